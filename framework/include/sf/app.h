@@ -1,0 +1,81 @@
+/* The app: one object that holds all state. */
+#ifndef SF_APP_H
+#define SF_APP_H
+
+#include <sf/module.h>
+
+SF_BEGIN_DECLS
+
+typedef struct sf_app_options {
+    const char *name;
+    const char *version;
+    const sf_module *const *modules; /* ends in NULL */
+    const char *const *settings;     /* "NAME=value", ending in NULL; NULL for the environment */
+    const sf_clock *clock;
+    sf_log_sink log;
+
+    /* Hears of each 429. A response that it returns supplies the body; NULL keeps the usual one. */
+    sf_response *(*onRefusal)(sf_request *req, const char *key_prefix, sf_decision decision);
+} sf_app_options;
+
+/*
+ * Runs the command line and returns the exit status: 0, 1 for a failure, or 2 for wrong usage.
+ * Call it from the main thread before any other starts, since it sets up signals and locales.
+ */
+int sf_main(int argc, char **argv, const sf_app_options *options);
+
+/* The name from the app's options. */
+const char *sf_app_name(const sf_app *app);
+
+/* SF_BASE_URL, with no slash at the end. */
+const char *sf_app_base_url(const sf_app *app);
+
+/* SF_DATA_DIR. It exists by the time that `start` hooks run. */
+const char *sf_app_data_dir(const sf_app *app);
+
+/* The app's settings. */
+sf_settings *sf_app_settings(const sf_app *app);
+
+/* Memory that lasts as long as the app. Only `configure` and `start` hooks may allocate in it. */
+sf_arena *sf_app_arena(const sf_app *app);
+
+/* The limiter service, in which route limits count too. */
+sf_limit_service *sf_app_limits(const sf_app *app);
+
+/* A module's state, or NULL if the app has no such module. The module does its own locking. */
+void *sf_app_state(const sf_app *app, const sf_module *module);
+
+/* Milliseconds since 1970, by the app's clock. */
+int64_t sf_app_now(const sf_app *app);
+
+/* Has the job with this name run soon in this process. Does nothing outside the server. */
+void sf_app_wake(sf_app *app, const char *job);
+
+/* Whether the app is shutting down. A long job should look between its steps. */
+bool sf_app_stopping(const sf_app *app);
+
+/*
+ * Renders the template `templates/NAME` in `language` into `out`. SF_NOT_FOUND if there is none,
+ * and SF_INVALID if it nests too deeply.
+ */
+sf_status sf_app_render(const sf_app *app, sf_buffer *out, const char *name, const char *language,
+                        const json_t *data, sf_error *error);
+
+/*
+ * The three functions below derive a key from SF_SECRET for each `purpose`, so that what was made
+ * for one is of no use for another. Results are in `arena`, and NULL on failure or for NULL text.
+ */
+
+/* Returns an HMAC-SHA-256 of the text, URL-safe. Compare it with sf_secret_equal. */
+const char *sf_app_sign(const sf_app *app, sf_arena *arena, const char *purpose, const char *text);
+
+/* Returns the text encrypted with AES-256-GCM, URL-safe. */
+const char *sf_app_seal(const sf_app *app, sf_arena *arena, const char *purpose, const char *text);
+
+/* Returns what sf_app_seal was given, or NULL if `sealed` was altered or is not ours. */
+const char *sf_app_unseal(const sf_app *app, sf_arena *arena, const char *purpose,
+                          const char *sealed);
+
+SF_END_DECLS
+
+#endif

@@ -1,0 +1,54 @@
+/* Memory that is wiped and freed all at once. A failure sticks, so one check at the end will do. */
+#ifndef SF_ARENA_H
+#define SF_ARENA_H
+
+#include <sf/common.h>
+
+SF_BEGIN_DECLS
+
+typedef struct sf_arena sf_arena;
+
+/* Returns an empty arena for sf_arena_free, or NULL when memory has run out. */
+sf_arena *sf_arena_new(void);
+
+/* Runs the deferred calls, last first, then wipes and frees everything. Takes NULL. */
+void sf_arena_free(sf_arena *arena);
+
+/* Returns `size` zeroed bytes aligned for any type, or NULL on failure. */
+void *sf_arena_alloc(sf_arena *arena, size_t size);
+
+/* Returns a copy of `size` bytes with a NUL after them, or NULL on failure. */
+char *sf_arena_copy(sf_arena *arena, const void *data, size_t size);
+
+/* Returns the formatted text, or "" on failure. */
+SF_PRINTF(2) const char *sf_arena_printf(sf_arena *arena, const char *format, ...);
+
+/*
+ * Hands `thing` to the arena, which calls `release` on it at the end, and returns it. On failure
+ * it is released at once and the result is NULL. A NULL `thing` counts as a failed allocation.
+ */
+void *sf_arena_defer(sf_arena *arena, void (*release)(void *thing), void *thing);
+
+/* Whether any allocation has failed. */
+bool sf_arena_failed(const sf_arena *arena);
+
+/* Text that grows in an arena. Start with `sf_buffer buffer = { .arena = arena };`. */
+typedef struct sf_buffer {
+    sf_arena *arena;
+    char *data; /* NULL until something is added; always followed by a NUL */
+    size_t size;
+    size_t capacity;
+} sf_buffer;
+
+/* Appends bytes. A failure marks the arena and appends nothing. */
+void sf_buffer_add(sf_buffer *buffer, const void *data, size_t size);
+
+/* Appends formatted text. A failure marks the arena and appends nothing. */
+SF_PRINTF(2) void sf_buffer_printf(sf_buffer *buffer, const char *format, ...);
+
+/* Returns what the buffer holds, never NULL. It is good until the next append. */
+const char *sf_buffer_text(const sf_buffer *buffer);
+
+SF_END_DECLS
+
+#endif

@@ -1,0 +1,21 @@
+/* Time and durations, in milliseconds. */
+#ifndef SF_CLOCK_H
+#define SF_CLOCK_H
+
+#include <sf/error.h>
+
+SF_BEGIN_DECLS
+
+/* A source of time. Wherever one is taken, NULL means the system's. Any thread may call it. */
+typedef struct sf_clock {
+    int64_t (*wall)(void *data);      /* since 1970; may step either way */
+    int64_t (*monotonic)(void *data); /* since any fixed moment; never steps */
+    void *data;
+} sf_clock;
+
+/* Reads a duration such as "1500ms", "1h30m" or "10 minutes". SF_INVALID without a unit. */
+sf_status sf_duration_parse(const char *text, int64_t *ms, sf_error *error);
+
+SF_END_DECLS
+
+#endif

@@ -1,0 +1,44 @@
+/*
+ * What every header shares. These rules hold wherever a function does not say otherwise:
+ *
+ * Ownership: arguments are borrowed for the call. A result belongs to the arena, request or app
+ * that it came from and lives as long. Only what a `_new` function returns needs a `_free`.
+ * Threads: an app, its limiters and functions without a handle may be used from any thread. A
+ * request, an arena and all that lives in them belong to one thread at a time.
+ * Errors: a function that returns sf_status fills `error`, which may be NULL. A function that takes
+ * an arena or a request marks it when memory runs out, and the request then ends in a 500.
+ * Structs: fill them with designated initialisers. They gain fields, and zero keeps its meaning.
+ */
+#ifndef SF_COMMON_H
+#define SF_COMMON_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SF_VERSION "0.1.0"
+
+/* clang-format off */
+#ifdef __cplusplus
+#define SF_BEGIN_DECLS extern "C" {
+#define SF_END_DECLS }
+#else
+#define SF_BEGIN_DECLS
+#define SF_END_DECLS
+#endif
+/* clang-format on */
+
+#define SF_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define SF_MUST_USE __attribute__((warn_unused_result))
+
+/* A list of strings that ends in NULL. */
+#define SF_NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* Marks an English sentence for the catalogues, where something else will translate it. */
+#define SF_MSG(sentence) sentence
+
+typedef struct sf_app sf_app;
+typedef struct sf_request sf_request;
+typedef struct sf_response sf_response;
+
+#endif

@@ -1,0 +1,115 @@
+/*
+ * SQL on SQLite or PostgreSQL, with bound parameters ($1, $2, ...).
+ *
+ * A handle lives in an arena, as its rows do. Any failure but a violated constraint sticks to it:
+ * later statements do nothing, an open transaction rolls back, and a request ends in a 503 or a
+ * 500 whatever its handler returns. A handle whose arena has failed behaves the same way.
+ */
+#ifndef SF_DB_H
+#define SF_DB_H
+
+#include <jansson.h>
+#include <sf/error.h>
+
+SF_BEGIN_DECLS
+
+typedef struct sf_db sf_db;
+typedef struct sf_rows sf_rows;
+
+typedef struct sf_bytes {
+    const void *data;
+    size_t size;
+} sf_bytes;
+
+/* A bound parameter. sf_db_query makes these from its arguments. */
+typedef struct sf_value {
+    enum { SF_VALUE_NULL, SF_VALUE_INT, SF_VALUE_REAL, SF_VALUE_TEXT, SF_VALUE_BYTES } type;
+    int64_t integer;
+    double real;
+    const char *text; /* NULL binds SQL's NULL */
+    sf_bytes bytes;
+} sf_value;
+
+/*
+ * sf_db_query(db, sql, ...) runs one statement with up to 12 parameters, each a string, an integer,
+ * a double, an sf_bytes or NULL. It returns the rows, never NULL; a failed statement has none.
+ */
+#define sf_db_query(db, ...) SF_QUERY_(db, __VA_ARGS__)
+
+/* What sf_db_query calls, for parameters that are only known at run time. */
+sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t count);
+
+/*
+ * Opens a transaction, which holds one connection. Unless it is committed it rolls back when the
+ * handler, job or command returns. A violated constraint undoes its own statement and no more.
+ * Transactions do not nest.
+ */
+void sf_db_begin(sf_db *db);
+
+/* Commits. Returns SF_OK only if everything since sf_db_begin is stored. */
+sf_status sf_db_commit(sf_db *db);
+
+/* Undoes the open transaction, if there is one. */
+void sf_db_rollback(sf_db *db);
+
+/* Returns the failure that stuck to the handle, or SF_OK. */
+sf_status sf_db_status(const sf_db *db, sf_error *error);
+
+/* SF_OK, SF_CONFLICT for a violated constraint, or the failure that stuck to the handle. */
+sf_status sf_rows_status(const sf_rows *rows);
+
+/* How many rows the statement returned. */
+size_t sf_rows_count(const sf_rows *rows);
+
+/* How many rows an INSERT, UPDATE or DELETE changed. */
+size_t sf_rows_changed(const sf_rows *rows);
+
+/* Returns a cell as text. NULL for SQL's NULL, and for a row or column that is not there. */
+const char *sf_rows_text(const sf_rows *rows, size_t row, const char *column);
+
+/* Returns a cell as an integer, or 0 where sf_rows_text gives NULL. */
+int64_t sf_rows_int(const sf_rows *rows, size_t row, const char *column);
+
+/* Returns a cell as a double, or 0 where sf_rows_text gives NULL. */
+double sf_rows_real(const sf_rows *rows, size_t row, const char *column);
+
+/* Returns a cell as bytes, or none where sf_rows_text gives NULL. */
+sf_bytes sf_rows_bytes(const sf_rows *rows, size_t row, const char *column);
+
+/* Returns an array with an object for each row. The arena owns it, so pack it with "O". */
+json_t *sf_rows_json(const sf_rows *rows);
+
+/* The rest is how sf_db_query tells the types of its arguments. */
+/* clang-format off */
+#ifndef __cplusplus
+static inline sf_value sf_int_(int64_t v) { return (sf_value){ .type = SF_VALUE_INT, .integer = v }; }
+static inline sf_value sf_size_(size_t v) { return sf_int_((int64_t)v); }
+static inline sf_value sf_real_(double v) { return (sf_value){ .type = SF_VALUE_REAL, .real = v }; }
+static inline sf_value sf_text_(const char *v) { return (sf_value){ .type = SF_VALUE_TEXT, .text = v }; }
+static inline sf_value sf_bytes_(sf_bytes v) { return (sf_value){ .type = SF_VALUE_BYTES, .bytes = v }; }
+static inline sf_rows *sf_query_(sf_db *db, const sf_value *v, size_t n) { return sf_db_run(db, v->text, v + 1, n); }
+#endif
+#define SF_V1_(v) _Generic((v), bool: sf_int_, short: sf_int_, int: sf_int_, unsigned: sf_int_, \
+    long: sf_int_, long long: sf_int_, unsigned long: sf_size_, float: sf_real_, double: sf_real_, \
+    char *: sf_text_, const char *: sf_text_, void *: sf_text_, sf_bytes: sf_bytes_)(v)
+#define SF_V2_(v, ...) SF_V1_(v), SF_V1_(__VA_ARGS__)
+#define SF_V3_(v, ...) SF_V1_(v), SF_V2_(__VA_ARGS__)
+#define SF_V4_(v, ...) SF_V1_(v), SF_V3_(__VA_ARGS__)
+#define SF_V5_(v, ...) SF_V1_(v), SF_V4_(__VA_ARGS__)
+#define SF_V6_(v, ...) SF_V1_(v), SF_V5_(__VA_ARGS__)
+#define SF_V7_(v, ...) SF_V1_(v), SF_V6_(__VA_ARGS__)
+#define SF_V8_(v, ...) SF_V1_(v), SF_V7_(__VA_ARGS__)
+#define SF_V9_(v, ...) SF_V1_(v), SF_V8_(__VA_ARGS__)
+#define SF_V10_(v, ...) SF_V1_(v), SF_V9_(__VA_ARGS__)
+#define SF_V11_(v, ...) SF_V1_(v), SF_V10_(__VA_ARGS__)
+#define SF_V12_(v, ...) SF_V1_(v), SF_V11_(__VA_ARGS__)
+#define SF_V13_(v, ...) SF_V1_(v), SF_V12_(__VA_ARGS__)
+#define SF_NTH_(a, b, c, d, e, f, g, h, i, j, k, l, m, n, ...) n
+#define SF_QUERY_N_(db, n, ...) sf_query_(db, (const sf_value[]){ SF_V##n##_(__VA_ARGS__) }, (n) - 1)
+#define SF_QUERY_EXPANDED_(db, n, ...) SF_QUERY_N_(db, n, __VA_ARGS__)
+#define SF_QUERY_(db, ...) SF_QUERY_EXPANDED_(db, SF_NTH_(__VA_ARGS__, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0), __VA_ARGS__)
+/* clang-format on */
+
+SF_END_DECLS
+
+#endif

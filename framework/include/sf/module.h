@@ -1,0 +1,91 @@
+/* A module is one const struct that adds routes, tables, commands and jobs to an app. */
+#ifndef SF_MODULE_H
+#define SF_MODULE_H
+
+#include <sf/file.h>
+#include <sf/request.h>
+#include <sf/route.h>
+#include <sf/settings.h>
+
+SF_BEGIN_DECLS
+
+typedef struct sf_metrics sf_metrics;
+
+typedef struct sf_middleware {
+    const char *name;
+    sf_handler *run; /* returns a response to answer the request, or NULL to pass it on */
+    bool global;     /* runs for every route, before those that the route names */
+} sf_middleware;
+
+/* What a job or a command works with. All of it is released when that returns. */
+typedef struct sf_task {
+    sf_app *app;
+    sf_arena *arena;
+    sf_db *db; /* a failure that sticks to it fails the task */
+    int argc;  /* a command's arguments, after its name */
+    char **argv;
+} sf_task;
+
+typedef struct sf_command {
+    const char *name;    /* one or two words, such as "user add" */
+    const char *usage;   /* such as "EMAIL [--feature NAME]..." */
+    const char *summary; /* one line for --help */
+    int minArgs;
+    int maxArgs; /* -1 for any number */
+    sf_status (*run)(const sf_task *task, sf_error *error);
+} sf_command;
+
+/* Runs on a thread of its own in every serving process: at start-up, each period, and when woken.
+ */
+typedef struct sf_job {
+    const char *name;
+    const char *every;                                      /* a duration string */
+    sf_status (*run)(const sf_task *task, sf_error *error); /* a failure is logged */
+} sf_job;
+
+/* Every list may be NULL, and ends with NULL or, if it holds structs, with `{ 0 }`. */
+typedef struct sf_module {
+    const char *name;                     /* its migrations are recorded under this name */
+    const struct sf_module *const *needs; /* loaded before it, once each */
+    const sf_route *const *routes;
+    const sf_middleware *const *middleware;
+    const sf_limit *const
+        *limits; /* those that it enforces by hand, so that start-up checks them */
+    const sf_store *const *stores;
+    const sf_command *commands;
+    const sf_job *jobs;
+
+    /*
+     * Its migrations/, templates/ and static/ files. A template or static file replaces one with
+     * the same path in an earlier module.
+     */
+    const sf_file *files;
+
+    /* Returns the request's user, or NULL. Modules are asked in order until one knows. */
+    const sf_user *(*authenticate)(sf_request *req);
+    const char *signInPath; /* where a page sends a stranger, with `?next=` */
+
+    size_t stateSize; /* the app keeps this many zeroed bytes for the module */
+
+    /* Reads settings. It runs for every command, before the database is open. */
+    sf_status (*configure)(sf_app *app, void *state, sf_error *error);
+
+    /* Runs after the migrations, before the server listens or a command runs. */
+    sf_status (*start)(const sf_task *task, void *state, sf_error *error);
+
+    /* Runs at the end if `start` succeeded or is NULL, in reverse order, after all requests. */
+    void (*stop)(sf_app *app, void *state);
+
+    /* Adds the module's figures to /metrics. */
+    void (*metrics)(sf_metrics *metrics, void *state);
+} sf_module;
+
+/* Reports a figure that goes up and down. `name` and `help` follow Prometheus's rules. */
+void sf_metrics_gauge(sf_metrics *metrics, const char *name, const char *help, int64_t value);
+
+/* Reports a figure that only grows. Its name ends in `_total`. */
+void sf_metrics_counter(sf_metrics *metrics, const char *name, const char *help, int64_t value);
+
+SF_END_DECLS
+
+#endif

@@ -1,0 +1,79 @@
+/*
+ * Making a response. The request owns it, and no function here returns NULL: a mistake such as a
+ * bad format or a line break in a header is logged, and the client gets a 500.
+ */
+#ifndef SF_REPLY_H
+#define SF_REPLY_H
+
+#include <sf/db.h>
+
+SF_BEGIN_DECLS
+
+/* JSON, from a format and arguments as Jansson's json_pack takes them. */
+SF_MUST_USE sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...);
+
+/* The first row as a JSON object; 404 if there is none, and 409 for a violated constraint. */
+SF_MUST_USE sf_response *sf_reply_row(sf_request *req, int status, const sf_rows *rows);
+
+/* No body, as for 204. */
+SF_MUST_USE sf_response *sf_reply_empty(sf_request *req, int status);
+
+/* A copy of `content`, with the media type `type`. */
+SF_MUST_USE sf_response *sf_reply_bytes(sf_request *req, int status, const char *type,
+                                        sf_bytes content);
+
+/* A copy of `content`, which a browser saves as `filename`. */
+SF_MUST_USE sf_response *sf_reply_download(sf_request *req, const char *filename, sf_bytes content);
+
+/* A 303 to `location`. Check one that came from the client with sf_path_is_local. */
+SF_MUST_USE sf_response *sf_reply_redirect(sf_request *req, const char *location);
+
+/*
+ * The template `templates/NAME`, with data packed as for sf_reply_json. It also sees `app`,
+ * `language`, `path`, `user` and, as a route's `form`, `error`, `wait`, `fieldErrors` and `form`.
+ */
+SF_MUST_USE sf_response *sf_reply_page(sf_request *req, int status, const char *name,
+                                       const char *format, ...);
+
+/* The embedded file `static/PATH`, with an ETag; 304 or 404 as needed. */
+SF_MUST_USE sf_response *sf_reply_static(sf_request *req, const char *path);
+
+/*
+ * The file `path` under `folder` on disk, of up to 64 MiB, with an ETag. A path that would leave
+ * the folder, follow a symbolic link or name a dot file is 404.
+ */
+SF_MUST_USE sf_response *sf_reply_file(sf_request *req, const char *folder, const char *path);
+
+/* An error: JSON, or HTML on a page. It translates `sentence`. `code` is a stable word or NULL. */
+SF_MUST_USE sf_response *sf_reply_error(sf_request *req, int status, const char *code,
+                                        const char *sentence);
+
+/* A 422 that blames one field. It translates `sentence` if a catalogue has it. */
+SF_MUST_USE sf_response *sf_reply_invalid(sf_request *req, const char *field, const char *sentence);
+
+/* A 503 with `Retry-After: 1`. */
+SF_MUST_USE sf_response *sf_reply_unavailable(sf_request *req);
+
+/* Adds a header to whichever response the request gets, in place of a default with that name. */
+void sf_reply_header(sf_request *req, const char *name, const char *value);
+
+/* Always SameSite=Lax and for the whole site; Secure and `__Host-` when SF_BASE_URL is https. */
+typedef struct sf_cookie {
+    const char *name;
+    const char *value; /* any text; NULL deletes the cookie */
+    int64_t maxAge;    /* seconds; 0 lasts until the browser closes */
+    bool forScripts;   /* leaves out HttpOnly */
+} sf_cookie;
+
+/* Sets a cookie on whichever response the request gets, unless the request fails. */
+void sf_reply_cookie(sf_request *req, const sf_cookie *cookie);
+
+/* The response's status code. */
+int sf_response_status(const sf_response *response);
+
+/* Whether a redirect to `path` stays on this site. False for NULL. */
+bool sf_path_is_local(const char *path);
+
+SF_END_DECLS
+
+#endif

@@ -1,0 +1,109 @@
+/* Reading a request. Every result lives until the response is sent, and nothing needs freeing. */
+#ifndef SF_REQUEST_H
+#define SF_REQUEST_H
+
+#include <sf/arena.h>
+#include <sf/db.h>
+#include <sf/limiter.h>
+
+SF_BEGIN_DECLS
+
+/* Whom a request comes from, as an authenticator tells it. */
+typedef struct sf_user {
+    const char *id; /* never NULL; the key of SF_BY_USER limits */
+    const char *email;
+    const char *const *features; /* ends in NULL, or is NULL */
+} sf_user;
+
+typedef struct sf_upload {
+    const char *filename; /* as the client gave it, without folders; do not trust it */
+    const char *type;     /* the media type that the client claims */
+    sf_bytes content;
+} sf_upload;
+
+/* The app that serves the request. */
+sf_app *sf_request_app(const sf_request *req);
+
+/* The arena that owns the request, for whatever the handler allocates. */
+sf_arena *sf_request_arena(const sf_request *req);
+
+/* The request's database handle, never NULL. */
+sf_db *sf_request_db(sf_request *req);
+
+/* The method as it was sent, so "HEAD" on a GET route too. */
+const char *sf_request_method(const sf_request *req);
+
+/* The path as it was sent, not decoded and without the query. */
+const char *sf_request_path(const sf_request *req);
+
+/* A header by its name in any case, trimmed, with repeated lines joined. NULL if it is absent. */
+const char *sf_request_header(sf_request *req, const char *name);
+
+/* The token of `Authorization: Bearer`, or NULL. */
+const char *sf_request_bearer(sf_request *req);
+
+/* A cookie by the name that sf_reply_cookie was given, or NULL. */
+const char *sf_request_cookie(sf_request *req, const char *name);
+
+/* The client as limits count it: an IPv4 address, an IPv6 /64, or "global" if there is none. */
+const char *sf_request_client(sf_request *req);
+
+/* The signed-in user, or NULL. Never NULL in the handler of a route with requireAuth. */
+const sf_user *sf_request_user(sf_request *req);
+
+/* The request's language, such as "de". */
+const char *sf_request_language(sf_request *req);
+
+/* Returns the sentence in the request's language, or as it is if no catalogue has it. */
+__attribute__((format_arg(2))) const char *sf_translate(sf_request *req, const char *sentence);
+
+/* The same for a sentence whose form depends on `count`. */
+__attribute__((format_arg(2), format_arg(3))) const char *
+sf_translate_plural(sf_request *req, const char *one, const char *many, int64_t count);
+
+/*
+ * The functions below read a declared field or a path parameter. Dots lead into objects and lists:
+ * "address.city", "tags.0". A field that is absent or invalid gives NULL, 0 or false.
+ */
+
+/* A field of a text type. */
+const char *sf_request_field(sf_request *req, const char *name);
+
+/* An SF_INTEGER field. */
+int64_t sf_request_int(sf_request *req, const char *name);
+
+/* An SF_NUMBER field. */
+double sf_request_number(sf_request *req, const char *name);
+
+/* An SF_BOOLEAN field. */
+bool sf_request_bool(sf_request *req, const char *name);
+
+/* An SF_UPLOAD field. */
+const sf_upload *sf_request_upload(sf_request *req, const char *name);
+
+/* Any field as JSON, which holds declared members only. Pack it with "O". */
+json_t *sf_request_json(sf_request *req, const char *name);
+
+/* On a route with deferBody: returns the 400, 413, 415 or 422 that the input earns, or NULL. */
+SF_MUST_USE sf_response *sf_request_validate(sf_request *req);
+
+/*
+ * Spends a point of `limit`, which needs a key prefix. Returns the finished refusal, or NULL to go
+ * on. With a NULL `key` the limit's own `key` and `by` decide, so by default the client's address.
+ */
+SF_MUST_USE sf_response *sf_request_enforce(sf_request *req, const sf_limit *limit,
+                                            const char *key);
+
+/*
+ * The limiter for `limit`. For a client on the allowlist it allows all and counts nothing. An
+ * invalid limit is logged and gives NULL, and the request ends in a 500.
+ */
+sf_limiter *sf_request_limiter(sf_request *req, const sf_limit *limit);
+
+/* Turns a decision of `limiter` into the finished 429 or 503, or NULL if it allowed. */
+SF_MUST_USE sf_response *sf_request_refusal(sf_request *req, const sf_limiter *limiter,
+                                            sf_decision decision);
+
+SF_END_DECLS
+
+#endif

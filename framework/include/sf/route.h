@@ -1,0 +1,90 @@
+/* What a route declares. The dispatcher enforces all of it before the handler runs. */
+#ifndef SF_ROUTE_H
+#define SF_ROUTE_H
+
+#include <sf/limiter.h>
+
+SF_BEGIN_DECLS
+
+/* Returns a response made by an sf_reply function. Runs on a worker with a 100 KiB stack. */
+typedef sf_response *sf_handler(sf_request *req);
+
+typedef enum sf_field_type {
+    SF_TEXT,     /* kept as it was sent */
+    SF_PASSWORD, /* text in which spaces count, and which no form shows again */
+    SF_EMAIL,    /* trimmed, lower-cased and in NFC */
+    SF_URL,      /* http or https, trimmed */
+    SF_INTEGER,
+    SF_NUMBER,
+    SF_BOOLEAN,
+    SF_UPLOAD, /* a file in a multipart body */
+    SF_OBJECT  /* a JSON object with `fields` of its own */
+} sf_field_type;
+
+typedef enum sf_field_source { SF_BODY, SF_QUERY, SF_PATH } sf_field_source;
+
+typedef struct sf_field {
+    const char *name;
+    sf_field_type type;
+    sf_field_source in;
+    bool required; /* present and not blank */
+    bool many;     /* a JSON array, or a name that a form or query repeats */
+    /*
+     * Bounds on a number's value, text's characters or an upload's bytes. A `max` of 0 is no bound.
+     * `min` always holds, so a number that may be negative needs a negative `min`.
+     */
+    int64_t min;
+    int64_t max;
+    const char *const *choices;    /* SF_NAMES: the only texts allowed, in any case */
+    const char *fallback;          /* stands in for an absent value, as a form would send it */
+    const char *message;           /* SF_MSG: replaces the sentence for any fault in this field */
+    const struct sf_field *fields; /* SF_FIELDS, for SF_OBJECT */
+} sf_field;
+
+typedef struct sf_limit_list {
+    const sf_limit *items;
+    size_t count;
+} sf_limit_list;
+
+typedef struct sf_route {
+    /* SF_GET and its kin fill these five. A path may hold `:name`, and end in `*name`. */
+    const char *method;
+    const char *path;
+    sf_handler *handler;
+    const char *file;
+    int line;
+
+    const char *summary; /* for the OpenAPI document */
+    bool requireAuth;
+    const char *const *requireFeatures; /* SF_NAMES: the user needs all; implies requireAuth */
+    sf_limit rateLimit;
+    sf_limit_list rateLimits;      /* SF_LIMITS: several, checked in order */
+    const char *const *middleware; /* SF_NAMES */
+    const sf_field *fields;        /* SF_FIELDS */
+    size_t maxBody;                /* bytes; 0 for 1 MiB */
+    bool deferBody;                /* the handler calls sf_request_validate when it is ready */
+
+    /* The prefixes (SF_NAMES) of limits that the handler enforces, for `routes` and `openapi`. */
+    const char *const *enforces;
+
+    bool page;        /* for browsers: errors are HTML, and requireAuth leads to sign-in */
+    sf_handler *form; /* on a page: draws the form again, around the error of a refused request */
+} sf_route;
+
+/* clang-format off */
+#define SF_ROUTE(verb, pattern, function) \
+    .method = (verb), .path = (pattern), .handler = (function), .file = __FILE__, .line = __LINE__
+#define SF_GET(pattern, function) SF_ROUTE("GET", pattern, function)
+#define SF_POST(pattern, function) SF_ROUTE("POST", pattern, function)
+#define SF_PUT(pattern, function) SF_ROUTE("PUT", pattern, function)
+#define SF_PATCH(pattern, function) SF_ROUTE("PATCH", pattern, function)
+#define SF_DELETE(pattern, function) SF_ROUTE("DELETE", pattern, function)
+
+#define SF_FIELDS(...) ((const sf_field[]){ __VA_ARGS__, { 0 } })
+#define SF_LIMITS(...) \
+    { (const sf_limit[]){ __VA_ARGS__ }, sizeof((const sf_limit[]){ __VA_ARGS__ }) / sizeof(sf_limit) }
+/* clang-format on */
+
+SF_END_DECLS
+
+#endif

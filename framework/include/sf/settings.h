@@ -1,0 +1,35 @@
+/*
+ * Typed environment variables. Values are trimmed, and an empty one counts as unset. A bad value
+ * gives the fallback and stops start-up, with the variable's name, once the hook that read it
+ * returns. Any thread may read.
+ */
+#ifndef SF_SETTINGS_H
+#define SF_SETTINGS_H
+
+#include <sf/error.h>
+
+SF_BEGIN_DECLS
+
+typedef struct sf_settings sf_settings;
+
+/* Returns the text, which lives as long as the app. */
+const char *sf_setting_text(sf_settings *settings, const char *name, const char *fallback);
+
+/* Accepts true/false, 1/0, yes/no and on/off, in any case. */
+bool sf_setting_bool(sf_settings *settings, const char *name, bool fallback);
+
+/* Accepts a whole number from `min` to `max`. */
+int64_t sf_setting_int(sf_settings *settings, const char *name, int64_t fallback, int64_t min,
+                       int64_t max);
+
+/* Accepts a duration string or bare seconds, from `min_ms` to ten years. Returns milliseconds. */
+int64_t sf_setting_duration(sf_settings *settings, const char *name, int64_t fallback_ms,
+                            int64_t min_ms);
+
+/* Accepts one of `choices` (SF_NAMES) in any case. Returns its index. */
+int sf_setting_choice(sf_settings *settings, const char *name, int fallback,
+                      const char *const *choices);
+
+SF_END_DECLS
+
+#endif

@@ -1,0 +1,21 @@
+/* The whole framework. */
+#ifndef SF_SF_H
+#define SF_SF_H
+
+#include <sf/app.h>
+#include <sf/arena.h>
+#include <sf/clock.h>
+#include <sf/crypto.h>
+#include <sf/db.h>
+#include <sf/error.h>
+#include <sf/file.h>
+#include <sf/limiter.h>
+#include <sf/log.h>
+#include <sf/module.h>
+#include <sf/reply.h>
+#include <sf/request.h>
+#include <sf/route.h>
+#include <sf/settings.h>
+#include <sf/text.h>
+
+#endif

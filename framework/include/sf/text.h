@@ -1,0 +1,29 @@
+/* Unicode text. Input that is not valid UTF-8 gives NULL, and so does NULL. */
+#ifndef SF_TEXT_H
+#define SF_TEXT_H
+
+#include <sf/arena.h>
+
+SF_BEGIN_DECLS
+
+/* Counts code points. NULL has none. */
+size_t sf_text_length(const char *text);
+
+/* Returns the text without white space or a byte order mark at either end. */
+const char *sf_text_trim(sf_arena *arena, const char *text);
+
+/* Returns the text in Normalization Form C. */
+const char *sf_text_nfc(sf_arena *arena, const char *text);
+
+/* Returns the text trimmed, lower-cased and in NFC: the form in which emails are compared. */
+const char *sf_text_canonical(sf_arena *arena, const char *text);
+
+/* Whether the text is one bare address of at most 254 bytes that is safe in a mail header. */
+bool sf_text_is_email(const char *text);
+
+/* Returns the text with all but RFC 3986's unreserved characters percent-encoded. */
+const char *sf_text_url_encode(sf_arena *arena, const char *text);
+
+SF_END_DECLS
+
+#endif

@@ -1,0 +1,40 @@
+# The limiter links alone: the algorithms, the memory store and what they stand on.
+file(GLOB limiter_sources CONFIGURE_DEPENDS
+     src/base/*.c src/crypto/siphash.c src/limit/*.c src/limit/stores/memory*.c)
+list(FILTER limiter_sources EXCLUDE REGEX "/limit/configure\\.c$")
+steadfast_library(limiter ${limiter_sources})
+target_include_directories(steadfast-limiter PRIVATE src)
+target_link_libraries(steadfast-limiter PUBLIC Threads::Threads PRIVATE steadfast::dep_sodium)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(REMOVE_ITEM sources ${limiter_sources})
+if(NOT SF_WITH_REDIS)
+  list(FILTER sources EXCLUDE REGEX "/src/(limit/stores/redis|net/stream)[^/]*$")
+endif()
+if(NOT SF_WITH_POSTGRESQL)
+  list(FILTER sources EXCLUDE REGEX "/src/db/postgresql[^/]*$")
+endif()
+steadfast_library(framework ${sources})
+target_include_directories(steadfast-framework PRIVATE src)
+target_link_libraries(steadfast-framework
+  PUBLIC steadfast::limiter steadfast::dep_jansson
+  PRIVATE steadfast::dep_civetweb steadfast::dep_sqlite3 steadfast::dep_crypto
+          steadfast::dep_sodium steadfast::dep_utf8proc)
+
+if(SF_WITH_REDIS)
+  target_compile_definitions(steadfast-framework PRIVATE SF_WITH_REDIS)
+  target_link_libraries(steadfast-framework PRIVATE steadfast::dep_hiredis steadfast::dep_ssl)
+endif()
+
+if(SF_WITH_POSTGRESQL)
+  target_compile_definitions(steadfast-framework PRIVATE SF_WITH_POSTGRESQL)
+  target_link_libraries(steadfast-framework PRIVATE steadfast::dep_pq)
+endif()
+
+file(GLOB_RECURSE queries CONFIGURE_DEPENDS src/*.sql)
+steadfast_queries(steadfast-framework ${queries})
+steadfast_embed(steadfast-framework sf_core_files migrations static templates)
+
+if(SF_HAVE_cmocka)
+  add_subdirectory(testing)
+endif()

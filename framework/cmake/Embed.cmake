@@ -1,0 +1,16 @@
+# Writes OUTPUT, a C table named SYMBOL of the files listed in OUTPUT.list.
+file(READ ${OUTPUT}.list files)
+set(arrays "")
+set(table "")
+set(index 0)
+foreach(path IN LISTS files)
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(SHA256 ${path} digest)
+  string(SUBSTRING ${digest} 0 20 digest)
+  string(APPEND arrays "static const unsigned char file${index}[] = { ${bytes} 0 };\n")
+  string(APPEND table
+         "    { \"${path}\", (const char *)file${index}, sizeof file${index} - 1, \"\\\"${digest}\\\"\" },\n")
+  math(EXPR index "${index} + 1")
+endforeach()
+file(WRITE ${OUTPUT} "#include <sf/file.h>\n${arrays}const sf_file ${SYMBOL}[] = {\n${table}    { 0 }\n};\n")

@@ -1,0 +1,18 @@
+# Writes OUTPUT, a header with one string for each `-- name:` section of the SQL file INPUT.
+file(READ ${INPUT} sql)
+string(ASCII 239 187 191 byte_order_mark)
+string(REPLACE "${byte_order_mark}" "" sql "${sql}")
+string(REPLACE "\r" "" sql "\n${sql}\n")
+
+set(header "#pragma once\n")
+while(sql MATCHES "\n-- *name: *([A-Za-z0-9_]+) *(\n.*)")
+  string(TOUPPER ${CMAKE_MATCH_1} name)
+  set(sql "${CMAKE_MATCH_2}")
+  string(REGEX REPLACE "\n-- *name:.*" "" statement "${sql}")
+  string(REGEX REPLACE "\n *--[^\n]*" "" statement "${statement}")
+  string(STRIP "${statement}" statement)
+  string(REGEX REPLACE "([\\\"?])" "\\\\\\1" statement "${statement}")
+  string(REPLACE "\n" "\\n" statement "${statement}")
+  string(APPEND header "#define SQL_${name} \"${statement}\"\n")
+endwhile()
+file(WRITE ${OUTPUT} "${header}")

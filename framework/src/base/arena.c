@@ -1,0 +1,127 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+
+/* Under AddressSanitizer each allocation is a block of its own, so that overruns show. */
+#if defined(__SANITIZE_ADDRESS__) || defined(SF_ARENA_EXACT)
+enum { BLOCK_SIZE = 0, ALIGNMENT = 1 };
+#else
+enum { BLOCK_SIZE = 4096, ALIGNMENT = alignof(max_align_t) };
+#endif
+
+typedef struct block {
+    struct block *next;
+    size_t used;
+    size_t size;
+    alignas(max_align_t) char bytes[];
+} block;
+
+typedef struct deferred {
+    struct deferred *next;
+    void (*release)(void *thing);
+    void *thing;
+} deferred;
+
+struct sf_arena {
+    block *blocks; /* the first is the one being filled */
+    deferred *deferred;
+    bool failed;
+};
+
+sf_arena *sf_arena_new(void)
+{
+    sf_arena *arena = malloc(sizeof *arena);
+    if (arena)
+        *arena = (sf_arena){ 0 };
+    return arena;
+}
+
+void sf_arena_free(sf_arena *arena)
+{
+    if (!arena)
+        return;
+    for (deferred *call = arena->deferred; call; call = call->next)
+        call->release(call->thing);
+    for (block *each = arena->blocks, *next; each; each = next) {
+        next = each->next;
+        explicit_bzero(each->bytes, each->used);
+        free(each);
+    }
+    free(arena);
+}
+
+static block *add_block(sf_arena *arena, size_t size)
+{
+    bool oversize = size > BLOCK_SIZE / 2;
+    size_t capacity = oversize ? size : BLOCK_SIZE;
+    block *added = malloc(sizeof *added + capacity);
+    if (!added)
+        return NULL;
+
+    /* An oversize block goes second, so that the room left in the first is still used. */
+    block **link = oversize && arena->blocks ? &arena->blocks->next : &arena->blocks;
+    *added = (block){ .next = *link, .size = capacity };
+    *link = added;
+    return added;
+}
+
+void *sf_arena_alloc(sf_arena *arena, size_t size)
+{
+    block *from = NULL;
+    if (size < PTRDIFF_MAX / 2) {
+        size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+        from = arena->blocks;
+        if (!from || from->size - from->used < size)
+            from = add_block(arena, size);
+    }
+    if (!from) {
+        arena->failed = true;
+        return NULL;
+    }
+    char *memory = from->bytes + from->used;
+    from->used += size;
+    return memset(memory, 0, size);
+}
+
+char *sf_arena_copy(sf_arena *arena, const void *data, size_t size)
+{
+    char *copy = sf_arena_alloc(arena, size + 1);
+    return copy && size ? memcpy(copy, data, size) : copy;
+}
+
+const char *sf_arena_printf(sf_arena *arena, const char *format, ...)
+{
+    sf_buffer text = { .arena = arena };
+    va_list args;
+    va_start(args, format);
+    sf_buffer_vprintf(&text, format, args);
+    va_end(args);
+    return sf_buffer_text(&text);
+}
+
+void *sf_arena_defer(sf_arena *arena, void (*release)(void *thing), void *thing)
+{
+    if (!thing) {
+        arena->failed = true;
+        return NULL;
+    }
+    deferred *call = sf_arena_alloc(arena, sizeof *call);
+    if (!call) {
+        release(thing);
+        return NULL;
+    }
+    *call = (deferred){ .next = arena->deferred, .release = release, .thing = thing };
+    arena->deferred = call;
+    return thing;
+}
+
+bool sf_arena_failed(const sf_arena *arena)
+{
+    return arena->failed;
+}
+
+void sf_arena_fail(sf_arena *arena)
+{
+    arena->failed = true;
+}

@@ -1,0 +1,25 @@
+/* What the framework needs of arenas and buffers beyond their public face. */
+#ifndef SF_BASE_ARENA_H
+#define SF_BASE_ARENA_H
+
+#include <sf/arena.h>
+#include <stdarg.h>
+#include <string.h>
+
+/* Records a failure that happened outside the arena, such as in a library. */
+void sf_arena_fail(sf_arena *arena);
+
+/* Makes room for `extra` more bytes and returns where they go, or NULL. */
+char *sf_buffer_reserve(sf_buffer *buffer, size_t extra);
+
+void sf_buffer_vprintf(sf_buffer *buffer, const char *format, va_list args);
+
+/* Appends a number without the cost of printf. */
+void sf_buffer_add_number(sf_buffer *buffer, uint64_t number);
+
+static inline void sf_buffer_add_text(sf_buffer *buffer, const char *text)
+{
+    sf_buffer_add(buffer, text, strlen(text));
+}
+
+#endif

@@ -1,0 +1,71 @@
+#include "base/arena.h"
+
+#include <stdio.h>
+
+char *sf_buffer_reserve(sf_buffer *buffer, size_t extra)
+{
+    if (extra < buffer->capacity - buffer->size)
+        return buffer->data + buffer->size;
+
+    size_t needed = extra < SIZE_MAX / 2 ? buffer->size + extra + 1 : SIZE_MAX;
+    size_t capacity = needed > 2 * buffer->capacity ? needed : 2 * buffer->capacity;
+    char *data = sf_arena_alloc(buffer->arena, capacity);
+    if (!data)
+        return NULL;
+    if (buffer->size)
+        memcpy(data, buffer->data, buffer->size);
+    buffer->data = data;
+    buffer->capacity = capacity;
+    return data + buffer->size;
+}
+
+void sf_buffer_add(sf_buffer *buffer, const void *data, size_t size)
+{
+    char *end = size ? sf_buffer_reserve(buffer, size) : NULL;
+    if (!end)
+        return;
+    memcpy(end, data, size);
+    end[size] = '\0';
+    buffer->size += size;
+}
+
+void sf_buffer_add_number(sf_buffer *buffer, uint64_t number)
+{
+    char digits[20];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = (char)('0' + number % 10);
+        number /= 10;
+    } while (number);
+    sf_buffer_add(buffer, digits + first, sizeof digits - first);
+}
+
+void sf_buffer_vprintf(sf_buffer *buffer, const char *format, va_list args)
+{
+    char small[256];
+    va_list again;
+    va_copy(again, args);
+    int length = vsnprintf(small, sizeof small, format, args);
+    size_t size = (size_t)length;
+
+    if (length < 0)
+        sf_arena_fail(buffer->arena);
+    else if (size < sizeof small)
+        sf_buffer_add(buffer, small, size);
+    else if (sf_buffer_reserve(buffer, size))
+        buffer->size += (size_t)vsnprintf(buffer->data + buffer->size, size + 1, format, again);
+    va_end(again);
+}
+
+void sf_buffer_printf(sf_buffer *buffer, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    sf_buffer_vprintf(buffer, format, args);
+    va_end(args);
+}
+
+const char *sf_buffer_text(const sf_buffer *buffer)
+{
+    return buffer->data ? buffer->data : "";
+}

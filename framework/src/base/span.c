@@ -1,0 +1,60 @@
+#include "base/span.h"
+
+#include <strings.h>
+
+static bool is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+sf_span sf_span_trim(sf_span span)
+{
+    while (span.size && is_space(span.data[span.size - 1]))
+        span.size--;
+    while (span.size && is_space(*span.data))
+        span = (sf_span){ span.data + 1, span.size - 1 };
+    return span;
+}
+
+sf_span sf_span_cut(sf_span *rest, char separator)
+{
+    sf_span piece = *rest;
+    const char *found = rest->size ? memchr(rest->data, separator, rest->size) : NULL;
+    if (found)
+        piece.size = (size_t)(found - piece.data);
+    *rest = found ? (sf_span){ found + 1, rest->size - piece.size - 1 } : (sf_span){ 0 };
+    return piece;
+}
+
+bool sf_span_is(sf_span span, const char *word)
+{
+    return span.data && span.size == strlen(word) && strncasecmp(span.data, word, span.size) == 0;
+}
+
+bool sf_span_to_int(sf_span span, int64_t *value)
+{
+    bool negative = span.size && *span.data == '-';
+    size_t first = span.size && (negative || *span.data == '+');
+    int64_t sum = 0;
+
+    for (size_t i = first; i < span.size; i++) {
+        int digit = span.data[i] - '0';
+        if (digit < 0 || digit > 9 || __builtin_mul_overflow(sum, 10, &sum) ||
+            __builtin_add_overflow(sum, negative ? -digit : digit, &sum))
+            return false;
+    }
+    *value = sum;
+    return span.size > first;
+}
+
+bool sf_span_to_bool(sf_span span, bool *value)
+{
+    static const char *const words[] = { "false", "true", "0", "1", "no", "yes", "off", "on" };
+    for (size_t i = 0; i < SF_COUNT(words); i++) {
+        if (sf_span_is(span, words[i])) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return false;
+}

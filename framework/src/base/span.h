@@ -1,0 +1,35 @@
+/* A view into text that somebody else owns, for parsers. */
+#ifndef SF_BASE_SPAN_H
+#define SF_BASE_SPAN_H
+
+#include <sf/common.h>
+#include <string.h>
+
+#define SF_COUNT(array) (sizeof(array) / sizeof *(array))
+
+typedef struct sf_span {
+    const char *data; /* NULL for no text at all, as opposed to empty text */
+    size_t size;
+} sf_span;
+
+static inline sf_span sf_span_of(const char *text)
+{
+    return (sf_span){ text, text ? strlen(text) : 0 };
+}
+
+/* Drops ASCII white space from both ends. */
+sf_span sf_span_trim(sf_span span);
+
+/* Takes what comes before `separator` off `rest`. After the last piece `rest->data` is NULL. */
+sf_span sf_span_cut(sf_span *rest, char separator);
+
+/* Compares with `word`, ignoring ASCII case. */
+bool sf_span_is(sf_span span, const char *word);
+
+/* Reads a decimal integer with an optional sign, and nothing else. */
+bool sf_span_to_int(sf_span span, int64_t *value);
+
+/* Reads true/false, 1/0, yes/no or on/off. */
+bool sf_span_to_bool(sf_span span, bool *value);
+
+#endif

@@ -1,0 +1,33 @@
+/* The pool of connections behind every sf_db. */
+#ifndef SF_DB_DATABASE_H
+#define SF_DB_DATABASE_H
+
+#include <sf/arena.h>
+#include <sf/db.h>
+#include <sf/file.h>
+#include <sf/settings.h>
+
+typedef struct sf_database sf_database;
+
+/* Reads SF_DATABASE_URL and connects to nothing. The arena owns the result; NULL on failure. */
+sf_database *sf_database_configure(sf_arena *arena, sf_settings *settings, const char *data_dir,
+                                   sf_error *error);
+
+/* Whether the database is a server that other hosts may share. */
+bool sf_database_is_remote(const sf_database *database);
+
+/* Makes the first connection, so that a database that cannot be used stops start-up. */
+sf_status sf_database_open(sf_database *database, sf_error *error);
+
+/* Applies those of the module's `migrations/` files that the database lacks. `files` may be NULL.
+ */
+sf_status sf_database_migrate(sf_database *database, const char *module, const sf_file *files,
+                              sf_error *error);
+
+/* Writes a consistent copy of a SQLite database to `path`, which must not exist. */
+sf_status sf_database_backup(sf_database *database, const char *path, sf_error *error);
+
+/* A handle that lives in the arena, never NULL. It takes a connection only while it needs one. */
+sf_db *sf_database_handle(sf_database *database, sf_arena *arena);
+
+#endif

@@ -1,0 +1,22 @@
+/* Core Mustache, and a `t` section that translates its text. */
+#ifndef SF_HTTP_TEMPLATE_H
+#define SF_HTTP_TEMPLATE_H
+
+#include "i18n/catalogue.h"
+#include <jansson.h>
+#include <sf/file.h>
+
+typedef struct sf_templates sf_templates;
+
+/*
+ * Checks the `templates/` files of all the tables (which end in NULL); a later file replaces an
+ * earlier one with its path. The arena owns the result. NULL, naming file and line, for a bad one.
+ */
+sf_templates *sf_templates_load(sf_arena *arena, const sf_file *const *tables,
+                                const sf_catalogues *catalogues, sf_error *error);
+
+/* Values are escaped for HTML unless `name` ends in ".txt". sf_app_render states the errors. */
+sf_status sf_templates_render(const sf_templates *templates, sf_buffer *out, const char *name,
+                              const char *language, const json_t *data, sf_error *error);
+
+#endif

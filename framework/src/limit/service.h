@@ -1,0 +1,63 @@
+/* What the app and the dispatcher need of the limiter service beyond its public face. */
+#ifndef SF_LIMIT_SERVICE_H
+#define SF_LIMIT_SERVICE_H
+
+#include <sf/limiter.h>
+#include <sf/settings.h>
+
+typedef struct sf_limit_setup {
+    sf_settings *settings;
+    const char *data_dir;
+    const sf_store *const *stores; /* the app's own, ending in NULL */
+    const sf_clock *clock;
+    sf_log_sink log;
+    bool off; /* allow everything, whatever RATE_LIMIT_ENABLED says */
+} sf_limit_setup;
+
+/*
+ * Makes the service that the RATE_LIMIT_* settings describe, touching no file or server. Its
+ * limiters take their overrides from the settings. Free it with sf_limit_service_free.
+ */
+sf_limit_service *sf_limit_service_configure(const sf_limit_setup *setup, sf_error *error);
+
+/* Opens or checks the store, before the first decision. */
+sf_status sf_limit_service_start(sf_limit_service *service, sf_error *error);
+
+typedef struct sf_store_report {
+    const char *name;
+    bool shared;  /* other processes see its counts */
+    bool healthy; /* false during an outage */
+    int64_t failures;
+} sf_store_report;
+
+sf_store_report sf_limit_service_report(sf_limit_service *service);
+
+/* Steps through the limiters, starting from NULL. */
+sf_limiter *sf_limit_service_next(sf_limit_service *service, const sf_limiter *previous);
+
+/* A limit as it is configured now, after any override. */
+typedef struct sf_policy {
+    const char *prefix;
+    bool smooth;
+    bool enabled;
+    bool log_only;
+    int64_t points;
+    int64_t window_ms;
+    int64_t block_ms;
+} sf_policy;
+
+const sf_policy *sf_limiter_policy(const sf_limiter *limiter);
+
+/* A limiter that is not enabled, so that it allows everything and counts nothing. */
+sf_limiter *sf_limiter_unlimited(sf_limit_service *service);
+
+/* How a limiter's decisions have gone. */
+typedef struct sf_tally {
+    int64_t allowed;
+    int64_t refused; /* or would have been, by a log-only limit */
+    int64_t unavailable;
+} sf_tally;
+
+sf_tally sf_limiter_tally(const sf_limiter *limiter);
+
+#endif

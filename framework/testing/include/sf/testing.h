@@ -1,0 +1,113 @@
+/*
+ * An app in the test's own process, for cmocka. Requests go through the real dispatcher and no
+ * socket. Whatever goes wrong fails the test, so nothing here returns an error. Results live until
+ * sf_test_free. Use a test from one thread.
+ */
+#ifndef SF_TESTING_H
+#define SF_TESTING_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <sf/sf.h>
+
+SF_BEGIN_DECLS
+
+#include <cmocka.h>
+
+typedef struct sf_test sf_test;
+typedef struct sf_test_client sf_test_client;
+
+typedef struct sf_test_request {
+    const char *method;         /* NULL for GET */
+    const char *path;           /* may have a query */
+    const char *const *headers; /* SF_NAMES of "Name: value" */
+    const char *type;           /* NULL for JSON if the body starts with "{", else a form */
+    const char *body;
+    size_t size; /* 0 if the body ends at its NUL */
+} sf_test_request;
+
+typedef struct sf_test_response {
+    int status;
+    const char *head; /* the status line and the headers */
+    const char *body;
+    size_t size;
+    json_t *json; /* NULL unless the body is JSON */
+} sf_test_response;
+
+/*
+ * Starts the app with a fresh data folder and database, and a clock that stands still. `settings`
+ * (SF_NAMES of "NAME=value", or NULL) win over those in `options`. The environment is not read.
+ */
+sf_test *sf_test_new(const sf_app_options *options, const char *const *settings);
+
+/* Returns the sentence with which the app refuses to start, in `error`; SF_OK if it does start. */
+sf_status sf_test_try_start(const sf_app_options *options, const char *const *settings,
+                            sf_error *error);
+
+/* Stops the app and deletes its folder. */
+void sf_test_free(sf_test *test);
+
+/* The app, an arena and a new database handle, as a job would get them. */
+const sf_task *sf_test_task(sf_test *test);
+
+/* Moves the clock on by a duration string. */
+void sf_test_advance(sf_test *test, const char *duration);
+
+/* Runs every job once, and again for as long as one wakes another. */
+void sf_test_run_jobs(sf_test *test);
+
+/* Runs the jobs, then takes the oldest mail that the app has sent. NULL if there is none. */
+const char *sf_test_take_mail(sf_test *test);
+
+/* Everything that the app has logged. */
+const char *sf_test_log(sf_test *test);
+
+/* A client at `address` (NULL for 192.0.2.1) with an empty cookie jar. */
+sf_test_client *sf_test_connect(sf_test *test, const char *address);
+
+/* Has the client's requests come from `user`, whatever the authenticators say. NULL ends that. */
+void sf_test_sign_in(sf_test_client *client, const sf_user *user);
+
+/* A cookie in the client's jar, or NULL. */
+const char *sf_test_cookie(sf_test_client *client, const char *name);
+
+/* Sends a request with the client's cookies, and keeps those that the response sets. */
+const sf_test_response *sf_test_send(sf_test_client *client, const sf_test_request *request);
+
+/* Sends a GET. */
+const sf_test_response *sf_test_get(sf_test_client *client, const char *path);
+
+/* Sends a POST whose body is the formatted text: JSON if it starts with "{", else a form. */
+SF_PRINTF(3)
+const sf_test_response *sf_test_post(sf_test_client *client, const char *path, const char *format,
+                                     ...);
+
+/* The first header with this name, or NULL. */
+const char *sf_test_header(const sf_test_response *response, const char *name);
+
+/* A member of a JSON body, such as "notes.0.id": a string as it is, else as JSON. NULL if absent.
+ */
+const char *sf_test_json(const sf_test_response *response, const char *path);
+
+/* Assertions. Each prints the whole response when it fails. An `expected` of NULL means absent. */
+#define sf_assert_status(response, expected) sf_assert_status_(response, expected, SF_HERE_)
+#define sf_assert_header(response, name, expected)                                                 \
+    sf_assert_header_(response, name, expected, SF_HERE_)
+#define sf_assert_json(response, path, expected) sf_assert_json_(response, path, expected, SF_HERE_)
+#define sf_assert_contains(response, text) sf_assert_contains_(response, text, SF_HERE_)
+
+#define SF_HERE_ __FILE__, __LINE__
+void sf_assert_status_(const sf_test_response *response, int expected, const char *file, int line);
+void sf_assert_header_(const sf_test_response *response, const char *name, const char *expected,
+                       const char *file, int line);
+void sf_assert_json_(const sf_test_response *response, const char *path, const char *expected,
+                     const char *file, int line);
+void sf_assert_contains_(const sf_test_response *response, const char *text, const char *file,
+                         int line);
+
+SF_END_DECLS
+
+#endif

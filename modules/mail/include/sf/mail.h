@@ -1,0 +1,27 @@
+/* Mail through a durable outbox: to SF_MAIL_URL by SMTP, or else as files in the data folder. */
+#ifndef SF_MAIL_H
+#define SF_MAIL_H
+
+#include <sf/sf.h>
+
+SF_BEGIN_DECLS
+
+extern const sf_module sf_mail_module;
+
+typedef struct sf_mail {
+    const char *to; /* one address */
+    const char *subject;
+    const char *body;     /* plain UTF-8 text */
+    const char *language; /* for Content-Language, or NULL */
+} sf_mail;
+
+/*
+ * Puts the message in the outbox through `db`, so that inside a transaction it is sent only if
+ * that commits. SF_INVALID for a bad address, for text that is not UTF-8, or if the app lacks
+ * sf_mail_module.
+ */
+sf_status sf_mail_send(sf_app *app, sf_db *db, const sf_mail *mail, sf_error *error);
+
+SF_END_DECLS
+
+#endif

@@ -1,0 +1,51 @@
+# Every unit/**/NAME_test.c and integration/NAME_test.c is a cmocka program, named and labelled by
+# its folder. A file whose name has "redis", "postgresql" or "smtp" in it needs that option.
+steadfast_find(cmocka cmocka.h libcmocka-dev)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+function(drop_unbuilt_features list)
+  foreach(feature REDIS POSTGRESQL SMTP)
+    string(TOLOWER ${feature} word)
+    if(NOT SF_WITH_${feature})
+      list(FILTER ${list} EXCLUDE REGEX "${word}[^/]*$")
+    endif()
+  endforeach()
+  set(${list} ${${list}} PARENT_SCOPE)
+endfunction()
+
+# sf_add_test(NAME LABEL COMMAND...) registers a test with the environment that all of them share.
+function(sf_add_test name label)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT
+    "SF_LOCALE_DIR=${PROJECT_BINARY_DIR}/locale;LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/data/leaks.txt:print_suppressions=0")
+endfunction()
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test-support STATIC ${support})
+target_include_directories(test-support PUBLIC . ../framework/src ../modules ../app)
+target_compile_options(test-support PUBLIC -Wall -Wextra -Wno-unused-parameter)
+target_compile_definitions(test-support PUBLIC
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}"
+  $<$<BOOL:${SF_WITH_REDIS}>:SF_WITH_REDIS> $<$<BOOL:${SF_WITH_POSTGRESQL}>:SF_WITH_POSTGRESQL>
+  $<$<BOOL:${SF_WITH_SMTP}>:SF_WITH_SMTP>)
+target_link_libraries(test-support PUBLIC
+  $<TARGET_NAME_IF_EXISTS:sample> steadfast::auth steadfast::mail steadfast::testing)
+
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     unit/*_test.c integration/*_test.c)
+drop_unbuilt_features(tests)
+foreach(source IN LISTS tests)
+  string(REGEX REPLACE "_test\\.c$" "" name ${source})
+  string(REPLACE "/" "-" name ${name})
+  string(REGEX MATCH "^[a-z]+" label ${name})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test-support)
+  sf_add_test(${name} ${label} ${name})
+endforeach()
+
+# A folder with a CMakeLists.txt of its own holds tests that are built or run another way.
+file(GLOB others CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(other IN LISTS others)
+  cmake_path(GET other PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# What the ./dev commands share. They run from the top of the checkout.
+set -euo pipefail
+
+# need PACKAGE... installs those that are missing.
+need() {
+    local missing=() sudo=()
+    if ! command -v apt-get >/dev/null; then
+        echo "./dev installs packages on Debian alone. Install your system's equivalents of" >&2
+        echo "  $*" >&2
+        echo "and run: cmake -B build && cmake --build build" >&2
+        exit 1
+    fi
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}" >&2
+    ((EUID == 0)) || sudo=(sudo)
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+need_build_packages() {
+    need gcc libc6-dev make cmake gettext libc-bin libcivetweb-dev libsqlite3-dev libssl-dev \
+        libjansson-dev libsodium-dev libutf8proc-dev libqrcodegen-dev libcmocka-dev \
+        libhiredis-dev libpq-dev libcurl4-openssl-dev
+}
+
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+    cmake -B "$1" --log-level=WARNING "${@:2}" >/dev/null
+}
+
+# compile FOLDER [TARGET...]
+compile() {
+    cmake --build "$1" --parallel "$(nproc)" --target "${@:2}" -- --no-print-directory >/dev/null
+}

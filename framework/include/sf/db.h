@@ -4,6 +4,10 @@
  * A handle lives in an arena, as its rows do. Any failure but a violated constraint sticks to it:
  * later statements do nothing, an open transaction rolls back, and a request ends in a 503 or a
  * 500 whatever its handler returns. A handle whose arena has failed behaves the same way.
+ *
+ * A module's tables come from its files migrations/NNN-name.sql, each applied once, in order and in
+ * a transaction. Where the databases differ, write NNN-name.sqlite.sql and NNN-name.postgresql.sql
+ * instead. Text binds to an integer column on both, and text that is no number matches no row.
  */
 #ifndef SF_DB_H
 #define SF_DB_H

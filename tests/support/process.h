@@ -1,0 +1,64 @@
+/* Other programs. Start them from the main thread; none outlives the test program. */
+#ifndef SUPPORT_PROCESS_H
+#define SUPPORT_PROCESS_H
+
+#include "support/scratch.h"
+
+#include <signal.h>
+#include <sys/types.h>
+
+/* How long any wait may take before it fails the test. */
+enum { PATIENCE_MS = 60000 };
+
+typedef struct test_process {
+    pid_t pid;
+    bool ended;
+    int status; /* once it has ended: the exit status, or 128 plus the signal */
+    const char *folder;
+} test_process;
+
+/* Exits with 77, which skips the test program, or with 1 if SF_TEST_STRICT=1. */
+_Noreturn void skip_for_lack_of(const char *what);
+
+/* The path of a program on PATH or in /usr/sbin. Skips the test program if there is none. */
+const char *require_program(const char *name);
+
+/*
+ * Starts `argv` (SF_NAMES) with `input` as its standard input. `settings` (SF_NAMES of
+ * "NAME=value"; the first with a name wins) join the environment, from which the app's own
+ * variables are dropped. Both may be NULL.
+ */
+test_process *process_start(const char *const *argv, const char *const *settings,
+                            const char *input);
+
+/* The same, but waits for it to end. */
+test_process *process_run(const char *const *argv, const char *const *settings, const char *input);
+
+/* Whether it still runs. */
+bool process_running(test_process *process);
+
+/* Waits for it to end and returns its status. */
+int process_wait(test_process *process);
+
+/* Sends a signal, waits for it to end and returns its status. */
+int process_stop(test_process *process, int signal);
+
+/* Its standard output so far. */
+const char *process_output(const test_process *process);
+
+/* Its standard error so far. */
+const char *process_errors(const test_process *process);
+
+/* Waits for `text` in its standard output or error, and returns all from there on. */
+const char *process_await(test_process *process, const char *text);
+
+/* Waits until it accepts connections on this port of 127.0.0.1. */
+void process_await_port(test_process *process, int port);
+
+/* Fails the test, printing all that the program wrote, unless it ends with this status. */
+void assert_exit(test_process *process, int expected);
+
+/* Fails the test, printing `text`, unless it has `part` in it. */
+void assert_has(const char *text, const char *part);
+
+#endif

@@ -1,0 +1,16 @@
+#include <sf/sf.h>
+
+/* Middleware runs before requireAuth, so a stranger gets here too, and counts by address. */
+const sf_limit api_quota_limit = {
+    .limit = 1000,
+    .window = "1h",
+    .keyPrefix = "api-quota",
+    .by = SF_BY_USER,
+};
+
+static sf_response *spend_quota(sf_request *req)
+{
+    return sf_request_enforce(req, &api_quota_limit, NULL);
+}
+
+const sf_middleware api_quota_middleware = { .name = "api-quota", .run = spend_quota };

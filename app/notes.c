@@ -1,0 +1,19 @@
+#include "notes.h"
+
+notes_batch notes_find(sf_request *req, int64_t size)
+{
+    int64_t before = sf_request_int(req, "before");
+    /* One row more than is wanted tells whether another batch follows. */
+    sf_rows *rows = sf_db_query(sf_request_db(req), SQL_LIST_NOTES, sf_request_user(req)->id,
+                                before ? before : INT64_MAX, size + 1);
+
+    notes_batch batch = { .notes = sf_rows_json(rows) };
+    if (json_array_remove(batch.notes, (size_t)size) == 0)
+        batch.next = json_object_get(json_array_get(batch.notes, (size_t)size - 1), "id");
+    return batch;
+}
+
+const char *notes_title(sf_request *req)
+{
+    return sf_text_trim(sf_request_arena(req), sf_request_field(req, "title"));
+}

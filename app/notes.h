@@ -1,0 +1,26 @@
+/* What the notes API and the notes pages share. */
+#ifndef SAMPLE_NOTES_H
+#define SAMPLE_NOTES_H
+
+#include "notes.sql.h"
+
+#include <sf/sf.h>
+
+/* The members of each field that several routes declare. */
+#define NOTE_ID .name = "id", .type = SF_INTEGER, .in = SF_PATH
+#define NOTE_TITLE .name = "title", .max = 200
+#define NOTE_BODY .name = "body", .max = 50000
+#define NOTES_BEFORE .name = "before", .type = SF_INTEGER, .in = SF_QUERY, .min = 1
+
+typedef struct notes_batch {
+    json_t *notes;
+    json_t *next; /* the `before` that gives the following batch, or NULL after the last */
+} notes_batch;
+
+/* Up to `size` of the user's notes, newest first, from the request's `before` field onward. */
+notes_batch notes_find(sf_request *req, int64_t size);
+
+/* The request's `title` field without the spaces around it, or NULL. */
+const char *notes_title(sf_request *req);
+
+#endif

@@ -1,0 +1,23 @@
+-- $1 is always the signed-in user, so that nobody reaches another's notes.
+
+-- name: list_notes
+SELECT id, title, body FROM notes WHERE user_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
+
+-- name: export_notes
+SELECT id, title, body FROM notes WHERE user_id = $1 ORDER BY id
+
+-- name: read_note
+SELECT id, title, body FROM notes WHERE user_id = $1 AND id = $2
+
+-- name: create_note
+INSERT INTO notes (user_id, title, body) VALUES ($1, $2, COALESCE($3, ''))
+RETURNING id, title, body
+
+-- name: change_note
+UPDATE notes SET title = COALESCE($3, title), body = COALESCE($4, body)
+WHERE user_id = $1 AND id = $2
+RETURNING id, title, body
+
+-- name: delete_note
+DELETE FROM notes WHERE user_id = $1 AND id = $2
+RETURNING id, title, body

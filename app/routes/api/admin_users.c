@@ -1,0 +1,16 @@
+#include "users.sql.h"
+
+#include <sf/sf.h>
+
+static sf_response *list_users(sf_request *req)
+{
+    sf_rows *users = sf_db_query(sf_request_db(req), SQL_LIST_USERS, sf_request_int(req, "after"));
+    return sf_reply_json(req, 200, "{s:O}", "users", sf_rows_json(users));
+}
+
+const sf_route admin_users_route = {
+    SF_GET("/api/admin/users", list_users),
+    .summary = "List the next 100 accounts after an id",
+    .requireFeatures = SF_NAMES("admin"),
+    .fields = SF_FIELDS({ .name = "after", .type = SF_INTEGER, .in = SF_QUERY }),
+};

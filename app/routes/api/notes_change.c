@@ -1,0 +1,28 @@
+#include "notes.h"
+
+static sf_response *change_note(sf_request *req)
+{
+    const char *title = notes_title(req);
+    if (title && !*title)
+        return sf_reply_invalid(req, "title", SF_MSG("A note needs a title."));
+
+    sf_rows *note = sf_db_query(sf_request_db(req), SQL_CHANGE_NOTE, sf_request_user(req)->id,
+                                sf_request_int(req, "id"), title, sf_request_field(req, "body"));
+    return sf_reply_row(req, 200, note);
+}
+
+const sf_route notes_change_route = {
+    SF_PATCH("/api/notes/:id", change_note),
+    .summary = "Change a note's title, body or both",
+    .requireAuth = true,
+    .middleware = SF_NAMES("api-quota"),
+    .fields = SF_FIELDS({ NOTE_ID }, { NOTE_TITLE }, { NOTE_BODY }),
+};
+
+const sf_route notes_replace_route = {
+    SF_PUT("/api/notes/:id", change_note),
+    .summary = "Replace a note",
+    .requireAuth = true,
+    .middleware = SF_NAMES("api-quota"),
+    .fields = SF_FIELDS({ NOTE_ID }, { NOTE_TITLE, .required = true }, { NOTE_BODY, .fallback = "" }),
+};

@@ -1,0 +1,16 @@
+#include "notes.h"
+
+static sf_response *create_note(sf_request *req)
+{
+    sf_rows *note = sf_db_query(sf_request_db(req), SQL_CREATE_NOTE, sf_request_user(req)->id,
+                                notes_title(req), sf_request_field(req, "body"));
+    return sf_reply_row(req, 201, note);
+}
+
+const sf_route notes_create_route = {
+    SF_POST("/api/notes", create_note),
+    .summary = "Create a note",
+    .requireAuth = true,
+    .middleware = SF_NAMES("api-quota"),
+    .fields = SF_FIELDS({ NOTE_TITLE, .required = true }, { NOTE_BODY }),
+};

@@ -1,0 +1,16 @@
+#include "notes.h"
+
+static sf_response *delete_note(sf_request *req)
+{
+    sf_rows *note = sf_db_query(sf_request_db(req), SQL_DELETE_NOTE, sf_request_user(req)->id,
+                                sf_request_int(req, "id"));
+    return sf_reply_row(req, 200, note);
+}
+
+const sf_route notes_delete_route = {
+    SF_DELETE("/api/notes/:id", delete_note),
+    .summary = "Delete a note, and answer with what it held",
+    .requireAuth = true,
+    .middleware = SF_NAMES("api-quota"),
+    .fields = SF_FIELDS({ NOTE_ID }),
+};

@@ -1,0 +1,16 @@
+#include "notes.h"
+
+static sf_response *list_notes(sf_request *req)
+{
+    notes_batch batch = notes_find(req, sf_request_int(req, "limit"));
+    return sf_reply_json(req, 200, "{s:O, s:O?}", "notes", batch.notes, "next", batch.next);
+}
+
+const sf_route notes_list_route = {
+    SF_GET("/api/notes", list_notes),
+    .summary = "List your notes, newest first; pass `next` as `before` for more",
+    .requireAuth = true,
+    .middleware = SF_NAMES("api-quota"),
+    .fields = SF_FIELDS({ NOTES_BEFORE },
+                        { .name = "limit", .type = SF_INTEGER, .in = SF_QUERY, .min = 1, .max = 100, .fallback = "20" }),
+};

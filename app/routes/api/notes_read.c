@@ -1,0 +1,16 @@
+#include "notes.h"
+
+static sf_response *read_note(sf_request *req)
+{
+    sf_rows *note = sf_db_query(sf_request_db(req), SQL_READ_NOTE, sf_request_user(req)->id,
+                                sf_request_int(req, "id"));
+    return sf_reply_row(req, 200, note);
+}
+
+const sf_route notes_read_route = {
+    SF_GET("/api/notes/:id", read_note),
+    .summary = "Read a note",
+    .requireAuth = true,
+    .middleware = SF_NAMES("api-quota"),
+    .fields = SF_FIELDS({ NOTE_ID }),
+};

@@ -1,0 +1,12 @@
+#include <sf/sf.h>
+
+static sf_response *ping(sf_request *req)
+{
+    return sf_reply_json(req, 200, "{s:b}", "ok", true);
+}
+
+const sf_route ping_route = {
+    SF_GET("/api/ping", ping),
+    .summary = "Answer 600 times in each fixed minute",
+    .rateLimit = { .points = 600, .duration = 60, .keyPrefix = "ping" },
+};

@@ -1,0 +1,14 @@
+#include <sf/sf.h>
+
+static sf_response *report(sf_request *req)
+{
+    return sf_reply_json(req, 200, "{s:s, s:s}", "client", sf_request_client(req), "language",
+                         sf_request_language(req));
+}
+
+/* A client may spend all ten at once, and regains one every six seconds. */
+const sf_route reports_route = {
+    SF_GET("/api/reports", report),
+    .summary = "Report how the server sees the caller",
+    .rateLimit = { .limit = 10, .window = "1m", .keyPrefix = "reports" },
+};

@@ -1,0 +1,12 @@
+#include <sf/sf.h>
+
+static sf_response *health(sf_request *req)
+{
+    return sf_reply_json(req, 200, "{s:b}", "ok", true);
+}
+
+/* With no rateLimit, a route is unlimited. */
+const sf_route health_route = {
+    SF_GET("/healthz", health),
+    .summary = "Tell a monitor that the process is up",
+};

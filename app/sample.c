@@ -1,0 +1,42 @@
+#include "sample.h"
+
+#include <sf/auth.h>
+
+extern const sf_route health_route, ping_route, reports_route, exports_route, summaries_route,
+    admin_users_route, notes_list_route, notes_create_route, notes_read_route, notes_replace_route,
+    notes_change_route, notes_delete_route;
+extern const sf_middleware api_quota_middleware;
+extern const sf_limit api_quota_limit, exports_limit, summaries_limit;
+extern const sf_file sample_files[];
+
+static const sf_route *const routes[] = {
+    &health_route,
+    &ping_route,
+    &reports_route,
+    &exports_route,
+    &summaries_route,
+    &admin_users_route,
+
+    &notes_list_route,
+    &notes_create_route,
+    &notes_read_route,
+    &notes_replace_route,
+    &notes_change_route,
+    &notes_delete_route,
+    NULL,
+};
+
+const sf_module sample_module = {
+    .name = "sample",
+    .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
+    .routes = routes,
+    .middleware = (const sf_middleware *const[]){ &api_quota_middleware, NULL },
+    .limits = (const sf_limit *const[]){ &api_quota_limit, &exports_limit, &summaries_limit, NULL },
+    .files = sample_files,
+};
+
+const sf_app_options sample_options = {
+    .name = "Steadfast",
+    .version = SF_VERSION,
+    .modules = (const sf_module *const[]){ &sf_auth_pages_module, &sample_module, NULL },
+};

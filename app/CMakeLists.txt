@@ -5,7 +5,7 @@ target_include_directories(sample PUBLIC .)
 target_compile_options(sample PRIVATE ${SF_WARNINGS})
 target_link_libraries(sample PUBLIC steadfast::auth steadfast::framework)
 steadfast_queries(sample queries/notes.sql queries/users.sql)
-steadfast_embed(sample sample_files migrations templates)
+steadfast_embed(sample sample_files migrations static templates)
 
 add_executable(sf-app main.c)
 target_link_libraries(sf-app PRIVATE sample)

@@ -17,3 +17,12 @@ const char *notes_title(sf_request *req)
 {
     return sf_text_trim(sf_request_arena(req), sf_request_field(req, "title"));
 }
+
+const char *notes_typed_body(sf_request *req)
+{
+    sf_buffer body = { .arena = sf_request_arena(req) };
+    for (const char *c = sf_request_field(req, "body"); c && *c; c++)
+        if (c[0] != '\r' || c[1] != '\n')
+            sf_buffer_add(&body, c, 1);
+    return sf_buffer_text(&body);
+}

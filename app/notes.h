@@ -23,4 +23,7 @@ notes_batch notes_find(sf_request *req, int64_t size);
 /* The request's `title` field without the spaces around it, or NULL. */
 const char *notes_title(sf_request *req);
 
+/* A form's `body` field, without the CR that a browser puts before each line feed. */
+const char *notes_typed_body(sf_request *req);
+
 #endif

@@ -5,10 +5,13 @@
 extern const sf_route health_route, ping_route, reports_route, exports_route, summaries_route,
     admin_users_route, notes_list_route, notes_create_route, notes_read_route, notes_replace_route,
     notes_change_route, notes_delete_route;
+extern const sf_route home_page, home_spend_page, language_page, notes_list_page, notes_new_page,
+    notes_create_page, notes_edit_page, notes_save_page, notes_delete_page;
 extern const sf_middleware api_quota_middleware;
 extern const sf_limit api_quota_limit, exports_limit, summaries_limit;
 extern const sf_file sample_files[];
 
+/* clang-format off */
 static const sf_route *const routes[] = {
     &health_route,
     &ping_route,
@@ -23,8 +26,19 @@ static const sf_route *const routes[] = {
     &notes_replace_route,
     &notes_change_route,
     &notes_delete_route,
+
+    &home_page,
+    &home_spend_page,
+    &language_page,
+    &notes_list_page,
+    &notes_new_page,
+    &notes_create_page,
+    &notes_edit_page,
+    &notes_save_page,
+    &notes_delete_page,
     NULL,
 };
+/* clang-format on */
 
 const sf_module sample_module = {
     .name = "sample",

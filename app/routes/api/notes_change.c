@@ -24,5 +24,6 @@ const sf_route notes_replace_route = {
     .summary = "Replace a note",
     .requireAuth = true,
     .middleware = SF_NAMES("api-quota"),
-    .fields = SF_FIELDS({ NOTE_ID }, { NOTE_TITLE, .required = true }, { NOTE_BODY, .fallback = "" }),
+    .fields =
+        SF_FIELDS({ NOTE_ID }, { NOTE_TITLE, .required = true }, { NOTE_BODY, .fallback = "" }),
 };

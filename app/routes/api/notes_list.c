@@ -11,6 +11,10 @@ const sf_route notes_list_route = {
     .summary = "List your notes, newest first; pass `next` as `before` for more",
     .requireAuth = true,
     .middleware = SF_NAMES("api-quota"),
-    .fields = SF_FIELDS({ NOTES_BEFORE },
-                        { .name = "limit", .type = SF_INTEGER, .in = SF_QUERY, .min = 1, .max = 100, .fallback = "20" }),
+    .fields = SF_FIELDS({ NOTES_BEFORE }, { .name = "limit",
+                                            .type = SF_INTEGER,
+                                            .in = SF_QUERY,
+                                            .min = 1,
+                                            .max = 100,
+                                            .fallback = "20" }),
 };

@@ -8,9 +8,6 @@ static sf_response *read_note(sf_request *req)
 }
 
 const sf_route notes_read_route = {
-    SF_GET("/api/notes/:id", read_note),
-    .summary = "Read a note",
-    .requireAuth = true,
-    .middleware = SF_NAMES("api-quota"),
-    .fields = SF_FIELDS({ NOTE_ID }),
+    SF_GET("/api/notes/:id", read_note), .summary = "Read a note",         .requireAuth = true,
+    .middleware = SF_NAMES("api-quota"), .fields = SF_FIELDS({ NOTE_ID }),
 };

@@ -1,0 +1,16 @@
+#include "notes.h"
+
+static sf_response *delete_note(sf_request *req)
+{
+    sf_db_query(sf_request_db(req), SQL_DELETE_NOTE, sf_request_user(req)->id,
+                sf_request_int(req, "id"));
+    return sf_reply_redirect(req, "/notes");
+}
+
+const sf_route notes_delete_page = {
+    SF_POST("/notes/:id/delete", delete_note),
+    .page = true,
+    .requireAuth = true,
+    .middleware = SF_NAMES("api-quota"),
+    .fields = SF_FIELDS({ NOTE_ID }),
+};

@@ -1,0 +1,16 @@
+#include "notes.h"
+
+static sf_response *list_notes(sf_request *req)
+{
+    notes_batch batch = notes_find(req, 20);
+    return sf_reply_page(req, 200, "notes.html", "{s:O, s:O?}", "notes", batch.notes, "older",
+                         batch.next);
+}
+
+const sf_route notes_list_page = {
+    SF_GET("/notes", list_notes),
+    .page = true,
+    .requireAuth = true,
+    .middleware = SF_NAMES("api-quota"),
+    .fields = SF_FIELDS({ NOTES_BEFORE }),
+};

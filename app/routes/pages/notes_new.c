@@ -1,0 +1,28 @@
+#include "notes.h"
+
+static sf_response *form(sf_request *req)
+{
+    return sf_reply_page(req, 200, "note.html", NULL);
+}
+
+static sf_response *create_note(sf_request *req)
+{
+    sf_db_query(sf_request_db(req), SQL_CREATE_NOTE, sf_request_user(req)->id, notes_title(req),
+                notes_typed_body(req));
+    return sf_reply_redirect(req, "/notes");
+}
+
+const sf_route notes_new_page = {
+    SF_GET("/notes/new", form),
+    .page = true,
+    .requireAuth = true,
+};
+
+const sf_route notes_create_page = {
+    SF_POST("/notes/new", create_note),
+    .page = true,
+    .form = form,
+    .requireAuth = true,
+    .middleware = SF_NAMES("api-quota"),
+    .fields = SF_FIELDS({ NOTE_TITLE, .required = true }, { NOTE_BODY }),
+};

@@ -29,8 +29,9 @@ SF_MUST_USE sf_response *sf_reply_download(sf_request *req, const char *filename
 SF_MUST_USE sf_response *sf_reply_redirect(sf_request *req, const char *location);
 
 /*
- * The template `templates/NAME`, with data packed as for sf_reply_json. It also sees `app`,
- * `language`, `path`, `user` and, as a route's `form`, `error`, `wait`, `fieldErrors` and `form`.
+ * The template `templates/NAME`, with data packed as for sf_reply_json, or none for a NULL format.
+ * It also sees `app`, `language`, `languageIs`, `path`, `signIn` and `user`; and as a route's
+ * `form`, the refusal's `status`, `error`, `wait` and `fieldErrors`, and the values sent as `form`.
  */
 SF_MUST_USE sf_response *sf_reply_page(sf_request *req, int status, const char *name,
                                        const char *format, ...);

@@ -84,6 +84,9 @@ const sf_upload *sf_request_upload(sf_request *req, const char *name);
 /* Any field as JSON, which holds declared members only. Pack it with "O". */
 json_t *sf_request_json(sf_request *req, const char *name);
 
+/* The body as it was sent, such as for checking a signature. Empty if it could not be read. */
+sf_bytes sf_request_body(sf_request *req);
+
 /* On a route with deferBody: returns the 400, 413, 415 or 422 that the input earns, or NULL. */
 SF_MUST_USE sf_response *sf_request_validate(sf_request *req);
 

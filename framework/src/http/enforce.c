@@ -1,0 +1,95 @@
+#include "http/enforce.h"
+
+#include "http/request.h"
+#include "limit/service.h"
+
+#include <inttypes.h>
+#include <sf/crypto.h>
+
+static int64_t whole_seconds(int64_t ms)
+{
+    return ms / 1000 + (ms % 1000 > 0);
+}
+
+static void add_ietf_headers(sf_request *req, const sf_policy *policy, sf_decision decision)
+{
+    sf_buffer_printf(&req->reply_headers,
+                     "RateLimit-Policy: \"%s\";q=%" PRId64 ";w=%" PRId64 "\r\n"
+                     "RateLimit: \"%s\";r=%" PRId64 ";t=%" PRId64 "\r\n",
+                     policy->prefix, policy->points, whole_seconds(policy->window_ms), policy->prefix,
+                     decision.remaining, whole_seconds(decision.waitMs));
+}
+
+static sf_response *too_many(sf_request *req, const sf_policy *policy, sf_decision decision)
+{
+    sf_response *response = NULL;
+    if (req->site->options.onRefusal)
+        response = req->site->options.onRefusal(req, policy->prefix, decision);
+    if (!response)
+        response = sf_response_error(req, 429, sf_translate(req, "Too many requests. Please try again later."));
+
+    response->status = 429;
+    response->retry_after = decision.waitMs > 0 ? whole_seconds(decision.waitMs) : 1;
+    sf_headers_add_number(&response->headers, "Retry-After", response->retry_after);
+    sf_headers_add_number(&response->headers, "X-RateLimit-Limit", policy->points);
+    sf_headers_add_number(&response->headers, "X-RateLimit-Remaining", 0);
+    sf_headers_add_number(&response->headers, "X-RateLimit-Reset", response->retry_after);
+    return response;
+}
+
+sf_response *sf_request_refusal(sf_request *req, const sf_limiter *limiter, sf_decision decision)
+{
+    if (!limiter || decision.status == SF_INVALID)
+        return sf_request_mistake(req, "a limiter was given a NULL key or an amount out of range");
+    if (decision.status != SF_OK)
+        return sf_reply_unavailable(req);
+
+    const sf_policy *policy = sf_limiter_policy(limiter);
+    if (req->site->always_limit_headers && policy->enabled && !policy->log_only)
+        add_ietf_headers(req, policy, decision);
+    return decision.allowed ? NULL : too_many(req, policy, decision);
+}
+
+static sf_limiter *unless_allowlisted(sf_request *req, sf_limiter *limiter)
+{
+    return sf_request_identify(req)->allowlisted ? sf_limiter_unlimited(req->site->limits) : limiter;
+}
+
+sf_limiter *sf_request_limiter(sf_request *req, const sf_limit *limit)
+{
+    sf_error error;
+    sf_limiter *limiter = sf_limiter_for(req->site->limits, limit, &error);
+    if (limiter)
+        return unless_allowlisted(req, limiter);
+    sf_request_mistake(req, "%s", error.message);
+    return NULL;
+}
+
+const char *sf_function_key(sf_arena *arena, const char *key)
+{
+    const char *digest = sf_sha256(arena, key, strlen(key));
+    return digest ? sf_arena_printf(arena, "key:%s", digest) : NULL;
+}
+
+static const char *key_of(sf_request *req, const sf_limit *limit)
+{
+    const char *own = limit->key ? limit->key(req) : NULL;
+    if (own)
+        return sf_function_key(req->arena, own);
+    const sf_user *user = limit->by == SF_BY_USER ? sf_request_user(req) : NULL;
+    return user ? user->id : sf_request_client(req);
+}
+
+sf_response *sf_enforce(sf_request *req, sf_limiter *limiter, const sf_limit *limit)
+{
+    limiter = unless_allowlisted(req, limiter);
+    return sf_request_refusal(req, limiter, sf_limiter_consume(limiter, key_of(req, limit)));
+}
+
+sf_response *sf_request_enforce(sf_request *req, const sf_limit *limit, const char *key)
+{
+    sf_limiter *limiter = sf_request_limiter(req, limit);
+    if (limiter && !key)
+        key = key_of(req, limit);
+    return sf_request_refusal(req, limiter, sf_limiter_consume(limiter, key));
+}

@@ -1,0 +1,16 @@
+/* Counting a request against a limit. */
+#ifndef SF_HTTP_ENFORCE_H
+#define SF_HTTP_ENFORCE_H
+
+#include <sf/request.h>
+
+/* sf_request_enforce for a limiter that was made at start-up. */
+sf_response *sf_enforce(sf_request *req, sf_limiter *limiter, const sf_limit *limit);
+
+/*
+ * The stored key for what a limit's `key` function returned. It is a digest, so that no API key
+ * reaches a store, and marked, so that no client can pose as another's address or id.
+ */
+const char *sf_function_key(sf_arena *arena, const char *key);
+
+#endif

@@ -1,0 +1,68 @@
+#include "base/arena.h"
+#include "http/json.h"
+#include "http/request.h"
+
+sf_response *sf_response_error(sf_request *req, int status, const char *sentence)
+{
+    sf_response *response = sf_response_new(req, status);
+    response->error = sentence;
+    if (status == 401)
+        sf_headers_add(&response->headers, "WWW-Authenticate", "Bearer");
+    return response;
+}
+
+sf_response *sf_response_not_found(sf_request *req)
+{
+    return sf_response_error(req, 404, sf_translate(req, "There is nothing at this address."));
+}
+
+sf_response *sf_response_invalid(sf_request *req, json_t *field_errors)
+{
+    sf_response *response =
+        sf_response_error(req, 422, sf_translate(req, "Some fields need correcting."));
+    response->field_errors = field_errors;
+    return response;
+}
+
+sf_response *sf_reply_error(sf_request *req, int status, const char *code, const char *sentence)
+{
+    if (!sentence)
+        return sf_request_mistake(req, "an error needs a sentence");
+    sf_response *response =
+        sf_response_error(req, status, sf_arena_printf(req->arena, "%s", sf_translate(req, sentence)));
+    response->code = code ? sf_arena_printf(req->arena, "%s", code) : NULL;
+    return response;
+}
+
+sf_response *sf_reply_invalid(sf_request *req, const char *field, const char *sentence)
+{
+    if (!field || !sentence)
+        return sf_request_mistake(req, "a field error needs a field and a sentence");
+    json_t *errors = json_pack("{s:s}", field, sf_translate(req, sentence));
+    return sf_response_invalid(req, sf_json_keep(req->arena, errors));
+}
+
+sf_response *sf_reply_unavailable(sf_request *req)
+{
+    sf_response *response = sf_response_error(
+        req, 503, sf_translate(req, "The service is busy or unavailable. Please try again in a moment."));
+    sf_headers_add(&response->headers, "Retry-After", "1");
+    return response;
+}
+
+void sf_error_draw(sf_request *req, sf_response *response)
+{
+    if (req->route && req->route->page) {
+        req->redraw = response;
+        sf_page_draw(req, response, "error.html", sf_json_keep(req->arena, json_object()));
+        return;
+    }
+
+    sf_buffer body = { .arena = req->arena };
+    json_t *members = json_pack("{s:s, s:s*, s:O*}", "error", response->error, "code", response->code,
+                                "fieldErrors", response->field_errors);
+    if (sf_json_keep(req->arena, members))
+        sf_json_write(&body, members);
+    response->type = "application/json";
+    response->body = (sf_bytes){ body.data, body.size };
+}

@@ -1,0 +1,67 @@
+#include "http/json.h"
+
+#include "base/arena.h"
+#include "http/request.h"
+
+static void release(void *value)
+{
+    json_decref(value);
+}
+
+json_t *sf_json_keep(sf_arena *arena, json_t *value)
+{
+    return sf_arena_defer(arena, release, value);
+}
+
+void sf_json_set(sf_arena *arena, json_t *object, const char *name, json_t *value)
+{
+    if (json_object_set_new_nocheck(object, name, value) != 0)
+        sf_arena_fail(arena);
+}
+
+void sf_json_append(sf_arena *arena, json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) != 0)
+        sf_arena_fail(arena);
+}
+
+json_t *sf_json_find(json_t *root, const char *path)
+{
+    json_t *value = json_object_get(root, path);
+    if (value)
+        return value;
+
+    value = root;
+    for (sf_span rest = sf_span_of(path); value && rest.data;) {
+        sf_span step = sf_span_cut(&rest, '.');
+        int64_t index;
+        if (json_is_array(value))
+            value = sf_span_to_int(step, &index) ? json_array_get(value, (size_t)index) : NULL;
+        else
+            value = json_object_getn(value, step.data, step.size);
+    }
+    return value;
+}
+
+static int append(const char *text, size_t size, void *out)
+{
+    sf_buffer_add(out, text, size);
+    return 0;
+}
+
+void sf_json_write(sf_buffer *out, const json_t *value)
+{
+    sf_buffer_reserve(out, 128);
+    if (json_dump_callback(value, append, out, JSON_COMPACT | JSON_ENCODE_ANY) != 0)
+        sf_arena_fail(out->arena);
+}
+
+json_t *sf_json_pack_for(sf_request *req, const char *format, va_list args)
+{
+    json_error_t error;
+    json_t *value = json_vpack_ex(&error, 0, format, args);
+    if (value)
+        return sf_json_keep(req->arena, value);
+    sf_request_mistake(req, "cannot pack the JSON format %s: %s", format ? format : "NULL", error.text);
+    return NULL;
+}

@@ -1,0 +1,87 @@
+#include "base/arena.h"
+#include "http/json.h"
+#include "http/request.h"
+
+static const char page_headers[] =
+    "Content-Security-Policy: default-src 'none'; style-src 'self'; img-src 'self' data:; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'\r\n"
+    /* With no-referrer our own forms would send `Origin: null`. */
+    "Referrer-Policy: strict-origin\r\n"
+    "Cache-Control: no-store\r\n";
+
+static const char *wait_sentence(sf_request *req, int64_t seconds)
+{
+    long long minutes = (seconds + 59) / 60;
+    long long hours = (minutes + 59) / 60;
+    if (seconds < 120)
+        return sf_arena_printf(req->arena,
+                               sf_translate_plural(req, "You can try again in %lld second.",
+                                                   "You can try again in %lld seconds.", seconds),
+                               (long long)seconds);
+    if (minutes < 180)
+        return sf_arena_printf(req->arena,
+                               sf_translate_plural(req, "You can try again in %lld minute.",
+                                                   "You can try again in %lld minutes.", minutes),
+                               minutes);
+    return sf_arena_printf(req->arena,
+                           sf_translate_plural(req, "You can try again in %lld hour.",
+                                               "You can try again in %lld hours.", hours),
+                           hours);
+}
+
+static json_t *refusal_data(sf_request *req, const sf_response *refusal)
+{
+    const char *wait = refusal->retry_after ? wait_sentence(req, refusal->retry_after) : NULL;
+    return json_pack("{s:i, s:s, s:s*, s:O*, s:O*}", "status", refusal->status, "error",
+                     refusal->error, "wait", wait, "fieldErrors", refusal->field_errors, "form",
+                     sf_input_echo(req));
+}
+
+static json_t *common_data(sf_request *req)
+{
+    const sf_user *user = sf_request_user(req);
+    const char *language = sf_request_language(req);
+    json_t *data = json_pack("{s:s*, s:s, s:{s:b}, s:s*}", "app", req->site->options.name, "language",
+                             language, "languageIs", language, true, "signIn", req->site->sign_in_path);
+    if (data && user)
+        sf_json_set(req->arena, data, "user", json_pack("{s:s, s:s*}", "id", user->id, "email", user->email));
+    if (data)
+        sf_json_set(req->arena, data, "path", json_string_nocheck(req->in->path));
+    return data;
+}
+
+void sf_page_draw(sf_request *req, sf_response *response, const char *name, json_t *data)
+{
+    sf_arena *arena = req->arena;
+    json_t *all = sf_json_keep(arena, common_data(req));
+    if (json_object_update(all, data) != 0 ||
+        (req->redraw && json_object_update(all, sf_json_keep(arena, refusal_data(req, req->redraw))) != 0))
+        sf_arena_fail(arena);
+
+    sf_buffer body = { .arena = arena };
+    sf_error error;
+    if (!sf_arena_failed(arena) &&
+        sf_templates_render(req->site->templates, &body, name, req->language, all, &error) != SF_OK)
+        sf_request_mistake(req, "%s", error.message);
+
+    req->translated = true;
+    response->type = "text/html; charset=utf-8";
+    response->body = (sf_bytes){ body.data, body.size };
+    sf_buffer_add_text(&response->headers, page_headers);
+}
+
+sf_response *sf_reply_page(sf_request *req, int status, const char *name, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    json_t *data = sf_json_pack_for(req, format ? format : "{}", args);
+    va_end(args);
+    if (!name || !json_is_object(data))
+        return sf_request_mistake(req, "a page needs a template's name, and an object as its data");
+
+    sf_response *response = sf_response_new(req, req->redraw ? req->redraw->status : status);
+    if (req->redraw)
+        sf_buffer_add(&response->headers, req->redraw->headers.data, req->redraw->headers.size);
+    sf_page_draw(req, response, name, data);
+    return response;
+}

@@ -1,0 +1,77 @@
+#include "base/arena.h"
+#include "http/json.h"
+#include "http/request.h"
+
+#include <sf/text.h>
+
+static sf_response *json_response(sf_request *req, int status, const json_t *value)
+{
+    sf_response *response = sf_response_new(req, status);
+    sf_buffer body = { .arena = req->arena };
+    if (value)
+        sf_json_write(&body, value);
+    response->type = "application/json";
+    response->body = (sf_bytes){ body.data, body.size };
+    return response;
+}
+
+sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const json_t *value = sf_json_pack_for(req, format, args);
+    va_end(args);
+    return json_response(req, status, value);
+}
+
+sf_response *sf_reply_row(sf_request *req, int status, const sf_rows *rows)
+{
+    if (sf_rows_status(rows) == SF_CONFLICT)
+        return sf_reply_error(req, 409, NULL, SF_MSG("That conflicts with what is already stored."));
+    if (sf_rows_count(rows) == 0)
+        return sf_response_not_found(req);
+    return json_response(req, status, json_array_get(sf_rows_json(rows), 0));
+}
+
+sf_response *sf_reply_empty(sf_request *req, int status)
+{
+    return sf_response_new(req, status);
+}
+
+sf_response *sf_reply_bytes(sf_request *req, int status, const char *type, sf_bytes content)
+{
+    sf_response *response = sf_response_new(req, status);
+    sf_headers_add_checked(req, &response->headers, "Content-Type", type);
+    response->body.data = sf_arena_copy(req->arena, content.data, content.size);
+    response->body.size = response->body.data ? content.size : 0;
+    return response;
+}
+
+sf_response *sf_reply_redirect(sf_request *req, const char *location)
+{
+    if (!location)
+        return sf_request_mistake(req, "a redirect needs a location");
+
+    /* Whatever a URL may not hold is encoded, so a line break in it is only text. */
+    sf_buffer url = { .arena = req->arena };
+    for (const unsigned char *c = (const unsigned char *)location; *c; c++) {
+        if (*c > ' ' && *c < 0x7f && !strchr("\"<>\\", *c))
+            sf_buffer_add(&url, c, 1);
+        else
+            sf_buffer_printf(&url, "%%%02X", *c);
+    }
+    sf_response *response = sf_response_new(req, 303);
+    sf_headers_add(&response->headers, "Location", sf_buffer_text(&url));
+    return response;
+}
+
+bool sf_path_is_local(const char *path)
+{
+    if (!path || path[0] != '/' || path[1] == '/')
+        return false;
+    /* Browsers read a backslash as a slash, and skip tabs and line breaks. */
+    for (; *path; path++)
+        if (*path == '\\' || (unsigned char)*path < ' ')
+            return false;
+    return true;
+}

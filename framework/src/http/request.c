@@ -1,0 +1,167 @@
+#include "http/request.h"
+
+#include "base/arena.h"
+#include "base/clock.h"
+
+#include <inttypes.h>
+#include <sf/crypto.h>
+
+sf_app *sf_request_app(const sf_request *req)
+{
+    return req->site->app;
+}
+
+sf_arena *sf_request_arena(const sf_request *req)
+{
+    return req->arena;
+}
+
+sf_db *sf_request_db(sf_request *req)
+{
+    if (!req->db)
+        req->db = sf_database_handle(req->site->database, req->arena);
+    return req->db;
+}
+
+const char *sf_request_method(const sf_request *req)
+{
+    return req->in->method;
+}
+
+const char *sf_request_path(const sf_request *req)
+{
+    return req->in->path;
+}
+
+const char *sf_request_header(sf_request *req, const char *name)
+{
+    sf_buffer joined = { .arena = req->arena };
+    bool found = false;
+
+    for (size_t i = 0; i < req->in->header_count; i++) {
+        const sf_header *header = &req->in->headers[i];
+        if (((*header->name ^ *name) & ~0x20) || strcasecmp(header->name, name) != 0)
+            continue;
+        if (found)
+            sf_buffer_add_text(&joined, strcasecmp(name, "Cookie") == 0 ? "; " : ", ");
+        sf_span value = sf_span_trim(sf_span_of(header->value));
+        sf_buffer_add(&joined, value.data, value.size);
+        found = true;
+    }
+    return found ? sf_buffer_text(&joined) : NULL;
+}
+
+const char *sf_request_bearer(sf_request *req)
+{
+    sf_span rest = sf_span_of(sf_request_header(req, "Authorization"));
+    return sf_span_is(sf_span_cut(&rest, ' '), "Bearer") ? sf_span_trim(rest).data : NULL;
+}
+
+const sf_client *sf_request_identify(sf_request *req)
+{
+    sf_site *site = req->site;
+    if (*req->client.key)
+        return &req->client;
+
+    const char *forwarded = sf_request_header(req, "X-Forwarded-For");
+    sf_client_identify(site->client_rules, req->in->peer, forwarded, &req->client);
+    if (!site->proxy_hinted && !sf_client_rules_trust_proxy(site->client_rules) &&
+        (forwarded || sf_request_header(req, "X-Real-IP")) &&
+        !atomic_exchange(&site->proxy_hinted, true))
+        sf_logger_printf(&site->logger, SF_WARN,
+                         "a request came with X-Forwarded-For or X-Real-IP, which are ignored; behind "
+                         "a proxy, set RATE_LIMIT_TRUST_PROXY or RATE_LIMIT_TRUST_PROXY_DEPTH, or all "
+                         "clients will share the proxy's limits");
+    return &req->client;
+}
+
+const char *sf_request_client(sf_request *req)
+{
+    return sf_request_identify(req)->key;
+}
+
+const sf_user *sf_request_user(sf_request *req)
+{
+    if (req->user_known)
+        return req->user;
+
+    req->user_known = true;
+    req->user = req->in->user;
+    for (const sf_module **module = req->site->modules; *module && !req->user; module++)
+        if ((*module)->authenticate)
+            req->user = (*module)->authenticate(req);
+    if (req->user && !req->user->id)
+        sf_request_mistake(req, "an authenticator returned a user with no id");
+    if (sf_request_failed(req))
+        req->user = NULL;
+    req->private_reply |= req->user != NULL;
+    return req->user;
+}
+
+const char *sf_request_language(sf_request *req)
+{
+    if (!req->language)
+        req->language = sf_catalogues_choose(req->site->catalogues, sf_request_cookie(req, "locale"),
+                                             sf_request_header(req, "Accept-Language"));
+    return req->language;
+}
+
+const char *sf_translate(sf_request *req, const char *sentence)
+{
+    req->translated = true;
+    return sf_catalogues_translate(req->site->catalogues, sf_request_language(req), sentence);
+}
+
+const char *sf_translate_plural(sf_request *req, const char *one, const char *many, int64_t count)
+{
+    req->translated = true;
+    return sf_catalogues_plural(req->site->catalogues, sf_request_language(req), one, many, count);
+}
+
+const char *sf_request_id(sf_request *req)
+{
+    uint64_t random;
+    if (!req->id)
+        req->id = sf_random_bytes(&random, sizeof random)
+                      ? sf_arena_printf(req->arena, "%016" PRIx64, random)
+                      : "";
+    return req->id;
+}
+
+static void log_with_id(sf_request *req, sf_log_level level, const char *format, va_list args)
+{
+    if (level < req->site->logger.level)
+        return;
+    const sf_log_field fields[] = { { .name = "id", .text = sf_request_id(req) }, { 0 } };
+    sf_logger_vprintf(&req->site->logger, level, fields, format, args);
+}
+
+void sf_request_log(sf_request *req, sf_log_level level, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    log_with_id(req, level, format, args);
+    va_end(args);
+}
+
+sf_response *sf_request_mistake(sf_request *req, const char *format, ...)
+{
+    /* Whatever goes wrong after a first failure is its echo, and would hide the cause. */
+    if (!sf_request_failed(req)) {
+        sf_buffer message = { .arena = req->arena };
+        va_list args;
+        va_start(args, format);
+        sf_buffer_vprintf(&message, format, args);
+        va_end(args);
+        sf_request_log(req, SF_ERROR, "%s:%d: %s", req->route ? req->route->file : "no route",
+                       req->route ? req->route->line : 0, sf_buffer_text(&message));
+    }
+    req->mistaken = true;
+    return sf_response_new(req, 500);
+}
+
+bool sf_request_failed(const sf_request *req)
+{
+    return req->mistaken || sf_arena_failed(req->arena) ||
+           (req->db && sf_db_status(req->db, NULL) != SF_OK);
+}

@@ -1,0 +1,34 @@
+/* The part of an app that its requests use. */
+#ifndef SF_HTTP_SITE_H
+#define SF_HTTP_SITE_H
+
+#include "base/logger.h"
+#include "db/database.h"
+#include "http/template.h"
+#include "net/client.h"
+
+#include <sf/app.h>
+
+typedef struct sf_site {
+    sf_app *app;
+    sf_app_options options;
+    const sf_module **modules; /* in loading order, ending in NULL */
+    sf_logger logger;
+    const sf_catalogues *catalogues;
+    const sf_templates *templates;
+    const sf_client_rules *client_rules;
+    sf_database *database;
+    sf_limit_service *limits;
+
+    const char *_Atomic base_url; /* changes once, if the port is only known after listening */
+    bool https;
+    const char *const *trusted_origins; /* ends in NULL */
+    const char *sign_in_path;
+    bool always_limit_headers;
+
+    atomic_bool proxy_hinted;
+    sf_log_gate refusal_lines;
+    sf_log_gate failure_lines;
+} sf_site;
+
+#endif

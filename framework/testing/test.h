@@ -1,0 +1,25 @@
+/* The inside of the test kit. */
+#ifndef SF_TESTING_TEST_H
+#define SF_TESTING_TEST_H
+
+#include "app/app.h"
+
+#include <pthread.h>
+#include <sf/testing.h>
+
+struct sf_test {
+    sf_arena *arena;
+    sf_app *app;
+    sf_arena *tasks; /* freed before the app, since they may hold its connections */
+    char *folder;
+    sf_clock clock;
+    _Atomic int64_t elapsed_ms;
+
+    pthread_mutex_t log_lock; /* an app's own threads may log too */
+    sf_buffer log;            /* in an arena of its own, for the same reason */
+};
+
+/* Fails the test if `pointer` is NULL. */
+void *sf_test_need(void *pointer);
+
+#endif

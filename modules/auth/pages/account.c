@@ -1,0 +1,80 @@
+#include "pages.h"
+
+#include <string.h>
+
+/* A span of time needs no time zone, which the server does not know. */
+static const char *last_active(sf_request *req, int64_t used_at)
+{
+    sf_arena *arena = sf_request_arena(req);
+    long long minutes = (sf_app_now(sf_request_app(req)) - used_at) / 60000;
+    long long hours = minutes / 60;
+    long long days = hours / 24;
+    if (days > 0)
+        return sf_arena_printf(
+            arena, sf_translate_plural(req, "Active %lld day ago", "Active %lld days ago", days),
+            days);
+    if (hours > 0)
+        return sf_arena_printf(
+            arena, sf_translate_plural(req, "Active %lld hour ago", "Active %lld hours ago", hours),
+            hours);
+    if (minutes > 0)
+        return sf_arena_printf(
+            arena,
+            sf_translate_plural(req, "Active %lld minute ago", "Active %lld minutes ago", minutes),
+            minutes);
+    return sf_translate(req, "Active just now");
+}
+
+/* Adds `device` and `lastActive` to a session. False if memory has run out. */
+static bool describe(sf_request *req, json_t *session)
+{
+    const char *agent = json_string_value(json_object_get(session, "agent"));
+    int64_t used_at = json_integer_value(json_object_get(session, "usedAt"));
+    json_t *words = json_pack("{s:s, s:s}", "device", sf_auth_page_device(req, agent), "lastActive",
+                              last_active(req, used_at));
+    return json_object_update_new(session, words) == 0;
+}
+
+static sf_response *show(sf_request *req)
+{
+    json_t *sessions;
+    sf_auth_second_factor factor;
+    sf_response *refusal = sf_auth_list_sessions(req, &sessions);
+    if (!refusal)
+        refusal = sf_auth_second_factor_status(req, &factor);
+    if (refusal)
+        return refusal;
+
+    for (size_t i = 0; i < json_array_size(sessions); i++)
+        if (!describe(req, json_array_get(sessions, i)))
+            return sf_reply_unavailable(req);
+
+    return sf_reply_page(req, 200, "auth/account.html", "{s:O, s:b, s:b, s:I, s:{s:b}}", "sessions",
+                         sessions, "otherSessions", json_array_size(sessions) > 1, "twoFactor",
+                         factor.on, "recoveryCodesLeft", (json_int_t)factor.recovery_codes,
+                         "notice", sf_auth_page_notice(req), true);
+}
+
+static sf_response *revoke(sf_request *req)
+{
+    const char *session = sf_request_field(req, "session");
+    bool all = strcmp(session, "others") == 0;
+    sf_response *refusal =
+        all ? sf_auth_revoke_other_sessions(req) : sf_auth_revoke_session(req, session);
+    return refusal ? refusal
+                   : sf_auth_page_done(req, "/account", all ? "sessionsEnded" : "sessionEnded");
+}
+
+const sf_route sf_auth_account_page = {
+    SF_GET("/account", show),
+    .page = true,
+    .requireAuth = true,
+};
+
+const sf_route sf_auth_account_submit = {
+    SF_POST("/account", revoke),
+    .page = true,
+    .form = show,
+    .requireAuth = true,
+    .fields = SF_FIELDS({ .name = "session", .required = true, .max = 100 }),
+};

@@ -1,0 +1,24 @@
+#include "pages.h"
+
+static sf_response *form(sf_request *req)
+{
+    return sf_reply_page(req, 200, "auth/enrol.html", NULL);
+}
+
+static sf_response *submit(sf_request *req)
+{
+    sf_auth_enrolment enrolment;
+    sf_response *refusal = sf_auth_enrol(req, &enrolment);
+    return refusal ? refusal : sf_reply_redirect(req, "/account/2fa/confirm");
+}
+
+const sf_route sf_auth_enrol_page = {
+    SF_GET("/account/2fa", form),
+    .page = true,
+    .requireAuth = true,
+};
+
+const sf_route sf_auth_enrol_submit = {
+    SF_POST("/account/2fa", submit),           SF_AUTH_ENROL_RULES, .page = true, .form = form,
+    .fields = SF_FIELDS(SF_AUTH_ENROL_FIELDS),
+};

@@ -1,0 +1,27 @@
+#include "pages.h"
+
+static sf_response *form(sf_request *req)
+{
+    return sf_auth_page_link(req, "auth/signup-confirm.html", SF_AUTH_SIGNUP);
+}
+
+static sf_response *submit(sf_request *req)
+{
+    sf_auth_entry entry;
+    sf_response *refusal = sf_auth_signup_confirm(req, &entry);
+    return refusal ? refusal : sf_auth_page_done(req, "/account", "signedUp");
+}
+
+const sf_route sf_auth_signup_confirm_page = {
+    SF_GET("/signup/confirm", form),
+    .page = true,
+    .fields = SF_FIELDS(SF_AUTH_LINK_FIELD),
+};
+
+const sf_route sf_auth_signup_confirm_submit = {
+    SF_POST("/signup/confirm", submit),
+    SF_AUTH_SIGNUP_CONFIRM_RULES,
+    .page = true,
+    .form = form,
+    .fields = SF_FIELDS(SF_AUTH_SIGNUP_CONFIRM_FIELDS),
+};

@@ -9,6 +9,8 @@ file(GLOB_RECURSE queries CONFIGURE_DEPENDS *.sql)
 list(FILTER queries EXCLUDE REGEX "/migrations/[^/]*$")
 steadfast_queries(steadfast-auth ${queries})
 
-file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     migrations/* templates/* static/*)
-steadfast_embed(steadfast-auth sf_auth_files ${files})
+# Two tables, so that an app without the pages gets no links to them.
+file(GLOB_RECURSE mail CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} templates/*.txt)
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} templates/*.html)
+steadfast_embed(steadfast-auth sf_auth_files migrations ${mail})
+steadfast_embed(steadfast-auth sf_auth_page_files ${pages})

@@ -8,6 +8,9 @@ static sf_response *read_note(sf_request *req)
 }
 
 const sf_route notes_read_route = {
-    SF_GET("/api/notes/:id", read_note), .summary = "Read a note",         .requireAuth = true,
-    .middleware = SF_NAMES("api-quota"), .fields = SF_FIELDS({ NOTE_ID }),
+    SF_GET("/api/notes/:id", read_note),
+    .summary = "Read one of your notes; another's is 404",
+    .requireAuth = true,
+    .middleware = SF_NAMES("api-quota"),
+    .fields = SF_FIELDS({ NOTE_ID }),
 };

@@ -6,6 +6,9 @@
 #include <jansson.h>
 #include <sf/file.h>
 
+/* How deep sections and partials may nest, together. */
+enum { SF_TEMPLATE_DEPTH = 64 };
+
 typedef struct sf_templates sf_templates;
 
 /*

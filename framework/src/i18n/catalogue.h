@@ -15,6 +15,9 @@ typedef struct sf_catalogues sf_catalogues;
 sf_catalogues *sf_catalogues_load(sf_arena *arena, const char *folder, const sf_logger *logger,
                                   sf_error *error);
 
+/* The tags of all languages, such as "pt-BR", with "en" first and NULL last. */
+const char *const *sf_catalogues_languages(const sf_catalogues *catalogues);
+
 /* The language for a `locale` cookie and an Accept-Language header, either NULL; else "en". */
 const char *sf_catalogues_choose(const sf_catalogues *catalogues, const char *cookie,
                                  const char *accept_language);

@@ -1,0 +1,101 @@
+#include "crypto/secret.h"
+
+#include "base/arena.h"
+#include "crypto/encode.h"
+
+#include <limits.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <sf/crypto.h>
+#include <sodium.h>
+
+/* A sealed text is the nonce, the ciphertext and the tag. */
+enum { KEY_SIZE = 32, NONCE_SIZE = 12, TAG_SIZE = 16, OVERHEAD = NONCE_SIZE + TAG_SIZE };
+
+static unsigned char *hmac(sf_arena *arena, const void *key, size_t key_size, const char *text)
+{
+    unsigned char *mac = sf_arena_alloc(arena, KEY_SIZE);
+    if (key && mac &&
+        HMAC(EVP_sha256(), key, (int)key_size, (const unsigned char *)text, strlen(text), mac,
+             NULL))
+        return mac;
+    sf_arena_fail(arena);
+    return NULL;
+}
+
+/* `use` keeps the keys for signing apart from those for sealing. The arena wipes the key. */
+static unsigned char *derive_key(const char *secret, sf_arena *arena, const char *use,
+                                 const char *purpose)
+{
+    return hmac(arena, hmac(arena, secret, strlen(secret), use), KEY_SIZE, purpose);
+}
+
+const char *sf_secret_sign(const char *secret, sf_arena *arena, const char *purpose,
+                           const char *text)
+{
+    if (!text)
+        return NULL;
+    unsigned char *mac = hmac(arena, derive_key(secret, arena, "sign", purpose), KEY_SIZE, text);
+    return mac ? sf_base64url(arena, mac, KEY_SIZE) : NULL;
+}
+
+static void free_cipher(void *cipher)
+{
+    EVP_CIPHER_CTX_free(cipher);
+}
+
+static EVP_CIPHER_CTX *start_cipher(const char *secret, sf_arena *arena, const char *purpose,
+                                    const unsigned char *nonce, bool encrypt)
+{
+    unsigned char *key = derive_key(secret, arena, "seal", purpose);
+    EVP_CIPHER_CTX *cipher = sf_arena_defer(arena, free_cipher, EVP_CIPHER_CTX_new());
+    if (key && cipher && EVP_CipherInit(cipher, EVP_aes_256_gcm(), key, nonce, encrypt))
+        return cipher;
+    sf_arena_fail(arena);
+    return NULL;
+}
+
+const char *sf_secret_seal(const char *secret, sf_arena *arena, const char *purpose,
+                           const char *text)
+{
+    if (!text)
+        return NULL;
+    size_t size = strlen(text);
+    unsigned char *box = size <= INT_MAX ? sf_arena_alloc(arena, size + OVERHEAD) : NULL;
+    if (box && sf_random_bytes(box, NONCE_SIZE)) {
+        EVP_CIPHER_CTX *cipher = start_cipher(secret, arena, purpose, box, true);
+        unsigned char *tag = box + NONCE_SIZE + size;
+        int written;
+        if (cipher &&
+            EVP_CipherUpdate(cipher, box + NONCE_SIZE, &written, (const unsigned char *)text,
+                             (int)size) &&
+            EVP_CipherFinal(cipher, tag, &written) &&
+            EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_AEAD_GET_TAG, TAG_SIZE, tag))
+            return sf_base64url(arena, box, size + OVERHEAD);
+    }
+    sf_arena_fail(arena);
+    return NULL;
+}
+
+const char *sf_secret_unseal(const char *secret, sf_arena *arena, const char *purpose,
+                             const char *sealed)
+{
+    size_t length = sealed ? strlen(sealed) : 0;
+    size_t size;
+    unsigned char *box = length && length <= INT_MAX ? sf_arena_alloc(arena, length) : NULL;
+    if (!box ||
+        sodium_base642bin(box, length, sealed, length, NULL, &size, NULL,
+                          sodium_base64_VARIANT_URLSAFE_NO_PADDING) != 0 ||
+        size < OVERHEAD)
+        return NULL;
+
+    size -= OVERHEAD;
+    EVP_CIPHER_CTX *cipher = start_cipher(secret, arena, purpose, box, false);
+    unsigned char *text = sf_arena_alloc(arena, size + 1);
+    int written;
+    if (cipher && text && EVP_CipherUpdate(cipher, text, &written, box + NONCE_SIZE, (int)size) &&
+        EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_AEAD_SET_TAG, TAG_SIZE, box + NONCE_SIZE + size) &&
+        EVP_CipherFinal(cipher, text + size, &written))
+        return (const char *)text;
+    return NULL;
+}

@@ -1,0 +1,169 @@
+/* Loading templates. Partials and translations are resolved here, so faults show at start-up. */
+#include "base/arena.h"
+#include "http/template_tree.h"
+#include "i18n/text.h"
+
+typedef struct loader {
+    sf_arena *arena;
+    const sf_catalogues *catalogues;
+    sf_templates *templates;
+    const char *path; /* of the template in hand */
+    sf_error *error;
+} loader;
+
+sf_template *sf_template_find(const sf_templates *templates, sf_span name)
+{
+    for (size_t i = 0; i < templates->count; i++)
+        if (sf_template_same(sf_span_of(templates->items[i].name), name))
+            return (sf_template *)&templates->items[i];
+    return NULL;
+}
+
+/* Drops a byte order mark and the CR of each CRLF. */
+static sf_status read_source(const loader *l, const sf_file *file, sf_buffer *source)
+{
+    sf_span rest = { file->data, file->size };
+    if (strncmp(rest.data, "\xef\xbb\xbf", 3) == 0)
+        rest = (sf_span){ rest.data + 3, rest.size - 3 };
+    for (int number = 1; rest.data; number++) {
+        sf_span line = sf_span_cut(&rest, '\n');
+        if (!sf_text_is_valid(line))
+            return sf_fail(l->error, SF_INVALID, "%s:%d: the text is not UTF-8", l->path, number);
+        sf_buffer_add(source, line.data,
+                      line.size - (line.size && line.data[line.size - 1] == '\r'));
+        sf_buffer_add_text(source, rest.data ? "\n" : "");
+    }
+    return SF_OK;
+}
+
+/* The sentence as catalogues hold it, on one line. Translate.cmake does the same. */
+static const char *unwrap(sf_arena *arena, sf_span text)
+{
+    sf_buffer sentence = { .arena = arena };
+    while (text.data) {
+        sf_span line = sf_span_trim(sf_span_cut(&text, '\n'));
+        sf_buffer_add_text(&sentence, line.size && sentence.size ? " " : "");
+        sf_buffer_add(&sentence, line.data, line.size);
+    }
+    return sf_buffer_text(&sentence);
+}
+
+static bool has_tag(const sf_node *nodes, const sf_node *tag)
+{
+    while (nodes && (nodes->kind != tag->kind || !sf_template_same(nodes->text, tag->text)))
+        nodes = nodes->next;
+    return nodes;
+}
+
+/*
+ * A translation may do no more than its English: it uses the same tags, and it is HTML only if
+ * that is, so a quotation mark in it cannot end an attribute.
+ */
+static bool confine(sf_node *translation, const sf_node *english, bool html)
+{
+    for (sf_node *node = translation; node; node = node->next) {
+        if (node->kind == SF_NODE_MARKUP)
+            node->kind = html ? SF_NODE_MARKUP : SF_NODE_PROSE;
+        else if (node->kind != SF_NODE_LINE && !has_tag(english, node))
+            return false;
+    }
+    return true;
+}
+
+/* A sentence continues the line that it is on. */
+static sf_status parse_sentence(const loader *l, const char *text, int line, sf_node **nodes)
+{
+    sf_status status = sf_template_parse(l->arena, text, l->path, line, nodes, l->error);
+    if (*nodes && (*nodes)->kind == SF_NODE_LINE)
+        *nodes = (*nodes)->next;
+    return status;
+}
+
+static sf_status translate(const loader *l, sf_node *node)
+{
+    const char *const *languages = l->templates->languages;
+    size_t count = 0;
+    while (languages[count])
+        count++;
+    const char *sentence = unwrap(l->arena, node->text);
+    sf_node *english = NULL;
+    node->versions = sf_arena_alloc(l->arena, count * sizeof *node->versions);
+    sf_status status = parse_sentence(l, sentence, node->line, &english);
+
+    for (size_t i = 0; status == SF_OK && i < count; i++) {
+        const char *text = sf_catalogues_translate(l->catalogues, languages[i], sentence);
+        if (text == sentence)
+            node->versions[i] = english;
+        else if (parse_sentence(l, text, node->line, &node->versions[i]) != SF_OK ||
+                 !confine(node->versions[i], english, strpbrk(sentence, "<&")))
+            status =
+                sf_fail(l->error, SF_INVALID,
+                        "%s:%d: the translation into \"%s\" has a tag that the English lacks: %s",
+                        l->path, node->line, languages[i], text);
+    }
+    return status;
+}
+
+static sf_status resolve(const loader *l, sf_node *nodes)
+{
+    sf_status status = SF_OK;
+    for (sf_node *node = nodes; node && status == SF_OK; node = node->next) {
+        if (node->kind == SF_NODE_SENTENCE)
+            status = translate(l, node);
+        else if (node->kind != SF_NODE_PARTIAL)
+            status = resolve(l, node->children);
+        else if (!(node->target = sf_template_find(l->templates, node->text)))
+            status = sf_fail(l->error, SF_INVALID, "%s:%d: there is no template \"%.*s\"", l->path,
+                             node->line, (int)node->text.size, node->text.data);
+    }
+    return status;
+}
+
+static sf_status compile(loader *l, sf_template *template)
+{
+    sf_buffer source = { .arena = l->arena };
+    l->path = template->file->path;
+    sf_status status = read_source(l, template->file, &source);
+    if (status == SF_OK)
+        status = sf_template_parse(l->arena, sf_buffer_text(&source), l->path, 1, &template->nodes,
+                                   l->error);
+    return status == SF_OK ? resolve(l, template->nodes) : status;
+}
+
+static sf_templates *collect(sf_arena *arena, const sf_file *const *tables)
+{
+    static const char folder[] = "templates/";
+    size_t most = 0;
+    for (const sf_file *const *table = tables; *table; table++)
+        for (const sf_file *file = *table; file->path; file++)
+            most++;
+    sf_templates *templates = sf_arena_alloc(arena, sizeof *templates + most * sizeof(sf_template));
+
+    for (const sf_file *const *table = tables; templates && *table; table++) {
+        for (const sf_file *file = *table; file->path; file++) {
+            if (strncmp(file->path, folder, strlen(folder)) != 0)
+                continue;
+            const char *name = file->path + strlen(folder);
+            sf_template *slot = sf_template_find(templates, sf_span_of(name));
+            if (!slot)
+                slot = &templates->items[templates->count++];
+            *slot = (sf_template){ .file = file, .name = name };
+        }
+    }
+    return templates;
+}
+
+sf_templates *sf_templates_load(sf_arena *arena, const sf_file *const *tables,
+                                const sf_catalogues *catalogues, sf_error *error)
+{
+    loader l = { arena, catalogues, collect(arena, tables), .error = error };
+    sf_status status = SF_OK;
+    if (l.templates) {
+        l.templates->languages = sf_catalogues_languages(catalogues);
+        for (size_t i = 0; i < l.templates->count && status == SF_OK; i++)
+            status = compile(&l, &l.templates->items[i]);
+    }
+    if (sf_arena_failed(arena))
+        status = sf_fail(error, SF_NO_MEMORY, "Out of memory");
+    return status == SF_OK ? l.templates : NULL;
+}

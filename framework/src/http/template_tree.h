@@ -1,0 +1,55 @@
+/* A template after parsing. */
+#ifndef SF_HTTP_TEMPLATE_TREE_H
+#define SF_HTTP_TEMPLATE_TREE_H
+
+#include "base/span.h"
+#include "http/template.h"
+
+typedef enum sf_node_kind {
+    SF_NODE_LINE,      /* the start of a line, where a partial's indentation goes */
+    SF_NODE_MARKUP,    /* text that is written as it is */
+    SF_NODE_PROSE,     /* translated text that is escaped as a value is */
+    SF_NODE_VALUE,     /* {{name}} */
+    SF_NODE_RAW_VALUE, /* {{{name}}} or {{&name}} */
+    SF_NODE_SECTION,   /* {{#name}} */
+    SF_NODE_INVERTED,  /* {{^name}} */
+    SF_NODE_PARTIAL,   /* {{>name}} */
+    SF_NODE_SENTENCE   /* {{#t}} */
+} sf_node_kind;
+
+typedef struct sf_node {
+    struct sf_node *next;
+    sf_node_kind kind;
+    int line;
+    sf_span text;                     /* the text, the name or the English sentence */
+    struct sf_node *children;         /* of a section */
+    struct sf_node **versions;        /* of a sentence, one for each language */
+    const struct sf_template *target; /* of a partial */
+    sf_span indent;                   /* of a partial; no data unless it has its line to itself */
+} sf_node;
+
+typedef struct sf_template {
+    const sf_file *file;
+    const char *name;
+    sf_node *nodes;
+} sf_template;
+
+struct sf_templates {
+    const char *const *languages;
+    size_t count;
+    sf_template items[];
+};
+
+/* Parses `source`, which the nodes point into. Errors start with `path` and count from `line`. */
+sf_status sf_template_parse(sf_arena *arena, const char *source, const char *path, int line,
+                            sf_node **nodes, sf_error *error);
+
+/* The template with this name, or NULL. */
+sf_template *sf_template_find(const sf_templates *templates, sf_span name);
+
+static inline bool sf_template_same(sf_span a, sf_span b)
+{
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+#endif

@@ -1,0 +1,226 @@
+/*
+ * setlocale and LANGUAGE are process-wide, and the system may have no locales at all. So each
+ * language's folder holds a minimal locale of its own, and a thread borrows that for one lookup.
+ */
+#include "i18n/catalogue.h"
+
+#include "i18n/folder.h"
+#include "i18n/language.h"
+
+#include <libintl.h>
+#include <locale.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { MEMO_SLOTS = 256, MEMO_PROBES = 8 };
+
+/* A translation that was found before. libintl takes several shared locks for each lookup. */
+typedef struct memo {
+    const char *translation;
+    char sentence[];
+} memo;
+
+typedef struct language_data {
+    locale_t locale;
+    _Atomic(memo *) memos[MEMO_SLOTS]; /* each is filled at most once */
+} language_data;
+
+struct sf_catalogues {
+    const char **domains;      /* ends in NULL */
+    const char **tags;         /* ends in NULL */
+    language_data **languages; /* one for each tag; NULL for English, unless the app rewords it */
+};
+
+static language_data *find_language(const sf_catalogues *catalogues, const char *tag)
+{
+    for (size_t i = 0; tag && catalogues->tags[i]; i++)
+        if (strcmp(catalogues->tags[i], tag) == 0)
+            return catalogues->languages[i];
+    return NULL;
+}
+
+static void release_language(void *thing)
+{
+    language_data *data = thing;
+    freelocale(data->locale);
+    for (size_t i = 0; i < MEMO_SLOTS; i++)
+        free(data->memos[i]);
+}
+
+static locale_t open_locale(sf_arena *arena, const char *folder, const char *name)
+{
+    const char *before = getenv("LOCPATH");
+    if (before && !(before = sf_arena_copy(arena, before, strlen(before))))
+        return 0;
+    locale_t locale = setenv("LOCPATH", folder, 1) == 0 ? newlocale(LC_MESSAGES_MASK, name, 0) : 0;
+    if (before)
+        setenv("LOCPATH", before, 1);
+    else
+        unsetenv("LOCPATH");
+    return locale;
+}
+
+static language_data *add_language(sf_catalogues *catalogues, sf_arena *arena, const char *folder,
+                                   const sf_catalogue_file *file)
+{
+    size_t i = 0;
+    while (catalogues->tags[i] && strcmp(catalogues->tags[i], file->tag) != 0)
+        i++;
+    catalogues->tags[i] = file->tag;
+    if (!catalogues->languages[i]) {
+        language_data *data = sf_arena_alloc(arena, sizeof *data);
+        if (data && (data->locale = open_locale(arena, folder, file->locale)))
+            catalogues->languages[i] = sf_arena_defer(arena, release_language, data);
+    }
+    return catalogues->languages[i];
+}
+
+static bool add_domain(sf_catalogues *catalogues, const char *folder, const char *name)
+{
+    const char **slot = catalogues->domains;
+    while (*slot && strcmp(*slot, name) != 0)
+        slot++;
+    *slot = name;
+    return bindtextdomain(name, folder) && bind_textdomain_codeset(name, "UTF-8");
+}
+
+/* Every catalogue translates the empty sentence into its header. */
+static bool answers(const language_data *in, const char *domain)
+{
+    locale_t before = uselocale(in->locale);
+    bool found = *dgettext(domain, "");
+    uselocale(before);
+    return found;
+}
+
+static sf_status add_files(sf_catalogues *catalogues, sf_arena *arena,
+                           const sf_catalogue_folder *folder, sf_error *error)
+{
+    size_t most = folder->count + 2;
+    catalogues->domains = sf_arena_alloc(arena, most * sizeof *catalogues->domains);
+    catalogues->tags = sf_arena_alloc(arena, most * sizeof *catalogues->tags);
+    catalogues->languages = sf_arena_alloc(arena, most * sizeof *catalogues->languages);
+    if (sf_arena_failed(arena))
+        return SF_NO_MEMORY;
+
+    catalogues->tags[0] = "en";
+    unsetenv("LANGUAGE");
+    for (const sf_catalogue_file *file = folder->files; file < folder->files + folder->count;
+         file++) {
+        language_data *in = add_language(catalogues, arena, folder->path, file);
+        if (!in)
+            return sf_fail(error, SF_INVALID, "Cannot load %s/%s/LC_MESSAGES/SYS_LC_MESSAGES",
+                           folder->path, file->locale);
+        if (!add_domain(catalogues, folder->path, file->domain) || !answers(in, file->domain))
+            return sf_fail(error, SF_INVALID, "Cannot load the catalogue %s/%s/LC_MESSAGES/%s.mo",
+                           folder->path, file->locale, file->domain);
+    }
+    return SF_OK;
+}
+
+sf_catalogues *sf_catalogues_load(sf_arena *arena, const char *folder, const sf_logger *logger,
+                                  sf_error *error)
+{
+    sf_catalogue_folder found;
+    sf_catalogues *catalogues = sf_arena_alloc(arena, sizeof *catalogues);
+    if (catalogues && sf_catalogue_folder_read(arena, folder, &found, error) == SF_OK &&
+        add_files(catalogues, arena, &found, error) == SF_OK) {
+        if (!found.count)
+            sf_logger_printf(logger, SF_WARN, "No catalogues in %s, so all text is in English",
+                             found.path);
+        return catalogues;
+    }
+    if (sf_arena_failed(arena))
+        sf_fail(error, SF_NO_MEMORY, "Out of memory");
+    return NULL;
+}
+
+const char *const *sf_catalogues_languages(const sf_catalogues *catalogues)
+{
+    return catalogues->tags;
+}
+
+static const char *best_language(const sf_catalogues *catalogues, const char *accepted)
+{
+    sf_span list = sf_span_of(accepted);
+    const char *best = NULL;
+    int best_rank = 0;
+    for (const char **tag = catalogues->tags; list.size && *tag; tag++) {
+        int rank = sf_language_rank(*tag, list);
+        if (rank > best_rank) {
+            best = *tag;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+const char *sf_catalogues_choose(const sf_catalogues *catalogues, const char *cookie,
+                                 const char *accept_language)
+{
+    const char *best = best_language(catalogues, cookie);
+    if (!best)
+        best = best_language(catalogues, accept_language);
+    return best ? best : catalogues->tags[0];
+}
+
+/* Returns `one` or `many` themselves if there is no translation. `many` is NULL for no plural. */
+static const char *look_up(const sf_catalogues *catalogues, const language_data *in,
+                           const char *one, const char *many, unsigned long count)
+{
+    const char *found = one;
+    locale_t before = uselocale(in->locale);
+    for (const char **domain = catalogues->domains; *domain && (found == one || found == many);
+         domain++)
+        found = many ? dngettext(*domain, one, many, count) : dgettext(*domain, one);
+    uselocale(before);
+    return found;
+}
+
+static void remember(_Atomic(memo *) *slot, const char *sentence, const char *translation)
+{
+    size_t size = strlen(sentence) + 1;
+    memo *none = NULL;
+    memo *fresh = malloc(sizeof *fresh + size);
+    if (!fresh)
+        return;
+    fresh->translation = translation;
+    memcpy(fresh->sentence, sentence, size);
+    if (!atomic_compare_exchange_strong(slot, &none, fresh))
+        free(fresh);
+}
+
+const char *sf_catalogues_translate(const sf_catalogues *catalogues, const char *language,
+                                    const char *sentence)
+{
+    language_data *in = find_language(catalogues, language);
+    if (!in || !sentence || !*sentence)
+        return sentence;
+
+    size_t size = strlen(sentence);
+    size_t hash = size * 31 + (size_t)(unsigned char)sentence[size / 2] * MEMO_PROBES;
+    _Atomic(memo *) *vacant = NULL;
+    for (size_t i = 0; i < MEMO_PROBES && !vacant; i++) {
+        _Atomic(memo *) *slot = &in->memos[(hash + i) % MEMO_SLOTS];
+        memo *known = *slot;
+        if (!known)
+            vacant = slot;
+        else if (strcmp(known->sentence, sentence) == 0)
+            return known->translation;
+    }
+
+    const char *translation = look_up(catalogues, in, sentence, NULL, 1);
+    if (vacant && translation != sentence)
+        remember(vacant, sentence, translation);
+    return translation;
+}
+
+const char *sf_catalogues_plural(const sf_catalogues *catalogues, const char *language,
+                                 const char *one, const char *many, int64_t count)
+{
+    const language_data *in = find_language(catalogues, language);
+    unsigned long amount = count < 0 ? -(unsigned long)count : (unsigned long)count;
+    if (in && one && *one)
+        return look_up(catalogues, in, one, many, amount);
+    return amount == 1 ? one : many;
+}

@@ -1,0 +1,198 @@
+#include "i18n/text.h"
+
+#include "base/arena.h"
+
+#include <utf8proc.h>
+
+enum { BYTE_ORDER_MARK = 0xfeff, NEXT_LINE = 0x85, SIGMA = 0x3c3, FINAL_SIGMA = 0x3c2 };
+
+/* No script needs more combining marks in a row (Unicode's stream-safe format). */
+enum { MOST_MARKS = 30 };
+
+/* Takes one code point off text that is not empty. Negative, taking nothing, if it is not UTF-8. */
+static int32_t take(sf_span *text)
+{
+    int32_t point = (unsigned char)*text->data;
+    utf8proc_ssize_t size = 1;
+    if (point >= 0x80)
+        size = utf8proc_iterate((const uint8_t *)text->data, (utf8proc_ssize_t)text->size, &point);
+    if (size < 0)
+        return -1;
+    *text = (sf_span){ text->data + size, text->size - (size_t)size };
+    return point;
+}
+
+bool sf_text_is_valid(sf_span bytes)
+{
+    while (bytes.size)
+        if (take(&bytes) <= 0)
+            return false;
+    return true;
+}
+
+static bool is_usable(const char *text)
+{
+    return text && sf_text_is_valid(sf_span_of(text));
+}
+
+size_t sf_text_length(const char *text)
+{
+    size_t count = 0;
+    for (; text && *text; text++)
+        count += (*text & 0xc0) != 0x80;
+    return count;
+}
+
+static bool is_between(int32_t point, utf8proc_category_t first, utf8proc_category_t last)
+{
+    utf8proc_category_t category = utf8proc_category(point);
+    return category >= first && category <= last;
+}
+
+static bool is_space(int32_t point)
+{
+    if (point < 0x80)
+        return point == ' ' || (point >= '\t' && point <= '\r');
+    return point == NEXT_LINE || point == BYTE_ORDER_MARK ||
+           is_between(point, UTF8PROC_CATEGORY_ZS, UTF8PROC_CATEGORY_ZP);
+}
+
+static bool is_mark(int32_t point)
+{
+    return is_between(point, UTF8PROC_CATEGORY_MN, UTF8PROC_CATEGORY_ME);
+}
+
+static sf_span trim(const char *text)
+{
+    sf_span kept = { text, 0 };
+    for (sf_span rest = sf_span_of(text); rest.size;) {
+        if (!is_space(take(&rest)))
+            kept.size = (size_t)(rest.data - kept.data);
+        else if (!kept.size)
+            kept.data = rest.data;
+    }
+    return kept;
+}
+
+const char *sf_text_trim(sf_arena *arena, const char *text)
+{
+    if (!is_usable(text))
+        return NULL;
+    sf_span kept = trim(text);
+    return sf_arena_copy(arena, kept.data, kept.size);
+}
+
+/* utf8proc sorts a run of marks in quadratic time, so it is given a long run in pieces. */
+static sf_span take_piece(sf_span *text)
+{
+    const char *start = text->data;
+    for (int marks = 0; text->size && marks < MOST_MARKS;)
+        marks = is_mark(take(text)) ? marks + 1 : 0;
+    return (sf_span){ start, (size_t)(text->data - start) };
+}
+
+/* A capital sigma that ends a word has a lower case of its own. */
+static void lower_case(int32_t *points, utf8proc_ssize_t count)
+{
+    bool after_letter = false;
+    for (utf8proc_ssize_t i = 0; i < count; i++) {
+        int32_t lower = utf8proc_tolower(points[i]);
+        bool final = lower == SIGMA && points[i] != SIGMA && after_letter &&
+                     !is_between(points[i + 1], UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LT);
+        points[i] = final ? FINAL_SIGMA : lower;
+        if (!is_mark(lower))
+            after_letter = is_between(lower, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LT);
+    }
+}
+
+static const char *normalise_unicode(sf_arena *arena, sf_span text, bool lower)
+{
+    /* A character decomposes into fewer than two code points for each of its bytes. */
+    utf8proc_ssize_t capacity = 2 * (utf8proc_ssize_t)text.size;
+    int32_t *points = sf_arena_alloc(arena, ((size_t)capacity + 1) * sizeof *points);
+    if (!points)
+        return NULL;
+
+    utf8proc_ssize_t count = 0;
+    while (text.size) {
+        sf_span piece = take_piece(&text);
+        count += utf8proc_decompose((const uint8_t *)piece.data, (utf8proc_ssize_t)piece.size,
+                                    points + count, capacity - count, UTF8PROC_DECOMPOSE);
+    }
+    if (lower)
+        lower_case(points, count);
+    utf8proc_reencode(points, count, UTF8PROC_COMPOSE | UTF8PROC_STABLE);
+    return (const char *)points;
+}
+
+static const char *normalise(sf_arena *arena, sf_span text, bool lower)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] & 0x80)
+            return normalise_unicode(arena, text, lower);
+
+    char *copy = sf_arena_copy(arena, text.data, text.size);
+    for (char *c = copy; lower && c && *c; c++)
+        if (*c >= 'A' && *c <= 'Z')
+            *c += 'a' - 'A';
+    return copy;
+}
+
+const char *sf_text_nfc(sf_arena *arena, const char *text)
+{
+    return is_usable(text) ? normalise(arena, sf_span_of(text), false) : NULL;
+}
+
+const char *sf_text_canonical(sf_arena *arena, const char *text)
+{
+    return is_usable(text) ? normalise(arena, trim(text), true) : NULL;
+}
+
+static bool is_alphanumeric(int32_t point)
+{
+    return (point >= '0' && point <= '9') || ((point | 0x20) >= 'a' && (point | 0x20) <= 'z');
+}
+
+/* Whether the text is words between single dots, of visible characters and those in `symbols`. */
+static bool is_dotted(sf_span text, const char *symbols)
+{
+    int32_t previous = '.';
+    while (text.size) {
+        int32_t point = take(&text);
+        bool allowed = point == '.' ? previous != '.'
+                       : point >= 0x80
+                           ? !is_between(point, UTF8PROC_CATEGORY_ZS, UTF8PROC_CATEGORY_CO)
+                           : is_alphanumeric(point) || strchr(symbols, point);
+        if (!allowed)
+            return false;
+        previous = point;
+    }
+    return previous != '.';
+}
+
+bool sf_text_is_email(const char *text)
+{
+    /* Mail clients would decode "=?" as the start of an encoded word, and show another address. */
+    if (!text || strnlen(text, 255) > 254 || !is_usable(text) || strstr(text, "=?"))
+        return false;
+    sf_span domain = sf_span_of(text);
+    sf_span local = sf_span_cut(&domain, '@');
+    return is_dotted(local, "!#$%&'*+-/=?^_`{|}~") && is_dotted(domain, "-");
+}
+
+const char *sf_text_url_encode(sf_arena *arena, const char *text)
+{
+    static const char digits[] = "0123456789ABCDEF";
+    char *encoded = is_usable(text) ? sf_arena_alloc(arena, 3 * strlen(text) + 1) : NULL;
+    for (char *out = encoded; out && *text; text++) {
+        unsigned char byte = (unsigned char)*text;
+        if (is_alphanumeric(byte) || strchr("-._~", byte)) {
+            *out++ = *text;
+        } else {
+            *out++ = '%';
+            *out++ = digits[byte / 16];
+            *out++ = digits[byte % 16];
+        }
+    }
+    return encoded;
+}

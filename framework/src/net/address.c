@@ -1,0 +1,96 @@
+#include "net/address.h"
+
+#include <arpa/inet.h>
+
+static const unsigned char mapped_prefix[12] = { [10] = 0xff, [11] = 0xff };
+
+static bool has(sf_span text, char c)
+{
+    return text.size && memchr(text.data, c, text.size);
+}
+
+/* Reads digits, with no sign, that come to at most `max`. */
+static bool to_number(sf_span text, int64_t max, int64_t *number)
+{
+    return text.size && *text.data >= '0' && sf_span_to_int(text, number) && *number <= max;
+}
+
+/* The address in "[v6]", "[v6]:port" or "v4:port"; any other text as it is. Empty if malformed. */
+static sf_span without_port(sf_span text)
+{
+    sf_span port = text;
+    sf_span host;
+    if (text.size && *text.data == '[') {
+        port = (sf_span){ text.data + 1, text.size - 1 };
+        host = sf_span_cut(&port, ']');
+        if (!port.data || sf_span_cut(&port, ':').size)
+            return (sf_span){ 0 };
+    } else {
+        host = sf_span_cut(&port, ':');
+        if (has(port, ':'))
+            return text;
+    }
+    int64_t number;
+    return !port.data || to_number(port, UINT16_MAX, &number) ? host : (sf_span){ 0 };
+}
+
+bool sf_address_parse(sf_span text, sf_address *address)
+{
+    sf_span host = without_port(sf_span_trim(text));
+    bool v6 = has(host, ':');
+    if (v6) {
+        sf_span zone = host;
+        host = sf_span_cut(&zone, '%');
+    }
+
+    char bare[INET6_ADDRSTRLEN];
+    if (!host.size || host.size >= sizeof bare)
+        return false;
+    memcpy(bare, host.data, host.size);
+    bare[host.size] = '\0';
+
+    memcpy(address->bytes, mapped_prefix, sizeof mapped_prefix);
+    return v6 ? inet_pton(AF_INET6, bare, address->bytes) == 1
+              : inet_pton(AF_INET, bare, address->bytes + sizeof mapped_prefix) == 1;
+}
+
+void sf_address_key(const sf_address *address, char key[static 48])
+{
+    if (memcmp(address->bytes, mapped_prefix, sizeof mapped_prefix) != 0) {
+        sf_address network = *address;
+        memset(network.bytes + 8, 0, 8);
+        inet_ntop(AF_INET6, network.bytes, key, INET6_ADDRSTRLEN);
+        memcpy(key + strlen(key), "/64", sizeof "/64");
+        return;
+    }
+    /* Every request comes this way, and inet_ntop would go through sprintf. */
+    for (size_t i = sizeof mapped_prefix; i < sizeof address->bytes; i++) {
+        int part = address->bytes[i];
+        if (part >= 100)
+            *key++ = (char)('0' + part / 100);
+        if (part >= 10)
+            *key++ = (char)('0' + part / 10 % 10);
+        *key++ = (char)('0' + part % 10);
+        *key++ = '.';
+    }
+    key[-1] = '\0';
+}
+
+bool sf_range_parse(sf_span text, sf_range *range)
+{
+    sf_span host = sf_span_trim(sf_span_cut(&text, '/'));
+    int64_t width = has(without_port(host), ':') ? 128 : 32;
+    int64_t bits = width;
+    if (text.data && !to_number(sf_span_trim(text), width, &bits))
+        return false;
+    range->bits = (int)(128 - width + bits);
+    return sf_address_parse(host, &range->base);
+}
+
+bool sf_range_holds(const sf_range *range, const sf_address *address)
+{
+    size_t whole = (size_t)range->bits / 8;
+    int spare = range->bits % 8;
+    return memcmp(range->base.bytes, address->bytes, whole) == 0 &&
+           (spare == 0 || (range->base.bytes[whole] ^ address->bytes[whole]) >> (8 - spare) == 0);
+}

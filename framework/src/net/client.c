@@ -1,0 +1,131 @@
+#include "net/client.h"
+
+#include "net/address.h"
+
+typedef struct range_list {
+    sf_range *items;
+    size_t count;
+} range_list;
+
+struct sf_client_rules {
+    int64_t depth;
+    range_list proxies;
+    range_list allowlist;
+};
+
+static sf_status read_ranges(sf_arena *arena, sf_settings *settings, const char *name,
+                             range_list *list, sf_error *error)
+{
+    sf_span rest = sf_span_of(sf_setting_text(settings, name, NULL));
+    size_t most = 1;
+    for (size_t i = 0; i < rest.size; i++)
+        most += rest.data[i] == ',';
+    list->items = sf_arena_alloc(arena, most * sizeof *list->items);
+    if (!list->items)
+        return sf_fail(error, SF_NO_MEMORY, "Out of memory");
+
+    while (rest.data) {
+        sf_span entry = sf_span_trim(sf_span_cut(&rest, ','));
+        if (entry.size && !sf_range_parse(entry, &list->items[list->count++]))
+            return sf_fail(error, SF_INVALID,
+                           "%s has \"%.*s\", but must be addresses and CIDR ranges between commas, "
+                           "such as 10.0.0.0/8, 2001:db8::1",
+                           name, entry.size < 80 ? (int)entry.size : 80, entry.data);
+    }
+    return SF_OK;
+}
+
+static bool is_listed(const range_list *list, const sf_address *address)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (sf_range_holds(&list->items[i], address))
+            return true;
+    return false;
+}
+
+sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
+                                      const sf_logger *logger, sf_error *error)
+{
+    sf_client_rules *rules = sf_arena_alloc(arena, sizeof *rules);
+    if (!rules) {
+        sf_fail(error, SF_NO_MEMORY, "Out of memory");
+        return NULL;
+    }
+    if (read_ranges(arena, settings, "RATE_LIMIT_TRUST_PROXY", &rules->proxies, error) != SF_OK ||
+        read_ranges(arena, settings, "RATE_LIMIT_ALLOWLIST", &rules->allowlist, error) != SF_OK)
+        return NULL;
+
+    const char *depth = sf_setting_text(settings, "RATE_LIMIT_TRUST_PROXY_DEPTH", NULL);
+    if (depth && rules->proxies.count) {
+        sf_fail(error, SF_INVALID,
+                "RATE_LIMIT_TRUST_PROXY_DEPTH and RATE_LIMIT_TRUST_PROXY are both set; choose one");
+        return NULL;
+    }
+    if (depth && (!sf_span_to_int(sf_span_of(depth), &rules->depth) || rules->depth < 0)) {
+        sf_logger_printf(logger, SF_WARN,
+                         "RATE_LIMIT_TRUST_PROXY_DEPTH is \"%.80s\", but must be a whole number of "
+                         "proxies; using 0, which ignores X-Forwarded-For",
+                         depth);
+        rules->depth = 0;
+    }
+    return rules;
+}
+
+bool sf_client_rules_trust_proxy(const sf_client_rules *rules)
+{
+    return rules->depth || rules->proxies.count;
+}
+
+/* Takes the last entry off the chain. After the first entry `chain->data` is NULL. */
+static sf_span cut_last(sf_span *chain)
+{
+    sf_span entry = *chain;
+    const char *comma = chain->size ? memrchr(chain->data, ',', chain->size) : NULL;
+    if (!comma) {
+        *chain = (sf_span){ 0 };
+        return entry;
+    }
+    chain->size = (size_t)(comma - chain->data);
+    return (sf_span){ comma + 1, entry.size - chain->size - 1 };
+}
+
+static bool find_by_depth(int64_t depth, sf_span chain, sf_address *client)
+{
+    for (; depth > 1 && chain.data; depth--)
+        cut_last(&chain);
+    return sf_address_parse(cut_last(&chain), client);
+}
+
+static bool find_past_proxies(const range_list *proxies, sf_span peer, sf_span chain,
+                              sf_address *client)
+{
+    if (!sf_address_parse(peer, client))
+        return false;
+    if (!is_listed(proxies, client) || !sf_span_trim(chain).size)
+        return true;
+    while (chain.data) {
+        sf_address hop;
+        if (!sf_address_parse(cut_last(&chain), &hop))
+            return false;
+        if (!is_listed(proxies, &hop)) {
+            *client = hop;
+            break;
+        }
+    }
+    return true;
+}
+
+void sf_client_identify(const sf_client_rules *rules, const char *peer, const char *forwarded_for,
+                        sf_client *client)
+{
+    sf_span chain = sf_span_of(forwarded_for);
+    sf_address address;
+    bool found = rules->depth
+                     ? find_by_depth(rules->depth, chain, &address)
+                     : find_past_proxies(&rules->proxies, sf_span_of(peer), chain, &address);
+    *client = (sf_client){ .key = "global" };
+    if (found) {
+        sf_address_key(&address, client->key);
+        client->allowlisted = is_listed(&rules->allowlist, &address);
+    }
+}

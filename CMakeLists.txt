@@ -34,6 +34,16 @@ include(framework/cmake/Dependencies.cmake)
 include(framework/cmake/Helpers.cmake)
 include(framework/cmake/Library.cmake)
 
+if(SF_BUILD_TESTS)
+  enable_testing()
+endif()
+
+set_property(GLOBAL PROPERTY STEADFAST_LOCALES ${PROJECT_SOURCE_DIR}/locales)
+if(PROJECT_IS_TOP_LEVEL)
+  _steadfast_translate(steadfast ${PROJECT_SOURCE_DIR}/locales
+                       "${PROJECT_SOURCE_DIR}/framework;${PROJECT_SOURCE_DIR}/modules" "")
+endif()
+
 add_subdirectory(framework)
 add_subdirectory(modules/mail)
 add_subdirectory(modules/auth)
@@ -41,6 +51,5 @@ if(SF_BUILD_SAMPLE)
   add_subdirectory(app)
 endif()
 if(SF_BUILD_TESTS AND SF_BUILD_SAMPLE)
-  enable_testing()
   add_subdirectory(tests)
 endif()

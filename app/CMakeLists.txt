@@ -9,3 +9,4 @@ steadfast_embed(sample sample_files migrations static templates)
 
 add_executable(sf-app main.c)
 target_link_libraries(sf-app PRIVATE sample)
+steadfast_catalogues(sf-app locales)

@@ -31,6 +31,8 @@ target_compile_definitions(test-support PUBLIC
 target_link_libraries(test-support PUBLIC
   $<TARGET_NAME_IF_EXISTS:sample> steadfast::auth steadfast::mail steadfast::testing)
 
+add_dependencies(test-support sf-app-catalogues)
+
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      unit/*_test.c integration/*_test.c)
 drop_unbuilt_features(tests)

@@ -38,3 +38,63 @@ function(steadfast_queries target)
   endforeach()
   target_include_directories(${target} PRIVATE ${folder})
 endfunction()
+
+# steadfast_catalogues(TARGET FOLDER) compiles FOLDER/LANGUAGE.po and the framework's catalogues into
+# locale/ beside the program TARGET, where it finds them. The target `translate` refreshes FOLDER
+# from the current source folder, and the test TARGET-translations checks that it is complete.
+function(steadfast_catalogues target folder)
+  get_filename_component(folder ${folder} ABSOLUTE)
+  get_property(framework GLOBAL PROPERTY STEADFAST_LOCALES)
+  get_target_property(output ${target} RUNTIME_OUTPUT_DIRECTORY)
+  if(NOT output)
+    get_target_property(output ${target} BINARY_DIR)
+  endif()
+  set_target_properties(${target} PROPERTIES STEADFAST_LOCALE_DIR ${output}/locale)
+  _steadfast_compile(${target}-catalogues ${target} ${folder} ${output}/locale)
+  _steadfast_compile(${target}-framework-catalogues steadfast ${framework} ${output}/locale)
+  add_dependencies(${target}-catalogues ${target}-framework-catalogues)
+  add_dependencies(${target} ${target}-catalogues)
+  _steadfast_translate(${target} ${folder} ${CMAKE_CURRENT_SOURCE_DIR} ${framework})
+endfunction()
+
+# steadfast_install(TARGET) installs a program, and its catalogues where it finds them.
+function(steadfast_install target)
+  install(TARGETS ${target} RUNTIME DESTINATION bin)
+  get_target_property(catalogues ${target} STEADFAST_LOCALE_DIR)
+  if(catalogues)
+    install(DIRECTORY ${catalogues} DESTINATION share/$<TARGET_FILE_NAME:${target}>)
+  endif()
+endfunction()
+
+function(_steadfast_compile name domain folder output)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Catalogues.cmake)
+  set(stamp ${CMAKE_CURRENT_BINARY_DIR}/generated/${name})
+  file(GLOB catalogues CONFIGURE_DEPENDS ${folder}/[a-z]*.po)
+  file(CONFIGURE OUTPUT ${stamp}.list CONTENT "${catalogues}")
+  add_custom_command(OUTPUT ${stamp}.done
+                     COMMAND ${CMAKE_COMMAND} -DDOMAIN=${domain} -DLOCALES=${folder}
+                             -DOUTPUT=${output} -P ${script}
+                     COMMAND ${CMAKE_COMMAND} -E touch ${stamp}.done
+                     DEPENDS ${catalogues} ${stamp}.list ${script} VERBATIM)
+  add_custom_target(${name} ALL DEPENDS ${stamp}.done)
+endfunction()
+
+function(_steadfast_translate domain folder sources framework)
+  list(JOIN sources $<SEMICOLON> sources)
+  set(scratch ${CMAKE_CURRENT_BINARY_DIR}/generated/${domain})
+  set(command ${CMAKE_COMMAND} -DDOMAIN=${domain} -DLOCALES=${folder} -DSOURCES=${sources}
+              -DFRAMEWORK=${framework})
+  set(script -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Translate.cmake)
+  add_custom_target(${domain}-translate
+                    COMMAND ${command} -DSCRATCH=${scratch}-translate ${script} VERBATIM)
+  if(NOT TARGET translate)
+    add_custom_target(translate)
+  endif()
+  add_dependencies(translate ${domain}-translate)
+  if(TARGET steadfast-translate AND framework)
+    add_dependencies(${domain}-translate steadfast-translate)
+  endif()
+  add_test(NAME ${domain}-translations
+           COMMAND ${command} -DSCRATCH=${scratch}-check -DCHECK=ON ${script})
+  set_tests_properties(${domain}-translations PROPERTIES LABELS translations)
+endfunction()

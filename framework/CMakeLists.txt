@@ -34,6 +34,7 @@ endif()
 file(GLOB_RECURSE queries CONFIGURE_DEPENDS src/*.sql)
 steadfast_queries(steadfast-framework ${queries})
 steadfast_embed(steadfast-framework sf_core_files migrations static templates)
+steadfast_embed(steadfast-framework sf_openapi_files src/dispatch/components.json)
 
 if(SF_HAVE_cmocka)
   add_subdirectory(testing)

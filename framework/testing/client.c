@@ -37,9 +37,7 @@ void sf_test_sign_in(sf_test_client *client, const sf_user *user)
     if (!user)
         return;
 
-    size_t count = 0;
-    while (user->features && user->features[count])
-        count++;
+    size_t count = sf_names_count(user->features);
     const char **features = sf_test_need(sf_arena_alloc(arena, (count + 1) * sizeof *features));
     for (size_t i = 0; i < count; i++)
         features[i] = copy(arena, sf_span_of(user->features[i]));
@@ -55,8 +53,11 @@ void sf_test_sign_in(sf_test_client *client, const sf_user *user)
 const char *sf_test_cookie(sf_test_client *client, const char *name)
 {
     json_t *cookie = json_object_get(client->jar, name);
-    bool live = json_integer_value(json_object_get(cookie, "expiry")) > sf_app_now(client->test->app);
-    return live ? copy(client->test->arena, sf_span_of(json_string_value(json_object_get(cookie, "value")))) : NULL;
+    bool live =
+        json_integer_value(json_object_get(cookie, "expiry")) > sf_app_now(client->test->app);
+    return live ? copy(client->test->arena,
+                       sf_span_of(json_string_value(json_object_get(cookie, "value"))))
+                : NULL;
 }
 
 static void keep_cookies(sf_test_client *client, const char *head)
@@ -67,20 +68,25 @@ static void keep_cookies(sf_test_client *client, const char *head)
         if (!sf_span_is(sf_span_cut(&line, ':'), "Set-Cookie"))
             continue;
         const char *max_age = strstr(copy(arena, line), "; Max-Age=");
-        json_int_t expiry = max_age ? sf_app_now(client->test->app) + 1000 * strtoll(max_age + 10, NULL, 10) : INT64_MAX;
+        json_int_t expiry =
+            max_age ? sf_app_now(client->test->app) + 1000 * strtoll(max_age + 10, NULL, 10)
+                    : INT64_MAX;
         sf_span value = sf_span_trim(sf_span_cut(&line, ';'));
         const char *name = copy(arena, sf_span_cut(&value, '='));
-        sf_json_set(arena, client->jar, name, json_pack("{s:s, s:I}", "value", copy(arena, value), "expiry", expiry));
+        sf_json_set(arena, client->jar, name,
+                    json_pack("{s:s, s:I}", "value", copy(arena, value), "expiry", expiry));
     }
 }
 
 static const char *cookie_header(sf_test_client *client)
 {
     sf_buffer header = { .arena = client->test->arena };
-    for (void *each = json_object_iter(client->jar); each; each = json_object_iter_next(client->jar, each)) {
+    for (void *each = json_object_iter(client->jar); each;
+         each = json_object_iter_next(client->jar, each)) {
         const char *value = sf_test_cookie(client, json_object_iter_key(each));
         if (value)
-            sf_buffer_printf(&header, "%s%s=%s", header.size ? "; " : "", json_object_iter_key(each), value);
+            sf_buffer_printf(&header, "%s%s=%s", header.size ? "; " : "",
+                             json_object_iter_key(each), value);
     }
     return header.data;
 }
@@ -94,7 +100,8 @@ static void add_unless_given(sf_header *headers, size_t *count, const char *name
         headers[(*count)++] = (sf_header){ name, value };
 }
 
-static size_t fill_headers(sf_test_client *client, const sf_test_request *request, sf_header *headers)
+static size_t fill_headers(sf_test_client *client, const sf_test_request *request,
+                           sf_header *headers)
 {
     sf_arena *arena = client->test->arena;
     size_t count = 0;
@@ -109,7 +116,8 @@ static size_t fill_headers(sf_test_client *client, const sf_test_request *reques
     const char *cookies = cookie_header(client);
     if (!type && request->body)
         type = *request->body == '{' ? "application/json" : "application/x-www-form-urlencoded";
-    add_unless_given(headers, &count, "Host", strstr(sf_app_base_url(client->test->app), "://") + 3);
+    add_unless_given(headers, &count, "Host",
+                     strstr(sf_app_base_url(client->test->app), "://") + 3);
     add_unless_given(headers, &count, "Content-Type", type);
     if (cookies)
         headers[count++] = (sf_header){ "Cookie", cookies };
@@ -129,7 +137,8 @@ const sf_test_response *sf_test_send(sf_test_client *client, const sf_test_reque
 {
     sf_arena *arena = client->test->arena;
     sf_header headers[HEADER_CAP];
-    sf_span body = request->size ? (sf_span){ request->body, request->size } : sf_span_of(request->body);
+    sf_span body =
+        request->size ? (sf_span){ request->body, request->size } : sf_span_of(request->body);
     sf_span query = sf_span_of(request->path);
     sf_span path = sf_span_cut(&query, '?');
     const sf_incoming in = {
@@ -171,12 +180,15 @@ const sf_test_response *sf_test_get(sf_test_client *client, const char *path)
     return sf_test_send(client, &(sf_test_request){ .path = path });
 }
 
-const sf_test_response *sf_test_post(sf_test_client *client, const char *path, const char *format, ...)
+const sf_test_response *sf_test_post(sf_test_client *client, const char *path, const char *format,
+                                     ...)
 {
     sf_buffer body = { .arena = client->test->arena };
     va_list args;
     va_start(args, format);
     sf_buffer_vprintf(&body, format, args);
     va_end(args);
-    return sf_test_send(client, &(sf_test_request){ .method = "POST", .path = path, .body = sf_buffer_text(&body) });
+    return sf_test_send(
+        client,
+        &(sf_test_request){ .method = "POST", .path = path, .body = sf_buffer_text(&body) });
 }

@@ -32,22 +32,16 @@ static void keep_line(void *data, sf_log_level level, const char *line)
     pthread_mutex_unlock(&test->log_lock);
 }
 
-static size_t count_of(const char *const *list)
-{
-    size_t count = 0;
-    while (list && list[count])
-        count++;
-    return count;
-}
-
 /* The first of a name wins: the test's, then the app's, then ours. */
-static const char *const *all_settings(sf_test *test, const char *const *tests, const char *const *apps)
+static const char *const *all_settings(sf_test *test, const char *const *tests,
+                                       const char *const *apps)
 {
     const char *locales = getenv("SF_LOCALE_DIR");
-    const char *const *ours = SF_NAMES(sf_arena_printf(test->arena, "SF_DATA_DIR=%s", test->folder),
-                                       sf_arena_printf(test->arena, "SF_LOCALE_DIR=%s", locales ? locales : ""));
+    const char *const *ours =
+        SF_NAMES(sf_arena_printf(test->arena, "SF_DATA_DIR=%s", test->folder),
+                 sf_arena_printf(test->arena, "SF_LOCALE_DIR=%s", locales ? locales : ""));
     const char *const *lists[] = { tests, apps, ours };
-    size_t count = count_of(tests) + count_of(apps) + count_of(ours);
+    size_t count = sf_names_count(tests) + sf_names_count(apps) + sf_names_count(ours);
     const char **all = sf_test_need(sf_arena_alloc(test->arena, (count + 1) * sizeof *all));
 
     const char **next = all;
@@ -91,12 +85,16 @@ sf_test *sf_test_new(const sf_app_options *options, const char *const *settings)
     return test;
 }
 
-sf_status sf_test_try_start(const sf_app_options *options, const char *const *settings, sf_error *error)
+sf_status sf_test_try_start(const sf_app_options *options, const char *const *settings,
+                            sf_error *error)
 {
-    sf_error cause = { 0 };
-    sf_test_free(start(options, settings, &cause));
+    sf_error cause;
+    sf_test *test = start(options, settings, &cause);
+    if (test)
+        cause = (sf_error){ 0 };
+    sf_test_free(test);
     if (error)
-        *error = cause.status == SF_OK ? (sf_error){ 0 } : cause;
+        *error = cause;
     return cause.status;
 }
 
@@ -165,7 +163,8 @@ const char *sf_test_take_mail(sf_test *test)
     sf_test_run_jobs(test);
     glob_t found;
     const char *pattern = sf_arena_printf(test->arena, "%s/mail/*.eml", sf_app_data_dir(test->app));
-    const char *mail = glob(pattern, 0, NULL, &found) == 0 ? take_file(test, found.gl_pathv[0]) : NULL;
+    const char *mail =
+        glob(pattern, 0, NULL, &found) == 0 ? take_file(test, found.gl_pathv[0]) : NULL;
     globfree(&found);
     return mail;
 }

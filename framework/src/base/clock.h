@@ -14,4 +14,7 @@ int64_t sf_clock_monotonic(const sf_clock *clock);
 /* The system's precise monotonic time, for measuring. */
 int64_t sf_clock_microseconds(void);
 
+/* sf_duration_parse for an operator's text, in which a bare number is seconds. */
+sf_status sf_seconds_or_duration(const char *text, int64_t *ms, sf_error *error);
+
 #endif

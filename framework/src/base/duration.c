@@ -1,6 +1,8 @@
 #include "base/clock.h"
 #include "base/span.h"
 
+#include <stdio.h>
+
 #define SPACES " \t\r\n"
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -79,4 +81,12 @@ sf_status sf_duration_parse(const char *text, int64_t *ms, sf_error *error)
         return sf_fail(error, SF_INVALID, "\"%.80s\" is longer than ten years", whole);
     *ms = (int64_t)(sum * 2 + 1) / 2;
     return SF_OK;
+}
+
+sf_status sf_seconds_or_duration(const char *text, int64_t *ms, sf_error *error)
+{
+    char seconds[32];
+    bool bare = strlen(text) < sizeof seconds - 1 && !text[strspn(text, DIGITS ".")];
+    snprintf(seconds, sizeof seconds, "%ss", text);
+    return sf_duration_parse(bare ? seconds : text, ms, error);
 }

@@ -23,9 +23,7 @@ struct sf_settings {
 
 sf_settings *sf_settings_load(sf_arena *arena, const char *const *entries)
 {
-    size_t count = 0;
-    while (entries && entries[count])
-        count++;
+    size_t count = sf_names_count(entries);
     sf_settings *settings = sf_arena_alloc(arena, sizeof *settings + count * sizeof(variable));
     if (!settings)
         return NULL;
@@ -95,11 +93,8 @@ int64_t sf_setting_duration(sf_settings *settings, const char *name, int64_t fal
     if (!text)
         return fallback_ms;
 
-    char seconds[32];
-    bool bare = strlen(text) < sizeof seconds - 1 && !text[strspn(text, "0123456789.")];
-    snprintf(seconds, sizeof seconds, "%ss", text);
     int64_t ms;
-    if (sf_duration_parse(bare ? seconds : text, &ms, NULL) == SF_OK && ms >= min_ms)
+    if (sf_seconds_or_duration(text, &ms, NULL) == SF_OK && ms >= min_ms)
         return ms;
 
     char accepted[128];

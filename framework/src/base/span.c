@@ -58,3 +58,19 @@ bool sf_span_to_bool(sf_span span, bool *value)
     }
     return false;
 }
+
+size_t sf_names_count(const char *const *names)
+{
+    size_t count = 0;
+    while (names && names[count])
+        count++;
+    return count;
+}
+
+bool sf_names_find(const char *const *names, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(names[i], name) == 0)
+            return true;
+    return false;
+}

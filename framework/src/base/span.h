@@ -32,4 +32,10 @@ bool sf_span_to_int(sf_span span, int64_t *value);
 /* Reads true/false, 1/0, yes/no or on/off. */
 bool sf_span_to_bool(sf_span span, bool *value);
 
+/* Counts a list that ends in NULL, or is NULL. */
+size_t sf_names_count(const char *const *names);
+
+/* Whether `name` is among the first `count` names. */
+bool sf_names_find(const char *const *names, size_t count, const char *name);
+
 #endif

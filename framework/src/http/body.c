@@ -6,7 +6,8 @@ enum { READ_STEP = 16 << 10 };
 
 static sf_response *too_large(sf_request *req, size_t cap)
 {
-    const char *format = sf_translate(req, "The request body is larger than the limit of %zu bytes.");
+    const char *format =
+        sf_translate(req, "The request body is larger than the limit of %zu bytes.");
     return sf_response_error(req, 413, sf_arena_printf(req->arena, format, cap));
 }
 
@@ -25,11 +26,13 @@ static sf_response *read_body(sf_request *req, sf_buffer *body)
         char *end = sf_buffer_reserve(body, step);
         ssize_t count = end ? in->read(in->transport, end, step) : SF_READ_BROKEN;
         if (count == SF_READ_TIMED_OUT)
-            return sf_reply_error(req, 408, NULL, SF_MSG("The request body took too long to arrive."));
+            return sf_reply_error(req, 408, NULL,
+                                  SF_MSG("The request body took too long to arrive."));
         if (count == 0 && chunked)
             break;
         if (count <= 0)
-            return sf_reply_error(req, 400, "incomplete_body", SF_MSG("The request body is incomplete."));
+            return sf_reply_error(req, 400, "incomplete_body",
+                                  SF_MSG("The request body is incomplete."));
         body->size += (size_t)count;
         if (body->size > cap)
             return too_large(req, cap);
@@ -69,8 +72,11 @@ static sf_response *check_json_size(sf_request *req, sf_span text)
         depth += (c == '[' || c == '{') - (c == ']' || c == '}');
         values += c == ',' || c == '[' || c == '{';
         if (depth > SF_NESTING_CAP)
-            return sf_reply_error(req, 400, "too_deep",
-                sf_arena_printf(req->arena, sf_translate(req, "The JSON is nested more than %d levels deep."), SF_NESTING_CAP));
+            return sf_reply_error(
+                req, 400, "too_deep",
+                sf_arena_printf(req->arena,
+                                sf_translate(req, "The JSON is nested more than %d levels deep."),
+                                SF_NESTING_CAP));
         if (values > SF_JSON_VALUE_CAP + 1)
             return sf_input_too_many(req, SF_JSON_VALUE_CAP);
     }
@@ -81,28 +87,35 @@ static sf_response *json_refusal(sf_request *req, const json_error_t *error)
 {
     switch (json_error_code(error)) {
     case json_error_duplicate_key:
-        return sf_reply_error(req, 400, "repeated_field", SF_MSG("The JSON has the same name twice in one object."));
+        return sf_reply_error(req, 400, "repeated_field",
+                              SF_MSG("The JSON has the same name twice in one object."));
     case json_error_invalid_utf8:
     case json_error_null_character:
     case json_error_null_byte_in_key:
         return sf_input_not_text(req);
     case json_error_numeric_overflow:
-        return sf_reply_error(req, 400, "invalid_json", SF_MSG("The JSON has a number that is too large."));
-    default:
         return sf_reply_error(req, 400, "invalid_json",
-            sf_arena_printf(req->arena, sf_translate(req, "The body is not valid JSON: see line %d, column %d."),
-                            error->line, error->column));
+                              SF_MSG("The JSON has a number that is too large."));
+    default:
+        return sf_reply_error(
+            req, 400, "invalid_json",
+            sf_arena_printf(
+                req->arena,
+                sf_translate(req, "The body is not valid JSON: see line %d, column %d."),
+                error->line, error->column));
     }
 }
 
 static sf_response *parse_json(sf_request *req, sf_span text, sf_sent *sent)
 {
-    sf_response *refusal = memchr(text.data, '\0', text.size) ? sf_input_not_text(req) : check_json_size(req, text);
+    sf_response *refusal =
+        memchr(text.data, '\0', text.size) ? sf_input_not_text(req) : check_json_size(req, text);
     if (refusal)
         return refusal;
 
     json_error_t error;
-    json_t *root = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
+    json_t *root =
+        json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
     if (!root)
         return json_refusal(req, &error);
     sent->values = sf_json_keep(req->arena, root);
@@ -117,7 +130,8 @@ static sf_span without_byte_order_mark(sf_span text)
     return marked ? (sf_span){ text.data + 3, text.size - 3 } : text;
 }
 
-/* A form encodes its line breaks, so bare ones at the end came from the file that it was kept in. */
+/* A form encodes its line breaks, so bare ones at the end came from the file that it was kept in.
+ */
 static sf_span without_final_line_break(sf_span text)
 {
     while (text.size && (text.data[text.size - 1] == '\n' || text.data[text.size - 1] == '\r'))
@@ -149,6 +163,8 @@ sf_response *sf_body_parse(sf_request *req, sf_span body, sf_sent *sent)
         return sf_form_parse(req, without_final_line_break(body), sent);
     if (sf_span_is(type, "multipart/form-data"))
         return sf_multipart_parse(req, body, parameters, sent);
-    return sf_reply_error(req, 415, NULL,
-        SF_MSG("Send the body as application/json, application/x-www-form-urlencoded or multipart/form-data."));
+    return sf_reply_error(
+        req, 415, NULL,
+        SF_MSG(
+            "Send the body as application/json, application/x-www-form-urlencoded or multipart/form-data."));
 }

@@ -39,7 +39,8 @@ void sf_reply_cookie(sf_request *req, const sf_cookie *cookie)
     const char *value = sf_text_url_encode(req->arena, cookie->value ? cookie->value : "");
     if (!value || !sf_is_token(cookie->name) ||
         strlen(HOST_PREFIX) + strlen(cookie->name) + strlen(value) > COOKIE_CAP) {
-        sf_request_mistake(req, "a cookie needs a plain name and at most %d bytes of UTF-8", COOKIE_CAP);
+        sf_request_mistake(req, "a cookie needs a plain name and at most %d bytes of UTF-8",
+                           COOKIE_CAP);
         return;
     }
 
@@ -49,7 +50,8 @@ void sf_reply_cookie(sf_request *req, const sf_cookie *cookie)
                      cookie->forScripts ? "" : "; HttpOnly", req->site->https ? "; Secure" : "");
     if (!cookie->value || cookie->maxAge) {
         sf_buffer_add_text(lines, "; Max-Age=");
-        sf_buffer_add_number(lines, cookie->value && cookie->maxAge > 0 ? (uint64_t)cookie->maxAge : 0);
+        sf_buffer_add_number(lines,
+                             cookie->value && cookie->maxAge > 0 ? (uint64_t)cookie->maxAge : 0);
     }
     sf_buffer_add_text(lines, "\r\n");
     req->private_reply = true;

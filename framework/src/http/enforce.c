@@ -16,8 +16,8 @@ static void add_ietf_headers(sf_request *req, const sf_policy *policy, sf_decisi
     sf_buffer_printf(&req->reply_headers,
                      "RateLimit-Policy: \"%s\";q=%" PRId64 ";w=%" PRId64 "\r\n"
                      "RateLimit: \"%s\";r=%" PRId64 ";t=%" PRId64 "\r\n",
-                     policy->prefix, policy->points, whole_seconds(policy->window_ms), policy->prefix,
-                     decision.remaining, whole_seconds(decision.waitMs));
+                     policy->prefix, policy->points, whole_seconds(policy->window_ms),
+                     policy->prefix, decision.remaining, whole_seconds(decision.waitMs));
 }
 
 static sf_response *too_many(sf_request *req, const sf_policy *policy, sf_decision decision)
@@ -26,7 +26,8 @@ static sf_response *too_many(sf_request *req, const sf_policy *policy, sf_decisi
     if (req->site->options.onRefusal)
         response = req->site->options.onRefusal(req, policy->prefix, decision);
     if (!response)
-        response = sf_response_error(req, 429, sf_translate(req, "Too many requests. Please try again later."));
+        response = sf_response_error(
+            req, 429, sf_translate(req, "Too many requests. Please try again later."));
 
     response->status = 429;
     response->retry_after = decision.waitMs > 0 ? whole_seconds(decision.waitMs) : 1;
@@ -52,7 +53,8 @@ sf_response *sf_request_refusal(sf_request *req, const sf_limiter *limiter, sf_d
 
 static sf_limiter *unless_allowlisted(sf_request *req, sf_limiter *limiter)
 {
-    return sf_request_identify(req)->allowlisted ? sf_limiter_unlimited(req->site->limits) : limiter;
+    return sf_request_identify(req)->allowlisted ? sf_limiter_unlimited(req->site->limits)
+                                                 : limiter;
 }
 
 sf_limiter *sf_request_limiter(sf_request *req, const sf_limit *limit)

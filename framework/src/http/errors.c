@@ -28,8 +28,8 @@ sf_response *sf_reply_error(sf_request *req, int status, const char *code, const
 {
     if (!sentence)
         return sf_request_mistake(req, "an error needs a sentence");
-    sf_response *response =
-        sf_response_error(req, status, sf_arena_printf(req->arena, "%s", sf_translate(req, sentence)));
+    sf_response *response = sf_response_error(
+        req, status, sf_arena_printf(req->arena, "%s", sf_translate(req, sentence)));
     response->code = code ? sf_arena_printf(req->arena, "%s", code) : NULL;
     return response;
 }
@@ -45,22 +45,23 @@ sf_response *sf_reply_invalid(sf_request *req, const char *field, const char *se
 sf_response *sf_reply_unavailable(sf_request *req)
 {
     sf_response *response = sf_response_error(
-        req, 503, sf_translate(req, "The service is busy or unavailable. Please try again in a moment."));
+        req, 503,
+        sf_translate(req, "The service is busy or unavailable. Please try again in a moment."));
     sf_headers_add(&response->headers, "Retry-After", "1");
     return response;
 }
 
 void sf_error_draw(sf_request *req, sf_response *response)
 {
-    if (req->route && req->route->page) {
+    if (req->page) {
         req->redraw = response;
         sf_page_draw(req, response, "error.html", sf_json_keep(req->arena, json_object()));
         return;
     }
 
     sf_buffer body = { .arena = req->arena };
-    json_t *members = json_pack("{s:s, s:s*, s:O*}", "error", response->error, "code", response->code,
-                                "fieldErrors", response->field_errors);
+    json_t *members = json_pack("{s:s, s:s*, s:O*}", "error", response->error, "code",
+                                response->code, "fieldErrors", response->field_errors);
     if (sf_json_keep(req->arena, members))
         sf_json_write(&body, members);
     response->type = "application/json";

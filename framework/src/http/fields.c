@@ -8,7 +8,8 @@ typedef struct walk {
     sf_response *refusal;
 } walk;
 
-static bool check_members(walk *w, const sf_field *fields, const char *path, json_t *sent, json_t *clean);
+static bool check_members(walk *w, const sf_field *fields, const char *path, json_t *sent,
+                          json_t *clean);
 
 static json_t *blame(walk *w, const sf_field *field, const char *path, const char *fault)
 {
@@ -56,7 +57,8 @@ static json_t *check_list(walk *w, const sf_field *field, const char *path, json
 
     json_t *clean = sf_json_keep(arena, json_array());
     for (size_t i = 0; i < json_array_size(items); i++) {
-        json_t *item = check_one(w, field, sf_arena_printf(arena, "%s.%zu", path, i), json_array_get(items, i), w->form);
+        json_t *item = check_one(w, field, sf_arena_printf(arena, "%s.%zu", path, i),
+                                 json_array_get(items, i), w->form);
         if (!item)
             return NULL;
         sf_json_append(arena, clean, item);
@@ -67,11 +69,13 @@ static json_t *check_list(walk *w, const sf_field *field, const char *path, json
 static void refuse_repeat(walk *w, const char *name)
 {
     const char *format = sf_translate(w->req, "The field \"%s\" was sent more than once.");
-    w->refusal = sf_reply_error(w->req, 400, "repeated_field", sf_arena_printf(w->req->arena, format, name));
+    w->refusal =
+        sf_reply_error(w->req, 400, "repeated_field", sf_arena_printf(w->req->arena, format, name));
 }
 
 /* Sets the field in `clean` if it was sent and is good. Returns false if it is at fault. */
-static bool check_field(walk *w, const sf_field *field, const char *path, json_t *sent, json_t *clean)
+static bool check_field(walk *w, const sf_field *field, const char *path, json_t *sent,
+                        json_t *clean)
 {
     sf_arena *arena = w->req->arena;
     json_t *value = json_object_get(sent, field->name);
@@ -82,7 +86,8 @@ static bool check_field(walk *w, const sf_field *field, const char *path, json_t
     }
 
     if (!is_absent(field, value))
-        value = field->many ? check_list(w, field, path, value) : check_one(w, field, path, value, w->form);
+        value = field->many ? check_list(w, field, path, value)
+                            : check_one(w, field, path, value, w->form);
     else if (field->fallback)
         value = check_one(w, field, path, sf_json_keep(arena, json_string(field->fallback)), true);
     else if (field->required)
@@ -95,15 +100,18 @@ static bool check_field(walk *w, const sf_field *field, const char *path, json_t
     return value != NULL;
 }
 
-static bool check_members(walk *w, const sf_field *fields, const char *path, json_t *sent, json_t *clean)
+static bool check_members(walk *w, const sf_field *fields, const char *path, json_t *sent,
+                          json_t *clean)
 {
     bool good = true;
     for (const sf_field *field = fields; field->name; field++)
-        good &= check_field(w, field, sf_arena_printf(w->req->arena, "%s.%s", path, field->name), sent, clean);
+        good &= check_field(w, field, sf_arena_printf(w->req->arena, "%s.%s", path, field->name),
+                            sent, clean);
     return good;
 }
 
-sf_response *sf_fields_check(sf_request *req, sf_field_source source, const sf_sent *sent, json_t *clean)
+sf_response *sf_fields_check(sf_request *req, sf_field_source source, const sf_sent *sent,
+                             json_t *clean)
 {
     walk w = { .req = req, .form = sent->form };
     for (const sf_field *field = req->route->fields; field && field->name; field++)

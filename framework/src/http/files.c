@@ -60,7 +60,8 @@ static sf_response *versioned(sf_request *req, const char *path, const char *eta
     sf_response *response = sf_response_new(req, fresh ? 304 : 200);
     response->type = fresh ? NULL : media_type(path);
     sf_headers_add(&response->headers, "ETag", etag);
-    sf_headers_add(&response->headers, "Cache-Control", req->private_reply ? "private, no-cache" : "no-cache");
+    sf_headers_add(&response->headers, "Cache-Control",
+                   req->private_reply ? "private, no-cache" : "no-cache");
     return response;
 }
 
@@ -87,7 +88,9 @@ static int open_beneath(sf_arena *arena, const char *folder, const char *path)
     for (sf_span rest = sf_span_of(path); at >= 0 && rest.data;) {
         sf_span piece = sf_span_cut(&rest, '/');
         const char *name = sf_arena_copy(arena, piece.data, piece.size);
-        int next = name && *name != '.' ? openat(at, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
+        int next = name && *name != '.'
+                       ? openat(at, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
+                       : -1;
         close(at);
         at = next;
     }
@@ -103,10 +106,10 @@ static sf_response *send_file(sf_request *req, int file, const char *path)
         return sf_request_mistake(req, "the file %s is larger than %d MiB", path, FILE_CAP >> 20);
 
     size_t size = (size_t)facts.st_size;
-    sf_response *response =
-        versioned(req, path,
-                  sf_arena_printf(req->arena, "\"%zx-%llx-%lx\"", size,
-                                  (unsigned long long)facts.st_mtim.tv_sec, (unsigned long)facts.st_mtim.tv_nsec));
+    sf_response *response = versioned(req, path,
+                                      sf_arena_printf(req->arena, "\"%zx-%llx-%lx\"", size,
+                                                      (unsigned long long)facts.st_mtim.tv_sec,
+                                                      (unsigned long)facts.st_mtim.tv_nsec));
     char *content = response->status == 200 ? sf_arena_alloc(req->arena, size) : NULL;
     if (content && read(file, content, size) != facts.st_size)
         return sf_request_mistake(req, "cannot read all of the file %s", path);

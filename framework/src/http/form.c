@@ -5,7 +5,8 @@
 
 sf_response *sf_input_not_text(sf_request *req)
 {
-    return sf_reply_error(req, 400, "invalid_text", SF_MSG("The request has a NUL character or text that is not UTF-8."));
+    return sf_reply_error(req, 400, "invalid_text",
+                          SF_MSG("The request has a NUL character or text that is not UTF-8."));
 }
 
 sf_response *sf_input_too_many(sf_request *req, int cap)
@@ -20,7 +21,8 @@ static sf_response *add(sf_request *req, sf_sent *sent, sf_span name, json_t *va
     const char *key = sf_arena_copy(req->arena, name.data, name.size);
     if (!key || !sf_text_is_valid(name) || ++sent->count > SF_FORM_FIELD_CAP) {
         json_decref(value);
-        return sent->count > SF_FORM_FIELD_CAP ? sf_input_too_many(req, SF_FORM_FIELD_CAP) : sf_input_not_text(req);
+        return sent->count > SF_FORM_FIELD_CAP ? sf_input_too_many(req, SF_FORM_FIELD_CAP)
+                                               : sf_input_not_text(req);
     }
 
     sent->form = true;
@@ -41,8 +43,9 @@ sf_response *sf_form_add_text(sf_request *req, sf_sent *sent, sf_span name, sf_s
 
 sf_response *sf_form_add_file(sf_request *req, sf_sent *sent, sf_span name, sf_upload upload)
 {
-    json_t *value = sf_json_keep(req->arena, json_pack("{s:s, s:s, s:I}", "filename", upload.filename, "type",
-                                                       upload.type, "size", (json_int_t)upload.content.size));
+    json_t *value =
+        sf_json_keep(req->arena, json_pack("{s:s, s:s, s:I}", "filename", upload.filename, "type",
+                                           upload.type, "size", (json_int_t)upload.content.size));
     sf_sent_file *file = sf_arena_alloc(req->arena, sizeof *file);
     if (file && value) {
         *file = (sf_sent_file){ .next = req->input.files, .value = value, .upload = upload };

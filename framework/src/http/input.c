@@ -12,8 +12,7 @@ static bool declares(const sf_route *route, sf_field_source source)
     return false;
 }
 
-/* The declared field that `name`, perhaps a dotted path, starts with. */
-static const sf_field *declared(const sf_route *route, const char *name)
+const sf_field *sf_field_named(const sf_route *route, const char *name)
 {
     for (const sf_field *field = route->fields; field && field->name; field++) {
         size_t length = strlen(field->name);
@@ -32,7 +31,7 @@ static sf_response *parse_parameters(sf_request *req, sf_sent *sent, json_t *cle
         sf_response *refusal = sf_form_add_text(req, sent, sf_span_of(parameter->name), value);
         if (refusal)
             return refusal;
-        if (!declared(req->route, parameter->name))
+        if (!sf_field_named(req->route, parameter->name))
             sf_json_set(req->arena, clean, parameter->name, json_string_nocheck(value.data));
     }
     return NULL;
@@ -95,7 +94,7 @@ static bool is_parameter(const sf_input *input, const char *name)
 
 json_t *sf_request_json(sf_request *req, const char *name)
 {
-    const sf_field *field = req->route ? declared(req->route, name) : NULL;
+    const sf_field *field = req->route ? sf_field_named(req->route, name) : NULL;
     if (!field && !is_parameter(&req->input, name))
         return NULL;
     return sf_json_find(values_in(req, field ? field->in : SF_PATH), name);
@@ -139,7 +138,8 @@ const sf_upload *sf_request_upload(sf_request *req, const char *name)
 json_t *sf_input_echo(sf_request *req)
 {
     json_t *echo = sf_json_keep(req->arena, json_object());
-    for (const sf_field *field = req->route->fields; field && field->name; field++) {
+    for (const sf_field *field = req->route ? req->route->fields : NULL; field && field->name;
+         field++) {
         const sf_sent *sent = &req->input.sent[field->in];
         json_t *value = json_object_get(sent->values, field->name);
         if (sent->form && !field->many)

@@ -69,11 +69,17 @@ sf_response *sf_form_add_file(sf_request *req, sf_sent *sent, sf_span name, sf_u
 sf_response *sf_input_not_text(sf_request *req);
 sf_response *sf_input_too_many(sf_request *req, int cap);
 
-/* Checks what was sent against the fields declared for `source`, and sets what passes in `clean`. */
-sf_response *sf_fields_check(sf_request *req, sf_field_source source, const sf_sent *sent, json_t *clean);
+/* Checks what was sent against the fields declared for `source`, and sets what passes in `clean`.
+ */
+sf_response *sf_fields_check(sf_request *req, sf_field_source source, const sf_sent *sent,
+                             json_t *clean);
 
 /* Returns a new reference to the value in its clean form, or NULL and the translated `fault`. */
-json_t *sf_value_check(sf_request *req, const sf_field *field, json_t *value, bool form, const char **fault);
+json_t *sf_value_check(sf_request *req, const sf_field *field, json_t *value, bool form,
+                       const char **fault);
+
+/* The declared field that `name`, perhaps a dotted path, starts with; or NULL. */
+const sf_field *sf_field_named(const sf_route *route, const char *name);
 
 /* The file that a value stands for, or NULL. */
 const sf_upload *sf_input_upload(const sf_input *input, const json_t *value);

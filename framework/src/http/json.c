@@ -62,6 +62,7 @@ json_t *sf_json_pack_for(sf_request *req, const char *format, va_list args)
     json_t *value = json_vpack_ex(&error, 0, format, args);
     if (value)
         return sf_json_keep(req->arena, value);
-    sf_request_mistake(req, "cannot pack the JSON format %s: %s", format ? format : "NULL", error.text);
+    sf_request_mistake(req, "cannot pack the JSON format %s: %s", format ? format : "NULL",
+                       error.text);
     return NULL;
 }

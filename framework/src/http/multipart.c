@@ -6,7 +6,9 @@ enum { BOUNDARY_CAP = 70 }; /* RFC 2046 */
 
 static sf_response *malformed(sf_request *req)
 {
-    return sf_reply_error(req, 400, "invalid_multipart", SF_MSG("The multipart body is malformed or does not match its boundary."));
+    return sf_reply_error(
+        req, 400, "invalid_multipart",
+        SF_MSG("The multipart body is malformed or does not match its boundary."));
 }
 
 static sf_span after(sf_span span, size_t count)
@@ -50,7 +52,8 @@ static sf_span without_folders(sf_span filename)
     return after(filename, start);
 }
 
-static sf_response *add_file(sf_request *req, sf_sent *sent, sf_span name, sf_span filename, sf_span type, sf_span content)
+static sf_response *add_file(sf_request *req, sf_sent *sent, sf_span name, sf_span filename,
+                             sf_span type, sf_span content)
 {
     if (filename.size + content.size == 0)
         return NULL; /* how a browser sends a file input that was left empty */
@@ -58,11 +61,12 @@ static sf_response *add_file(sf_request *req, sf_sent *sent, sf_span name, sf_sp
         return sf_input_not_text(req);
 
     filename = without_folders(filename);
-    return sf_form_add_file(req, sent, name, (sf_upload){
-        .filename = sf_arena_copy(req->arena, filename.data, filename.size),
-        .type = sf_arena_copy(req->arena, type.data, type.size),
-        .content = { content.data, content.size },
-    });
+    return sf_form_add_file(req, sent, name,
+                            (sf_upload){
+                                .filename = sf_arena_copy(req->arena, filename.data, filename.size),
+                                .type = sf_arena_copy(req->arena, type.data, type.size),
+                                .content = { content.data, content.size },
+                            });
 }
 
 static sf_response *add_part(sf_request *req, sf_span part, sf_sent *sent)
@@ -82,13 +86,15 @@ static sf_response *add_part(sf_request *req, sf_span part, sf_sent *sent)
     sf_span filename = parameter(disposition, "filename");
     if (!is_field || !name.data || !part.data)
         return malformed(req);
-    return filename.data ? add_file(req, sent, name, filename, type, part) : sf_form_add_text(req, sent, name, part);
+    return filename.data ? add_file(req, sent, name, filename, type, part)
+                         : sf_form_add_text(req, sent, name, part);
 }
 
 /* Takes what comes before `delimiter` off `rest`. The data is NULL if there is no delimiter. */
 static sf_span take_until(sf_span *rest, sf_span delimiter)
 {
-    const char *found = rest->data ? memmem(rest->data, rest->size, delimiter.data, delimiter.size) : NULL;
+    const char *found =
+        rest->data ? memmem(rest->data, rest->size, delimiter.data, delimiter.size) : NULL;
     if (!found)
         return (sf_span){ 0 };
     sf_span before = { rest->data, (size_t)(found - rest->data) };
@@ -111,7 +117,8 @@ sf_response *sf_multipart_parse(sf_request *req, sf_span body, sf_span parameter
     while (body.size < 2 || memcmp(body.data, "--", 2) != 0) {
         sf_span padding = sf_span_trim(sf_span_cut(&body, '\n'));
         sf_span part = take_until(&body, delimiter);
-        sf_response *refusal = padding.size || !part.data ? malformed(req) : add_part(req, part, sent);
+        sf_response *refusal =
+            padding.size || !part.data ? malformed(req) : add_part(req, part, sent);
         if (refusal)
             return refusal;
     }

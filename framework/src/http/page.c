@@ -41,10 +41,12 @@ static json_t *common_data(sf_request *req)
 {
     const sf_user *user = sf_request_user(req);
     const char *language = sf_request_language(req);
-    json_t *data = json_pack("{s:s*, s:s, s:{s:b}, s:s*}", "app", req->site->options.name, "language",
-                             language, "languageIs", language, true, "signIn", req->site->sign_in_path);
+    json_t *data =
+        json_pack("{s:s*, s:s, s:{s:b}, s:s*}", "app", req->site->options.name, "language",
+                  language, "languageIs", language, true, "signIn", req->site->sign_in_path);
     if (data && user)
-        sf_json_set(req->arena, data, "user", json_pack("{s:s, s:s*}", "id", user->id, "email", user->email));
+        sf_json_set(req->arena, data, "user",
+                    json_pack("{s:s, s:s*}", "id", user->id, "email", user->email));
     if (data)
         sf_json_set(req->arena, data, "path", json_string_nocheck(req->in->path));
     return data;
@@ -55,7 +57,8 @@ void sf_page_draw(sf_request *req, sf_response *response, const char *name, json
     sf_arena *arena = req->arena;
     json_t *all = sf_json_keep(arena, common_data(req));
     if (json_object_update(all, data) != 0 ||
-        (req->redraw && json_object_update(all, sf_json_keep(arena, refusal_data(req, req->redraw))) != 0))
+        (req->redraw &&
+         json_object_update(all, sf_json_keep(arena, refusal_data(req, req->redraw))) != 0))
         sf_arena_fail(arena);
 
     sf_buffer body = { .arena = arena };

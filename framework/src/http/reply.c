@@ -27,7 +27,8 @@ sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...)
 sf_response *sf_reply_row(sf_request *req, int status, const sf_rows *rows)
 {
     if (sf_rows_status(rows) == SF_CONFLICT)
-        return sf_reply_error(req, 409, NULL, SF_MSG("That conflicts with what is already stored."));
+        return sf_reply_error(req, 409, NULL,
+                              SF_MSG("That conflicts with what is already stored."));
     if (sf_rows_count(rows) == 0)
         return sf_response_not_found(req);
     return json_response(req, status, json_array_get(sf_rows_json(rows), 0));

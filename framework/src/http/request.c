@@ -68,10 +68,11 @@ const sf_client *sf_request_identify(sf_request *req)
     if (!site->proxy_hinted && !sf_client_rules_trust_proxy(site->client_rules) &&
         (forwarded || sf_request_header(req, "X-Real-IP")) &&
         !atomic_exchange(&site->proxy_hinted, true))
-        sf_logger_printf(&site->logger, SF_WARN,
-                         "a request came with X-Forwarded-For or X-Real-IP, which are ignored; behind "
-                         "a proxy, set RATE_LIMIT_TRUST_PROXY or RATE_LIMIT_TRUST_PROXY_DEPTH, or all "
-                         "clients will share the proxy's limits");
+        sf_logger_printf(
+            &site->logger, SF_WARN,
+            "a request came with X-Forwarded-For or X-Real-IP, which are ignored; behind "
+            "a proxy, set RATE_LIMIT_TRUST_PROXY or RATE_LIMIT_TRUST_PROXY_DEPTH, or all "
+            "clients will share the proxy's limits");
     return &req->client;
 }
 
@@ -101,8 +102,9 @@ const sf_user *sf_request_user(sf_request *req)
 const char *sf_request_language(sf_request *req)
 {
     if (!req->language)
-        req->language = sf_catalogues_choose(req->site->catalogues, sf_request_cookie(req, "locale"),
-                                             sf_request_header(req, "Accept-Language"));
+        req->language =
+            sf_catalogues_choose(req->site->catalogues, sf_request_cookie(req, "locale"),
+                                 sf_request_header(req, "Accept-Language"));
     return req->language;
 }
 

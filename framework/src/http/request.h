@@ -23,6 +23,8 @@ struct sf_request {
 
     sf_buffer reply_headers;   /* lines for whichever response it gets */
     const sf_response *redraw; /* the refusal that the route's form is being drawn around */
+    bool may_redraw;           /* it has passed the guards that the form relies on */
+    bool page;                 /* errors are HTML */
     bool translated;
     bool private_reply; /* it depends on who asks, so no cache may keep it */
     bool mistaken;      /* the app made a mistake, which earns a 500 */
@@ -34,7 +36,8 @@ const sf_client *sf_request_identify(sf_request *req);
 /* Names the request in the log. A request that is given an id also sends it as X-Request-Id. */
 const char *sf_request_id(sf_request *req);
 
-/* Logs a mistake of the app's and dooms the request. Returns a response for the caller to return. */
+/* Logs a mistake of the app's and dooms the request. Returns a response for the caller to return.
+ */
 SF_PRINTF(2) sf_response *sf_request_mistake(sf_request *req, const char *format, ...);
 
 /* Whether memory, the database or the app has let the request down. */

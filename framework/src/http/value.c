@@ -32,7 +32,9 @@ static bool above(const sf_field *field, int64_t amount)
 
 static bool is_url(const char *text)
 {
-    size_t scheme = strncasecmp(text, "https://", 8) == 0 ? 8 : strncasecmp(text, "http://", 7) == 0 ? 7 : 0;
+    size_t scheme = strncasecmp(text, "https://", 8) == 0  ? 8
+                    : strncasecmp(text, "http://", 7) == 0 ? 7
+                                                           : 0;
     for (const char *c = text; *c; c++)
         if ((unsigned char)*c <= ' ' || *c == 0x7f || *c == '\\')
             return false;
@@ -47,7 +49,8 @@ static json_t *check_choice(const check *c, const char *text)
             return json_string(*choice);
         sf_buffer_printf(&all, "%s%s", all.size ? ", " : "", *choice);
     }
-    return fail(c, sf_arena_printf(all.arena, sf_translate(c->req, "Choose one of: %s."), sf_buffer_text(&all)));
+    return fail(c, sf_arena_printf(all.arena, sf_translate(c->req, "Choose one of: %s."),
+                                   sf_buffer_text(&all)));
 }
 
 static json_t *check_text(const check *c)
@@ -63,15 +66,22 @@ static json_t *check_text(const check *c)
     if (field->type == SF_EMAIL && !sf_text_is_email(text))
         return fail(c, sf_translate(req, "Enter a valid email address."));
     if (field->type == SF_URL && !is_url(text))
-        return fail(c, sf_translate(req, "Enter a web address that starts with http:// or https://."));
+        return fail(c,
+                    sf_translate(req, "Enter a web address that starts with http:// or https://."));
     if (field->choices)
         return check_choice(c, text);
 
     int64_t length = field->min || field->max ? (int64_t)sf_text_length(text) : 0;
     if (length < field->min)
-        return fail_bound(c, sf_translate_plural(req, "Use at least %lld character.", "Use at least %lld characters.", field->min), field->min);
+        return fail_bound(c,
+                          sf_translate_plural(req, "Use at least %lld character.",
+                                              "Use at least %lld characters.", field->min),
+                          field->min);
     if (above(field, length))
-        return fail_bound(c, sf_translate_plural(req, "Use at most %lld character.", "Use at most %lld characters.", field->max), field->max);
+        return fail_bound(c,
+                          sf_translate_plural(req, "Use at most %lld character.",
+                                              "Use at most %lld characters.", field->max),
+                          field->max);
     return text == sent ? json_incref(c->value) : json_string_nocheck(text);
 }
 
@@ -124,13 +134,18 @@ static json_t *check_upload(const check *c)
     if (!upload)
         return fail(c, sf_translate(c->req, "Send a file, in a multipart form."));
     if ((int64_t)upload->content.size < c->field->min)
-        return fail_bound(c, sf_translate(c->req, "The file is smaller than the minimum of %lld bytes."), c->field->min);
+        return fail_bound(
+            c, sf_translate(c->req, "The file is smaller than the minimum of %lld bytes."),
+            c->field->min);
     if (above(c->field, (int64_t)upload->content.size))
-        return fail_bound(c, sf_translate(c->req, "The file is larger than the limit of %lld bytes."), c->field->max);
+        return fail_bound(c,
+                          sf_translate(c->req, "The file is larger than the limit of %lld bytes."),
+                          c->field->max);
     return json_incref(c->value);
 }
 
-json_t *sf_value_check(sf_request *req, const sf_field *field, json_t *value, bool form, const char **fault)
+json_t *sf_value_check(sf_request *req, const sf_field *field, json_t *value, bool form,
+                       const char **fault)
 {
     sf_span typed = sf_span_trim(sf_span_of(form ? json_string_value(value) : NULL));
     const check c = { req, field, value, typed, fault };
@@ -145,7 +160,9 @@ json_t *sf_value_check(sf_request *req, const sf_field *field, json_t *value, bo
     case SF_UPLOAD:
         return check_upload(&c);
     case SF_OBJECT:
-        return json_is_object(value) && !form ? json_object() : fail(&c, sf_translate(req, "This must be a JSON object."));
+        return json_is_object(value) && !form
+                   ? json_object()
+                   : fail(&c, sf_translate(req, "This must be a JSON object."));
     default:
         return check_text(&c);
     }

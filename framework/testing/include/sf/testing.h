@@ -34,7 +34,8 @@ typedef struct sf_test_response {
     const char *head; /* the status line and the headers */
     const char *body;
     size_t size;
-    json_t *json; /* NULL unless the body is JSON */
+    json_t *json;    /* NULL unless the body is JSON */
+    sf_arena *arena; /* holds what is read from the response */
 } sf_test_response;
 
 /*

@@ -1,0 +1,65 @@
+/* An app from the inside, and its life cycle. */
+#ifndef SF_APP_APP_H
+#define SF_APP_APP_H
+
+#include "app/jobs.h"
+#include "base/status.h"
+#include "dispatch/dispatch.h"
+#include "server/server.h"
+
+struct sf_app {
+    sf_arena *arena;
+    sf_settings *settings;
+    sf_site site;
+    sf_dispatcher dispatcher;
+    sf_server_options server;
+    sf_jobs *jobs;
+
+    void **states;  /* one for each of the site's modules */
+    size_t started; /* how many of them have started */
+    atomic_bool stopping;
+
+    const char *data_dir;
+    const char *secret;
+    const char *metrics_token;
+    bool production;
+    bool limits_off;
+};
+
+/* In the functions below, `error` is never NULL. */
+
+/* Reads the settings and checks the routes, touching no data. NULL on failure. */
+sf_app *sf_app_new(const sf_app_options *options, sf_error *error);
+
+/* Opens the data, migrates it and starts the modules. Jobs and the server are the caller's. */
+sf_status sf_app_start(sf_app *app, sf_error *error);
+
+/* Stops what has started. Takes NULL. */
+void sf_app_free(sf_app *app);
+
+/* Warns of RATE_LIMIT_* variables that nothing has read so far. */
+void sf_app_warn_unread(sf_app *app);
+
+/* Gives the task an arena, for the caller to free, and a database handle. */
+sf_status sf_task_begin(sf_task *task, sf_app *app, sf_error *error);
+
+/* Frees the task's arena. Returns `status`, unless memory or the database has let the task down. */
+sf_status sf_task_end(sf_task *task, sf_status status, sf_error *error);
+
+/* Reads the framework's own SF_* settings into the app. */
+sf_status sf_app_read_settings(sf_app *app, sf_error *error);
+
+/* The framework's module and then the app's, each after those that it needs. Ends in NULL. */
+const sf_module **sf_modules_gather(sf_arena *arena, const sf_app_options *options, bool metrics,
+                                    sf_error *error);
+
+/* Makes the data folder, and the secret in it unless SF_SECRET is set. */
+sf_status sf_data_dir_prepare(sf_app *app, sf_error *error);
+
+/* Refuses a secret other than the one that the database was first used with. */
+sf_status sf_secret_check(const sf_task *task, sf_error *error);
+
+extern const sf_module sf_core_module;
+extern const sf_module sf_metrics_module;
+
+#endif

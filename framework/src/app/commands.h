@@ -1,0 +1,15 @@
+/* The commands that every app has. */
+#ifndef SF_APP_COMMANDS_H
+#define SF_APP_COMMANDS_H
+
+#include "app/app.h"
+
+/* Unlike a module's commands they get an app that has not started, and open only what they need. */
+extern const sf_command sf_core_commands[];
+
+sf_status sf_command_serve(const sf_task *task, sf_error *error);
+sf_status sf_command_limits_get(const sf_task *task, sf_error *error);
+sf_status sf_command_limits_reset(const sf_task *task, sf_error *error);
+sf_status sf_command_limits_block(const sf_task *task, sf_error *error);
+
+#endif

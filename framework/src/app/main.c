@@ -1,0 +1,151 @@
+/* The command line. */
+#include "app/commands.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { EXIT_USAGE = 2 };
+
+typedef struct invocation {
+    const char *program;
+    const sf_module **modules;
+    int argc; /* after the program's name */
+    char **argv;
+} invocation;
+
+/* Bodies pass through Jansson with passwords in them. */
+static void wipe_and_free(void *memory)
+{
+    if (memory)
+        explicit_bzero(memory, malloc_usable_size(memory));
+    free(memory);
+}
+
+/* How many of the arguments spell the command's name; 0 if they do not. */
+static int words_matched(const invocation *call, const sf_command *command)
+{
+    int count = 0;
+    for (sf_span rest = sf_span_of(command->name); rest.data; count++)
+        if (count == call->argc || !sf_span_is(sf_span_cut(&rest, ' '), call->argv[count]))
+            return 0;
+    return count;
+}
+
+static const sf_command *find_in(const sf_command *commands, const invocation *call)
+{
+    for (; commands && commands->name; commands++)
+        if (words_matched(call, commands))
+            return commands;
+    return NULL;
+}
+
+static void list(FILE *out, const sf_command *commands)
+{
+    enum { COLUMN = 42 };
+    for (; commands && commands->name; commands++) {
+        int width = fprintf(out, "  %s %s", commands->name, commands->usage ? commands->usage : "");
+        fprintf(out, "%*s  %s\n", width < COLUMN ? COLUMN - width : 0, "",
+                commands->summary ? commands->summary : "");
+    }
+}
+
+static void help(FILE *out, const invocation *call)
+{
+    fprintf(out, "Usage: %s [COMMAND | --help | --version]\n\n", call->program);
+    list(out, sf_core_commands);
+    for (const sf_module **module = call->modules; *module; module++)
+        list(out, (*module)->commands);
+    fprintf(out, "\nSettings come from the environment, such as SF_LISTEN and SF_DATA_DIR.\n");
+}
+
+static int complain(const invocation *call, const sf_error *error)
+{
+    fprintf(stderr, "%s: ", call->program);
+    for (const char *c = error->message; *c; c++)
+        fputc((unsigned char)*c < ' ' ? ' ' : *c, stderr);
+    fputc('\n', stderr);
+    return EXIT_FAILURE;
+}
+
+static sf_status execute(sf_app *app, const sf_command *command, bool core, int argc, char **argv,
+                         sf_error *error)
+{
+    sf_task task;
+    if (!core)
+        SF_TRY(sf_app_start(app, error));
+    SF_TRY(sf_task_begin(&task, app, error));
+    task.argc = argc;
+    task.argv = argv;
+    sf_fail(error, SF_FAILED, "%s failed", command->name);
+    SF_TRY(sf_task_end(&task, command->run(&task, error), error));
+    return fflush(stdout) == 0
+               ? SF_OK
+               : sf_fail(error, SF_FAILED, "cannot write the output: %s", strerror(errno));
+}
+
+static int run_command(const invocation *call, const sf_app_options *options)
+{
+    const sf_command *command = call->argc ? find_in(sf_core_commands, call) : sf_core_commands;
+    bool core = command != NULL;
+    for (const sf_module **module = call->modules; *module && !command; module++)
+        command = find_in((*module)->commands, call);
+    if (!command) {
+        fprintf(stderr, "%s: \"%s%s%s\" is not a command.\n\n", call->program, call->argv[0],
+                call->argc > 1 ? " " : "", call->argc > 1 ? call->argv[1] : "");
+        help(stderr, call);
+        return EXIT_USAGE;
+    }
+
+    int words = words_matched(call, command);
+    int count = call->argc - words;
+    if (count < command->minArgs || (command->maxArgs >= 0 && count > command->maxArgs)) {
+        fprintf(stderr, "Usage: %s %s %s\n", call->program, command->name,
+                command->usage ? command->usage : "");
+        return EXIT_USAGE;
+    }
+
+    sf_error error;
+    sf_app *app = sf_app_new(options, &error);
+    bool done = app && execute(app, command, core, count, call->argv + words, &error) == SF_OK;
+    sf_app_free(app);
+    return done ? EXIT_SUCCESS : complain(call, &error);
+}
+
+static bool has_flag(const invocation *call, const char *flag)
+{
+    return sf_names_find((const char *const *)call->argv, (size_t)call->argc, flag);
+}
+
+int sf_main(int argc, char **argv, const sf_app_options *options)
+{
+    /* A closed socket or a file that may not grow is an error to report, not a reason to die. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    json_set_alloc_funcs(malloc, wipe_and_free);
+
+    sf_error error;
+    sf_no_memory(&error);
+    sf_arena *arena = sf_arena_new();
+    const invocation call = {
+        .program = argc ? basename(argv[0]) : "app",
+        .modules = arena ? sf_modules_gather(arena, options, false, &error) : NULL,
+        .argc = argc ? argc - 1 : 0,
+        .argv = argv + 1,
+    };
+
+    int status = EXIT_SUCCESS;
+    if (!call.modules)
+        status = complain(&call, &error);
+    else if (has_flag(&call, "--help") || has_flag(&call, "-h"))
+        help(stdout, &call);
+    else if (has_flag(&call, "--version"))
+        printf("%s%s%s (Steadfast " SF_VERSION ")\n", options->name ? options->name : call.program,
+               options->version ? " " : "", options->version ? options->version : "");
+    else
+        status = run_command(&call, options);
+    sf_arena_free(arena);
+    return status;
+}

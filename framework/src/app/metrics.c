@@ -1,0 +1,83 @@
+/* /metrics, in Prometheus's text format. An app has this module when SF_METRICS_TOKEN is set. */
+#include "app/app.h"
+
+#include "limit/service.h"
+
+#include <inttypes.h>
+#include <sf/crypto.h>
+#include <sf/reply.h>
+
+struct sf_metrics {
+    sf_buffer text;
+};
+
+static void introduce(sf_metrics *metrics, const char *type, const char *name, const char *help)
+{
+    sf_buffer_printf(&metrics->text, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+void sf_metrics_gauge(sf_metrics *metrics, const char *name, const char *help, int64_t value)
+{
+    introduce(metrics, "gauge", name, help);
+    sf_buffer_printf(&metrics->text, "%s %" PRId64 "\n", name, value);
+}
+
+void sf_metrics_counter(sf_metrics *metrics, const char *name, const char *help, int64_t value)
+{
+    introduce(metrics, "counter", name, help);
+    sf_buffer_printf(&metrics->text, "%s %" PRId64 "\n", name, value);
+}
+
+static void add_decisions(sf_metrics *metrics, const sf_limiter *limiter, const char *result,
+                          int64_t count)
+{
+    sf_buffer_printf(&metrics->text,
+                     "sf_limit_decisions_total{limit=\"%s\",result=\"%s\"} %" PRId64 "\n",
+                     sf_limiter_policy(limiter)->prefix, result, count);
+}
+
+static void add_limits(sf_metrics *metrics, sf_limit_service *limits)
+{
+    introduce(metrics, "counter", "sf_limit_decisions_total", "Decisions of each limit.");
+    for (sf_limiter *each = NULL; (each = sf_limit_service_next(limits, each));) {
+        sf_tally tally = sf_limiter_tally(each);
+        add_decisions(metrics, each, "allowed", tally.allowed);
+        add_decisions(metrics, each, sf_limiter_policy(each)->log_only ? "logged" : "refused",
+                      tally.refused);
+        add_decisions(metrics, each, "unavailable", tally.unavailable);
+    }
+
+    sf_store_report store = sf_limit_service_report(limits);
+    sf_metrics_gauge(metrics, "sf_limit_store_up", "1 unless the limit store is in an outage.",
+                     store.healthy);
+    sf_metrics_counter(metrics, "sf_limit_store_failures_total",
+                       "Calls to the limit store that failed.", store.failures);
+}
+
+static sf_response *scrape(sf_request *req)
+{
+    sf_app *app = sf_request_app(req);
+    if (!sf_secret_equal(sf_request_bearer(req), app->metrics_token))
+        return sf_reply_error(req, 401, NULL, SF_MSG("Send the metrics token as a bearer token."));
+
+    sf_metrics metrics = { .text.arena = sf_request_arena(req) };
+    sf_traffic_write(app->dispatcher.traffic, &metrics.text);
+    add_limits(&metrics, app->site.limits);
+    for (size_t i = 0; app->site.modules[i]; i++)
+        if (app->site.modules[i]->metrics)
+            app->site.modules[i]->metrics(&metrics, app->states[i]);
+
+    sf_reply_header(req, "Cache-Control", "no-store");
+    return sf_reply_bytes(req, 200, "text/plain; version=0.0.4; charset=utf-8",
+                          (sf_bytes){ metrics.text.data, metrics.text.size });
+}
+
+static const sf_route metrics_route = {
+    SF_GET("/metrics", scrape),
+    .summary = "Prometheus metrics, for the bearer of SF_METRICS_TOKEN",
+};
+
+const sf_module sf_metrics_module = {
+    .name = "steadfast-metrics",
+    .routes = (const sf_route *const[]){ &metrics_route, NULL },
+};

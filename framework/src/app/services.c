@@ -1,0 +1,90 @@
+/* What an app offers to its modules. */
+#include "app/app.h"
+
+#include "base/clock.h"
+#include "crypto/secret.h"
+
+const char *sf_app_name(const sf_app *app)
+{
+    return app->site.options.name;
+}
+
+const char *sf_app_base_url(const sf_app *app)
+{
+    return app->site.base_url;
+}
+
+const char *sf_app_data_dir(const sf_app *app)
+{
+    return app->data_dir;
+}
+
+sf_settings *sf_app_settings(const sf_app *app)
+{
+    return app->settings;
+}
+
+sf_arena *sf_app_arena(const sf_app *app)
+{
+    return app->arena;
+}
+
+sf_limit_service *sf_app_limits(const sf_app *app)
+{
+    return app->site.limits;
+}
+
+void *sf_app_state(const sf_app *app, const sf_module *module)
+{
+    for (size_t i = 0; app->site.modules[i]; i++)
+        if (app->site.modules[i] == module)
+            return app->states[i];
+    return NULL;
+}
+
+int64_t sf_app_now(const sf_app *app)
+{
+    return sf_clock_wall(app->site.options.clock);
+}
+
+void sf_app_wake(sf_app *app, const char *job)
+{
+    sf_jobs_wake(app->jobs, job);
+}
+
+bool sf_app_stopping(const sf_app *app)
+{
+    return app->stopping;
+}
+
+void sf_app_log(sf_app *app, sf_log_level level, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    sf_logger_vprintf(&app->site.logger, level, NULL, format, args);
+    va_end(args);
+}
+
+sf_status sf_app_render(const sf_app *app, sf_buffer *out, const char *name, const char *language,
+                        const json_t *data, sf_error *error)
+{
+    return sf_templates_render(app->site.templates, out, name, language, data, error);
+}
+
+/* `configure` hooks run before there is a secret. */
+
+const char *sf_app_sign(const sf_app *app, sf_arena *arena, const char *purpose, const char *text)
+{
+    return app->secret ? sf_secret_sign(app->secret, arena, purpose, text) : NULL;
+}
+
+const char *sf_app_seal(const sf_app *app, sf_arena *arena, const char *purpose, const char *text)
+{
+    return app->secret ? sf_secret_seal(app->secret, arena, purpose, text) : NULL;
+}
+
+const char *sf_app_unseal(const sf_app *app, sf_arena *arena, const char *purpose,
+                          const char *sealed)
+{
+    return app->secret ? sf_secret_unseal(app->secret, arena, purpose, sealed) : NULL;
+}

@@ -1,0 +1,134 @@
+/* The framework's own settings. Those of the limiter and the database are read where they are used.
+ */
+#include "app/app.h"
+
+#include "base/settings.h"
+
+#include <ctype.h>
+
+enum { SECRET_MIN = 16 };
+
+/* Returns the URL as a browser spells it: a lower-case origin with no default port, and no slash at
+ * the end. NULL if it is no plain http(s) URL. */
+static const char *plain_url(sf_arena *arena, sf_span text)
+{
+    while (text.size && text.data[text.size - 1] == '/')
+        text.size--;
+    char *url = sf_arena_copy(arena, text.data, text.size);
+    size_t scheme = !url                                   ? 0
+                    : strncasecmp(url, "https://", 8) == 0 ? 8
+                    : strncasecmp(url, "http://", 7) == 0  ? 7
+                                                           : 0;
+    if (!scheme || strchr("/:", url[scheme]))
+        return NULL;
+
+    size_t origin = scheme + strcspn(url + scheme, "/");
+    for (size_t i = 0; url[i]; i++) {
+        if (!isgraph((unsigned char)url[i]) || strchr("?#@*,\"<>\\", url[i]))
+            return NULL;
+        if (i < origin)
+            url[i] = (char)tolower(url[i]);
+    }
+
+    const char *port = scheme == 8 ? ":443" : ":80";
+    size_t host = origin - strlen(port);
+    if (strncmp(url + host, port, strlen(port)) == 0)
+        memmove(url + host, url + origin, strlen(url + origin) + 1);
+    return url;
+}
+
+static sf_status read_base_url(sf_app *app, sf_error *error)
+{
+    const char *text = sf_setting_text(
+        app->settings, "SF_BASE_URL", sf_arena_printf(app->arena, "http://%s", app->server.listen));
+    const char *url = plain_url(app->arena, sf_span_of(text));
+    if (!url)
+        return sf_fail(
+            error, SF_INVALID,
+            "SF_BASE_URL must be an http:// or https:// address with no user or query, such as https://example.com");
+    app->site.base_url = url;
+    app->site.https = strncmp(url, "https:", 6) == 0;
+    return SF_OK;
+}
+
+static sf_status read_trusted_origins(sf_app *app, sf_error *error)
+{
+    sf_buffer list = { .arena = app->arena };
+    for (sf_span rest = sf_span_of(sf_setting_text(app->settings, "SF_TRUSTED_ORIGINS", NULL));
+         rest.data;) {
+        sf_span text = sf_span_trim(sf_span_cut(&rest, ','));
+        if (text.size == 0)
+            continue;
+        const char *origin = plain_url(app->arena, text);
+        if (!origin || strchr(strstr(origin, "://") + 3, '/'))
+            return sf_fail(
+                error, SF_INVALID,
+                "SF_TRUSTED_ORIGINS has \"%.*s\", but must be origins such as https://example.com, with commas between",
+                (int)text.size, text.data);
+        sf_buffer_add(&list, &origin, sizeof origin);
+    }
+    sf_buffer_add(&list, &(char *){ NULL }, sizeof(char *));
+    app->site.trusted_origins = (void *)list.data;
+    return SF_OK;
+}
+
+static sf_status read_environment(sf_app *app, sf_error *error)
+{
+    sf_settings *settings = app->settings;
+    app->production =
+        sf_setting_choice(settings, "SF_ENV", 0, SF_NAMES("development", "production"));
+    app->limits_off = sf_setting_bool(settings, "SF_INTEGRATION_TEST", false);
+
+    const char *test_switch = app->limits_off ? "SF_INTEGRATION_TEST"
+                              : sf_setting_bool(settings, "SF_TEST_MODE", false) ? "SF_TEST_MODE"
+                              : sf_setting_text(settings, "SF_TEST_AUTH_RATE_LIMIT_MODE", NULL)
+                                  ? "SF_TEST_AUTH_RATE_LIMIT_MODE"
+                                  : NULL;
+    if (app->production && test_switch)
+        return sf_fail(error, SF_INVALID, "%s is a test switch, which SF_ENV=production refuses",
+                       test_switch);
+    if (app->limits_off)
+        sf_app_log(app, SF_WARN, "SF_INTEGRATION_TEST is set, so all rate limiting is off");
+    return SF_OK;
+}
+
+static sf_status read_all(sf_app *app, sf_error *error)
+{
+    sf_settings *settings = app->settings;
+    app->site.logger = (sf_logger){
+        .level = (sf_log_level)sf_setting_choice(settings, "SF_LOG_LEVEL", SF_INFO,
+                                                 SF_NAMES("debug", "info", "warn", "error")),
+        .json = sf_setting_choice(settings, "SF_LOG_FORMAT", 0, SF_NAMES("text", "json")),
+        .sink = app->site.options.log,
+    };
+    app->server = (sf_server_options){
+        .listen = sf_setting_text(settings, "SF_LISTEN", "127.0.0.1:8080"),
+        .threads = (int)sf_setting_int(settings, "SF_THREADS", 256, 1, 16384),
+        .timeout_ms = sf_setting_duration(settings, "SF_REQUEST_TIMEOUT", 10000, 100),
+        .logger = &app->site.logger,
+        .respond = sf_dispatch,
+        .context = &app->dispatcher,
+    };
+    app->site.always_limit_headers =
+        sf_setting_choice(settings, "RATE_LIMIT_HEADERS", 0, SF_NAMES("off", "always"));
+    app->data_dir = sf_setting_text(settings, "SF_DATA_DIR", ".data");
+    app->metrics_token = sf_setting_text(settings, "SF_METRICS_TOKEN", NULL);
+    app->secret = sf_setting_text(settings, "SF_SECRET", NULL);
+    if (app->secret && strlen(app->secret) < SECRET_MIN)
+        return sf_fail(
+            error, SF_INVALID,
+            "SF_SECRET must have at least %d characters; \"openssl rand -hex 32\" makes one",
+            SECRET_MIN);
+
+    SF_TRY(sf_server_check_listen(app->server.listen, error));
+    SF_TRY(read_environment(app, error));
+    SF_TRY(read_base_url(app, error));
+    SF_TRY(read_trusted_origins(app, error));
+    return sf_settings_status(settings, error);
+}
+
+sf_status sf_app_read_settings(sf_app *app, sf_error *error)
+{
+    sf_status status = read_all(app, error);
+    return sf_arena_failed(app->arena) ? sf_no_memory(error) : status;
+}

@@ -1,0 +1,18 @@
+/* The dispatcher takes a request and returns a response, and knows no socket. */
+#ifndef SF_DISPATCH_DISPATCH_H
+#define SF_DISPATCH_DISPATCH_H
+
+#include "dispatch/table.h"
+#include "dispatch/traffic.h"
+#include "http/exchange.h"
+
+typedef struct sf_dispatcher {
+    sf_site *site;
+    sf_table table;
+    sf_traffic *traffic; /* NULL unless metrics are on */
+} sf_dispatcher;
+
+/* Its context is an sf_dispatcher. */
+sf_responder sf_dispatch;
+
+#endif

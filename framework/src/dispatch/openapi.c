@@ -1,0 +1,200 @@
+#include "dispatch/describe.h"
+
+#include "base/arena.h"
+#include "dispatch/origin.h"
+#include "http/json.h"
+
+#include <ctype.h>
+
+extern const sf_file sf_openapi_files[]; /* the components that every document shares */
+
+/* The functions here return new references. */
+
+static json_t *object_schema(sf_arena *arena, const sf_field *fields);
+
+static void set_bounds(sf_arena *arena, json_t *schema, const sf_field *field, const char *low,
+                       const char *high)
+{
+    if (field->min || field->type == SF_INTEGER || field->type == SF_NUMBER)
+        sf_json_set(arena, schema, low, json_integer(field->min));
+    if (field->max)
+        sf_json_set(arena, schema, high, json_integer(field->max));
+}
+
+static json_t *names_array(sf_arena *arena, const char *const *names)
+{
+    json_t *array = json_array();
+    for (; *names; names++)
+        sf_json_append(arena, array, json_string(*names));
+    return array;
+}
+
+static json_t *value_schema(sf_arena *arena, const sf_field *field)
+{
+    static const char *const types[][2] = {
+        [SF_TEXT] = { "string" },
+        [SF_PASSWORD] = { "string", "password" },
+        [SF_EMAIL] = { "string", "email" },
+        [SF_URL] = { "string", "uri" },
+        [SF_INTEGER] = { "integer", "int64" },
+        [SF_NUMBER] = { "number" },
+        [SF_BOOLEAN] = { "boolean" },
+        [SF_UPLOAD] = { "string", "binary" },
+    };
+    if (field->type == SF_OBJECT)
+        return object_schema(arena, field->fields);
+
+    json_t *schema =
+        json_pack("{s:s, s:s*}", "type", types[field->type][0], "format", types[field->type][1]);
+    bool text = strcmp(types[field->type][0], "string") == 0;
+    if (field->type != SF_BOOLEAN)
+        set_bounds(arena, schema, field, text ? "minLength" : "minimum",
+                   text ? "maxLength" : "maximum");
+    if (field->choices)
+        sf_json_set(arena, schema, "enum", names_array(arena, field->choices));
+
+    json_t *fallback = !field->fallback ? NULL
+                       : text           ? json_string(field->fallback)
+                                        : json_loads(field->fallback, JSON_DECODE_ANY, NULL);
+    if (fallback)
+        sf_json_set(arena, schema, "default", fallback);
+    return schema;
+}
+
+static json_t *field_schema(sf_arena *arena, const sf_field *field)
+{
+    json_t *schema = value_schema(arena, field);
+    return field->many ? json_pack("{s:s, s:o}", "type", "array", "items", schema) : schema;
+}
+
+static json_t *object_schema(sf_arena *arena, const sf_field *fields)
+{
+    json_t *properties = json_object();
+    json_t *required = json_array();
+    for (const sf_field *field = fields; field->name; field++) {
+        if (field->in != SF_BODY)
+            continue;
+        sf_json_set(arena, properties, field->name, field_schema(arena, field));
+        if (field->required)
+            sf_json_append(arena, required, json_string(field->name));
+    }
+    return json_pack("{s:s, s:o, s:o}", "type", "object", "properties", properties, "required",
+                     required);
+}
+
+static void set_body(sf_arena *arena, json_t *operation, const sf_field *fields)
+{
+    bool any = false, required = false, upload = false, nested = false;
+    for (const sf_field *field = fields; field && field->name; field++) {
+        any |= field->in == SF_BODY;
+        required |= field->in == SF_BODY && field->required;
+        upload |= field->type == SF_UPLOAD;
+        nested |= field->type == SF_OBJECT;
+    }
+    if (!any)
+        return;
+
+    json_t *media = sf_json_keep(arena, json_pack("{s:o}", "schema", object_schema(arena, fields)));
+    sf_json_set(arena, operation, "requestBody",
+                json_pack("{s:b, s:{s:O*, s:O*, s:O*}}", "required", required, "content",
+                          "application/json", upload ? NULL : media,
+                          "application/x-www-form-urlencoded", upload || nested ? NULL : media,
+                          "multipart/form-data", nested && !upload ? NULL : media));
+}
+
+static json_t *parameter(sf_arena *arena, const sf_field *field)
+{
+    bool in_path = field->in == SF_PATH;
+    return json_pack("{s:s, s:s, s:b, s:o}", "name", field->name, "in", in_path ? "path" : "query",
+                     "required", in_path || field->required, "schema", field_schema(arena, field));
+}
+
+static json_t *parameters(sf_arena *arena, const sf_entry *entry)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < entry->parameter_count; i++) {
+        const sf_field plain = { .name = entry->parameters[i], .in = SF_PATH };
+        const sf_field *field = sf_field_named(entry->route, plain.name);
+        sf_json_append(arena, list, parameter(arena, field ? field : &plain));
+    }
+    for (const sf_field *field = entry->route->fields; field && field->name; field++)
+        if (field->in == SF_QUERY)
+            sf_json_append(arena, list, parameter(arena, field));
+    return list;
+}
+
+static json_t *reference_if(bool wanted, const char *name)
+{
+    return wanted ? json_pack("{s:s+}", "$ref", "#/components/responses/", name) : NULL;
+}
+
+static json_t *responses(const sf_entry *entry, bool limited)
+{
+    const sf_route *route = entry->route;
+    return json_pack(
+        "{s:{s:s}, s:o*, s:o*, s:o*, s:o*, s:o*}", "2XX", "description", "Success.", "401",
+        reference_if(entry->needs_user, "Unauthorized"), "403",
+        reference_if(route->requireFeatures || !sf_method_is_safe(route->method), "Forbidden"),
+        "422", reference_if(route->fields, "Invalid"), "429",
+        reference_if(limited, "TooManyRequests"), "default", reference_if(true, "Error"));
+}
+
+static json_t *operation(sf_arena *arena, const sf_site *site, const sf_entry *entry)
+{
+    const sf_route *route = entry->route;
+    const char *limits = sf_describe_limits(arena, site, entry);
+    const char *description =
+        sf_arena_printf(arena, "Access: %s. Limits: %s.", sf_describe_auth(arena, entry),
+                        *limits ? limits : "none");
+    json_t *result = json_pack(
+        "{s:s*, s:s, s:o, s:o, s:o}", "summary", route->summary, "description", description,
+        "security",
+        entry->needs_user ? json_pack("[{s:[]}, {s:[]}]", "bearer", "session") : json_array(),
+        "parameters", parameters(arena, entry), "responses", responses(entry, *limits));
+    set_body(arena, result, route->fields);
+    return result;
+}
+
+/* "/notes/:id" becomes "/notes/{id}". */
+static const char *template_of(sf_arena *arena, const char *path)
+{
+    sf_buffer text = { .arena = arena };
+    for (sf_span rest = sf_span_of(path + 1); rest.data;) {
+        sf_span segment = sf_span_cut(&rest, '/');
+        int named = *segment.data == ':' || *segment.data == '*';
+        sf_buffer_printf(&text, named ? "/{%.*s}" : "/%.*s", (int)segment.size - named,
+                         segment.data + named);
+    }
+    return sf_buffer_text(&text);
+}
+
+static void add_operation(sf_arena *arena, json_t *paths, const sf_site *site,
+                          const sf_entry *entry)
+{
+    const char *path = template_of(arena, entry->route->path);
+    char method[sizeof "OPTIONS"] = { 0 };
+    for (size_t i = 0; entry->route->method[i]; i++)
+        method[i] = (char)tolower(entry->route->method[i]);
+
+    if (!json_object_get(paths, path))
+        sf_json_set(arena, paths, path, json_object());
+    sf_json_set(arena, json_object_get(paths, path), method, operation(arena, site, entry));
+}
+
+json_t *sf_describe_openapi(sf_arena *arena, const sf_site *site, const sf_table *table)
+{
+    json_t *paths = json_object();
+    for (size_t i = 0; i < table->count; i++)
+        if (!table->entries[i].route->page)
+            add_operation(arena, paths, site, &table->entries[i]);
+
+    json_t *components = json_loads(sf_openapi_files->data, 0, NULL);
+    if (site->https)
+        sf_json_set(arena, sf_json_find(components, "securitySchemes.session"), "name",
+                    json_string("__Host-sf_session"));
+    return sf_json_keep(arena, json_pack("{s:s, s:{s:s, s:s}, s:[{s:s}], s:o, s:o}", "openapi",
+                                         "3.1.0", "info", "title", site->options.name, "version",
+                                         site->options.version, "servers", "url",
+                                         (const char *)site->base_url, "paths", paths, "components",
+                                         components));
+}

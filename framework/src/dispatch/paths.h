@@ -1,0 +1,32 @@
+/* Finding the route for a method and a path. */
+#ifndef SF_DISPATCH_PATHS_H
+#define SF_DISPATCH_PATHS_H
+
+#include "http/input.h"
+
+typedef struct sf_entry sf_entry;
+
+enum { SF_METHOD_COUNT = 7 };
+
+/* A tree with one level for each segment of a path. Zeroed is empty. */
+typedef struct sf_paths {
+    sf_span segment;
+    struct sf_paths *next;      /* among its parent's `literals` */
+    struct sf_paths *literals;  /* tried first */
+    struct sf_paths *parameter; /* then `:name` */
+    struct sf_paths *wildcard;  /* then `*name` */
+    const sf_entry *entries[SF_METHOD_COUNT];
+} sf_paths;
+
+/* Adds the entry and fills in its parameters. SF_INVALID for a bad method or path, or a duplicate.
+ */
+sf_status sf_paths_add(sf_paths *paths, sf_arena *arena, sf_entry *entry, sf_error *error);
+
+/* Returns the entry, with its parameters in `input`, or NULL. HEAD falls back to GET. */
+const sf_entry *sf_paths_match(const sf_paths *paths, const char *method, const char *path,
+                               sf_input *input);
+
+/* The methods that match the path, as the Allow header lists them; "" if none does. */
+const char *sf_paths_allowed(const sf_paths *paths, sf_arena *arena, const char *path);
+
+#endif

@@ -1,0 +1,143 @@
+#include "dispatch/table.h"
+
+#include "base/arena.h"
+
+static void add_middleware(sf_buffer *list, const sf_middleware *middleware)
+{
+    sf_buffer_add(list, &middleware, sizeof middleware);
+}
+
+/* All modules' middleware, ending in NULL. */
+static sf_status gather_middleware(sf_buffer *all, const sf_site *site, sf_error *error)
+{
+    for (const sf_module **module = site->modules; *module; module++) {
+        for (const sf_middleware *const *each = (*module)->middleware; each && *each; each++) {
+            if (!(*each)->name || !(*each)->run)
+                return sf_fail(error, SF_INVALID,
+                               "module %s: middleware needs a name and a function",
+                               (*module)->name);
+            add_middleware(all, *each);
+        }
+    }
+    add_middleware(all, NULL);
+    return sf_arena_failed(all->arena) ? sf_no_memory(error) : SF_OK;
+}
+
+static sf_status add_named(sf_buffer *chain, const sf_middleware **all, const char *name,
+                           sf_error *error)
+{
+    size_t matches = 0;
+    for (; *all; all++) {
+        if (strcmp((*all)->name, name) != 0)
+            continue;
+        matches++;
+        if (!(*all)->global)
+            add_middleware(chain, *all);
+    }
+    if (matches != 1)
+        return sf_fail(error, SF_INVALID, "%s middleware is named \"%s\"",
+                       matches ? "more than one" : "no", name);
+    return SF_OK;
+}
+
+static sf_status bind_middleware(sf_entry *entry, sf_arena *arena, const sf_middleware **all,
+                                 sf_error *error)
+{
+    sf_buffer chain = { .arena = arena };
+    for (const sf_middleware **each = all; *each; each++)
+        if ((*each)->global)
+            add_middleware(&chain, *each);
+    for (const char *const *name = entry->route->middleware; name && *name; name++)
+        SF_TRY(add_named(&chain, all, *name, error));
+    add_middleware(&chain, NULL);
+    entry->middleware = (void *)chain.data;
+    return sf_arena_failed(arena) ? sf_no_memory(error) : SF_OK;
+}
+
+static bool authenticates(const sf_site *site)
+{
+    for (const sf_module **module = site->modules; *module; module++)
+        if ((*module)->authenticate)
+            return true;
+    return false;
+}
+
+static sf_status check_flags(const sf_entry *entry, const sf_site *site, sf_error *error)
+{
+    const sf_route *route = entry->route;
+    if (!route->handler)
+        return sf_fail(error, SF_INVALID, "the route has no handler");
+    if (entry->needs_user && !authenticates(site))
+        return sf_fail(
+            error, SF_INVALID,
+            "requireAuth and requireFeatures need a module that authenticates, such as sf_auth_module");
+    if (route->form && !route->page)
+        return sf_fail(error, SF_INVALID, "only a route with .page = true can have a form");
+    return SF_OK;
+}
+
+static sf_status add_entry(sf_table *table, sf_arena *arena, const sf_site *site,
+                           const sf_route *route, const sf_middleware **middleware, sf_error *error)
+{
+    sf_entry *entry = &table->entries[table->count];
+    *entry = (sf_entry){
+        .route = route,
+        .index = table->count++,
+        .needs_user = route->requireAuth || route->requireFeatures,
+    };
+    SF_TRY(check_flags(entry, site, error));
+    SF_TRY(sf_paths_add(&table->paths, arena, entry, error));
+    SF_TRY(bind_middleware(entry, arena, middleware, error));
+    SF_TRY(sf_entry_check_fields(entry, error));
+    return sf_entry_bind_limits(entry, arena, site, error);
+}
+
+static sf_status blame(const sf_route *route, const sf_error *cause, sf_error *error)
+{
+    return sf_fail(error, cause->status, "%s:%d: %s %s: %s", route->file, route->line,
+                   route->method, route->path, cause->message);
+}
+
+/* Runs last, since the limit may be declared by any module or route. */
+static sf_status check_enforced(const sf_route *route, const sf_site *site, sf_error *error)
+{
+    for (const char *const *prefix = route->enforces; prefix && *prefix; prefix++)
+        if (!sf_table_limiter(site, *prefix))
+            return sf_fail(error, SF_INVALID,
+                           "it enforces \"%s\", but no module lists a limit with that prefix",
+                           *prefix);
+    return SF_OK;
+}
+
+static size_t count_routes(const sf_site *site)
+{
+    size_t count = 0;
+    for (const sf_module **module = site->modules; *module; module++)
+        for (const sf_route *const *route = (*module)->routes; route && *route; route++)
+            count++;
+    return count;
+}
+
+sf_status sf_table_build(sf_table *table, sf_arena *arena, const sf_site *site, sf_error *error)
+{
+    sf_buffer middleware = { .arena = arena };
+    sf_error cause;
+    *table = (sf_table){ .entries = sf_arena_alloc(arena, count_routes(site) * sizeof(sf_entry)) };
+    SF_TRY(gather_middleware(&middleware, site, error));
+
+    for (const sf_module **module = site->modules; *module; module++) {
+        for (const sf_route *const *route = (*module)->routes; route && *route; route++) {
+            if (!(*route)->method || !(*route)->path || !(*route)->file)
+                return sf_fail(
+                    error, SF_INVALID,
+                    "module %s: route %td does not start with SF_GET, SF_POST or their kin",
+                    (*module)->name, route - (*module)->routes + 1);
+            if (add_entry(table, arena, site, *route, (void *)middleware.data, &cause) != SF_OK)
+                return blame(*route, &cause, error);
+        }
+    }
+    for (size_t i = 0; i < table->count; i++)
+        if (check_enforced(table->entries[i].route, site, &cause) != SF_OK)
+            return blame(table->entries[i].route, &cause, error);
+    return SF_OK;
+}

@@ -25,10 +25,19 @@ typedef struct sf_bytes {
     size_t size;
 } sf_bytes;
 
+typedef enum sf_value_type {
+    SF_VALUE_NULL,
+    SF_VALUE_INT,
+    SF_VALUE_REAL,
+    SF_VALUE_TEXT,
+    SF_VALUE_BYTES,
+    SF_VALUE_BOOL
+} sf_value_type;
+
 /* A bound parameter. sf_db_query makes these from its arguments. */
 typedef struct sf_value {
-    enum { SF_VALUE_NULL, SF_VALUE_INT, SF_VALUE_REAL, SF_VALUE_TEXT, SF_VALUE_BYTES } type;
-    int64_t integer;
+    sf_value_type type;
+    int64_t integer; /* also a boolean, as 0 or 1 */
     double real;
     const char *text; /* NULL binds SQL's NULL */
     sf_bytes bytes;
@@ -36,7 +45,7 @@ typedef struct sf_value {
 
 /*
  * sf_db_query(db, sql, ...) runs one statement with up to 12 parameters, each a string, an integer,
- * a double, an sf_bytes or NULL. It returns the rows, never NULL; a failed statement has none.
+ * a bool, a double, an sf_bytes or NULL. It returns the rows, never NULL; a failed one has none.
  */
 #define sf_db_query(db, ...) SF_QUERY_(db, __VA_ARGS__)
 
@@ -55,6 +64,9 @@ sf_status sf_db_commit(sf_db *db);
 
 /* Undoes the open transaction, if there is one. */
 void sf_db_rollback(sf_db *db);
+
+/* Has `call` run once the open transaction commits, and never if it does not. With none, now. */
+void sf_db_after_commit(sf_db *db, void (*call)(void *data), void *data);
 
 /* Returns the failure that stuck to the handle, or SF_OK. */
 sf_status sf_db_status(const sf_db *db, sf_error *error);
@@ -80,20 +92,24 @@ double sf_rows_real(const sf_rows *rows, size_t row, const char *column);
 /* Returns a cell as bytes, or none where sf_rows_text gives NULL. */
 sf_bytes sf_rows_bytes(const sf_rows *rows, size_t row, const char *column);
 
-/* Returns an array with an object for each row. The arena owns it, so pack it with "O". */
+/*
+ * Returns an array with an object for each row, with bytes in hex. The arena owns it, so pack it
+ * with "O". NULL, which marks the arena, if memory runs out or some text is not UTF-8.
+ */
 json_t *sf_rows_json(const sf_rows *rows);
 
 /* The rest is how sf_db_query tells the types of its arguments. */
 /* clang-format off */
 #ifndef __cplusplus
 static inline sf_value sf_int_(int64_t v) { return (sf_value){ .type = SF_VALUE_INT, .integer = v }; }
+static inline sf_value sf_bool_(bool v) { return (sf_value){ .type = SF_VALUE_BOOL, .integer = v }; }
 static inline sf_value sf_size_(size_t v) { return sf_int_((int64_t)v); }
 static inline sf_value sf_real_(double v) { return (sf_value){ .type = SF_VALUE_REAL, .real = v }; }
 static inline sf_value sf_text_(const char *v) { return (sf_value){ .type = SF_VALUE_TEXT, .text = v }; }
 static inline sf_value sf_bytes_(sf_bytes v) { return (sf_value){ .type = SF_VALUE_BYTES, .bytes = v }; }
 static inline sf_rows *sf_query_(sf_db *db, const sf_value *v, size_t n) { return sf_db_run(db, v->text, v + 1, n); }
 #endif
-#define SF_V1_(v) _Generic((v), bool: sf_int_, short: sf_int_, int: sf_int_, unsigned: sf_int_, \
+#define SF_V1_(v) _Generic((v), bool: sf_bool_, short: sf_int_, int: sf_int_, unsigned: sf_int_, \
     long: sf_int_, long long: sf_int_, unsigned long: sf_size_, float: sf_real_, double: sf_real_, \
     char *: sf_text_, const char *: sf_text_, void *: sf_text_, sf_bytes: sf_bytes_)(v)
 #define SF_V2_(v, ...) SF_V1_(v), SF_V1_(__VA_ARGS__)

@@ -19,8 +19,11 @@ bool sf_database_is_remote(const sf_database *database);
 /* Makes the first connection, so that a database that cannot be used stops start-up. */
 sf_status sf_database_open(sf_database *database, sf_error *error);
 
-/* Applies those of the module's `migrations/` files that the database lacks. `files` may be NULL.
- */
+/* Fails if the module's migrations are misnamed, or the database has one that `files` lacks. */
+sf_status sf_database_check(sf_database *database, const char *module, const sf_file *files,
+                            sf_error *error);
+
+/* Checks likewise, then applies the migrations that the database lacks. `files` may be NULL. */
 sf_status sf_database_migrate(sf_database *database, const char *module, const sf_file *files,
                               sf_error *error);
 

@@ -1,0 +1,143 @@
+#include "db/database.h"
+#include "db/pool.h"
+
+typedef struct hook {
+    struct hook *next;
+    void (*call)(void *data);
+    void *data;
+} hook;
+
+struct sf_db {
+    sf_database *database;
+    sf_arena *arena;
+    sf_db_link *transaction;
+    hook *after_commit;
+    sf_error failure;
+};
+
+/* What stands in when there is no memory for a handle or for rows. Nothing writes to them. */
+static sf_db no_handle = { .failure = { SF_NO_MEMORY, "out of memory" } };
+static sf_rows no_rows = { .status = SF_NO_MEMORY };
+
+static void end_transaction(void *handle)
+{
+    sf_db *db = handle;
+    if (!db->transaction)
+        return;
+    sf_db_pool_give(db->transaction);
+    db->transaction = NULL;
+    db->after_commit = NULL;
+}
+
+sf_db *sf_database_handle(sf_database *database, sf_arena *arena)
+{
+    sf_db *db = sf_arena_alloc(arena, sizeof *db);
+    if (!db)
+        return &no_handle;
+    db->database = database;
+    db->arena = arena;
+    return sf_arena_defer(arena, end_transaction, db) ? db : &no_handle;
+}
+
+/* Whether the handle may go on. If not, its transaction is over. */
+static bool sound(sf_db *db)
+{
+    if (db->failure.status == SF_OK && sf_arena_failed(db->arena))
+        db->failure = no_handle.failure;
+    if (db->failure.status != SF_OK)
+        end_transaction(db);
+    return db->failure.status == SF_OK;
+}
+
+static sf_status run(sf_db *db, const sf_db_call *call, sf_rows *rows)
+{
+    sf_database *database = db->database;
+    const sf_db_driver *driver = database->target.driver;
+    sf_db_pool *pool = sf_sql_only_reads(call->sql) ? database->readers : database->writers;
+    sf_db_link *link = db->transaction ? db->transaction : sf_db_pool_take(pool, &db->failure);
+    if (!link)
+        return db->failure.status;
+
+    sf_status status = driver->run(link, call, rows, &db->failure);
+    if (status == SF_CONFLICT)
+        db->failure.status = SF_OK;
+    if (db->failure.status == SF_OK && driver->in_transaction(link) != (link == db->transaction))
+        sf_fail(&db->failure, SF_INVALID,
+                "use sf_db_begin and sf_db_commit to open and end a transaction, not: %.200s",
+                call->sql);
+    if (link != db->transaction)
+        sf_db_pool_give(link);
+    return status;
+}
+
+sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t count)
+{
+    sf_rows *rows = db->arena ? sf_arena_alloc(db->arena, sizeof *rows) : NULL;
+    if (!rows) {
+        end_transaction(db);
+        return &no_rows;
+    }
+    rows->arena = db->arena;
+    sf_db_call call = { .sql = sql ? sql : "", .values = values, .count = count };
+    sf_status status = sound(db) ? run(db, &call, rows) : SF_OK;
+    if (!sound(db))
+        status = db->failure.status;
+    if (status != SF_OK)
+        *rows = (sf_rows){ .arena = db->arena, .status = status };
+    return rows;
+}
+
+void sf_db_begin(sf_db *db)
+{
+    if (!sound(db))
+        return;
+    if (db->transaction)
+        sf_fail(&db->failure, SF_INVALID, "sf_db_begin was called inside a transaction");
+    else if ((db->transaction = sf_db_pool_take(db->database->writers, &db->failure)))
+        db->database->target.driver->begin(db->transaction, &db->failure);
+    sound(db);
+}
+
+sf_status sf_db_commit(sf_db *db)
+{
+    if (!sound(db))
+        return db->failure.status;
+    if (!db->transaction)
+        return sf_fail(&db->failure, SF_INVALID, "sf_db_commit was called outside a transaction");
+
+    sf_status status = db->database->target.driver->commit(db->transaction, &db->failure);
+    hook *hooks = status == SF_OK ? db->after_commit : NULL;
+    end_transaction(db);
+    for (; hooks; hooks = hooks->next)
+        hooks->call(hooks->data);
+    return status;
+}
+
+void sf_db_rollback(sf_db *db)
+{
+    end_transaction(db);
+}
+
+void sf_db_after_commit(sf_db *db, void (*call)(void *data), void *data)
+{
+    if (!sound(db))
+        return;
+    if (!db->transaction) {
+        call(data);
+        return;
+    }
+    hook *added = sf_arena_alloc(db->arena, sizeof *added);
+    if (added) {
+        *added = (hook){ .next = db->after_commit, .call = call, .data = data };
+        db->after_commit = added;
+    }
+}
+
+sf_status sf_db_status(const sf_db *db, sf_error *error)
+{
+    if (db->failure.status == SF_OK && sf_arena_failed(db->arena))
+        db = &no_handle;
+    if (db->failure.status != SF_OK && error)
+        *error = db->failure;
+    return db->failure.status;
+}

@@ -1,0 +1,14 @@
+-- The ledger records each migration that has been applied.
+
+-- name: create_ledger
+CREATE TABLE IF NOT EXISTS sf_migrations (
+    module TEXT NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (module, name)
+);
+
+-- name: read_ledger
+SELECT name FROM sf_migrations WHERE module = $1 ORDER BY name
+
+-- name: enter_in_ledger
+INSERT INTO sf_migrations (module, name) VALUES ($1, $2) ON CONFLICT DO NOTHING

@@ -1,0 +1,24 @@
+/* A fixed number of links, each connected when it is first needed. */
+#ifndef SF_DB_POOL_H
+#define SF_DB_POOL_H
+
+#include "db/driver.h"
+
+typedef struct sf_db_pool sf_db_pool;
+
+struct sf_database {
+    sf_db_target target;
+    sf_db_pool *readers;
+    sf_db_pool *writers; /* the same pool, unless the database takes one writer at a time */
+};
+
+/* The arena owns the pool and closes its links. NULL on failure. */
+sf_db_pool *sf_db_pool_make(sf_arena *arena, const sf_db_target *target, size_t size);
+
+/* Waits up to the target's timeout for a link, and returns it connected. NULL on failure. */
+sf_db_link *sf_db_pool_take(sf_db_pool *pool, sf_error *error);
+
+/* Rolls back whatever the link left open and returns it to its pool. */
+void sf_db_pool_give(sf_db_link *link);
+
+#endif

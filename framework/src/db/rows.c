@@ -1,0 +1,171 @@
+#include "db/rows.h"
+
+#include "base/arena.h"
+#include "base/span.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+bool sf_rows_set_width(sf_rows *rows, size_t width)
+{
+    rows->width = width;
+    rows->names = sf_arena_alloc(rows->arena, width * sizeof *rows->names);
+    return rows->names;
+}
+
+void sf_rows_set_name(sf_rows *rows, size_t column, const char *name)
+{
+    if (name)
+        rows->names[column] = sf_arena_copy(rows->arena, name, strlen(name));
+    else
+        sf_arena_fail(rows->arena);
+}
+
+sf_cell *sf_rows_add(sf_rows *rows)
+{
+    if (rows->count == rows->capacity) {
+        size_t capacity = 2 * rows->capacity + 2;
+        sf_cell **cells = sf_arena_alloc(rows->arena, capacity * sizeof *cells);
+        if (!cells)
+            return NULL;
+        if (rows->count)
+            memcpy(cells, rows->cells, rows->count * sizeof *cells);
+        rows->cells = cells;
+        rows->capacity = capacity;
+    }
+    sf_cell *row = sf_arena_alloc(rows->arena, rows->width * sizeof *row);
+    if (row)
+        rows->cells[rows->count++] = row;
+    return row;
+}
+
+sf_cell sf_rows_copy(sf_rows *rows, sf_value_type type, const void *data, size_t size)
+{
+    return (sf_cell){ .type = type, .bytes = { sf_arena_copy(rows->arena, data, size), size } };
+}
+
+sf_status sf_rows_status(const sf_rows *rows)
+{
+    return rows->status;
+}
+
+size_t sf_rows_count(const sf_rows *rows)
+{
+    return rows->count;
+}
+
+size_t sf_rows_changed(const sf_rows *rows)
+{
+    return rows->changed;
+}
+
+static sf_cell cell_at(const sf_rows *rows, size_t row, const char *column)
+{
+    for (size_t i = 0; row < rows->count && i < rows->width; i++)
+        if (strcmp(rows->names[i], column) == 0)
+            return rows->cells[row][i];
+    return (sf_cell){ .type = SF_VALUE_NULL };
+}
+
+const char *sf_rows_text(const sf_rows *rows, size_t row, const char *column)
+{
+    sf_cell cell = cell_at(rows, row, column);
+    switch (cell.type) {
+    case SF_VALUE_NULL:
+        return NULL;
+    case SF_VALUE_INT:
+    case SF_VALUE_BOOL:
+        return sf_arena_printf(rows->arena, "%" PRId64, cell.integer);
+    case SF_VALUE_REAL:
+        return sf_arena_printf(rows->arena, "%.15g", cell.real);
+    default:
+        return cell.bytes.data;
+    }
+}
+
+int64_t sf_rows_int(const sf_rows *rows, size_t row, const char *column)
+{
+    sf_cell cell = cell_at(rows, row, column);
+    int64_t parsed;
+    switch (cell.type) {
+    case SF_VALUE_NULL:
+        return 0;
+    case SF_VALUE_INT:
+    case SF_VALUE_BOOL:
+        return cell.integer;
+    case SF_VALUE_REAL:
+        return cell.real > -0x1p63 && cell.real < 0x1p63 ? (int64_t)cell.real : 0;
+    default:
+        return sf_span_to_int((sf_span){ cell.bytes.data, cell.bytes.size }, &parsed) ? parsed : 0;
+    }
+}
+
+double sf_rows_real(const sf_rows *rows, size_t row, const char *column)
+{
+    sf_cell cell = cell_at(rows, row, column);
+    switch (cell.type) {
+    case SF_VALUE_NULL:
+        return 0;
+    case SF_VALUE_INT:
+    case SF_VALUE_BOOL:
+        return (double)cell.integer;
+    case SF_VALUE_REAL:
+        return cell.real;
+    default:
+        return strtod(cell.bytes.data, NULL);
+    }
+}
+
+sf_bytes sf_rows_bytes(const sf_rows *rows, size_t row, const char *column)
+{
+    sf_cell cell = cell_at(rows, row, column);
+    if (cell.type == SF_VALUE_BYTES)
+        return cell.bytes;
+    sf_span text = sf_span_of(sf_rows_text(rows, row, column));
+    return (sf_bytes){ text.data, text.size };
+}
+
+static json_t *cell_json(sf_arena *arena, sf_cell cell)
+{
+    sf_buffer hex = { .arena = arena };
+    switch (cell.type) {
+    case SF_VALUE_INT:
+        return json_integer(cell.integer);
+    case SF_VALUE_BOOL:
+        return json_boolean(cell.integer);
+    case SF_VALUE_REAL:
+        return isfinite(cell.real) ? json_real(cell.real) : json_null();
+    case SF_VALUE_TEXT:
+        return json_stringn(cell.bytes.data, cell.bytes.size);
+    case SF_VALUE_BYTES:
+        for (size_t i = 0; i < cell.bytes.size; i++)
+            sf_buffer_printf(&hex, "%02x", ((const unsigned char *)cell.bytes.data)[i]);
+        return json_string(sf_buffer_text(&hex));
+    default:
+        return json_null();
+    }
+}
+
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
+json_t *sf_rows_json(const sf_rows *rows)
+{
+    if (!rows->arena)
+        return NULL;
+    json_t *array = sf_arena_defer(rows->arena, release_json, json_array());
+    bool whole = array;
+    for (size_t row = 0; whole && row < rows->count; row++) {
+        json_t *object = json_object();
+        whole = json_array_append_new(array, object) == 0;
+        for (size_t i = 0; whole && i < rows->width; i++)
+            whole = json_object_set_new(object, rows->names[i],
+                                        cell_json(rows->arena, rows->cells[row][i])) == 0;
+    }
+    if (!whole)
+        sf_arena_fail(rows->arena);
+    return whole ? array : NULL;
+}

@@ -1,0 +1,40 @@
+/* How a driver hands over a result, which is copied so that the connection is free at once. */
+#ifndef SF_DB_ROWS_H
+#define SF_DB_ROWS_H
+
+#include <sf/arena.h>
+#include <sf/db.h>
+
+typedef struct sf_cell {
+    sf_value_type type;
+    union {
+        int64_t integer;
+        double real;
+        sf_bytes bytes; /* text too; a NUL follows either */
+    };
+} sf_cell;
+
+typedef struct sf_rows {
+    sf_arena *arena;
+    sf_status status;
+    size_t changed;
+    size_t width;
+    const char **names;
+    size_t count;
+    size_t capacity;
+    sf_cell **cells; /* by row, then by column */
+} sf_rows;
+
+/* Makes room for the names of the columns. False when memory has run out. */
+bool sf_rows_set_width(sf_rows *rows, size_t width);
+
+/* Copies a column's name. A failure marks the arena, and so does a NULL name. */
+void sf_rows_set_name(sf_rows *rows, size_t column, const char *name);
+
+/* Appends a row of `width` NULLs for the driver to fill. NULL when memory has run out. */
+sf_cell *sf_rows_add(sf_rows *rows);
+
+/* A text or bytes cell with a copy of the data. A failure marks the arena. */
+sf_cell sf_rows_copy(sf_rows *rows, sf_value_type type, const void *data, size_t size);
+
+#endif

@@ -1,0 +1,237 @@
+#include "base/arena.h"
+#include "base/span.h"
+#include "db/driver.h"
+#include "ledger.sql.h"
+#include "sqlite_driver.sql.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+enum { RETRY_MS = 10 };
+
+static sf_status fail(const sf_db_link *link, int code, const char *sql, sf_error *error)
+{
+    const char *cause = sqlite3_errmsg(link->connection);
+    switch (code) {
+    case SQLITE_CONSTRAINT:
+    case SQLITE_MISMATCH:
+        return sf_fail(error, SF_CONFLICT, "%s", cause);
+    case SQLITE_NOMEM:
+        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+    case SQLITE_ERROR:
+    case SQLITE_TOOBIG:
+        return sf_fail(error, SF_FAILED, "%s%s%.200s", cause, sql ? ", in: " : "", sql ? sql : "");
+    default: /* locked, full, damaged, unreadable */
+        return sf_fail(error, SF_UNAVAILABLE, "cannot use the database %s: %s",
+                       link->target->address, cause);
+    }
+}
+
+static void finalize(void *statement, void *unused)
+{
+    (void)unused;
+    sqlite3_finalize(statement);
+}
+
+static void close_link(sf_db_link *link)
+{
+    sf_db_statements_trim(&link->statements, 0, finalize, NULL);
+    sqlite3_close(link->connection);
+    link->connection = NULL;
+}
+
+/* Of two processes that switch a new file to WAL at once, one is refused without any wait. */
+static int set_up(sqlite3 *db, int timeout_ms)
+{
+    int code = sqlite3_exec(db, SQL_SET_UP, NULL, NULL, NULL);
+    for (int waited = 0; code == SQLITE_BUSY && waited < timeout_ms; waited += RETRY_MS) {
+        sqlite3_sleep(RETRY_MS);
+        code = sqlite3_exec(db, SQL_SET_UP, NULL, NULL, NULL);
+    }
+    sqlite3_busy_timeout(db, timeout_ms);
+    return code;
+}
+
+static sf_status connect_link(sf_db_link *link, sf_error *error)
+{
+    if (link->connection)
+        return SF_OK;
+
+    /* SQLite would make the file readable by all. Its log takes the same mode. */
+    const char *path = link->target->address;
+    int made = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (made >= 0)
+        close(made);
+    else if (errno != EEXIST)
+        return sf_fail(error, SF_UNAVAILABLE, "cannot make the database %s: %s", path,
+                       strerror(errno));
+
+    sqlite3 *db = NULL;
+    int code = sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    link->connection = db;
+    if (code == SQLITE_OK)
+        code = set_up(db, link->target->timeout_ms);
+    if (code == SQLITE_OK)
+        return SF_OK;
+    sf_status status = fail(link, code, NULL, error);
+    close_link(link);
+    return status;
+}
+
+static sf_status prepare(sf_db_link *link, sf_db_statement *entry, sf_error *error)
+{
+    sqlite3_stmt *statement = NULL;
+    sqlite3_stmt *second = NULL;
+    const char *rest;
+    sf_db_statements_trim(&link->statements, SF_DB_STATEMENT_CAP, finalize, NULL);
+    int code = sqlite3_prepare_v3(link->connection, entry->sql, -1, SQLITE_PREPARE_PERSISTENT,
+                                  &statement, &rest);
+    if (code != SQLITE_OK)
+        return fail(link, code, entry->sql, error);
+    if (statement && sqlite3_prepare_v2(link->connection, rest, -1, &second, NULL) == SQLITE_OK &&
+        !second) {
+        entry->prepared = statement;
+        return SF_OK;
+    }
+    sqlite3_finalize(statement);
+    sqlite3_finalize(second);
+    return sf_fail(error, SF_FAILED, "a query must be one statement: %.200s", entry->sql);
+}
+
+static int bind_value(sqlite3_stmt *statement, int index, const sf_value *value)
+{
+    switch (value->type) {
+    case SF_VALUE_INT:
+    case SF_VALUE_BOOL:
+        return sqlite3_bind_int64(statement, index, value->integer);
+    case SF_VALUE_REAL:
+        return sqlite3_bind_double(statement, index, value->real);
+    case SF_VALUE_TEXT:
+        return sqlite3_bind_text(statement, index, value->text, -1, SQLITE_STATIC);
+    case SF_VALUE_BYTES:
+        return sqlite3_bind_blob64(statement, index, value->bytes.data, value->bytes.size,
+                                   SQLITE_STATIC);
+    default:
+        return sqlite3_bind_null(statement, index);
+    }
+}
+
+/* To SQLite "$2" is a name, and its index is the order in which the names first appear. */
+static bool bind_values(sqlite3_stmt *statement, const sf_db_call *call)
+{
+    int count = sqlite3_bind_parameter_count(statement);
+    for (int index = 1; index <= count; index++) {
+        const char *name = sqlite3_bind_parameter_name(statement, index);
+        int64_t number;
+        if (!name || *name != '$' || !sf_span_to_int(sf_span_of(name + 1), &number) || number < 1 ||
+            (size_t)number > call->count ||
+            bind_value(statement, index, &call->values[number - 1]) != SQLITE_OK)
+            return false;
+    }
+    return (size_t)count == call->count;
+}
+
+static sf_cell read_cell(sqlite3_stmt *statement, int column, sf_rows *rows)
+{
+    sqlite3_value *value = sqlite3_column_value(statement, column);
+    int type = sqlite3_value_type(value);
+    if (type == SQLITE_NULL)
+        return (sf_cell){ .type = SF_VALUE_NULL };
+    if (type == SQLITE_FLOAT)
+        return (sf_cell){ .type = SF_VALUE_REAL, .real = sqlite3_value_double(value) };
+    if (type == SQLITE_INTEGER) {
+        bool flag = sf_span_is(sf_span_of(sqlite3_column_decltype(statement, column)), "BOOLEAN");
+        return (sf_cell){ .type = flag ? SF_VALUE_BOOL : SF_VALUE_INT,
+                          .integer = sqlite3_value_int64(value) };
+    }
+    const void *data = sqlite3_value_blob(value);
+    size_t size = (size_t)sqlite3_value_bytes(value);
+    if (!data && size) {
+        sf_arena_fail(rows->arena);
+        size = 0;
+    }
+    return sf_rows_copy(rows, type == SQLITE_TEXT ? SF_VALUE_TEXT : SF_VALUE_BYTES, data, size);
+}
+
+static bool read_row(sqlite3_stmt *statement, sf_rows *rows)
+{
+    int width = sqlite3_column_count(statement);
+    if (!rows->count && !sf_rows_set_width(rows, (size_t)width))
+        return false;
+    for (int i = 0; !rows->count && i < width; i++)
+        sf_rows_set_name(rows, (size_t)i, sqlite3_column_name(statement, i));
+
+    sf_cell *row = sf_rows_add(rows);
+    for (int i = 0; row && i < width; i++)
+        row[i] = read_cell(statement, i, rows);
+    return !sf_arena_failed(rows->arena);
+}
+
+static sf_status run(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf_error *error)
+{
+    sf_db_statement *entry = sf_db_statements_get(&link->statements, call->sql);
+    if (!entry)
+        return fail(link, SQLITE_NOMEM, NULL, error);
+    sf_status status = entry->prepared ? SF_OK : prepare(link, entry, error);
+    if (status != SF_OK)
+        return status;
+    sqlite3_stmt *statement = entry->prepared;
+    if (!bind_values(statement, call))
+        return sf_fail(error, SF_FAILED, "%zu values do not fit the parameters of: %.200s",
+                       call->count, call->sql);
+
+    int64_t changes = sqlite3_total_changes64(link->connection);
+    int code = sqlite3_step(statement);
+    while (code == SQLITE_ROW)
+        code = read_row(statement, rows) ? sqlite3_step(statement) : SQLITE_NOMEM;
+    if (code != SQLITE_DONE)
+        status = fail(link, code, call->sql, error);
+    else if (sqlite3_total_changes64(link->connection) != changes)
+        rows->changed = (size_t)sqlite3_changes64(link->connection);
+    sqlite3_reset(statement);
+    return status;
+}
+
+static sf_status script(sf_db_link *link, const char *sql, sf_error *error)
+{
+    int code = sqlite3_exec(link->connection, sql, NULL, NULL, NULL);
+    return code == SQLITE_OK ? SF_OK : fail(link, code, NULL, error);
+}
+
+static sf_status begin(sf_db_link *link, sf_error *error)
+{
+    return script(link, SQL_BEGIN, error);
+}
+
+static sf_status commit(sf_db_link *link, sf_error *error)
+{
+    return script(link, SQL_COMMIT, error);
+}
+
+static void rollback(sf_db_link *link)
+{
+    if (script(link, SQL_ROLLBACK, NULL) != SF_OK)
+        close_link(link);
+}
+
+static bool in_transaction(const sf_db_link *link)
+{
+    return link->connection && !sqlite3_get_autocommit(link->connection);
+}
+
+const sf_db_driver sf_sqlite_driver = {
+    .name = "sqlite",
+    .connect = connect_link,
+    .close = close_link,
+    .run = run,
+    .script = script,
+    .begin = begin,
+    .commit = commit,
+    .rollback = rollback,
+    .in_transaction = in_transaction,
+    .make_ledger = SQL_CREATE_LEDGER,
+    .begin_migration = SQL_BEGIN_MIGRATION,
+    .commit_migration = SQL_COMMIT_MIGRATION,
+};

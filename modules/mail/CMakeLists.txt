@@ -1,3 +1,10 @@
-add_library(steadfast-mail INTERFACE)
-add_library(steadfast::mail ALIAS steadfast-mail)
-target_include_directories(steadfast-mail INTERFACE include)
+steadfast_library(mail compose.c drop.c module.c outbox.c)
+target_link_libraries(steadfast-mail PUBLIC steadfast::framework)
+steadfast_queries(steadfast-mail outbox.sql)
+steadfast_embed(steadfast-mail sf_mail_files migrations)
+
+if(SF_WITH_SMTP)
+  target_sources(steadfast-mail PRIVATE smtp.c)
+  target_compile_definitions(steadfast-mail PRIVATE SF_WITH_SMTP)
+  target_link_libraries(steadfast-mail PRIVATE steadfast::dep_curl)
+endif()

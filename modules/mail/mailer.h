@@ -1,0 +1,60 @@
+/* The parts of the mail module. */
+#ifndef SF_MAIL_MAILER_H
+#define SF_MAIL_MAILER_H
+
+#include <sf/mail.h>
+
+#define SF_MAIL_JOB "mail"
+
+typedef struct sf_smtp sf_smtp;
+
+/* The module's state. */
+typedef struct sf_mailer {
+    const char *from_name; /* may be empty */
+    const char *from_address;
+    const sf_smtp *smtp; /* NULL to drop files */
+} sf_mailer;
+
+/* A message on its way out. */
+typedef struct sf_letter {
+    sf_mail mail;
+    int64_t number; /* its id in the outbox */
+    int64_t queued_at;
+    const char *token; /* makes its Message-ID, which is the same in every attempt */
+} sf_letter;
+
+typedef enum sf_mail_outcome {
+    SF_MAIL_SENT,
+    SF_MAIL_REFUSED,  /* this message will never be taken */
+    SF_MAIL_DEFERRED, /* this message may be taken later */
+    SF_MAIL_STALLED   /* no message would be taken just now */
+} sf_mail_outcome;
+
+/* One try at delivering a letter. */
+typedef struct sf_mail_attempt {
+    const sf_task *task;
+    const sf_mailer *mailer;
+    sf_letter letter;
+    int64_t count;    /* 1 for the first */
+    int64_t lease_at; /* when the claim on the letter was last renewed */
+    sf_error cause;   /* of any outcome but SF_MAIL_SENT */
+} sf_mail_attempt;
+
+/* The job: tries the messages that are due. */
+sf_status sf_mail_deliver(const sf_task *task, sf_error *error);
+
+/* For a slow transport to call every second or so. Keeps the claim; false means give up now. */
+bool sf_mail_keep_trying(sf_mail_attempt *attempt);
+
+/* Returns the letter as RFC 5322 text. With `eight_bit` its body is left as UTF-8 if it can be. */
+const char *sf_mail_compose(sf_arena *arena, const sf_mailer *mailer, const sf_letter *letter,
+                            bool eight_bit);
+
+sf_mail_outcome sf_mail_drop(sf_mail_attempt *attempt);
+
+/* Reads the settings of SMTP into the app's arena. No message quotes the URL. */
+sf_status sf_smtp_configure(sf_app *app, const char *url, const sf_smtp **smtp, sf_error *error);
+
+sf_mail_outcome sf_smtp_send(sf_mail_attempt *attempt);
+
+#endif

@@ -4,6 +4,9 @@
 
 #include <sf/testing.h>
 
+/* Has `release` called on `thing` at exit, last first, and returns it. Aborts if it is NULL. */
+void *scratch_defer(void (*release)(void *thing), void *thing);
+
 /* A new arena. */
 sf_arena *scratch_arena(void);
 
@@ -19,10 +22,13 @@ const char *scratch_folder(void);
 /* What the file holds, or NULL if it cannot be opened. */
 const char *scratch_read(const char *path);
 
+/* The same for free(), for a loop that reads a file again and again. */
+char *scratch_load(const char *path);
+
 /* Writes the file `name` in `folder` and returns its path. */
 const char *scratch_write(const char *folder, const char *name, const char *text);
 
-/* A TCP port that nothing on 127.0.0.1 uses just now. */
+/* A free TCP port of 127.0.0.1, held for a server that sets SO_REUSEADDR, as servers do. */
 int scratch_port(void);
 
 #endif

@@ -1,0 +1,113 @@
+#include "support/server.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A copy of the two lists, one after the other. Either may be NULL. */
+static const char *const *joined(const char *const *first, const char *const *second)
+{
+    const char *const *lists[] = { first, second };
+    size_t count = 0;
+    for (size_t i = 0; i < 2; i++)
+        for (const char *const *item = lists[i]; item && *item; item++)
+            count++;
+
+    const char **all = scratch_defer(free, calloc(count + 1, sizeof *all)), **end = all;
+    for (size_t i = 0; i < 2; i++)
+        for (const char *const *item = lists[i]; item && *item; item++)
+            *end++ = scratch_printf("%s", *item);
+    return all;
+}
+
+static const char *fresh_data_dir(void)
+{
+    return scratch_printf("%s/data", scratch_folder());
+}
+
+static const char *const *with_defaults(const char *const *settings, const char *data_dir)
+{
+    return joined(settings,
+                  SF_NAMES(scratch_printf("SF_DATA_DIR=%s", data_dir), "SF_LISTEN=127.0.0.1:0"));
+}
+
+test_server *server_launch(const char *data_dir, const char *const *settings,
+                           const char *const *argv)
+{
+    test_server *server = scratch_defer(free, calloc(1, sizeof *server));
+    server->data_dir = data_dir ? data_dir : fresh_data_dir();
+    server->settings = with_defaults(settings, server->data_dir);
+    server->process = process_start(argv ? argv : SF_NAMES(SAMPLE_APP), server->settings, NULL);
+    return server;
+}
+
+void server_await(test_server *server)
+{
+    const char *url = strstr(process_await(server->process, "Listening on http://"), "://");
+    server->port = (int)strtol(strchr(url + 1, ':') + 1, NULL, 10);
+    server->url = scratch_printf("http://127.0.0.1:%d", server->port);
+}
+
+test_server *server_start(const char *data_dir, const char *const *settings)
+{
+    test_server *server = server_launch(data_dir, settings, NULL);
+    server_await(server);
+    return server;
+}
+
+void server_stop(test_server *server)
+{
+    process_stop(server->process, SIGTERM);
+    assert_exit(server->process, 0);
+}
+
+const char *server_log(const test_server *server)
+{
+    return process_errors(server->process);
+}
+
+test_process *server_command(const test_server *server, const char *const *arguments,
+                             const char *input)
+{
+    return process_run(joined(SF_NAMES(SAMPLE_APP), arguments), server->settings, input);
+}
+
+test_process *app_command(const char *const *arguments, const char *const *settings,
+                          const char *input)
+{
+    const test_server none = { .settings = with_defaults(settings, fresh_data_dir()) };
+    return server_command(&none, arguments, input);
+}
+
+void server_add_user(const test_server *server, const char *email, const char *password)
+{
+    const char *line = scratch_printf("%s\n", password);
+    assert_exit(server_command(server, SF_NAMES("user", "add", email), line), 0);
+}
+
+const char *server_sign_in(const test_server *server, const char *email, const char *password)
+{
+    json_t *fields = json_pack("{s:s, s:s}", "email", email, "password", password);
+    const char *body = scratch_defer(free, json_dumps(fields, 0));
+    json_decref(fields);
+
+    const sf_test_response *response = http_post(server->port, "/api/login", NULL, "%s", body);
+    sf_assert_status(response, 200);
+    assert_non_null(sf_test_json(response, "token"));
+    return scratch_printf("Authorization: Bearer %s", sf_test_json(response, "token"));
+}
+
+const char *server_take_mail(const test_server *server)
+{
+    const char *pattern = scratch_printf("%s/mail/*.eml", server->data_dir);
+    glob_t found;
+    for (int waited = 0; glob(pattern, 0, NULL, &found) != 0; globfree(&found))
+        if (!keep_waiting(&waited))
+            fail_msg("No mail came. The log:\n%s", server_log(server));
+
+    const char *mail = scratch_read(found.gl_pathv[0]);
+    unlink(found.gl_pathv[0]);
+    globfree(&found);
+    return mail;
+}

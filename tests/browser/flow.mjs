@@ -1,0 +1,170 @@
+// An account's whole life in Chromium: once with a mouse, and once by keyboard without JavaScript.
+import assert from 'node:assert/strict';
+import { after, test } from 'node:test';
+import { authenticatorCode, startApp } from './app.mjs';
+import { launchBrowser, Visitor } from './visitor.mjs';
+
+const EMAIL = 'zoë@example.com';
+const PASSWORDS = ['harbour lantern gravel', 'żółta łódź na jeziorze', 'maple orbit seventeen'];
+const IPHONE = 'Mozilla/5.0 (iPhone; CPU iPhone OS 17_0 like Mac OS X) Version/17.0 Mobile Safari/604.1';
+
+const browser = await launchBrowser();
+after(() => browser.close());
+
+async function signIn(you, password) {
+  await you.type('Email', EMAIL);
+  await you.type('Password', password);
+  await you.press('Sign in');
+}
+
+async function useUpTheLimit({ you, check }) {
+  await you.page.goto('/');
+  await you.sees(/Requests left: 3/);
+  await check('home');
+  for (let i = 0; i < 4; i++) await you.press('Send a request');
+  await you.sees(/Requests left: 0[^]*Too many requests[^]*You can try again in \d+ minutes/);
+  await check('home-limited');
+}
+
+async function signUp({ you, app, check }) {
+  await you.press('Open the sign-in page');
+  await check('sign-in');
+  await you.press('Create an account');
+  await you.type('Email', EMAIL);
+  await you.press('Send the link');
+  await you.sees(/Check your email/);
+  await check('sign-up-sent');
+
+  await you.page.goto(await app.takeLink('/signup/confirm'));
+  await you.type('New password', PASSWORDS[0]);
+  await check('sign-up-confirm');
+  await you.press('Create an account');
+  await you.sees(/Your account is ready/);
+}
+
+async function keepNotes({ you, check }) {
+  await you.press('Sign out', 'header');
+  await you.press('Notes', 'header');
+  you.isAt('/login');
+  await signIn(you, PASSWORDS[0]);
+  you.isAt('/notes');
+
+  await you.press('New note');
+  await you.type('Title', '<b>Shopping</b>');
+  await you.type('Text', '\nBread & butter\nApples');
+  await you.press('Save');
+  await check('notes');
+  await you.press('<b>Shopping</b>');
+  assert.equal(await you.page.getByLabel('Text').inputValue(), '\nBread & butter\nApples');
+  await check('note');
+  await you.press('Delete');
+  await you.sees(/No notes yet/);
+}
+
+async function manageTheAccount({ you, app, check }) {
+  const phoneIsSignedIn = await app.signInElsewhere(EMAIL, PASSWORDS[0], IPHONE);
+  await you.press('Account', 'header');
+  await you.sees(/Safari on iPhone/);
+  await check('account');
+  assert.ok(await phoneIsSignedIn());
+  await you.press('Sign out');
+  assert.ok(!(await phoneIsSignedIn()));
+
+  await you.press('Change password');
+  await you.type('Current password', PASSWORDS[0]);
+  await you.type('New password', PASSWORDS[1]);
+  await check('password');
+  await you.press('Save password');
+  await you.sees(/Your password is changed/);
+}
+
+async function enrol({ you, check }) {
+  await you.press('Set up');
+  await you.type('Password', PASSWORDS[1]);
+  await you.press('Continue');
+  await you.unfold('Can’t scan it?');
+  await check('enrol');
+  const secret = await you.page.locator('.secret').innerText();
+  await you.type('Six-digit code', authenticatorCode(secret));
+  await you.press('Turn on');
+  await check('recovery-codes');
+  const recoveryCodes = await you.page.locator('.codes li').allInnerTexts();
+  await you.press('I have saved them');
+
+  await you.press('Sign out', 'header');
+  await you.press('Notes', 'header');
+  await signIn(you, PASSWORDS[1]);
+  await check('second-factor');
+  await you.type('Six-digit code', authenticatorCode(secret, 30)); // the last one is spent
+  await you.press('Continue');
+  you.isAt('/notes');
+  return recoveryCodes;
+}
+
+async function recover({ you, app, check }, recoveryCodes) {
+  await you.press('Sign out', 'header');
+  await you.press('Forgot your password?');
+  await you.type('Email', EMAIL);
+  await check('reset');
+  await you.press('Send the link');
+  const link = await app.takeLink('/reset/confirm');
+  await you.page.goto(link);
+  await you.type('New password', PASSWORDS[2]);
+  await you.press('Save password');
+  await you.sees(/Your new password is set/);
+
+  await signIn(you, PASSWORDS[2]);
+  await you.unfold('Don’t have your phone?');
+  await you.type('Recovery code', recoveryCodes[0]);
+  await you.press('Use recovery code');
+  await you.press('Account', 'header');
+  await you.sees(new RegExp(`Recovery codes left: ${recoveryCodes.length - 1}`));
+
+  await you.press('Turn off');
+  await you.type('Password', PASSWORDS[2]);
+  await you.type('Code from your app, or a recovery code', recoveryCodes[1]);
+  await you.press('Turn off');
+  await you.sees(/Two-factor sign-in is off/);
+
+  await you.page.goto(link);
+  await you.sees(/This link no longer works/);
+  await check('dead-link');
+}
+
+async function guess({ you, check }) {
+  await you.press('Sign out', 'header');
+  for (let i = 0; i < 6; i++) await signIn(you, 'a wrong password');
+  await you.sees(/Too many requests[^]*You can try again in 60 seconds/);
+  await check('sign-in-limited');
+}
+
+const visitors = {
+  desktop: { viewport: { width: 1100, height: 720 } },
+  phone: { viewport: { width: 360, height: 700 }, colorScheme: 'dark', keyboard: true, javaScriptEnabled: false },
+};
+
+for (const [name, options] of Object.entries(visitors)) {
+  test(name, async (t) => {
+    // Windows so long that a slow machine regains no points on the way.
+    const app = await startApp({
+      RATE_LIMIT_REPORTS_POINTS: '3',
+      RATE_LIMIT_REPORTS_DURATION: '1h',
+      RATE_LIMIT_LOGIN_DURATION: '1h',
+    });
+    t.after(() => app.stop());
+    const you = await Visitor.arrive(browser, app, name, options);
+    const check = async (scene) => {
+      await you.looks(scene);
+      if (options.javaScriptEnabled !== false) await you.audit();
+    };
+
+    const stage = { you, app, check };
+    await useUpTheLimit(stage);
+    await signUp(stage);
+    await keepNotes(stage);
+    await manageTheAccount(stage);
+    await recover(stage, await enrol(stage));
+    await guess(stage);
+    await you.page.context().close();
+  });
+}

@@ -1,0 +1,93 @@
+// A person in front of Chromium, who finds things by their labels.
+import assert from 'node:assert/strict';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import { PATIENCE_MS } from './app.mjs';
+
+const require = createRequire(new URL('../node/package.json', import.meta.url));
+const { chromium } = require('playwright-core');
+const axe = require('axe-core');
+
+export function launchBrowser() {
+  return chromium.launch({
+    executablePath: process.env.CHROMIUM,
+    args: ['--disable-background-networking', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+  });
+}
+
+export class Visitor {
+  // `keyboard` leaves the mouse alone. The other options are Playwright's, for a context.
+  static async arrive(browser, app, name, { keyboard = false, ...options }) {
+    const context = await browser.newContext({ baseURL: app.url, locale: 'en-GB', ...options });
+    context.setDefaultTimeout(PATIENCE_MS);
+    const page = await context.newPage();
+    const problems = [];
+    page.on('console', (message) => {
+      if (message.text().includes('Content Security Policy')) problems.push(message.text());
+    });
+    page.on('response', (response) => {
+      const worst = response.request().isNavigationRequest() ? 499 : 399;
+      if (response.status() > worst) problems.push(`${response.status()} for ${response.url()}`);
+    });
+    return Object.assign(new Visitor(), { name, page, keyboard, problems });
+  }
+
+  async tabTo(target) {
+    await target.waitFor();
+    for (let presses = 0; !(await target.evaluate((element) => element === document.activeElement)); presses++) {
+      assert.ok(presses < 40, `Tab never reaches ${target}`);
+      await this.page.keyboard.press('Tab');
+    }
+  }
+
+  async type(label, text) {
+    const field = this.page.getByLabel(label, { exact: true });
+    if (!this.keyboard) return field.fill(text);
+    await this.tabTo(field);
+    await this.page.keyboard.press('ControlOrMeta+a');
+    await this.page.keyboard.insertText(text);
+  }
+
+  async activate(target) {
+    if (!this.keyboard) return target.click();
+    await this.tabTo(target);
+    await this.page.keyboard.press('Enter');
+  }
+
+  unfold(summary) {
+    return this.activate(this.page.locator('summary', { hasText: summary }));
+  }
+
+  // Uses a link or a button, and waits for the page that follows.
+  async press(name, within = 'main') {
+    const area = this.page.locator(within);
+    const target = area.getByRole('button', { name, exact: true }).or(area.getByRole('link', { name, exact: true }));
+    await Promise.all([this.page.waitForEvent('load'), this.activate(target)]);
+  }
+
+  async sees(pattern) {
+    assert.match(await this.page.locator('main').innerText(), pattern);
+  }
+
+  isAt(route) {
+    assert.equal(new URL(this.page.url()).pathname, route);
+  }
+
+  // Checks the page as drawn, and saves a picture if SF_SCREENSHOTS names a folder.
+  async looks(scene) {
+    const spill = await this.page.evaluate(() => document.documentElement.scrollWidth - window.innerWidth);
+    assert.ok(spill <= 0, `${scene} is ${spill} pixels wider than the screen`);
+    assert.deepEqual(this.problems, []);
+    if (process.env.SF_SCREENSHOTS) {
+      const file = path.join(process.env.SF_SCREENSHOTS, `${this.name}-${scene}.png`);
+      await this.page.screenshot({ path: file, fullPage: true });
+    }
+  }
+
+  // Labels, contrast, landmarks and the rest of axe's rules. They need JavaScript.
+  async audit() {
+    await this.page.evaluate(axe.source);
+    const { violations } = await this.page.evaluate(() => axe.run({ preload: false, resultTypes: ['violations'] }));
+    assert.deepEqual(violations.map(({ id, nodes }) => `${this.page.url()}: ${id}: ${nodes[0].html}`), []);
+  }
+}

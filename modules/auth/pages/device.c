@@ -37,6 +37,6 @@ const char *sf_auth_page_device(sf_request *req, const char *agent)
     const char *system = first_named(agent, systems);
     if (!browser || !system)
         return agent;
-    /* TRANSLATORS: a browser and an operating system, as in "Firefox on Linux". */
+    /* Translators: a browser and an operating system, as in "Firefox on Linux". */
     return sf_arena_printf(sf_request_arena(req), sf_translate(req, "%s on %s"), browser, system);
 }

@@ -18,6 +18,9 @@ const sf_route sf_auth_unenrol_page = {
 };
 
 const sf_route sf_auth_unenrol_submit = {
-    SF_POST("/account/2fa/off", submit),         SF_AUTH_UNENROL_RULES, .page = true, .form = form,
+    SF_POST("/account/2fa/off", submit),
+    SF_AUTH_UNENROL_RULES,
+    .page = true,
+    .form = form,
     .fields = SF_FIELDS(SF_AUTH_UNENROL_FIELDS),
 };

@@ -21,7 +21,7 @@ const sf_route sf_auth_enrol_page = {
 const sf_route sf_auth_enrol_submit = {
     SF_POST("/account/2fa", submit),
     SF_AUTH_ENROL_RULES,
+    .fields = SF_FIELDS(SF_AUTH_ENROL_FIELDS),
     .page = true,
     .form = form,
-    .fields = SF_FIELDS(SF_AUTH_ENROL_FIELDS),
 };

@@ -30,7 +30,7 @@ const sf_route sf_auth_enrol_confirm_page = {
 const sf_route sf_auth_enrol_confirm_submit = {
     SF_POST("/account/2fa/confirm", submit),
     SF_AUTH_ENROL_CONFIRM_RULES,
+    .fields = SF_FIELDS(SF_AUTH_ENROL_CONFIRM_FIELDS),
     .page = true,
     .form = form,
-    .fields = SF_FIELDS(SF_AUTH_ENROL_CONFIRM_FIELDS),
 };

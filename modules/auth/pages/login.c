@@ -38,7 +38,7 @@ const sf_route sf_auth_login_page = {
 const sf_route sf_auth_login_submit = {
     SF_POST("/login", submit),
     SF_AUTH_LOGIN_RULES,
+    .fields = SF_FIELDS(SF_AUTH_LOGIN_FIELDS, SF_AUTH_NEXT_FIELD),
     .page = true,
     .form = form,
-    .fields = SF_FIELDS(SF_AUTH_LOGIN_FIELDS, SF_AUTH_NEXT_FIELD),
 };

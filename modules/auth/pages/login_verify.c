@@ -28,7 +28,7 @@ const sf_route sf_auth_verify_page = {
 const sf_route sf_auth_verify_submit = {
     SF_POST("/login/verify", submit),
     SF_AUTH_VERIFY_RULES,
+    .fields = SF_FIELDS(SF_AUTH_VERIFY_FIELDS, SF_AUTH_NEXT_FIELD),
     .page = true,
     .form = form,
-    .fields = SF_FIELDS(SF_AUTH_VERIFY_FIELDS, SF_AUTH_NEXT_FIELD),
 };

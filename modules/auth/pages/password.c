@@ -21,7 +21,7 @@ const sf_route sf_auth_password_page = {
 const sf_route sf_auth_password_submit = {
     SF_POST("/account/password", submit),
     SF_AUTH_PASSWORD_RULES,
+    .fields = SF_FIELDS(SF_AUTH_PASSWORD_FIELDS),
     .page = true,
     .form = form,
-    .fields = SF_FIELDS(SF_AUTH_PASSWORD_FIELDS),
 };

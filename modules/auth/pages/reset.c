@@ -20,7 +20,7 @@ const sf_route sf_auth_reset_page = {
 const sf_route sf_auth_reset_submit = {
     SF_POST("/reset", submit),
     SF_AUTH_RESET_RULES,
+    .fields = SF_FIELDS(SF_AUTH_RESET_FIELDS),
     .page = true,
     .form = form,
-    .fields = SF_FIELDS(SF_AUTH_RESET_FIELDS),
 };

@@ -20,7 +20,7 @@ const sf_route sf_auth_reset_confirm_page = {
 const sf_route sf_auth_reset_confirm_submit = {
     SF_POST("/reset/confirm", submit),
     SF_AUTH_RESET_CONFIRM_RULES,
+    .fields = SF_FIELDS(SF_AUTH_RESET_CONFIRM_FIELDS),
     .page = true,
     .form = form,
-    .fields = SF_FIELDS(SF_AUTH_RESET_CONFIRM_FIELDS),
 };

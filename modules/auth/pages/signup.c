@@ -21,7 +21,7 @@ const sf_route sf_auth_signup_page = {
 const sf_route sf_auth_signup_submit = {
     SF_POST("/signup", submit),
     SF_AUTH_SIGNUP_RULES,
+    .fields = SF_FIELDS(SF_AUTH_SIGNUP_FIELDS),
     .page = true,
     .form = form,
-    .fields = SF_FIELDS(SF_AUTH_SIGNUP_FIELDS),
 };

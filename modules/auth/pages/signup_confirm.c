@@ -21,7 +21,7 @@ const sf_route sf_auth_signup_confirm_page = {
 const sf_route sf_auth_signup_confirm_submit = {
     SF_POST("/signup/confirm", submit),
     SF_AUTH_SIGNUP_CONFIRM_RULES,
+    .fields = SF_FIELDS(SF_AUTH_SIGNUP_CONFIRM_FIELDS),
     .page = true,
     .form = form,
-    .fields = SF_FIELDS(SF_AUTH_SIGNUP_CONFIRM_FIELDS),
 };

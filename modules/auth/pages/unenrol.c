@@ -20,7 +20,7 @@ const sf_route sf_auth_unenrol_page = {
 const sf_route sf_auth_unenrol_submit = {
     SF_POST("/account/2fa/off", submit),
     SF_AUTH_UNENROL_RULES,
+    .fields = SF_FIELDS(SF_AUTH_UNENROL_FIELDS),
     .page = true,
     .form = form,
-    .fields = SF_FIELDS(SF_AUTH_UNENROL_FIELDS),
 };

@@ -12,6 +12,9 @@
 #define NOTE_BODY .name = "body", .max = 50000
 #define NOTES_BEFORE .name = "before", .type = SF_INTEGER, .in = SF_QUERY, .min = 1
 
+/* The API spends this in middleware. Pages declare it, so that a refused form is drawn again. */
+#define API_QUOTA .limit = 1000, .window = "1h", .keyPrefix = "api-quota", .by = SF_BY_USER
+
 typedef struct notes_batch {
     json_t *notes;
     json_t *next; /* the `before` that gives the following batch, or NULL after the last */

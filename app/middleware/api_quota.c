@@ -1,12 +1,7 @@
-#include <sf/sf.h>
+#include "notes.h"
 
 /* Middleware runs before requireAuth, so a stranger gets here too, and counts by address. */
-const sf_limit api_quota_limit = {
-    .limit = 1000,
-    .window = "1h",
-    .keyPrefix = "api-quota",
-    .by = SF_BY_USER,
-};
+const sf_limit api_quota_limit = { API_QUOTA };
 
 static sf_response *spend_quota(sf_request *req)
 {

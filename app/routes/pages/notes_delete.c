@@ -11,6 +11,6 @@ const sf_route notes_delete_page = {
     SF_POST("/notes/:id/delete", delete_note),
     .page = true,
     .requireAuth = true,
-    .middleware = SF_NAMES("api-quota"),
+    .rateLimit = { API_QUOTA },
     .fields = SF_FIELDS({ NOTE_ID }),
 };

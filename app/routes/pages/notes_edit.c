@@ -28,10 +28,7 @@ static sf_response *save_note(sf_request *req)
 }
 
 const sf_route notes_edit_page = {
-    SF_GET("/notes/:id", edit_note),
-    .page = true,
-    .requireAuth = true,
-    .middleware = SF_NAMES("api-quota"),
+    SF_GET("/notes/:id", edit_note),  .page = true, .requireAuth = true, .rateLimit = { API_QUOTA },
     .fields = SF_FIELDS({ NOTE_ID }),
 };
 
@@ -40,6 +37,6 @@ const sf_route notes_save_page = {
     .page = true,
     .form = form,
     .requireAuth = true,
-    .middleware = SF_NAMES("api-quota"),
+    .rateLimit = { API_QUOTA },
     .fields = SF_FIELDS({ NOTE_ID }, { NOTE_TITLE, .required = true }, { NOTE_BODY }),
 };

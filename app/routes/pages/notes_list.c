@@ -11,6 +11,6 @@ const sf_route notes_list_page = {
     SF_GET("/notes", list_notes),
     .page = true,
     .requireAuth = true,
-    .middleware = SF_NAMES("api-quota"),
+    .rateLimit = { API_QUOTA },
     .fields = SF_FIELDS({ NOTES_BEFORE }),
 };

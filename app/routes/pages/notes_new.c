@@ -23,6 +23,6 @@ const sf_route notes_create_page = {
     .page = true,
     .form = form,
     .requireAuth = true,
-    .middleware = SF_NAMES("api-quota"),
+    .rateLimit = { API_QUOTA },
     .fields = SF_FIELDS({ NOTE_TITLE, .required = true }, { NOTE_BODY }),
 };

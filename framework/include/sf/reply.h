@@ -30,8 +30,9 @@ SF_MUST_USE sf_response *sf_reply_redirect(sf_request *req, const char *location
 
 /*
  * The template `templates/NAME`, with data packed as for sf_reply_json, or none for a NULL format.
- * It also sees `app`, `language`, `languageIs`, `path`, `signIn` and `user`; and as a route's
- * `form`, the refusal's `status`, `error`, `wait` and `fieldErrors`, and the values sent as `form`.
+ * It also sees `app`, `language`, `languageIs`, `path`, `query`, `signIn` and `user`; and as a
+ * route's `form`, the refusal's `status`, `error`, `wait` and `fieldErrors`, and the values sent as
+ * `form`.
  */
 SF_MUST_USE sf_response *sf_reply_page(sf_request *req, int status, const char *name,
                                        const char *format, ...);

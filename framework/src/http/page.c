@@ -49,6 +49,8 @@ static json_t *common_data(sf_request *req)
                     json_pack("{s:s, s:s*}", "id", user->id, "email", user->email));
     if (data)
         sf_json_set(req->arena, data, "path", json_string_nocheck(req->in->path));
+    if (data && req->in->query)
+        sf_json_set(req->arena, data, "query", json_string_nocheck(req->in->query));
     return data;
 }
 

@@ -53,11 +53,15 @@ typedef struct sf_decision {
 typedef struct sf_limit_options {
     const sf_store *store; /* NULL for the memory store; must outlive the service */
     size_t maxKeys;        /* of the memory store; 0 for 1,000,000 */
+    int64_t timeoutMs;     /* how long `store` may take; 0 for 100 */
     const sf_clock *clock; /* must outlive the service */
     sf_log_sink log;       /* hears of outages and log-only refusals */
 } sf_limit_options;
 
-/* Makes a service for a program that has no app. `options` may be NULL. Returns NULL on failure. */
+/*
+ * Makes a service for a program that has no app, and checks its store. `options` may be NULL.
+ * Returns NULL on failure.
+ */
 sf_limit_service *sf_limit_service_new(const sf_limit_options *options, sf_error *error);
 
 /* Frees the service and its limiters, which no thread may be using. Takes NULL. */

@@ -16,6 +16,7 @@
 #include <sf/request.h>
 #include <sf/route.h>
 #include <sf/settings.h>
+#include <sf/store.h>
 #include <sf/text.h>
 
 #endif

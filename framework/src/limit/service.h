@@ -2,6 +2,8 @@
 #ifndef SF_LIMIT_SERVICE_H
 #define SF_LIMIT_SERVICE_H
 
+#include "limit/policy.h"
+
 #include <sf/limiter.h>
 #include <sf/settings.h>
 
@@ -35,23 +37,12 @@ sf_store_report sf_limit_service_report(sf_limit_service *service);
 /* Steps through the limiters, starting from NULL. */
 sf_limiter *sf_limit_service_next(sf_limit_service *service, const sf_limiter *previous);
 
-/* A limit as it is configured now, after any override. */
-typedef struct sf_policy {
-    const char *prefix;
-    bool smooth;
-    bool enabled;
-    bool log_only;
-    int64_t points;
-    int64_t window_ms;
-    int64_t block_ms;
-} sf_policy;
-
 const sf_policy *sf_limiter_policy(const sf_limiter *limiter);
 
 /* A limiter that is not enabled, so that it allows everything and counts nothing. */
 sf_limiter *sf_limiter_unlimited(sf_limit_service *service);
 
-/* How a limiter's decisions have gone. */
+/* How a limiter's decisions have gone: those of `consume` and of the operations that only read. */
 typedef struct sf_tally {
     int64_t allowed;
     int64_t refused; /* or would have been, by a log-only limit */

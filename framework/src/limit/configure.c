@@ -1,0 +1,148 @@
+/* The service that the RATE_LIMIT_* settings describe. */
+#include "base/settings.h"
+#include "base/span.h"
+#include "limit/internal.h"
+#include "limit/stores/redis.h"
+#include "limit/stores/sqlite.h"
+
+#include <inttypes.h>
+
+enum { MEMORY, SQLITE, REDIS, BUILT_IN, OWN_STORES_MAX = 16, MAX_KEYS_MAX = 1000000000 };
+
+/* The names of one limit's settings: a stem such as RATE_LIMIT_MY_THING_, and a changing end. */
+typedef struct setting_name {
+    char text[SF_PREFIX_MAX + 32];
+    size_t stem;
+} setting_name;
+
+static setting_name name_after(const char *prefix)
+{
+    setting_name name = { "RATE_LIMIT_", strlen("RATE_LIMIT_") };
+    for (; *prefix; prefix++)
+        name.text[name.stem++] = (char)(*prefix >= 'a'   ? *prefix - 'a' + 'A'
+                                        : *prefix == '-' ? '_'
+                                                         : *prefix);
+    name.text[name.stem++] = '_';
+    return name;
+}
+
+static const char *ending(setting_name *name, const char *end)
+{
+    stpcpy(name->text + name->stem, end);
+    return name->text;
+}
+
+static sf_status override(sf_settings *settings, sf_policy *policy, sf_error *error)
+{
+    setting_name name = name_after(policy->prefix);
+    policy->enabled = sf_setting_bool(settings, ending(&name, "ENABLED"), true);
+    policy->log_only = sf_setting_bool(settings, ending(&name, "LOG_ONLY"), policy->log_only);
+    policy->window_ms =
+        sf_setting_duration(settings, ending(&name, "DURATION"), policy->window_ms, 1);
+    policy->points = sf_setting_int(settings, ending(&name, "POINTS"), policy->points, 1,
+                                    sf_policy_max_points(policy));
+    policy->block_ms =
+        sf_setting_duration(settings, ending(&name, "BLOCK_DURATION"), policy->block_ms, 0);
+
+    /* A limiter may be made long after start-up has looked for bad values. */
+    sf_error bad;
+    if (sf_settings_status(settings, &bad) != SF_OK && !strncmp(bad.message, name.text, name.stem))
+        return sf_fail(error, SF_INVALID, "%s", bad.message);
+    if (policy->smooth && policy->block_ms)
+        return sf_fail(error, SF_INVALID, "%s must be 0 or unset, since a smooth limit has no block",
+                       ending(&name, "BLOCK_DURATION"));
+    if (policy->points > sf_policy_max_points(policy))
+        return sf_fail(error, SF_INVALID, "%s is too long for a smooth limit of %" PRId64,
+                       ending(&name, "DURATION"), policy->points);
+    return SF_OK;
+}
+
+/* Puts the app's stores after the built-in ones. */
+static sf_status list_strategies(const char **names, const sf_store *const *stores, sf_error *error)
+{
+    for (size_t i = 0; stores && stores[i]; i++) {
+        const char *name = stores[i]->name;
+        if (i == OWN_STORES_MAX)
+            return sf_fail(error, SF_INVALID, "an app can have at most %d stores", OWN_STORES_MAX);
+        if (!name || !stores[i]->update)
+            return sf_fail(error, SF_INVALID,
+                           "a rate limit store needs a name and an update function");
+        for (size_t taken = 0; names[taken]; taken++)
+            if (sf_span_is(sf_span_of(name), names[taken]))
+                return sf_fail(error, SF_INVALID, "two rate limit stores are named \"%s\"", name);
+        names[BUILT_IN + i] = name;
+    }
+    return SF_OK;
+}
+
+static sf_status choose_store(sf_limit_service *service, const sf_limit_setup *setup,
+                              sf_error *error)
+{
+    const char *names[BUILT_IN + OWN_STORES_MAX + 1] = { "memory", "sqlite", "redis" };
+    sf_link *link = &service->link;
+    if (list_strategies(names, setup->stores, error) != SF_OK)
+        return SF_INVALID;
+
+    int strategy = sf_setting_choice(setup->settings, "RATE_LIMIT_STRATEGY", MEMORY, names);
+    const char *file = sf_setting_text(setup->settings, "RATE_LIMIT_DATABASE", NULL);
+    link->keeps_time = strategy < BUILT_IN;
+    switch (strategy) {
+    case MEMORY:
+        return SF_OK;
+    case SQLITE:
+        if (!file)
+            file = sf_arena_printf(service->arena, "%s/rate-limits.db", setup->data_dir);
+        service->refuses_by_default = true;
+        link->store = sf_sqlite_store(service->arena, file, error);
+        break;
+    case REDIS:
+#ifdef SF_WITH_REDIS
+        link->store = sf_redis_store(service->arena,
+                                     sf_setting_text(setup->settings, "REDIS_URL", NULL),
+                                     link->timeout_ms, error);
+#else
+        sf_fail(error, SF_INVALID,
+                "RATE_LIMIT_STRATEGY is redis, which is not built in: install libhiredis-dev and build with -DSF_WITH_REDIS=ON");
+#endif
+        break;
+    default:
+        link->store = setup->stores[strategy - BUILT_IN];
+    }
+    return link->store ? SF_OK : SF_FAILED;
+}
+
+static sf_status configure(sf_limit_service *service, const sf_limit_setup *setup, sf_error *error)
+{
+    sf_settings *settings = setup->settings;
+    service->settings = settings;
+    service->override = override;
+    service->off = !sf_setting_bool(settings, "RATE_LIMIT_ENABLED", true) || setup->off;
+    service->link.key_namespace = sf_setting_text(settings, "RATE_LIMIT_KEY_PREFIX", "rl");
+    if (strlen(service->link.key_namespace) > SF_NAMESPACE_MAX)
+        return sf_fail(error, SF_INVALID, "RATE_LIMIT_KEY_PREFIX must be at most %d bytes long",
+                       SF_NAMESPACE_MAX);
+
+    service->arena = sf_arena_new();
+    if (!service->arena)
+        return sf_fail(error, SF_NO_MEMORY, "there is no memory for the limiter service");
+    sf_status status = choose_store(service, setup, error);
+    return status == SF_OK ? sf_settings_status(settings, error) : status;
+}
+
+sf_limit_service *sf_limit_service_configure(const sf_limit_setup *setup, sf_error *error)
+{
+    sf_limit_options options = {
+        .maxKeys = (size_t)sf_setting_int(setup->settings, "RATE_LIMIT_MAX_KEYS",
+                                          SF_DEFAULT_MAX_KEYS, 1, MAX_KEYS_MAX),
+        .timeoutMs =
+            sf_setting_duration(setup->settings, "RATE_LIMIT_TIMEOUT", SF_DEFAULT_TIMEOUT_MS, 1),
+        .clock = setup->clock,
+        .log = setup->log,
+    };
+    sf_limit_service *service = sf_limit_service_make(&options, error);
+    if (service && configure(service, setup, error) != SF_OK) {
+        sf_limit_service_free(service);
+        return NULL;
+    }
+    return service;
+}

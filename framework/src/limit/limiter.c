@@ -1,0 +1,123 @@
+#include "base/clock.h"
+#include "limit/internal.h"
+
+#include <inttypes.h>
+
+static sf_tally_stripe *own_stripe(sf_limiter *limiter)
+{
+    static atomic_uint threads;
+    static _Thread_local unsigned thread;
+    if (!thread)
+        thread = ++threads;
+    return &limiter->tallies[thread % SF_TALLY_STRIPES];
+}
+
+static void tally(sf_limiter *limiter, const sf_decision *decision)
+{
+    sf_tally_stripe *stripe = own_stripe(limiter);
+    _Atomic int64_t *counter = decision->allowed           ? &stripe->allowed
+                               : decision->status == SF_OK ? &stripe->refused
+                                                           : &stripe->unavailable;
+    atomic_fetch_add_explicit(counter, 1, memory_order_relaxed);
+}
+
+/* The key may be a secret, such as an API key, so the line leaves it out. */
+static void log_refusal(sf_limiter *limiter)
+{
+    const sf_link *link = &limiter->service->link;
+    int64_t skipped;
+    if (sf_log_gate_pass(&limiter->gate, sf_clock_monotonic(link->clock), &skipped))
+        sf_limit_log(link->log, SF_WARN,
+                     "The log-only limit \"%s\" would have refused %" PRId64 " call%s",
+                     limiter->policy.prefix, skipped + 1, skipped ? "s" : "");
+}
+
+static void run(sf_limiter *limiter, const char *key, sf_step *step)
+{
+    sf_limit_service *service = limiter->service;
+    if (service->link.store) {
+        if (sf_link_update(&service->link, key, step))
+            return;
+        if (!limiter->fails_open && !limiter->policy.log_only) {
+            step->decision = (sf_decision){ .waitMs = SF_RETRY_MS, .status = SF_UNAVAILABLE };
+            return;
+        }
+    }
+    sf_memory_update(service->memory, &limiter->memory, key, step);
+}
+
+static sf_decision decide(sf_limiter *limiter, const char *key, sf_operation operation,
+                          int64_t amount)
+{
+    if (!limiter || !key || amount < 0)
+        return (sf_decision){ .status = SF_INVALID };
+    if (!limiter->policy.enabled)
+        return (sf_decision){ .allowed = true, .remaining = limiter->policy.points };
+
+    sf_step step = { .policy = &limiter->policy, .operation = operation, .amount = amount };
+    run(limiter, key, &step);
+
+    bool asks = operation == SF_CONSUME || operation == SF_READ;
+    if (asks)
+        tally(limiter, &step.decision);
+    if (limiter->policy.log_only && !step.decision.allowed) {
+        if (asks)
+            log_refusal(limiter);
+        step.decision.allowed = true;
+    }
+    return step.decision;
+}
+
+sf_decision sf_limiter_consume(sf_limiter *limiter, const char *key)
+{
+    return decide(limiter, key, SF_CONSUME, 1);
+}
+
+sf_decision sf_limiter_get(sf_limiter *limiter, const char *key)
+{
+    return decide(limiter, key, SF_READ, 0);
+}
+
+sf_decision sf_limiter_delete(sf_limiter *limiter, const char *key)
+{
+    return decide(limiter, key, SF_FORGET, 0);
+}
+
+sf_decision sf_limiter_charge(sf_limiter *limiter, const char *key, int64_t cost)
+{
+    return decide(limiter, key, cost ? SF_CHARGE : SF_READ, cost);
+}
+
+sf_decision sf_limiter_penalty(sf_limiter *limiter, const char *key, int64_t points)
+{
+    return sf_limiter_charge(limiter, key, points);
+}
+
+sf_decision sf_limiter_reward(sf_limiter *limiter, const char *key, int64_t points)
+{
+    return decide(limiter, key, SF_REWARD, points);
+}
+
+sf_decision sf_limiter_block(sf_limiter *limiter, const char *key, int64_t seconds)
+{
+    if (seconds < 1)
+        return (sf_decision){ .status = SF_INVALID };
+    return decide(limiter, key, SF_BLOCK,
+                  seconds < SF_WAIT_MAX_MS / 1000 ? seconds * 1000 : SF_WAIT_MAX_MS);
+}
+
+const sf_policy *sf_limiter_policy(const sf_limiter *limiter)
+{
+    return &limiter->policy;
+}
+
+sf_tally sf_limiter_tally(const sf_limiter *limiter)
+{
+    sf_tally sum = { 0 };
+    for (size_t i = 0; i < SF_TALLY_STRIPES; i++) {
+        sum.allowed += limiter->tallies[i].allowed;
+        sum.refused += limiter->tallies[i].refused;
+        sum.unavailable += limiter->tallies[i].unavailable;
+    }
+    return sum;
+}

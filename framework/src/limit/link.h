@@ -1,0 +1,35 @@
+/* The way to a store that can fail: its keys, its deadline and its outages. */
+#ifndef SF_LIMIT_LINK_H
+#define SF_LIMIT_LINK_H
+
+#include "limit/step.h"
+
+#include <stdatomic.h>
+
+enum { SF_NAMESPACE_MAX = 100, SF_RETRY_MS = 1000 };
+
+typedef struct sf_link {
+    const sf_store *store;
+    const char *key_namespace; /* the first part of every key */
+    int64_t timeout_ms;
+    bool keeps_time; /* the store gives up at the deadline, so a late answer is no fault of its */
+    const sf_clock *clock;
+    sf_log_sink log;
+
+    bool opened;
+    atomic_bool down;
+    _Atomic int64_t retry_at;
+    _Atomic int64_t failures;
+} sf_link;
+
+/* Checks the store. One that is merely away is an outage, and no failure. */
+sf_status sf_link_open(sf_link *link, sf_error *error);
+
+void sf_link_close(sf_link *link);
+
+/* Whether the store ran the step. During an outage it gets one try each SF_RETRY_MS. */
+bool sf_link_update(sf_link *link, const char *key, sf_step *step);
+
+SF_PRINTF(3) void sf_limit_log(sf_log_sink sink, sf_log_level level, const char *format, ...);
+
+#endif

@@ -1,0 +1,81 @@
+#include "limit/internal.h"
+
+#include <stdlib.h>
+
+sf_limit_service *sf_limit_service_make(const sf_limit_options *options, sf_error *error)
+{
+    size_t max_keys = options->maxKeys ? options->maxKeys : SF_DEFAULT_MAX_KEYS;
+    sf_limit_service *service = aligned_alloc(alignof(sf_limit_service), sizeof *service);
+    sf_memory *memory = service ? sf_memory_new(max_keys, options->clock) : NULL;
+    if (!memory) {
+        free(service);
+        sf_fail(error, SF_NO_MEMORY, "there is no memory for the limiter service");
+        return NULL;
+    }
+
+    *service = (sf_limit_service){ .memory = memory, .lock = PTHREAD_MUTEX_INITIALIZER };
+    service->unlimited.policy =
+        (sf_policy){ .prefix = "", .points = SF_POINTS_MAX, .window_ms = 1000 };
+    service->link = (sf_link){
+        .store = options->store,
+        .key_namespace = "rl",
+        .timeout_ms = options->timeoutMs > 0 ? options->timeoutMs : SF_DEFAULT_TIMEOUT_MS,
+        .clock = options->clock,
+        .log = options->log,
+    };
+    return service;
+}
+
+sf_status sf_limit_service_start(sf_limit_service *service, sf_error *error)
+{
+    const sf_store *store = service->link.store;
+    if (!store || service->off)
+        return SF_OK;
+    if (!store->name || !store->update)
+        return sf_fail(error, SF_INVALID, "a rate limit store needs a name and an update function");
+    return sf_link_open(&service->link, error);
+}
+
+sf_limit_service *sf_limit_service_new(const sf_limit_options *options, sf_error *error)
+{
+    sf_limit_service *service =
+        sf_limit_service_make(options ? options : &(sf_limit_options){ 0 }, error);
+    if (service && sf_limit_service_start(service, error) != SF_OK) {
+        sf_limit_service_free(service);
+        return NULL;
+    }
+    return service;
+}
+
+void sf_limit_service_free(sf_limit_service *service)
+{
+    if (!service)
+        return;
+    sf_link_close(&service->link);
+    sf_memory_free(service->memory);
+    for (sf_limiter *limiter = service->first, *next; limiter; limiter = next) {
+        next = limiter->next;
+        free(limiter);
+    }
+    sf_arena_free(service->arena);
+    free(service);
+}
+
+sf_store_report sf_limit_service_report(sf_limit_service *service)
+{
+    const sf_link *link = &service->link;
+    return (sf_store_report){ .name = link->store ? link->store->name : "memory",
+                              .shared = link->store != NULL,
+                              .healthy = !link->down,
+                              .failures = link->failures };
+}
+
+sf_limiter *sf_limit_service_next(sf_limit_service *service, const sf_limiter *previous)
+{
+    return previous ? previous->next : service->first;
+}
+
+sf_limiter *sf_limiter_unlimited(sf_limit_service *service)
+{
+    return &service->unlimited;
+}

@@ -49,7 +49,8 @@ static sf_status override(sf_settings *settings, sf_policy *policy, sf_error *er
     if (sf_settings_status(settings, &bad) != SF_OK && !strncmp(bad.message, name.text, name.stem))
         return sf_fail(error, SF_INVALID, "%s", bad.message);
     if (policy->smooth && policy->block_ms)
-        return sf_fail(error, SF_INVALID, "%s must be 0 or unset, since a smooth limit has no block",
+        return sf_fail(error, SF_INVALID,
+                       "%s must be 0 or unset, since a smooth limit has no block",
                        ending(&name, "BLOCK_DURATION"));
     if (policy->points > sf_policy_max_points(policy))
         return sf_fail(error, SF_INVALID, "%s is too long for a smooth limit of %" PRId64,
@@ -97,12 +98,13 @@ static sf_status choose_store(sf_limit_service *service, const sf_limit_setup *s
         break;
     case REDIS:
 #ifdef SF_WITH_REDIS
-        link->store = sf_redis_store(service->arena,
-                                     sf_setting_text(setup->settings, "REDIS_URL", NULL),
-                                     link->timeout_ms, error);
+        link->store =
+            sf_redis_store(service->arena, sf_setting_text(setup->settings, "REDIS_URL", NULL),
+                           link->timeout_ms, error);
 #else
-        sf_fail(error, SF_INVALID,
-                "RATE_LIMIT_STRATEGY is redis, which is not built in: install libhiredis-dev and build with -DSF_WITH_REDIS=ON");
+        sf_fail(
+            error, SF_INVALID,
+            "RATE_LIMIT_STRATEGY is redis, which is not built in: install libhiredis-dev and build with -DSF_WITH_REDIS=ON");
 #endif
         break;
     default:

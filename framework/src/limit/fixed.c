@@ -36,7 +36,8 @@ void sf_fixed_step(sf_step *step, sf_record *record, int64_t now)
 
     int64_t left = policy->points - record->count;
     step->decision = (sf_decision){
-        .allowed = step->operation == SF_CONSUME ? left >= 0 : left > 0 || step->operation == SF_REWARD,
+        .allowed =
+            step->operation == SF_CONSUME ? left >= 0 : left > 0 || step->operation == SF_REWARD,
         .found = record->expires > now,
         .remaining = left > 0 ? left : 0,
         .waitMs = record->expires - now,

@@ -21,8 +21,9 @@ static sf_status read_fixed(sf_policy *policy, const sf_limit *limit, sf_error *
 {
     const int64_t ten_years = SF_TEN_YEARS_MS / 1000;
     if (limit->points < 1)
-        return sf_fail(error, SF_INVALID,
-                       "the limit needs points of at least 1 and a duration, or a limit and a window");
+        return sf_fail(
+            error, SF_INVALID,
+            "the limit needs points of at least 1 and a duration, or a limit and a window");
     if (limit->duration < 1 || limit->duration > ten_years)
         return sf_fail(error, SF_INVALID, "the limit needs a duration from 1 second to ten years");
     if (limit->blockDuration < 0 || limit->blockDuration > ten_years)
@@ -38,8 +39,9 @@ static sf_status read_smooth(sf_policy *policy, const sf_limit *limit, sf_error 
 {
     sf_error cause;
     if (limit->points || limit->duration || limit->blockDuration)
-        return sf_fail(error, SF_INVALID,
-                       "the limit mixes a fixed window (points, duration, blockDuration) with smooth refill (limit, window)");
+        return sf_fail(
+            error, SF_INVALID,
+            "the limit mixes a fixed window (points, duration, blockDuration) with smooth refill (limit, window)");
     if (limit->limit < 1)
         return sf_fail(error, SF_INVALID, "the limit's window needs a limit of at least 1");
     if (!limit->window)

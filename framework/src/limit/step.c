@@ -25,8 +25,7 @@ sf_record_change sf_step_apply(sf_step *step, sf_record *record)
         *record = (sf_record){ 0 };
         return stored.expires ? SF_RECORD_DELETE : SF_RECORD_KEEP;
     }
-    if (record->count == stored.count && record->expires == stored.expires &&
-        now >= stored.updated)
+    if (record->count == stored.count && record->expires == stored.expires && now >= stored.updated)
         return SF_RECORD_KEEP;
     record->updated = now;
     return SF_RECORD_WRITE;

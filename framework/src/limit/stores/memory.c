@@ -86,17 +86,6 @@ size_t sf_memory_keys(const sf_memory *memory)
     return memory->keys;
 }
 
-static sf_record record_in(const sf_slot *slot)
-{
-    return (sf_record){ .count = slot->count, .expires = slot->expires };
-}
-
-static void put(sf_slot *slot, const sf_record *record)
-{
-    slot->count = record->count;
-    slot->expires = record->expires << 16 >> 16;
-}
-
 static void sweep_if_due(sf_memory *memory, shard *home, int64_t now)
 {
     int64_t period = memory->keys < memory->max_keys ? SWEEP_MS : SWEEP_WHEN_FULL_MS;
@@ -123,11 +112,11 @@ static sf_slot *choose_victim(const sf_memory *memory, const sf_table *table, sf
         i = i + 1 < size ? i + 1 : 0;
         if (!slot->limit)
             continue;
-        if (slot->expires <= now)
+        sf_record record = sf_slot_read(slot);
+        if (record.expires <= now)
             return slot;
 
         const sf_policy *policy = memory->policies[slot->limit];
-        sf_record record = record_in(slot);
         double spent = policy->smooth ? sf_smooth_spent(policy, &record, now)
                                       : sf_fixed_spent(policy, &record);
         seen += spent < 1;
@@ -173,16 +162,16 @@ static bool update_new(sf_memory *memory, shard *home, const sf_memory_limit *li
     }
     sf_slot *slot = sf_table_find(&home->table, key);
     *slot = (sf_slot){ .key = key, .limit = limit->number };
-    put(slot, &record);
+    sf_slot_write(slot, &record);
     return true;
 }
 
 static void update_known(sf_memory *memory, shard *home, sf_slot *slot, sf_step *step, int64_t now)
 {
-    sf_record record = record_in(slot);
+    sf_record record = sf_slot_read(slot);
     sf_step_run(step, &record, now);
     if (step->decision.found) {
-        put(slot, &record);
+        sf_slot_write(slot, &record);
     } else {
         sf_table_remove(&home->table, slot);
         home->used--;
@@ -198,7 +187,8 @@ void sf_memory_update(sf_memory *memory, sf_memory_limit *limit, const char *key
 
     sf_table_prefetch(&home->table, print);
     pthread_mutex_lock(&home->lock);
-    int64_t now = sf_clock_monotonic(memory->clock); /* under the lock, so a key's never goes back */
+    int64_t now =
+        sf_clock_monotonic(memory->clock); /* under the lock, so a key's never goes back */
     sf_slot *slot = sf_table_find(&home->table, print);
     if (slot && slot->limit)
         update_known(memory, home, slot, step, now);

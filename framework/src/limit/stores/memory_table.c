@@ -29,7 +29,7 @@ void sf_table_remove(sf_table *table, sf_slot *slot)
 
 static bool is_live(const sf_slot *slot, int64_t now)
 {
-    return slot->limit && slot->expires > now;
+    return slot->limit && sf_slot_read(slot).expires > now;
 }
 
 size_t sf_table_rebuild(sf_table *table, size_t used, int64_t now)

@@ -4,15 +4,30 @@
 
 #include "crypto/siphash.h"
 
+#include <sf/store.h>
 #include <stdatomic.h>
 
 /* 32 bytes, two to a cache line. */
 typedef struct sf_slot {
     sf_fingerprint key;
     int64_t count;
-    __extension__ int64_t expires : 48;
-    __extension__ uint64_t limit : 16; /* 0 in a free slot */
+    uint32_t expires_low; /* 48 bits of milliseconds reach over 4,000 years */
+    int16_t expires_high;
+    uint16_t limit; /* 0 in a free slot */
 } sf_slot;
+
+static inline sf_record sf_slot_read(const sf_slot *slot)
+{
+    return (sf_record){ .count = slot->count,
+                        .expires = slot->expires_high * (INT64_C(1) << 32) + slot->expires_low };
+}
+
+static inline void sf_slot_write(sf_slot *slot, const sf_record *record)
+{
+    slot->count = record->count;
+    slot->expires_low = (uint32_t)record->expires;
+    slot->expires_high = (int16_t)(record->expires >> 32);
+}
 
 /* Zeroed is empty. The fields are atomic only so that sf_table_prefetch needs no lock. */
 typedef struct sf_table {

@@ -1,0 +1,235 @@
+#include "limit/stores/sqlite.h"
+
+#include "base/clock.h"
+#include "limit/step.h"
+#include "sqlite_store.sql.h"
+
+#include <pthread.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+
+enum { BEGIN, COMMIT, READ, WRITE, DELETE, BATCH_END, SWEEP, STATEMENTS };
+
+enum {
+    OPEN_PATIENCE_MS = 2000,
+    QUEUE_PATIENCE_S = 1,  /* beyond the deadline, since the thread ahead may be in a checkpoint */
+    NEW_KEYS_A_SWEEP = 64, /* a quarter of a batch, so that sweeping outruns any flood */
+    SWEEP_MS = 1000,
+};
+
+/* SQLite lets one writer in at a time, so a process needs no more than one connection. */
+typedef struct sqlite_store {
+    sf_store store;
+    const char *path;
+    pthread_mutex_t lock;
+    sqlite3 *db; /* NULL until the file could be opened */
+    sqlite3_stmt *statements[STATEMENTS];
+    int64_t deadline_us;
+    int new_keys;
+    int64_t swept;
+    char sweep_after[SF_STORE_KEY_MAX + 1];
+} sqlite_store;
+
+/* SQLite's own handler sleeps for up to 100 ms at a time, and the lock is held for microseconds. */
+static int wait_while_busy(void *data, int tries)
+{
+    const sqlite_store *self = data;
+    if (sf_clock_microseconds() >= self->deadline_us)
+        return 0;
+    nanosleep(&(struct timespec){ .tv_nsec = tries < 20 ? 50000 : 500000 }, NULL);
+    return 1;
+}
+
+static sf_status fail(const sqlite_store *self, int code, sf_error *error)
+{
+    sf_status status = code == SQLITE_BUSY || code == SQLITE_FULL ? SF_UNAVAILABLE : SF_FAILED;
+    return sf_fail(error, status, "%s: %s", self->path, sqlite3_errstr(code));
+}
+
+static void close_file(void *data)
+{
+    sqlite_store *self = data;
+    for (size_t i = 0; i < STATEMENTS; i++) {
+        sqlite3_finalize(self->statements[i]);
+        self->statements[i] = NULL;
+    }
+    sqlite3_close(self->db);
+    self->db = NULL;
+}
+
+static int abort_if_true(void *unused, int columns, char **values, char **names)
+{
+    (void)unused, (void)columns, (void)names;
+    return *values[0] == '1';
+}
+
+static sf_status refuse_if(sqlite_store *self, const char *sql, const char *why, sf_error *error)
+{
+    int code = sqlite3_exec(self->db, sql, abort_if_true, NULL, NULL);
+    if (code == SQLITE_ABORT)
+        return sf_fail(error, SF_INVALID, "%s %s", self->path, why);
+    return code == SQLITE_OK ? SF_OK : fail(self, code, error);
+}
+
+static sf_status set_up(sqlite_store *self, sf_error *error)
+{
+    static const char *const texts[STATEMENTS] = {
+        [BEGIN] = SQL_STORE_BEGIN, [COMMIT] = SQL_STORE_COMMIT, [READ] = SQL_STORE_READ,
+        [WRITE] = SQL_STORE_WRITE, [DELETE] = SQL_STORE_DELETE, [BATCH_END] = SQL_STORE_BATCH_END,
+        [SWEEP] = SQL_STORE_SWEEP,
+    };
+    sqlite3_busy_handler(self->db, wait_while_busy, self);
+    sf_status status =
+        refuse_if(self, SQL_STORE_IS_FOREIGN,
+                  "holds other data, but RATE_LIMIT_DATABASE must be a file of its own", error);
+    if (status == SF_OK)
+        status = refuse_if(self, SQL_STORE_IS_NEWER, "was written by a newer release", error);
+    if (status != SF_OK)
+        return status;
+
+    /* The switch to WAL does not call the busy handler when two processes make it at once. */
+    int code;
+    do
+        code = sqlite3_exec(self->db, SQL_STORE_SET_UP, NULL, NULL, NULL);
+    while (code == SQLITE_BUSY && wait_while_busy(self, 0));
+    for (size_t i = 0; i < STATEMENTS && code == SQLITE_OK; i++)
+        code = sqlite3_prepare_v2(self->db, texts[i], -1, &self->statements[i], NULL);
+    return code == SQLITE_OK ? SF_OK : fail(self, code, error);
+}
+
+static sf_status open_file(sqlite_store *self, sf_error *error)
+{
+    /* Keys name clients, and SQLite would let everybody read a file that it makes. */
+    mknod(self->path, S_IFREG | 0600, 0);
+    int code =
+        sqlite3_open_v2(self->path, &self->db,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
+    sf_status status = code == SQLITE_OK ? set_up(self, error) : fail(self, code, error);
+    if (status != SF_OK)
+        close_file(self);
+    return status;
+}
+
+static sf_status check(void *data, sf_error *error)
+{
+    sqlite_store *self = data;
+    self->deadline_us = sf_clock_microseconds() + OPEN_PATIENCE_MS * 1000;
+    return open_file(self, error);
+}
+
+static int run(sqlite3_stmt *statement)
+{
+    sqlite3_step(statement);
+    return sqlite3_reset(statement);
+}
+
+static sqlite3_stmt *with_key(const sqlite_store *self, int which, const char *key)
+{
+    sqlite3_bind_text(self->statements[which], 1, key, -1, SQLITE_STATIC);
+    return self->statements[which];
+}
+
+static int sweep(sqlite_store *self, int64_t now)
+{
+    char last[sizeof self->sweep_after] = "";
+    bool more = false;
+    sqlite3_stmt *batch = with_key(self, BATCH_END, self->sweep_after);
+    if (sqlite3_step(batch) == SQLITE_ROW && sqlite3_column_text(batch, 0)) {
+        snprintf(last, sizeof last, "%s", sqlite3_column_text(batch, 0));
+        more = sqlite3_column_int(batch, 1);
+    }
+    int code = sqlite3_reset(batch);
+    if (code != SQLITE_OK)
+        return code;
+
+    sqlite3_stmt *drop = with_key(self, SWEEP, self->sweep_after);
+    sqlite3_bind_text(drop, 2, last, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(drop, 3, now);
+    code = run(drop);
+    snprintf(self->sweep_after, sizeof self->sweep_after, "%s", more ? last : "");
+    return code;
+}
+
+static int sweep_if_due(sqlite_store *self, const sf_clock *clock)
+{
+    int64_t now = sf_clock_monotonic(clock);
+    if (self->new_keys < NEW_KEYS_A_SWEEP && now - self->swept < SWEEP_MS)
+        return SQLITE_OK;
+    self->new_keys = 0;
+    self->swept = now;
+    return sweep(self, sf_clock_wall(clock));
+}
+
+static int change_record(sqlite_store *self, const char *key, sf_step *step)
+{
+    sf_record record = { 0 };
+    sqlite3_stmt *row = with_key(self, READ, key);
+    if (sqlite3_step(row) == SQLITE_ROW)
+        record = (sf_record){ sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                              sqlite3_column_int64(row, 2) };
+    int code = sqlite3_reset(row);
+    if (code != SQLITE_OK)
+        return code;
+
+    bool is_new = !record.expires;
+    sf_record_change change = sf_step_apply(step, &record);
+    if (change != SF_RECORD_WRITE)
+        return change == SF_RECORD_DELETE ? run(with_key(self, DELETE, key)) : SQLITE_OK;
+
+    self->new_keys += is_new;
+    row = with_key(self, WRITE, key);
+    sqlite3_bind_int64(row, 2, record.count);
+    sqlite3_bind_int64(row, 3, record.expires);
+    sqlite3_bind_int64(row, 4, record.updated);
+    return run(row);
+}
+
+static sf_status transact(sqlite_store *self, const char *key, sf_step *step, sf_error *error)
+{
+    int code = run(self->statements[BEGIN]);
+    if (code == SQLITE_OK)
+        code = change_record(self, key, step);
+    if (code == SQLITE_OK)
+        code = sweep_if_due(self, step->clock);
+    if (code == SQLITE_OK)
+        code = run(self->statements[COMMIT]);
+    if (code == SQLITE_OK)
+        return SF_OK;
+    sqlite3_exec(self->db, SQL_STORE_ROLLBACK, NULL, NULL, NULL);
+    return fail(self, code, error);
+}
+
+static sf_status update(void *data, const char *key, sf_step *step, sf_error *error)
+{
+    sqlite_store *self = data;
+    int64_t deadline_us = sf_clock_microseconds() + step->timeout_ms * 1000;
+    int64_t give_up_ms = sf_clock_wall(NULL) + step->timeout_ms;
+    const struct timespec give_up = { give_up_ms / 1000 + QUEUE_PATIENCE_S,
+                                      give_up_ms % 1000 * 1000000 };
+    if (pthread_mutex_timedlock(&self->lock, &give_up) != 0)
+        return sf_fail(error, SF_UNAVAILABLE, "%s: the disk does not answer", self->path);
+
+    self->deadline_us = deadline_us;
+    sf_status status = self->db ? SF_OK : open_file(self, error);
+    if (status == SF_OK)
+        status = transact(self, key, step, error);
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+const sf_store *sf_sqlite_store(sf_arena *arena, const char *path, sf_error *error)
+{
+    sqlite_store *self = sf_arena_alloc(arena, sizeof *self);
+    if (sf_arena_failed(arena)) {
+        sf_fail(error, SF_NO_MEMORY, "there is no memory for the sqlite store");
+        return NULL;
+    }
+    self->store = (sf_store){
+        .name = "sqlite", .data = self, .update = update, .check = check, .close = close_file
+    };
+    self->path = path;
+    self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    return &self->store;
+}

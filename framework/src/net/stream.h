@@ -1,0 +1,33 @@
+/* An outgoing TCP connection, plain or TLS, on which no wait is unbounded. */
+#ifndef SF_NET_STREAM_H
+#define SF_NET_STREAM_H
+
+#include <sf/arena.h>
+#include <sf/error.h>
+
+typedef struct sf_stream sf_stream;
+typedef struct ssl_ctx_st sf_tls;
+
+/* Loads the certificates that OpenSSL trusts. The arena owns the result; NULL on failure. */
+sf_tls *sf_tls_prepare(sf_arena *arena, sf_error *error);
+
+/*
+ * Connects, with TLS unless `tls` is NULL. Connecting, shaking hands, and each write with the reads
+ * that follow it may take `timeout_ms`. SF_INVALID if the certificate is not good for `host`.
+ */
+sf_status sf_stream_open(sf_stream **out, const char *host, int port, sf_tls *tls,
+                         int64_t timeout_ms, sf_error *error);
+
+/* Takes NULL. */
+void sf_stream_close(sf_stream *stream);
+
+sf_status sf_stream_write(sf_stream *stream, const void *data, size_t size, sf_error *error);
+
+/* Reads at least one byte. */
+sf_status sf_stream_read(sf_stream *stream, void *data, size_t capacity, size_t *size,
+                         sf_error *error);
+
+/* Whether a read or a write failed because the other side had hung up. */
+bool sf_stream_was_closed(const sf_stream *stream);
+
+#endif

@@ -37,5 +37,6 @@ CREATE TABLE auth_events (
     at BIGINT NOT NULL,
     event TEXT NOT NULL,
     email TEXT,
-    address TEXT
+    address TEXT,
+    detail TEXT
 );

@@ -1,0 +1,23 @@
+/* The work that happens off the request. */
+#ifndef SF_AUTH_JOBS_H
+#define SF_AUTH_JOBS_H
+
+#include "flows.h"
+
+#define SF_AUTH_LINKS_JOB "auth-links"
+#define SF_AUTH_SWEEP_JOB "auth-sweep"
+
+/*
+ * Queues a link for the request's `email`, unless `per_recipient` is spent. It looks nothing up, so
+ * neither its answer nor its time depends on whether there is an account.
+ */
+SF_MUST_USE sf_response *sf_auth_link_request(sf_request *req, sf_auth_purpose purpose,
+                                              const sf_limit *per_recipient);
+
+/* Turns queued requests into mail. */
+sf_status sf_auth_send_links(const sf_task *task, sf_error *error);
+
+/* Deletes expired rows. */
+sf_status sf_auth_sweep(const sf_task *task, sf_error *error);
+
+#endif

@@ -1,0 +1,79 @@
+#include "commands/commands.h"
+#include "jobs/jobs.h"
+#include "routes/routes.h"
+#include "sessions.h"
+#include "throttle.h"
+
+#include <sf/mail.h>
+
+extern const sf_file sf_auth_files[];
+
+/* clang-format off */
+static const sf_route *const routes[] = {
+    &sf_auth_login_route,
+    &sf_auth_logout_route,
+    &sf_auth_me_route,
+    &sf_auth_reset_route,
+    &sf_auth_reset_confirm_route,
+    &sf_auth_signup_route,
+    &sf_auth_signup_confirm_route,
+    &sf_auth_password_route,
+    &sf_auth_sessions_route,
+    &sf_auth_revoke_route,
+    &sf_auth_revoke_others_route,
+    &sf_auth_2fa_route,
+    &sf_auth_2fa_verify_route,
+    &sf_auth_2fa_enrol_route,
+    &sf_auth_2fa_confirm_route,
+    &sf_auth_2fa_disable_route,
+    &sf_auth_unlock_route,
+    NULL,
+};
+
+static const sf_command commands[] = {
+    { "user add", "EMAIL [--feature NAME]...", "Add an account, with the password from standard input", 1, -1, sf_auth_command_add },
+    { "user list", "", "List the accounts", 0, 0, sf_auth_command_list },
+    { "user disable", "EMAIL", "Sign an account out everywhere and keep it out", 1, 1, sf_auth_command_disable },
+    { "user enable", "EMAIL", "Let a disabled account sign in again", 1, 1, sf_auth_command_enable },
+    { "user delete", "EMAIL", "Delete an account", 1, 1, sf_auth_command_delete },
+    { "user grant", "EMAIL FEATURE...", "Give an account features", 2, -1, sf_auth_command_grant },
+    { "user revoke", "EMAIL FEATURE...", "Take features away", 2, -1, sf_auth_command_revoke },
+    { "user reset-link", "EMAIL", "Print a link that resets the password", 1, 1, sf_auth_command_reset_link },
+    { "user unlock", "EMAIL", "Give an account its sign-in budgets back", 1, 1, sf_auth_command_unlock },
+    { "user remove-2fa", "EMAIL", "Turn off a second factor that was lost", 1, 1, sf_auth_command_remove_2fa },
+    { "user audit", "[EMAIL]", "Print the latest sign-in events", 0, 1, sf_auth_command_audit },
+    { 0 },
+};
+/* clang-format on */
+
+static const sf_job jobs[] = {
+    { .name = SF_AUTH_LINKS_JOB, .every = "10s", .run = sf_auth_send_links },
+    { .name = SF_AUTH_SWEEP_JOB, .every = "10m", .run = sf_auth_sweep },
+    { 0 },
+};
+
+static void report(sf_metrics *metrics, void *state)
+{
+    sf_auth_hash_load load = sf_auth_hash_queue_load(&((sf_auth_state *)state)->queue);
+    sf_metrics_gauge(metrics, "sf_hash_queue_running", "Passwords being hashed.", load.running);
+    sf_metrics_gauge(metrics, "sf_hash_queue_waiting", "Requests waiting to hash a password.",
+                     load.waiting);
+    sf_metrics_counter(metrics, "sf_hash_queue_served_total", "Turns taken at hashing.",
+                       load.finished);
+    sf_metrics_counter(metrics, "sf_hash_queue_refused_total",
+                       "Requests that found the hashing queue full.", load.refused);
+}
+
+const sf_module sf_auth_module = {
+    .name = "auth",
+    .needs = (const sf_module *const[]){ &sf_mail_module, NULL },
+    .routes = routes,
+    .limits = sf_auth_limits,
+    .commands = commands,
+    .jobs = jobs,
+    .files = sf_auth_files,
+    .authenticate = sf_auth_authenticate,
+    .stateSize = sizeof(sf_auth_state),
+    .configure = sf_auth_configure,
+    .metrics = report,
+};

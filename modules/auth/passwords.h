@@ -1,0 +1,27 @@
+/* The password policy, and hashing by turns. Passwords are given as they were typed. */
+#ifndef SF_AUTH_PASSWORDS_H
+#define SF_AUTH_PASSWORDS_H
+
+#include "state.h"
+
+enum { SF_AUTH_PASSWORD_MAX_LENGTH = 256 };
+
+/* Whether the policy accepts a new password: SF_INVALID, with the reason for an operator. */
+sf_status sf_auth_password_vet(const sf_task *task, const char *password, sf_error *error);
+
+/* The same for a request's field: the 422, or NULL. */
+SF_MUST_USE sf_response *sf_auth_password_refusal(sf_request *req, const char *field);
+
+/* Returns the hash to store, or NULL if the queue is full or memory ran out. */
+const char *sf_auth_password_hash(const sf_task *task, const char *password, bool known_client);
+
+/*
+ * SF_OK if the password is right and SF_INVALID if not; anything else means it was not checked. A
+ * NULL `hash` is never right, and takes as long. `renewed`, which may be NULL, gets a new hash of a
+ * right password if the cost has risen.
+ */
+SF_MUST_USE sf_status sf_auth_password_check(const sf_task *task, const char *hash,
+                                             const char *password, bool known_client,
+                                             const char **renewed);
+
+#endif

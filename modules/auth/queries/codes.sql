@@ -1,0 +1,31 @@
+-- name: set_pending_secret
+-- A secret waits in the session that gave the password for it, so no other session can see it.
+UPDATE auth_sessions SET totp_pending = $2 WHERE token_hash = $1
+
+-- name: find_pending_secret
+SELECT totp_pending FROM auth_sessions WHERE token_hash = $1
+
+-- name: drop_pending_secrets
+UPDATE auth_sessions SET totp_pending = NULL WHERE user_id = $1 AND totp_pending IS NOT NULL
+
+-- name: set_secret
+UPDATE auth_users SET totp_secret = $3, totp_step = $4
+WHERE id = $1 AND generation = $2 AND totp_secret IS NULL
+
+-- name: remove_secret
+UPDATE auth_users SET totp_secret = NULL, totp_step = 0 WHERE id = $1
+
+-- name: spend_step
+UPDATE auth_users SET totp_step = $3 WHERE id = $1 AND totp_secret = $2 AND totp_step < $3
+
+-- name: add_recovery_code
+INSERT INTO auth_recovery_codes (user_id, code_hash) VALUES ($1, $2)
+
+-- name: spend_recovery_code
+DELETE FROM auth_recovery_codes WHERE user_id = $1 AND code_hash = $2
+
+-- name: count_recovery_codes
+SELECT count(*) AS remaining FROM auth_recovery_codes WHERE user_id = $1
+
+-- name: delete_recovery_codes
+DELETE FROM auth_recovery_codes WHERE user_id = $1

@@ -1,0 +1,51 @@
+-- name: find_user
+SELECT id, password_hash, totp_secret, generation, unlocks, disabled
+FROM auth_users WHERE email = $1
+
+-- name: list_users
+SELECT email, features, disabled, totp_secret, created_at FROM auth_users ORDER BY email
+
+-- name: add_user
+INSERT INTO auth_users (email, password_hash, features, created_at) VALUES ($1, $2, '', $3)
+RETURNING id
+
+-- name: set_password
+UPDATE auth_users SET password_hash = $3, generation = generation + 1
+WHERE id = $1 AND generation = $2
+
+-- name: renew_hash
+UPDATE auth_users SET password_hash = $3 WHERE id = $1 AND generation = $2
+
+-- name: disable_user
+UPDATE auth_users SET disabled = 1, generation = generation + 1 WHERE id = $1
+
+-- name: enable_user
+UPDATE auth_users SET disabled = 0 WHERE id = $1
+
+-- name: unlock_user
+UPDATE auth_users SET unlocks = unlocks + 1 WHERE email = $1
+
+-- name: delete_user
+DELETE FROM auth_users WHERE id = $1
+
+-- name: grant_feature
+-- Features are words with one space between them.
+UPDATE auth_users SET features = trim(replace(' ' || features || ' ', ' ' || $2 || ' ', ' ') || $2)
+WHERE id = $1
+
+-- name: revoke_feature
+UPDATE auth_users SET features = trim(replace(' ' || features || ' ', ' ' || $2 || ' ', ' '))
+WHERE id = $1 AND features <> trim(replace(' ' || features || ' ', ' ' || $2 || ' ', ' '))
+
+-- name: spare_session
+UPDATE auth_sessions SET generation = $2 WHERE token_hash = $1
+
+-- name: delete_old_sessions
+DELETE FROM auth_sessions
+WHERE user_id = $1 AND generation < (SELECT generation FROM auth_users WHERE id = $1)
+
+-- name: delete_tokens
+DELETE FROM auth_tokens WHERE email = $1
+
+-- name: delete_addresses
+DELETE FROM auth_addresses WHERE user_id = $1

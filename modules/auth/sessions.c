@@ -1,0 +1,117 @@
+#include "sessions.h"
+
+#include "audit.h"
+#include "clients.h"
+#include "sessions.sql.h"
+
+#include <string.h>
+
+#define SESSION_COOKIE "sf_session"
+
+enum { TOKEN_LENGTH = 43, LONGEST_AGENT = 255 };
+
+/* The live session that the request names, or NULL. It takes one read, by the primary key. */
+static sf_rows *find_session(sf_request *req, const char **digest)
+{
+    const char *token = sf_request_bearer(req);
+    if (!token)
+        token = sf_request_cookie(req, SESSION_COOKIE);
+    if (!token || strlen(token) != TOKEN_LENGTH)
+        return NULL;
+
+    sf_task task = sf_auth_task(req);
+    const sf_auth_state *auth = sf_auth_state_of(task.app);
+    int64_t now = sf_app_now(task.app);
+    *digest = sf_auth_digest(task.arena, token);
+    sf_rows *found = sf_db_query(task.db, SQL_FIND_SESSION, *digest, now - auth->session_idle_ms,
+                                 now - auth->session_lifetime_ms);
+    if (!sf_rows_count(found))
+        return NULL;
+
+    int64_t used_at = sf_rows_int(found, 0, "used_at");
+    if (now - used_at >= SF_AUTH_MINUTE)
+        sf_db_query(task.db, SQL_TOUCH_SESSION, *digest, used_at, now);
+    return found;
+}
+
+static const char *const *split_features(sf_arena *arena, const char *text)
+{
+    if (!text || !*text)
+        return NULL;
+    size_t count = 1;
+    for (const char *c = text; *c; c++)
+        count += *c == ' ';
+    char *rest = sf_arena_copy(arena, text, strlen(text));
+    const char **features = sf_arena_alloc(arena, (count + 1) * sizeof *features);
+    for (size_t i = 0; features && rest; i++)
+        features[i] = strsep(&rest, " ");
+    return features;
+}
+
+const sf_user *sf_auth_authenticate(sf_request *req)
+{
+    const char *digest;
+    sf_arena *arena = sf_request_arena(req);
+    sf_rows *found = find_session(req, &digest);
+    sf_user *user = found ? sf_arena_alloc(arena, sizeof *user) : NULL;
+    if (!user)
+        return NULL;
+    user->id = sf_rows_text(found, 0, "id");
+    user->email = sf_rows_text(found, 0, "email");
+    user->features = split_features(arena, sf_rows_text(found, 0, "features"));
+    return sf_arena_failed(arena) ? NULL : user;
+}
+
+sf_response *sf_auth_session_missing(sf_request *req)
+{
+    return sf_reply_error(req, 401, NULL, SF_MSG("Please sign in."));
+}
+
+sf_response *sf_auth_session_require(sf_request *req, sf_auth_session *session)
+{
+    *session = (sf_auth_session){ 0 };
+    sf_rows *found = find_session(req, &session->digest);
+    if (found)
+        session->user = sf_auth_user_find(sf_request_db(req), sf_rows_text(found, 0, "email"));
+    bool live = session->user.id && session->user.generation == sf_rows_int(found, 0, "generation");
+    return live ? NULL : sf_auth_session_missing(req);
+}
+
+/* A header is bytes, and the list of sessions is text. */
+static const char *user_agent(sf_request *req)
+{
+    const char *header = sf_request_header(req, "User-Agent");
+    char *agent =
+        sf_arena_copy(sf_request_arena(req), header, header ? strnlen(header, LONGEST_AGENT) : 0);
+    for (char *c = agent; c && *c; c++)
+        if (*c < ' ' || *c > '~')
+            *c = '?';
+    return agent;
+}
+
+const char *sf_auth_session_open(sf_request *req, const sf_auth_user *user, const char *method)
+{
+    sf_task task = sf_auth_task(req);
+    const char *token = sf_random_token(task.arena);
+    sf_rows *added = sf_db_query(task.db, SQL_ADD_SESSION, sf_auth_digest(task.arena, token),
+                                 user->id, user->generation, sf_app_now(task.app),
+                                 sf_request_client(req), user_agent(req));
+    if (!sf_rows_changed(added)) {
+        sf_db_rollback(task.db);
+        return NULL;
+    }
+    sf_auth_trust_address(req, user, 30 * SF_AUTH_DAY);
+    sf_auth_audit(req, "login", user->email, method);
+    if (sf_db_commit(task.db) != SF_OK)
+        return NULL;
+
+    int64_t seconds = sf_auth_state_of(task.app)->session_lifetime_ms / 1000;
+    sf_reply_cookie(req, &(sf_cookie){ .name = SESSION_COOKIE, .value = token, .maxAge = seconds });
+    sf_auth_trust_device(req, user);
+    return token;
+}
+
+void sf_auth_session_forget(sf_request *req)
+{
+    sf_reply_cookie(req, &(sf_cookie){ .name = SESSION_COOKIE });
+}

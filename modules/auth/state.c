@@ -1,0 +1,99 @@
+#include "state.h"
+
+#include "flows.h"
+#include "passwords.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* OWASP's floor for Argon2id. */
+enum { LEAST_MEMORY_MIB = 19, LEAST_PASSES = 2 };
+
+static sf_status configure_test_switch(sf_app *app, sf_auth_state *auth, sf_error *error)
+{
+    sf_settings *settings = sf_app_settings(app);
+    bool testing = sf_setting_bool(settings, "SF_TEST_MODE", false);
+    bool opt_in =
+        sf_setting_choice(settings, "SF_TEST_AUTH_RATE_LIMIT_MODE", -1, SF_NAMES("opt-in")) == 0;
+    bool production =
+        sf_setting_choice(settings, "SF_ENV", 0, SF_NAMES("development", "production")) == 1;
+
+    if (production && (testing || opt_in))
+        return sf_fail(error, SF_INVALID, "%s is a test switch, which SF_ENV=production refuses",
+                       testing ? "SF_TEST_MODE" : "SF_TEST_AUTH_RATE_LIMIT_MODE");
+    auth->limits_opt_in = testing && opt_in;
+    if (auth->limits_opt_in)
+        sf_app_log(app, SF_WARN,
+                   "SF_TEST_MODE and SF_TEST_AUTH_RATE_LIMIT_MODE=opt-in are set: sign-in is not "
+                   "limited unless a request has the header x-om-test-rate-limit: on");
+    return SF_OK;
+}
+
+static void configure_hashing(sf_settings *settings, sf_auth_state *auth)
+{
+    auth->cost.memoryKib = 1024 * sf_setting_int(settings, "SF_PASSWORD_MEMORY_MIB",
+                                                 LEAST_MEMORY_MIB, LEAST_MEMORY_MIB, 4096);
+    auth->cost.passes =
+        sf_setting_int(settings, "SF_PASSWORD_PASSES", LEAST_PASSES, LEAST_PASSES, 100);
+
+    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    long usual = cores < 2 ? 2 : cores > 4 ? 4 : cores;
+    sf_auth_hash_queue_init(&auth->queue,
+                            sf_setting_int(settings, "SF_PASSWORD_HASHERS", usual, 2, 256),
+                            sf_setting_int(settings, "SF_THREADS", 256, 1, INT32_MAX));
+}
+
+sf_status sf_auth_configure(sf_app *app, void *state, sf_error *error)
+{
+    sf_auth_state *auth = state;
+    sf_settings *settings = sf_app_settings(app);
+
+    configure_hashing(settings, auth);
+    auth->password_min_length =
+        sf_setting_int(settings, "SF_PASSWORD_MIN_LENGTH", 15, 8, SF_AUTH_PASSWORD_MAX_LENGTH);
+    /* Use is noted once a minute, so a shorter idle time would end sessions that are in use. */
+    auth->session_idle_ms =
+        sf_setting_duration(settings, "SF_SESSION_IDLE", 7 * SF_AUTH_DAY, 2 * SF_AUTH_MINUTE);
+    auth->session_lifetime_ms =
+        sf_setting_duration(settings, "SF_SESSION_LIFETIME", 30 * SF_AUTH_DAY, 1000);
+    auth->audit_retention_ms =
+        sf_setting_duration(settings, "SF_AUDIT_RETENTION", 90 * SF_AUTH_DAY, 1000);
+    auth->signup_open = sf_setting_choice(settings, "SF_SIGNUP", 0, SF_NAMES("closed", "open"));
+
+    sf_status status = configure_test_switch(app, auth, error);
+    const char *blocklist = sf_setting_text(settings, "SF_PASSWORD_BLOCKLIST", NULL);
+    if (status == SF_OK && blocklist)
+        status = sf_auth_blocklist_load(&auth->blocklist, sf_app_arena(app), blocklist, error);
+    return status;
+}
+
+bool sf_auth_signup_is_open(const sf_app *app)
+{
+    return sf_auth_state_of(app)->signup_open;
+}
+
+int64_t sf_auth_password_min_length(const sf_app *app)
+{
+    return sf_auth_state_of(app)->password_min_length;
+}
+
+const char *sf_auth_digest(sf_arena *arena, const char *text)
+{
+    const char *digest = text ? sf_sha256(arena, text, strlen(text)) : NULL;
+    return digest ? digest : "";
+}
+
+static void release_json(void *value)
+{
+    json_decref(value);
+}
+
+json_t *sf_auth_keep(sf_arena *arena, json_t *value)
+{
+    return sf_arena_defer(arena, release_json, value);
+}
+
+sf_response *sf_auth_commit(sf_request *req)
+{
+    return sf_db_commit(sf_request_db(req)) == SF_OK ? NULL : sf_reply_unavailable(req);
+}

@@ -56,11 +56,11 @@ sf_response *sf_auth_password_refusal(sf_request *req, const char *field)
     int64_t bound = found == TOO_LONG ? SF_AUTH_PASSWORD_MAX_LENGTH
                                       : sf_auth_state_of(task.app)->password_min_length;
     const char *sentence = found == TOO_LONG
-                               ? sf_translate_plural(req, "Use at most %d character.",
-                                                     "Use at most %d characters.", bound)
-                               : sf_translate_plural(req, "Use at least %d character.",
-                                                     "Use at least %d characters.", bound);
-    return sf_reply_invalid(req, field, sf_arena_printf(task.arena, sentence, (int)bound));
+                               ? sf_translate_plural(req, "Use at most %lld character.",
+                                                     "Use at most %lld characters.", bound)
+                               : sf_translate_plural(req, "Use at least %lld character.",
+                                                     "Use at least %lld characters.", bound);
+    return sf_reply_invalid(req, field, sf_arena_printf(task.arena, sentence, (long long)bound));
 }
 
 const char *sf_auth_password_hash(const sf_task *task, const char *password, bool known_client)

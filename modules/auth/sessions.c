@@ -64,7 +64,7 @@ const sf_user *sf_auth_authenticate(sf_request *req)
 
 sf_response *sf_auth_session_missing(sf_request *req)
 {
-    return sf_reply_error(req, 401, NULL, SF_MSG("Please sign in."));
+    return sf_reply_error(req, 401, NULL, SF_MSG("You need to sign in."));
 }
 
 sf_response *sf_auth_session_require(sf_request *req, sf_auth_session *session)

@@ -4,17 +4,10 @@
 
 typedef enum fault { NONE, NOT_TEXT, TOO_SHORT, TOO_LONG, BLOCKED } fault;
 
-/* NFC joins at most four characters into one, so longer text is no password in any form. */
-static const char *normalise(sf_arena *arena, const char *password)
-{
-    bool hopeless = sf_text_length(password) > 4 * (size_t)SF_AUTH_PASSWORD_MAX_LENGTH;
-    return hopeless ? password : sf_text_nfc(arena, password);
-}
-
 static fault fault_in(const sf_task *task, const char *typed)
 {
     const sf_auth_state *auth = sf_auth_state_of(task->app);
-    const char *password = normalise(task->arena, typed);
+    const char *password = sf_text_nfc(task->arena, typed);
     int64_t length = (int64_t)sf_text_length(password);
     if (!password)
         return NOT_TEXT;
@@ -66,7 +59,7 @@ sf_response *sf_auth_password_refusal(sf_request *req, const char *field)
 const char *sf_auth_password_hash(const sf_task *task, const char *password, bool known_client)
 {
     sf_auth_state *auth = sf_auth_state_of(task->app);
-    password = normalise(task->arena, password);
+    password = sf_text_nfc(task->arena, password);
     if (!password || !sf_auth_hash_queue_enter(&auth->queue, known_client))
         return NULL;
     const char *hash = sf_password_hash(task->arena, password, auth->cost);
@@ -81,7 +74,7 @@ sf_status sf_auth_password_check(const sf_task *task, const char *hash, const ch
         return sf_auth_password_hash(task, password, known_client) ? SF_INVALID : SF_UNAVAILABLE;
 
     sf_auth_state *auth = sf_auth_state_of(task->app);
-    password = normalise(task->arena, password);
+    password = sf_text_nfc(task->arena, password);
     if (!password || !sf_auth_hash_queue_enter(&auth->queue, known_client))
         return SF_UNAVAILABLE;
     sf_status verdict = sf_password_verify(hash, password);

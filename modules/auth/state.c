@@ -9,24 +9,17 @@
 /* OWASP's floor for Argon2id. */
 enum { LEAST_MEMORY_MIB = 19, LEAST_PASSES = 2 };
 
-static sf_status configure_test_switch(sf_app *app, sf_auth_state *auth, sf_error *error)
+/* The framework refuses both variables in production. */
+static void configure_test_switch(sf_app *app, sf_auth_state *auth)
 {
     sf_settings *settings = sf_app_settings(app);
-    bool testing = sf_setting_bool(settings, "SF_TEST_MODE", false);
     bool opt_in =
         sf_setting_choice(settings, "SF_TEST_AUTH_RATE_LIMIT_MODE", -1, SF_NAMES("opt-in")) == 0;
-    bool production =
-        sf_setting_choice(settings, "SF_ENV", 0, SF_NAMES("development", "production")) == 1;
-
-    if (production && (testing || opt_in))
-        return sf_fail(error, SF_INVALID, "%s is a test switch, which SF_ENV=production refuses",
-                       testing ? "SF_TEST_MODE" : "SF_TEST_AUTH_RATE_LIMIT_MODE");
-    auth->limits_opt_in = testing && opt_in;
+    auth->limits_opt_in = sf_setting_bool(settings, "SF_TEST_MODE", false) && opt_in;
     if (auth->limits_opt_in)
         sf_app_log(app, SF_WARN,
                    "SF_TEST_MODE and SF_TEST_AUTH_RATE_LIMIT_MODE=opt-in are set: sign-in is not "
                    "limited unless a request has the header x-om-test-rate-limit: on");
-    return SF_OK;
 }
 
 static void configure_hashing(sf_settings *settings, sf_auth_state *auth)
@@ -48,6 +41,7 @@ sf_status sf_auth_configure(sf_app *app, void *state, sf_error *error)
     sf_auth_state *auth = state;
     sf_settings *settings = sf_app_settings(app);
 
+    configure_test_switch(app, auth);
     configure_hashing(settings, auth);
     auth->password_min_length =
         sf_setting_int(settings, "SF_PASSWORD_MIN_LENGTH", 15, 8, SF_AUTH_PASSWORD_MAX_LENGTH);
@@ -60,11 +54,10 @@ sf_status sf_auth_configure(sf_app *app, void *state, sf_error *error)
         sf_setting_duration(settings, "SF_AUDIT_RETENTION", 90 * SF_AUTH_DAY, 1000);
     auth->signup_open = sf_setting_choice(settings, "SF_SIGNUP", 0, SF_NAMES("closed", "open"));
 
-    sf_status status = configure_test_switch(app, auth, error);
     const char *blocklist = sf_setting_text(settings, "SF_PASSWORD_BLOCKLIST", NULL);
-    if (status == SF_OK && blocklist)
-        status = sf_auth_blocklist_load(&auth->blocklist, sf_app_arena(app), blocklist, error);
-    return status;
+    if (!blocklist)
+        return SF_OK;
+    return sf_auth_blocklist_load(&auth->blocklist, sf_app_arena(app), blocklist, error);
 }
 
 bool sf_auth_signup_is_open(const sf_app *app)

@@ -28,7 +28,10 @@ static sf_response *save_note(sf_request *req)
 }
 
 const sf_route notes_edit_page = {
-    SF_GET("/notes/:id", edit_note),  .page = true, .requireAuth = true, .rateLimit = { API_QUOTA },
+    SF_GET("/notes/:id", edit_note), /* "/notes/new" is exact, so it wins */
+    .page = true,
+    .requireAuth = true,
+    .rateLimit = { API_QUOTA },
     .fields = SF_FIELDS({ NOTE_ID }),
 };
 

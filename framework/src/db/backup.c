@@ -1,3 +1,4 @@
+#include "base/status.h"
 #include "db/database.h"
 #include "db/pool.h"
 #include "sqlite_driver.sql.h"
@@ -11,7 +12,7 @@ static sf_status copy_into(sf_database *database, const char *path, sf_error *er
 {
     sf_arena *arena = sf_arena_new();
     if (!arena)
-        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+        return sf_no_memory(error);
     sf_db *db = sf_database_handle(database, arena);
     sf_db_query(db, SQL_COPY_INTO, path);
     sf_status status = sf_db_status(db, error);

@@ -1,5 +1,6 @@
 #include "db/database.h"
 
+#include "base/status.h"
 #include "db/pool.h"
 
 #include <limits.h>
@@ -68,7 +69,7 @@ sf_database *sf_database_configure(sf_arena *arena, sf_settings *settings, const
     }
     if (!sf_arena_failed(arena))
         return database;
-    sf_fail(error, SF_NO_MEMORY, "out of memory");
+    sf_no_memory(error);
     return NULL;
 }
 

@@ -1,3 +1,4 @@
+#include "base/status.h"
 #include "db/database.h"
 #include "db/pool.h"
 #include "ledger.sql.h"
@@ -48,7 +49,7 @@ static sf_status add_file(module_plan *plan, const sf_file *file, sf_error *erro
             return sf_fail(error, SF_INVALID, "%s sorts after %s: pad the numbers with zeros",
                            file->path, (*at)->name);
     if (!name || (!*at && !(*at = sf_arena_alloc(plan->arena, sizeof **at))))
-        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+        return sf_no_memory(error);
 
     const char *driver = plan->database->target.driver->name;
     (*at)->name = name;
@@ -127,7 +128,7 @@ static sf_status migrate(sf_database *database, const char *module, const sf_fil
 {
     module_plan plan = { .database = database, .arena = sf_arena_new(), .module = module };
     if (!plan.arena)
-        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+        return sf_no_memory(error);
     sf_error cause;
     sf_status status = make_plan(&plan, files, &cause);
     if (status == SF_OK && !check_only)

@@ -1,4 +1,5 @@
 #include "base/arena.h"
+#include "base/status.h"
 #include "db/postgresql.h"
 #include "ledger.sql.h"
 #include "postgresql_driver.sql.h"
@@ -55,7 +56,7 @@ static sf_status make_room(sf_db_link *link, sf_arena *arena, sf_error *error)
     if (!sf_arena_failed(arena))
         return sql.size ? command(link, sql.data, error) : SF_OK;
     sf_postgresql_close(link);
-    return sf_fail(error, SF_NO_MEMORY, "out of memory");
+    return sf_no_memory(error);
 }
 
 /* A failure closes the link, and the entry goes with it. */
@@ -100,10 +101,8 @@ static sf_status find_prepared(sf_db_link *link, const sf_db_call *call, sf_aren
     if (entry && !known)
         entry->prepared = malloc(sizeof(prepared) + call->count * sizeof(Oid));
     *found = entry ? entry->prepared : NULL;
-    if (!*found) {
-        sf_fail(error, SF_NO_MEMORY, "out of memory");
-        return SF_NO_MEMORY;
-    }
+    if (!*found)
+        return sf_no_memory(error);
     return known ? SF_OK : prepare(link, call, *found, arena, error);
 }
 
@@ -116,7 +115,7 @@ static sf_status execute(sf_db_link *link, const sf_db_call *call, sf_rows *rows
     if (status != SF_OK)
         return status;
     if (!sf_postgresql_bind(rows->arena, call, statement->types, &bound))
-        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+        return sf_no_memory(error);
 
     int sent = PQsendQueryPrepared(link->connection, statement->name, (int)call->count,
                                    bound.values, bound.lengths, bound.formats, 0);

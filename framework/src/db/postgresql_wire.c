@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/status.h"
 #include "db/postgresql.h"
 
 #include <errno.h>
@@ -62,7 +63,7 @@ sf_status sf_postgresql_connect(sf_db_link *link, sf_error *error)
         SF_NAMES("connect_timeout", "fallback_application_name", "dbname", "client_encoding"),
         SF_NAMES(seconds, "steadfast", link->target->address, "UTF8"), true);
     if (!connection)
-        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+        return sf_no_memory(error);
     link->connection = connection;
     if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, true) != 0)
         return lose(link, PQerrorMessage(connection), error);

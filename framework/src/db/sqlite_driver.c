@@ -1,5 +1,6 @@
 #include "base/arena.h"
 #include "base/span.h"
+#include "base/status.h"
 #include "db/driver.h"
 #include "ledger.sql.h"
 #include "sqlite_driver.sql.h"
@@ -19,7 +20,7 @@ static sf_status fail(const sf_db_link *link, int code, const char *sql, sf_erro
     case SQLITE_MISMATCH:
         return sf_fail(error, SF_CONFLICT, "%s", cause);
     case SQLITE_NOMEM:
-        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+        return sf_no_memory(error);
     case SQLITE_ERROR:
     case SQLITE_TOOBIG:
         return sf_fail(error, SF_FAILED, "%s%s%.200s", cause, sql ? ", in: " : "", sql ? sql : "");

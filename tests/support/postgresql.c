@@ -1,0 +1,105 @@
+#include "support/postgresql.h"
+
+#include <glob.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct {
+    const char *programs;
+    const char *folder;
+    int port;
+    int databases;
+    test_process *process;
+} server;
+
+/* Debian keeps the server's programs off PATH. */
+static const char *find_programs(void)
+{
+    glob_t found;
+    bool debian = glob("/usr/lib/postgresql/*/bin/initdb", 0, NULL, &found) == 0;
+    const char *initdb = debian ? found.gl_pathv[found.gl_pathc - 1] : require_program("initdb");
+    const char *folder = scratch_printf("%.*s", (int)(strrchr(initdb, '/') - initdb), initdb);
+    globfree(&found);
+    return folder;
+}
+
+/* PostgreSQL refuses to run as root. */
+static test_process *launch(const char *program, const char *const *arguments)
+{
+    const char *argv[24] = { "setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups",
+                             "--pdeathsig=QUIT" };
+    size_t count = geteuid() == 0 ? 5 : 0;
+    argv[count++] = scratch_printf("%s/%s", server.programs, program);
+    while (*arguments)
+        argv[count++] = *arguments++;
+    argv[count] = NULL;
+    return process_start(argv, SF_NAMES(scratch_printf("PGDATA=%s/data", server.folder)), NULL);
+}
+
+static void give_to_postgres(const char *path)
+{
+    const struct passwd *user = getpwnam("postgres");
+    if (!user)
+        skip_for_lack_of("a user named postgres");
+    assert_return_code(chown(path, user->pw_uid, user->pw_gid), 0);
+}
+
+/* Killing it would leave its shared memory behind. */
+static void shut_down(void *process)
+{
+    process_stop(process, SIGQUIT);
+}
+
+void postgresql_start(void)
+{
+    server.process = launch("postgres", SF_NAMES("-h", "127.0.0.1", "-k", "", "-F", "-B", "16MB",
+                                                 "-p", scratch_printf("%d", server.port)));
+    scratch_defer(shut_down, server.process);
+    process_await(server.process, "ready to accept connections");
+}
+
+void postgresql_stop(void)
+{
+    assert_int_equal(process_stop(server.process, SIGINT), 0);
+}
+
+static void make_cluster(void)
+{
+    server.programs = find_programs();
+    server.folder = scratch_folder();
+    server.port = scratch_port();
+    const char *password = scratch_write(server.folder, "password", POSTGRESQL_PASSWORD);
+    if (geteuid() == 0) {
+        give_to_postgres(server.folder);
+        give_to_postgres(password);
+    }
+    assert_exit(
+        launch("initdb", SF_NAMES("--no-sync", "--no-locale", "--encoding=UTF8", "--username=app",
+                                  "--auth=scram-sha-256", "--pwfile", password)),
+        0);
+    postgresql_start();
+}
+
+static const char *url_of(const char *database)
+{
+    return scratch_printf("postgresql://app:hunter2%%40%%2Fhunter2@127.0.0.1:%d/%s", server.port,
+                          database);
+}
+
+const char *postgresql_ask(const char *url, const char *sql)
+{
+    test_process *psql = process_start(
+        SF_NAMES(scratch_printf("%s/psql", server.programs), "-XAtq", "-c", sql, url), NULL, NULL);
+    assert_exit(psql, 0);
+    return process_output(psql);
+}
+
+const char *postgresql_url(void)
+{
+    if (!server.process)
+        make_cluster();
+    const char *name = scratch_printf("test%d", ++server.databases);
+    postgresql_ask(url_of("postgres"), scratch_printf("CREATE DATABASE %s", name));
+    return url_of(name);
+}

@@ -101,7 +101,7 @@ static const char *exchange(PGconn *connection, int64_t deadline)
 static sf_status judge(const PGresult *result, sf_error *error)
 {
     /* The classes of SQLSTATE that pass: connection, read-only, deadlock, resources, shutdown... */
-    static const char *const passing[] = { "08", "25006", "40", "53", "55P03", "57", "58", "XX" };
+    static const char *const passing[] = { "080", "25006", "40", "53", "55P03", "57", "58", "XX" };
     if (PQresultStatus(result) == PGRES_COMMAND_OK || PQresultStatus(result) == PGRES_TUPLES_OK ||
         PQresultStatus(result) == PGRES_EMPTY_QUERY)
         return SF_OK;

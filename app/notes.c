@@ -26,3 +26,10 @@ const char *notes_typed_body(sf_request *req)
             sf_buffer_add(&body, c, 1);
     return sf_buffer_text(&body);
 }
+
+sf_response *notes_form(sf_request *req, bool saved)
+{
+    /* A limit refuses before the body is read. Reading it now saves the writer's work. */
+    sf_request_field(req, "body");
+    return sf_reply_page(req, 200, "note.html", "{s:b}", "saved", saved);
+}

@@ -29,4 +29,7 @@ const char *notes_title(sf_request *req);
 /* A form's `body` field, without the CR that a browser puts before each line feed. */
 const char *notes_typed_body(sf_request *req);
 
+/* The form for a note, new or `saved`. After a refusal it holds what was typed. */
+sf_response *notes_form(sf_request *req, bool saved);
+
 #endif

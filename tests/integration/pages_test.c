@@ -306,7 +306,10 @@ static void an_app_replaces_one_template(void **state)
     static const char own[] = "Welcome to {{app}}. {{> alert.html}}{{> auth/field-email.html}}";
     const sf_module look = {
         .name = "look",
-        .files = (const sf_file[]){ { "templates/auth/login.html", own, sizeof own - 1 }, { 0 } },
+        .files =
+            (const sf_file[]){
+                { .path = "templates/auth/login.html", .data = own, .size = sizeof own - 1 },
+                { 0 } },
     };
     const sf_app_options app = {
         .name = "Mine",

@@ -14,10 +14,9 @@ static sf_response *edit_note(sf_request *req)
                 : no_such_note(req);
 }
 
-/* After a refusal the template's `form` holds what was typed, in place of the stored note. */
 static sf_response *form(sf_request *req)
 {
-    return sf_reply_page(req, 200, "note.html", "{s:b}", "saved", true);
+    return notes_form(req, true);
 }
 
 static sf_response *save_note(sf_request *req)

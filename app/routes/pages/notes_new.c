@@ -2,7 +2,7 @@
 
 static sf_response *form(sf_request *req)
 {
-    return sf_reply_page(req, 200, "note.html", NULL);
+    return notes_form(req, false);
 }
 
 static sf_response *create_note(sf_request *req)

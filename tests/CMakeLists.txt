@@ -31,7 +31,12 @@ target_compile_definitions(test-support PUBLIC
 target_link_libraries(test-support PUBLIC
   $<TARGET_NAME_IF_EXISTS:sample> steadfast::auth steadfast::mail steadfast::testing)
 
-add_dependencies(test-support sf-app-catalogues)
+foreach(domain shop steadfast)
+  _steadfast_compile(test-catalogues-${domain} ${domain} ${CMAKE_CURRENT_SOURCE_DIR}/data/locales/${domain}
+                     ${CMAKE_CURRENT_BINARY_DIR}/shop-locale)
+endforeach()
+add_dependencies(test-catalogues-shop test-catalogues-steadfast)
+add_dependencies(test-support sf-app-catalogues test-catalogues-shop)
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      unit/*_test.c integration/*_test.c)

@@ -1,0 +1,126 @@
+#include "base/settings.h"
+#include "net/client.h"
+#include "support/process.h"
+
+static const char *warning;
+
+static void keep_line(void *data, sf_log_level level, const char *line)
+{
+    warning = scratch_printf("%s", line);
+}
+
+static sf_client_rules *load(const char *const *entries, sf_error *error)
+{
+    static const sf_logger logger = { .sink.write = keep_line };
+    sf_arena *arena = scratch_arena();
+    return sf_client_rules_load(arena, sf_settings_load(arena, entries), &logger, error);
+}
+
+static const char *key(const char *setting, const char *peer, const char *chain)
+{
+    sf_client client;
+    sf_client_identify(load(SF_NAMES(setting), NULL), peer, chain, &client);
+    return scratch_printf("%s%s", client.key, client.allowlisted ? " allowed" : "");
+}
+
+static void by_default_the_peer_is_the_client(void **state)
+{
+    assert_string_equal(key("X=", "192.0.2.1", "203.0.113.7"), "192.0.2.1");
+    assert_string_equal(key("X=", "::ffff:100.10.0.255", NULL), "100.10.0.255");
+    assert_string_equal(key("X=", "", "203.0.113.7"), "global");
+    assert_string_equal(key("X=", NULL, NULL), "global");
+}
+
+static void every_spelling_of_an_address_is_one_key(void **state)
+{
+    const char *depth = "RATE_LIMIT_TRUST_PROXY_DEPTH=1";
+    for (const char *const *v4 = SF_NAMES("203.0.113.7", " 203.0.113.7:50001\t",
+                                          "::ffff:203.0.113.7", "[::FFFF:cb00:7107]:443");
+         *v4; v4++)
+        assert_string_equal(key(depth, "10.0.0.1", *v4), "203.0.113.7");
+    for (const char *const *v6 = SF_NAMES("2001:db8::7", "[2001:DB8::8]:50001",
+                                          "[2001:db8::1%eth0]", "2001:0db8:0:0:ffff:1:2:3%1");
+         *v6; v6++)
+        assert_string_equal(key(depth, "10.0.0.1", *v6), "2001:db8::/64");
+    assert_string_equal(key(depth, "10.0.0.1", "2001:db8:0:1::7"), "2001:db8:0:1::/64");
+}
+
+static void depth_counts_from_the_end_and_never_takes_another_entry(void **state)
+{
+    const char *depth = "RATE_LIMIT_TRUST_PROXY_DEPTH=2";
+    assert_string_equal(key(depth, "10.0.0.1", "192.0.2.9, 203.0.113.7,10.0.0.2"), "203.0.113.7");
+    assert_string_equal(key(depth, "10.0.0.1", NULL), "global");
+    assert_string_equal(key(depth, "10.0.0.1", "203.0.113.7"), "global");
+    for (const char *const *bad = SF_NAMES("", "unknown", "203.0.113", "203.0.113.07",
+                                           "203.0.113.7:x", "203.0.113.7:65536", "[::1", "[::1]x",
+                                           "example.com", scratch_repeat("1:", 500));
+         *bad; bad++)
+        assert_string_equal(key(depth, "10.0.0.1", scratch_printf("192.0.2.9,%s,10.0.0.2", *bad)),
+                            "global");
+    assert_string_equal(key("RATE_LIMIT_TRUST_PROXY_DEPTH=9223372036854775807", "10.0.0.1", "::1"),
+                        "global");
+}
+
+static void listed_proxies_are_skipped_from_the_right(void **state)
+{
+    const char *list = "RATE_LIMIT_TRUST_PROXY=10.0.0.0/9, 2001:DB8::1 ,";
+    assert_string_equal(key(list, "10.0.0.1", "192.0.2.9, 203.0.113.7, 2001:db8::1, 10.127.0.1"),
+                        "203.0.113.7");
+    assert_string_equal(key(list, "::ffff:10.0.0.1", "192.0.2.9, 10.128.0.1"), "10.128.0.1");
+    assert_string_equal(key(list, "10.0.0.1", "192.0.2.9, 2001:db8::2"), "2001:db8::/64");
+    assert_string_equal(key(list, "192.0.2.1", "203.0.113.7"), "192.0.2.1");
+    assert_string_equal(key(list, "10.0.0.1", "10.0.0.2"), "10.0.0.1");
+    assert_string_equal(key(list, "10.0.0.1", NULL), "10.0.0.1");
+    assert_string_equal(key(list, "10.0.0.1", "203.0.113.7, unknown, 10.0.0.2"), "global");
+}
+
+static void the_allowlist_holds_whole_addresses(void **state)
+{
+    const char *list = "RATE_LIMIT_ALLOWLIST=192.0.2.0/25,2001:db8::1";
+    assert_string_equal(key(list, "192.0.2.127", NULL), "192.0.2.127 allowed");
+    assert_string_equal(key(list, "192.0.2.128", "192.0.2.1"), "192.0.2.128");
+    assert_string_equal(key(list, "2001:db8::1", NULL), "2001:db8::/64 allowed");
+    assert_string_equal(key(list, "2001:db8::2", NULL), "2001:db8::/64");
+    assert_string_equal(key("RATE_LIMIT_ALLOWLIST=0.0.0.0/0", "2001:db8::2", NULL),
+                        "2001:db8::/64");
+    assert_string_equal(key("RATE_LIMIT_ALLOWLIST=::/0", "unknown", NULL), "global");
+}
+
+static void bad_settings_are_named(void **state)
+{
+    sf_error error;
+    for (const char *const *bad =
+             SF_NAMES("10.0.0.0/33", "::/129", "10.0.0.0/", "10.0.0.0/-1", "proxy");
+         *bad; bad++) {
+        assert_null(load(SF_NAMES(scratch_printf("RATE_LIMIT_ALLOWLIST=::1,%s", *bad)), &error));
+        assert_has(error.message, scratch_printf("RATE_LIMIT_ALLOWLIST has \"%s\"", *bad));
+    }
+    assert_null(
+        load(SF_NAMES("RATE_LIMIT_TRUST_PROXY=::1", "RATE_LIMIT_TRUST_PROXY_DEPTH=1"), &error));
+    assert_has(error.message, "both set");
+}
+
+static void a_bad_depth_warns_and_means_zero(void **state)
+{
+    for (const char *const *bad = SF_NAMES("-1", "true", "1.5", "99999999999999999999"); *bad;
+         bad++) {
+        const char *setting = scratch_printf("RATE_LIMIT_TRUST_PROXY_DEPTH=%s", *bad);
+        warning = "";
+        assert_false(sf_client_rules_trust_proxy(load(SF_NAMES(setting), NULL)));
+        assert_has(warning, *bad);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(by_default_the_peer_is_the_client),
+        cmocka_unit_test(every_spelling_of_an_address_is_one_key),
+        cmocka_unit_test(depth_counts_from_the_end_and_never_takes_another_entry),
+        cmocka_unit_test(listed_proxies_are_skipped_from_the_right),
+        cmocka_unit_test(the_allowlist_holds_whole_addresses),
+        cmocka_unit_test(bad_settings_are_named),
+        cmocka_unit_test(a_bad_depth_warns_and_means_zero),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

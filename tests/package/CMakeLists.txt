@@ -1,0 +1,11 @@
+# These build their own copy of the sources, so a sanitizer would change nothing in them.
+if(SF_SANITIZE)
+  return()
+endif()
+foreach(way installed fetched)
+  sf_add_test(package-${way} package bash ${CMAKE_CURRENT_SOURCE_DIR}/${way}.sh
+              -DSF_WITH_REDIS=${SF_WITH_REDIS} -DSF_WITH_POSTGRESQL=${SF_WITH_POSTGRESQL}
+              -DSF_WITH_SMTP=${SF_WITH_SMTP})
+  set_tests_properties(package-${way} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endforeach()
+sf_add_test(package-translate package bash ${CMAKE_CURRENT_SOURCE_DIR}/translate.sh)

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# The installed package serves its users after it is moved and its source and build trees are gone.
+# shellcheck source=tests/package/common.sh
+source "$(dirname "$0")/common.sh"
+require git curl c++ nm pkg-config dpkg-deb python3
+
+copy_sources
+build source -DSF_BUILD_SAMPLE=OFF -DSF_BUILD_TESTS=OFF -DCMAKE_INSTALL_LIBDIR=lib "$@"
+quietly cmake --install source/build --prefix "$work/first"
+quietly cpack --config source/build/CPackConfig.cmake -B "$work/deb"
+quietly source/tools/new-project shop
+rm -rf source
+mv first prefix
+export CMAKE_PREFIX_PATH=$work/prefix PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig
+
+echo "Only sf_ symbols are exported"
+symbols=$(nm -gP --defined-only prefix/lib/*.a | awk 'NF > 1 { print $1 }')
+has "$symbols" sf_main
+if grep -v '^sf_' <<<"$symbols"; then fail "those symbols lack the prefix"; fi
+
+echo "Each header compiles alone, as C and as C++"
+strictly=(-Iprefix/include -Wall -Wextra -Werror -fsyntax-only)
+cc -std=c11 -Wpedantic "${strictly[@]}" -x c prefix/include/sf/*.h
+c++ -std=c++17 "${strictly[@]}" -x c++ prefix/include/sf/*.h
+
+echo "The limiter links alone, from C++ too"
+cp -R "$checkout/tests/package/limiter" .
+build limiter -DSF_civetweb_INCLUDE= -DSF_sqlite3_INCLUDE=
+limiter/build/count
+read -ra flags < <(pkg-config --cflags --libs steadfast-limiter)
+[[ ${flags[*]} != *civetweb* && ${flags[*]} != *sqlite* ]] || fail "too much in ${flags[*]}"
+c++ -x c++ limiter/count.c -o count "${flags[@]}"
+./count
+
+echo "A missing library is named"
+refuses "install libsodium-dev" cmake -B limiter/build limiter -DSF_sodium_INCLUDE=
+
+echo "The .deb holds the same files, and depends on all that they link"
+dpkg-deb --extract deb/libsteadfast-dev_*.deb unpacked
+diff -r prefix unpacked/usr
+depends=$(dpkg-deb --field deb/libsteadfast-dev_*.deb Depends)
+for flag in $(pkg-config --libs-only-l steadfast-auth steadfast-testing); do
+    library=${flag#-l}
+    [[ $library == steadfast-* ]] || has "$depends" "lib${library/crypto/ssl}"
+done
+
+echo "A new project builds, and the tutorial's steps work in it"
+python3 "$checkout/tests/package/follow_tutorial.py" "$checkout/docs/tutorial.md" shop
+build shop -DCMAKE_C_FLAGS=-Werror
+quietly cmake --build shop/build --target translate
+quietly ctest --test-dir shop/build --output-on-failure
+has "$(<log)" "0 tests failed out of 3"
+
+echo "It links through pkg-config as well"
+read -ra flags < <(pkg-config --cflags --libs steadfast-auth)
+cc shop/main.c shop/build/libapp-code.a -o plain "${flags[@]}"
+SF_DATA_DIR=data SF_LOCALE_DIR=$(pkg-config --variable=localedir steadfast-auth) quietly ./plain check
+
+echo "Its program needs nothing but its catalogues"
+quietly cmake --install shop/build --prefix "$work/app"
+rm -rf shop prefix unpacked
+try_program app/bin/shop

@@ -16,7 +16,7 @@ endfunction()
 # sf_add_test(NAME LABEL COMMAND...) registers a test with the environment that all of them share.
 function(sf_add_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT
     "SF_LOCALE_DIR=${PROJECT_BINARY_DIR}/locale;LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/data/leaks.txt:print_suppressions=0")
 endfunction()
 
@@ -26,8 +26,8 @@ target_include_directories(test-support PUBLIC . ../framework/src ../modules ../
 target_compile_options(test-support PUBLIC -Wall -Wextra -Wno-unused-parameter)
 target_compile_definitions(test-support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}"
-  $<$<BOOL:${SF_WITH_REDIS}>:SF_WITH_REDIS> $<$<BOOL:${SF_WITH_POSTGRESQL}>:SF_WITH_POSTGRESQL>
-  $<$<BOOL:${SF_WITH_SMTP}>:SF_WITH_SMTP>)
+  SF_BUILT_REDIS=$<BOOL:${SF_WITH_REDIS}> SF_BUILT_POSTGRESQL=$<BOOL:${SF_WITH_POSTGRESQL}>
+  SF_BUILT_SMTP=$<BOOL:${SF_WITH_SMTP}>)
 target_link_libraries(test-support PUBLIC
   $<TARGET_NAME_IF_EXISTS:sample> steadfast::auth steadfast::mail steadfast::testing)
 
@@ -36,7 +36,10 @@ foreach(domain shop steadfast)
                      ${CMAKE_CURRENT_BINARY_DIR}/shop-locale)
 endforeach()
 add_dependencies(test-catalogues-shop test-catalogues-steadfast)
-add_dependencies(test-support sf-app-catalogues test-catalogues-shop)
+add_dependencies(test-support sf-app sf-replay test-catalogues-shop)
+
+# The tests with "concurrent" in their names are the ones that ThreadSanitizer runs.
+add_custom_target(concurrent-tests)
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      unit/*_test.c integration/*_test.c)
@@ -48,6 +51,12 @@ foreach(source IN LISTS tests)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test-support)
   sf_add_test(${name} ${label} ${name})
+  if(SF_WITH_POSTGRESQL AND name MATCHES "^(unit-auth-flows|integration-(unlimited|opt_in|limited))")
+    sf_add_test(${name}-on-postgresql ${label} env TEST_DATABASE=postgresql $<TARGET_FILE:${name}>)
+  endif()
+  if(name MATCHES concurrent)
+    add_dependencies(concurrent-tests ${name})
+  endif()
 endforeach()
 
 # A folder with a CMakeLists.txt of its own holds tests that are built or run another way.

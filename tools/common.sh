@@ -29,6 +29,21 @@ need_build_packages() {
         libhiredis-dev libpq-dev libcurl4-openssl-dev
 }
 
+need_test_packages() {
+    need_build_packages
+    need chromium curl fonts-dejavu-core g++ git haproxy nginx-light oathtool openssl pkg-config \
+        postgresql prometheus python3 python3-aiosmtpd redis-server zbar-tools
+    need_npm_packages tests/node
+}
+
+# need_npm_packages FOLDER
+need_npm_packages() {
+    command -v npm >/dev/null || need nodejs npm
+    npm ls --prefix "$1" >/dev/null 2>&1 && return
+    echo "Installing the npm packages of $1" >&2
+    npm install --prefix "$1" --no-package-lock --no-audit --no-fund --ignore-scripts --loglevel=error >/dev/null
+}
+
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
     cmake -B "$1" --log-level=WARNING "${@:2}" >/dev/null

@@ -8,4 +8,8 @@ static sf_response *spend_quota(sf_request *req)
     return sf_request_enforce(req, &api_quota_limit, NULL);
 }
 
-const sf_middleware api_quota_middleware = { .name = "api-quota", .run = spend_quota };
+const sf_middleware api_quota_middleware = {
+    .name = "api-quota",
+    .run = spend_quota,
+    .enforces = SF_NAMES("api-quota"),
+};

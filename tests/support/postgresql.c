@@ -2,6 +2,7 @@
 
 #include <glob.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -102,4 +103,12 @@ const char *postgresql_url(void)
     const char *name = scratch_printf("test%d", ++server.databases);
     postgresql_ask(url_of("postgres"), scratch_printf("CREATE DATABASE %s", name));
     return url_of(name);
+}
+
+const char *const *with_test_database(const char *const *settings)
+{
+    if (!getenv("TEST_DATABASE"))
+        return scratch_join(settings, NULL);
+    return scratch_join(settings, SF_NAMES(scratch_printf("SF_DATABASE_URL=%s", postgresql_url()),
+                                           "SF_SECRET=the same on every host"));
 }

@@ -10,6 +10,9 @@
 /* The URL of a new, empty database. The first call starts the server. */
 const char *postgresql_url(void);
 
+/* A copy of `settings` for an app, on a new PostgreSQL database if TEST_DATABASE is set. */
+const char *const *with_test_database(const char *const *settings);
+
 /* Runs SQL through psql, which must succeed, and returns the rows with "|" between cells. */
 const char *postgresql_ask(const char *url, const char *sql);
 

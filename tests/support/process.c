@@ -1,5 +1,6 @@
 #include "support/process.h"
 
+#include "base/span.h"
 #include "support/http.h"
 
 #include <fcntl.h>
@@ -49,14 +50,6 @@ static bool is_app_setting(const char *entry)
            starts_with(entry, "RATE_LIMIT_") || starts_with(entry, "REDIS_URL=");
 }
 
-static size_t count_of(const char *const *list)
-{
-    size_t count = 0;
-    while (list && list[count])
-        count++;
-    return count;
-}
-
 static void add_unless_named(const char **entries, const char *entry)
 {
     while (*entries && strncmp(*entries, entry, strcspn(entry, "=") + 1) != 0)
@@ -67,7 +60,7 @@ static void add_unless_named(const char **entries, const char *entry)
 
 static const char **environment_with(const char *const *settings)
 {
-    size_t room = count_of(settings) + count_of((const char *const *)environ) + 1;
+    size_t room = sf_names_count(settings) + sf_names_count((const char *const *)environ) + 1;
     const char **entries = scratch_defer(free, calloc(room, sizeof *entries));
     for (; settings && *settings; settings++)
         add_unless_named(entries, *settings);
@@ -225,4 +218,38 @@ void assert_has(const char *text, const char *part)
         return;
     fprintf(stderr, "---\n%s\n---\n", text ? text : "(nothing)");
     fail_msg("Expected \"%s\" in the text above.", part);
+}
+
+int count_of(const char *text, const char *part)
+{
+    int count = 0;
+    for (; (text = strstr(text, part)); text += strlen(part))
+        count++;
+    return count;
+}
+
+const char *make_certificate(const char *name)
+{
+    const char *path = scratch_printf("%s/certificate.pem", scratch_folder());
+    test_process *openssl = process_run(
+        SF_NAMES(require_program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                 "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test", "-addext",
+                 scratch_printf("subjectAltName=%s", name), "-keyout", path, "-out", path),
+        NULL, NULL);
+    assert_exit(openssl, 0);
+    return path;
+}
+
+test_process *node_run(const char *script, const char *argument, const char *input)
+{
+    if (access(SOURCE_DIR "/tests/node/node_modules", F_OK) != 0)
+        skip_for_lack_of("the packages of tests/node");
+    const char *path = scratch_printf(SOURCE_DIR "/tests/node/%s", script);
+    return process_run(SF_NAMES(require_program("node"), path, argument), NULL, input);
+}
+
+int test_size(const char *name, int in_ci)
+{
+    const char *text = getenv(name);
+    return text ? (int)strtol(text, NULL, 10) : in_ci;
 }

@@ -7,6 +7,9 @@
 #include <signal.h>
 #include <sys/types.h>
 
+/* A number from the environment, by which ./dev runs the long form of a test. */
+int test_size(const char *name, int in_ci);
+
 /* How long any wait may take before it fails the test. */
 enum { PATIENCE_MS = 60000 };
 
@@ -37,6 +40,9 @@ test_process *process_start(const char *const *argv, const char *const *settings
 /* The same, but waits for it to end. */
 test_process *process_run(const char *const *argv, const char *const *settings, const char *input);
 
+/* Runs a script of tests/node, or skips the test program if its packages are not installed. */
+test_process *node_run(const char *script, const char *argument, const char *input);
+
 /* Whether it still runs. */
 bool process_running(test_process *process);
 
@@ -63,5 +69,11 @@ void assert_exit(test_process *process, int expected);
 
 /* Fails the test, printing `text`, unless it has `part` in it. */
 void assert_has(const char *text, const char *part);
+
+/* How often `part` is in the text. */
+int count_of(const char *text, const char *part);
+
+/* A self-signed certificate for `name`, such as "IP:127.0.0.1". Its key is in the same file. */
+const char *make_certificate(const char *name);
 
 #endif

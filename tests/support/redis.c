@@ -2,34 +2,21 @@
 
 #include <string.h>
 
-/* A copy of both lists, one after the other. Either may be NULL. */
-static const char *const *join(const char *const *first, const char *const *second)
-{
-    enum { MOST = 63 };
-    const char **all = sf_arena_alloc(scratch_arena(), (MOST + 1) * sizeof *all);
-    size_t count = 0;
-    for (; first && *first && count < MOST; first++)
-        all[count++] = scratch_printf("%s", *first);
-    for (; second && *second && count < MOST; second++)
-        all[count++] = scratch_printf("%s", *second);
-    assert_true(count < MOST);
-    return all;
-}
-
 test_redis *redis_start(const char *const *options, const char *const *environment)
 {
     test_redis *redis = sf_arena_alloc(scratch_arena(), sizeof *redis);
     redis->port = scratch_port();
     redis->url = scratch_printf("redis://127.0.0.1:%d", redis->port);
     redis->setting = scratch_printf("REDIS_URL=%s", redis->url);
-    redis->environment = join(environment, NULL);
+    redis->environment = scratch_join(environment, NULL);
 
     /* Sentinel mode insists on a file. */
     const char *folder = scratch_folder();
-    redis->argv = join(SF_NAMES(require_program("redis-server"),
-                                scratch_write(folder, "redis.conf", "bind 127.0.0.1\nsave \"\"\n"),
-                                "--dir", folder, "--port", scratch_printf("%d", redis->port)),
-                       options);
+    redis->argv =
+        scratch_join(SF_NAMES(require_program("redis-server"),
+                              scratch_write(folder, "redis.conf", "bind 127.0.0.1\nsave \"\"\n"),
+                              "--dir", folder, "--port", scratch_printf("%d", redis->port)),
+                     options);
     redis_restart(redis);
     return redis;
 }
@@ -49,7 +36,8 @@ const char *redis_cli(const test_redis *redis, const char *const *arguments)
 {
     const char *port = scratch_printf("%d", redis->port);
     test_process *cli = process_run(
-        join(SF_NAMES(require_program("redis-cli"), "-h", "127.0.0.1", "-p", port), arguments),
+        scratch_join(SF_NAMES(require_program("redis-cli"), "-h", "127.0.0.1", "-p", port),
+                     arguments),
         NULL, NULL);
     assert_exit(cli, 0);
     const char *output = process_output(cli);

@@ -127,3 +127,18 @@ int scratch_port(void)
     getsockname(holder, (struct sockaddr *)&address, &(socklen_t){ sizeof address });
     return ntohs(address.sin_port);
 }
+
+const char *const *scratch_join(const char *const *first, const char *const *second)
+{
+    const char *const *lists[] = { first, second };
+    size_t count = 0;
+    for (size_t i = 0; i < 2; i++)
+        for (const char *const *item = lists[i]; item && *item; item++)
+            count++;
+
+    const char **all = scratch_defer(free, calloc(count + 1, sizeof *all)), **end = all;
+    for (size_t i = 0; i < 2; i++)
+        for (const char *const *item = lists[i]; item && *item; item++)
+            *end++ = scratch_printf("%s", *item);
+    return all;
+}

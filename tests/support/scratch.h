@@ -16,6 +16,9 @@ SF_PRINTF(1) const char *scratch_printf(const char *format, ...);
 /* `piece`, `count` times over. */
 const char *scratch_repeat(const char *piece, size_t count);
 
+/* A copy of two SF_NAMES lists, one after the other. Either may be NULL. */
+const char *const *scratch_join(const char *const *first, const char *const *second);
+
 /* A new, empty folder. */
 const char *scratch_folder(void);
 

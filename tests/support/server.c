@@ -1,25 +1,12 @@
 #include "support/server.h"
 
+#include "support/postgresql.h"
+#include "support/support.h"
+
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-/* A copy of the two lists, one after the other. Either may be NULL. */
-static const char *const *joined(const char *const *first, const char *const *second)
-{
-    const char *const *lists[] = { first, second };
-    size_t count = 0;
-    for (size_t i = 0; i < 2; i++)
-        for (const char *const *item = lists[i]; item && *item; item++)
-            count++;
-
-    const char **all = scratch_defer(free, calloc(count + 1, sizeof *all)), **end = all;
-    for (size_t i = 0; i < 2; i++)
-        for (const char *const *item = lists[i]; item && *item; item++)
-            *end++ = scratch_printf("%s", *item);
-    return all;
-}
 
 static const char *fresh_data_dir(void)
 {
@@ -28,8 +15,8 @@ static const char *fresh_data_dir(void)
 
 static const char *const *with_defaults(const char *const *settings, const char *data_dir)
 {
-    return joined(settings,
-                  SF_NAMES(scratch_printf("SF_DATA_DIR=%s", data_dir), "SF_LISTEN=127.0.0.1:0"));
+    return scratch_join(
+        settings, SF_NAMES(scratch_printf("SF_DATA_DIR=%s", data_dir), "SF_LISTEN=127.0.0.1:0"));
 }
 
 test_server *server_launch(const char *data_dir, const char *const *settings,
@@ -70,7 +57,7 @@ const char *server_log(const test_server *server)
 test_process *server_command(const test_server *server, const char *const *arguments,
                              const char *input)
 {
-    return process_run(joined(SF_NAMES(SAMPLE_APP), arguments), server->settings, input);
+    return process_run(scratch_join(SF_NAMES(SAMPLE_APP), arguments), server->settings, input);
 }
 
 test_process *app_command(const char *const *arguments, const char *const *settings,
@@ -110,4 +97,26 @@ const char *server_take_mail(const test_server *server)
     unlink(found.gl_pathv[0]);
     globfree(&found);
     return mail;
+}
+
+test_server *server_start_with_ada(const char *const *settings)
+{
+    test_server *server = server_start(NULL, with_test_database(settings));
+    server_add_user(server, ADA, PASSWORD);
+    return server;
+}
+
+long server_metric(const test_server *server, const char *name)
+{
+    const sf_test_response *page =
+        http_get(server->port, "/metrics", SF_NAMES("Authorization: Bearer metrics"));
+    const char *start = scratch_printf("\n%s ", name);
+    sf_assert_contains(page, start);
+    return strtol(strstr(page->body, start) + strlen(start), NULL, 10);
+}
+
+const char *token_in(const char *mail)
+{
+    assert_has(mail ? mail : "no mail", "?token=");
+    return scratch_printf("%.43s", mail ? strstr(mail, "?token=") + strlen("?token=") : "");
 }

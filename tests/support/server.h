@@ -46,6 +46,15 @@ void server_add_user(const test_server *server, const char *email, const char *p
 /* Signs in, which must succeed, and returns the header "Authorization: Bearer ...". */
 const char *server_sign_in(const test_server *server, const char *email, const char *password);
 
+/* Starts it on the database under test, with the account ADA. */
+test_server *server_start_with_ada(const char *const *settings);
+
+/* The value of an unlabelled metric. The server needs SF_METRICS_TOKEN=metrics. */
+long server_metric(const test_server *server, const char *name);
+
+/* The token of the link in a mail. */
+const char *token_in(const char *mail);
+
 /* Waits for a dropped mail, then takes the oldest out of the folder and returns its text. */
 const char *server_take_mail(const test_server *server);
 

@@ -15,6 +15,7 @@ typedef struct sf_middleware {
     const char *name;
     sf_handler *run; /* returns a response to answer the request, or NULL to pass it on */
     bool global;     /* runs for every route, before those that the route names */
+    const char *const *enforces; /* as a route's */
 } sf_middleware;
 
 /* What a job or a command works with. All of it is released when that returns. */

@@ -16,6 +16,12 @@ sf_span sf_span_trim(sf_span span)
     return span;
 }
 
+sf_span sf_span_without_mark(sf_span span)
+{
+    bool marked = span.size >= 3 && memcmp(span.data, "\xef\xbb\xbf", 3) == 0;
+    return marked ? (sf_span){ span.data + 3, span.size - 3 } : span;
+}
+
 sf_span sf_span_cut(sf_span *rest, char separator)
 {
     sf_span piece = *rest;

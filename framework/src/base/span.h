@@ -20,6 +20,9 @@ static inline sf_span sf_span_of(const char *text)
 /* Drops ASCII white space from both ends. */
 sf_span sf_span_trim(sf_span span);
 
+/* Drops a UTF-8 byte order mark from the start. */
+sf_span sf_span_without_mark(sf_span span);
+
 /* Takes what comes before `separator` off `rest`. After the last piece `rest->data` is NULL. */
 sf_span sf_span_cut(sf_span *rest, char separator);
 

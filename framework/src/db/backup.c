@@ -25,6 +25,8 @@ sf_status sf_database_backup(sf_database *database, const char *path, sf_error *
 {
     if (sf_database_is_remote(database))
         return sf_fail(error, SF_INVALID, "backup copies SQLite files; on PostgreSQL use pg_dump");
+    if (access(database->target.address, F_OK) != 0)
+        return sf_fail(error, SF_NOT_FOUND, "there is no database at %s", database->target.address);
     if (access(path, F_OK) == 0)
         return sf_fail(error, SF_CONFLICT, "%s exists already; give the backup a new name", path);
 

@@ -1,3 +1,4 @@
+#include "base/span.h"
 #include "base/status.h"
 #include "db/database.h"
 #include "db/pool.h"
@@ -6,7 +7,6 @@
 #include <stdlib.h>
 
 #define FOLDER "migrations/"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 typedef struct migration {
     struct migration *next;
@@ -88,9 +88,7 @@ static sf_status apply(const module_plan *plan, const migration *step, sf_db_lin
                        sf_error *error)
 {
     const sf_db_driver *driver = link->target->driver;
-    const char *sql = step->file->data;
-    if (strncmp(sql, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        sql += strlen(BYTE_ORDER_MARK);
+    const char *sql = sf_span_without_mark(sf_span_of(step->file->data)).data;
     const sf_value entry[] = { { .type = SF_VALUE_TEXT, .text = plan->module },
                                { .type = SF_VALUE_TEXT, .text = step->name } };
     sf_rows entered = { .arena = plan->arena };

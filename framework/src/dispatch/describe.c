@@ -45,9 +45,17 @@ static void add_policy(sf_buffer *text, const sf_limiter *limiter, const char *c
     sf_buffer_add_text(text, !policy->enabled ? " (off)" : policy->log_only ? " (log only)" : "");
 }
 
+static void add_enforced(sf_buffer *text, const sf_site *site, const char *const *prefixes)
+{
+    for (; prefixes && *prefixes; prefixes++)
+        add_policy(text, sf_table_limiter(site, *prefixes), "");
+}
+
 const char *sf_describe_limits(sf_arena *arena, const sf_site *site, const sf_entry *entry)
 {
     sf_buffer text = { .arena = arena };
+    for (const sf_middleware **each = entry->middleware; *each; each++)
+        add_enforced(&text, site, (*each)->enforces);
     for (size_t i = 0; i < entry->limit_count; i++) {
         const sf_limit *limit = entry->limits[i].declared;
         if (limit->choose) {
@@ -60,7 +68,6 @@ const char *sf_describe_limits(sf_arena *arena, const sf_site *site, const sf_en
                                                  : "");
         }
     }
-    for (const char *const *prefix = entry->route->enforces; prefix && *prefix; prefix++)
-        add_policy(&text, sf_table_limiter(site, *prefix), "");
+    add_enforced(&text, site, entry->route->enforces);
     return sf_buffer_text(&text);
 }

@@ -98,15 +98,22 @@ static sf_status blame(const sf_route *route, const sf_error *cause, sf_error *e
                    route->method, route->path, cause->message);
 }
 
-/* Runs last, since the limit may be declared by any module or route. */
-static sf_status check_enforced(const sf_route *route, const sf_site *site, sf_error *error)
+static sf_status check_prefixes(const char *const *prefixes, const sf_site *site, sf_error *error)
 {
-    for (const char *const *prefix = route->enforces; prefix && *prefix; prefix++)
-        if (!sf_table_limiter(site, *prefix))
+    for (; prefixes && *prefixes; prefixes++)
+        if (!sf_table_limiter(site, *prefixes))
             return sf_fail(error, SF_INVALID,
                            "it enforces \"%s\", but no module lists a limit with that prefix",
-                           *prefix);
+                           *prefixes);
     return SF_OK;
+}
+
+/* Runs last, since the limit may be declared by any module or route. */
+static sf_status check_enforced(const sf_entry *entry, const sf_site *site, sf_error *error)
+{
+    for (const sf_middleware **each = entry->middleware; *each; each++)
+        SF_TRY(check_prefixes((*each)->enforces, site, error));
+    return check_prefixes(entry->route->enforces, site, error);
 }
 
 static size_t count_routes(const sf_site *site)
@@ -137,7 +144,7 @@ sf_status sf_table_build(sf_table *table, sf_arena *arena, const sf_site *site, 
         }
     }
     for (size_t i = 0; i < table->count; i++)
-        if (check_enforced(table->entries[i].route, site, &cause) != SF_OK)
+        if (check_enforced(&table->entries[i], site, &cause) != SF_OK)
             return blame(table->entries[i].route, &cause, error);
     return SF_OK;
 }

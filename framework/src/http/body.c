@@ -124,12 +124,6 @@ static sf_response *parse_json(sf_request *req, sf_span text, sf_sent *sent)
     return NULL;
 }
 
-static sf_span without_byte_order_mark(sf_span text)
-{
-    bool marked = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0;
-    return marked ? (sf_span){ text.data + 3, text.size - 3 } : text;
-}
-
 /* A form encodes its line breaks, so bare ones at the end came from the file that it was kept in.
  */
 static sf_span without_final_line_break(sf_span text)
@@ -156,7 +150,7 @@ sf_response *sf_body_parse(sf_request *req, sf_span body, sf_sent *sent)
 
     sf_span parameters = sf_span_of(sf_request_header(req, "Content-Type"));
     sf_span type = sf_span_trim(sf_span_cut(&parameters, ';'));
-    body = without_byte_order_mark(body);
+    body = sf_span_without_mark(body);
     if (is_json(type))
         return parse_json(req, body, sent);
     if (sf_span_is(type, "application/x-www-form-urlencoded"))

@@ -22,9 +22,7 @@ sf_template *sf_template_find(const sf_templates *templates, sf_span name)
 /* Drops a byte order mark and the CR of each CRLF. */
 static sf_status read_source(const loader *l, const sf_file *file, sf_buffer *source)
 {
-    sf_span rest = { file->data, file->size };
-    if (strncmp(rest.data, "\xef\xbb\xbf", 3) == 0)
-        rest = (sf_span){ rest.data + 3, rest.size - 3 };
+    sf_span rest = sf_span_without_mark((sf_span){ file->data, file->size });
     for (int number = 1; rest.data; number++) {
         sf_span line = sf_span_cut(&rest, '\n');
         if (!sf_text_is_valid(line))

@@ -28,7 +28,7 @@ static void a_bad_url_or_file_is_named(void **state)
     assert_refused(scratch_printf("sqlite:%s/no/app.db", folder), "no/app.db: No such file");
     assert_refused(scratch_printf("sqlite:%s", letter), "letter.txt: file is not a database");
     assert_string_equal(scratch_read(letter), scratch_repeat("Dear Ada, ", 100));
-#ifndef SF_WITH_POSTGRESQL
+#if !SF_BUILT_POSTGRESQL
     assert_refused("postgresql://app:hunter2@127.0.0.1/app", "-DSF_WITH_POSTGRESQL=ON");
 #endif
 }

@@ -93,6 +93,13 @@ const char *sf_test_header(const sf_test_response *response, const char *name);
  */
 const char *sf_test_json(const sf_test_response *response, const char *path);
 
+/*
+ * The conformance suite for a rate limit store, or for the memory store if `store` is NULL. It
+ * replays the reference traces, compares seeded random operations with a model, and races threads.
+ * Time is fake: a store that reads a clock of its own sets that in `set_clock`, else NULL.
+ */
+void sf_test_store(const sf_store *store, void (*set_clock)(int64_t ms));
+
 /* Assertions. Each prints the whole response when it fails. An `expected` of NULL means absent. */
 #define sf_assert_status(response, expected) sf_assert_status_(response, expected, SF_HERE_)
 #define sf_assert_header(response, name, expected)                                                 \

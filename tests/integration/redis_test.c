@@ -1,0 +1,105 @@
+#include "support/redis.h"
+#include "support/support.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+static test_redis *redis;
+static test_server *server;
+
+static struct {
+    atomic_bool stop;
+    _Atomic int sent, failed;
+} traffic;
+
+static const sf_test_response *log_in_from(int client, const char *body)
+{
+    return http_post(server->port, "/api/login",
+                     SF_NAMES(scratch_printf("X-Forwarded-For: 203.0.113.%d", client)), "%s", body);
+}
+
+static void *keep_logging_in(void *unused)
+{
+    for (; !traffic.stop; traffic.sent++) {
+        int status = log_in_from(255, WRONG_LOGIN)->status;
+        traffic.failed += status != 401 && status != 429;
+        usleep(5000);
+    }
+    return NULL;
+}
+
+static void assert_sign_in_holds(int client)
+{
+    sf_assert_status(log_in_from(client, RIGHT_LOGIN), 200);
+    int checked = 0;
+    while (checked < 20 && log_in_from(client, WRONG_LOGIN)->status == 401)
+        checked++;
+    /* A busy machine may miss a deadline, and then Redis and the insurance each count five. */
+    assert_in_range(checked, 5, 10);
+    sf_assert_status(log_in_from(client, WRONG_LOGIN), 429);
+}
+
+static void await_counting_in_redis(int client)
+{
+    const char *key = scratch_printf("rl:login-ip:203.0.113.%d", client);
+    for (int waited = 0; !*redis_cli(redis, SF_NAMES("GET", key));
+         assert_true(keep_waiting(&waited)))
+        log_in_from(client, "");
+}
+
+static void sign_in_holds_through_every_kind_of_outage(void **state)
+{
+    redis = redis_start(NULL, NULL);
+    server = server_start_with_ada(
+        SF_NAMES("RATE_LIMIT_STRATEGY=redis", redis->setting, "RATE_LIMIT_TRUST_PROXY_DEPTH=1",
+                 "RATE_LIMIT_LOGIN_ACCOUNT_POINTS=1000", "RATE_LIMIT_TIMEOUT=500ms"));
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, keep_logging_in, NULL), 0);
+
+    redis_cli(redis, SF_NAMES("SCRIPT", "FLUSH"));
+    assert_sign_in_holds(1);
+    await_counting_in_redis(2);
+
+    kill(redis->process->pid, SIGSTOP);
+    assert_sign_in_holds(3);
+    kill(redis->process->pid, SIGCONT);
+    await_counting_in_redis(4);
+
+    redis_stop(redis);
+    assert_sign_in_holds(5);
+    redis_restart(redis);
+    await_counting_in_redis(6);
+
+    traffic.stop = true;
+    pthread_join(thread, NULL);
+    assert_true(traffic.sent > 0);
+    assert_int_equal(traffic.failed, 0);
+    server_stop(server);
+    assert_true(count_of(server_log(server), "is unavailable") >= 2);
+    assert_int_equal(count_of(server_log(server), "is unavailable"),
+                     count_of(server_log(server), "has recovered"));
+}
+
+static void a_node_service_spends_the_same_budget(void **state)
+{
+    redis = redis_start(NULL, NULL);
+    server = server_start(NULL, SF_NAMES("RATE_LIMIT_STRATEGY=redis", redis->setting,
+                                         "RATE_LIMIT_PING_POINTS=4", "RATE_LIMIT_TIMEOUT=20s"));
+    for (int round = 0; round < 3; round++) {
+        sf_assert_status(http_get(server->port, "/api/ping", NULL), round < 2 ? 200 : 429);
+        assert_string_equal(process_output(node_run("spend.mjs", redis->url, NULL)),
+                            round == 0   ? "2 left\n"
+                            : round == 1 ? "0 left\n"
+                                         : "refused\n");
+    }
+    server_stop(server);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sign_in_holds_through_every_kind_of_outage),
+        cmocka_unit_test(a_node_service_spends_the_same_budget),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,41 @@
+/* The sample app in the test's process, with a fake clock and the account ADA. */
+#ifndef SUPPORT_ACCOUNT_H
+#define SUPPORT_ACCOUNT_H
+
+#include "support/support.h"
+
+#include <sf/auth.h>
+
+#define NEW_PASSWORD "another long password"
+
+extern sf_test *app;
+
+/* The app lasts until account_stop, which TEST calls. */
+void account_start(const char *const *settings);
+int account_stop(void **state);
+#define TEST(name) cmocka_unit_test_teardown(name, account_stop)
+
+/* Makes hashing all but free, for a test that signs in thousands of times. */
+void cheapen_hashing(sf_app *target);
+
+/* A client at an address that nobody has used, with no cookies. */
+sf_test_client *stranger(void);
+
+/* Such a client, signed in as ADA. */
+sf_test_client *owner(void);
+
+const sf_test_response *log_in(sf_test_client *client, const char *password);
+
+/* Sends wrong passwords for `email`, each from a new address. Returns how many were checked. */
+int guess_from_everywhere(const char *email, int guesses);
+
+/* Asks for a reset link for ADA, and returns its token. */
+const char *reset_token(void);
+
+const sf_test_response *confirm_reset(sf_test_client *client, const char *token,
+                                      const char *password);
+
+/* Runs SQL, and returns the cell named "it" in the first row, if there is one. */
+const char *stored(const char *sql);
+
+#endif

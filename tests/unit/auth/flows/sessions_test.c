@@ -1,0 +1,119 @@
+#include "support/account.h"
+
+static int me(sf_test_client *client)
+{
+    return sf_test_get(client, "/api/me")->status;
+}
+
+static const sf_test_response *end(sf_test_client *client, const char *path)
+{
+    return sf_test_send(client, &(sf_test_request){ .method = "DELETE", .path = path });
+}
+
+static const sf_test_response *change(sf_test_client *client, const char *current, const char *next)
+{
+    return sf_test_post(client, "/api/password", "currentPassword=%s&newPassword=%s", current,
+                        next);
+}
+
+static void a_session_lasts_seven_days_idle_and_thirty_in_all(void **state)
+{
+    account_start(NULL);
+    sf_test_client *idle = owner(), *busy = owner();
+    const sf_test_request by_token = {
+        .path = "/api/me",
+        .headers =
+            SF_NAMES(scratch_printf("Authorization: Bearer %s", sf_test_cookie(busy, "sf_session")))
+    };
+    for (int day = 6; day <= 30; day += 6) {
+        sf_test_advance(app, "6d");
+        sf_assert_status(sf_test_send(stranger(), &by_token), day < 30 ? 200 : 401);
+        if (day == 12)
+            assert_int_equal(me(idle), 401);
+    }
+}
+
+static void use_is_written_once_a_minute(void **state)
+{
+    account_start(NULL);
+    sf_test_client *client = owner();
+    sf_test_advance(app, "59s");
+    me(client);
+    assert_string_equal(stored("SELECT used_at - created_at AS it FROM auth_sessions"), "0");
+    sf_test_advance(app, "1s");
+    me(client);
+    assert_string_equal(stored("SELECT used_at - created_at AS it FROM auth_sessions"), "60000");
+    assert_string_not_equal(stored("SELECT token_hash AS it FROM auth_sessions"),
+                            sf_test_cookie(client, "sf_session"));
+}
+
+static void sessions_are_listed_and_revoked_by_their_owner_alone(void **state)
+{
+    account_start(NULL);
+    sf_test_client *phone = owner();
+    sf_test_advance(app, "1s");
+    sf_test_client *laptop = owner(), *bob = stranger();
+    sf_auth_add_user(sf_test_task(app), "bob@example.com", PASSWORD, NULL, NULL, NULL);
+    sf_assert_status(sf_test_post(bob, "/api/login", "email=bob@example.com&password=" PASSWORD),
+                     200);
+
+    const sf_test_response *list = sf_test_get(laptop, "/api/sessions");
+    sf_assert_json(list, "sessions.0.current", "true");
+    sf_assert_json(list, "sessions.2", NULL);
+    const char *path = scratch_printf("/api/sessions/%s", sf_test_json(list, "sessions.1.id"));
+    sf_assert_status(end(bob, path), 404);
+    assert_int_equal(me(phone), 200);
+    sf_assert_status(end(laptop, path), 200);
+    assert_int_equal(me(phone), 401);
+
+    sf_assert_status(end(owner(), "/api/sessions"), 200);
+    assert_int_equal(me(laptop), 401);
+    assert_int_equal(me(bob), 200);
+}
+
+static void changing_the_password_asks_for_it_and_ends_the_rest(void **state)
+{
+    account_start(NULL);
+    sf_test_client *here = owner(), *there = owner();
+    const char *link = reset_token();
+    assert_non_null(
+        sf_test_json(change(here, "wrong", NEW_PASSWORD), "fieldErrors.currentPassword"));
+    assert_non_null(sf_test_json(change(here, PASSWORD, "short"), "fieldErrors.newPassword"));
+    sf_assert_status(change(here, PASSWORD, NEW_PASSWORD), 200);
+    assert_int_equal(me(here), 200);
+    assert_int_equal(me(there), 401);
+    sf_assert_status(confirm_reset(there, link, PASSWORD), 400);
+
+    for (int i = 0; i < 4; i++)
+        sf_assert_status(change(here, "wrong", PASSWORD), 422);
+    sf_assert_status(change(here, NEW_PASSWORD, PASSWORD), 429);
+}
+
+static void what_has_expired_is_swept(void **state)
+{
+    const char *rows =
+        "SELECT (SELECT count(*) FROM auth_sessions) + (SELECT count(*) FROM auth_tokens) + (SELECT count(*) FROM auth_addresses) AS it";
+    account_start(SF_NAMES("SF_AUDIT_RETENTION=40d"));
+    owner();
+    reset_token();
+    assert_string_equal(stored(rows), "3");
+    sf_test_advance(app, "30d");
+    sf_test_run_jobs(app);
+    assert_string_equal(stored(rows), "0");
+    assert_string_equal(stored("SELECT email AS it FROM auth_events WHERE event = 'login'"), ADA);
+    sf_test_advance(app, "10d");
+    sf_test_run_jobs(app);
+    assert_null(stored("SELECT 1 AS it FROM auth_events"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_session_lasts_seven_days_idle_and_thirty_in_all),
+        TEST(use_is_written_once_a_minute),
+        TEST(sessions_are_listed_and_revoked_by_their_owner_alone),
+        TEST(changing_the_password_asks_for_it_and_ends_the_rest),
+        TEST(what_has_expired_is_swept),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,58 @@
+#include "sample.h"
+#include "support/account.h"
+#include "support/site.h"
+
+static sf_response *redeem(sf_request *req)
+{
+    static const sf_limit by_address = { .points = 9, .duration = 60, .keyPrefix = "pin-ip" };
+    static const sf_limit by_card = { .points = 2, .duration = 60, .keyPrefix = "pin" };
+    const char *key;
+    sf_response *refusal =
+        sf_auth_check(req, &by_address, &by_card, sf_request_header(req, "X-Card"), &key);
+    if (refusal)
+        return refusal;
+    if (sf_request_header(req, "X-Right"))
+        sf_auth_check_reset(req, &by_card, key);
+    return sf_reply_json(req, 200, "{s:s*}", "key", key);
+}
+
+static void any_handler_can_make_the_two_layer_check(void **state)
+{
+    site_start((sf_module){ ROUTES(ROUTE(SF_GET("/", redeem))) }, NULL);
+    visitor = sf_test_connect(site, "no address");
+    sf_assert_json(ask("GET", "/", SF_NAMES("X-Card: ABC"), NULL), "key",
+                   "global:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+    sf_assert_status(ask("GET", "/", SF_NAMES("X-Card: abc", "X-Right: 1"), NULL), 200);
+    for (int i = 1; i <= 3; i++)
+        sf_assert_status(ask("GET", "/", SF_NAMES("X-Card: Abc"), NULL), i <= 2 ? 200 : 429);
+    for (int i = 6; i <= 9; i++)
+        assert_string_equal(ask("GET", "/", SF_NAMES("X-Right: 1"), NULL)->body, "{}");
+    sf_assert_header(ask("GET", "/", NULL, NULL), "X-RateLimit-Limit", "9");
+}
+
+static sf_status always_fail(void *data, const char *key, sf_step *step, sf_error *error)
+{
+    return sf_fail(error, SF_FAILED, "it always fails");
+}
+
+static void login_works_and_is_limited_on_a_store_that_always_fails(void **state)
+{
+    static const sf_store broken = { .name = "broken", .update = always_fail };
+    const sf_module module = { .stores = (const sf_store *[]){ &broken, NULL },
+                               .needs = sample_options.modules };
+    app = sf_test_new(site_options(module), SF_NAMES("RATE_LIMIT_STRATEGY=broken"));
+    assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
+    sf_test_client *client = owner();
+    for (int i = 1; i <= 6; i++)
+        sf_assert_status(log_in(client, "wrong"), i <= 5 ? 401 : 429);
+    assert_int_equal(count_of(sf_test_log(app), "it always fails"), 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(any_handler_can_make_the_two_layer_check),
+        TEST(login_works_and_is_limited_on_a_store_that_always_fails),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

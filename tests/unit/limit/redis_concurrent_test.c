@@ -1,0 +1,179 @@
+#include "limit/stores/redis.h"
+#include "support/limiting.h"
+#include "support/redis.h"
+#include "support/support.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+static const sf_limit three = { .points = 3, .duration = 60, .blockDuration = 90 };
+
+static _Atomic int64_t *redis_time;
+
+static void set_redis_time(int64_t ms)
+{
+    *redis_time = ms;
+}
+
+static test_redis *start_with_fake_time(void)
+{
+    const char *path = scratch_write(scratch_folder(), "time", "12345678");
+    int file = open(path, O_RDWR);
+    redis_time = mmap(NULL, sizeof *redis_time, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    set_redis_time(1800000000000);
+    return redis_start(NULL, SF_NAMES("LD_PRELOAD=" BUILD_DIR "/tests/preload/libfake-time.so",
+                                      scratch_printf("FAKE_TIME_FILE=%s", path)));
+}
+
+/* A patient deadline, since the machine that runs the tests may be busy. */
+static test_limits *connect_to(const char *url)
+{
+    return limits_start(SF_NAMES("RATE_LIMIT_STRATEGY=redis", "RATE_LIMIT_TIMEOUT=20s",
+                                 scratch_printf("REDIS_URL=%s", url)),
+                        NULL);
+}
+
+static void assert_url_refused(const char *url, const char *part)
+{
+    test_limits *limits = connect_to(url);
+    assert_null(limits->service);
+    assert_has(limits->error.message, part);
+    assert_null(strstr(limits->error.message, "hunter2"));
+}
+
+static void it_conforms_and_leaves_no_key_without_an_expiry(void **state)
+{
+    test_redis *redis = start_with_fake_time();
+    sf_test_store(sf_redis_store(scratch_arena(), redis->url, 20000, NULL), set_redis_time);
+    const char *lasting =
+        "local n = 0 for _, k in ipairs(redis.call('KEYS', '*')) do if redis.call('PTTL', k) == -1 then n = n + 1 end end return n";
+    assert_string_equal(redis_cli(redis, SF_NAMES("EVAL", lasting, "0")), "0");
+    assert_string_not_equal(redis_cli(redis, SF_NAMES("DBSIZE")), "0");
+}
+
+static void a_decision_is_one_command_on_a_plain_counter(void **state)
+{
+    test_redis *redis = start_with_fake_time();
+    limits_allowed(limits_make(connect_to(redis->url), three), "203.0.113.7", 5);
+    assert_string_equal(redis_cli(redis, SF_NAMES("GET", "rl:test:203.0.113.7")), "5");
+    assert_string_equal(redis_cli(redis, SF_NAMES("PTTL", "rl:test:203.0.113.7")), "90000");
+    assert_has(redis_cli(redis, SF_NAMES("INFO", "commandstats")), "cmdstat_evalsha:calls=5,");
+}
+
+static void a_clock_that_steps_back_frees_nobody(void **state)
+{
+    test_limits *limits = connect_to(start_with_fake_time()->url);
+    sf_limiter *fixed = limits_make(limits, three);
+    sf_limiter *smooth =
+        limits_make(limits, (sf_limit){ .limit = 3, .window = "270s", .keyPrefix = "smooth" });
+    limits_allowed(fixed, "key", 4);
+    limits_allowed(smooth, "key", 4);
+    *redis_time -= 3600000;
+    assert_false(sf_limiter_consume(fixed, "key").allowed);
+    assert_int_equal(sf_limiter_consume(smooth, "key").waitMs, 90000);
+}
+
+static void counting_goes_on_after_a_flush_of_scripts_or_a_restart(void **state)
+{
+    test_redis *redis = redis_start(NULL, NULL);
+    test_limits *limits = connect_to(redis->url);
+    sf_limiter *limiter = limits_make(limits, three);
+    sf_limiter_consume(limiter, "key");
+    redis_cli(redis, SF_NAMES("SCRIPT", "FLUSH"));
+    assert_int_equal(sf_limiter_consume(limiter, "key").remaining, 1);
+    redis_stop(redis);
+    redis_restart(redis);
+    sf_limiter_consume(limiter, "key");
+    assert_string_equal(redis_cli(redis, SF_NAMES("GET", "rl:test:key")), "1");
+    assert_string_equal(limits->log, "");
+}
+
+static void a_silent_server_is_an_outage_from_the_start(void **state)
+{
+    test_redis *redis = redis_start(NULL, NULL);
+    kill(redis->process->pid, SIGSTOP);
+    test_limits *limits = limits_start(SF_NAMES("RATE_LIMIT_STRATEGY=redis", redis->setting), NULL);
+    assert_int_equal(limits_allowed(limits_make(limits, three), "key", 1000), 3);
+    assert_int_equal(count_of(limits->log, "timed out"), 1);
+    redis_stop(redis);
+}
+
+static void the_url_gives_user_password_and_database(void **state)
+{
+    test_redis *redis = redis_start(NULL, NULL);
+    redis_cli(redis, SF_NAMES("ACL", "SETUSER", "app", "on", ">p@ss/word", "~*", "+@all"));
+    const char *url = scratch_printf("redis://app:p%%40ss%%2Fword@127.0.0.1:%d/2", redis->port);
+    sf_limiter_consume(limits_make(connect_to(url), three), "key");
+    assert_string_equal(redis_cli(redis, SF_NAMES("-n", "2", "GET", "rl:test:key")), "1");
+    assert_has(redis_cli(redis, SF_NAMES("CLIENT", "LIST")), "user=app");
+
+    assert_url_refused(scratch_printf("redis://app:hunter2@127.0.0.1:%d", redis->port),
+                       "was rejected");
+    assert_url_refused(scratch_printf("%s/99", redis->url), "out of range");
+    assert_url_refused(redis_start(SF_NAMES("--requirepass", "hunter2"), NULL)->url,
+                       "wants a password");
+}
+
+static void a_malformed_url_is_explained_and_never_quoted(void **state)
+{
+    const char *const cases[][2] = {
+        { "", "is not set" },
+        { ":hunter2@127.0.0.1:1", "no scheme" },
+        { "http://:hunter2@127.0.0.1:1", "unknown scheme" },
+        { "redis://:hunter2@", "no valid host" },
+        { "redis://:hunter2@127.0.0.1:99999", "port" },
+        { "redis://:hunter2@[::1:1", "IPv6" },
+        { "redis://:hunter2@127.0.0.1:1/two", "database" },
+        { "redis://:hunter2%00@127.0.0.1:1", "NUL" },
+        { "redis://127.0.0.1:1?password=hunter2", "no options" },
+        { "redis+sentinel://:hunter2@127.0.0.1:1", "Sentinel" },
+        { "redis://127.0.0.1:1,127.0.0.1:2", "Cluster" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_url_refused(cases[i][0], cases[i][1]);
+}
+
+static void sentinel_and_cluster_servers_are_refused(void **state)
+{
+    assert_url_refused(redis_start(SF_NAMES("--sentinel"), NULL)->url,
+                       "Redis Sentinel is not supported");
+    const char *bus = scratch_printf("%d", scratch_port());
+    assert_url_refused(
+        redis_start(SF_NAMES("--cluster-enabled", "yes", "--cluster-port", bus), NULL)->url,
+        "Redis Cluster is not supported");
+}
+
+static void tls_verifies_the_certificate_and_the_name(void **state)
+{
+    const char *certificate = make_certificate("IP:127.0.0.1");
+    const char *port = scratch_printf("%d", scratch_port());
+    test_redis *redis =
+        redis_start(SF_NAMES("--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file",
+                             certificate, "--tls-auth-clients", "no"),
+                    NULL);
+    const char *url = scratch_printf("rediss://127.0.0.1:%s", port);
+    assert_url_refused(url, "certificate was refused: self-signed");
+
+    setenv("SSL_CERT_FILE", certificate, 1);
+    assert_url_refused(scratch_printf("rediss://localhost:%s", port), "hostname mismatch");
+    assert_int_equal(limits_allowed(limits_make(connect_to(url), three), "key", 5), 3);
+    assert_string_equal(redis_cli(redis, SF_NAMES("GET", "rl:test:key")), "5");
+    unsetenv("SSL_CERT_FILE");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(it_conforms_and_leaves_no_key_without_an_expiry),
+        cmocka_unit_test(a_decision_is_one_command_on_a_plain_counter),
+        cmocka_unit_test(a_clock_that_steps_back_frees_nobody),
+        cmocka_unit_test(counting_goes_on_after_a_flush_of_scripts_or_a_restart),
+        cmocka_unit_test(a_silent_server_is_an_outage_from_the_start),
+        cmocka_unit_test(the_url_gives_user_password_and_database),
+        cmocka_unit_test(a_malformed_url_is_explained_and_never_quoted),
+        cmocka_unit_test(sentinel_and_cluster_servers_are_refused),
+        cmocka_unit_test(tls_verifies_the_certificate_and_the_name),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,114 @@
+#include "limit/stores/sqlite.h"
+#include "support/limiting.h"
+#include "support/support.h"
+
+#include <sqlite3.h>
+
+static const sf_limit three = { .points = 3, .duration = 60, .blockDuration = 60 };
+
+static const char *path;
+
+static test_limits *open_store(void)
+{
+    return limits_start(
+        SF_NAMES("RATE_LIMIT_STRATEGY=sqlite", scratch_printf("RATE_LIMIT_DATABASE=%s", path)),
+        NULL);
+}
+
+static void close_file(void *db)
+{
+    sqlite3_close(db);
+}
+
+static sqlite3 *run(const char *sql)
+{
+    sqlite3 *db;
+    sqlite3_open(path, &db);
+    assert_int_equal(sqlite3_exec(scratch_defer(close_file, db), sql, NULL, NULL, NULL), SQLITE_OK);
+    return db;
+}
+
+static int start(void **state)
+{
+    path = scratch_printf("%s/limits.db", scratch_folder());
+    return 0;
+}
+
+static void it_conforms(void **state)
+{
+    sf_test_store(sf_sqlite_store(scratch_arena(), path, NULL), NULL);
+}
+
+static void all_who_open_the_file_share_its_counts(void **state)
+{
+    assert_int_equal(limits_allowed(limits_make(open_store(), three), "key", 2), 2);
+    assert_int_equal(limits_allowed(limits_make(open_store(), three), "key", 5), 1);
+}
+
+static void a_clock_that_steps_back_neither_frees_nor_prolongs(void **state)
+{
+    test_limits *limits = open_store();
+    sf_limiter *limiter = limits_make(limits, three);
+    limits_allowed(limiter, "key", 4);
+    limits->time.wall -= 3600000;
+    assert_int_equal(sf_limiter_get(limiter, "key").waitMs, 60000);
+    fake_clock_advance(&limits->time, 59999);
+    assert_false(sf_limiter_consume(limiter, "key").allowed);
+    fake_clock_advance(&limits->time, 1);
+    assert_true(sf_limiter_consume(limiter, "key").allowed);
+}
+
+static void a_busy_file_refuses_unless_the_limit_fails_open(void **state)
+{
+    test_limits *limits = open_store();
+    sf_limiter *plain = limits_make(limits, three);
+    sf_limiter *insured = limits_make(limits, (sf_limit){ .points = 3,
+                                                          .duration = 60,
+                                                          .keyPrefix = "login",
+                                                          .onStoreError = SF_FAIL_OPEN });
+    sqlite3 *holder = run("BEGIN IMMEDIATE");
+    assert_int_equal(sf_limiter_consume(plain, "key").status, SF_UNAVAILABLE);
+    assert_int_equal(limits_allowed(insured, "key", 5), 3);
+
+    sqlite3_exec(holder, "ROLLBACK", NULL, NULL, NULL);
+    fake_clock_advance(&limits->time, 1000);
+    assert_int_equal(limits_allowed(plain, "key", 5), 3);
+}
+
+static void expired_rows_are_swept(void **state)
+{
+    test_limits *limits = open_store();
+    sf_limiter *limiter = limits_make(limits, three);
+    for (int i = 0; i < 1000; i++)
+        sf_limiter_consume(limiter, scratch_printf("%d", i));
+    for (int i = 0; i < 10; i++) {
+        fake_clock_advance(&limits->time, 60000);
+        sf_limiter_consume(limiter, "late");
+    }
+    assert_int_equal(sqlite3_changes(run("DELETE FROM rate_limits WHERE key <> ''")), 1);
+}
+
+static void a_file_that_is_not_ours_is_left_alone(void **state)
+{
+    run("CREATE TABLE notes (text)");
+    assert_has(open_store()->error.message, "must be a file of its own");
+    run("PRAGMA application_id = 0x53464c31; PRAGMA user_version = 2");
+    assert_has(open_store()->error.message, "newer release");
+    path = scratch_write(scratch_folder(), "junk.db", scratch_repeat("junk", 500));
+    assert_has(open_store()->error.message, "not a database");
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, start, NULL)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(it_conforms),
+        TEST(all_who_open_the_file_share_its_counts),
+        TEST(a_clock_that_steps_back_neither_frees_nor_prolongs),
+        TEST(a_busy_file_refuses_unless_the_limit_fails_open),
+        TEST(expired_rows_are_swept),
+        TEST(a_file_that_is_not_ours_is_left_alone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

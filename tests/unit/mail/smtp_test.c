@@ -1,0 +1,110 @@
+#include "support/site.h"
+#include "support/smtp.h"
+
+#include <sf/mail.h>
+
+static const sf_module mailing = { .needs = (const sf_module *const[]){ &sf_mail_module, NULL } };
+
+static void start_mailing(const char *scheme_and_user, int port, const char *setting)
+{
+    site_start(mailing,
+               SF_NAMES(scratch_printf("SF_MAIL_URL=%s127.0.0.1:%d", scheme_and_user, port),
+                        "SF_MAIL_FROM=Zażółć <shop@example.com>", setting));
+}
+
+static void deliver(const char *to, const char *subject, const char *body)
+{
+    const sf_task *task = sf_test_task(site);
+    assert_int_equal(sf_mail_send(task->app, task->db, &(sf_mail){ to, subject, body, NULL }, NULL),
+                     SF_OK);
+    sf_test_run_jobs(site);
+}
+
+static size_t queued(void)
+{
+    return sf_rows_count(sf_db_query(sf_test_task(site)->db, "SELECT 1 FROM mail_outbox"));
+}
+
+static void any_text_arrives_as_it_was_written(void **state)
+{
+    int port = scratch_port();
+    test_process *server = smtp_start(port, "plain", NULL);
+    start_mailing("smtp://", port, NULL);
+    const char *subject = scratch_printf("%s=?x?", scratch_repeat("Hasło 語_", 12));
+    const char *body = scratch_printf("Grüße =41 \n.\n..\n%s\n", scratch_repeat("é", 2000));
+    deliver(ADA, subject, body);
+    assert_string_equal(
+        process_output(server),
+        scratch_printf("For ['" ADA "'] from Zażółć <shop@example.com>: %s\n%s", subject, body));
+    assert_int_equal(queued(), 0);
+}
+
+static void tls_and_starttls_verify_the_server_and_sign_in(void **state)
+{
+    const char *certificate = make_certificate("IP:127.0.0.1");
+    const char *trust = scratch_printf("SSL_CERT_FILE=%s", certificate);
+    const char *const modes[][2] = { { "starttls", "smtp" }, { "tls", "smtps" } };
+    for (size_t i = 0; i < COUNT(modes); i++) {
+        int port = scratch_port();
+        test_process *server = smtp_start(port, modes[i][0], certificate);
+        const char *right = scratch_printf("%s://app:p%%40ss%%2Fword@", modes[i][1]);
+        start_mailing(right, port, NULL);
+        deliver(ADA, "Untrusted", "");
+        assert_has(sf_test_log(site), "certificate");
+
+        start_mailing(scratch_printf("%s://app:hunter2@", modes[i][1]), port, trust);
+        deliver(ADA, "Unknown", "");
+        assert_has(sf_test_log(site), "535");
+        assert_null(strstr(sf_test_log(site), "hunter2"));
+        assert_int_equal(queued(), 1);
+
+        start_mailing(right, port, trust);
+        deliver(ADA, "Welcome", "");
+        assert_int_equal(count_of(process_output(server), "For "), 1);
+        assert_has(process_output(server), "Welcome");
+    }
+}
+
+static void required_tls_sends_nothing_in_the_clear(void **state)
+{
+    int port = scratch_port();
+    test_process *server = smtp_start(port, "plain", NULL);
+    start_mailing("smtp://", port, "SF_MAIL_STARTTLS=required");
+    deliver(ADA, "Secret", "");
+    assert_string_equal(process_output(server), "");
+    assert_int_equal(queued(), 1);
+    assert_site_refused(mailing, SF_NAMES("SF_MAIL_URL=smtp://app:a/b@127.0.0.1"), "%2F");
+}
+
+static void a_dead_server_loses_nothing_and_a_bad_recipient_holds_up_nobody(void **state)
+{
+    int port = scratch_port();
+    start_mailing("smtp://", port, NULL);
+    for (const char *const *to = SF_NAMES("never@example.com", "later@example.com", ADA); *to; to++)
+        deliver(*to, "Hello", "");
+    sf_test_advance(site, "30d");
+    sf_test_run_jobs(site);
+    assert_int_equal(queued(), 3);
+
+    test_process *server = smtp_start(port, "plain", NULL);
+    sf_db_query(sf_test_task(site)->db, "UPDATE mail_outbox SET queued_at = $1",
+                sf_app_now(sf_test_task(site)->app));
+    for (size_t left = 2; left-- > 0;) {
+        sf_test_advance(site, "5m");
+        sf_test_run_jobs(site);
+        assert_int_equal(queued(), left);
+    }
+    assert_int_equal(count_of(process_output(server), "For "), 2);
+    assert_has(sf_test_log(site), "given up: the mail server said 550");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_text_arrives_as_it_was_written),
+        cmocka_unit_test(tls_and_starttls_verify_the_server_and_sign_in),
+        cmocka_unit_test(required_tls_sends_nothing_in_the_clear),
+        cmocka_unit_test(a_dead_server_loses_nothing_and_a_bad_recipient_holds_up_nobody),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

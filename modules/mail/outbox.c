@@ -14,17 +14,6 @@ enum {
     DEFERRAL_MS = 5 * 24 * 3600 * 1000 /* how long a server that is up may put one message off */
 };
 
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
-static int add_json(const char *text, size_t size, void *buffer)
-{
-    sf_buffer_add(buffer, text, size);
-    return 0;
-}
-
 static sf_status check(sf_arena *arena, const sf_mail *mail, sf_error *error)
 {
     static const char tag[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
@@ -39,27 +28,32 @@ static sf_status check(sf_arena *arena, const sf_mail *mail, sf_error *error)
                : sf_fail(error, SF_INVALID, "a mail needs a subject and a body in UTF-8");
 }
 
+/* A line each for the recipient, the language, the token and the subject, and then the body. */
 static const char *seal(sf_app *app, sf_arena *arena, const sf_mail *mail)
 {
-    sf_buffer text = { .arena = arena };
-    json_t *json = json_pack("[s, s, s, s?, s]", mail->to, mail->subject, mail->body,
-                             mail->language, sf_random_token(arena));
-    bool whole = json && json_dump_callback(json, add_json, &text, JSON_COMPACT) == 0;
-    json_decref(json);
-    return whole && !sf_arena_failed(arena) ? sf_app_seal(app, arena, PURPOSE, text.data) : NULL;
+    const char *token = sf_random_token(arena);
+    char *subject = sf_arena_copy(arena, mail->subject, strlen(mail->subject));
+    if (!token || !subject)
+        return NULL;
+    for (char *line_end = subject; (line_end = strchr(line_end, '\n'));)
+        *line_end = ' ';
+    const char *text =
+        sf_arena_printf(arena, "%s\n%s\n%s\n%s\n%s", mail->to, mail->language ? mail->language : "",
+                        token, subject, mail->body);
+    return sf_arena_failed(arena) ? NULL : sf_app_seal(app, arena, PURPOSE, text);
 }
 
 static bool unseal(const sf_task *task, const char *sealed, sf_letter *letter)
 {
     const char *text = sf_app_unseal(task->app, task->arena, PURPOSE, sealed);
-    json_t *json =
-        text ? sf_arena_defer(task->arena, release_json, json_loads(text, 0, NULL)) : NULL;
-    letter->mail = (sf_mail){ .to = json_string_value(json_array_get(json, 0)),
-                              .subject = json_string_value(json_array_get(json, 1)),
-                              .body = json_string_value(json_array_get(json, 2)),
-                              .language = json_string_value(json_array_get(json, 3)) };
-    letter->token = json_string_value(json_array_get(json, 4));
-    return letter->token;
+    char *rest = text ? sf_arena_copy(task->arena, text, strlen(text)) : NULL;
+    letter->mail.to = strsep(&rest, "\n");
+    const char *language = strsep(&rest, "\n");
+    letter->mail.language = language && *language ? language : NULL;
+    letter->token = strsep(&rest, "\n");
+    letter->mail.subject = strsep(&rest, "\n");
+    letter->mail.body = rest;
+    return rest != NULL;
 }
 
 static void wake(void *app)

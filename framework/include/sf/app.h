@@ -20,7 +20,8 @@ typedef struct sf_app_options {
 
 /*
  * Runs the command line and returns the exit status: 0, 1 for a failure, or 2 for wrong usage.
- * Call it from the main thread before any other starts, since it sets up signals and locales.
+ * Call it from the main thread before any other starts, since it sets up signals, locales and
+ * Jansson's allocator, which must not be replaced.
  */
 int sf_main(int argc, char **argv, const sf_app_options *options);
 

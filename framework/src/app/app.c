@@ -1,6 +1,7 @@
 #include "app/app.h"
 
 #include "base/settings.h"
+#include "http/json.h"
 #include "limit/service.h"
 
 #include <unistd.h>
@@ -140,6 +141,7 @@ static sf_status configure(sf_app *app, sf_error *error)
 
 sf_app *sf_app_new(const sf_app_options *options, sf_error *error)
 {
+    sf_json_set_up();
     sf_arena *arena = sf_arena_new();
     sf_app *app = arena ? sf_arena_alloc(arena, sizeof *app) : NULL;
     if (!app) {

@@ -2,7 +2,6 @@
 #include "app/commands.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,14 +14,6 @@ typedef struct invocation {
     int argc; /* after the program's name */
     char **argv;
 } invocation;
-
-/* Bodies pass through Jansson with passwords in them. */
-static void wipe_and_free(void *memory)
-{
-    if (memory)
-        explicit_bzero(memory, malloc_usable_size(memory));
-    free(memory);
-}
 
 /* How many of the arguments spell the command's name; 0 if they do not. */
 static int words_matched(const invocation *call, const sf_command *command)
@@ -124,7 +115,6 @@ int sf_main(int argc, char **argv, const sf_app_options *options)
     /* A closed socket or a file that may not grow is an error to report, not a reason to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    json_set_alloc_funcs(malloc, wipe_and_free);
 
     sf_error error;
     sf_no_memory(&error);

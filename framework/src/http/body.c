@@ -114,11 +114,9 @@ static sf_response *parse_json(sf_request *req, sf_span text, sf_sent *sent)
         return refusal;
 
     json_error_t error;
-    json_t *root =
-        json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
-    if (!root)
-        return json_refusal(req, &error);
-    sent->values = sf_json_keep(req->arena, root);
+    sent->values = sf_json_parse(req->arena, text, &error);
+    if (!sent->values)
+        return sf_arena_failed(req->arena) ? sf_response_new(req, 500) : json_refusal(req, &error);
     if (!json_is_object(sent->values))
         return sf_reply_error(req, 400, "invalid_json", SF_MSG("The JSON body must be an object."));
     return NULL;

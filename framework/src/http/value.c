@@ -82,7 +82,7 @@ static json_t *check_text(const check *c)
                           sf_translate_plural(req, "Use at most %lld character.",
                                               "Use at most %lld characters.", field->max),
                           field->max);
-    return text == sent ? json_incref(c->value) : json_string_nocheck(text);
+    return json_string_nocheck(text);
 }
 
 static json_t *out_of_range(const check *c, bool low)

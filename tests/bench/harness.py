@@ -1,0 +1,153 @@
+"""Servers on loopback, load from wrk, and tables. What it starts ends with the script."""
+import atexit
+import http.client
+import os
+import re
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(sys.argv[1]).resolve()
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", 7))
+EMAIL, PASSWORD = "ada@example.com", "harbour-lantern-gravel"
+LOGIN = f"email={EMAIL}&password={PASSWORD}"
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("SF_", "RATE_LIMIT_"))}
+_work = tempfile.TemporaryDirectory()
+
+
+def folder() -> Path:
+    return Path(tempfile.mkdtemp(dir=_work.name))
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def output(*command: object, **options: object) -> str:
+    return subprocess.run([*map(str, command)], check=True, text=True, stdout=subprocess.PIPE, **options).stdout
+
+
+def numbers(*command: object) -> list[float]:
+    return [float(word) for word in output(*command).split()]
+
+
+class Server:
+    def __init__(self, command: list[object], port: int, settings: dict[str, str] | None = None) -> None:
+        self.port, self.log = port, folder() / "log"
+        started = time.perf_counter()
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen([*map(str, command)], env=ENVIRONMENT | (settings or {}), stdout=log, stderr=log)
+        atexit.register(self.stop)
+        while not self.listens():
+            if self.process.poll() is not None:
+                sys.exit(f"{command} did not start: {self.log.read_text()}")
+            time.sleep(0.001)
+        self.started = started
+
+    def listens(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def stop(self) -> None:
+        self.process.terminate()
+        self.process.wait()
+
+    def megabytes(self, field: str = "VmRSS") -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(rf"{field}:\s*(\d+)", status)[1]) * 1024 / 1e6
+
+    def ask(self, path: str, body: str | None = None, headers: dict[str, str] | None = None, expect: int | None = None) -> http.client.HTTPResponse:
+        """One request. The response gains `text` and `seconds`."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        started = time.perf_counter()
+        connection.request("GET" if body is None else "POST", path, body, body_type(body) | (headers or {}))
+        response = connection.getresponse()
+        response.text = response.read().decode("latin-1")
+        response.seconds = time.perf_counter() - started
+        connection.close()
+        if expect not in (None, response.status):
+            sys.exit(f"{path} gave {response.status}, not {expect}: {response.text}")
+        return response
+
+
+class App(Server):
+    """The sample with its default settings, but for the request log and those given."""
+
+    def __init__(self, pin: list[str] | None = None, program: Path = BUILD / "sf-app", **given: object) -> None:
+        port = free_port()
+        self.settings = {"SF_LISTEN": f"127.0.0.1:{port}", "SF_DATA_DIR": str(folder()), "SF_LOG_LEVEL": "warn"}
+        self.settings |= {name: str(value) for name, value in given.items()}
+        if "SF_DATA_DIR" not in given:
+            output(program, "user", "add", EMAIL, input=PASSWORD, env=ENVIRONMENT | self.settings)
+        super().__init__([*(pin or []), program], port, self.settings)
+
+    def sign_in(self) -> dict[str, str]:
+        """The Cookie header of a signed-in, known client."""
+        cookies = self.ask("/api/login", LOGIN, expect=200).headers.get_all("Set-Cookie")
+        return {"Cookie": "; ".join(cookie.split(";")[0] for cookie in cookies)}
+
+
+def body_type(body: str | None) -> dict[str, str]:
+    if body is None:
+        return {}
+    return {"Content-Type": "application/json" if body.startswith("{") else "application/x-www-form-urlencoded"}
+
+
+def on_core(index: int) -> list[str]:
+    cores = sorted(os.sched_getaffinity(0))
+    return ["taskset", "-c", str(cores[index % len(cores)])]
+
+
+def wrk(server: Server, script: str, seconds: int, *arguments: object, connections: int = 32) -> subprocess.Popen:
+    """Starts load from a script of this folder, on no core in particular."""
+    command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-s", HERE / script, f"http://127.0.0.1:{server.port}", *arguments]
+    return subprocess.Popen([*map(str, command)], stdout=subprocess.PIPE, text=True)
+
+
+def statuses(load: subprocess.Popen) -> dict[int, int]:
+    """Waits for load that counts its statuses."""
+    report = load.communicate()[0]
+    if load.returncode or "Socket errors" in report:
+        sys.exit(report)
+    return {int(status): int(count) for status, count in re.findall(r"^status (\d+) (\d+)", report, re.M)}
+
+
+def interleave(contenders: dict[str, object]) -> dict[str, list[float]]:
+    """Calls each function in turn, ROUNDS times over."""
+    results = {name: [] for name in contenders}
+    for _ in range(ROUNDS):
+        for name, measure in contenders.items():
+            results[name].append(measure())
+    return results
+
+
+def table(title: str, *columns: str) -> None:
+    print(f"\n| {' | '.join([title, *columns])} |\n{'|---' * (len(columns) + 1)}|", flush=True)
+
+
+def row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def rates(title: str, results: dict[str, list[float]]) -> None:
+    table(title, "Median", "Lowest to highest")
+    for name, values in results.items():
+        row(name, f"{round(statistics.median(values), -2):,.0f}", f"{round(min(values), -2):,.0f} to {round(max(values), -2):,.0f}")
+
+
+def ratio(ours: list[float], theirs: list[float]) -> float:
+    """The median of each round's ratio, which a machine's slow minutes move least."""
+    return statistics.median(a / b for a, b in zip(ours, theirs))
+
+
+def verdict(name: str, value: float, least: float | None = None, most: float | None = None) -> None:
+    """A row under table(..., "Measured", "Target")."""
+    target = f"at least {least}" if least is not None else f"at most {most}" if most is not None else ""
+    missed = (least is not None and value < least) or (most is not None and value > most)
+    row(name, f"{value:,.2f}" if isinstance(value, float) else f"{value:,}", target + (", **missed**" if missed else ""))

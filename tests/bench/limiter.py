@@ -1,0 +1,46 @@
+"""limiter.py BUILD measures decisions a second on each store, beside the peers."""
+import os
+
+from harness import BUILD, HERE, ROUNDS, Server, folder, free_port, interleave, numbers, on_core, output, rates, ratio, table, verdict
+
+SIZES = (10_000, 1_000_000)
+PROGRAMS = BUILD / "tests"
+NODE = ("node", HERE / "peers/limiter.js")
+
+go = folder() / "limiter"
+output("go", "build", "-o", go, HERE / "peers/limiter.go", env=os.environ | {"GO111MODULE": "off", "GOPATH": "/usr/share/gocode"})
+
+memory = {}
+for _ in range(ROUNDS):
+    for name, command in (("Go", [go]), ("rate-limiter-flexible", NODE)):
+        for keys, rate in zip(SIZES, numbers(*on_core(1), *command)):
+            memory.setdefault(f"{name}, {keys:,} keys", []).append(rate)
+    for kind in ("fixed", "smooth"):
+        for keys in SIZES:
+            memory.setdefault(f"Steadfast {kind}, {keys:,} keys", []).extend(numbers(*on_core(1), PROGRAMS / "bench-memory", kind, keys, 1))
+        memory.setdefault(f"Steadfast {kind}, two threads", []).extend(numbers(PROGRAMS / "bench-memory", kind, SIZES[1], 2))
+
+port = free_port()
+Server([*on_core(0), "redis-server", "--port", port, "--bind", "127.0.0.1", "--save", ""], port)
+bench = (*on_core(1), PROGRAMS / "bench-stores")
+shared = interleave({
+    "Steadfast on Redis": lambda: numbers(*bench, "RATE_LIMIT_STRATEGY=redis", f"REDIS_URL=redis://127.0.0.1:{port}")[0],
+    "rate-limiter-flexible on Redis": lambda: numbers(*on_core(1), *NODE, port)[0],
+    "Steadfast on SQLite": lambda: numbers(*bench, "RATE_LIMIT_STRATEGY=sqlite", f"RATE_LIMIT_DATABASE={folder()}/db")[0],
+    "A bare UPSERT": lambda: numbers(*bench, "upsert", folder() / "db")[0],
+})
+
+rates("Decisions a second", memory | shared)
+table("Ratio", "Measured", "Target")
+for kind in ("fixed", "smooth"):
+    for keys in SIZES:
+        ours = memory[f"Steadfast {kind}, {keys:,} keys"]
+        for peer, least in (("Go", 1.5), ("rate-limiter-flexible", 4)):
+            verdict(f"{kind.capitalize()}, {keys:,} keys, to {peer}", ratio(ours, memory[f"{peer}, {keys:,} keys"]), least)
+    verdict(f"{kind.capitalize()}, two threads to one", ratio(memory[f"Steadfast {kind}, two threads"], ours), 1.6)
+verdict("Redis to rate-limiter-flexible", ratio(shared["Steadfast on Redis"], shared["rate-limiter-flexible on Redis"]), 1.4)
+verdict("SQLite to a bare UPSERT", ratio(shared["Steadfast on SQLite"], shared["A bare UPSERT"]), 0.7)
+
+held, added, _, slowest = numbers(PROGRAMS / "bench-flood", 1_000_000, 78)
+verdict("Bytes a key, at 1,000,000 keys of 78 characters", added / held, most=48)
+verdict("The slowest decision while those were added, in µs", int(slowest))

@@ -22,7 +22,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-fstack-protector-strong -fno-semantic-interposition
+add_compile_options(-fstack-protector-strong -fno-semantic-interposition -fno-plt
                     -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 if(SF_SANITIZE)
   add_compile_options(-fsanitize=${SF_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -16,7 +16,7 @@ const char *sf_test_header(const sf_test_response *response, const char *name)
 
 const char *sf_test_json(const sf_test_response *response, const char *path)
 {
-    const json_t *value = sf_json_find(response->json, path);
+    json_t *value = sf_json_find(response->json, path);
     if (!value || json_is_string(value))
         return json_string_value(value);
     sf_buffer text = { .arena = response->arena };

@@ -1,6 +1,6 @@
 #include "throttle.h"
 
-#include <strings.h>
+#include <string.h>
 
 /* An app may call sf_auth_check without loading the module, and then has no switch. */
 static bool exempt(sf_request *req)
@@ -14,7 +14,11 @@ static bool exempt(sf_request *req)
 
 const char *sf_auth_compound_key(sf_arena *arena, const char *address, const char *identifier)
 {
-    return sf_arena_printf(arena, "%s:%s", address, sf_auth_digest(arena, identifier));
+    const char *digest = sf_auth_digest(arena, identifier);
+    char *key = sf_arena_alloc(arena, strlen(address) + strlen(digest) + sizeof ":");
+    if (key)
+        stpcpy(stpcpy(stpcpy(key, address), ":"), digest);
+    return key;
 }
 
 static sf_response *first_layer(sf_request *req, const sf_limit *limit, const char **key)

@@ -31,11 +31,12 @@ def load(server: Server, path: str, status: int, headers: dict[str, str] = GERMA
         total = int(re.search(r"(\d+) requests in", report)[1])
         errors = int(re.search(r"Non-2xx or 3xx responses: (\d+)|$", report)[1] or 0)
         server.ask(path, body, headers, expect=status)
-        # A limit that refuses lets a few through whenever its window ends.
-        if "Socket errors" in report or (errors if status == 200 else total - errors > total / 1000):
+        if "Socket errors" in report or (errors if status == 200 else total - errors > 1):  # nginx allows one a minute
             sys.exit(report)
         return float(re.search(r"Requests/sec: *([\d.]+)", report)[1])
 
+    for _ in range(30):  # past the limit, if it is to refuse
+        server.ask(path, body, headers)
     measure(1)
     return measure
 
@@ -71,11 +72,11 @@ cookie = {"Cookie": signed_in.sign_in()["Cookie"].split(";")[0]}
 results = interleave({
     "Steadfast, allowed": load(App(on_core(0), RATE_LIMIT_PING_POINTS=10**9), "/api/ping", 200),
     "Bare CivetWeb": load(bare, "/api/ping", 200),
-    "Steadfast, refused in German": load(App(on_core(0), RATE_LIMIT_PING_POINTS=1), "/api/ping", 429),
+    "Steadfast, refused in German": load(App(on_core(0), RATE_LIMIT_PING_POINTS=1, RATE_LIMIT_PING_DURATION="1h"), "/api/ping", 429),
     "Steadfast, /api/me": load(signed_in, "/api/me", 200, cookie),
-    "Steadfast, login refused by address": load(App(on_core(0)), "/api/login", 429, body=GUESS),
+    "Steadfast, login refused by address": load(App(on_core(0), RATE_LIMIT_LOGIN_IP_BLOCK_DURATION="1h"), "/api/login", 429, body=GUESS),
     "Bare CivetWeb, with that body": load(bare, "/api/login", 200, body=GUESS),
-    "Steadfast, login refused by email": load(App(on_core(0), RATE_LIMIT_LOGIN_IP_POINTS=10**9), "/api/login", 429, body=GUESS),
+    "Steadfast, login refused by email": load(App(on_core(0), RATE_LIMIT_LOGIN_IP_POINTS=10**9, RATE_LIMIT_LOGIN_BLOCK_DURATION="1h"), "/api/login", 429, body=GUESS),
     "Steadfast, allowed and logged": load(App(on_core(0), RATE_LIMIT_PING_POINTS=10**9, SF_LOG_LEVEL="info"), "/api/ping", 200),
     **{
         f"{name}, {outcome}": load(server, path, status)

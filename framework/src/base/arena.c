@@ -26,6 +26,7 @@ typedef struct deferred {
 struct sf_arena {
     block *blocks; /* the first is the one being filled */
     deferred *deferred;
+    block *lent; /* the caller's memory, with the arena itself in it */
     bool failed;
 };
 
@@ -37,18 +38,32 @@ sf_arena *sf_arena_new(void)
     return arena;
 }
 
+sf_arena *sf_arena_new_in(sf_arena_room *room)
+{
+    if (!BLOCK_SIZE)
+        return sf_arena_new();
+    block *first = (block *)room;
+    *first = (block){ .size = sizeof *room - sizeof *first };
+    sf_arena *arena = sf_arena_alloc(&(sf_arena){ .blocks = first }, sizeof *arena);
+    *arena = (sf_arena){ .blocks = first, .lent = first };
+    return arena;
+}
+
 void sf_arena_free(sf_arena *arena)
 {
     if (!arena)
         return;
     for (deferred *call = arena->deferred; call; call = call->next)
         call->release(call->thing);
+    const block *lent = arena->lent;
     for (block *each = arena->blocks, *next; each; each = next) {
         next = each->next;
         explicit_bzero(each->bytes, each->used);
-        free(each);
+        if (each != lent)
+            free(each);
     }
-    free(arena);
+    if (!lent)
+        free(arena);
 }
 
 static block *add_block(sf_arena *arena, size_t size)

@@ -6,6 +6,14 @@
 #include <stdarg.h>
 #include <string.h>
 
+typedef union sf_arena_room {
+    max_align_t alignment;
+    char bytes[6144];
+} sf_arena_room;
+
+/* sf_arena_new for an arena that starts in `room`, so that most requests never call malloc. */
+sf_arena *sf_arena_new_in(sf_arena_room *room);
+
 /* Records a failure that happened outside the arena, such as in a library. */
 void sf_arena_fail(sf_arena *arena);
 
@@ -17,9 +25,16 @@ void sf_buffer_vprintf(sf_buffer *buffer, const char *format, va_list args);
 /* Appends a number without the cost of printf. */
 void sf_buffer_add_number(sf_buffer *buffer, uint64_t number);
 
+/* Inline, so that a literal costs a few moves. Response heads are built with it. */
 static inline void sf_buffer_add_text(sf_buffer *buffer, const char *text)
 {
-    sf_buffer_add(buffer, text, strlen(text));
+    size_t size = strlen(text);
+    if (size < buffer->capacity - buffer->size) {
+        memcpy(buffer->data + buffer->size, text, size + 1);
+        buffer->size += size;
+    } else {
+        sf_buffer_add(buffer, text, size);
+    }
 }
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/arena.h"
 #include "base/span.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -68,6 +67,15 @@ static sf_cell cell_at(const sf_rows *rows, size_t row, const char *column)
     return (sf_cell){ .type = SF_VALUE_NULL };
 }
 
+/* Every signed-in request reads an id this way, and printf is slow. */
+static const char *integer_text(sf_arena *arena, int64_t number)
+{
+    sf_buffer text = { .arena = arena };
+    sf_buffer_add(&text, "-", number < 0);
+    sf_buffer_add_number(&text, number < 0 ? -(uint64_t)number : (uint64_t)number);
+    return sf_buffer_text(&text);
+}
+
 const char *sf_rows_text(const sf_rows *rows, size_t row, const char *column)
 {
     sf_cell cell = cell_at(rows, row, column);
@@ -76,7 +84,7 @@ const char *sf_rows_text(const sf_rows *rows, size_t row, const char *column)
         return NULL;
     case SF_VALUE_INT:
     case SF_VALUE_BOOL:
-        return sf_arena_printf(rows->arena, "%" PRId64, cell.integer);
+        return integer_text(rows->arena, cell.integer);
     case SF_VALUE_REAL:
         return sf_arena_printf(rows->arena, "%.15g", cell.real);
     default:

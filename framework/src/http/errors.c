@@ -1,6 +1,7 @@
 #include "base/arena.h"
 #include "http/json.h"
 #include "http/request.h"
+#include "i18n/text.h"
 
 sf_response *sf_response_error(sf_request *req, int status, const char *sentence)
 {
@@ -26,8 +27,9 @@ sf_response *sf_response_invalid(sf_request *req, json_t *field_errors)
 
 sf_response *sf_reply_error(sf_request *req, int status, const char *code, const char *sentence)
 {
-    if (!sentence)
-        return sf_request_mistake(req, "an error needs a sentence");
+    if (!sentence || !sf_text_is_valid(sf_span_of(sentence)) || (code && !sf_is_token(code)))
+        return sf_request_mistake(
+            req, "an error needs a sentence in UTF-8, and one word or NULL as its code");
     sf_response *response = sf_response_error(
         req, status, sf_arena_printf(req->arena, "%s", sf_translate(req, sentence)));
     response->code = code ? sf_arena_printf(req->arena, "%s", code) : NULL;
@@ -60,10 +62,18 @@ void sf_error_draw(sf_request *req, sf_response *response)
     }
 
     sf_buffer body = { .arena = req->arena };
-    json_t *members = json_pack("{s:s, s:s*, s:O*}", "error", response->error, "code",
-                                response->code, "fieldErrors", response->field_errors);
-    if (sf_json_keep(req->arena, members))
-        sf_json_write(&body, members);
+    sf_buffer_reserve(&body, 128);
+    sf_buffer_add_text(&body, "{\"error\":");
+    sf_json_write_text(&body, sf_span_of(response->error));
+    if (response->code) {
+        sf_buffer_add_text(&body, ",\"code\":");
+        sf_json_write_text(&body, sf_span_of(response->code));
+    }
+    if (response->field_errors) {
+        sf_buffer_add_text(&body, ",\"fieldErrors\":");
+        sf_json_write(&body, response->field_errors);
+    }
+    sf_buffer_add_text(&body, "}");
     response->type = "application/json";
     response->body = (sf_bytes){ body.data, body.size };
 }

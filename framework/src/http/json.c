@@ -43,19 +43,6 @@ json_t *sf_json_find(json_t *root, const char *path)
     return value;
 }
 
-static int append(const char *text, size_t size, void *out)
-{
-    sf_buffer_add(out, text, size);
-    return 0;
-}
-
-void sf_json_write(sf_buffer *out, const json_t *value)
-{
-    sf_buffer_reserve(out, 128);
-    if (json_dump_callback(value, append, out, JSON_COMPACT | JSON_ENCODE_ANY) != 0)
-        sf_arena_fail(out->arena);
-}
-
 json_t *sf_json_pack_for(sf_request *req, const char *format, va_list args)
 {
     json_error_t error;

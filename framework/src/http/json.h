@@ -24,8 +24,11 @@ void sf_json_append(sf_arena *arena, json_t *array, json_t *value);
 /* Follows a dotted path such as "notes.0.id". NULL if it leads nowhere. */
 json_t *sf_json_find(json_t *root, const char *path);
 
-/* Appends the value as compact JSON. */
-void sf_json_write(sf_buffer *out, const json_t *value);
+/* Appends the value as compact JSON. False if it nests deeper than 128 levels. */
+bool sf_json_write(sf_buffer *out, json_t *value);
+
+/* Appends UTF-8 text as a JSON string. */
+void sf_json_write_text(sf_buffer *out, sf_span text);
 
 /* json_vpack for the app: a bad format or argument is a mistake, and gives NULL. */
 json_t *sf_json_pack_for(sf_request *req, const char *format, va_list args);

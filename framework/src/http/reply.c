@@ -4,12 +4,12 @@
 
 #include <sf/text.h>
 
-static sf_response *json_response(sf_request *req, int status, const json_t *value)
+static sf_response *json_response(sf_request *req, int status, json_t *value)
 {
     sf_response *response = sf_response_new(req, status);
     sf_buffer body = { .arena = req->arena };
-    if (value)
-        sf_json_write(&body, value);
+    if (value && !sf_json_write(&body, value))
+        return sf_request_mistake(req, "the JSON nests too deeply, or contains itself");
     response->type = "application/json";
     response->body = (sf_bytes){ body.data, body.size };
     return response;
@@ -19,7 +19,7 @@ sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    const json_t *value = sf_json_pack_for(req, format, args);
+    json_t *value = sf_json_pack_for(req, format, args);
     va_end(args);
     return json_response(req, status, value);
 }

@@ -90,7 +90,8 @@ static bool may_keep(const transfer *self)
 /* Returns whether the connection can carry another request. */
 static bool answer(transfer *self, const sf_server_options *options, const sf_incoming *in)
 {
-    sf_arena *arena = sf_arena_new();
+    sf_arena_room room;
+    sf_arena *arena = sf_arena_new_in(&room);
     sf_outgoing out = { .head.arena = arena };
     bool keep = false, sent;
 

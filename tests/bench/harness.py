@@ -118,10 +118,10 @@ def statuses(load: subprocess.Popen) -> dict[int, int]:
     return {int(status): int(count) for status, count in re.findall(r"^status (\d+) (\d+)", report, re.M)}
 
 
-def interleave(contenders: dict[str, object]) -> dict[str, list[float]]:
-    """Calls each function in turn, ROUNDS times over."""
+def interleave(contenders: dict[str, object], rounds: int = ROUNDS) -> dict[str, list[float]]:
+    """Calls each function in turn, so many times over."""
     results = {name: [] for name in contenders}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, measure in contenders.items():
             results[name].append(measure())
     return results

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from harness import BUILD, EMAIL, HERE, App, Server, body_type, folder, free_port, interleave, on_core, output, rates, ratio, table, verdict
+from harness import BUILD, EMAIL, HERE, ROUNDS, App, Server, body_type, folder, free_port, interleave, on_core, output, rates, ratio, table, verdict
 
 GERMAN = {"Accept-Language": "de"}
 GUESS = json.dumps({"email": EMAIL, "password": "not the right password"})
@@ -26,8 +26,8 @@ def load(server: Server, path: str, status: int, headers: dict[str, str] = GERMA
     script.write_text(f"wrk.method, wrk.body = 'POST', [[{body}]]" if body else "")
     lines = [f"-H{name}: {value}" for name, value in (headers | body_type(body)).items()]
 
-    def measure(seconds: int = 2) -> float:
-        report = output(*on_core(1), "wrk", "-t1", "-c32", f"-d{seconds}s", "-s", script, *lines, f"http://127.0.0.1:{server.port}{path}")
+    def measure() -> float:
+        report = output(*on_core(1), "wrk", "-t1", "-c32", "-d1s", "-s", script, *lines, f"http://127.0.0.1:{server.port}{path}")
         total = int(re.search(r"(\d+) requests in", report)[1])
         errors = int(re.search(r"Non-2xx or 3xx responses: (\d+)|$", report)[1] or 0)
         server.ask(path, body, headers, expect=status)
@@ -37,7 +37,7 @@ def load(server: Server, path: str, status: int, headers: dict[str, str] = GERMA
 
     for _ in range(30):  # past the limit, if it is to refuse
         server.ask(path, body, headers)
-    measure(1)
+    measure()
     return measure
 
 
@@ -83,7 +83,7 @@ results = interleave({
         for name, server in (("nginx", nginx), ("Fastify", fastify), ("Express", express))
         for outcome, path, status in (("allowed", "/open", 200), ("refused", "/shut", 429))
     },
-})
+}, 3 * ROUNDS)
 signed_in.ask("/api/logout", "", cookie, expect=200)
 signed_in.ask("/api/me", None, cookie, expect=401)
 

@@ -1,7 +1,5 @@
 #include "base/span.h"
 
-#include <strings.h>
-
 static bool is_space(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
@@ -20,21 +18,6 @@ sf_span sf_span_without_mark(sf_span span)
 {
     bool marked = span.size >= 3 && memcmp(span.data, "\xef\xbb\xbf", 3) == 0;
     return marked ? (sf_span){ span.data + 3, span.size - 3 } : span;
-}
-
-sf_span sf_span_cut(sf_span *rest, char separator)
-{
-    sf_span piece = *rest;
-    const char *found = rest->size ? memchr(rest->data, separator, rest->size) : NULL;
-    if (found)
-        piece.size = (size_t)(found - piece.data);
-    *rest = found ? (sf_span){ found + 1, rest->size - piece.size - 1 } : (sf_span){ 0 };
-    return piece;
-}
-
-bool sf_span_is(sf_span span, const char *word)
-{
-    return span.data && span.size == strlen(word) && strncasecmp(span.data, word, span.size) == 0;
 }
 
 bool sf_span_to_int(sf_span span, int64_t *value)

@@ -4,6 +4,7 @@
 
 #include <sf/common.h>
 #include <string.h>
+#include <strings.h>
 
 #define SF_COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -24,10 +25,21 @@ sf_span sf_span_trim(sf_span span);
 sf_span sf_span_without_mark(sf_span span);
 
 /* Takes what comes before `separator` off `rest`. After the last piece `rest->data` is NULL. */
-sf_span sf_span_cut(sf_span *rest, char separator);
+static inline sf_span sf_span_cut(sf_span *rest, char separator)
+{
+    sf_span piece = *rest;
+    const char *found = rest->size ? memchr(rest->data, separator, rest->size) : NULL;
+    if (found)
+        piece.size = (size_t)(found - piece.data);
+    *rest = found ? (sf_span){ found + 1, rest->size - piece.size - 1 } : (sf_span){ 0 };
+    return piece;
+}
 
 /* Compares with `word`, ignoring ASCII case. */
-bool sf_span_is(sf_span span, const char *word);
+static inline bool sf_span_is(sf_span span, const char *word)
+{
+    return span.data && span.size == strlen(word) && strncasecmp(span.data, word, span.size) == 0;
+}
 
 /* Reads a decimal integer with an optional sign, and nothing else. */
 bool sf_span_to_int(sf_span span, int64_t *value);

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sqlite3.h>
 #include <unistd.h>
 
@@ -55,10 +56,19 @@ static int set_up(sqlite3 *db, int timeout_ms)
     return code;
 }
 
+/* SQLite's count of its memory takes a lock for each allocation. Too late a call does nothing. */
+static void stop_counting_memory(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 static sf_status connect_link(sf_db_link *link, sf_error *error)
 {
     if (link->connection)
         return SF_OK;
+
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, stop_counting_memory);
 
     /* SQLite would make the file readable by all. Its log takes the same mode. */
     const char *path = link->target->address;

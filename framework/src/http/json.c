@@ -1,7 +1,6 @@
 #include "http/json.h"
 
 #include "base/arena.h"
-#include "http/request.h"
 
 static void release(void *value)
 {
@@ -41,15 +40,4 @@ json_t *sf_json_find(json_t *root, const char *path)
             value = json_object_getn(value, step.data, step.size);
     }
     return value;
-}
-
-json_t *sf_json_pack_for(sf_request *req, const char *format, va_list args)
-{
-    json_error_t error;
-    json_t *value = json_vpack_ex(&error, 0, format, args);
-    if (value)
-        return sf_json_keep(req->arena, value);
-    sf_request_mistake(req, "cannot pack the JSON format %s: %s", format ? format : "NULL",
-                       error.text);
-    return NULL;
 }

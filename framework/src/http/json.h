@@ -30,7 +30,7 @@ bool sf_json_write(sf_buffer *out, json_t *value);
 /* Appends UTF-8 text as a JSON string. */
 void sf_json_write_text(sf_buffer *out, sf_span text);
 
-/* json_vpack for the app: a bad format or argument is a mistake, and gives NULL. */
-json_t *sf_json_pack_for(sf_request *req, const char *format, va_list args);
+/* json_vpack and sf_json_write in one. */
+bool sf_json_write_packed(sf_buffer *out, const char *format, va_list args, json_error_t *error);
 
 #endif

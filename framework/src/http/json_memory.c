@@ -1,12 +1,10 @@
-/*
- * Jansson's allocator. Its parser drops characters or aborts when an allocation fails, so it is
- * never told of one: it draws on the arena, and a failure jumps out of it with nothing to free.
- */
+/* Jansson's allocator, and the two calls that need it to be ours. */
 #include "http/json.h"
 
 #include <malloc.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,22 +13,34 @@ typedef struct parse {
     jmp_buf out_of_memory;
 } parse;
 
+typedef struct scratch {
+    size_t used;
+    alignas(max_align_t) char bytes[2048];
+} scratch;
+
 static _Thread_local parse *parsing;
+static _Thread_local scratch *packing;
 
 static void *allocate(size_t size)
 {
-    if (!parsing)
+    if (parsing) {
+        void *memory = sf_arena_alloc(parsing->arena, size);
+        if (!memory)
+            longjmp(parsing->out_of_memory, 1);
+        return memory;
+    }
+    if (!packing || size > sizeof packing->bytes - packing->used)
         return malloc(size);
-    void *memory = sf_arena_alloc(parsing->arena, size);
-    if (!memory)
-        longjmp(parsing->out_of_memory, 1);
+    char *memory = packing->bytes + packing->used;
+    packing->used += size + -size % alignof(max_align_t);
     return memory;
 }
 
 /* Passwords and tokens pass through JSON values, so these are wiped as an arena is. */
 static void release(void *memory)
 {
-    if (parsing || !memory)
+    if (parsing || !memory ||
+        (packing && (uintptr_t)memory - (uintptr_t)packing->bytes < sizeof packing->bytes))
         return;
     explicit_bzero(memory, malloc_usable_size(memory));
     free(memory);
@@ -47,6 +57,10 @@ void sf_json_set_up(void)
     pthread_once(&once, install);
 }
 
+/*
+ * The parser drops characters or aborts when an allocation fails, so it is never told of one: it
+ * draws on the arena, and a failure jumps out of it with nothing to free.
+ */
 json_t *sf_json_parse(sf_arena *arena, sf_span text, json_error_t *error)
 {
     parse current = { .arena = arena };
@@ -59,4 +73,20 @@ json_t *sf_json_parse(sf_arena *arena, sf_span text, json_error_t *error)
         json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, error);
     parsing = NULL;
     return root;
+}
+
+/* The tree lives only as long as this call, so a small one is built on the stack. */
+bool sf_json_write_packed(sf_buffer *out, const char *format, va_list args, json_error_t *error)
+{
+    scratch room;
+    room.used = 0;
+    packing = &room;
+    json_t *value = json_vpack_ex(error, 0, format, args);
+    bool written = value && sf_json_write(out, value);
+    if (value && !written)
+        stpcpy(error->text, "it nests too deeply, or contains itself");
+    json_decref(value);
+    packing = NULL;
+    explicit_bzero(room.bytes, room.used);
+    return written;
 }

@@ -79,8 +79,12 @@ sf_response *sf_reply_page(sf_request *req, int status, const char *name, const 
 {
     va_list args;
     va_start(args, format);
-    json_t *data = sf_json_pack_for(req, format ? format : "{}", args);
+    json_error_t error;
+    json_t *data = json_vpack_ex(&error, 0, format ? format : "{}", args);
     va_end(args);
+    if (!data)
+        return sf_request_mistake(req, "cannot pack the page's data: %s", error.text);
+    data = sf_json_keep(req->arena, data);
     if (!name || !json_is_object(data))
         return sf_request_mistake(req, "a page needs a template's name, and an object as its data");
 

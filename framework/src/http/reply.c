@@ -4,24 +4,22 @@
 
 #include <sf/text.h>
 
-static sf_response *json_response(sf_request *req, int status, json_t *value)
+sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...)
 {
-    sf_response *response = sf_response_new(req, status);
     sf_buffer body = { .arena = req->arena };
-    if (value && !sf_json_write(&body, value))
-        return sf_request_mistake(req, "the JSON nests too deeply, or contains itself");
+    json_error_t error;
+    va_list args;
+    va_start(args, format);
+    bool written = sf_json_write_packed(&body, format, args, &error);
+    va_end(args);
+    if (!written)
+        return sf_request_mistake(req, "cannot pack the JSON format %s: %s",
+                                  format ? format : "NULL", error.text);
+
+    sf_response *response = sf_response_new(req, status);
     response->type = "application/json";
     response->body = (sf_bytes){ body.data, body.size };
     return response;
-}
-
-sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    json_t *value = sf_json_pack_for(req, format, args);
-    va_end(args);
-    return json_response(req, status, value);
 }
 
 sf_response *sf_reply_row(sf_request *req, int status, const sf_rows *rows)
@@ -31,7 +29,7 @@ sf_response *sf_reply_row(sf_request *req, int status, const sf_rows *rows)
                               SF_MSG("That conflicts with what is already stored."));
     if (sf_rows_count(rows) == 0)
         return sf_response_not_found(req);
-    return json_response(req, status, json_array_get(sf_rows_json(rows), 0));
+    return sf_reply_json(req, status, "O", json_array_get(sf_rows_json(rows), 0));
 }
 
 sf_response *sf_reply_empty(sf_request *req, int status)

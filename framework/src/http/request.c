@@ -120,12 +120,13 @@ const char *sf_translate_plural(sf_request *req, const char *one, const char *ma
     return sf_catalogues_plural(req->site->catalogues, sf_request_language(req), one, many, count);
 }
 
+/* An id is no secret, and random bytes are slow, so each thread counts on from a random start. */
 const char *sf_request_id(sf_request *req)
 {
-    uint64_t random;
+    static _Thread_local uint64_t last;
     if (!req->id)
-        req->id = sf_random_bytes(&random, sizeof random)
-                      ? sf_arena_printf(req->arena, "%016" PRIx64, random)
+        req->id = last || sf_random_bytes(&last, sizeof last)
+                      ? sf_arena_printf(req->arena, "%016" PRIx64, ++last)
                       : "";
     return req->id;
 }

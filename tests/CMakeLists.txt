@@ -65,3 +65,11 @@ foreach(other IN LISTS others)
   cmake_path(GET other PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+# Each release's program sees the public headers alone.
+file(GLOB releases RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/data/releases data/releases/*)
+foreach(release IN LISTS releases)
+  add_executable(release-${release} data/releases/${release}/program.c)
+  target_link_libraries(release-${release} PRIVATE steadfast::auth steadfast::testing)
+  sf_add_test(release-${release} unit release-${release})
+endforeach()

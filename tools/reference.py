@@ -1,6 +1,7 @@
 """Prints docs/api.md from the public headers. Fails if a function has no contract above it."""
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -15,11 +16,11 @@ BOILERPLATE = r"#(include|ifn?def|else|endif|define SF_\w+_H$)|SF_(BEGIN|END)_DE
 PLUMBING = r"#define SF_(BEGIN_DECLS|END_DECLS|PRINTF|MUST_USE)"
 
 
-def without_comments(code):
+def without_comments(code: str) -> str:
     return re.sub(COMMENT, "", code)
 
 
-def items(text):
+def items(text: str) -> Iterator[str]:
     """Splits a header into comments, directives, declarations, and "" for each blank line."""
     item = ""
     for line in text.splitlines():
@@ -35,25 +36,25 @@ def items(text):
             item = ""
 
 
-def prose(comment):
+def prose(comment: str) -> str:
     lines = (re.sub(r"^ ?\*(?!\w) ?", "", line).strip() for line in comment[2:-2].splitlines())
     text = "\n".join(lines).strip()
     text = re.sub(r"\n+(?=[A-Z][a-z]+: )", "\n\n", text)
     return re.sub(r"(`[^`]*`)|([<*])", lambda found: found[1] or "\\" + found[2], text)
 
 
-def callable_name(item):
+def callable_name(item: str) -> str | None:
     """The name of the function or function-like macro that the item declares, if any."""
     code = re.sub(r"SF_PRINTF\(\d\)|__attribute__\(\(.*?\)\)\)?", "", without_comments(item))
     found = re.match(r"#define (\w+)\(|(?!typedef|#)[^({=]*?(\w+)\(", code.strip())
     return found and (found[1] or found[2])
 
 
-def is_internal(item):
-    return (callable_name(item) or "").endswith("_") or re.match(r"#define \w+_\s", item)
+def is_internal(item: str) -> bool:
+    return (callable_name(item) or "").endswith("_") or bool(re.match(r"#define \w+_\s", item))
 
 
-def entries(path):
+def entries(path: Path) -> Iterator[tuple[str, list[str]]]:
     """Yields (comment, declarations). A comment covers those below it, up to a blank line."""
     comment, code, hidden = "", [], False
     for item in [*items(path.read_text("utf-8")), ""]:
@@ -69,7 +70,7 @@ def entries(path):
             code.append(item)
 
 
-def section(path, library):
+def section(path: Path, library: str) -> Iterator[str]:
     (summary, _), *rest = entries(path)
     yield f"## sf/{path.name}"
     yield prose(summary)
@@ -86,7 +87,7 @@ def section(path, library):
             yield "```h\n" + "\n".join(code) + "\n```"
 
 
-def reference():
+def reference() -> Iterator[str]:
     headers = [
         (path, library)
         for folder, library in LIBRARIES.items()

@@ -22,12 +22,17 @@ for _ in range(ROUNDS):
 
 port = free_port()
 Server([*on_core(0), "redis-server", "--port", port, "--bind", "127.0.0.1", "--save", ""], port)
-bench = (*on_core(1), PROGRAMS / "bench-stores")
+bench = PROGRAMS / "bench-stores"
+redis = ("RATE_LIMIT_STRATEGY=redis", f"REDIS_URL=redis://127.0.0.1:{port}")
+incr = ("redis-benchmark", "-p", port, "-c", 1, "-n", 30000, "-t", "incr", "--csv")
 shared = interleave({
-    "Steadfast on Redis": lambda: numbers(*bench, "RATE_LIMIT_STRATEGY=redis", f"REDIS_URL=redis://127.0.0.1:{port}")[0],
+    "Steadfast on Redis": lambda: numbers(*on_core(1), bench, *redis)[0],
     "rate-limiter-flexible on Redis": lambda: numbers(*on_core(1), *NODE, port)[0],
-    "Steadfast on SQLite": lambda: numbers(*bench, "RATE_LIMIT_STRATEGY=sqlite", f"RATE_LIMIT_DATABASE={folder()}/db")[0],
-    "A bare UPSERT": lambda: numbers(*bench, "upsert", folder() / "db")[0],
+    "A bare INCR": lambda: float(output(*on_core(1), *incr).splitlines()[1].split('"')[3]),
+    "Steadfast on Redis, sharing its core": lambda: numbers(*on_core(0), bench, *redis)[0],
+    "rate-limiter-flexible, sharing its core": lambda: numbers(*on_core(0), *NODE, port)[0],
+    "Steadfast on SQLite": lambda: numbers(*on_core(1), bench, "RATE_LIMIT_STRATEGY=sqlite", f"RATE_LIMIT_DATABASE={folder()}/db")[0],
+    "A bare UPSERT": lambda: numbers(*on_core(1), bench, "upsert", folder() / "db")[0],
 })
 
 rates("Decisions a second", memory | shared)
@@ -39,6 +44,8 @@ for kind in ("fixed", "smooth"):
             verdict(f"{kind.capitalize()}, {keys:,} keys, to {peer}", ratio(ours, memory[f"{peer}, {keys:,} keys"]), least)
     verdict(f"{kind.capitalize()}, two threads to one", ratio(memory[f"Steadfast {kind}, two threads"], ours), 1.6)
 verdict("Redis to rate-limiter-flexible", ratio(shared["Steadfast on Redis"], shared["rate-limiter-flexible on Redis"]), 1.4)
+verdict("A bare INCR to rate-limiter-flexible", ratio(shared["A bare INCR"], shared["rate-limiter-flexible on Redis"]))
+verdict("Redis to rate-limiter-flexible, both on Redis's core", ratio(shared["Steadfast on Redis, sharing its core"], shared["rate-limiter-flexible, sharing its core"]), 1.4)
 verdict("SQLite to a bare UPSERT", ratio(shared["Steadfast on SQLite"], shared["A bare UPSERT"]), 0.7)
 
 held, added, _, slowest = numbers(PROGRAMS / "bench-flood", 1_000_000, 78)

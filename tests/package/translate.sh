@@ -23,6 +23,7 @@ cat >app/route.c <<'END'
 SF_MSG("A"); sf_translate(req, "B"); sf_translate_plural(req, "C", "Cs", n);
 sf_reply_error(req, 400, "code", "D"); sf_reply_invalid(req, "field", "E"); puts("no");
 END
+# shellcheck disable=SC2016 # the text is meant literally
 printf '\xef\xbb\xbf{{! {{#t}}{{#t}}\r\n  F; "{{f}}"\r\n  [ż\\ ${g}\r\n{{/t}}{{# t }}C{{/ t }}{{#title}}no{{/title}}' \
     >app/templates/page.html
 echo 'SF_MSG("no");' | tee app/tests/a_test.c app/out/generated.c >app/out/CMakeCache.txt

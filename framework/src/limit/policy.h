@@ -9,6 +9,15 @@ enum { SF_PREFIX_MAX = 200 };
 /* Twice this is exact in a double, which is all that Lua and JavaScript have. */
 #define SF_POINTS_MAX INT64_C(1000000000000000)
 
+/*
+ * A smooth limit's debt, as the time that it takes to drain: exactly `ms - slack / points`
+ * milliseconds, with `slack` below `points`. This form needs no rounding and cannot overflow.
+ */
+typedef struct sf_debt {
+    int64_t ms;
+    int64_t slack;
+} sf_debt;
+
 typedef struct sf_policy {
     const char *prefix;
     bool smooth;
@@ -17,6 +26,8 @@ typedef struct sf_policy {
     int64_t points;
     int64_t window_ms;
     int64_t block_ms;
+    sf_debt one;       /* of a smooth limit: what a call costs */
+    sf_debt tolerated; /* and the most debt with which one is allowed */
 } sf_policy;
 
 /* Validates the limit. The policy borrows its prefix. */

@@ -63,6 +63,10 @@ static sf_limiter *add(sf_limit_service *service, const sf_limit *limit, sf_poli
     if (service->override && service->override(service->settings, policy, error) != SF_OK)
         return NULL;
     policy->enabled = policy->enabled && !service->off;
+    if (policy->smooth) {
+        policy->one = sf_debt_of(policy, 1);
+        policy->tolerated = sf_debt_of(policy, policy->points - 1);
+    }
 
     sf_limiter *limiter = allocate(limit, policy);
     if (!limiter) {

@@ -54,8 +54,7 @@ static int64_t remaining(const sf_policy *policy, sf_debt debt)
 void sf_smooth_step(sf_step *step, sf_record *record, int64_t now)
 {
     const sf_policy *policy = step->policy;
-    const sf_debt one = share_of_window(policy, 1);
-    const sf_debt tolerated = minus(policy, (sf_debt){ .ms = policy->window_ms }, one);
+    const sf_debt tolerated = policy->tolerated;
     sf_debt debt = debt_in(policy, record, now);
     bool admitted = false;
 
@@ -63,7 +62,7 @@ void sf_smooth_step(sf_step *step, sf_record *record, int64_t now)
     case SF_CONSUME:
         admitted = minus(policy, debt, tolerated).ms == 0;
         if (admitted)
-            debt = plus(policy, debt, one);
+            debt = plus(policy, debt, policy->one);
         break;
     case SF_CHARGE:
         debt = plus(policy, debt, sf_debt_of(policy, step->amount));

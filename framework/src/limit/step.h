@@ -47,15 +47,6 @@ static inline void sf_step_run(sf_step *step, sf_record *record, int64_t now)
 double sf_fixed_spent(const sf_policy *policy, const sf_record *record);
 double sf_smooth_spent(const sf_policy *policy, const sf_record *record, int64_t now);
 
-/*
- * A smooth limit's debt, as the time that it takes to drain: exactly `ms - slack / points`
- * milliseconds, with `slack` below `points`. This form needs no rounding and cannot overflow.
- */
-typedef struct sf_debt {
-    int64_t ms;
-    int64_t slack;
-} sf_debt;
-
 /* What `points` cost. */
 sf_debt sf_debt_of(const sf_policy *policy, int64_t points);
 

@@ -53,11 +53,10 @@ static sf_status run_script(sf_redis_connection *connection, const char *key, co
     if (policy->smooth) {
         sf_debt amount = step->operation == SF_BLOCK ? (sf_debt){ .ms = step->amount }
                                                      : sf_debt_of(policy, step->amount);
-        sf_debt tolerated = sf_debt_of(policy, policy->points - 1);
         numbers[1] = amount.ms;
         numbers[2] = amount.slack;
-        numbers[3] = tolerated.ms;
-        numbers[4] = tolerated.slack;
+        numbers[3] = policy->tolerated.ms;
+        numbers[4] = policy->tolerated.slack;
     }
 
     char texts[5][24];

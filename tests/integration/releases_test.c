@@ -1,0 +1,71 @@
+/* What release 0.1.0 stored must open, whole, in every later one. */
+#include "sample.h"
+#include "support/account.h"
+#include "support/clock.h"
+
+/* What its files were made with, and a moment a minute later. */
+#define SECRET "SF_SECRET=the secret of release 0.1.0"
+#define SESSION "6c428WHo0bBy_cgdnkH6mt3ny9hfVG3Lr6SQ2eL91nw"
+#define CODE "662583"
+#define RECOVERY_CODE "NP7QF3-4HIZND-SA4GMF-2YO6SF"
+#define NOW_MS INT64_C(1798233683000)
+
+static fake_clock time_then;
+
+static void open_release(void)
+{
+    const char *folder = scratch_folder();
+    for (const char *const *name = SF_NAMES("app.db", "rate-limits.db"); *name; name++)
+        assert_exit(
+            process_run(SF_NAMES(require_program("cp"),
+                                 scratch_printf(SOURCE_DIR "/tests/data/releases/0.1.0/%s", *name),
+                                 folder),
+                        NULL, NULL),
+            0);
+    fake_clock_start(&time_then);
+    time_then.wall = NOW_MS;
+    sf_app_options options = sample_options;
+    options.clock = &time_then.clock;
+    app = sf_test_new(&options, SF_NAMES(SECRET, "RATE_LIMIT_STRATEGY=sqlite",
+                                         scratch_printf("SF_DATA_DIR=%s", folder)));
+}
+
+static void its_accounts_notes_and_queued_mail_are_there(void **state)
+{
+    open_release();
+    sf_test_request request = { .path = "/api/notes/1",
+                                .headers = SF_NAMES("Authorization: Bearer " SESSION) };
+    assert_string_equal(sf_test_send(stranger(), &request)->body,
+                        "{\"id\":1,\"title\":\"Łódź\",\"body\":\"Kept\"}");
+    request.path = "/api/me";
+    sf_assert_json(sf_test_send(stranger(), &request), "features", "[\"admin\"]");
+
+    for (const char *const *code = SF_NAMES(CODE, RECOVERY_CODE); *code; code++) {
+        const char *challenge = sf_test_json(log_in(stranger(), PASSWORD), "challenge");
+        sf_assert_status(
+            sf_test_post(stranger(), "/api/2fa/verify", "challenge=%s&code=%s", challenge, *code),
+            200);
+    }
+    sf_assert_status(confirm_reset(stranger(), token_in(sf_test_take_mail(app)), NEW_PASSWORD),
+                     200);
+}
+
+static void its_blocks_hold_for_their_hour(void **state)
+{
+    open_release();
+    sf_test_client *blocked = sf_test_connect(app, "203.0.113.7");
+    for (int minutes = 0; minutes <= 60; minutes += 30) {
+        sf_assert_status(sf_test_get(blocked, "/api/ping"), minutes < 60 ? 429 : 200);
+        sf_assert_status(sf_test_get(blocked, "/api/reports"), minutes < 60 ? 429 : 200);
+        fake_clock_advance(&time_then, 30 * 60000);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(its_accounts_notes_and_queued_mail_are_there),
+        TEST(its_blocks_hold_for_their_hour),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -143,7 +143,7 @@ static void match_the_trace(sf_trace *trace, sf_arena *arena, const sf_file *fil
         fail_msg("%s: %s", file->path, error.message);
     for (sf_span ours = sf_span_of(out.data), theirs = sf_span_of(file->data); theirs.data;) {
         sf_span found = sf_span_cut(&ours, '\n'), expected = sf_span_cut(&theirs, '\n');
-        if (found.size != expected.size || memcmp(found.data, expected.data, found.size) != 0)
+        if (!sf_span_equal(found, expected))
             fail_msg("%s has\n  %.*s, but the store gave\n  %.*s", file->path, (int)expected.size,
                      expected.data, (int)found.size, found.data);
     }

@@ -119,8 +119,7 @@ static void add_result(const replay *r, sf_span operation, sf_decision decision)
 static sf_status enter_scenario(replay *r, sf_span name, const int64_t *numbers, sf_error *error)
 {
     sf_arena *arena = r->out->arena;
-    if (r->scenario && strlen(r->scenario) == name.size &&
-        !memcmp(r->scenario, name.data, name.size))
+    if (r->scenario && sf_span_equal(sf_span_of(r->scenario), name))
         return SF_OK;
     sf_limit fixed = { .points = numbers[1], .duration = numbers[2], .blockDuration = numbers[3] };
     sf_limit smooth = { .limit = numbers[1],
@@ -164,7 +163,8 @@ static bool has_columns(sf_span line, const format *wanted)
     for (int i = 0; i < wanted->inputs; i++) {
         sf_span name = sf_span_cut(&names, '\t');
         sf_span cell = sf_span_trim(sf_span_cut(&line, '\t'));
-        if (cell.size != name.size || strncasecmp(cell.data, name.data, name.size) != 0)
+        if (!cell.data || !name.data || cell.size != name.size ||
+            strncasecmp(cell.data, name.data, name.size) != 0)
             return false;
     }
     return true;

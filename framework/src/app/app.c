@@ -32,7 +32,7 @@ static sf_status load_modules(sf_app *app, sf_error *error)
             site->sign_in_path = (*module)->signInPath;
     }
     app->states = (void *)states.data;
-    return sf_arena_failed(app->arena) ? sf_no_memory(error) : SF_OK;
+    return !app->states || sf_arena_failed(app->arena) ? sf_no_memory(error) : SF_OK;
 }
 
 static sf_status load_texts(sf_app *app, sf_error *error)

@@ -10,7 +10,6 @@
 
 typedef struct target {
     sf_limiter *limiter;
-    const sf_policy *policy;
     const char *key;
 } target;
 
@@ -34,10 +33,9 @@ static sf_status find(const sf_task *task, target *found, sf_error *error)
     found->limiter = sf_table_limiter(site, task->argv[0]);
     if (!found->limiter)
         return unknown_prefix(task, error);
-    found->policy = sf_limiter_policy(found->limiter);
-    if (!found->policy->enabled)
+    if (!sf_limiter_policy(found->limiter)->enabled)
         return sf_fail(error, SF_INVALID, "the limit \"%s\" is turned off, so it counts nothing",
-                       found->policy->prefix);
+                       task->argv[0]);
 
     const char *key = task->argv[1];
     found->key = strncmp(key, "key:", 4) == 0 ? sf_function_key(task->arena, key + 4) : key;
@@ -52,14 +50,14 @@ static sf_status report(const sf_task *task, const target *found, sf_decision de
     if (decision.status != SF_OK || !store.healthy || store.failures)
         return sf_fail(error, SF_UNAVAILABLE, "the %s store did not answer", store.name);
 
+    int64_t points = sf_limiter_policy(found->limiter)->points;
     const char *wait = sf_describe_duration(task->arena, (decision.waitMs + 999) / 1000 * 1000);
     if (!decision.found)
-        printf("allowed: nothing counted, all %" PRId64 " left\n", found->policy->points);
+        printf("allowed: nothing counted, all %" PRId64 " left\n", points);
     else if (decision.allowed)
-        printf("allowed: %" PRId64 " of %" PRId64 " left\n", decision.remaining,
-               found->policy->points);
+        printf("allowed: %" PRId64 " of %" PRId64 " left\n", decision.remaining, points);
     else
-        printf("refused: 0 of %" PRId64 " left, for another %s\n", found->policy->points, wait);
+        printf("refused: 0 of %" PRId64 " left, for another %s\n", points, wait);
     return SF_OK;
 }
 

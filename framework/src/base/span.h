@@ -35,6 +35,11 @@ static inline sf_span sf_span_cut(sf_span *rest, char separator)
     return piece;
 }
 
+static inline bool sf_span_equal(sf_span a, sf_span b)
+{
+    return a.size == b.size && (!a.data || !b.data || memcmp(a.data, b.data, a.size) == 0);
+}
+
 /* Compares with `word`, ignoring ASCII case. */
 static inline bool sf_span_is(sf_span span, const char *word)
 {

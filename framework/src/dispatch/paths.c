@@ -17,8 +17,7 @@ static size_t method_index(const char *method)
 static sf_paths *literal(const sf_paths *node, sf_span segment)
 {
     sf_paths *child = node->literals;
-    while (child && (child->segment.size != segment.size ||
-                     memcmp(child->segment.data, segment.data, segment.size) != 0))
+    while (child && !sf_span_equal(child->segment, segment))
         child = child->next;
     return child;
 }

@@ -22,7 +22,7 @@ const char *sf_request_cookie(sf_request *req, const char *name)
     while (cookies.data) {
         sf_span value = sf_span_cut(&cookies, ';');
         sf_span found = sf_span_trim(sf_span_cut(&value, '='));
-        if (!value.data || found.size != strlen(name) || memcmp(found.data, name, found.size) != 0)
+        if (!value.data || !sf_span_equal(found, sf_span_of(name)))
             continue;
 
         value = sf_span_trim(value);

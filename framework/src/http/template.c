@@ -14,7 +14,7 @@ typedef struct loader {
 sf_template *sf_template_find(const sf_templates *templates, sf_span name)
 {
     for (size_t i = 0; i < templates->count; i++)
-        if (sf_template_same(sf_span_of(templates->items[i].name), name))
+        if (sf_span_equal(sf_span_of(templates->items[i].name), name))
             return (sf_template *)&templates->items[i];
     return NULL;
 }
@@ -48,7 +48,7 @@ static const char *unwrap(sf_arena *arena, sf_span text)
 
 static bool has_tag(const sf_node *nodes, const sf_node *tag)
 {
-    while (nodes && (nodes->kind != tag->kind || !sf_template_same(nodes->text, tag->text)))
+    while (nodes && (nodes->kind != tag->kind || !sf_span_equal(nodes->text, tag->text)))
         nodes = nodes->next;
     return nodes;
 }

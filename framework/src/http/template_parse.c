@@ -101,7 +101,7 @@ static bool is_value(const mustache *tag)
 
 static bool is_t(const mustache *tag, char sigil)
 {
-    return tag->sigil == sigil && sf_template_same(tag->name, sf_span_of("t"));
+    return tag->sigil == sigil && sf_span_equal(tag->name, sf_span_of("t"));
 }
 
 /* The tag's whole line if only spaces share it, since such a line leaves no trace. */
@@ -151,7 +151,7 @@ static sf_status open_section(parser *p, const mustache *tag)
 
 static sf_status close_section(parser *p, const mustache *tag)
 {
-    if (!p->depth || !sf_template_same(p->open[p->depth - 1]->text, tag->name))
+    if (!p->depth || !sf_span_equal(p->open[p->depth - 1]->text, tag->name))
         return reject(p, tag, "does not close the innermost open section");
     p->tail = &p->open[--p->depth]->next;
     return SF_OK;

@@ -47,9 +47,4 @@ sf_status sf_template_parse(sf_arena *arena, const char *source, const char *pat
 /* The template with this name, or NULL. */
 sf_template *sf_template_find(const sf_templates *templates, sf_span name);
 
-static inline bool sf_template_same(sf_span a, sf_span b)
-{
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
-}
-
 #endif

@@ -65,7 +65,8 @@ static void a_head_that_is_not_http_reaches_the_responder_as_a_fault(void **stat
     expect_fault(SF_FAULT_BAD_HEADER,
                  SF_NAMES("hello\r\n\r\n", "GET / HTTP/3.0\r\n\r\n", "GET nowhere HTTP/1.1\r\n\r\n",
                           "GET / HTTP/1.1\nHost: a\n\n", "GET / HTTP/1.1\r\n Host: a\r\n\r\n",
-                          POST("/") "Transfer-Encoding: gzip\r\n\r\n", head_of_size(40000)));
+                          "POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n",
+                          head_of_size(40000)));
 }
 
 static void a_body_of_doubtful_length_is_refused(void **state)

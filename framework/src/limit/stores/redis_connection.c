@@ -1,5 +1,8 @@
 #include "limit/stores/redis_connection.h"
 
+#include "base/span.h"
+#include "base/status.h"
+
 #include <hiredis/hiredis.h>
 #include <sf/file.h>
 #include <stdio.h>
@@ -9,12 +12,6 @@
 extern const sf_file sf_redis_files[];
 
 enum { REPLY_MAX = 65536 };
-
-static sf_status no_memory(sf_error *error)
-{
-    sf_fail(error, SF_NO_MEMORY, "there is no memory to talk to Redis");
-    return SF_NO_MEMORY;
-}
 
 static redisReply *read_reply(sf_redis_connection *connection, sf_error *error)
 {
@@ -35,13 +32,11 @@ static redisReply *read_reply(sf_redis_connection *connection, sf_error *error)
 /* Returns the reply, which may be Redis's error, for freeReplyObject. NULL if none came. */
 static redisReply *ask(sf_redis_connection *connection, const char *const *words, sf_error *error)
 {
-    int count = 0;
-    while (words[count])
-        count++;
     char *command;
-    int size = redisFormatCommandArgv(&command, count, (const char **)words, NULL);
+    int size =
+        redisFormatCommandArgv(&command, (int)sf_names_count(words), (const char **)words, NULL);
     if (size < 0) {
-        no_memory(error);
+        sf_no_memory(error);
         return NULL;
     }
     sf_status status = sf_stream_write(connection->stream, command, (size_t)size, error);
@@ -52,7 +47,8 @@ static redisReply *ask(sf_redis_connection *connection, const char *const *words
 
 static bool is_error(const redisReply *reply, const char *start)
 {
-    return reply && reply->type == REDIS_REPLY_ERROR && !strncmp(reply->str, start, strlen(start));
+    return reply && reply->type == REDIS_REPLY_ERROR && reply->str &&
+           !strncmp(reply->str, start, strlen(start));
 }
 
 static bool will_pass(const redisReply *reply)
@@ -130,12 +126,12 @@ sf_status sf_redis_connect(sf_redis_connection **out, const sf_redis_url *url, s
 {
     sf_redis_connection *connection = calloc(1, sizeof *connection);
     if (!connection)
-        return no_memory(error);
+        return sf_no_memory(error);
 
     connection->reader = redisReaderCreate();
     sf_status status = connection->reader ? sf_stream_open(&connection->stream, url->host,
                                                            url->port, tls, timeout_ms, error)
-                                          : no_memory(error);
+                                          : sf_no_memory(error);
     if (status == SF_OK)
         status = sign_in(connection, url, error);
     if (status == SF_OK)

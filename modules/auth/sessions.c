@@ -51,15 +51,15 @@ static const char *const *split_features(sf_arena *arena, const char *text)
 const sf_user *sf_auth_authenticate(sf_request *req)
 {
     const char *digest;
-    sf_arena *arena = sf_request_arena(req);
     sf_rows *found = find_session(req, &digest);
-    sf_user *user = found ? sf_arena_alloc(arena, sizeof *user) : NULL;
-    if (!user)
+    if (!found)
         return NULL;
-    user->id = sf_rows_text(found, 0, "id");
-    user->email = sf_rows_text(found, 0, "email");
-    user->features = split_features(arena, sf_rows_text(found, 0, "features"));
-    return sf_arena_failed(arena) ? NULL : user;
+    const sf_user user = {
+        .id = sf_rows_text(found, 0, "id"),
+        .email = sf_rows_text(found, 0, "email"),
+        .features = split_features(sf_request_arena(req), sf_rows_text(found, 0, "features")),
+    };
+    return sf_request_make_user(req, user);
 }
 
 sf_response *sf_auth_session_missing(sf_request *req)

@@ -57,5 +57,14 @@ def reference():
         yield "docs/api.md is out of step with the headers. Run ./dev reference."
 
 
-check = {"examples": examples, "links": links, "reference": reference}[sys.argv[1]]
+def settings():
+    """Every variable that the code reads is on a page."""
+    pages = "".join(page.read_text("utf-8") for page in PAGES if page.name != "api.md")
+    for source in [*ROOT.glob("framework/src/**/*.c"), *ROOT.glob("modules/**/*.c")]:
+        for name in re.findall(r'"((?:SF|RATE_LIMIT|REDIS|SSL)_[A-Z_]*[A-Z])"', source.read_text("utf-8")):
+            if f"`{name}" not in pages:
+                yield f"{source}: no page mentions {name}"
+
+
+check = {"examples": examples, "settings": settings, "links": links, "reference": reference}[sys.argv[1]]
 sys.exit("\n".join(check(*sys.argv[2:])) or None)

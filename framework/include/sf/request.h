@@ -51,6 +51,12 @@ const char *sf_request_client(sf_request *req);
 /* The signed-in user, or NULL. Never NULL in the handler of a route with requireAuth. */
 const sf_user *sf_request_user(sf_request *req);
 
+/* For an authenticator: a shallow copy of `user` that the request owns. NULL if its id is NULL. */
+const sf_user *sf_request_make_user(sf_request *req, sf_user user);
+
+/* Whether the user has the feature. False for NULL. */
+bool sf_user_has_feature(const sf_user *user, const char *feature);
+
 /* The request's language, such as "de". */
 const char *sf_request_language(sf_request *req);
 

@@ -78,7 +78,7 @@ static sf_response *require_user(sf_request *req, const sf_entry *entry)
         return sf_response_error(req, 401, sf_translate(req, "You need to sign in."));
 
     for (const char *const *feature = entry->route->requireFeatures; feature && *feature; feature++)
-        if (!sf_names_find(user->features, sf_names_count(user->features), *feature))
+        if (!sf_user_has_feature(user, *feature))
             return sf_reply_error(req, 403, "missing_feature",
                                   SF_MSG("You do not have permission to do this."));
     req->may_redraw = true;

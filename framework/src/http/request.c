@@ -99,6 +99,16 @@ const sf_user *sf_request_user(sf_request *req)
     return req->user;
 }
 
+const sf_user *sf_request_make_user(sf_request *req, sf_user user)
+{
+    return user.id ? (const void *)sf_arena_copy(req->arena, &user, sizeof user) : NULL;
+}
+
+bool sf_user_has_feature(const sf_user *user, const char *feature)
+{
+    return user && sf_names_find(user->features, sf_names_count(user->features), feature);
+}
+
 const char *sf_request_language(sf_request *req)
 {
     if (!req->language)

@@ -80,7 +80,8 @@ function(extract output)
       --keyword=sf_reply_error:4 --keyword=sf_reply_invalid:3 --language=C /dev/null ${code})
 
   # A sentence that both have comes from C, which may give it a plural. Only C's header has dates.
-  run(msgcat --use-first ${layout} -o both.pot code.pot templates.pot)
+  run(xgettext --force-po --exclude-file=code.pot -o rest.pot templates.pot)
+  run(msgcat --use-first ${layout} -o both.pot code.pot rest.pot)
   file(READ ${SCRATCH}/templates.pot header)
   string(REGEX REPLACE "\n\n.*" "\n" header "${header}")
   file(READ ${SCRATCH}/both.pot entries)

@@ -1,5 +1,6 @@
 // An account's whole life in Chromium: once with a mouse, and once by keyboard without JavaScript.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { after, test } from 'node:test';
 import { authenticatorCode, startApp } from './app.mjs';
 import { launchBrowser, Visitor } from './visitor.mjs';
@@ -85,6 +86,9 @@ async function enrol({ you, check }) {
   await you.unfold('Can’t scan it?');
   await check('enrol');
   const secret = await you.page.locator('.secret').innerText();
+  const picture = await you.page.locator('main svg').screenshot();
+  const scanned = execFileSync('zbarimg', ['--quiet', '--raw', '--nodbus', '-'], { input: picture, encoding: 'utf8' });
+  assert.equal(new URL(scanned).searchParams.get('secret'), secret.replaceAll(/\s/g, ''));
   await you.type('Six-digit code', authenticatorCode(secret));
   await you.press('Turn on');
   await check('recovery-codes');

@@ -29,7 +29,7 @@ target_compile_definitions(test-support PUBLIC
   SF_BUILT_REDIS=$<BOOL:${SF_WITH_REDIS}> SF_BUILT_POSTGRESQL=$<BOOL:${SF_WITH_POSTGRESQL}>
   SF_BUILT_SMTP=$<BOOL:${SF_WITH_SMTP}>)
 target_link_libraries(test-support PUBLIC
-  $<TARGET_NAME_IF_EXISTS:sample> steadfast::auth steadfast::mail steadfast::testing)
+  sample steadfast::auth steadfast::mail steadfast::testing steadfast::dep_ssl)
 
 foreach(domain shop steadfast)
   _steadfast_compile(test-catalogues-${domain} ${domain} ${CMAKE_CURRENT_SOURCE_DIR}/data/locales/${domain}

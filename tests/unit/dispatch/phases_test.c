@@ -71,6 +71,23 @@ static void the_phases_refuse_in_their_order(void **state)
     assert_int_equal(handled, 1);
 }
 
+static sf_response *refuse_the_banned(sf_request *req)
+{
+    sf_rows *ban = sf_db_query(sf_request_db(req), "SELECT 1 FROM no_such_table");
+    return sf_rows_count(ban) ? sf_reply_empty(req, 403) : NULL;
+}
+
+static void a_check_that_could_not_be_made_lets_nobody_through(void **state)
+{
+    const sf_middleware bans = { .name = "bans", .run = refuse_the_banned, .global = true };
+    site_start((sf_module){ ROUTES(ROUTE(SF_GET("/", count_call))),
+                            .middleware = (const sf_middleware *[]){ &bans, NULL } },
+               NULL);
+    handled = 0;
+    sf_assert_status(sf_test_get(visitor, "/"), 500);
+    assert_int_equal(handled, 0);
+}
+
 static void only_requests_from_this_site_may_change_things(void **state)
 {
     const struct {
@@ -141,6 +158,7 @@ int main(void)
         cmocka_unit_test(only_requests_from_this_site_may_change_things),
         cmocka_unit_test(trusted_origins_get_cors_answers),
         cmocka_unit_test(requests_are_logged_without_their_query_and_floods_are_not),
+        cmocka_unit_test(a_check_that_could_not_be_made_lets_nobody_through),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,7 +8,7 @@ static void fail_with(const sf_test_response *response, const char *file, int li
     /* cmocka cuts each message at 1 KiB. */
     for (size_t done = 0; done < response->size && done < 8000; done += 1000)
         print_error("%.1000s", response->body + done);
-    print_error("\n");
+    print_error("\n%.1000s\n", response->log ? response->log : "");
     _fail(file, line);
 }
 

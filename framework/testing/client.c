@@ -32,22 +32,8 @@ sf_test_client *sf_test_connect(sf_test *test, const char *address)
 
 void sf_test_sign_in(sf_test_client *client, const sf_user *user)
 {
-    sf_arena *arena = client->test->arena;
-    client->user = NULL;
-    if (!user)
-        return;
-
-    size_t count = sf_names_count(user->features);
-    const char **features = sf_test_need(sf_arena_alloc(arena, (count + 1) * sizeof *features));
-    for (size_t i = 0; i < count; i++)
-        features[i] = copy(arena, sf_span_of(user->features[i]));
-
-    sf_user *kept = sf_test_need(sf_arena_alloc(arena, sizeof *kept));
-    assert_non_null(user->id);
-    kept->id = copy(arena, sf_span_of(user->id));
-    kept->email = user->email ? copy(arena, sf_span_of(user->email)) : NULL;
-    kept->features = features;
-    client->user = kept;
+    client->user = user ? sf_user_copy(client->test->arena, *user) : NULL;
+    assert_true(!user || client->user);
 }
 
 const char *sf_test_cookie(sf_test_client *client, const char *name)
@@ -156,6 +142,7 @@ const sf_test_response *sf_test_send(sf_test_client *client, const sf_test_reque
 
     sf_arena *scratch = sf_test_need(sf_arena_new());
     sf_outgoing out;
+    size_t logged = sf_test_log_size(client->test);
     sf_dispatch(&client->test->app->dispatcher, scratch, &in, &out);
     if (sf_arena_failed(scratch))
         fail_msg("The request ran out of memory.");
@@ -166,6 +153,7 @@ const sf_test_response *sf_test_send(sf_test_client *client, const sf_test_reque
         .head = copy(arena, (sf_span){ out.head.data, out.head.size }),
         .body = copy(arena, (sf_span){ out.body.data, out.body.size }),
         .size = out.body.size,
+        .log = sf_test_log_from(client->test, logged),
     };
     sf_arena_free(scratch);
     json_t *json = json_loadb(response->body, response->size, JSON_DECODE_ANY, NULL);

@@ -169,10 +169,23 @@ const char *sf_test_take_mail(sf_test *test)
     return mail;
 }
 
-const char *sf_test_log(sf_test *test)
+size_t sf_test_log_size(sf_test *test)
 {
     pthread_mutex_lock(&test->log_lock);
-    const char *copy = sf_arena_printf(test->arena, "%s", sf_buffer_text(&test->log));
+    size_t size = test->log.size;
+    pthread_mutex_unlock(&test->log_lock);
+    return size;
+}
+
+const char *sf_test_log_from(sf_test *test, size_t start)
+{
+    pthread_mutex_lock(&test->log_lock);
+    const char *copy = sf_arena_printf(test->arena, "%s", sf_buffer_text(&test->log) + start);
     pthread_mutex_unlock(&test->log_lock);
     return copy;
+}
+
+const char *sf_test_log(sf_test *test)
+{
+    return sf_test_log_from(test, 0);
 }

@@ -19,6 +19,10 @@ struct sf_test {
     sf_buffer log;            /* in an arena of its own, for the same reason */
 };
 
+/* The size of the log now, and later what has been added since. */
+size_t sf_test_log_size(sf_test *test);
+const char *sf_test_log_from(sf_test *test, size_t start);
+
 /* Fails the test if `pointer` is NULL. */
 void *sf_test_need(void *pointer);
 

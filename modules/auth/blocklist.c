@@ -19,7 +19,13 @@ typedef struct reader {
 /* A list of millions fits in memory at 8 bytes a password. 0 if the text is not UTF-8. */
 static uint64_t fingerprint(sf_arena *arena, const char *password)
 {
-    const char *plain = sf_text_canonical(arena, password);
+    const char *canonical = sf_text_canonical(arena, password);
+    char *plain = canonical ? sf_arena_copy(arena, canonical, strlen(canonical)) : NULL;
+    /* A list that was copied from a web page has no-break spaces. */
+    for (char *space = plain; space && (space = strstr(space, "\xc2\xa0"));) {
+        *space = ' ';
+        memmove(space + 1, space + 2, strlen(space + 2) + 1);
+    }
     const char *hex = plain ? sf_sha256(arena, plain, strlen(plain)) : NULL;
     return hex ? strtoull(hex + strlen(hex) - 16, NULL, 16) | 1 : 0;
 }

@@ -45,7 +45,8 @@ sf_auth_client sf_auth_client_of(sf_request *req, const sf_auth_user *user)
         name = known_address(req, user);
     return (sf_auth_client){
         .known = name != NULL,
-        .key = name ? sf_arena_printf(arena, "%s/%s", account, name) : account,
+        .key = name ? sf_arena_printf(arena, "%s/%" PRId64 "/%s", account, user->generation, name)
+                    : account,
     };
 }
 

@@ -58,7 +58,7 @@ const char *sf_auth_code_spend(const sf_task *task, const sf_auth_user *user, co
 
 json_t *sf_auth_recovery_codes_issue(const sf_task *task, const sf_auth_user *user)
 {
-    json_t *codes = sf_auth_keep(task->arena, json_array());
+    json_t *codes = sf_json_keep(task->arena, json_array());
     for (int i = 0; i < RECOVERY_CODES; i++) {
         const char *raw = sf_auth_random_base32(task->arena, RECOVERY_CODE_LENGTH);
         if (!raw)

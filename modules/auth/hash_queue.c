@@ -34,14 +34,29 @@ static bool has_slot(const sf_auth_hash_queue *queue, const sf_auth_lane *lane)
            (waiting(&queue->known) == 0 && running(lane) < queue->slots - 1);
 }
 
-bool sf_auth_hash_queue_enter(sf_auth_hash_queue *queue, bool known)
+/* A free place in the known lane. NULL for a stranger, and for an account that has its share. */
+static int64_t *find_place(sf_auth_hash_queue *queue, int64_t account)
 {
-    sf_auth_lane *lane = known ? &queue->known : &queue->strangers;
+    int64_t *vacant = NULL;
+    int held = 0;
+    for (int64_t i = 0; account && i < SF_AUTH_QUEUE_BOUND + queue->slots; i++) {
+        held += queue->places[i] == account;
+        vacant = queue->places[i] ? vacant : &queue->places[i];
+    }
+    return held < SF_AUTH_PLACES_AN_ACCOUNT ? vacant : NULL;
+}
+
+sf_auth_turn sf_auth_hash_queue_enter(sf_auth_hash_queue *queue, int64_t known_to)
+{
     pthread_mutex_lock(&queue->lock);
+    int64_t *place = find_place(queue, known_to);
+    sf_auth_lane *lane = place ? &queue->known : &queue->strangers;
     bool full = is_full(queue, lane);
     if (full) {
         lane->refused++;
     } else {
+        if (place)
+            *place = known_to;
         int64_t ticket = lane->arrived++;
         while (ticket != lane->started || !has_slot(queue, lane))
             pthread_cond_wait(&queue->moved, &queue->lock);
@@ -49,13 +64,15 @@ bool sf_auth_hash_queue_enter(sf_auth_hash_queue *queue, bool known)
         pthread_cond_broadcast(&queue->moved);
     }
     pthread_mutex_unlock(&queue->lock);
-    return !full;
+    return (sf_auth_turn){ full ? NULL : lane, place };
 }
 
-void sf_auth_hash_queue_leave(sf_auth_hash_queue *queue, bool known)
+void sf_auth_hash_queue_leave(sf_auth_hash_queue *queue, sf_auth_turn turn)
 {
     pthread_mutex_lock(&queue->lock);
-    (known ? &queue->known : &queue->strangers)->finished++;
+    turn.lane->finished++;
+    if (turn.place)
+        *turn.place = 0;
     pthread_cond_broadcast(&queue->moved);
     pthread_mutex_unlock(&queue->lock);
 }

@@ -47,7 +47,7 @@ static const sf_command commands[] = {
 /* clang-format on */
 
 static const sf_job jobs[] = {
-    { .name = SF_AUTH_LINKS_JOB, .every = "10s", .run = sf_auth_send_links },
+    { .name = SF_AUTH_LINKS_JOB, .every = "500ms", .run = sf_auth_send_links },
     { .name = SF_AUTH_SWEEP_JOB, .every = "10m", .run = sf_auth_sweep },
     { 0 },
 };
@@ -73,6 +73,8 @@ const sf_module sf_auth_module = {
     .jobs = jobs,
     .files = sf_auth_files,
     .authenticate = sf_auth_authenticate,
+    .authHeader = "Authorization",
+    .authCookie = SF_AUTH_SESSION_COOKIE,
     .stateSize = sizeof(sf_auth_state),
     .configure = sf_auth_configure,
     .metrics = report,

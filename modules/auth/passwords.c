@@ -56,30 +56,34 @@ sf_response *sf_auth_password_refusal(sf_request *req, const char *field)
     return sf_reply_invalid(req, field, sf_arena_printf(task.arena, sentence, (long long)bound));
 }
 
-const char *sf_auth_password_hash(const sf_task *task, const char *password, bool known_client)
+const char *sf_auth_password_hash(const sf_task *task, const char *password, int64_t known_to)
 {
     sf_auth_state *auth = sf_auth_state_of(task->app);
     password = sf_text_nfc(task->arena, password);
-    if (!password || !sf_auth_hash_queue_enter(&auth->queue, known_client))
+    sf_auth_turn turn =
+        password ? sf_auth_hash_queue_enter(&auth->queue, known_to) : (sf_auth_turn){ 0 };
+    if (!turn.lane)
         return NULL;
     const char *hash = sf_password_hash(task->arena, password, auth->cost);
-    sf_auth_hash_queue_leave(&auth->queue, known_client);
+    sf_auth_hash_queue_leave(&auth->queue, turn);
     return hash;
 }
 
 sf_status sf_auth_password_check(const sf_task *task, const char *hash, const char *password,
-                                 bool known_client, const char **renewed)
+                                 int64_t known_to, const char **renewed)
 {
     if (!hash)
-        return sf_auth_password_hash(task, password, known_client) ? SF_INVALID : SF_UNAVAILABLE;
+        return sf_auth_password_hash(task, password, known_to) ? SF_INVALID : SF_UNAVAILABLE;
 
     sf_auth_state *auth = sf_auth_state_of(task->app);
     password = sf_text_nfc(task->arena, password);
-    if (!password || !sf_auth_hash_queue_enter(&auth->queue, known_client))
+    sf_auth_turn turn =
+        password ? sf_auth_hash_queue_enter(&auth->queue, known_to) : (sf_auth_turn){ 0 };
+    if (!turn.lane)
         return SF_UNAVAILABLE;
     sf_status verdict = sf_password_verify(hash, password);
     if (verdict == SF_OK && renewed && sf_password_outdated(hash, auth->cost))
         *renewed = sf_password_hash(task->arena, password, auth->cost);
-    sf_auth_hash_queue_leave(&auth->queue, known_client);
+    sf_auth_hash_queue_leave(&auth->queue, turn);
     return verdict;
 }

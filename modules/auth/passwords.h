@@ -12,8 +12,10 @@ sf_status sf_auth_password_vet(const sf_task *task, const char *password, sf_err
 /* The same for a request's field: the 422, or NULL. */
 SF_MUST_USE sf_response *sf_auth_password_refusal(sf_request *req, const char *field);
 
+/* In these two, `known_to` is the id of the account that knows the client, or 0. */
+
 /* Returns the hash to store, or NULL if the queue is full or memory ran out. */
-const char *sf_auth_password_hash(const sf_task *task, const char *password, bool known_client);
+const char *sf_auth_password_hash(const sf_task *task, const char *password, int64_t known_to);
 
 /*
  * SF_OK if the password is right and SF_INVALID if not; anything else means it was not checked. A
@@ -21,7 +23,7 @@ const char *sf_auth_password_hash(const sf_task *task, const char *password, boo
  * right password if the cost has risen.
  */
 SF_MUST_USE sf_status sf_auth_password_check(const sf_task *task, const char *hash,
-                                             const char *password, bool known_client,
+                                             const char *password, int64_t known_to,
                                              const char **renewed);
 
 #endif

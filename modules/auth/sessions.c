@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define SESSION_COOKIE "sf_session"
-
 enum { TOKEN_LENGTH = 43, LONGEST_AGENT = 255 };
 
 /* The live session that the request names, or NULL. It takes one read, by the primary key. */
@@ -15,7 +13,7 @@ static sf_rows *find_session(sf_request *req, const char **digest)
 {
     const char *token = sf_request_bearer(req);
     if (!token)
-        token = sf_request_cookie(req, SESSION_COOKIE);
+        token = sf_request_cookie(req, SF_AUTH_SESSION_COOKIE);
     if (!token || strlen(token) != TOKEN_LENGTH)
         return NULL;
 
@@ -59,7 +57,7 @@ const sf_user *sf_auth_authenticate(sf_request *req)
         .email = sf_rows_text(found, 0, "email"),
         .features = split_features(sf_request_arena(req), sf_rows_text(found, 0, "features")),
     };
-    return sf_request_make_user(req, user);
+    return sf_user_copy(sf_request_arena(req), user);
 }
 
 sf_response *sf_auth_session_missing(sf_request *req)
@@ -93,9 +91,10 @@ const char *sf_auth_session_open(sf_request *req, const sf_auth_user *user, cons
 {
     sf_task task = sf_auth_task(req);
     const char *token = sf_random_token(task.arena);
-    sf_rows *added = sf_db_query(task.db, SQL_ADD_SESSION, sf_auth_digest(task.arena, token),
-                                 user->id, user->generation, sf_app_now(task.app),
-                                 sf_request_client(req), user_agent(req));
+    sf_rows *added =
+        sf_db_query(task.db, SQL_ADD_SESSION, sf_auth_digest(task.arena, token), user->id,
+                    user->generation, sf_app_now(task.app), sf_request_client(req), user_agent(req),
+                    user->totp_secret ? user->totp_secret : "");
     if (!sf_rows_changed(added)) {
         sf_db_rollback(task.db);
         return NULL;
@@ -106,12 +105,13 @@ const char *sf_auth_session_open(sf_request *req, const sf_auth_user *user, cons
         return NULL;
 
     int64_t seconds = sf_auth_state_of(task.app)->session_lifetime_ms / 1000;
-    sf_reply_cookie(req, &(sf_cookie){ .name = SESSION_COOKIE, .value = token, .maxAge = seconds });
+    sf_reply_cookie(
+        req, &(sf_cookie){ .name = SF_AUTH_SESSION_COOKIE, .value = token, .maxAge = seconds });
     sf_auth_trust_device(req, user);
     return token;
 }
 
 void sf_auth_session_forget(sf_request *req)
 {
-    sf_reply_cookie(req, &(sf_cookie){ .name = SESSION_COOKIE });
+    sf_reply_cookie(req, &(sf_cookie){ .name = SF_AUTH_SESSION_COOKIE });
 }

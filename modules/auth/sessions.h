@@ -4,6 +4,8 @@
 
 #include "users.h"
 
+#define SF_AUTH_SESSION_COOKIE "sf_session"
+
 typedef struct sf_auth_session {
     const char *digest; /* of its token */
     sf_auth_user user;
@@ -21,7 +23,7 @@ SF_MUST_USE sf_response *sf_auth_session_missing(sf_request *req);
 /*
  * Ends a sign-in whose every factor is proved: stores a session, makes the client a known one,
  * commits the open transaction and sets the cookies. Returns the token. NULL if the database failed
- * or the account's generation has moved on, and then the transaction is undone.
+ * or the account's generation or second factor has changed, and then the transaction is undone.
  */
 const char *sf_auth_session_open(sf_request *req, const sf_auth_user *user, const char *method);
 

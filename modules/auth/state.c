@@ -17,7 +17,7 @@ static void configure_test_switch(sf_app *app, sf_auth_state *auth)
         sf_setting_choice(settings, "SF_TEST_AUTH_RATE_LIMIT_MODE", -1, SF_NAMES("opt-in")) == 0;
     auth->limits_opt_in = sf_setting_bool(settings, "SF_TEST_MODE", false) && opt_in;
     if (auth->limits_opt_in)
-        sf_app_log(app, SF_WARN,
+        sf_app_log(app, SF_LOG_WARN,
                    "SF_TEST_MODE and SF_TEST_AUTH_RATE_LIMIT_MODE=opt-in are set: sign-in is not "
                    "limited unless a request has the header x-om-test-rate-limit: on");
 }
@@ -31,9 +31,9 @@ static void configure_hashing(sf_settings *settings, sf_auth_state *auth)
 
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     long usual = cores < 2 ? 2 : cores > 4 ? 4 : cores;
-    sf_auth_hash_queue_init(&auth->queue,
-                            sf_setting_int(settings, "SF_PASSWORD_HASHERS", usual, 2, 256),
-                            sf_setting_int(settings, "SF_THREADS", 256, 1, INT32_MAX));
+    sf_auth_hash_queue_init(
+        &auth->queue, sf_setting_int(settings, "SF_PASSWORD_HASHERS", usual, 2, SF_AUTH_MOST_SLOTS),
+        sf_setting_int(settings, "SF_THREADS", 256, 1, INT32_MAX));
 }
 
 sf_status sf_auth_configure(sf_app *app, void *state, sf_error *error)
@@ -74,16 +74,6 @@ const char *sf_auth_digest(sf_arena *arena, const char *text)
 {
     const char *digest = text ? sf_sha256(arena, text, strlen(text)) : NULL;
     return digest ? digest : "";
-}
-
-static void release_json(void *value)
-{
-    json_decref(value);
-}
-
-json_t *sf_auth_keep(sf_arena *arena, json_t *value)
-{
-    return sf_arena_defer(arena, release_json, value);
 }
 
 sf_response *sf_auth_commit(sf_request *req)

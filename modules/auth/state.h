@@ -43,9 +43,6 @@ static inline sf_task sf_auth_task(sf_request *req)
 /* The form in which a token, a code or an email is stored. "" once the arena has failed. */
 const char *sf_auth_digest(sf_arena *arena, const char *text);
 
-/* Hands a new JSON value to the arena. */
-json_t *sf_auth_keep(sf_arena *arena, json_t *value);
-
 /* Commits the request's transaction. Returns the refusal, or NULL if all is stored. */
 SF_MUST_USE sf_response *sf_auth_commit(sf_request *req);
 

@@ -51,7 +51,7 @@ sf_response *sf_auth_check(sf_request *req, const sf_limit *by_address,
     return second_layer(req, by_identifier, canonical ? canonical : identifier, key);
 }
 
-void sf_auth_check_reset(sf_request *req, const sf_limit *by_identifier, const char *key)
+void sf_auth_check_forget(sf_request *req, const sf_limit *by_identifier, const char *key)
 {
     if (by_identifier && key && !exempt(req))
         sf_limiter_delete(sf_limiter_for(sf_app_limits(sf_request_app(req)), by_identifier, NULL),
@@ -67,22 +67,31 @@ sf_response *sf_auth_admit(sf_request *req, const sf_limit *by_address, const sf
     return refusal ? refusal : sf_request_validate(req);
 }
 
+/* The allowlist lifts no cap on an account's codes or on a mailbox. */
+static sf_limiter *limiter_of(sf_request *req, const sf_limit *limit)
+{
+    bool for_all = limit == &sf_auth_wrong_code_limit || limit == &sf_auth_reset_mail_limit ||
+                   limit == &sf_auth_signup_mail_limit;
+    return for_all ? sf_limiter_for(sf_app_limits(sf_request_app(req)), limit, NULL)
+                   : sf_request_limiter(req, limit);
+}
+
 sf_response *sf_auth_spend(sf_request *req, const sf_limit *limit, const char *key)
 {
     if (exempt(req))
         return NULL;
-    sf_limiter *limiter = sf_request_limiter(req, limit);
+    sf_limiter *limiter = limiter_of(req, limit);
     sf_decision decision = sf_limiter_consume(limiter, key);
     return decision.allowed ? NULL : sf_request_refusal(req, limiter, decision);
 }
 
 bool sf_auth_spend_silently(sf_request *req, const sf_limit *limit, const char *key)
 {
-    return exempt(req) || sf_limiter_consume(sf_request_limiter(req, limit), key).allowed;
+    return exempt(req) || sf_limiter_consume(limiter_of(req, limit), key).allowed;
 }
 
 void sf_auth_refund(sf_request *req, const sf_limit *limit, const char *key)
 {
     if (!exempt(req))
-        sf_limiter_reward(sf_request_limiter(req, limit), key, 1);
+        sf_limiter_reward(limiter_of(req, limit), key, 1);
 }

@@ -95,7 +95,7 @@ sf_status sf_auth_add_user(const sf_task *task, const char *email, const char *p
     sf_status status = sf_auth_password_vet(task, password, error);
     if (status != SF_OK)
         return status;
-    user.password_hash = sf_auth_password_hash(task, password, true);
+    user.password_hash = sf_auth_password_hash(task, password, 0);
     if (!user.password_hash)
         return sf_fail(error, SF_UNAVAILABLE, "there is no room to hash the password");
 

@@ -50,7 +50,7 @@ sf_mail_outcome sf_mail_drop(sf_mail_attempt *attempt)
 
     if ((mkdir(folder, 0700) == 0 || errno == EEXIST) && write_file(partial, text) &&
         rename(partial, path) == 0 && sync_folder(folder)) {
-        sf_app_log(app, SF_INFO, "mail was dropped in %s", path);
+        sf_app_log(app, SF_LOG_INFO, "mail was dropped in %s", path);
         return SF_MAIL_SENT;
     }
     sf_fail(&attempt->cause, SF_UNAVAILABLE, "cannot write %s: %s", path, strerror(errno));

@@ -130,13 +130,13 @@ static void settle(const sf_mail_attempt *attempt, sf_mail_outcome outcome)
         for (int64_t i = 1; i < attempt->count && delay < LAST_RETRY_MS; i++)
             delay = 2 * delay < LAST_RETRY_MS ? 2 * delay : LAST_RETRY_MS;
         set_due(attempt, SQL_POSTPONE, delay);
-        sf_app_log(app, SF_WARN, "mail %" PRId64 " will be tried again in %" PRId64 " s: %s",
+        sf_app_log(app, SF_LOG_WARN, "mail %" PRId64 " will be tried again in %" PRId64 " s: %s",
                    number, delay / 1000, attempt->cause.message);
         return;
     }
     sf_db_query(attempt->task->db, SQL_REMOVE, number);
     if (outcome != SF_MAIL_SENT)
-        sf_app_log(app, SF_ERROR, "mail %" PRId64 " was given up: %s", number,
+        sf_app_log(app, SF_LOG_ERROR, "mail %" PRId64 " was given up: %s", number,
                    attempt->cause.message);
 }
 

@@ -53,6 +53,8 @@ def key_cost(length: int) -> tuple[float, float]:
 def compare(name: str, size: int, cost: object) -> None:
     (small_time, small_memory), (large_time, large_memory) = cost(size), cost(10 * size)
     row(name, f"{size:,}", f"{small_time * 1000:.3g}", f"{large_time * 1000:.3g}", f"{small_memory:.1f}", f"{large_memory:.1f}")
+    # Twice the proportion, and a megabyte, are room for noise. A square law would give 100 times.
+    assert large_time < 20 * small_time and large_memory < 20 * max(small_memory, 0) + 1, name
 
 
 table("Input", "Size", "ms", "ms at 10 times", "Added MB", "MB at 10 times")
@@ -65,3 +67,4 @@ table("Distinct keys", "Keys held", "Added MB")
 for count in (1_000_000, 10_000_000):
     held, added, _, _ = numbers(BUILD / "tests/bench-flood", count, 78)
     row(f"{count:,}", f"{held:,.0f}", f"{added / 1e6:.1f}")
+    assert held == 1_000_000 and added <= 48 * held

@@ -84,7 +84,7 @@ static void start_sample(void)
                  "RATE_LIMIT_RESET_POINTS=1000000", "RATE_LIMIT_RESET_MAIL_POINTS=1000000",
                  "RATE_LIMIT_RESET_CONFIRM_POINTS=1000000"));
     target = sf_test_task(app)->app;
-    target->site.logger.level = SF_ERROR + 1; /* the kit's log would allocate too */
+    target->site.logger.level = SF_LOG_ERROR + 1; /* the kit's log would allocate too */
     cheapen_hashing(target);
     assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
     bearer = scratch_printf("Bearer %s", sf_test_cookie(owner(), "sf_session"));

@@ -166,6 +166,8 @@ static void the_openapi_document_passes_a_validator(void **state)
         .head = "", .body = text, .json = json_loads(text, 0, NULL), .arena = scratch_arena()
     };
     sf_assert_json(&document, "openapi", "3.1.0");
+    sf_assert_json(&document, "paths./api/me.get.security",
+                   "[{\"bearer\":[]},{\"sf_session\":[]}]");
     sf_assert_json(
         &document,
         "paths./api/notes.post.requestBody.content.application/json.schema.properties.title.maxLength",

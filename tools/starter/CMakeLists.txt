@@ -22,7 +22,7 @@ add_library(app-code STATIC app.c ${routes})
 target_include_directories(app-code PUBLIC .)
 target_link_libraries(app-code PUBLIC steadfast::auth)
 steadfast_queries(app-code queries/bookmarks.sql)
-steadfast_embed(app-code app_files migrations templates)
+steadfast_embed(app-code app_files migrations static templates)
 
 add_executable(app main.c)
 set_target_properties(app PROPERTIES OUTPUT_NAME ${PROJECT_NAME})

@@ -12,8 +12,8 @@
 #ifndef SF_DB_H
 #define SF_DB_H
 
-#include <jansson.h>
 #include <sf/error.h>
+#include <sf/json.h>
 
 SF_BEGIN_DECLS
 
@@ -55,7 +55,7 @@ sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t co
 /*
  * Opens a transaction, which holds one connection. Unless it is committed it rolls back when the
  * handler, job or command returns. A violated constraint undoes its own statement and no more.
- * Transactions do not nest.
+ * To report success with changes left uncommitted is a failure. Transactions do not nest.
  */
 void sf_db_begin(sf_db *db);
 

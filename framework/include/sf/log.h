@@ -6,7 +6,7 @@
 
 SF_BEGIN_DECLS
 
-typedef enum sf_log_level { SF_DEBUG, SF_INFO, SF_WARN, SF_ERROR } sf_log_level;
+typedef enum sf_log_level { SF_LOG_DEBUG, SF_LOG_INFO, SF_LOG_WARN, SF_LOG_ERROR } sf_log_level;
 
 /* Where lines go in place of standard error. Any thread may call `write`. */
 typedef struct sf_log_sink {

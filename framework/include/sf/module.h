@@ -64,6 +64,8 @@ typedef struct sf_module {
 
     /* Returns the request's user, or NULL. Modules are asked in order until one knows. */
     const sf_user *(*authenticate)(sf_request *req);
+    const char *authHeader; /* what it reads, for OpenAPI; "Authorization" means a bearer token */
+    const char *authCookie;
     const char *signInPath; /* where a page sends a stranger, with `?next=` */
 
     size_t stateSize; /* the app keeps this many zeroed bytes for the module */

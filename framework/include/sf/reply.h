@@ -9,7 +9,10 @@
 
 SF_BEGIN_DECLS
 
-/* JSON, from a format and arguments as Jansson's json_pack takes them. */
+/*
+ * JSON, from a format and arguments as Jansson's json_pack takes them. "o" is a mistake, since it
+ * would free what the request owns: use "O", and give a value of your own to sf_json_keep.
+ */
 SF_MUST_USE sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...);
 
 /* The first row as a JSON object; 404 if there is none, and 409 for a violated constraint. */
@@ -69,9 +72,6 @@ typedef struct sf_cookie {
 
 /* Sets a cookie on whichever response the request gets, unless the request fails. */
 void sf_reply_cookie(sf_request *req, const sf_cookie *cookie);
-
-/* The response's status code. */
-int sf_response_status(const sf_response *response);
 
 /* Whether a redirect to `path` stays on this site. False for NULL. */
 bool sf_path_is_local(const char *path);

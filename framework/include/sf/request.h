@@ -51,8 +51,8 @@ const char *sf_request_client(sf_request *req);
 /* The signed-in user, or NULL. Never NULL in the handler of a route with requireAuth. */
 const sf_user *sf_request_user(sf_request *req);
 
-/* For an authenticator: a shallow copy of `user` that the request owns. NULL if its id is NULL. */
-const sf_user *sf_request_make_user(sf_request *req, sf_user user);
+/* Returns a whole copy in the arena, as an authenticator needs. NULL if the user's id is NULL. */
+const sf_user *sf_user_copy(sf_arena *arena, sf_user user);
 
 /* Whether the user has the feature. False for NULL. */
 bool sf_user_has_feature(const sf_user *user, const char *feature);
@@ -75,7 +75,7 @@ sf_translate_plural(sf_request *req, const char *one, const char *many, int64_t 
 /* A field of a text type. */
 const char *sf_request_field(sf_request *req, const char *name);
 
-/* An SF_INTEGER field. */
+/* An SF_INTEGER field, or text that is a whole number. */
 int64_t sf_request_int(sf_request *req, const char *name);
 
 /* An SF_NUMBER field. */

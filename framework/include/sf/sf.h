@@ -9,6 +9,7 @@
 #include <sf/db.h>
 #include <sf/error.h>
 #include <sf/file.h>
+#include <sf/json.h>
 #include <sf/limiter.h>
 #include <sf/log.h>
 #include <sf/module.h>

@@ -165,7 +165,7 @@ void sf_app_warn_unread(sf_app *app)
 {
     size_t cursor = 0;
     for (const char *name; (name = sf_settings_next_unread(app->settings, "RATE_LIMIT_", &cursor));)
-        sf_app_log(app, SF_WARN, "%s is set but nothing reads it; is it a typo?", name);
+        sf_app_log(app, SF_LOG_WARN, "%s is set but nothing reads it; is it a typo?", name);
 }
 
 static sf_status start_module(sf_app *app, size_t index, sf_error *error)

@@ -86,11 +86,15 @@ static bool wait_for_turn(runner *each)
 static void *run_periodically(void *data)
 {
     runner *each = data;
-    sf_error error;
+    sf_error error, last = { 0 };
     do {
-        if (run(each, &error) != SF_OK)
-            sf_app_log(each->jobs->app, SF_ERROR, "job %s failed: %s", each->job->name,
+        /* A frequent job would fill the log during an outage, so a repeat is left out. */
+        if (run(each, &error) == SF_OK)
+            *error.message = '\0';
+        else if (strcmp(error.message, last.message) != 0)
+            sf_app_log(each->jobs->app, SF_LOG_ERROR, "job %s failed: %s", each->job->name,
                        error.message);
+        last = error;
     } while (wait_for_turn(each));
     return NULL;
 }

@@ -28,7 +28,7 @@ sf_status sf_command_serve(const sf_task *task, sf_error *error)
 
     SF_TRY(sf_app_start(app, error));
     if (app->production && !app->site.https)
-        sf_app_log(app, SF_WARN,
+        sf_app_log(app, SF_LOG_WARN,
                    "SF_BASE_URL is not https, so cookies and links in mail are not protected");
     sf_server *server = sf_server_start(&app->server, error);
     if (!server)
@@ -38,7 +38,7 @@ sf_status sf_command_serve(const sf_task *task, sf_error *error)
     int received;
     sf_status status = sf_jobs_start(app->jobs, error);
     if (status == SF_OK && sigwait(&stop, &received) == 0)
-        sf_app_log(app, SF_INFO, "finishing the requests in flight, then stopping");
+        sf_app_log(app, SF_LOG_INFO, "finishing the requests in flight, then stopping");
     app->stopping = true;
     sf_server_stop(server);
     return status;

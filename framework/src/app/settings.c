@@ -88,7 +88,7 @@ static sf_status read_environment(sf_app *app, sf_error *error)
         return sf_fail(error, SF_INVALID, "%s is a test switch, which SF_ENV=production refuses",
                        test_switch);
     if (app->limits_off)
-        sf_app_log(app, SF_WARN, "SF_INTEGRATION_TEST is set, so all rate limiting is off");
+        sf_app_log(app, SF_LOG_WARN, "SF_INTEGRATION_TEST is set, so all rate limiting is off");
     return SF_OK;
 }
 
@@ -96,7 +96,7 @@ static sf_status read_all(sf_app *app, sf_error *error)
 {
     sf_settings *settings = app->settings;
     app->site.logger = (sf_logger){
-        .level = (sf_log_level)sf_setting_choice(settings, "SF_LOG_LEVEL", SF_INFO,
+        .level = (sf_log_level)sf_setting_choice(settings, "SF_LOG_LEVEL", SF_LOG_INFO,
                                                  SF_NAMES("debug", "info", "warn", "error")),
         .json = sf_setting_choice(settings, "SF_LOG_FORMAT", 0, SF_NAMES("text", "json")),
         .sink = app->site.options.log,

@@ -11,6 +11,9 @@ sf_status sf_task_begin(sf_task *task, sf_app *app, sf_error *error)
 
 sf_status sf_task_end(sf_task *task, sf_status status, sf_error *error)
 {
+    if (status == SF_OK)
+        sf_db_expect_committed(task->db);
+
     /* "No such row" after a failed query would be a lie, so the failure wins. */
     if (sf_arena_failed(task->arena))
         status = sf_no_memory(error);

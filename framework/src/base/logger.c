@@ -86,7 +86,7 @@ void sf_logger_write(const sf_logger *logger, sf_log_level level, const char *me
 {
     static const char *const names[] = { "debug", "info", "warn", "error" };
     static const char *const labels[] = { " DEBUG ", " INFO  ", " WARN  ", " ERROR " };
-    if (level < logger->level || level > SF_ERROR)
+    if (level < logger->level || level > SF_LOG_ERROR)
         return;
 
     line out;

@@ -30,6 +30,9 @@ sf_status sf_database_migrate(sf_database *database, const char *module, const s
 /* Writes a consistent copy of a SQLite database to `path`, which must not exist. */
 sf_status sf_database_backup(sf_database *database, const char *path, sf_error *error);
 
+/* For work that claims success: fails the handle if its open transaction has changed rows. */
+void sf_db_expect_committed(sf_db *db);
+
 /* A handle that lives in the arena, never NULL. It takes a connection only while it needs one. */
 sf_db *sf_database_handle(sf_database *database, sf_arena *arena);
 

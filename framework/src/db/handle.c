@@ -1,5 +1,6 @@
 #include "db/database.h"
 #include "db/pool.h"
+#include "i18n/text.h"
 
 typedef struct hook {
     struct hook *next;
@@ -11,6 +12,7 @@ struct sf_db {
     sf_database *database;
     sf_arena *arena;
     sf_db_link *transaction;
+    bool has_changes; /* in the open transaction */
     hook *after_commit;
     sf_error failure;
 };
@@ -26,6 +28,7 @@ static void end_transaction(void *handle)
         return;
     sf_db_pool_give(db->transaction);
     db->transaction = NULL;
+    db->has_changes = false;
     db->after_commit = NULL;
 }
 
@@ -51,6 +54,13 @@ static bool sound(sf_db *db)
 
 static sf_status run(sf_db *db, const sf_db_call *call, sf_rows *rows)
 {
+    /* SQLite would store such text, and then no JSON could show its row. */
+    for (size_t i = 0; i < call->count; i++)
+        if (call->values[i].type == SF_VALUE_TEXT &&
+            !sf_text_is_valid(sf_span_of(call->values[i].text)))
+            return sf_fail(&db->failure, SF_INVALID, "$%zu is not UTF-8 text, in: %.200s", i + 1,
+                           call->sql);
+
     sf_database *database = db->database;
     const sf_db_driver *driver = database->target.driver;
     sf_db_pool *pool = sf_sql_only_reads(call->sql) ? database->readers : database->writers;
@@ -67,6 +77,8 @@ static sf_status run(sf_db *db, const sf_db_call *call, sf_rows *rows)
                 call->sql);
     if (link != db->transaction)
         sf_db_pool_give(link);
+    else
+        db->has_changes |= rows->changed > 0;
     return status;
 }
 
@@ -116,6 +128,14 @@ sf_status sf_db_commit(sf_db *db)
 void sf_db_rollback(sf_db *db)
 {
     end_transaction(db);
+}
+
+void sf_db_expect_committed(sf_db *db)
+{
+    if (sound(db) && db->has_changes)
+        sf_fail(
+            &db->failure, SF_INVALID,
+            "a success was reported for changes that were never committed; call sf_db_commit or sf_db_rollback");
 }
 
 void sf_db_after_commit(sf_db *db, void (*call)(void *data), void *data)

@@ -155,16 +155,11 @@ static json_t *cell_json(sf_arena *arena, sf_cell cell)
     }
 }
 
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
 json_t *sf_rows_json(const sf_rows *rows)
 {
     if (!rows->arena)
         return NULL;
-    json_t *array = sf_arena_defer(rows->arena, release_json, json_array());
+    json_t *array = sf_json_keep(rows->arena, json_array());
     bool whole = array;
     for (size_t row = 0; whole && row < rows->count; row++) {
         json_t *object = json_object();

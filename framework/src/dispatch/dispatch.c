@@ -74,7 +74,8 @@ static sf_response *report_failure(sf_request *req)
         !sf_arena_failed(req->arena) && req->db && sf_db_status(req->db, &cause) != SF_OK;
     if ((in_database || sf_arena_failed(req->arena)) &&
         gate_passes(req->site, &req->site->failure_lines, &skipped))
-        sf_request_log(req, SF_ERROR, "%s %s: %s", req->in->method, req->in->path, cause.message);
+        sf_request_log(req, SF_LOG_ERROR, "%s %s: %s", req->in->method, req->in->path,
+                       cause.message);
 
     req->reply_headers = (sf_buffer){ .arena = req->arena };
     req->may_redraw = false;
@@ -96,7 +97,7 @@ static void log_request(sf_request *req, int status, int64_t microseconds, int64
         { .name = skipped ? "skipped" : NULL, .number = skipped },
         { 0 },
     };
-    sf_logger_write(&req->site->logger, SF_INFO, "request", fields);
+    sf_logger_write(&req->site->logger, SF_LOG_INFO, "request", fields);
 }
 
 static sf_response *answer(sf_request *req, const sf_table *table, const sf_entry *entry)
@@ -106,6 +107,8 @@ static sf_response *answer(sf_request *req, const sf_table *table, const sf_entr
     sf_response *response = req->in->fault ? refuse_fault(req)
                             : entry        ? sf_phases_run(req, entry)
                                            : refuse_unmatched(req, table);
+    if (req->db && response->status < 400)
+        sf_db_expect_committed(req->db);
     end_transaction(req);
 
     if (!sf_request_failed(req))
@@ -120,7 +123,7 @@ void sf_dispatch(void *context, sf_arena *arena, const sf_incoming *in, sf_outgo
 {
     const sf_dispatcher *dispatcher = context;
     sf_site *site = dispatcher->site;
-    bool logged = site->logger.level <= SF_INFO;
+    bool logged = site->logger.level <= SF_LOG_INFO;
     int64_t started = logged || dispatcher->traffic ? sf_clock_microseconds() : 0;
 
     sf_request *req = sf_arena_alloc(arena, sizeof *req);

@@ -139,6 +139,36 @@ static json_t *responses(const sf_entry *entry, bool limited)
         reference_if(limited, "TooManyRequests"), "default", reference_if(true, "Error"));
 }
 
+/* An object with a member for each header or cookie that an authenticator reads. */
+static json_t *schemes(sf_arena *arena, const sf_site *site)
+{
+    json_t *all = json_object();
+    for (const sf_module **module = site->modules; *module; module++) {
+        const char *header = (*module)->authHeader, *cookie = (*module)->authCookie;
+        if (sf_span_is(sf_span_of(header), "Authorization"))
+            sf_json_set(arena, all, "bearer",
+                        json_pack("{s:s, s:s}", "type", "http", "scheme", "bearer"));
+        else if (header)
+            sf_json_set(
+                arena, all, header,
+                json_pack("{s:s, s:s, s:s}", "type", "apiKey", "in", "header", "name", header));
+        if (cookie)
+            sf_json_set(arena, all, cookie,
+                        json_pack("{s:s, s:s, s:s+}", "type", "apiKey", "in", "cookie", "name",
+                                  site->https ? "__Host-" : "", cookie));
+    }
+    return all;
+}
+
+static json_t *security(sf_arena *arena, const sf_site *site, const sf_entry *entry)
+{
+    json_t *any_of = json_array();
+    json_t *all = entry->needs_user ? sf_json_keep(arena, schemes(arena, site)) : NULL;
+    for (void *at = json_object_iter(all); at; at = json_object_iter_next(all, at))
+        sf_json_append(arena, any_of, json_pack("{s:[]}", json_object_iter_key(at)));
+    return any_of;
+}
+
 static json_t *operation(sf_arena *arena, const sf_site *site, const sf_entry *entry)
 {
     const sf_route *route = entry->route;
@@ -146,11 +176,10 @@ static json_t *operation(sf_arena *arena, const sf_site *site, const sf_entry *e
     const char *description =
         sf_arena_printf(arena, "Access: %s. Limits: %s.", sf_describe_auth(arena, entry),
                         *limits ? limits : "none");
-    json_t *result = json_pack(
-        "{s:s*, s:s, s:o, s:o, s:o}", "summary", route->summary, "description", description,
-        "security",
-        entry->needs_user ? json_pack("[{s:[]}, {s:[]}]", "bearer", "session") : json_array(),
-        "parameters", parameters(arena, entry), "responses", responses(entry, *limits));
+    json_t *result =
+        json_pack("{s:s*, s:s, s:o, s:o, s:o}", "summary", route->summary, "description",
+                  description, "security", security(arena, site, entry), "parameters",
+                  parameters(arena, entry), "responses", responses(entry, *limits));
     set_body(arena, result, route->fields);
     return result;
 }
@@ -189,9 +218,7 @@ json_t *sf_describe_openapi(sf_arena *arena, const sf_site *site, const sf_table
             add_operation(arena, paths, site, &table->entries[i]);
 
     json_t *components = json_loads(sf_openapi_files->data, 0, NULL);
-    if (site->https)
-        sf_json_set(arena, sf_json_find(components, "securitySchemes.session"), "name",
-                    json_string("__Host-sf_session"));
+    sf_json_set(arena, components, "securitySchemes", schemes(arena, site));
     return sf_json_keep(arena, json_pack("{s:s, s:{s:s, s:s}, s:[{s:s}], s:o, s:o}", "openapi",
                                          "3.1.0", "info", "title", site->options.name, "version",
                                          site->options.version, "servers", "url",

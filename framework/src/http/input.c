@@ -107,7 +107,11 @@ const char *sf_request_field(sf_request *req, const char *name)
 
 int64_t sf_request_int(sf_request *req, const char *name)
 {
-    return json_integer_value(sf_request_json(req, name));
+    const json_t *value = sf_request_json(req, name);
+    int64_t number;
+    return sf_span_to_int(sf_span_of(json_string_value(value)), &number)
+               ? number
+               : json_integer_value(value);
 }
 
 double sf_request_number(sf_request *req, const char *name)

@@ -2,16 +2,6 @@
 
 #include "base/arena.h"
 
-static void release(void *value)
-{
-    json_decref(value);
-}
-
-json_t *sf_json_keep(sf_arena *arena, json_t *value)
-{
-    return sf_arena_defer(arena, release, value);
-}
-
 void sf_json_set(sf_arena *arena, json_t *object, const char *name, json_t *value)
 {
     if (json_object_set_new_nocheck(object, name, value) != 0)

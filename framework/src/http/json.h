@@ -4,8 +4,8 @@
 
 #include "base/span.h"
 
-#include <jansson.h>
 #include <sf/arena.h>
+#include <sf/json.h>
 #include <stdarg.h>
 
 /* Installs the allocator that sf_json_parse needs. Call it before any thread uses Jansson. */
@@ -13,9 +13,6 @@ void sf_json_set_up(void);
 
 /* The result is in the arena's memory: never change it, release it or hand it to the app. */
 json_t *sf_json_parse(sf_arena *arena, sf_span text, json_error_t *error);
-
-/* Hands the reference to the arena and returns it, or NULL. */
-json_t *sf_json_keep(sf_arena *arena, json_t *value);
 
 /* These take over the reference to `value`. */
 void sf_json_set(sf_arena *arena, json_t *object, const char *name, json_t *value);

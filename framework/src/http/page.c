@@ -77,6 +77,10 @@ void sf_page_draw(sf_request *req, sf_response *response, const char *name, json
 
 sf_response *sf_reply_page(sf_request *req, int status, const char *name, const char *format, ...)
 {
+    sf_response *mistake = sf_format_check(req, format);
+    if (mistake)
+        return mistake;
+
     va_list args;
     va_start(args, format);
     json_error_t error;

@@ -4,8 +4,21 @@
 
 #include <sf/text.h>
 
+sf_response *sf_format_check(sf_request *req, const char *format)
+{
+    if (!format || !strchr(format, 'o'))
+        return NULL;
+    return sf_request_mistake(
+        req, "the format %s would free a value: use O, and sf_json_keep for one of your own",
+        format);
+}
+
 sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...)
 {
+    sf_response *mistake = sf_format_check(req, format);
+    if (mistake)
+        return mistake;
+
     sf_buffer body = { .arena = req->arena };
     json_error_t error;
     va_list args;

@@ -69,7 +69,7 @@ const sf_client *sf_request_identify(sf_request *req)
         (forwarded || sf_request_header(req, "X-Real-IP")) &&
         !atomic_exchange(&site->proxy_hinted, true))
         sf_logger_printf(
-            &site->logger, SF_WARN,
+            &site->logger, SF_LOG_WARN,
             "a request came with X-Forwarded-For or X-Real-IP, which are ignored; behind "
             "a proxy, set RATE_LIMIT_TRUST_PROXY or RATE_LIMIT_TRUST_PROXY_DEPTH, or all "
             "clients will share the proxy's limits");
@@ -99,9 +99,22 @@ const sf_user *sf_request_user(sf_request *req)
     return req->user;
 }
 
-const sf_user *sf_request_make_user(sf_request *req, sf_user user)
+static const char *copy_text(sf_arena *arena, const char *text)
 {
-    return user.id ? (const void *)sf_arena_copy(req->arena, &user, sizeof user) : NULL;
+    return text ? sf_arena_copy(arena, text, strlen(text)) : NULL;
+}
+
+const sf_user *sf_user_copy(sf_arena *arena, sf_user user)
+{
+    size_t count = sf_names_count(user.features);
+    sf_user *copy = sf_arena_alloc(arena, sizeof *copy);
+    const char **features = sf_arena_alloc(arena, (count + 1) * sizeof *features);
+    if (!user.id || !copy || !features)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        features[i] = copy_text(arena, user.features[i]);
+    *copy = (sf_user){ copy_text(arena, user.id), copy_text(arena, user.email), features };
+    return sf_arena_failed(arena) ? NULL : copy;
 }
 
 bool sf_user_has_feature(const sf_user *user, const char *feature)
@@ -166,7 +179,7 @@ sf_response *sf_request_mistake(sf_request *req, const char *format, ...)
         va_start(args, format);
         sf_buffer_vprintf(&message, format, args);
         va_end(args);
-        sf_request_log(req, SF_ERROR, "%s:%d: %s", req->route ? req->route->file : "no route",
+        sf_request_log(req, SF_LOG_ERROR, "%s:%d: %s", req->route ? req->route->file : "no route",
                        req->route ? req->route->line : 0, sf_buffer_text(&message));
     }
     req->mistaken = true;

@@ -43,11 +43,6 @@ sf_response *sf_response_new(sf_request *req, int status)
     return response;
 }
 
-int sf_response_status(const sf_response *response)
-{
-    return response ? response->status : 0;
-}
-
 static void start_line(sf_buffer *lines, const char *name)
 {
     if (!lines->data)

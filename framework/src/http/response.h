@@ -43,6 +43,9 @@ bool sf_is_token(const char *text);
 /* Whether the text has no control character. False for NULL. */
 bool sf_is_header_value(const char *text);
 
+/* The mistake of a format that would take over a reference, or NULL. */
+sf_response *sf_format_check(sf_request *req, const char *format);
+
 /* Gives an error its body: JSON, or error.html on a page. */
 void sf_error_draw(sf_request *req, sf_response *response);
 

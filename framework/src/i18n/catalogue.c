@@ -126,7 +126,7 @@ sf_catalogues *sf_catalogues_load(sf_arena *arena, const char *folder, const sf_
     if (catalogues && sf_catalogue_folder_read(arena, folder, &found, error) == SF_OK &&
         add_files(catalogues, arena, &found, error) == SF_OK) {
         if (!found.count)
-            sf_logger_printf(logger, SF_WARN, "No catalogues in %s, so all text is in English",
+            sf_logger_printf(logger, SF_LOG_WARN, "No catalogues in %s, so all text is in English",
                              found.path);
         return catalogues;
     }

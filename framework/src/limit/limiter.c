@@ -27,7 +27,7 @@ static void log_refusal(sf_limiter *limiter)
     const sf_link *link = &limiter->service->link;
     int64_t skipped;
     if (sf_log_gate_pass(&limiter->gate, sf_clock_monotonic(link->clock), &skipped))
-        sf_limit_log(link->log, SF_WARN,
+        sf_limit_log(link->log, SF_LOG_WARN,
                      "The log-only limit \"%s\" would have refused %" PRId64 " call%s",
                      limiter->policy.prefix, skipped + 1, skipped ? "s" : "");
 }

@@ -29,14 +29,14 @@ static void note_failure(sf_link *link, const char *cause)
     link->failures++;
     link->retry_at = sf_clock_monotonic(link->clock) + SF_RETRY_MS;
     if (!atomic_exchange(&link->down, true))
-        sf_limit_log(link->log, SF_WARN, "The rate limit store \"%s\" is unavailable: %s",
+        sf_limit_log(link->log, SF_LOG_WARN, "The rate limit store \"%s\" is unavailable: %s",
                      link->store->name, *cause ? cause : "it gave no reason");
 }
 
 static void note_recovery(sf_link *link)
 {
     if (atomic_exchange(&link->down, false))
-        sf_limit_log(link->log, SF_WARN, "The rate limit store \"%s\" has recovered",
+        sf_limit_log(link->log, SF_LOG_WARN, "The rate limit store \"%s\" has recovered",
                      link->store->name);
 }
 

@@ -62,7 +62,7 @@ sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
         return NULL;
     }
     if (depth && (!sf_span_to_int(sf_span_of(depth), &rules->depth) || rules->depth < 0)) {
-        sf_logger_printf(logger, SF_WARN,
+        sf_logger_printf(logger, SF_LOG_WARN,
                          "RATE_LIMIT_TRUST_PROXY_DEPTH is \"%.80s\", but must be a whole number of "
                          "proxies; using 0, which ignores X-Forwarded-For",
                          depth);

@@ -62,7 +62,8 @@ static int on_bad_request(struct mg_connection *connection, int status, const ch
 static int on_log(const struct mg_connection *connection, const char *message)
 {
     if (!start_failure)
-        sf_logger_printf(server_of(connection)->options.logger, SF_WARN, "CivetWeb: %s", message);
+        sf_logger_printf(server_of(connection)->options.logger, SF_LOG_WARN, "CivetWeb: %s",
+                         message);
     else if (!start_failure->status)
         sf_fail(start_failure, SF_FAILED, "%s", message);
     return 1;

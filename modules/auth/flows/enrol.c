@@ -29,9 +29,10 @@ static sf_auth_enrolment describe(const sf_task *task, const sf_auth_user *user,
     };
 }
 
-static const char *pending_secret(sf_db *db, const sf_auth_session *session)
+static const char *pending_secret(const sf_task *task, const sf_auth_session *session)
 {
-    sf_rows *found = sf_db_query(db, SQL_FIND_PENDING_SECRET, session->digest);
+    sf_rows *found =
+        sf_db_query(task->db, SQL_FIND_PENDING_SECRET, session->digest, sf_app_now(task->app));
     return sf_rows_text(found, 0, "totp_pending");
 }
 
@@ -50,7 +51,7 @@ sf_response *sf_auth_second_factor_status(sf_request *req, sf_auth_second_factor
             sf_rows_int(sf_db_query(task.db, SQL_COUNT_RECOVERY_CODES, user->id), 0, "remaining");
     else
         status->pending = describe(
-            &task, user, sf_auth_secret_unseal(&task, user, pending_secret(task.db, &session)));
+            &task, user, sf_auth_secret_unseal(&task, user, pending_secret(&task, &session)));
     return NULL;
 }
 
@@ -72,7 +73,8 @@ sf_response *sf_auth_enrol(sf_request *req, sf_auth_enrolment *enrolment)
     *enrolment = describe(&task, &session.user, secret);
     if (!sealed || !enrolment->qr)
         return sf_reply_unavailable(req);
-    sf_rows *stored = sf_db_query(task.db, SQL_SET_PENDING_SECRET, session.digest, sealed);
+    sf_rows *stored = sf_db_query(task.db, SQL_SET_PENDING_SECRET, session.digest, sealed,
+                                  sf_app_now(task.app) + 15 * SF_AUTH_MINUTE);
     return sf_rows_changed(stored) ? NULL : sf_auth_session_missing(req);
 }
 
@@ -87,7 +89,7 @@ sf_response *sf_auth_enrol_confirm(sf_request *req, json_t **recovery_codes)
         return already_on(req);
 
     sf_task task = sf_auth_task(req);
-    const char *sealed = pending_secret(task.db, &session);
+    const char *sealed = pending_secret(&task, &session);
     if (!sealed)
         return sf_reply_error(req, 409, "2fa_not_begun",
                               SF_MSG("Start setting up two-factor sign-in first."));

@@ -34,14 +34,14 @@ static sf_status let_in(sf_request *req, const sf_auth_user *user, const char *r
     return entry->token ? SF_OK : SF_INVALID;
 }
 
-static sf_status attempt(sf_request *req, const sf_auth_user *user, bool known_client,
+static sf_status attempt(sf_request *req, const sf_auth_user *user, int64_t known_to,
                          sf_auth_entry *entry)
 {
     sf_task task = sf_auth_task(req);
     const char *renewed_hash = NULL;
     sf_status verdict =
         sf_auth_password_check(&task, user->disabled ? NULL : user->password_hash,
-                               sf_request_field(req, "password"), known_client, &renewed_hash);
+                               sf_request_field(req, "password"), known_to, &renewed_hash);
     return verdict == SF_OK ? let_in(req, user, renewed_hash, entry) : verdict;
 }
 
@@ -63,16 +63,16 @@ sf_response *sf_auth_login(sf_request *req, sf_auth_entry *entry)
     refusal = sf_auth_spend(req, &sf_auth_login_account_limit, client.key);
     if (refusal)
         return refusal;
-    sf_status verdict = attempt(req, &user, client.known, entry);
+    sf_status verdict = attempt(req, &user, client.known ? user.id : 0, entry);
     if (verdict == SF_INVALID)
         return refuse(req, &user);
 
     if (verdict == SF_OK && client.known)
-        sf_auth_check_reset(req, &sf_auth_login_account_limit, client.key);
+        sf_auth_check_forget(req, &sf_auth_login_account_limit, client.key);
     else
         sf_auth_refund(req, &sf_auth_login_account_limit, client.key);
     if (verdict != SF_OK)
         return sf_reply_unavailable(req);
-    sf_auth_check_reset(req, &sf_auth_login_limit, key);
+    sf_auth_check_forget(req, &sf_auth_login_limit, key);
     return NULL;
 }

@@ -19,7 +19,7 @@ sf_response *sf_auth_owner_prove(sf_request *req, const sf_auth_user *user, cons
         return refusal;
 
     sf_status verdict = sf_auth_password_check(&task, user->password_hash,
-                                               sf_request_field(req, field), true, NULL);
+                                               sf_request_field(req, field), user->id, NULL);
     if (verdict == SF_INVALID) {
         sf_auth_audit(req, "password-failed", user->email, NULL);
         return sf_reply_invalid(req, field, SF_MSG("That is not your current password."));

@@ -17,7 +17,8 @@ sf_response *sf_auth_change_password(sf_request *req)
         return refusal;
 
     sf_task task = sf_auth_task(req);
-    const char *hash = sf_auth_password_hash(&task, sf_request_field(req, "newPassword"), true);
+    const char *hash =
+        sf_auth_password_hash(&task, sf_request_field(req, "newPassword"), session.user.id);
     if (!hash)
         return sf_reply_unavailable(req);
 

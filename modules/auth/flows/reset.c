@@ -25,7 +25,7 @@ sf_response *sf_auth_reset_confirm(sf_request *req)
         return sf_auth_token_refusal(req, SF_AUTH_RESET);
 
     sf_task task = sf_auth_task(req);
-    const char *hash = sf_auth_password_hash(&task, sf_request_field(req, "password"), true);
+    const char *hash = sf_auth_password_hash(&task, sf_request_field(req, "password"), user.id);
     if (!hash)
         return sf_reply_unavailable(req);
 

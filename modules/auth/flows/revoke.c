@@ -38,7 +38,7 @@ sf_response *sf_auth_list_sessions(sf_request *req, json_t **sessions)
         sf_db_query(task.db, SQL_LIST_SESSIONS, session.user.id, session.user.generation,
                     now - auth->session_idle_ms, now - auth->session_lifetime_ms);
 
-    *sessions = sf_auth_keep(task.arena, json_array());
+    *sessions = sf_json_keep(task.arena, json_array());
     for (size_t i = 0; i < sf_rows_count(rows); i++) {
         const char *id = sf_rows_text(rows, i, "id");
         /* clang-format off */

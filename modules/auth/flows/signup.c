@@ -35,7 +35,7 @@ sf_response *sf_auth_signup_confirm(sf_request *req, sf_auth_entry *entry)
         return sf_auth_token_refusal(req, SF_AUTH_SIGNUP);
 
     sf_task task = sf_auth_task(req);
-    const char *hash = sf_auth_password_hash(&task, sf_request_field(req, "password"), false);
+    const char *hash = sf_auth_password_hash(&task, sf_request_field(req, "password"), 0);
     if (!hash)
         return sf_reply_unavailable(req);
 

@@ -14,7 +14,10 @@
 SF_MUST_USE sf_response *sf_auth_link_request(sf_request *req, sf_auth_purpose purpose,
                                               const sf_limit *per_recipient);
 
-/* Turns queued requests into mail. */
+/*
+ * Turns queued requests into mail. It runs on a tick and no request wakes it, since its work for a
+ * real account would slow the very next request.
+ */
 sf_status sf_auth_send_links(const sf_task *task, sf_error *error);
 
 /* Deletes expired rows. */

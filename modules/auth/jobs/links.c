@@ -10,12 +10,19 @@
 
 enum { BATCH = 50 };
 
+/* Sign-up mails any address, and all those that differ in a "+tag" reach one person. */
+static const char *mailbox_of(sf_arena *arena, const char *email)
+{
+    return sf_arena_printf(arena, "%.*s%s", (int)strcspn(email, "+@"), email, strrchr(email, '@'));
+}
+
 sf_response *sf_auth_link_request(sf_request *req, sf_auth_purpose purpose,
                                   const sf_limit *per_recipient)
 {
     sf_task task = sf_auth_task(req);
     const char *email = sf_request_field(req, "email");
-    const char *key = sf_auth_digest(task.arena, email);
+    const char *key = sf_auth_digest(
+        task.arena, purpose == SF_AUTH_SIGNUP ? mailbox_of(task.arena, email) : email);
     if (!sf_auth_spend_silently(req, per_recipient, key))
         return NULL;
 
@@ -25,7 +32,6 @@ sf_response *sf_auth_link_request(sf_request *req, sf_auth_purpose purpose,
         sf_auth_refund(req, per_recipient, key);
         return sf_reply_unavailable(req);
     }
-    sf_app_wake(task.app, SF_AUTH_LINKS_JOB);
     return NULL;
 }
 
@@ -35,7 +41,7 @@ static sf_status send_mail(const sf_task *task, const char *template, sf_mail ma
 {
     sf_buffer text = { .arena = task->arena };
     json_t *data =
-        sf_auth_keep(task->arena, json_pack("{s:s, s:s, s:s?}", "app", sf_app_name(task->app),
+        sf_json_keep(task->arena, json_pack("{s:s, s:s, s:s?}", "app", sf_app_name(task->app),
                                             "email", mail.to, "link", link));
     sf_status status = sf_app_render(task->app, &text, template, mail.language, data, error);
     if (status != SF_OK)
@@ -76,6 +82,9 @@ static sf_status answer(const sf_task *task, const sf_rows *requests, size_t row
 
 sf_status sf_auth_send_links(const sf_task *task, sf_error *error)
 {
+    if (!sf_rows_count(sf_db_query(task->db, SQL_ANY_LINK_REQUEST)))
+        return sf_db_status(task->db, error);
+
     /* A request leaves its queue in the transaction that puts its mail in the outbox. */
     sf_db_begin(task->db);
     sf_rows *requests = sf_db_query(task->db, SQL_TAKE_LINK_REQUESTS, BATCH);
@@ -84,7 +93,7 @@ sf_status sf_auth_send_links(const sf_task *task, sf_error *error)
         sf_status status = answer(task, requests, row, &cause);
         /* What can never be sent must not hold up the requests behind it. */
         if (status == SF_INVALID)
-            sf_app_log(task->app, SF_ERROR, "a link was not mailed: %s", cause.message);
+            sf_app_log(task->app, SF_LOG_ERROR, "a link was not mailed: %s", cause.message);
         else if (status != SF_OK)
             return sf_fail(error, status, "%s", cause.message);
     }

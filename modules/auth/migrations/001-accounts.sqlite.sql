@@ -21,7 +21,8 @@ CREATE TABLE auth_sessions (
     used_at BIGINT NOT NULL,
     address TEXT NOT NULL,
     agent TEXT NOT NULL,
-    totp_pending TEXT
+    totp_pending TEXT,
+    totp_pending_until BIGINT
 ) WITHOUT ROWID;
 
 CREATE TABLE auth_link_requests (

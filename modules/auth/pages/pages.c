@@ -32,7 +32,8 @@ json_t *sf_auth_page_policy(sf_request *req)
         sf_translate_plural(req, "At least %lld character. A few unrelated words work well.",
                             "At least %lld characters. A few unrelated words work well.", least),
         least);
-    return json_pack("{s:I, s:s}", "minLength", (json_int_t)least, "hint", hint);
+    return sf_json_keep(sf_request_arena(req),
+                        json_pack("{s:I, s:s}", "minLength", (json_int_t)least, "hint", hint));
 }
 
 /* Opening a link spends nothing, because mail scanners open links too. */
@@ -42,6 +43,6 @@ sf_response *sf_auth_page_link(sf_request *req, const char *name, sf_auth_purpos
     const char *email = sf_auth_token_email(req, purpose, token);
     if (!email)
         return sf_reply_page(req, 400, name, NULL);
-    return sf_reply_page(req, 200, name, "{s:s, s:s, s:o}", "token", token, "email", email,
+    return sf_reply_page(req, 200, name, "{s:s, s:s, s:O}", "token", token, "email", email,
                          "policy", sf_auth_page_policy(req));
 }

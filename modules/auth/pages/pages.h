@@ -24,7 +24,7 @@ SF_MUST_USE sf_response *sf_auth_page_done(sf_request *req, const char *path, co
 /* Takes the notice that sf_auth_page_done left, or gives "none". */
 const char *sf_auth_page_notice(sf_request *req);
 
-/* What a form says of a new password: { minLength, hint }. Pack it with "o". */
+/* What a form says of a new password: { minLength, hint }. Pack it with "O". */
 json_t *sf_auth_page_policy(sf_request *req);
 
 /* The page that a mailed link opens: a form for a password, or a 400 if the link is dead. */

@@ -2,7 +2,7 @@
 
 static sf_response *form(sf_request *req)
 {
-    return sf_reply_page(req, 200, "auth/password.html", "{s:o}", "policy",
+    return sf_reply_page(req, 200, "auth/password.html", "{s:O}", "policy",
                          sf_auth_page_policy(req));
 }
 

@@ -1,9 +1,9 @@
 -- name: set_pending_secret
 -- A secret waits in the session that gave the password for it, so no other session can see it.
-UPDATE auth_sessions SET totp_pending = $2 WHERE token_hash = $1
+UPDATE auth_sessions SET totp_pending = $2, totp_pending_until = $3 WHERE token_hash = $1
 
 -- name: find_pending_secret
-SELECT totp_pending FROM auth_sessions WHERE token_hash = $1
+SELECT totp_pending FROM auth_sessions WHERE token_hash = $1 AND totp_pending_until > $2
 
 -- name: drop_pending_secrets
 UPDATE auth_sessions SET totp_pending = NULL WHERE user_id = $1 AND totp_pending IS NOT NULL

@@ -8,7 +8,8 @@ UPDATE auth_sessions SET used_at = $3 WHERE token_hash = $1 AND used_at = $2
 
 -- name: add_session
 INSERT INTO auth_sessions (token_hash, user_id, generation, created_at, used_at, address, agent)
-SELECT $1, id, generation, $4, $4, $5, $6 FROM auth_users WHERE id = $2 AND generation = $3
+SELECT $1, id, generation, $4, $4, $5, $6 FROM auth_users
+WHERE id = $2 AND generation = $3 AND coalesce(totp_secret, '') = $7
 
 -- name: list_sessions
 -- A session's public id is the start of its token's digest.

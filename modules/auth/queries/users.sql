@@ -38,7 +38,7 @@ UPDATE auth_users SET features = trim(replace(' ' || features || ' ', ' ' || $2 
 WHERE id = $1 AND features <> trim(replace(' ' || features || ' ', ' ' || $2 || ' ', ' '))
 
 -- name: spare_session
-UPDATE auth_sessions SET generation = $2 WHERE token_hash = $1
+UPDATE auth_sessions SET generation = $2, totp_pending = NULL WHERE token_hash = $1
 
 -- name: delete_old_sessions
 DELETE FROM auth_sessions

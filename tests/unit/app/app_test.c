@@ -30,7 +30,7 @@ static sf_status tick(const sf_task *task, sf_error *error)
 {
     counter *state = sf_app_state(task->app, &counter_module);
     state->total += state->step;
-    sf_app_log(task->app, SF_WARN, "total\n%d", (int)state->total);
+    sf_app_log(task->app, SF_LOG_WARN, "total\n%d", (int)state->total);
     if (state->total < 9)
         sf_app_wake(task->app, "tick");
     return SF_OK;

@@ -38,9 +38,10 @@ static void an_email_and_a_password_match_in_either_unicode_form(void **state)
 
 static void the_blocklist_is_read_however_it_was_saved(void **state)
 {
-    account_start(SF_NAMES(
-        "SF_PASSWORD_MIN_LENGTH=8",
-        blocklist("\xef\xbb\xbfPassword1\r\n\r\n  ПАРОЛЬ123 \rcafe\xcc\x81 cafe\xcc\x81")));
+    account_start(
+        SF_NAMES("SF_PASSWORD_MIN_LENGTH=8",
+                 blocklist("\xef\xbb\xbfPassword1\r\n\r\n  ПАРОЛЬ123 \rcafe\xcc\x81\xc2\xa0"
+                           "cafe\xcc\x81")));
     for (const char *const *password = SF_NAMES("password1", "пароль123", "Café Café"); *password;
          password++)
         assert_has(sf_test_json(confirm_reset(stranger(), "x", *password), "fieldErrors.password"),

@@ -12,7 +12,7 @@ static sf_response *redeem(sf_request *req)
     if (refusal)
         return refusal;
     if (sf_request_header(req, "X-Right"))
-        sf_auth_check_reset(req, &by_card, key);
+        sf_auth_check_forget(req, &by_card, key);
     return sf_reply_json(req, 200, "{s:s*}", "key", key);
 }
 

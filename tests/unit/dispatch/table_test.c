@@ -28,6 +28,9 @@ static void a_faulty_route_stops_start_up_with_its_file_and_line(void **state)
         { { SF_GET("/a", say_ok), .middleware = SF_NAMES("nope") },
           "no middleware is named \"nope\"" },
         { { SF_GET("/a", say_ok), .enforces = SF_NAMES("nope") }, "no module lists a limit" },
+        { { SF_PUT("/a", say_ok),
+            .fields = SF_FIELDS({ .name = "a", .type = SF_UPLOAD, .max = 2 << 20 }) },
+          ".maxBody" },
         { { SF_GET("/a", NULL) }, "no handler" },
         { { SF_GET("/a", say_ok), .form = say_ok }, ".page = true" },
         { { SF_ROUTE("get", "/a", say_ok) }, "the method must be" },
@@ -81,8 +84,9 @@ static void require_auth_needs_a_module_that_authenticates(void **state)
 
 static sf_response *show_parameters(sf_request *req)
 {
-    return sf_reply_json(req, 200, "{s:s*, s:s*}", "id", sf_request_field(req, "id"), "rest",
-                         sf_request_field(req, "rest"));
+    return sf_reply_json(req, 200, "{s:I, s:s*, s:s*}", "number",
+                         (json_int_t)sf_request_int(req, "id"), "id", sf_request_field(req, "id"),
+                         "rest", sf_request_field(req, "rest"));
 }
 
 static void paths_match_exactly_and_literals_come_first(void **state)
@@ -93,6 +97,7 @@ static void paths_match_exactly_and_literals_come_first(void **state)
                NULL);
     sf_assert_json(sf_test_get(visitor, "/a/new"), "ok", "true");
     sf_assert_json(sf_test_get(visitor, "/a/x%2Fy+%C3%A9"), "id", "x/y+é");
+    sf_assert_json(sf_test_get(visitor, "/a/42"), "number", "42");
     sf_assert_json(sf_test_get(visitor, "/a/new/z"), "rest", "new/z");
     sf_assert_status(sf_test_get(visitor, "/a/%00"), 400);
     for (const char *const *path = SF_NAMES("/B", "/b/", "//b", "/./b", "/%62", "/bb", "b", "/a");

@@ -11,11 +11,11 @@ static const sf_route form_route;
 
 static sf_response *echo(sf_request *req)
 {
-    json_t *all = json_object();
+    json_t *all = sf_json_keep(sf_request_arena(req), json_object());
     for (const sf_field *field = form_route.fields; field->name; field++)
         json_object_set(all, field->name, sf_request_json(req, field->name));
     const sf_upload *file = sf_request_upload(req, "file");
-    return sf_reply_json(req, 200, "{s:o, s:s*, s:s%, s:[I, f, b]}", "all", all, "city",
+    return sf_reply_json(req, 200, "{s:O, s:s*, s:s%, s:[I, f, b]}", "all", all, "city",
                          sf_request_field(req, "address.city"), "content",
                          file ? file->content.data : "", file ? file->content.size : 0, "typed",
                          (json_int_t)sf_request_int(req, "count"), sf_request_number(req, "price"),

@@ -49,6 +49,11 @@ static sf_response *mistake(sf_request *req)
     case 'h':
         sf_reply_header(req, "Content-Length", "0");
         return say_ok(req);
+    case 'o':
+        return sf_reply_json(req, 200, "o",
+                             sf_rows_json(sf_db_query(sf_request_db(req), "SELECT 1")));
+    case 'l':
+        return sf_reply_row(req, 200, sf_db_query(sf_request_db(req), "SELECT $1", "caf\xe9"));
     case 'q':
         sf_db_query(sf_request_db(req), "SELECT absent");
         return say_ok(req);
@@ -62,7 +67,9 @@ static sf_response *store(sf_request *req)
     sf_db *db = sf_request_db(req);
     sf_db_begin(db);
     sf_rows *added = sf_db_query(db, "INSERT INTO names VALUES ($1) RETURNING name", value(req));
-    if (!sf_request_header(req, "X-Leave-Early"))
+    if (sf_request_header(req, "X-Leave-Early"))
+        return sf_reply_empty(req, 400);
+    if (!sf_request_header(req, "X-Forget"))
         sf_db_commit(db);
     return sf_reply_row(req, 201, added);
 }
@@ -162,22 +169,25 @@ static void files_have_etags_and_stay_in_their_folder(void **state)
 static void a_mistake_is_a_500_whose_cause_is_in_the_log_alone(void **state)
 {
     const char *const cases[][2] = {
-        { "json", "cannot pack" },      { "status", "1000 is not a status" },
-        { "template", "missing.html" }, { "header", "the server's to set" },
-        { "query", "no such column" },  { "null", "returned NULL" },
+        { "json", "cannot pack" },         { "status", "1000 is not a status" },
+        { "template", "missing.html" },    { "header", "the server's to set" },
+        { "owned", "would free a value" }, { "latin-1", "$1 is not UTF-8" },
+        { "query", "no such column" },     { "null", "returned NULL" },
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         const sf_test_response *response =
             sf_test_get(visitor, scratch_printf("/mistake?value=%s", cases[i][0]));
         sf_assert_status(response, 500);
         sf_assert_json(response, "error", "Something went wrong on our side.");
-        assert_has(sf_test_log(site), cases[i][1]);
+        assert_has(response->log, cases[i][1]);
     }
 }
 
 static void leaving_early_rolls_back_and_a_conflict_is_409(void **state)
 {
-    sf_assert_status(ask("GET", "/store?value=ada", SF_NAMES("X-Leave-Early: 1"), NULL), 201);
+    sf_assert_status(ask("GET", "/store?value=ada", SF_NAMES("X-Leave-Early: 1"), NULL), 400);
+    sf_assert_status(ask("GET", "/store?value=ada", SF_NAMES("X-Forget: 1"), NULL), 500);
+    assert_has(sf_test_log(site), "never committed");
     sf_assert_json(sf_test_get(visitor, "/store?value=ada"), "name", "ada");
     sf_assert_status(sf_test_get(visitor, "/store?value=ada"), 409);
 }

@@ -8,7 +8,7 @@
 
 #define SHOP_LOCALE BUILD_DIR "/tests/shop-locale"
 
-static const sf_logger logger = { .level = SF_ERROR };
+static const sf_logger logger = { .level = SF_LOG_ERROR };
 
 static const sf_catalogues *shop(void)
 {

@@ -35,6 +35,7 @@ typedef struct sf_test_response {
     const char *body;
     size_t size;
     json_t *json;    /* NULL unless the body is JSON */
+    const char *log; /* what the app logged during the request */
     sf_arena *arena; /* holds what is read from the response */
 } sf_test_response;
 
@@ -69,7 +70,10 @@ const char *sf_test_log(sf_test *test);
 /* A client at `address` (NULL for 192.0.2.1) with an empty cookie jar. */
 sf_test_client *sf_test_connect(sf_test *test, const char *address);
 
-/* Has the client's requests come from `user`, whatever the authenticators say. NULL ends that. */
+/*
+ * Has the client's requests come from `user`, whatever the authenticators say. NULL ends that. It
+ * adds no account, so rows that refer to auth_users need sf_auth_add_user and its id.
+ */
 void sf_test_sign_in(sf_test_client *client, const sf_user *user);
 
 /* A cookie in the client's jar, or NULL. */

@@ -26,7 +26,7 @@ SF_MUST_USE sf_response *sf_auth_check(sf_request *req, const sf_limit *by_addre
                                        const char **key);
 
 /* Forgets the key that sf_auth_check gave, after a success. Takes a NULL key, and never fails. */
-void sf_auth_check_reset(sf_request *req, const sf_limit *by_identifier, const char *key);
+void sf_auth_check_forget(sf_request *req, const sf_limit *by_identifier, const char *key);
 
 /*
  * Adds an account, from a command, a job, a `start` hook or a test. `features` is SF_NAMES or NULL,

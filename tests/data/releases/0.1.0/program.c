@@ -3,6 +3,7 @@
 #include <sf/mail.h>
 #include <sf/sf.h>
 #include <sf/testing.h>
+#include <string.h>
 
 static const sf_limit by_hand = {
     .limit = 100, .window = "1h", .keyPrefix = "words", .onStoreError = SF_FAIL_OPEN
@@ -10,7 +11,14 @@ static const sf_limit by_hand = {
 
 static sf_response *stamp(sf_request *req)
 {
-    sf_reply_header(req, "X-Client", sf_request_client(req));
+    const char *key;
+    sf_response *refusal = sf_auth_check(req, &by_hand, &by_hand, sf_request_path(req), &key);
+    if (refusal)
+        return refusal;
+    sf_auth_check_forget(req, &by_hand, key);
+    sf_request_log(req, SF_LOG_WARN, "%s %s from %s", sf_request_method(req), sf_request_path(req),
+                   sf_request_client(req));
+    sf_reply_header(req, "X-Language", sf_request_language(req));
     sf_reply_cookie(req, &(sf_cookie){ .name = "seen", .value = "yes", .maxAge = 60 });
     return NULL;
 }
@@ -46,7 +54,46 @@ static const sf_route add_route = {
     .maxBody = 1000,
 };
 
+static const sf_user *by_key(sf_request *req)
+{
+    const sf_user user = { .id = sf_request_header(req, "X-Key"),
+                           .email = "key@example.com",
+                           .features = SF_NAMES("write") };
+    return sf_user_copy(sf_request_arena(req), user);
+}
+
+/* It keeps nothing, so it allows everything. */
+static sf_status forget(void *data, const char *key, sf_step *step, sf_error *error)
+{
+    sf_record record = { .count = 0, .expires = 0, .updated = 0 };
+    if (sf_step_timeout(step) != 100 || sf_step_apply(step, &record) > SF_RECORD_DELETE)
+        return sf_fail(error, SF_FAILED, "the step has changed");
+    return SF_OK;
+}
+
+static sf_status configure(sf_app *app, void *state, sf_error *error)
+{
+    *(int64_t *)state = sf_setting_duration(sf_app_settings(app), "POSTS_KEEP", 1000, 1);
+    return SF_OK;
+}
+
+static const sf_module posts;
+
+static sf_status report(const sf_task *task, sf_error *error)
+{
+    sf_app_log(task->app, SF_LOG_INFO, "keeping %d",
+               (int)*(int64_t *)sf_app_state(task->app, &posts));
+    return sf_db_status(task->db, error);
+}
+
 static const sf_module posts = {
+    .authenticate = by_key,
+    .authHeader = "X-Key",
+    .stores = (const sf_store *const[]){ &(sf_store){ .name = "none", .update = forget }, NULL },
+    .stateSize = sizeof(int64_t),
+    .configure = configure,
+    .jobs = (const sf_job[]){ { .name = "report", .every = "1h", .run = report }, { 0 } },
+    .commands = (const sf_command[]){ { .name = "report", .run = report }, { 0 } },
     .name = "posts",
     .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
     .routes = (const sf_route *const[]){ &add_route, NULL },
@@ -81,8 +128,26 @@ static void it_works_as_it_did(void **state)
     sf_test_free(test);
 }
 
+static void its_extensions_work_as_they_did(void **state)
+{
+    const sf_test_request put = {
+        .method = "PUT", .path = "/posts/7", .headers = SF_NAMES("X-Key: 9"), .body = "text=Hello"
+    };
+    sf_test *test = sf_test_new(&options, SF_NAMES("RATE_LIMIT_STRATEGY=none", "POSTS_KEEP=2s"));
+    sf_test_client *client = sf_test_connect(test, NULL);
+    for (int i = 0; i < 5; i++)
+        sf_assert_status(sf_test_send(client, &put), i ? 409 : 201);
+    sf_test_run_jobs(test);
+    assert_non_null(strstr(sf_test_log(test), "PUT /posts/7 from 192.0.2.1"));
+    assert_non_null(strstr(sf_test_log(test), "keeping 2000"));
+    sf_test_free(test);
+}
+
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = { cmocka_unit_test(it_works_as_it_did) };
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(it_works_as_it_did),
+        cmocka_unit_test(its_extensions_work_as_they_did),
+    };
     return argc > 1 ? sf_main(argc, argv, &options) : cmocka_run_group_tests(tests, NULL, NULL);
 }

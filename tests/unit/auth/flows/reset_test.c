@@ -82,6 +82,15 @@ static void asking_has_two_layers_and_a_silent_cap_for_each_mailbox(void **state
     reset_token();
 }
 
+static void neither_tags_nor_the_allowlist_lift_the_cap_on_sign_up_mail(void **state)
+{
+    account_start(SF_NAMES("SF_SIGNUP=open", "RATE_LIMIT_ALLOWLIST=2001:db8::/32"));
+    for (int i = 0; i < 9; i++)
+        sf_assert_status(sf_test_post(stranger(), "/api/signup", "email=bob%%2B%d@example.com", i),
+                         200);
+    assert_string_equal(stored("SELECT count(*) AS it FROM auth_link_requests"), "5");
+}
+
 static void sign_up_is_closed_by_default(void **state)
 {
     account_start(NULL);
@@ -120,6 +129,7 @@ int main(void)
         TEST(asking_has_two_layers_and_a_silent_cap_for_each_mailbox),
         TEST(sign_up_is_closed_by_default),
         TEST(sign_up_goes_by_mail_and_tells_only_the_mailbox),
+        TEST(neither_tags_nor_the_allowlist_lift_the_cap_on_sign_up_mail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -62,6 +62,43 @@ static void enrolling_takes_the_password_and_then_a_code(void **state)
     sf_assert_status(verify(challenge(), code(0)), 401);
 }
 
+static void an_abandoned_enrolment_is_of_no_use_to_a_stolen_session(void **state)
+{
+    account_start(NULL);
+    sf_test_client *client = owner();
+    secret = sf_test_json(sf_test_post(client, "/api/2fa/enrol", "password=" PASSWORD), "secret");
+    sf_test_advance(app, "15m");
+    sf_assert_json(sf_test_post(client, "/api/2fa/confirm", "code=%s", code(0)), "code",
+                   "2fa_not_begun");
+
+    secret = sf_test_json(sf_test_post(client, "/api/2fa/enrol", "password=" PASSWORD), "secret");
+    sf_assert_status(sf_test_post(client, "/api/password",
+                                  "currentPassword=" PASSWORD "&newPassword=" NEW_PASSWORD),
+                     200);
+    sf_assert_json(sf_test_post(client, "/api/2fa/confirm", "code=%s", code(0)), "code",
+                   "2fa_not_begun");
+}
+
+static void a_reset_lets_the_owner_reach_the_second_factor_past_any_spent_budget(void **state)
+{
+    sf_test_client *client = enrol(SF_NAMES("RATE_LIMIT_LOGIN_ACCOUNT_POINTS=1"));
+    sf_test_client *at_home = sf_test_connect(
+        app, stored("SELECT replace(address, '/64', '') AS it FROM auth_addresses"));
+    sf_assert_status(log_in(at_home, "wrong"), 401);
+    guess_from_everywhere(ADA, 1);
+    sf_assert_status(log_in(at_home, PASSWORD), 429);
+    sf_assert_status(confirm_reset(client, reset_token(), PASSWORD), 200);
+    sf_assert_json(log_in(at_home, PASSWORD), "twoFactor", "true");
+}
+
+static void the_allowlist_does_not_lift_the_cap_on_wrong_codes(void **state)
+{
+    enrol(SF_NAMES("RATE_LIMIT_ALLOWLIST=2001:db8::/32"));
+    const char *challenged = challenge();
+    for (int i = 1; i <= 11; i++)
+        sf_assert_status(verify(challenged, "wrong"), i <= 10 ? 401 : 429);
+}
+
 static void a_code_and_a_challenge_each_work_once(void **state)
 {
     enrol(NULL);
@@ -148,6 +185,9 @@ int main(void)
         TEST(a_challenge_dies_in_five_minutes_or_with_the_password),
         TEST(wrong_codes_are_limited_for_the_account_whatever_is_reset),
         TEST(turning_off_takes_the_password_and_a_code),
+        TEST(an_abandoned_enrolment_is_of_no_use_to_a_stolen_session),
+        TEST(a_reset_lets_the_owner_reach_the_second_factor_past_any_spent_budget),
+        TEST(the_allowlist_does_not_lift_the_cap_on_wrong_codes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

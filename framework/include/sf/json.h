@@ -1,0 +1,19 @@
+/* JSON values are Jansson's. */
+#ifndef SF_JSON_H
+#define SF_JSON_H
+
+#include <jansson.h>
+#include <sf/arena.h>
+
+static inline void sf_json_release_(void *value)
+{
+    json_decref((json_t *)value);
+}
+
+/* Hands a new value to the arena and returns it, as sf_arena_defer does. Pack it with "O". */
+static inline json_t *sf_json_keep(sf_arena *arena, json_t *value)
+{
+    return (json_t *)sf_arena_defer(arena, sf_json_release_, value);
+}
+
+#endif

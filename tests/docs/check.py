@@ -50,7 +50,7 @@ def links():
 
 def reference():
     """docs/api.md is what the headers say."""
-    made = subprocess.run([sys.executable, ROOT / "tools/reference.py"], capture_output=True)
+    made = subprocess.run([sys.executable, ROOT / ".dev/reference.py"], capture_output=True)
     if made.returncode:
         yield made.stderr.decode()
     elif made.stdout != (ROOT / "docs/api.md").read_bytes():

@@ -1,9 +1,9 @@
 # These sources are built in projects of their own. Compiling them here too lets clang-tidy see them.
-file(GLOB_RECURSE examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/starter/*.c limiter/*.c)
+file(GLOB_RECURSE examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/.dev/starter/*.c limiter/*.c)
 add_library(package-examples OBJECT ${examples})
-target_include_directories(package-examples PRIVATE ${PROJECT_SOURCE_DIR}/tools/starter)
+target_include_directories(package-examples PRIVATE ${PROJECT_SOURCE_DIR}/.dev/starter)
 target_link_libraries(package-examples PRIVATE steadfast::auth steadfast::testing)
-steadfast_queries(package-examples ${PROJECT_SOURCE_DIR}/tools/starter/queries/bookmarks.sql)
+steadfast_queries(package-examples ${PROJECT_SOURCE_DIR}/.dev/starter/queries/bookmarks.sql)
 
 # These build their own copy of the sources, so a sanitizer would change nothing in them.
 if(SF_SANITIZE)

@@ -10,10 +10,10 @@ quietly git -C source add .
 quietly git -C source -c user.name=Test -c user.email=test@example.com -c commit.gpgsign=false \
     commit -m Sources
 
-refuses "Usage" source/tools/new-project
-refuses "not an empty folder" source/tools/new-project source
-refuses "Choose another" source/tools/new-project test
-quietly source/tools/new-project "my shop"
+refuses "Usage" source/.dev/new-project
+refuses "not an empty folder" source/.dev/new-project source
+refuses "Choose another" source/.dev/new-project test
+quietly source/.dev/new-project "my shop"
 has "$(<"my shop/CMakeLists.txt")" "GIT_REPOSITORY"
 
 build "my shop" -DCMAKE_DISABLE_FIND_PACKAGE_steadfast=ON "$@"

@@ -8,7 +8,7 @@ copy_sources
 build source -DSF_BUILD_SAMPLE=OFF -DSF_BUILD_TESTS=OFF -DCMAKE_INSTALL_LIBDIR=lib "$@"
 quietly cmake --install source/build --prefix "$work/first"
 quietly cpack --config source/build/CPackConfig.cmake -B "$work/deb"
-quietly source/tools/new-project shop
+quietly source/.dev/new-project shop
 rm -rf source
 mv first prefix
 export CMAKE_PREFIX_PATH=$work/prefix PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig

@@ -1,5 +1,6 @@
 /* Loading templates. Partials and translations are resolved here, so faults show at start-up. */
 #include "base/arena.h"
+#include "base/status.h"
 #include "http/template_tree.h"
 #include "i18n/text.h"
 
@@ -162,6 +163,6 @@ sf_templates *sf_templates_load(sf_arena *arena, const sf_file *const *tables,
             status = compile(&l, &l.templates->items[i]);
     }
     if (sf_arena_failed(arena))
-        status = sf_fail(error, SF_NO_MEMORY, "Out of memory");
+        status = sf_no_memory(error);
     return status == SF_OK ? l.templates : NULL;
 }

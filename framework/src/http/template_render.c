@@ -1,4 +1,5 @@
 #include "base/arena.h"
+#include "base/status.h"
 #include "http/template_tree.h"
 
 typedef struct renderer {
@@ -159,5 +160,5 @@ sf_status sf_templates_render(const sf_templates *templates, sf_buffer *out, con
             r.language = i;
 
     sf_status status = render(&r, &(scope){ .data = data, .template = template }, template->nodes);
-    return sf_arena_failed(out->arena) ? sf_fail(error, SF_NO_MEMORY, "Out of memory") : status;
+    return sf_arena_failed(out->arena) ? sf_no_memory(error) : status;
 }

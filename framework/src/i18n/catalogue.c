@@ -4,6 +4,7 @@
  */
 #include "i18n/catalogue.h"
 
+#include "base/status.h"
 #include "i18n/folder.h"
 #include "i18n/language.h"
 
@@ -131,7 +132,7 @@ sf_catalogues *sf_catalogues_load(sf_arena *arena, const char *folder, const sf_
         return catalogues;
     }
     if (sf_arena_failed(arena))
-        sf_fail(error, SF_NO_MEMORY, "Out of memory");
+        sf_no_memory(error);
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "i18n/folder.h"
 
 #include "base/arena.h"
+#include "base/status.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -76,5 +77,5 @@ sf_status sf_catalogue_folder_read(sf_arena *arena, const char *path, sf_catalog
     else
         list_files(arena, &paths, folder);
     globfree(&paths);
-    return sf_arena_failed(arena) ? sf_fail(error, SF_NO_MEMORY, "Out of memory") : SF_OK;
+    return sf_arena_failed(arena) ? sf_no_memory(error) : SF_OK;
 }

@@ -1,6 +1,7 @@
 /* The service that the RATE_LIMIT_* settings describe. */
 #include "base/settings.h"
 #include "base/span.h"
+#include "base/status.h"
 #include "limit/internal.h"
 #include "limit/stores/redis.h"
 #include "limit/stores/sqlite.h"
@@ -126,7 +127,7 @@ static sf_status configure(sf_limit_service *service, const sf_limit_setup *setu
 
     service->arena = sf_arena_new();
     if (!service->arena)
-        return sf_fail(error, SF_NO_MEMORY, "there is no memory for the limiter service");
+        return sf_no_memory(error);
     sf_status status = choose_store(service, setup, error);
     return status == SF_OK ? sf_settings_status(settings, error) : status;
 }

@@ -1,5 +1,7 @@
 #include "limit/internal.h"
 
+#include "base/status.h"
+
 #include <stdlib.h>
 
 sf_limit_service *sf_limit_service_make(const sf_limit_options *options, sf_error *error)
@@ -9,7 +11,7 @@ sf_limit_service *sf_limit_service_make(const sf_limit_options *options, sf_erro
     sf_memory *memory = service ? sf_memory_new(max_keys, options->clock) : NULL;
     if (!memory) {
         free(service);
-        sf_fail(error, SF_NO_MEMORY, "there is no memory for the limiter service");
+        sf_no_memory(error);
         return NULL;
     }
 

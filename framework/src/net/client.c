@@ -1,5 +1,6 @@
 #include "net/client.h"
 
+#include "base/status.h"
 #include "net/address.h"
 
 typedef struct range_list {
@@ -22,7 +23,7 @@ static sf_status read_ranges(sf_arena *arena, sf_settings *settings, const char 
         most += rest.data[i] == ',';
     list->items = sf_arena_alloc(arena, most * sizeof *list->items);
     if (!list->items)
-        return sf_fail(error, SF_NO_MEMORY, "Out of memory");
+        return sf_no_memory(error);
 
     while (rest.data) {
         sf_span entry = sf_span_trim(sf_span_cut(&rest, ','));
@@ -48,7 +49,7 @@ sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
 {
     sf_client_rules *rules = sf_arena_alloc(arena, sizeof *rules);
     if (!rules) {
-        sf_fail(error, SF_NO_MEMORY, "Out of memory");
+        sf_no_memory(error);
         return NULL;
     }
     if (read_ranges(arena, settings, "RATE_LIMIT_TRUST_PROXY", &rules->proxies, error) != SF_OK ||

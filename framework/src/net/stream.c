@@ -1,6 +1,7 @@
 #include "net/stream.h"
 
 #include "base/clock.h"
+#include "base/status.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -169,7 +170,7 @@ sf_status sf_stream_open(sf_stream **out, const char *host, int port, sf_tls *tl
 {
     sf_stream *stream = malloc(sizeof *stream);
     if (!stream)
-        return sf_fail(error, SF_NO_MEMORY, "there is no memory for a connection");
+        return sf_no_memory(error);
     *stream = (sf_stream){ .socket = -1, .timeout_ms = timeout_ms };
 
     sf_status status = dial(stream, host, port, error);

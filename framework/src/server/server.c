@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include "base/span.h"
+#include "base/status.h"
 #include "server/framing.h"
 #include "server/transfer.h"
 #include "server/watchdog.h"
@@ -189,7 +190,7 @@ sf_server *sf_server_start(const sf_server_options *options, sf_error *error)
         server ? sf_watchdog_new(arena, options->threads, options->timeout_ms) : NULL;
     if (!watchdog) {
         sf_arena_free(arena);
-        sf_fail(error, SF_NO_MEMORY, "There is not enough memory to start the server.");
+        sf_no_memory(error);
         return NULL;
     }
     *server = (sf_server){ .arena = arena, .options = *options, .watchdog = watchdog };

@@ -1,5 +1,6 @@
 #include "limit/stores/redis.h"
 
+#include "base/status.h"
 #include "limit/step.h"
 #include "limit/stores/redis_connection.h"
 
@@ -122,7 +123,7 @@ const sf_store *sf_redis_store(sf_arena *arena, const char *url, int64_t timeout
 {
     redis_store *self = sf_arena_alloc(arena, sizeof *self);
     if (!self) {
-        sf_fail(error, SF_NO_MEMORY, "there is no memory for the redis store");
+        sf_no_memory(error);
         return NULL;
     }
     if (sf_redis_url_parse(&self->url, arena, url, error) != SF_OK)

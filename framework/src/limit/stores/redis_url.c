@@ -1,5 +1,6 @@
 #include "limit/stores/redis_url.h"
 
+#include "base/status.h"
 #include "net/percent.h"
 
 #define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._:%"
@@ -54,8 +55,7 @@ static sf_status read_server(sf_redis_url *url, sf_arena *arena, sf_span rest, s
     if (!read_number(rest, 1, 65535, &url->port))
         return malformed(error, "has a port that is not from 1 to 65535");
     url->host = sf_arena_copy(arena, host.data, host.size);
-    return sf_arena_failed(arena) ? sf_fail(error, SF_NO_MEMORY, "there is no memory for REDIS_URL")
-                                  : SF_OK;
+    return sf_arena_failed(arena) ? sf_no_memory(error) : SF_OK;
 }
 
 static bool mentions(sf_span scheme, const char *word)

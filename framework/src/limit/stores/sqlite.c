@@ -1,6 +1,7 @@
 #include "limit/stores/sqlite.h"
 
 #include "base/clock.h"
+#include "base/status.h"
 #include "limit/step.h"
 #include "sqlite_store.sql.h"
 
@@ -223,7 +224,7 @@ const sf_store *sf_sqlite_store(sf_arena *arena, const char *path, sf_error *err
 {
     sqlite_store *self = sf_arena_alloc(arena, sizeof *self);
     if (sf_arena_failed(arena)) {
-        sf_fail(error, SF_NO_MEMORY, "there is no memory for the sqlite store");
+        sf_no_memory(error);
         return NULL;
     }
     self->store = (sf_store){

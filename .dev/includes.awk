@@ -34,7 +34,7 @@ FNR == 1 {
         complain("an include may not climb with ..")
     else if (header ~ /\// && first in layer && part[1] != "framework")
         complain("modules and apps use public headers only")
-    else if (header ~ /\// && first in layer && part[2] != "testing" && first != home && layer[first] >= layer[home])
+    else if (header ~ /\// && first in layer && part[2] !~ /^(testing|replay)$/ && first != home && layer[first] >= layer[home])
         complain(header " is not in a lower layer")
     else if (library in users && index(users[library], " " home " ") == 0)
         complain(header " belongs to" users[library])

@@ -1,4 +1,0 @@
-add_executable(sf-replay main.c ../../framework/testing/trace.c)
-target_include_directories(sf-replay PRIVATE ../../framework/src ../../framework/testing)
-target_compile_options(sf-replay PRIVATE ${SF_WARNINGS})
-target_link_libraries(sf-replay PRIVATE steadfast::framework)

@@ -13,11 +13,11 @@ GERMAN = {"Accept-Language": "de"}
 GUESS = json.dumps({"email": EMAIL, "password": "not the right password"})
 
 
-def peer(command: str) -> Server:
+def peer(command: str, *more: str) -> Server:
     port, work = free_port(), folder()
     (work / "nginx.conf").write_text((HERE / "peers/nginx.conf").read_text().replace("@PORT@", str(port)))
     words = [word.format(port=port, work=work, build=BUILD, peers=HERE / "peers") for word in command.split()]
-    return Server([*on_core(0), *words], port)
+    return Server([*on_core(0), *words, *more], port)
 
 
 def load(server: Server, path: str, status: int, headers: dict[str, str] = GERMAN, body: str | None = None) -> object:
@@ -67,12 +67,18 @@ def chart(results: dict[str, list[float]]) -> str:
 bare = peer("{build}/tests/bench-bare 127.0.0.1:{port}")
 nginx = peer("nginx -e stderr -p {work} -c {work}/nginx.conf")
 fastify, express = (peer(f"node {{peers}}/node_server.js {kind} {{port}}") for kind in ("fastify", "express"))
+refusing = App(on_core(0), RATE_LIMIT_PING_POINTS=1, RATE_LIMIT_PING_DURATION="1h")
+refusing.ask("/api/ping", expect=200)
+refusal = refusing.ask("/api/ping", None, GERMAN, expect=429)
+head = "".join(f"{name}: {value}\r\n" for name, value in refusal.getheaders())
+same_bytes = peer("{build}/tests/bench-bare 127.0.0.1:{port}", f"HTTP/1.1 429 {refusal.reason}\r\n{head}\r\n{refusal.text.encode('latin-1').decode()}")
 signed_in = with_sessions(100_000)
 cookie = {"Cookie": signed_in.sign_in()["Cookie"].split(";")[0]}
 results = interleave({
     "Steadfast, allowed": load(App(on_core(0), RATE_LIMIT_PING_POINTS=10**9), "/api/ping", 200),
     "Bare CivetWeb": load(bare, "/api/ping", 200),
-    "Steadfast, refused in German": load(App(on_core(0), RATE_LIMIT_PING_POINTS=1, RATE_LIMIT_PING_DURATION="1h"), "/api/ping", 429),
+    "Steadfast, refused in German": load(refusing, "/api/ping", 429),
+    "Bare CivetWeb, sending that 429": load(same_bytes, "/api/ping", 429),
     "Steadfast, /api/me": load(signed_in, "/api/me", 200, cookie),
     "Steadfast, login refused by address": load(App(on_core(0), RATE_LIMIT_LOGIN_IP_BLOCK_DURATION="1h"), "/api/login", 429, body=GUESS),
     "Bare CivetWeb, with that body": load(bare, "/api/login", 200, body=GUESS),
@@ -92,6 +98,7 @@ table("Ratio", "Measured", "Target")
 for ours, outcome in (("allowed", "allowed"), ("refused in German", "refused")):
     for theirs, least in (("Bare CivetWeb", 0.9), (f"Fastify, {outcome}", 2), (f"Express, {outcome}", 8), (f"nginx, {outcome}", None)):
         verdict(f"{outcome.capitalize()} to {theirs.split(',')[0]}", ratio(results[f"Steadfast, {ours}"], results[theirs]), least)
+verdict("Refused to Bare CivetWeb sending the same bytes", ratio(results["Steadfast, refused in German"], results["Bare CivetWeb, sending that 429"]))
 for ours, theirs, least in (
     ("login refused by address", "Bare CivetWeb, with that body", 0.8),
     ("login refused by email", "Bare CivetWeb, with that body", 0.8),

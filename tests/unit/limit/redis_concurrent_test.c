@@ -61,6 +61,17 @@ static void a_decision_is_one_command_on_a_plain_counter(void **state)
     assert_has(redis_cli(redis, SF_NAMES("INFO", "commandstats")), "cmdstat_evalsha:calls=5,");
 }
 
+static void a_count_that_another_program_spoilt_is_mended(void **state)
+{
+    test_redis *redis = start_with_fake_time();
+    sf_limiter *limiter = limits_make(connect_to(redis->url), three);
+    for (const char *const *value = SF_NAMES("-7", "junk"); *value; value++) {
+        redis_cli(redis, SF_NAMES("SET", "rl:test:key", *value));
+        assert_int_equal(limits_allowed(limiter, "key", 5), 3);
+        assert_string_equal(redis_cli(redis, SF_NAMES("PTTL", "rl:test:key")), "90000");
+    }
+}
+
 static void a_clock_that_steps_back_frees_nobody(void **state)
 {
     test_limits *limits = connect_to(start_with_fake_time()->url);
@@ -174,6 +185,7 @@ int main(void)
         cmocka_unit_test(a_malformed_url_is_explained_and_never_quoted),
         cmocka_unit_test(sentinel_and_cluster_servers_are_refused),
         cmocka_unit_test(tls_verifies_the_certificate_and_the_name),
+        cmocka_unit_test(a_count_that_another_program_spoilt_is_mended),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,6 +19,14 @@ if algorithm == 'fixed' then
     ttl = window
     redis.call('PEXPIRE', key, ARGV[5])
   end
+  -- The usual case, in one call less. A value that is no count in range goes on to be mended.
+  if ttl > 0 and operation == 'consume' then
+    local counted = redis.pcall('INCR', key)
+    if type(counted) == 'number' and counted >= 1 and counted <= COUNT_MAX then
+      if counted == points + 1 and block > 0 then redis.call('PEXPIRE', key, ARGV[6]) end
+      return {counted - 1, ttl}
+    end
+  end
   if ttl > 0 then
     count = math.min(math.max(tonumber(redis.call('GET', key)) or 0, 0), COUNT_MAX)
   else

@@ -201,7 +201,7 @@ void sf_app_free(sf_app *app)
         return;
     app->stopping = true;
     sf_jobs_stop(app->jobs);
-    for (size_t i = app->started; i-- > 0;)
+    for (size_t i = app->states ? app->started : 0; i-- > 0;)
         if (app->site.modules[i]->stop)
             app->site.modules[i]->stop(app, app->states[i]);
     sf_limit_service_free(app->site.limits);

@@ -126,7 +126,8 @@ const sf_task *sf_test_task(sf_test *test)
         test->tasks = sf_test_need(sf_arena_new());
     sf_task *task = sf_test_need(sf_arena_alloc(test->tasks, sizeof *task));
     sf_error error;
-    assert_int_equal(sf_task_begin(task, test->app, &error), SF_OK);
+    assert_int_equal(sf_task_begin(task, test->app, "test", "task", &error), SF_OK);
+    sf_scope_enter(NULL); /* a test has many tasks at once */
     return sf_test_need(sf_arena_defer(test->tasks, end_task, task));
 }
 

@@ -2,6 +2,7 @@
 
 sf_test *site;
 sf_test_client *visitor;
+int site_edition = 2;
 
 static const sf_user *authenticate(sf_request *req)
 {
@@ -26,6 +27,7 @@ const sf_app_options *site_options(sf_module module)
     all->modules[0] = &tokens;
     all->modules[1] = &all->module;
     all->options.modules = all->modules;
+    all->options.edition = site_edition;
     return &all->options;
 }
 

@@ -16,6 +16,8 @@ typedef struct sf_app_options {
 
     /* Hears of each 429. A response that it returns supplies the body; NULL keeps the usual one. */
     sf_response *(*onRefusal)(sf_request *req, const char *key_prefix, sf_decision decision);
+
+    int edition; /* 2 for a new app; 0 and 1 keep the looser defaults of release 0.1.0 */
 } sf_app_options;
 
 /*
@@ -27,6 +29,9 @@ int sf_main(int argc, char **argv, const sf_app_options *options);
 
 /* The name from the app's options. */
 const char *sf_app_name(const sf_app *app);
+
+/* The app's edition, 1 or 2, for a module whose defaults depend on it. */
+int sf_app_edition(const sf_app *app);
 
 /* SF_BASE_URL, with no slash at the end. */
 const char *sf_app_base_url(const sf_app *app);
@@ -49,7 +54,10 @@ void *sf_app_state(const sf_app *app, const sf_module *module);
 /* Milliseconds since 1970, by the app's clock. */
 int64_t sf_app_now(const sf_app *app);
 
-/* Has the job with this name run soon in this process. Does nothing outside the server. */
+/*
+ * Has the job with this name run soon in this process. Does nothing outside the server. A name that
+ * no job has is a mistake.
+ */
 void sf_app_wake(sf_app *app, const char *job);
 
 /* Whether the app is shutting down. A long job should look between its steps. */

@@ -6,6 +6,8 @@
 
 #include <unistd.h>
 
+enum { NEWEST_EDITION = 2 };
+
 /* A bad setting is the likelier cause of whatever failed after it, so it is reported first. */
 static sf_status after_hook(sf_app *app, const sf_module *module, sf_status status, sf_error *error)
 {
@@ -122,6 +124,13 @@ static sf_status configure_dispatcher(sf_app *app, sf_error *error)
 
 static sf_status configure(sf_app *app, sf_error *error)
 {
+    int edition = app->site.options.edition;
+    if (edition < 0 || edition > NEWEST_EDITION)
+        return sf_fail(error, SF_INVALID, "the app asks for edition %d, but the newest is %d",
+                       edition, NEWEST_EDITION);
+    app->site.edition.number = edition ? edition : 1;
+    app->site.edition.logger = &app->site.logger;
+
     const char *const *entries = app->site.options.settings;
     app->settings = sf_settings_load(app->arena, entries ? entries : (const char *const *)environ);
     if (!app->settings)
@@ -172,7 +181,7 @@ static sf_status start_module(sf_app *app, size_t index, sf_error *error)
 {
     const sf_module *module = app->site.modules[index];
     sf_task task;
-    SF_TRY(sf_task_begin(&task, app, error));
+    SF_TRY(sf_task_begin(&task, app, "module", module->name, error));
     *error = (sf_error){ 0 };
     sf_status status = module->start ? module->start(&task, app->states[index], error) : SF_OK;
     app->started += status == SF_OK;

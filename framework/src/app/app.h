@@ -40,10 +40,11 @@ void sf_app_free(sf_app *app);
 /* Warns of RATE_LIMIT_* variables that nothing has read so far. */
 void sf_app_warn_unread(sf_app *app);
 
-/* Gives the task an arena, for the caller to free, and a database handle. */
-sf_status sf_task_begin(sf_task *task, sf_app *app, sf_error *error);
+/* Gives the task an arena and a database handle, and has this thread enter its scope. */
+sf_status sf_task_begin(sf_task *task, sf_app *app, const char *kind, const char *name,
+                        sf_error *error);
 
-/* Frees the task's arena. Returns `status`, unless memory or the database has let the task down. */
+/* Frees the task's arena. Returns `status`, unless memory, the database or a mistake failed it. */
 sf_status sf_task_end(sf_task *task, sf_status status, sf_error *error);
 
 /* Reads the framework's own SF_* settings into the app. */

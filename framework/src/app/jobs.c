@@ -59,7 +59,7 @@ sf_jobs *sf_jobs_new(sf_app *app, sf_error *error)
 static sf_status run(const runner *each, sf_error *error)
 {
     sf_task task;
-    SF_TRY(sf_task_begin(&task, each->jobs->app, error));
+    SF_TRY(sf_task_begin(&task, each->jobs->app, "job", each->job->name, error));
     sf_fail(error, SF_FAILED, "it gave no reason");
     return sf_task_end(&task, each->job->run(&task, error), error);
 }
@@ -123,15 +123,16 @@ void sf_jobs_stop(sf_jobs *jobs)
         pthread_join(each->thread, NULL);
 }
 
-void sf_jobs_wake(sf_jobs *jobs, const char *name)
+bool sf_jobs_wake(sf_jobs *jobs, const char *name)
 {
-    if (!jobs)
-        return;
+    bool found = false;
     pthread_mutex_lock(&jobs->lock);
     for (runner *each = jobs->runners; each; each = each->next)
-        each->woken |= strcmp(each->job->name, name) == 0;
+        if (strcmp(each->job->name, name) == 0)
+            found = each->woken = true;
     pthread_cond_broadcast(&jobs->changed);
     pthread_mutex_unlock(&jobs->lock);
+    return found;
 }
 
 static bool take_wake(runner *each)

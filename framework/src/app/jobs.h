@@ -14,8 +14,8 @@ sf_status sf_jobs_start(sf_jobs *jobs, sf_error *error);
 /* Waits for the jobs that are running. Takes NULL, and jobs that never started. */
 void sf_jobs_stop(sf_jobs *jobs);
 
-/* Takes NULL. */
-void sf_jobs_wake(sf_jobs *jobs, const char *name);
+/* False if no job has that name. */
+bool sf_jobs_wake(sf_jobs *jobs, const char *name);
 
 /* In place of threads: runs every job, and again while one wakes another. Ends at a failure. */
 sf_status sf_jobs_run_now(sf_jobs *jobs, sf_error *error);

@@ -67,7 +67,7 @@ static sf_status execute(sf_app *app, const sf_command *command, bool core, int 
     sf_task task;
     if (!core)
         SF_TRY(sf_app_start(app, error));
-    SF_TRY(sf_task_begin(&task, app, error));
+    SF_TRY(sf_task_begin(&task, app, "command", command->name, error));
     task.argc = argc;
     task.argv = argv;
     sf_fail(error, SF_FAILED, "%s failed", command->name);

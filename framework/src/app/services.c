@@ -9,6 +9,11 @@ const char *sf_app_name(const sf_app *app)
     return app->site.options.name;
 }
 
+int sf_app_edition(const sf_app *app)
+{
+    return app->site.edition.number;
+}
+
 const char *sf_app_base_url(const sf_app *app)
 {
     return app->site.base_url;
@@ -49,7 +54,14 @@ int64_t sf_app_now(const sf_app *app)
 
 void sf_app_wake(sf_app *app, const char *job)
 {
-    sf_jobs_wake(app->jobs, job);
+    /* `configure` hooks run before there are jobs. */
+    if (!app->jobs || sf_jobs_wake(app->jobs, job))
+        return;
+    const sf_scope *scope = sf_scope_current();
+    if (scope)
+        sf_strict_mistake(scope->arena, "no job is named \"%s\"", job);
+    else
+        sf_app_log(app, SF_LOG_ERROR, "no job is named \"%s\"", job);
 }
 
 bool sf_app_stopping(const sf_app *app)

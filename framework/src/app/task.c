@@ -1,10 +1,22 @@
 #include "app/app.h"
 
-sf_status sf_task_begin(sf_task *task, sf_app *app, sf_error *error)
+typedef struct task_scope {
+    sf_scope scope;
+    sf_scope *outer; /* the `serve` command starts the modules from within its own task */
+} task_scope;
+
+sf_status sf_task_begin(sf_task *task, sf_app *app, const char *kind, const char *name,
+                        sf_error *error)
 {
     *task = (sf_task){ .app = app, .arena = sf_arena_new() };
-    if (!task->arena)
+    task_scope *own = task->arena ? sf_arena_alloc(task->arena, sizeof *own) : NULL;
+    if (!own) {
+        sf_arena_free(task->arena);
         return sf_no_memory(error);
+    }
+    own->scope = (sf_scope){ .edition = &app->site.edition, .kind = kind, .name = name };
+    sf_arena_set_scope(task->arena, &own->scope);
+    own->outer = sf_scope_enter(&own->scope);
     task->db = sf_database_handle(app->site.database, task->arena);
     return SF_OK;
 }
@@ -19,6 +31,7 @@ sf_status sf_task_end(sf_task *task, sf_status status, sf_error *error)
         status = sf_no_memory(error);
     else if (sf_db_status(task->db, NULL) != SF_OK)
         status = sf_db_status(task->db, error);
+    sf_scope_enter(((task_scope *)sf_arena_scope(task->arena))->outer);
     sf_arena_free(task->arena);
     return status;
 }

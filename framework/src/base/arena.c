@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/scope.h"
+
 #include <stdalign.h>
 #include <stdlib.h>
 
@@ -27,6 +29,7 @@ struct sf_arena {
     block *blocks; /* the first is the one being filled */
     deferred *deferred;
     block *lent; /* the caller's memory, with the arena itself in it */
+    sf_scope *scope;
     bool failed;
 };
 
@@ -139,4 +142,15 @@ bool sf_arena_failed(const sf_arena *arena)
 void sf_arena_fail(sf_arena *arena)
 {
     arena->failed = true;
+}
+
+void sf_arena_set_scope(sf_arena *arena, sf_scope *scope)
+{
+    arena->scope = scope;
+    scope->arena = arena;
+}
+
+sf_scope *sf_arena_scope(const sf_arena *arena)
+{
+    return arena->scope;
 }

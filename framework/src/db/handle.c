@@ -1,3 +1,4 @@
+#include "base/scope.h"
 #include "db/database.h"
 #include "db/pool.h"
 #include "i18n/text.h"
@@ -45,11 +46,10 @@ sf_db *sf_database_handle(sf_database *database, sf_arena *arena)
 /* Whether the handle may go on. If not, its transaction is over. */
 static bool sound(sf_db *db)
 {
-    if (db->failure.status == SF_OK && sf_arena_failed(db->arena))
-        db->failure = no_handle.failure;
-    if (db->failure.status != SF_OK)
-        end_transaction(db);
-    return db->failure.status == SF_OK;
+    if (db->failure.status == SF_OK && sf_db_status(db, &db->failure) == SF_OK)
+        return true;
+    end_transaction(db);
+    return false;
 }
 
 static sf_status run(sf_db *db, const sf_db_call *call, sf_rows *rows)
@@ -157,6 +157,8 @@ sf_status sf_db_status(const sf_db *db, sf_error *error)
 {
     if (db->failure.status == SF_OK && sf_arena_failed(db->arena))
         db = &no_handle;
+    if (db->failure.status == SF_OK && sf_arena_mistake(db->arena))
+        return sf_fail(error, SF_INVALID, "%s", sf_arena_mistake(db->arena));
     if (db->failure.status != SF_OK && error)
         *error = db->failure;
     return db->failure.status;

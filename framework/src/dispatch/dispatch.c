@@ -5,6 +5,8 @@
 #include "dispatch/phases.h"
 #include "http/request.h"
 
+#include <sf/crypto.h>
+
 static sf_response *refuse_fault(sf_request *req)
 {
     switch (req->in->fault) {
@@ -70,8 +72,8 @@ static sf_response *report_failure(sf_request *req)
 {
     sf_error cause = { SF_NO_MEMORY, "out of memory" };
     int64_t skipped;
-    bool in_database =
-        !sf_arena_failed(req->arena) && req->db && sf_db_status(req->db, &cause) != SF_OK;
+    bool in_database = !sf_arena_failed(req->arena) && !req->scope.mistake && req->db &&
+                       sf_db_status(req->db, &cause) != SF_OK;
     if ((in_database || sf_arena_failed(req->arena)) &&
         gate_passes(req->site, &req->site->failure_lines, &skipped))
         sf_request_log(req, SF_LOG_ERROR, "%s %s: %s", req->in->method, req->in->path,
@@ -88,7 +90,7 @@ static sf_response *report_failure(sf_request *req)
 static void log_request(sf_request *req, int status, int64_t microseconds, int64_t skipped)
 {
     const sf_log_field fields[] = {
-        { .name = "id", .text = req->id },
+        { .name = "id", .text = sf_scope_id(&req->scope, (char[SF_SCOPE_ID_SIZE]){ 0 }) },
         { .name = "method", .text = req->in->method },
         { .name = "path", .text = req->in->path },
         { .name = "status", .number = status },
@@ -119,6 +121,23 @@ static sf_response *answer(sf_request *req, const sf_table *table, const sf_entr
     return response;
 }
 
+/* An id is no secret, and random bytes are slow, so each thread counts on from a random start. */
+static void open_scope(sf_request *req, const sf_route *route)
+{
+    static _Thread_local uint64_t last_id;
+    if (!last_id && !sf_random_bytes(&last_id, sizeof last_id))
+        last_id = (uint64_t)sf_clock_microseconds() << 16;
+    req->scope = (sf_scope){
+        .edition = &req->site->edition,
+        .kind = route->method,
+        .name = route->path,
+        .file = route->file,
+        .line = route->line,
+        .id = ++last_id,
+    };
+    sf_arena_set_scope(req->arena, &req->scope);
+}
+
 void sf_dispatch(void *context, sf_arena *arena, const sf_incoming *in, sf_outgoing *out)
 {
     const sf_dispatcher *dispatcher = context;
@@ -136,14 +155,16 @@ void sf_dispatch(void *context, sf_arena *arena, const sf_incoming *in, sf_outgo
     const sf_entry *entry =
         in->fault ? NULL
                   : sf_paths_match(&dispatcher->table.paths, in->method, in->path, &req->input);
+    open_scope(req, entry ? entry->route : &(sf_route){ .method = "no", .path = "route" });
+    sf_scope *outer = sf_scope_enter(&req->scope);
     const sf_response *response = answer(req, &dispatcher->table, entry);
+    sf_scope_enter(outer);
 
     /* Anyone can cause refusals at will, so only a few a second are logged. */
     int64_t skipped = 0;
     logged =
         logged && (response->status < 400 || gate_passes(site, &site->refusal_lines, &skipped));
-    if (logged)
-        sf_request_id(req);
+    req->scope.id_logged |= logged;
     sf_response_write(req, response, out);
 
     int status = sf_arena_failed(arena) ? 500 : response->status;

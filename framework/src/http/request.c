@@ -3,9 +3,6 @@
 #include "base/arena.h"
 #include "base/clock.h"
 
-#include <inttypes.h>
-#include <sf/crypto.h>
-
 sf_app *sf_request_app(const sf_request *req)
 {
     return req->site->app;
@@ -143,30 +140,11 @@ const char *sf_translate_plural(sf_request *req, const char *one, const char *ma
     return sf_catalogues_plural(req->site->catalogues, sf_request_language(req), one, many, count);
 }
 
-/* An id is no secret, and random bytes are slow, so each thread counts on from a random start. */
-const char *sf_request_id(sf_request *req)
-{
-    static _Thread_local uint64_t last;
-    if (!req->id)
-        req->id = last || sf_random_bytes(&last, sizeof last)
-                      ? sf_arena_printf(req->arena, "%016" PRIx64, ++last)
-                      : "";
-    return req->id;
-}
-
-static void log_with_id(sf_request *req, sf_log_level level, const char *format, va_list args)
-{
-    if (level < req->site->logger.level)
-        return;
-    const sf_log_field fields[] = { { .name = "id", .text = sf_request_id(req) }, { 0 } };
-    sf_logger_vprintf(&req->site->logger, level, fields, format, args);
-}
-
 void sf_request_log(sf_request *req, sf_log_level level, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    log_with_id(req, level, format, args);
+    sf_scope_vlog(&req->scope, level, format, args);
     va_end(args);
 }
 
@@ -174,20 +152,16 @@ sf_response *sf_request_mistake(sf_request *req, const char *format, ...)
 {
     /* Whatever goes wrong after a first failure is its echo, and would hide the cause. */
     if (!sf_request_failed(req)) {
-        sf_buffer message = { .arena = req->arena };
         va_list args;
         va_start(args, format);
-        sf_buffer_vprintf(&message, format, args);
+        sf_vmistake(req->arena, format, args);
         va_end(args);
-        sf_request_log(req, SF_LOG_ERROR, "%s:%d: %s", req->route ? req->route->file : "no route",
-                       req->route ? req->route->line : 0, sf_buffer_text(&message));
     }
-    req->mistaken = true;
     return sf_response_new(req, 500);
 }
 
 bool sf_request_failed(const sf_request *req)
 {
-    return req->mistaken || sf_arena_failed(req->arena) ||
+    return req->scope.mistake || sf_arena_failed(req->arena) ||
            (req->db && sf_db_status(req->db, NULL) != SF_OK);
 }

@@ -10,6 +10,7 @@
 struct sf_request {
     sf_site *site;
     sf_arena *arena;
+    sf_scope scope;
     const sf_incoming *in;
     const sf_route *route; /* NULL until one matches */
     sf_input input;
@@ -19,7 +20,6 @@ struct sf_request {
     bool user_known;
     sf_client client;
     const char *language;
-    const char *id;
 
     sf_buffer reply_headers;   /* lines for whichever response it gets */
     const sf_response *redraw; /* the refusal that the route's form is being drawn around */
@@ -27,17 +27,12 @@ struct sf_request {
     bool page;                 /* errors are HTML */
     bool translated;
     bool private_reply; /* it depends on who asks, so no cache may keep it */
-    bool mistaken;      /* the app made a mistake, which earns a 500 */
     sf_response spare;  /* stands in for a response that could not be allocated */
 };
 
 const sf_client *sf_request_identify(sf_request *req);
 
-/* Names the request in the log. A request that is given an id also sends it as X-Request-Id. */
-const char *sf_request_id(sf_request *req);
-
-/* Logs a mistake of the app's and dooms the request. Returns a response for the caller to return.
- */
+/* sf_mistake, which returns a response for the caller to return. */
 SF_PRINTF(2) sf_response *sf_request_mistake(sf_request *req, const char *format, ...);
 
 /* Whether memory, the database or the app has let the request down. */

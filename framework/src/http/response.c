@@ -157,8 +157,9 @@ void sf_response_write(sf_request *req, const sf_response *response, sf_outgoing
         sf_headers_add(head, "Content-Language", req->language);
         sf_buffer_add_text(head, "Vary: Accept-Language, Cookie\r\n");
     }
-    if (req->id)
-        sf_headers_add(head, "X-Request-Id", req->id);
+    if (req->scope.id_logged)
+        sf_headers_add(head, "X-Request-Id",
+                       sf_scope_id(&req->scope, (char[SF_SCOPE_ID_SIZE]){ 0 }));
     if (!bodiless && strcmp(req->in->method, "HEAD") != 0)
         out->body = response->body;
 }

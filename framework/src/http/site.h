@@ -2,7 +2,7 @@
 #ifndef SF_HTTP_SITE_H
 #define SF_HTTP_SITE_H
 
-#include "base/logger.h"
+#include "base/scope.h"
 #include "db/database.h"
 #include "http/template.h"
 #include "net/client.h"
@@ -14,6 +14,7 @@ typedef struct sf_site {
     sf_app_options options;
     const sf_module **modules; /* in loading order, ending in NULL */
     sf_logger logger;
+    sf_edition edition;
     const sf_catalogues *catalogues;
     const sf_templates *templates;
     const sf_client_rules *client_rules;

@@ -1,0 +1,67 @@
+/*
+ * A scope is one run of the app's code: a request, a job, a command or a hook. It knows where that
+ * code is declared, and remembers its first mistake, after which it can only fail.
+ */
+#ifndef SF_BASE_SCOPE_H
+#define SF_BASE_SCOPE_H
+
+#include "base/logger.h"
+
+#include <sf/arena.h>
+
+enum { SF_WARNED_PLACES = 512, SF_SCOPE_ID_SIZE = 17 };
+
+/* How strict an app is. Its scopes share this. */
+typedef struct sf_edition {
+    int number;
+    const sf_logger *logger;
+    _Atomic uint64_t warned[SF_WARNED_PLACES]; /* hashes of the warnings that were given */
+} sf_edition;
+
+typedef struct sf_scope {
+    sf_edition *edition;
+    sf_arena *arena;
+    const char *kind; /* a route's method, or "job", "command" or "module" */
+    const char *name; /* a route's path, or the name of one of those */
+    const char *file; /* a route's; NULL for anything else */
+    int line;
+    uint64_t id;         /* a request's; 0 for anything else */
+    bool id_logged;      /* so the response has to carry it */
+    const char *mistake; /* the first, or NULL */
+} sf_scope;
+
+/* Makes the arena, and so all that lives in it, part of the scope. */
+void sf_arena_set_scope(sf_arena *arena, sf_scope *scope);
+
+/* NULL for an arena that belongs to no scope. */
+sf_scope *sf_arena_scope(const sf_arena *arena);
+
+/* Says what this thread runs from now on, or NULL for nothing. Returns what it ran before. */
+sf_scope *sf_scope_enter(sf_scope *scope);
+
+/* What this thread is running, or NULL. A signal handler may call it. */
+sf_scope *sf_scope_current(void);
+
+/* Writes the id as 16 hex digits and returns `text`. A signal handler may call it. */
+const char *sf_scope_id(const sf_scope *scope, char text[SF_SCOPE_ID_SIZE]);
+
+/* Logs a line with the request's id, if the scope has one. */
+void sf_scope_vlog(sf_scope *scope, sf_log_level level, const char *format, va_list args);
+
+/*
+ * Fails the arena's scope. A request logs the message with its route's file and line and ends in a
+ * 500, and a task returns it. An arena that has no scope is marked as failed.
+ */
+SF_PRINTF(2) void sf_mistake(sf_arena *arena, const char *format, ...);
+void sf_vmistake(sf_arena *arena, const char *format, va_list args);
+
+/*
+ * For what release 0.1.0 let pass. In edition 2 it is sf_mistake and returns true. In an older one
+ * it returns false, with a warning for each place, and so it does for an arena without a scope.
+ */
+SF_PRINTF(2) bool sf_strict_mistake(sf_arena *arena, const char *format, ...);
+
+/* The mistake of the arena's scope, or NULL. */
+const char *sf_arena_mistake(const sf_arena *arena);
+
+#endif

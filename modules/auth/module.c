@@ -48,6 +48,7 @@ static const sf_command commands[] = {
 
 static const sf_job jobs[] = {
     { .name = SF_AUTH_LINKS_JOB, .every = "500ms", .run = sf_auth_send_links },
+    { .name = SF_AUTH_USES_JOB, .every = "10s", .run = sf_auth_store_uses },
     { .name = SF_AUTH_SWEEP_JOB, .every = "10m", .run = sf_auth_sweep },
     { 0 },
 };

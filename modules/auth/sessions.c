@@ -21,14 +21,18 @@ static sf_rows *find_session(sf_request *req, const char **digest)
     const sf_auth_state *auth = sf_auth_state_of(task.app);
     int64_t now = sf_app_now(task.app);
     *digest = sf_auth_digest(task.arena, token);
-    sf_rows *found = sf_db_query(task.db, SQL_FIND_SESSION, *digest, now - auth->session_idle_ms,
-                                 now - auth->session_lifetime_ms);
+    sf_rows *found =
+        sf_db_query(task.db, SQL_FIND_SESSION, *digest, now - auth->session_lifetime_ms);
     if (!sf_rows_count(found))
         return NULL;
 
     int64_t used_at = sf_rows_int(found, 0, "used_at");
     if (now - used_at >= SF_AUTH_MINUTE)
-        sf_db_query(task.db, SQL_TOUCH_SESSION, *digest, used_at, now);
+        used_at = sf_auth_use_last(task.app, *digest, used_at);
+    if (now - used_at >= auth->session_idle_ms)
+        return NULL;
+    if (now - used_at >= SF_AUTH_MINUTE)
+        sf_auth_use_note(task.app, *digest);
     return found;
 }
 

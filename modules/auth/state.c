@@ -41,6 +41,7 @@ sf_status sf_auth_configure(sf_app *app, void *state, sf_error *error)
     sf_auth_state *auth = state;
     sf_settings *settings = sf_app_settings(app);
 
+    pthread_mutex_init(&auth->uses.lock, NULL);
     configure_test_switch(app, auth);
     configure_hashing(settings, auth);
     auth->password_min_length =

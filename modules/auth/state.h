@@ -4,6 +4,7 @@
 
 #include "blocklist.h"
 #include "hash_queue.h"
+#include "uses.h"
 
 #include <sf/auth.h>
 
@@ -20,6 +21,7 @@ typedef struct sf_auth_state {
     bool limits_opt_in;
     sf_auth_blocklist blocklist;
     sf_auth_hash_queue queue;
+    sf_auth_uses uses;
 } sf_auth_state;
 
 /* The module's `configure` hook. */

@@ -29,6 +29,8 @@ int64_t sf_auth_user_insert(const sf_task *task, const char *email, const char *
 {
     sf_rows *added =
         sf_db_query(task->db, SQL_ADD_USER, email, password_hash, sf_app_now(task->app));
+    if (sf_rows_status(added) != SF_OK)
+        return 0;
     sf_db_query(task->db, SQL_DELETE_TOKENS, email);
     return sf_rows_int(added, 0, "id");
 }
@@ -51,14 +53,21 @@ bool sf_auth_user_set_password(sf_db *db, sf_auth_user *user, const char *hash, 
     return true;
 }
 
-sf_status sf_auth_user_grant(const sf_task *task, const sf_auth_user *user, const char *feature,
-                             sf_error *error)
+static sf_status vet_feature(const char *feature, sf_error *error)
 {
     size_t length = strspn(feature, FEATURE_CHARACTERS);
     if (length == 0 || length > LONGEST_FEATURE || feature[length] || feature[0] == '-')
         return sf_fail(error, SF_INVALID,
                        "\"%.80s\" is no feature name: use up to %d letters, digits and . _ : -",
                        feature, LONGEST_FEATURE);
+    return SF_OK;
+}
+
+sf_status sf_auth_user_grant(const sf_task *task, const sf_auth_user *user, const char *feature,
+                             sf_error *error)
+{
+    if (vet_feature(feature, error) != SF_OK)
+        return SF_INVALID;
     sf_db_query(task->db, SQL_GRANT_FEATURE, user->id, feature);
     sf_auth_audit_task(task, "feature-granted", user->email, NULL, feature);
     return SF_OK;
@@ -92,6 +101,10 @@ sf_status sf_auth_add_user(const sf_task *task, const char *email, const char *p
     sf_auth_user user = { .email = sf_text_canonical(task->arena, email) };
     if (!sf_arena_failed(task->arena) && !(user.email && sf_text_is_email(user.email)))
         return sf_fail(error, SF_INVALID, "\"%.80s\" is not an email address", email ? email : "");
+    /* All is checked before the first write, so a refusal leaves nothing in a caller's transaction. */
+    for (const char *const *feature = features; feature && *feature; feature++)
+        if (vet_feature(*feature, error) != SF_OK)
+            return SF_INVALID;
     sf_status status = sf_auth_password_vet(task, password, error);
     if (status != SF_OK)
         return status;
@@ -99,13 +112,17 @@ sf_status sf_auth_add_user(const sf_task *task, const char *email, const char *p
     if (!user.password_hash)
         return sf_fail(error, SF_UNAVAILABLE, "there is no room to hash the password");
 
-    sf_db_begin(task->db);
+    bool joins = sf_db_in_transaction(task->db);
+    if (!joins)
+        sf_db_begin(task->db);
     status = store_user(task, &user, features, error);
-    if (status != SF_OK) {
+    if (!joins && status == SF_OK)
+        sf_db_commit(task->db);
+    else if (!joins)
         sf_db_rollback(task->db);
-        return status;
-    }
-    if (sf_db_commit(task->db) == SF_OK && id)
+    if (status == SF_OK)
+        status = sf_db_status(task->db, error);
+    if (status == SF_OK && id)
         *id = user.id;
-    return sf_db_status(task->db, error);
+    return status;
 }

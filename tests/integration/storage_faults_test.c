@@ -27,6 +27,18 @@ static void assert_unavailable(const sf_test_response *response, const char *cau
     assert_has(server_log(server), cause);
 }
 
+/* A request notes its session's use only if the last one is a minute old. */
+static void age_the_session(void)
+{
+    sqlite3 *db;
+    sqlite3_open(database, &db);
+    sqlite3_busy_timeout(db, PATIENCE_MS);
+    assert_int_equal(
+        sqlite3_exec(db, "UPDATE auth_sessions SET used_at = used_at - 61000", NULL, NULL, NULL),
+        SQLITE_OK);
+    sqlite3_close(db);
+}
+
 static int start(void **state)
 {
     server = server_start_with_ada(SF_NAMES("SF_DATABASE_TIMEOUT=1s", "SF_THREADS=8"));
@@ -51,6 +63,8 @@ static void with_no_room_writes_are_503_and_reads_go_on(void **state)
     while ((response = add_note(50000))->status == 201 && stored < 100)
         stored++;
     assert_unavailable(response, "cannot use the database");
+    age_the_session();
+    limit_file_size(1 << 16);
     assert_int_equal(count_notes(), stored);
     limit_file_size(RLIM_INFINITY);
     sf_assert_status(add_note(50000), 201);
@@ -60,12 +74,14 @@ static void with_no_room_writes_are_503_and_reads_go_on(void **state)
 
 static void while_another_holds_the_lock_writes_are_503(void **state)
 {
+    age_the_session();
     sqlite3 *db;
     sqlite3_open(database, &db);
     sqlite3_busy_timeout(db, PATIENCE_MS);
     assert_int_equal(sqlite3_exec(db, "BEGIN IMMEDIATE", NULL, NULL, NULL), SQLITE_OK);
-    assert_unavailable(add_note(1), "database is locked");
     assert_int_equal(count_notes(), 1);
+    process_await(server->process, "job sf-auth-session-uses failed");
+    assert_unavailable(add_note(1), "database is locked");
     sqlite3_close(db);
     sf_assert_status(add_note(1), 201);
     server_stop(server);

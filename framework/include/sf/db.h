@@ -59,6 +59,9 @@ sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t co
  */
 void sf_db_begin(sf_db *db);
 
+/* Whether a transaction is open, for code that joins its caller's or else opens its own. */
+bool sf_db_in_transaction(const sf_db *db);
+
 /* Commits. Returns SF_OK only if everything since sf_db_begin is stored. */
 sf_status sf_db_commit(sf_db *db);
 

@@ -110,6 +110,11 @@ void sf_db_begin(sf_db *db)
     sound(db);
 }
 
+bool sf_db_in_transaction(const sf_db *db)
+{
+    return db->transaction;
+}
+
 sf_status sf_db_commit(sf_db *db)
 {
     if (!sound(db))

@@ -36,17 +36,21 @@ sf_response *sf_auth_list_sessions(sf_request *req, json_t **sessions)
     int64_t now = sf_app_now(task.app);
     sf_rows *rows =
         sf_db_query(task.db, SQL_LIST_SESSIONS, session.user.id, session.user.generation,
-                    now - auth->session_idle_ms, now - auth->session_lifetime_ms);
+                    now - auth->session_lifetime_ms, session.digest);
 
     *sessions = sf_json_keep(task.arena, json_array());
     for (size_t i = 0; i < sf_rows_count(rows); i++) {
         const char *id = sf_rows_text(rows, i, "id");
+        int64_t used_at = sf_auth_use_last(task.app, sf_rows_text(rows, i, "token_hash"),
+                                           sf_rows_int(rows, i, "used_at"));
+        if (now - used_at >= auth->session_idle_ms)
+            continue;
         /* clang-format off */
         json_t *each = json_pack("{s:s, s:b, s:I, s:I, s:s, s:s}",
                                  "id", id,
                                  "current", is_current(&session, id),
                                  "createdAt", (json_int_t)sf_rows_int(rows, i, "created_at"),
-                                 "usedAt", (json_int_t)sf_rows_int(rows, i, "used_at"),
+                                 "usedAt", (json_int_t)used_at,
                                  "address", sf_rows_text(rows, i, "address"),
                                  "agent", sf_rows_text(rows, i, "agent"));
         /* clang-format on */

@@ -20,6 +20,8 @@ sf_status sf_auth_sweep(const sf_task *task, sf_error *error)
         { SQL_SWEEP_EVENTS, auth->audit_retention_ms },
     };
 
+    /* A session whose use is not stored yet would look idle. */
+    sf_auth_store_uses(task, NULL);
     for (size_t i = 0; i < sizeof sweeps / sizeof *sweeps; i++) {
         int64_t cutoff = sf_app_now(task->app) - sweeps[i].age;
         if (sf_rows_changed(sf_db_query(task->db, sweeps[i].sql, cutoff, BATCH)) == BATCH)

@@ -31,7 +31,8 @@ void sf_auth_check_forget(sf_request *req, const sf_limit *by_identifier, const 
 /*
  * Adds an account, from a command, a job, a `start` hook or a test. `features` is SF_NAMES or NULL,
  * and `id`, which may be NULL, gets the account's. SF_CONFLICT if the email is taken; SF_INVALID
- * for a bad email or feature name, or a password that the policy refuses.
+ * for a bad email or feature name, or a password that the policy refuses. It joins the task's open
+ * transaction, if there is one, and either refusal leaves that as it was.
  */
 sf_status sf_auth_add_user(const sf_task *task, const char *email, const char *password,
                            const char *const *features, int64_t *id, sf_error *error);

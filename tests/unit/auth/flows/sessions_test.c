@@ -39,12 +39,53 @@ static void use_is_written_once_a_minute(void **state)
     sf_test_client *client = owner();
     sf_test_advance(app, "59s");
     me(client);
+    sf_test_run_jobs(app);
     assert_string_equal(stored("SELECT used_at - created_at AS it FROM auth_sessions"), "0");
     sf_test_advance(app, "1s");
     me(client);
+    sf_test_run_jobs(app);
     assert_string_equal(stored("SELECT used_at - created_at AS it FROM auth_sessions"), "60000");
     assert_string_not_equal(stored("SELECT token_hash AS it FROM auth_sessions"),
                             sf_test_cookie(client, "sf_session"));
+}
+
+static void a_read_goes_on_while_its_use_cannot_be_stored(void **state)
+{
+    account_start(NULL);
+    sf_test_client *client = owner();
+    sf_db *holder = sf_test_task(app)->db;
+    sf_db_begin(holder);
+    assert_int_equal(sf_rows_changed(sf_db_query(holder, "UPDATE auth_sessions SET agent = ''")), 1);
+    for (int i = 0; i < 2; i++) {
+        sf_test_advance(app, "6d");
+        sf_assert_json(sf_test_get(client, "/api/sessions"), "sessions.0.current", "true");
+    }
+    sf_db_rollback(holder);
+    sf_test_run_jobs(app);
+    assert_string_equal(stored("SELECT (used_at - created_at) / 86400000 AS it FROM auth_sessions"),
+                        "12");
+}
+
+static void adding_a_user_joins_the_open_transaction(void **state)
+{
+    const char *rows =
+        "SELECT (SELECT count(*) FROM auth_users) || ' ' || (SELECT count(*) FROM auth_tokens) AS it";
+    account_start(NULL);
+    reset_token();
+    const sf_task *task = sf_test_task(app);
+    sf_db_begin(task->db);
+    assert_int_equal(sf_auth_add_user(task, "bob@example.com", PASSWORD, NULL, NULL, NULL), SF_OK);
+    sf_db_rollback(task->db);
+    assert_string_equal(stored(rows), "1 1");
+
+    sf_db_begin(task->db);
+    assert_int_equal(sf_auth_add_user(task, "bob@example.com", PASSWORD, NULL, NULL, NULL), SF_OK);
+    assert_int_equal(sf_auth_add_user(task, ADA, PASSWORD, NULL, NULL, NULL), SF_CONFLICT);
+    assert_int_equal(
+        sf_auth_add_user(task, "eve@example.com", PASSWORD, SF_NAMES("good", "b a d"), NULL, NULL),
+        SF_INVALID);
+    assert_int_equal(sf_db_commit(task->db), SF_OK);
+    assert_string_equal(stored(rows), "2 1");
 }
 
 static void sessions_are_listed_and_revoked_by_their_owner_alone(void **state)
@@ -111,6 +152,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_session_lasts_seven_days_idle_and_thirty_in_all),
         TEST(use_is_written_once_a_minute),
+        TEST(a_read_goes_on_while_its_use_cannot_be_stored),
+        TEST(adding_a_user_joins_the_open_transaction),
         TEST(sessions_are_listed_and_revoked_by_their_owner_alone),
         TEST(changing_the_password_asks_for_it_and_ends_the_rest),
         TEST(what_has_expired_is_swept),

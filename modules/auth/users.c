@@ -101,7 +101,8 @@ sf_status sf_auth_add_user(const sf_task *task, const char *email, const char *p
     sf_auth_user user = { .email = sf_text_canonical(task->arena, email) };
     if (!sf_arena_failed(task->arena) && !(user.email && sf_text_is_email(user.email)))
         return sf_fail(error, SF_INVALID, "\"%.80s\" is not an email address", email ? email : "");
-    /* All is checked before the first write, so a refusal leaves nothing in a caller's transaction. */
+    /* All is checked before the first write, so a refusal leaves nothing in a caller's transaction.
+     */
     for (const char *const *feature = features; feature && *feature; feature++)
         if (vet_feature(*feature, error) != SF_OK)
             return SF_INVALID;

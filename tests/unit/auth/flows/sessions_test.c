@@ -55,7 +55,8 @@ static void a_read_goes_on_while_its_use_cannot_be_stored(void **state)
     sf_test_client *client = owner();
     sf_db *holder = sf_test_task(app)->db;
     sf_db_begin(holder);
-    assert_int_equal(sf_rows_changed(sf_db_query(holder, "UPDATE auth_sessions SET agent = ''")), 1);
+    assert_int_equal(sf_rows_changed(sf_db_query(holder, "UPDATE auth_sessions SET agent = ''")),
+                     1);
     for (int i = 0; i < 2; i++) {
         sf_test_advance(app, "6d");
         sf_assert_json(sf_test_get(client, "/api/sessions"), "sessions.0.current", "true");

@@ -26,14 +26,29 @@ need() {
 need_build_packages() {
     need gcc libc6-dev make cmake gettext libc-bin libcivetweb-dev libsqlite3-dev libssl-dev \
         libjansson-dev libsodium-dev libutf8proc-dev libqrcodegen-dev libcmocka-dev \
-        libhiredis-dev libpq-dev libcurl4-openssl-dev
+        libidn2-dev libhiredis-dev libpq-dev libcurl4-openssl-dev
 }
 
 need_test_packages() {
     need_build_packages
     need chromium curl fonts-dejavu-core g++ git haproxy nginx-light oathtool openssl pkg-config \
         postgresql prometheus python3 python3-aiosmtpd redis-server wrk zbar-tools
+    need_postfix
     need_npm_packages tests/node
+}
+
+# The tests run a Postfix of their own. Left without a configuration, the system's cannot start.
+need_postfix() {
+    local sudo=()
+    [[ -x /usr/sbin/postfix ]] && return
+    if [[ -e /usr/sbin/sendmail ]]; then
+        echo "Postfix would replace this machine's mail server, so its test is skipped." >&2
+        return
+    fi
+    ((EUID == 0)) || sudo=(sudo)
+    echo 'postfix postfix/main_mailer_type select No configuration' |
+        "${sudo[@]}" debconf-set-selections
+    need postfix
 }
 
 # need_npm_packages FOLDER

@@ -19,7 +19,7 @@ target_include_directories(steadfast-framework PRIVATE src)
 target_link_libraries(steadfast-framework
   PUBLIC steadfast::limiter steadfast::dep_jansson
   PRIVATE steadfast::dep_civetweb steadfast::dep_sqlite3 steadfast::dep_crypto
-          steadfast::dep_sodium steadfast::dep_utf8proc)
+          steadfast::dep_sodium steadfast::dep_utf8proc steadfast::dep_idn2)
 
 if(SF_WITH_REDIS)
   target_compile_definitions(steadfast-framework PRIVATE SF_WITH_REDIS)

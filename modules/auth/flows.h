@@ -15,15 +15,17 @@
 /* clang-format off */
 #define SF_AUTH_RULES_(...) .maxBody = 16384, .deferBody = true, .enforces = SF_NAMES(__VA_ARGS__)
 #define SF_AUTH_FIELD_(field, kind) { .name = (field), .type = (kind), .required = true }
+/* The spelling tells apart two accounts that release 0.1.0 made for one address. */
+#define SF_AUTH_EMAIL_FIELD_ { .name = "email", .type = SF_EMAIL, .required = true, .keepSpelling = true }
 
 #define SF_AUTH_LOGIN_RULES SF_AUTH_RULES_("login-ip", "login", "login-account")
-#define SF_AUTH_LOGIN_FIELDS SF_AUTH_FIELD_("email", SF_EMAIL), SF_AUTH_FIELD_("password", SF_PASSWORD)
+#define SF_AUTH_LOGIN_FIELDS SF_AUTH_EMAIL_FIELD_, SF_AUTH_FIELD_("password", SF_PASSWORD)
 
 #define SF_AUTH_VERIFY_RULES SF_AUTH_RULES_("2fa-verify", "2fa-account")
 #define SF_AUTH_VERIFY_FIELDS SF_AUTH_FIELD_("challenge", SF_TEXT), SF_AUTH_FIELD_("code", SF_TEXT)
 
 #define SF_AUTH_RESET_RULES SF_AUTH_RULES_("reset-ip", "reset", "reset-mail")
-#define SF_AUTH_RESET_FIELDS SF_AUTH_FIELD_("email", SF_EMAIL)
+#define SF_AUTH_RESET_FIELDS SF_AUTH_EMAIL_FIELD_
 
 #define SF_AUTH_RESET_CONFIRM_RULES SF_AUTH_RULES_("reset-confirm")
 #define SF_AUTH_RESET_CONFIRM_FIELDS SF_AUTH_FIELD_("token", SF_TEXT), SF_AUTH_FIELD_("password", SF_PASSWORD)

@@ -74,7 +74,8 @@ sf_response *sf_auth_session_require(sf_request *req, sf_auth_session *session)
     *session = (sf_auth_session){ 0 };
     sf_rows *found = find_session(req, &session->digest);
     if (found)
-        session->user = sf_auth_user_find(sf_request_db(req), sf_rows_text(found, 0, "email"));
+        session->user = sf_auth_user_find(sf_request_db(req), sf_request_arena(req),
+                                          sf_rows_text(found, 0, "email"));
     bool live = session->user.id && session->user.generation == sf_rows_int(found, 0, "generation");
     return live ? NULL : sf_auth_session_missing(req);
 }

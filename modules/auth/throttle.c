@@ -14,7 +14,7 @@ static bool exempt(sf_request *req)
 
 const char *sf_auth_compound_key(sf_arena *arena, const char *address, const char *identifier)
 {
-    const char *digest = sf_auth_digest(arena, identifier);
+    const char *digest = sf_auth_digest(arena, sf_text_email_unicode(arena, identifier));
     char *key = sf_arena_alloc(arena, strlen(address) + strlen(digest) + sizeof ":");
     if (key)
         stpcpy(stpcpy(stpcpy(key, address), ":"), digest);

@@ -33,7 +33,7 @@ sf_auth_user sf_auth_token_holder(sf_request *req, sf_auth_purpose purpose, cons
     if (!sf_rows_count(found))
         return (sf_auth_user){ 0 };
 
-    sf_auth_user user = sf_auth_user_find(task.db, sf_rows_text(found, 0, "email"));
+    sf_auth_user user = sf_auth_user_find(task.db, task.arena, sf_rows_text(found, 0, "email"));
     bool live = user.id == sf_rows_int(found, 0, "user_id") &&
                 user.generation == sf_rows_int(found, 0, "generation") &&
                 sf_db_status(task.db, NULL) == SF_OK;

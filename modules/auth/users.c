@@ -11,12 +11,14 @@
 
 enum { LONGEST_FEATURE = 64 };
 
-sf_auth_user sf_auth_user_find(sf_db *db, const char *email)
+sf_auth_user sf_auth_user_find(sf_db *db, sf_arena *arena, const char *email)
 {
-    sf_rows *found = sf_db_query(db, SQL_FIND_USER, email);
+    const char *unicode = sf_text_email_unicode(arena, email);
+    sf_rows *found =
+        sf_db_query(db, SQL_FIND_USER, email, unicode, sf_text_email_ascii(arena, email));
     return (sf_auth_user){
         .id = sf_rows_int(found, 0, "id"),
-        .email = email,
+        .email = sf_rows_count(found) ? sf_rows_text(found, 0, "email") : unicode,
         .password_hash = sf_rows_text(found, 0, "password_hash"),
         .totp_secret = sf_rows_text(found, 0, "totp_secret"),
         .generation = sf_rows_int(found, 0, "generation"),
@@ -27,10 +29,16 @@ sf_auth_user sf_auth_user_find(sf_db *db, const char *email)
 
 int64_t sf_auth_user_insert(const sf_task *task, const char *email, const char *password_hash)
 {
+    /* New accounts all have one spelling, so the unique index decides a race between two. */
+    sf_auth_user existing = sf_auth_user_find(task->db, task->arena, email);
+    if (existing.id)
+        return 0;
+    email = existing.email;
     sf_rows *added =
         sf_db_query(task->db, SQL_ADD_USER, email, password_hash, sf_app_now(task->app));
     if (sf_rows_status(added) != SF_OK)
         return 0;
+    sf_db_query(task->db, SQL_DELETE_TOKENS, sf_text_email_ascii(task->arena, email));
     sf_db_query(task->db, SQL_DELETE_TOKENS, email);
     return sf_rows_int(added, 0, "id");
 }
@@ -75,7 +83,7 @@ sf_status sf_auth_user_grant(const sf_task *task, const sf_auth_user *user, cons
 
 const char *sf_auth_user_key(sf_arena *arena, const sf_auth_user *user)
 {
-    const char *digest = sf_auth_digest(arena, user->email);
+    const char *digest = sf_auth_digest(arena, sf_text_email_unicode(arena, user->email));
     return user->unlocks ? sf_arena_printf(arena, "%s:%" PRId64, digest, user->unlocks) : digest;
 }
 
@@ -87,6 +95,7 @@ static sf_status store_user(const sf_task *task, sf_auth_user *user, const char 
     if (status == SF_OK && !user->id)
         return sf_fail(error, SF_CONFLICT, "%s already has an account", user->email);
 
+    user->email = sf_text_email_unicode(task->arena, user->email);
     sf_auth_audit_task(task, "user-added", user->email, NULL, NULL);
     for (; status == SF_OK && features && *features; features++)
         status = sf_auth_user_grant(task, user, *features, error);

@@ -15,8 +15,11 @@ typedef struct sf_auth_user {
     bool disabled;
 } sf_auth_user;
 
-/* `email` is canonical. */
-sf_auth_user sf_auth_user_find(sf_db *db, const char *email);
+/*
+ * `email` is canonical, with its domain in either spelling. The result has the account's own
+ * spelling, or else the one that a new account would get.
+ */
+sf_auth_user sf_auth_user_find(sf_db *db, sf_arena *arena, const char *email);
 
 /* The new account's id, or 0 if the email is taken or the database failed. */
 int64_t sf_auth_user_insert(const sf_task *task, const char *email, const char *password_hash);

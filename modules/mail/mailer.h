@@ -38,13 +38,22 @@ typedef struct sf_mail_attempt {
     int64_t count;    /* 1 for the first */
     int64_t lease_at; /* when the claim on the letter was last renewed */
     sf_error cause;   /* of any outcome but SF_MAIL_SENT */
+
+    /* A slow transport calls this every second or so. False means give up now. */
+    bool (*keep_trying)(struct sf_mail_attempt *attempt);
 } sf_mail_attempt;
 
 /* The job: tries the messages that are due. */
 sf_status sf_mail_deliver(const sf_task *task, sf_error *error);
 
-/* For a slow transport to call every second or so. Keeps the claim; false means give up now. */
-bool sf_mail_keep_trying(sf_mail_attempt *attempt);
+/* Checks the mail, and makes the encrypted text that a queue keeps. */
+sf_status sf_mail_seal(sf_app *app, sf_arena *arena, const sf_mail *mail, const char **sealed,
+                       sf_error *error);
+
+/* Tries once to deliver that text. The caller gives the letter's `number` and `queued_at`. */
+sf_mail_outcome sf_mail_hand_over(sf_mail_attempt *attempt, const char *sealed);
+
+bool sf_mail_has_expired(const sf_mail_attempt *attempt);
 
 /* Returns the letter as RFC 5322 text. With `eight_bit` its body is left as UTF-8 if it can be. */
 const char *sf_mail_compose(sf_arena *arena, const sf_mailer *mailer, const sf_letter *letter,
@@ -52,9 +61,15 @@ const char *sf_mail_compose(sf_arena *arena, const sf_mailer *mailer, const sf_l
 
 sf_mail_outcome sf_mail_drop(sf_mail_attempt *attempt);
 
+/* The host of SF_BASE_URL, in the app's arena. An IPv6 address keeps its brackets. */
+const char *sf_mail_site_host(sf_app *app);
+
 /* Reads the settings of SMTP into the app's arena. No message quotes the URL. */
-sf_status sf_smtp_configure(sf_app *app, const char *url, const sf_smtp **smtp, sf_error *error);
+sf_status sf_smtp_configure(sf_app *app, const char *text, const sf_smtp **smtp, sf_error *error);
 
 sf_mail_outcome sf_smtp_send(sf_mail_attempt *attempt);
+
+/* Judges a 4xx or 5xx reply to the recipient, or else to the message's text. */
+sf_mail_outcome sf_smtp_verdict(const char *reply, bool to_recipient);
 
 #endif

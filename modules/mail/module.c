@@ -4,14 +4,20 @@
 
 extern const sf_file sf_mail_files[];
 
-/* The app's name, at the host of SF_BASE_URL. */
-static void choose_sender(sf_app *app, sf_mailer *mailer)
+const char *sf_mail_site_host(sf_app *app)
 {
     const char *host = strstr(sf_app_base_url(app), "://");
     host = host ? host + 3 : "";
-    const char *address =
-        sf_arena_printf(sf_app_arena(app), "no-reply@%.*s", (int)strcspn(host, ":/"), host);
-    bool named = host[strspn(host, "0123456789.:")] && sf_text_is_email(address);
+    size_t size = *host == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":/");
+    return sf_arena_printf(sf_app_arena(app), "%.*s", (int)size, host);
+}
+
+/* The app's name, at the host of SF_BASE_URL. */
+static void choose_sender(sf_app *app, sf_mailer *mailer)
+{
+    const char *host = sf_mail_site_host(app);
+    const char *address = sf_arena_printf(sf_app_arena(app), "no-reply@%s", host);
+    bool named = host[strspn(host, "0123456789.")] && sf_text_is_email(address);
     mailer->from_address = named ? address : "no-reply@localhost";
     mailer->from_name = sf_app_name(app) ? sf_app_name(app) : "";
 }
@@ -47,6 +53,11 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
 
     choose_sender(app, mailer);
     sf_status status = from ? read_sender(sf_app_arena(app), from, mailer, error) : SF_OK;
+    if (!url &&
+        sf_setting_choice(sf_app_settings(app), "SF_ENV", 0, SF_NAMES("development", "production")))
+        sf_app_log(
+            app, SF_LOG_WARN,
+            "SF_MAIL_URL is not set, so mail reaches nobody: it is written to files in the data folder");
     if (status != SF_OK || !url)
         return status;
 #ifdef SF_WITH_SMTP

@@ -1,10 +1,8 @@
+/* The queue: which message is tried when, and by which process. */
 #include "mailer.h"
 #include "outbox.sql.h"
 
 #include <inttypes.h>
-#include <string.h>
-
-#define PURPOSE "mail-outbox"
 
 enum {
     BATCH = 20,
@@ -14,48 +12,6 @@ enum {
     DEFERRAL_MS = 5 * 24 * 3600 * 1000 /* how long a server that is up may put one message off */
 };
 
-static sf_status check(sf_arena *arena, const sf_mail *mail, sf_error *error)
-{
-    static const char tag[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-    if (!mail->to || !sf_text_is_email(mail->to))
-        return sf_fail(error, SF_INVALID, "a mail must go to one valid address");
-    if (mail->language && mail->language[strspn(mail->language, tag)])
-        return sf_fail(error, SF_INVALID, "a mail's language must be a tag such as pt-BR");
-    if (sf_text_trim(arena, mail->subject) && sf_text_trim(arena, mail->body))
-        return SF_OK;
-    return sf_arena_failed(arena)
-               ? sf_fail(error, SF_NO_MEMORY, "out of memory")
-               : sf_fail(error, SF_INVALID, "a mail needs a subject and a body in UTF-8");
-}
-
-/* A line each for the recipient, the language, the token and the subject, and then the body. */
-static const char *seal(sf_app *app, sf_arena *arena, const sf_mail *mail)
-{
-    const char *token = sf_random_token(arena);
-    char *subject = sf_arena_copy(arena, mail->subject, strlen(mail->subject));
-    if (!token || !subject)
-        return NULL;
-    for (char *line_end = subject; (line_end = strchr(line_end, '\n'));)
-        *line_end = ' ';
-    const char *text =
-        sf_arena_printf(arena, "%s\n%s\n%s\n%s\n%s", mail->to, mail->language ? mail->language : "",
-                        token, subject, mail->body);
-    return sf_arena_failed(arena) ? NULL : sf_app_seal(app, arena, PURPOSE, text);
-}
-
-static bool unseal(const sf_task *task, const char *sealed, sf_letter *letter)
-{
-    const char *text = sf_app_unseal(task->app, task->arena, PURPOSE, sealed);
-    char *rest = text ? sf_arena_copy(task->arena, text, strlen(text)) : NULL;
-    letter->mail.to = strsep(&rest, "\n");
-    const char *language = strsep(&rest, "\n");
-    letter->mail.language = language && *language ? language : NULL;
-    letter->token = strsep(&rest, "\n");
-    letter->mail.subject = strsep(&rest, "\n");
-    letter->mail.body = rest;
-    return rest != NULL;
-}
-
 static void wake(void *app)
 {
     sf_app_wake(app, SF_MAIL_JOB);
@@ -64,12 +20,10 @@ static void wake(void *app)
 static sf_status queue(sf_app *app, sf_db *db, sf_arena *arena, const sf_mail *mail,
                        sf_error *error)
 {
-    sf_status status = check(arena, mail, error);
+    const char *sealed;
+    sf_status status = sf_mail_seal(app, arena, mail, &sealed, error);
     if (status != SF_OK)
         return status;
-    const char *sealed = seal(app, arena, mail);
-    if (!sealed)
-        return sf_fail(error, SF_NO_MEMORY, "out of memory");
     sf_db_query(db, SQL_QUEUE, sealed, sf_app_now(app));
     sf_db_after_commit(db, wake, app);
     return sf_db_status(db, error);
@@ -95,7 +49,7 @@ static bool set_due(const sf_mail_attempt *attempt, const char *sql, int64_t del
         sf_db_query(attempt->task->db, sql, attempt->letter.number, attempt->count, due));
 }
 
-bool sf_mail_keep_trying(sf_mail_attempt *attempt)
+static bool keep_claim(sf_mail_attempt *attempt)
 {
     int64_t now = sf_app_now(attempt->task->app);
     if (now - attempt->lease_at >= LEASE_MS / 3) {
@@ -104,19 +58,6 @@ bool sf_mail_keep_trying(sf_mail_attempt *attempt)
             return false;
     }
     return !sf_app_stopping(attempt->task->app);
-}
-
-static sf_mail_outcome hand_over(sf_mail_attempt *attempt, const char *sealed)
-{
-    if (!unseal(attempt->task, sealed, &attempt->letter)) {
-        sf_fail(&attempt->cause, SF_FAILED, "it cannot be decrypted");
-        return SF_MAIL_DEFERRED;
-    }
-#ifdef SF_WITH_SMTP
-    if (attempt->mailer->smtp)
-        return sf_smtp_send(attempt);
-#endif
-    return sf_mail_drop(attempt);
 }
 
 static void settle(const sf_mail_attempt *attempt, sf_mail_outcome outcome)
@@ -152,11 +93,12 @@ sf_status sf_mail_deliver(const sf_task *task, sf_error *error)
             .letter = { .number = sf_rows_int(due, i, "id"),
                         .queued_at = sf_rows_int(due, i, "queued_at") },
             .count = sf_rows_int(due, i, "attempts") + 1,
+            .keep_trying = keep_claim,
             .lease_at = sf_app_now(task->app),
         };
         if (sf_app_stopping(task->app) || !set_due(&attempt, SQL_CLAIM, LEASE_MS))
             continue;
-        outcome = hand_over(&attempt, sf_rows_text(due, i, "message"));
+        outcome = sf_mail_hand_over(&attempt, sf_rows_text(due, i, "message"));
         settle(&attempt, outcome);
     }
 

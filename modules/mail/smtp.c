@@ -4,21 +4,30 @@
 #include <curl/curl.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
-enum { CONNECT_SECONDS = 15, TOTAL_SECONDS = 60 };
+/*
+ * RFC 5321, 4.5.3.2. libcurl has one limit for all replies, so each gets the longest, which is that
+ * for the acknowledgement. Giving up on that one too soon sends the message twice.
+ */
+enum { GREETING_SECONDS = 5 * 60, REPLY_SECONDS = 10 * 60 };
+
+/* Once the message is accepted, nothing depends on the reply to QUIT. */
+enum { FAREWELL_SECONDS = 3 };
 
 struct sf_smtp {
     const char *url;
     const char *trusted; /* a file of certificates, or NULL for the system's */
     long tls;
+    bool verify;
 };
 
 typedef struct conversation {
     sf_mail_attempt *attempt;
     const char *unsent;
     size_t unsent_size;
-    char objection[200]; /* the server's first reply of 4xx or 5xx since it last agreed to anything
-                          */
+    time_t accepted_at;  /* 0 until the server acknowledges the text */
+    char objection[200]; /* its first 4xx or 5xx reply since it last agreed to anything */
     char failure[CURL_ERROR_SIZE];
 } conversation;
 
@@ -37,16 +46,18 @@ static const char *url_part(sf_arena *arena, CURLU *url, CURLUPart part)
     return copy;
 }
 
-/* Empty if the URL is bad. A raw "/", "?" or "#" in a password would make its start the port. */
-static const char *url_host(sf_arena *arena, const char *text)
+static void end_url(void *url)
 {
-    CURLU *url = curl_url();
-    bool good = url && curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK &&
-                (strncasecmp(text, "smtp://", 7) == 0 || strncasecmp(text, "smtps://", 8) == 0) &&
-                !strpbrk(text, "?#") && !strchr(url_part(arena, url, CURLUPART_PATH), '@');
-    const char *host = good ? url_part(arena, url, CURLUPART_HOST) : "";
     curl_url_cleanup(url);
-    return strchr(host, '@') ? "" : host;
+}
+
+/* A raw "/", "?" or "#" in a password would make its start the port. */
+static bool parse_url(sf_arena *arena, CURLU *url, const char *text)
+{
+    return curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK &&
+           (strncasecmp(text, "smtp://", 7) == 0 || strncasecmp(text, "smtps://", 8) == 0) &&
+           !strpbrk(text, "?#") && !strchr(url_part(arena, url, CURLUPART_PATH), '@') &&
+           !strchr(url_part(arena, url, CURLUPART_HOST), '@');
 }
 
 static bool is_loopback(const char *host)
@@ -56,33 +67,80 @@ static bool is_loopback(const char *host)
            (inet_pton(AF_INET, host, address) == 1 && address[0] == 127);
 }
 
-sf_status sf_smtp_configure(sf_app *app, const char *url, const sf_smtp **smtp, sf_error *error)
+/* The host of SF_BASE_URL as EHLO takes it: a domain in ASCII, or an address in brackets. */
+static const char *greeting_name(sf_app *app)
+{
+    sf_arena *arena = sf_app_arena(app);
+    const char *host = sf_mail_site_host(app);
+    if (*host == '[')
+        return sf_arena_printf(arena, "[IPv6:%s", host + 1);
+    if (strcasecmp(host, "localhost") == 0 || !*host)
+        return "[127.0.0.1]";
+    if (!host[strspn(host, "0123456789.")])
+        return sf_arena_printf(arena, "[%s]", host);
+    const char *address = sf_text_email_ascii(arena, sf_arena_printf(arena, "a@%s", host));
+    return *address ? address + strlen("a@") : "";
+}
+
+static sf_status choose_tls(sf_app *app, CURLU *url, sf_smtp *smtp, sf_error *error)
 {
     static const long modes[] = { CURLUSESSL_ALL, CURLUSESSL_TRY, CURLUSESSL_NONE };
     sf_arena *arena = sf_app_arena(app);
     sf_settings *settings = sf_app_settings(app);
+    bool local = is_loopback(url_part(arena, url, CURLUPART_HOST));
+    bool signs_in =
+        *url_part(arena, url, CURLUPART_USER) || *url_part(arena, url, CURLUPART_PASSWORD);
 
+    smtp->trusted = sf_setting_text(settings, "SSL_CERT_FILE", NULL);
+    smtp->tls = modes[sf_setting_choice(settings, "SF_MAIL_STARTTLS", local ? 1 : 0,
+                                        SF_NAMES("required", "optional", "off"))];
+    bool required = smtp->tls == CURLUSESSL_ALL ||
+                    strcasecmp(url_part(arena, url, CURLUPART_SCHEME), "smtps") == 0;
+    /* A loopback port that wants a password may well be a tunnel to another machine. */
+    smtp->verify = required || !local || signs_in;
+    if (required || local || !signs_in)
+        return SF_OK;
+
+    const char *risk = "SF_MAIL_STARTTLS lets the password in SF_MAIL_URL go to another machine in "
+                       "the clear: set it to \"required\", or use smtps://";
+    if (sf_app_edition(app) >= 2)
+        return sf_fail(error, SF_INVALID, "%s", risk);
+    sf_app_log(app, SF_LOG_WARN, "%s. With .edition = 2 this stops start-up", risk);
+    return SF_OK;
+}
+
+sf_status sf_smtp_configure(sf_app *app, const char *text, const sf_smtp **smtp, sf_error *error)
+{
+    sf_arena *arena = sf_app_arena(app);
     sf_smtp *made = sf_arena_alloc(arena, sizeof *made);
     if (!made || curl_global_init(CURL_GLOBAL_DEFAULT) || !sf_arena_defer(arena, end_curl, made))
         return sf_fail(error, SF_NO_MEMORY, "out of memory");
-    const char *host = url_host(arena, url);
-    if (!*host)
+    CURLU *url = curl_url();
+    if (!url || !sf_arena_defer(arena, end_url, url))
+        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+    if (!parse_url(arena, url, text))
         return sf_fail(error, SF_INVALID,
                        "SF_MAIL_URL must be smtp://USER:PASSWORD@HOST:PORT or smtps://... In a "
                        "user or password, write \"@\" as %%40, \"/\" as %%2F, \"?\" as %%3F and "
                        "\"#\" as %%23");
 
-    made->url = url;
-    made->trusted = sf_setting_text(settings, "SSL_CERT_FILE", NULL);
-    made->tls = modes[sf_setting_choice(settings, "SF_MAIL_STARTTLS", is_loopback(host) ? 1 : 0,
-                                        SF_NAMES("required", "optional", "off"))];
+    /* libcurl greets with the URL's path, or else with the machine's bare name. */
+    made->url = text;
+    if (strlen(url_part(arena, url, CURLUPART_PATH)) <= 1) {
+        const char *name = sf_text_url_encode(arena, greeting_name(app));
+        made->url = sf_arena_printf(arena, "%s%s%s", text, text[strlen(text) - 1] == '/' ? "" : "/",
+                                    name ? name : "");
+    }
     *smtp = made;
-    return SF_OK;
+    return choose_tls(app, url, made, error);
 }
 
 static size_t give_text(char *out, size_t size, size_t count, void *data)
 {
     conversation *talk = data;
+    /* A slow server can take minutes to get this far. */
+    if (sf_mail_has_expired(talk->attempt))
+        return CURL_READFUNC_ABORT;
     size = size * count < talk->unsent_size ? size * count : talk->unsent_size;
     memcpy(out, talk->unsent, size);
     talk->unsent += size;
@@ -97,6 +155,8 @@ static size_t hear_reply(char *line, size_t size, size_t count, void *data)
     bool farewell = length > 2 && strncmp(line, "221", 3) == 0;
     while (length && (line[length - 1] == '\r' || line[length - 1] == '\n'))
         length--;
+    if (length && *line == '2' && !farewell && !talk->unsent_size && !*talk->objection)
+        talk->accepted_at = time(NULL);
     if (length && *line < '4' && !farewell)
         *talk->objection = '\0';
     else if (!farewell && !*talk->objection)
@@ -107,12 +167,15 @@ static size_t hear_reply(char *line, size_t size, size_t count, void *data)
 static int on_progress(void *data, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d)
 {
     (void)a, (void)b, (void)c, (void)d;
-    return !sf_mail_keep_trying(((conversation *)data)->attempt);
+    conversation *talk = data;
+    if (talk->accepted_at && time(NULL) - talk->accepted_at > FAREWELL_SECONDS)
+        return 1;
+    return !talk->attempt->keep_trying(talk->attempt);
 }
 
-static CURLcode converse(CURL *curl, conversation *talk, struct curl_slist *recipients)
+static CURLcode converse(CURL *curl, conversation *talk, const sf_mailer *mailer,
+                         struct curl_slist *recipients)
 {
-    const sf_mailer *mailer = talk->attempt->mailer;
     const sf_smtp *smtp = mailer->smtp;
     if (curl_easy_setopt(curl, CURLOPT_URL, smtp->url) ||
         curl_easy_setopt(curl, CURLOPT_PROXY, "") ||
@@ -121,6 +184,8 @@ static CURLcode converse(CURL *curl, conversation *talk, struct curl_slist *reci
         return CURLE_OUT_OF_MEMORY;
     curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, recipients);
     curl_easy_setopt(curl, CURLOPT_USE_SSL, smtp->tls);
+    curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, smtp->verify ? 1L : 0L);
+    curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, smtp->verify ? 2L : 0L);
     curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
     curl_easy_setopt(curl, CURLOPT_READFUNCTION, give_text);
     curl_easy_setopt(curl, CURLOPT_READDATA, talk);
@@ -131,40 +196,41 @@ static CURLcode converse(CURL *curl, conversation *talk, struct curl_slist *reci
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, talk->failure);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L); /* so that QUIT is within the time limit */
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TOTAL_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L); /* so that shutdown can interrupt QUIT */
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)GREETING_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_SERVER_RESPONSE_TIMEOUT, (long)REPLY_SECONDS);
+    /* This ends an upload that stands still. It counts the wait for a reply as one, too. */
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)REPLY_SECONDS);
     return curl_easy_perform(curl);
 }
 
-/* Only an objection to the recipient or to the text is about this one message. */
 static sf_mail_outcome judge(const conversation *talk)
 {
-    const char *reply = talk->objection;
-    bool about_recipient = strncmp(talk->failure, "RCPT", 4) == 0;
-    if (!*reply || (!about_recipient && talk->unsent_size) || strncmp(reply, "421", 3) == 0)
+    bool to_recipient = strncmp(talk->failure, "RCPT", 4) == 0;
+    if (!*talk->objection || (!to_recipient && talk->unsent_size))
         return SF_MAIL_STALLED;
-
-    /* "Authentication required" and "relaying denied" are for the operator to mend. */
-    bool policy =
-        strncmp(reply, "530", 3) == 0 || strstr(reply, "5.7.") || strcasestr(reply, "relay");
-    return *reply == '5' && !(about_recipient && policy) ? SF_MAIL_REFUSED : SF_MAIL_DEFERRED;
+    return sf_smtp_verdict(talk->objection, to_recipient);
 }
 
 sf_mail_outcome sf_smtp_send(sf_mail_attempt *attempt)
 {
     sf_arena *arena = attempt->task->arena;
-    const char *text = sf_mail_compose(arena, attempt->mailer, &attempt->letter, false);
+    sf_mailer mailer = *attempt->mailer;
+    sf_letter letter = attempt->letter;
+    mailer.from_address = sf_text_email_ascii(arena, mailer.from_address);
+    letter.mail.to = sf_text_email_ascii(arena, letter.mail.to);
+    const char *text = sf_mail_compose(arena, &mailer, &letter, false);
     conversation talk = { .attempt = attempt, .unsent = text, .unsent_size = strlen(text) };
 
     CURL *curl = curl_easy_init();
-    struct curl_slist *recipients = curl_slist_append(NULL, attempt->letter.mail.to);
+    struct curl_slist *recipients = curl_slist_append(NULL, letter.mail.to);
     CURLcode code = curl && recipients && !sf_arena_failed(arena)
-                        ? converse(curl, &talk, recipients)
+                        ? converse(curl, &talk, &mailer, recipients)
                         : CURLE_OUT_OF_MEMORY;
     curl_easy_cleanup(curl);
     curl_slist_free_all(recipients);
-    if (code == CURLE_OK)
+    if (code == CURLE_OK || talk.accepted_at)
         return SF_MAIL_SENT;
 
     if (*talk.objection)

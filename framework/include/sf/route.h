@@ -12,7 +12,7 @@ typedef sf_response *sf_handler(sf_request *req);
 typedef enum sf_field_type {
     SF_TEXT,     /* kept as it was sent */
     SF_PASSWORD, /* text in which spaces count, and which no form shows again */
-    SF_EMAIL,    /* trimmed, lower-cased and in NFC */
+    SF_EMAIL,    /* trimmed, lower-cased and in NFC; in edition 2, with its domain in Unicode */
     SF_URL,      /* http or https, trimmed */
     SF_INTEGER,
     SF_NUMBER,
@@ -39,6 +39,7 @@ typedef struct sf_field {
     const char *fallback;          /* stands in for an absent value, as a form would send it */
     const char *message;           /* SF_MSG: replaces the sentence for any fault in this field */
     const struct sf_field *fields; /* SF_FIELDS, for SF_OBJECT */
+    bool keepSpelling;             /* for SF_EMAIL: a domain sent in punycode stays so */
 } sf_field;
 
 typedef struct sf_limit_list {

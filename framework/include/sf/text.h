@@ -21,6 +21,18 @@ const char *sf_text_canonical(sf_arena *arena, const char *text);
 /* Whether the text is one bare address of at most 254 bytes that is safe in a mail header. */
 bool sf_text_is_email(const char *text);
 
+/*
+ * Returns the address with an international domain in punycode, as mail servers want it. Whatever
+ * is no address, or has a domain that IDNA refuses, comes back as it is.
+ */
+const char *sf_text_email_ascii(sf_arena *arena, const char *email);
+
+/*
+ * Likewise, but with the domain in Unicode. Given the result of sf_text_canonical, it returns the
+ * same text for every spelling of a domain.
+ */
+const char *sf_text_email_unicode(sf_arena *arena, const char *email);
+
 /* Returns the text with all but RFC 3986's unreserved characters percent-encoded. */
 const char *sf_text_url_encode(sf_arena *arena, const char *text);
 

@@ -65,6 +65,8 @@ static json_t *check_text(const check *c)
         return fail(c, sf_translate(req, "This must be text."));
     if (field->type == SF_EMAIL && !sf_text_is_email(text))
         return fail(c, sf_translate(req, "Enter a valid email address."));
+    if (field->type == SF_EMAIL && !field->keepSpelling && req->site->options.edition >= 2)
+        text = sf_text_email_unicode(req->arena, text);
     if (field->type == SF_URL && !is_url(text))
         return fail(c,
                     sf_translate(req, "Enter a web address that starts with http:// or https://."));

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 
+#include <idn2.h>
 #include <utf8proc.h>
 
 enum { BYTE_ORDER_MARK = 0xfeff, NEXT_LINE = 0x85, SIGMA = 0x3c3, FINAL_SIGMA = 0x3c2 };
@@ -178,6 +179,39 @@ bool sf_text_is_email(const char *text)
     sf_span domain = sf_span_of(text);
     sf_span local = sf_span_cut(&domain, '@');
     return is_dotted(local, "!#$%&'*+-/=?^_`{|}~") && is_dotted(domain, "-");
+}
+
+/* Takes `domain`, which libidn2 made. IDNA maps some characters to ones that no address may have.
+ */
+static const char *with_domain(sf_arena *arena, const char *email, char *domain)
+{
+    const char *changed =
+        sf_arena_printf(arena, "%.*s@%s", (int)strcspn(email, "@"), email, domain);
+    idn2_free(domain);
+    return sf_text_is_email(changed) ? changed : email;
+}
+
+const char *sf_text_email_ascii(sf_arena *arena, const char *email)
+{
+    const char *domain = sf_text_is_email(email) ? strchr(email, '@') + 1 : "";
+    char *ascii;
+    /* Transitional processing would turn "ß" into "ss", which is somebody else's domain. */
+    if (sf_text_length(domain) == strlen(domain) ||
+        idn2_to_ascii_8z(domain, &ascii, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL) != IDN2_OK)
+        return email;
+    return with_domain(arena, email, ascii);
+}
+
+const char *sf_text_email_unicode(sf_arena *arena, const char *email)
+{
+    const char *ascii = sf_text_email_ascii(arena, email);
+    char *domain;
+    if (!ascii || !strstr(ascii, "xn--") || !sf_text_is_email(ascii) ||
+        idn2_to_unicode_8z8z(strchr(ascii, '@') + 1, &domain, 0) != IDN2_OK)
+        return ascii;
+    /* Punycode can also spell what IDNA would map to another domain. */
+    const char *unicode = with_domain(arena, ascii, domain);
+    return strcmp(sf_text_email_ascii(arena, unicode), ascii) == 0 ? unicode : ascii;
 }
 
 const char *sf_text_url_encode(sf_arena *arena, const char *text)

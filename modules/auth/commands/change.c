@@ -18,7 +18,9 @@ static sf_status begin(change *it, const sf_task *task, sf_error *error)
 {
     sf_db_begin(task->db);
     const char *email = sf_text_canonical(task->arena, task->argv[0]);
-    *it = (change){ .task = task, .user = sf_auth_user_find(task->db, email), .error = error };
+    *it = (change){ .task = task,
+                    .user = sf_auth_user_find(task->db, task->arena, email),
+                    .error = error };
     sf_status status = sf_db_status(task->db, error);
     if (status == SF_OK && !it->user.id)
         return sf_fail(error, SF_NOT_FOUND, "%.254s has no account", task->argv[0]);

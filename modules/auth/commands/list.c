@@ -1,7 +1,7 @@
 #include "commands/commands.h"
 
 #include "audit.sql.h"
-#include "state.h"
+#include "users.h"
 #include "users.sql.h"
 
 #include <stdio.h>
@@ -40,10 +40,12 @@ sf_status sf_auth_command_list(const sf_task *task, sf_error *error)
 
 sf_status sf_auth_command_audit(const sf_task *task, sf_error *error)
 {
+    const char *email = task->argc ? sf_text_canonical(task->arena, task->argv[0]) : NULL;
     sf_rows *events =
-        task->argc ? sf_db_query(task->db, SQL_LATEST_EVENTS_OF,
-                                 sf_text_canonical(task->arena, task->argv[0]), LATEST_EVENTS)
-                   : sf_db_query(task->db, SQL_LATEST_EVENTS, LATEST_EVENTS);
+        task->argc
+            ? sf_db_query(task->db, SQL_LATEST_EVENTS_OF,
+                          sf_auth_user_find(task->db, task->arena, email).email, LATEST_EVENTS)
+            : sf_db_query(task->db, SQL_LATEST_EVENTS, LATEST_EVENTS);
     for (size_t i = sf_rows_count(events); i-- > 0;) {
         print_time(sf_rows_int(events, i, "at"));
         printf("\t%s\t%s\t%s\t%s\n", cell(events, i, "event"), cell(events, i, "email"),

@@ -54,7 +54,8 @@ sf_response *sf_auth_login(sf_request *req, sf_auth_entry *entry)
         return refusal;
 
     sf_db *db = sf_request_db(req);
-    sf_auth_user user = sf_auth_user_find(db, sf_request_field(req, "email"));
+    sf_auth_user user =
+        sf_auth_user_find(db, sf_request_arena(req), sf_request_field(req, "email"));
     sf_auth_client client = sf_auth_client_of(req, &user);
     if (sf_db_status(db, NULL) != SF_OK)
         return sf_reply_unavailable(req);

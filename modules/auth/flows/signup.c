@@ -41,7 +41,7 @@ sf_response *sf_auth_signup_confirm(sf_request *req, sf_auth_entry *entry)
 
     sf_db_begin(task.db);
     if (sf_auth_user_insert(&task, email, hash)) {
-        sf_auth_user user = sf_auth_user_find(task.db, email);
+        sf_auth_user user = sf_auth_user_find(task.db, task.arena, email);
         sf_auth_audit(req, "signup", email, NULL);
         entry->token = sf_auth_session_open(req, &user, "signup");
     }

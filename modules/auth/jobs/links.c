@@ -21,8 +21,9 @@ sf_response *sf_auth_link_request(sf_request *req, sf_auth_purpose purpose,
 {
     sf_task task = sf_auth_task(req);
     const char *email = sf_request_field(req, "email");
+    const char *unicode = sf_text_email_unicode(task.arena, email);
     const char *key = sf_auth_digest(
-        task.arena, purpose == SF_AUTH_SIGNUP ? mailbox_of(task.arena, email) : email);
+        task.arena, purpose == SF_AUTH_SIGNUP ? mailbox_of(task.arena, unicode) : unicode);
     if (!sf_auth_spend_silently(req, per_recipient, key))
         return NULL;
 
@@ -61,8 +62,9 @@ static sf_status answer(const sf_task *task, const sf_rows *requests, size_t row
     sf_mail mail = {
         .to = sf_rows_text(requests, row, "email"),
         .language = sf_rows_text(requests, row, "language"),
+        .expiresAt = sf_app_now(task->app) + SF_AUTH_LINK_LIFETIME,
     };
-    sf_auth_user user = sf_auth_user_find(task->db, mail.to);
+    sf_auth_user user = sf_auth_user_find(task->db, task->arena, mail.to);
     bool signup = sf_rows_int(requests, row, "purpose") == SF_AUTH_SIGNUP;
 
     if (signup && !user.id)
@@ -70,10 +72,13 @@ static sf_status answer(const sf_task *task, const sf_rows *requests, size_t row
                          sf_auth_link_issue(task, SF_AUTH_SIGNUP, &user), error);
     if (!user.id || user.disabled)
         return SF_OK;
-    if (signup)
+    mail.to = user.email;
+    if (signup) {
+        mail.expiresAt = 0; /* its link has no token */
         return send_mail(task, "mail/signup-taken.txt", mail,
                          sf_arena_printf(task->arena, "%s/reset", sf_app_base_url(task->app)),
                          error);
+    }
     sf_auth_audit_task(task, "reset-asked", user.email, sf_rows_text(requests, row, "address"),
                        NULL);
     return send_mail(task, "mail/reset.txt", mail, sf_auth_link_issue(task, SF_AUTH_RESET, &user),

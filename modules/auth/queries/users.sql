@@ -1,6 +1,7 @@
 -- name: find_user
-SELECT id, password_hash, totp_secret, generation, unlocks, disabled
-FROM auth_users WHERE email = $1
+-- Release 0.1.0 let each spelling of a domain have an account, so the one given comes first.
+SELECT id, email, password_hash, totp_secret, generation, unlocks, disabled
+FROM auth_users WHERE email IN ($1, $2, $3) ORDER BY email = $1 DESC, id LIMIT 1
 
 -- name: list_users
 SELECT email, features, disabled, totp_secret, created_at FROM auth_users ORDER BY email

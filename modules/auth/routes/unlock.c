@@ -3,12 +3,14 @@
 #include "audit.h"
 #include "audit.sql.h"
 #include "throttle.h"
+#include "users.h"
 #include "users.sql.h"
 
 static sf_response *unlock(sf_request *req)
 {
     sf_task task = sf_auth_task(req);
-    const char *email = sf_request_field(req, "email");
+    const char *email =
+        sf_auth_user_find(task.db, task.arena, sf_request_field(req, "email")).email;
     sf_rows *addresses = sf_db_query(task.db, SQL_LATEST_ADDRESSES_OF, email);
 
     sf_db_begin(task.db);
@@ -31,6 +33,7 @@ const sf_route sf_auth_unlock_route = {
     SF_POST("/api/admin/unlock", unlock),
     .summary = "Give an account all of its sign-in budgets back",
     .requireFeatures = SF_NAMES("admin"),
-    .fields = SF_FIELDS({ .name = "email", .type = SF_EMAIL, .required = true }),
+    .fields =
+        SF_FIELDS({ .name = "email", .type = SF_EMAIL, .required = true, .keepSpelling = true }),
     .maxBody = 16384,
 };

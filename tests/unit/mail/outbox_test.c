@@ -41,11 +41,17 @@ static void a_mail_goes_only_if_its_transaction_commits(void **state)
 static void text_never_becomes_a_header_line(void **state)
 {
     site_start(mailing, NULL);
-    assert_int_equal(send_mail((sf_mail){ ADA "\r\nBcc: eve@example.com", "a", "b", NULL }),
-                     SF_INVALID);
-    assert_int_equal(send_mail((sf_mail){ ADA, "a", "b", "de\nBcc: eve@example.com" }), SF_INVALID);
-    assert_int_equal(send_mail((sf_mail){ ADA, "a", "\xff", NULL }), SF_INVALID);
-    assert_int_equal(send_mail((sf_mail){ ADA, "a\r\nBcc: eve@example.com", "b", NULL }), SF_OK);
+    assert_int_equal(
+        send_mail((sf_mail){ .to = ADA "\r\nBcc: eve@example.com", .subject = "a", .body = "b" }),
+        SF_INVALID);
+    assert_int_equal(
+        send_mail((sf_mail){
+            .to = ADA, .subject = "a", .body = "b", .language = "de\nBcc: eve@example.com" }),
+        SF_INVALID);
+    assert_int_equal(send_mail((sf_mail){ .to = ADA, .subject = "a", .body = "\xff" }), SF_INVALID);
+    assert_int_equal(
+        send_mail((sf_mail){ .to = ADA, .subject = "a\r\nBcc: eve@example.com", .body = "b" }),
+        SF_OK);
     assert_null(strstr(sf_test_take_mail(site), "Bcc:"));
     assert_site_refused(mailing, SF_NAMES("SF_MAIL_FROM=The Shop"), "SF_MAIL_FROM");
 }
@@ -66,6 +72,49 @@ static void a_failure_is_retried_ever_more_slowly(void **state)
     assert_non_null(sf_test_take_mail(site));
 }
 
+static void a_mail_is_sent_until_it_expires(void **state)
+{
+    site_start(mailing, NULL);
+    sf_mail mail = greeting;
+    mail.expiresAt = sf_app_now(sf_test_task(site)->app) + 1000;
+    send_mail(mail);
+    mail.expiresAt++;
+    mail.subject = "In time";
+    send_mail(mail);
+    sf_test_advance(site, "1s");
+    assert_has(sf_test_take_mail(site), "In time");
+    assert_null(sf_test_take_mail(site));
+    assert_int_equal(count_of(sf_test_log(site), "given up: it expired"), 1);
+}
+
+static void of_released_mail_only_that_with_a_link_expires(void **state)
+{
+    site_start(mailing, NULL);
+    const sf_task *task = sf_test_task(site);
+    for (const char *const *body =
+             SF_NAMES("/reset/confirm?token=a", "/signup/confirm?token=a", "Receipt");
+         *body; body++)
+        sf_db_query(task->db, "INSERT INTO mail_outbox (message, queued_at) VALUES ($1, $2)",
+                    sf_app_seal(task->app, task->arena, "mail-outbox",
+                                scratch_printf(ADA "\n\ntoken\nHello\n%s", *body)),
+                    sf_app_now(task->app));
+    sf_test_advance(site, "15m");
+    assert_has(sf_test_take_mail(site), "Receipt");
+    assert_null(sf_test_take_mail(site));
+}
+
+static void production_without_a_mail_server_is_warned_of(void **state)
+{
+    const char *folder = scratch_printf("SF_DATA_DIR=%s", scratch_folder());
+    for (int production = 0; production < 2; production++) {
+        test_process *check =
+            process_run(SF_NAMES(BUILD_DIR "/sf-app", "check"),
+                        SF_NAMES(folder, production ? "SF_ENV=production" : NULL), NULL);
+        assert_exit(check, 0);
+        assert_int_equal(count_of(process_errors(check), "SF_MAIL_URL is not set"), production);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -73,6 +122,9 @@ int main(void)
         cmocka_unit_test(a_mail_goes_only_if_its_transaction_commits),
         cmocka_unit_test(text_never_becomes_a_header_line),
         cmocka_unit_test(a_failure_is_retried_ever_more_slowly),
+        cmocka_unit_test(a_mail_is_sent_until_it_expires),
+        cmocka_unit_test(of_released_mail_only_that_with_a_link_expires),
+        cmocka_unit_test(production_without_a_mail_server_is_warned_of),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

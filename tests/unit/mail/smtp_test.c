@@ -1,7 +1,7 @@
 #include "support/site.h"
 #include "support/smtp.h"
 
-#include <sf/mail.h>
+#include "mail/mailer.h"
 
 static const sf_module mailing = { .needs = (const sf_module *const[]){ &sf_mail_module, NULL } };
 
@@ -15,7 +15,8 @@ static void start_mailing(const char *scheme_and_user, int port, const char *set
 static void deliver(const char *to, const char *subject, const char *body)
 {
     const sf_task *task = sf_test_task(site);
-    assert_int_equal(sf_mail_send(task->app, task->db, &(sf_mail){ to, subject, body, NULL }, NULL),
+    assert_int_equal(sf_mail_send(task->app, task->db,
+                                  &(sf_mail){ .to = to, .subject = subject, .body = body }, NULL),
                      SF_OK);
     sf_test_run_jobs(site);
 }
@@ -98,6 +99,41 @@ static void a_dead_server_loses_nothing_and_a_bad_recipient_holds_up_nobody(void
     assert_has(sf_test_log(site), "given up: the mail server said 550");
 }
 
+static void a_password_for_another_machine_needs_verified_tls(void **state)
+{
+    const char *url = "SF_MAIL_URL=smtp://app:hunter2@mail.invalid";
+    assert_site_refused(mailing, SF_NAMES(url, "SF_MAIL_STARTTLS=optional"), "in the clear");
+    site_edition = 1;
+    site_start(mailing, SF_NAMES(url, "SF_MAIL_STARTTLS=off"));
+    site_edition = 2;
+    assert_has(sf_test_log(site), "in the clear");
+}
+
+static void only_a_reply_about_the_message_refuses_it(void **state)
+{
+    const struct {
+        const char *reply;
+        bool to_recipient;
+        sf_mail_outcome outcome;
+    } cases[] = {
+        { "550 5.1.1 User unknown in relay recipient table", true, SF_MAIL_REFUSED },
+        { "550 <sender@example.com> is unknown", true, SF_MAIL_REFUSED },
+        { "552 5.3.4 Message too big", false, SF_MAIL_REFUSED },
+        { "550 5.7.1 message content rejected", false, SF_MAIL_REFUSED },
+        { "550 Sender verify failed", true, SF_MAIL_STALLED },
+        { "550 5.1.0 <a@example.com>: Sender address rejected", true, SF_MAIL_STALLED },
+        { "554 5.7.1 Relay access denied", true, SF_MAIL_STALLED },
+        { "421 4.3.2 Going down", false, SF_MAIL_STALLED },
+        { "552 5.2.2 Mailbox full", true, SF_MAIL_DEFERRED },
+        { "550 Over quota", true, SF_MAIL_DEFERRED },
+        { "554 Transaction failed", false, SF_MAIL_DEFERRED },
+        { "5", false, SF_MAIL_DEFERRED },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        if (sf_smtp_verdict(cases[i].reply, cases[i].to_recipient) != cases[i].outcome)
+            fail_msg("misjudged: %s", cases[i].reply);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +141,8 @@ int main(void)
         cmocka_unit_test(tls_and_starttls_verify_the_server_and_sign_in),
         cmocka_unit_test(required_tls_sends_nothing_in_the_clear),
         cmocka_unit_test(a_dead_server_loses_nothing_and_a_bad_recipient_holds_up_nobody),
+        cmocka_unit_test(a_password_for_another_machine_needs_verified_tls),
+        cmocka_unit_test(only_a_reply_about_the_message_refuses_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,6 +13,7 @@ typedef struct sf_mail {
     const char *subject;
     const char *body;     /* plain UTF-8 text */
     const char *language; /* for Content-Language, or NULL */
+    int64_t expiresAt;    /* by sf_app_now: from then on it is given up, not sent. 0 for never. */
 } sf_mail;
 
 /*

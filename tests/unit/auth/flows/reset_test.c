@@ -29,6 +29,18 @@ static void a_link_lasts_fifteen_minutes(void **state)
     sf_assert_status(confirm_reset(stranger(), late, NEW_PASSWORD), 200);
 }
 
+static void a_link_that_expired_in_the_outbox_is_not_sent(void **state)
+{
+    account_start(NULL);
+    const char *obstacle = scratch_write(sf_app_data_dir(sf_test_task(app)->app), "mail", "");
+    sf_test_post(stranger(), "/api/reset", "email=" ADA);
+    assert_null(sf_test_take_mail(app));
+    sf_test_advance(app, "16m");
+    unlink(obstacle);
+    assert_null(sf_test_take_mail(app));
+    assert_has(sf_test_log(app), "given up: it expired");
+}
+
 static void wrong_tokens_of_any_shape_are_400_and_limited(void **state)
 {
     account_start(NULL);
@@ -124,6 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_link_works_once_and_ends_all_sessions_and_links),
         TEST(a_link_lasts_fifteen_minutes),
+        TEST(a_link_that_expired_in_the_outbox_is_not_sent),
         TEST(wrong_tokens_of_any_shape_are_400_and_limited),
         TEST(asking_is_the_same_work_for_any_email),
         TEST(asking_has_two_layers_and_a_silent_cap_for_each_mailbox),

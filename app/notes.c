@@ -31,5 +31,5 @@ sf_response *notes_form(sf_request *req, bool saved)
 {
     /* A limit refuses before the body is read. Reading it now saves the writer's work. */
     sf_request_field(req, "body");
-    return sf_reply_page(req, 200, "note.html", "{s:b}", "saved", saved);
+    return sf_reply_template(req, 200, "note.html", SF_JSON("saved", saved));
 }

@@ -2,7 +2,7 @@
 
 static sf_response *health(sf_request *req)
 {
-    return sf_reply_json(req, 200, "{s:b}", "ok", true);
+    return sf_reply(req, 200, SF_JSON("ok", true));
 }
 
 /* With no rateLimit, a route is unlimited. */

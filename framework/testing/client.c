@@ -1,7 +1,7 @@
 #include "test.h"
 
 #include "base/arena.h"
-#include "http/json.h"
+#include "json/json.h"
 
 #include <stdlib.h>
 

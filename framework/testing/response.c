@@ -1,6 +1,6 @@
 #include "test.h"
 
-#include "http/json.h"
+#include "json/json.h"
 
 const char *sf_test_header(const sf_test_response *response, const char *name)
 {

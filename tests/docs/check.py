@@ -26,6 +26,16 @@ def examples(*compiler):
                 yield f"{page}:{line}: the example does not compile"
 
 
+def wrong_types(*compiler):
+    """SF_JSON compiles with what JSON can hold, and with nothing else."""
+    command = [*compiler, f"-I{ROOT}/framework/include", "-std=c11", "-w", "-fsyntax-only", "-x", "c", "-"]
+    right = '"a", 1'
+    for arguments in (right, '"a", req', '"a", &(int){1}', '"a", (sf_bytes){0}', "1, 1", '"a"', '"a", 1, "b"'):
+        source = f"#include <sf/sf.h>\nvoid *f(sf_request *req) {{ return sf_reply(req, 200, SF_JSON({arguments})); }}"
+        if (subprocess.run(command, input=source.encode(), capture_output=True).returncode == 0) != (arguments == right):
+            yield f"the compiler misjudges SF_JSON({arguments})"
+
+
 def outside_code(page):
     return BLOCK.sub("", page.read_text("utf-8"))
 
@@ -66,5 +76,5 @@ def settings():
                 yield f"{source}: no page mentions {name}"
 
 
-check = {"examples": examples, "settings": settings, "links": links, "reference": reference}[sys.argv[1]]
+check = {"examples": examples, "settings": settings, "links": links, "reference": reference, "types": wrong_types}[sys.argv[1]]
 sys.exit("\n".join(check(*sys.argv[2:])) or None)

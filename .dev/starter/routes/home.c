@@ -2,7 +2,7 @@
 
 static sf_response *home(sf_request *req)
 {
-    return sf_reply_page(req, 200, "home.html", "{}");
+    return sf_reply_template(req, 200, "home.html", SF_JSON());
 }
 
 const sf_route home_route = { SF_GET("/", home), .page = true };

@@ -5,7 +5,7 @@
 static sf_response *list_users(sf_request *req)
 {
     sf_rows *users = sf_db_query(sf_request_db(req), SQL_LIST_USERS, sf_request_int(req, "after"));
-    return sf_reply_json(req, 200, "{s:O}", "users", sf_rows_json(users));
+    return sf_reply(req, 200, SF_JSON("users", users));
 }
 
 const sf_route admin_users_route = {

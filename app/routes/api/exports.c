@@ -11,7 +11,7 @@ static sf_response *export_notes(sf_request *req)
 
     sf_rows *notes = sf_db_query(sf_request_db(req), SQL_EXPORT_NOTES, user);
     sf_reply_header(req, "Content-Disposition", "attachment; filename=\"notes.json\"");
-    return sf_reply_json(req, 200, "{s:O}", "notes", sf_rows_json(notes));
+    return sf_reply(req, 200, SF_JSON("notes", notes));
 }
 
 const sf_route exports_route = {

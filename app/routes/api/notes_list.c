@@ -3,7 +3,7 @@
 static sf_response *list_notes(sf_request *req)
 {
     notes_batch batch = notes_find(req, sf_request_int(req, "limit"));
-    return sf_reply_json(req, 200, "{s:O, s:O?}", "notes", batch.notes, "next", batch.next);
+    return sf_reply(req, 200, SF_JSON("notes", batch.notes, "next", batch.next));
 }
 
 const sf_route notes_list_route = {

@@ -2,8 +2,8 @@
 
 static sf_response *report(sf_request *req)
 {
-    return sf_reply_json(req, 200, "{s:s, s:s}", "client", sf_request_client(req), "language",
-                         sf_request_language(req));
+    return sf_reply(
+        req, 200, SF_JSON("client", sf_request_client(req), "language", sf_request_language(req)));
 }
 
 /* A client may spend all ten at once, and regains one every six seconds. */

@@ -33,8 +33,7 @@ static sf_response *summarise(sf_request *req)
     int64_t words = shorten(sf_text_trim(summary.arena, sf_request_field(req, "text")), &summary);
 
     sf_limiter_charge(budget, user, words);
-    return sf_reply_json(req, 200, "{s:s, s:I}", "summary", sf_buffer_text(&summary), "words",
-                         (json_int_t)words);
+    return sf_reply(req, 200, SF_JSON("summary", sf_buffer_text(&summary), "words", words));
 }
 
 const sf_route summaries_route = {

@@ -7,8 +7,9 @@ static sf_response *home(sf_request *req)
 {
     sf_limiter *reports = sf_request_limiter(req, &(sf_limit){ REPORTS_LIMIT });
     sf_decision budget = sf_limiter_get(reports, sf_request_client(req));
-    return sf_reply_page(req, 200, "home.html", "{s:I, s:s}", "left", (json_int_t)budget.remaining,
-                         "baseUrl", sf_app_base_url(sf_request_app(req)));
+    return sf_reply_template(
+        req, 200, "home.html",
+        SF_JSON("left", budget.remaining, "baseUrl", sf_app_base_url(sf_request_app(req))));
 }
 
 static sf_response *spend(sf_request *req)

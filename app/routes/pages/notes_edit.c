@@ -10,7 +10,7 @@ static sf_response *edit_note(sf_request *req)
     sf_rows *rows = sf_db_query(sf_request_db(req), SQL_READ_NOTE, sf_request_user(req)->id,
                                 sf_request_int(req, "id"));
     json_t *note = json_array_get(sf_rows_json(rows), 0);
-    return note ? sf_reply_page(req, 200, "note.html", "{s:O, s:b}", "form", note, "saved", true)
+    return note ? sf_reply_template(req, 200, "note.html", SF_JSON("form", note, "saved", true))
                 : no_such_note(req);
 }
 

@@ -3,8 +3,8 @@
 static sf_response *list_notes(sf_request *req)
 {
     notes_batch batch = notes_find(req, 20);
-    return sf_reply_page(req, 200, "notes.html", "{s:O, s:O?}", "notes", batch.notes, "older",
-                         batch.next);
+    return sf_reply_template(req, 200, "notes.html",
+                             SF_JSON("notes", batch.notes, "older", batch.next));
 }
 
 const sf_route notes_list_page = {

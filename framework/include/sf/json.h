@@ -10,7 +10,10 @@ static inline void sf_json_release_(void *value)
     json_decref((json_t *)value);
 }
 
-/* Hands a new value to the arena and returns it, as sf_arena_defer does. Pack it with "O". */
+/*
+ * Hands a new value to the arena and returns it, as sf_arena_defer does. NULL counts as memory that
+ * ran out, so read text with sf_json_parse and not with json_loads.
+ */
 static inline json_t *sf_json_keep(sf_arena *arena, json_t *value)
 {
     return (json_t *)sf_arena_defer(arena, sf_json_release_, value);

@@ -5,13 +5,16 @@
 #ifndef SF_REPLY_H
 #define SF_REPLY_H
 
-#include <sf/db.h>
+#include <sf/data.h>
 
 SF_BEGIN_DECLS
 
+/* JSON, as in `sf_reply(req, 200, SF_JSON("ok", true))`. */
+SF_MUST_USE sf_response *sf_reply(sf_request *req, int status, sf_data data);
+
 /*
- * JSON, from a format and arguments as Jansson's json_pack takes them. "o" is a mistake, since it
- * would free what the request owns: use "O", and give a value of your own to sf_json_keep.
+ * JSON, from a format and arguments as Jansson's json_pack takes them. Prefer sf_reply, since no
+ * compiler checks these. "o" is a mistake, since it would free what the request owns: use "O".
  */
 SF_MUST_USE sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...);
 
@@ -32,11 +35,15 @@ SF_MUST_USE sf_response *sf_reply_download(sf_request *req, const char *filename
 SF_MUST_USE sf_response *sf_reply_redirect(sf_request *req, const char *location);
 
 /*
- * The template `templates/NAME`, with data packed as for sf_reply_json, or none for a NULL format.
+ * The template `templates/NAME`, with an SF_JSON as its data.
  * It also sees `app`, `language`, `languageIs`, `path`, `query`, `signIn` and `user`; and as a
  * route's `form`, the refusal's `status`, `error`, `wait` and `fieldErrors`, and the values sent as
  * `form`.
  */
+SF_MUST_USE sf_response *sf_reply_template(sf_request *req, int status, const char *name,
+                                           sf_data data);
+
+/* The same with data packed as for sf_reply_json, or none for a NULL format. */
 SF_MUST_USE sf_response *sf_reply_page(sf_request *req, int status, const char *name,
                                        const char *format, ...);
 

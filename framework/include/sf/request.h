@@ -87,7 +87,7 @@ bool sf_request_bool(sf_request *req, const char *name);
 /* An SF_UPLOAD field. */
 const sf_upload *sf_request_upload(sf_request *req, const char *name);
 
-/* Any field as JSON, which holds declared members only. Pack it with "O". */
+/* Any field as JSON, which holds declared members only. */
 json_t *sf_request_json(sf_request *req, const char *name);
 
 /* The body as it was sent, such as for checking a signature. Empty if it could not be read. */

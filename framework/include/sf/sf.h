@@ -6,6 +6,7 @@
 #include <sf/arena.h>
 #include <sf/clock.h>
 #include <sf/crypto.h>
+#include <sf/data.h>
 #include <sf/db.h>
 #include <sf/error.h>
 #include <sf/file.h>

@@ -1,8 +1,8 @@
 #include "app/app.h"
 
 #include "base/settings.h"
-#include "http/json.h"
 #include "limit/service.h"
+#include "json/json.h"
 
 #include <unistd.h>
 

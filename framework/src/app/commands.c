@@ -46,7 +46,8 @@ static sf_status openapi(const sf_task *task, sf_error *error)
 {
     const json_t *document =
         sf_describe_openapi(task->arena, &task->app->site, &task->app->dispatcher.table);
-    if (sf_arena_failed(task->arena) || json_dumpf(document, stdout, JSON_INDENT(2)) != 0)
+    if (sf_arena_failed(task->arena) ||
+        json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) != 0)
         return sf_fail(error, SF_FAILED, "cannot write the document");
     putchar('\n');
     return SF_OK;

@@ -17,7 +17,7 @@ static sf_response *readiness(sf_request *req)
 {
     sf_db_query(sf_request_db(req), SQL_FIND_FACT, "secret");
     return sf_app_stopping(sf_request_app(req)) ? sf_reply_unavailable(req)
-                                                : sf_reply_json(req, 200, "{s:b}", "ok", true);
+                                                : sf_reply(req, 200, SF_JSON("ok", true));
 }
 
 static const sf_route static_route = {

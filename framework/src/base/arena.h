@@ -25,6 +25,9 @@ void sf_buffer_vprintf(sf_buffer *buffer, const char *format, va_list args);
 /* Appends a number without the cost of printf. */
 void sf_buffer_add_number(sf_buffer *buffer, uint64_t number);
 
+/* Appends the fewest digits, from 15 up, that read back as the same double. */
+void sf_buffer_add_real(sf_buffer *buffer, double number);
+
 /* Inline, so that a literal costs a few moves. Response heads are built with it. */
 static inline void sf_buffer_add_text(sf_buffer *buffer, const char *text)
 {

@@ -1,6 +1,8 @@
 #include "base/arena.h"
 
+#include <float.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 char *sf_buffer_reserve(sf_buffer *buffer, size_t extra)
 {
@@ -38,6 +40,20 @@ void sf_buffer_add_number(sf_buffer *buffer, uint64_t number)
         number /= 10;
     } while (number);
     sf_buffer_add(buffer, digits + first, sizeof digits - first);
+}
+
+void sf_buffer_add_real(sf_buffer *buffer, double number)
+{
+    char text[32];
+    int digits = DBL_DIG;
+    do
+        snprintf(text, sizeof text, "%.*g", digits, number);
+    while (strtod(text, NULL) != number && digits++ < DBL_DECIMAL_DIG);
+
+    char *comma = strchr(text, ','); /* if the app has called setlocale */
+    if (comma)
+        *comma = '.';
+    sf_buffer_add_text(buffer, text);
 }
 
 void sf_buffer_vprintf(sf_buffer *buffer, const char *format, va_list args)

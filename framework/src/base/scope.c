@@ -62,7 +62,7 @@ void sf_vmistake(sf_arena *arena, const char *format, va_list args)
     sf_scope *scope = sf_arena_scope(arena);
     if (!scope)
         sf_arena_fail(arena);
-    if (sf_arena_failed(arena) || scope->mistake)
+    if (!scope || sf_arena_failed(arena) || scope->mistake)
         return;
 
     char text[MESSAGE_SIZE];

@@ -2,7 +2,7 @@
 
 #include "base/arena.h"
 #include "dispatch/origin.h"
-#include "http/json.h"
+#include "json/json.h"
 
 #include <ctype.h>
 

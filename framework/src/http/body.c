@@ -1,6 +1,6 @@
 #include "base/arena.h"
-#include "http/json.h"
 #include "http/request.h"
+#include "json/json.h"
 
 enum { READ_STEP = 16 << 10 };
 
@@ -54,33 +54,16 @@ sf_bytes sf_request_body(sf_request *req)
     return (sf_bytes){ input->body.data, input->body.size };
 }
 
-/* Jansson has no caps of its own, and its recursion would outgrow a worker's stack. */
 static sf_response *check_json_size(sf_request *req, sf_span text)
 {
-    int depth = 0;
-    int values = 1;
-    bool quoted = false;
-
-    for (size_t i = 0; i < text.size; i++) {
-        char c = text.data[i];
-        if (quoted) {
-            i += c == '\\';
-            quoted = c != '"';
-            continue;
-        }
-        quoted = c == '"';
-        depth += (c == '[' || c == '{') - (c == ']' || c == '}');
-        values += c == ',' || c == '[' || c == '{';
-        if (depth > SF_NESTING_CAP)
-            return sf_reply_error(
-                req, 400, "too_deep",
-                sf_arena_printf(req->arena,
-                                sf_translate(req, "The JSON is nested more than %d levels deep."),
-                                SF_NESTING_CAP));
-        if (values > SF_JSON_VALUE_CAP + 1)
-            return sf_input_too_many(req, SF_JSON_VALUE_CAP);
-    }
-    return NULL;
+    sf_json_excess excess = sf_json_measure(text);
+    if (excess == SF_JSON_TOO_DEEP)
+        return sf_reply_error(
+            req, 400, "too_deep",
+            sf_arena_printf(req->arena,
+                            sf_translate(req, "The JSON is nested more than %d levels deep."),
+                            SF_NESTING_CAP));
+    return excess ? sf_input_too_many(req, SF_JSON_VALUE_CAP) : NULL;
 }
 
 static sf_response *json_refusal(sf_request *req, const json_error_t *error)
@@ -114,7 +97,7 @@ static sf_response *parse_json(sf_request *req, sf_span text, sf_sent *sent)
         return refusal;
 
     json_error_t error;
-    sent->values = sf_json_parse(req->arena, text, &error);
+    sent->values = sf_json_load(req->arena, text, &error);
     if (!sent->values)
         return sf_arena_failed(req->arena) ? sf_response_new(req, 500) : json_refusal(req, &error);
     if (!json_is_object(sent->values))

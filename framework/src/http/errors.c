@@ -1,7 +1,7 @@
 #include "base/arena.h"
-#include "http/json.h"
 #include "http/request.h"
 #include "i18n/text.h"
+#include "json/json.h"
 
 sf_response *sf_response_error(sf_request *req, int status, const char *sentence)
 {

@@ -1,6 +1,6 @@
 /* Walks the declared fields through what was sent: presence, lists and nested objects. */
-#include "http/json.h"
 #include "http/request.h"
+#include "json/json.h"
 
 typedef struct walk {
     sf_request *req;

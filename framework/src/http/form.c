@@ -1,7 +1,7 @@
-#include "http/json.h"
 #include "http/request.h"
 #include "i18n/text.h"
 #include "net/percent.h"
+#include "json/json.h"
 
 sf_response *sf_input_not_text(sf_request *req)
 {

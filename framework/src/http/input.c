@@ -1,8 +1,8 @@
 #include "http/input.h"
 
-#include "http/json.h"
 #include "http/request.h"
 #include "net/percent.h"
+#include "json/json.h"
 
 static bool declares(const sf_route *route, sf_field_source source)
 {

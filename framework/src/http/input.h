@@ -2,15 +2,13 @@
 #ifndef SF_HTTP_INPUT_H
 #define SF_HTTP_INPUT_H
 
-#include "base/span.h"
+#include "json/json.h"
 
 #include <sf/request.h>
 #include <sf/route.h>
 
 enum {
     SF_BODY_CAP = 1 << 20, /* bytes, unless the route says otherwise */
-    SF_NESTING_CAP = 32,
-    SF_JSON_VALUE_CAP = 10000,
     SF_FORM_FIELD_CAP = 1000,
     SF_PARAMETER_CAP = 8
 };

@@ -1,6 +1,6 @@
 #include "base/arena.h"
-#include "http/json.h"
 #include "http/request.h"
+#include "json/json.h"
 
 static const char page_headers[] =
     "Content-Security-Policy: default-src 'none'; style-src 'self'; img-src 'self' data:; "
@@ -75,6 +75,19 @@ void sf_page_draw(sf_request *req, sf_response *response, const char *name, json
     sf_buffer_add_text(&response->headers, page_headers);
 }
 
+sf_response *sf_reply_template(sf_request *req, int status, const char *name, sf_data data)
+{
+    json_t *object = sf_json_make(req->arena, data);
+    if (!name || !json_is_object(object))
+        return sf_request_mistake(req, "a page needs a template's name, and an object as its data");
+
+    sf_response *response = sf_response_new(req, req->redraw ? req->redraw->status : status);
+    if (req->redraw)
+        sf_buffer_add(&response->headers, req->redraw->headers.data, req->redraw->headers.size);
+    sf_page_draw(req, response, name, object);
+    return response;
+}
+
 sf_response *sf_reply_page(sf_request *req, int status, const char *name, const char *format, ...)
 {
     sf_response *mistake = sf_format_check(req, format);
@@ -88,13 +101,5 @@ sf_response *sf_reply_page(sf_request *req, int status, const char *name, const 
     va_end(args);
     if (!data)
         return sf_request_mistake(req, "cannot pack the page's data: %s", error.text);
-    data = sf_json_keep(req->arena, data);
-    if (!name || !json_is_object(data))
-        return sf_request_mistake(req, "a page needs a template's name, and an object as its data");
-
-    sf_response *response = sf_response_new(req, req->redraw ? req->redraw->status : status);
-    if (req->redraw)
-        sf_buffer_add(&response->headers, req->redraw->headers.data, req->redraw->headers.size);
-    sf_page_draw(req, response, name, data);
-    return response;
+    return sf_reply_template(req, status, name, SF_DATA(sf_json_keep(req->arena, data)));
 }

@@ -1,6 +1,6 @@
 #include "base/arena.h"
-#include "http/json.h"
 #include "http/request.h"
+#include "json/json.h"
 
 #include <sf/text.h>
 
@@ -11,6 +11,22 @@ sf_response *sf_format_check(sf_request *req, const char *format)
     return sf_request_mistake(
         req, "the format %s would free a value: use O, and sf_json_keep for one of your own",
         format);
+}
+
+static sf_response *json_response(sf_request *req, int status, const sf_buffer *body)
+{
+    sf_response *response = sf_response_new(req, status);
+    response->type = "application/json";
+    response->body = (sf_bytes){ body->data, body->size };
+    return response;
+}
+
+sf_response *sf_reply(sf_request *req, int status, sf_data data)
+{
+    sf_buffer body = { .arena = req->arena };
+    sf_buffer_reserve(&body, 128);
+    sf_json_write_data(&body, data);
+    return json_response(req, status, &body);
 }
 
 sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...)
@@ -28,11 +44,7 @@ sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...)
     if (!written)
         return sf_request_mistake(req, "cannot pack the JSON format %s: %s",
                                   format ? format : "NULL", error.text);
-
-    sf_response *response = sf_response_new(req, status);
-    response->type = "application/json";
-    response->body = (sf_bytes){ body.data, body.size };
-    return response;
+    return json_response(req, status, &body);
 }
 
 sf_response *sf_reply_row(sf_request *req, int status, const sf_rows *rows)

@@ -4,8 +4,8 @@
 
 #include "base/scope.h"
 #include "db/database.h"
-#include "http/template.h"
 #include "net/client.h"
+#include "template/template.h"
 
 #include <sf/app.h>
 

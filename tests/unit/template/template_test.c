@@ -1,6 +1,6 @@
 #include "base/span.h"
-#include "http/template.h"
 #include "support/process.h"
+#include "template/template.h"
 
 #include <pthread.h>
 

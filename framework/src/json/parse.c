@@ -1,5 +1,7 @@
-/* Jansson's allocator, and the two calls that need it to be ours. */
-#include "http/json.h"
+/* Parsing and packing, and the allocator that both need Jansson to have. */
+#include "json/json.h"
+
+#include "base/status.h"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -57,11 +59,35 @@ void sf_json_set_up(void)
     pthread_once(&once, install);
 }
 
+sf_json_excess sf_json_measure(sf_span text)
+{
+    int depth = 0;
+    int values = 1;
+    bool quoted = false;
+
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.data[i];
+        if (quoted) {
+            i += c == '\\';
+            quoted = c != '"';
+            continue;
+        }
+        quoted = c == '"';
+        depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+        values += c == ',' || c == '[' || c == '{';
+        if (depth > SF_NESTING_CAP)
+            return SF_JSON_TOO_DEEP;
+        if (values > SF_JSON_VALUE_CAP + 1)
+            return SF_JSON_TOO_MANY;
+    }
+    return SF_JSON_FITS;
+}
+
 /*
  * The parser drops characters or aborts when an allocation fails, so it is never told of one: it
  * draws on the arena, and a failure jumps out of it with nothing to free.
  */
-json_t *sf_json_parse(sf_arena *arena, sf_span text, json_error_t *error)
+json_t *sf_json_load(sf_arena *arena, sf_span text, json_error_t *error)
 {
     parse current = { .arena = arena };
     if (setjmp(current.out_of_memory)) {
@@ -73,6 +99,28 @@ json_t *sf_json_parse(sf_arena *arena, sf_span text, json_error_t *error)
         json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, error);
     parsing = NULL;
     return root;
+}
+
+json_t *sf_json_parse(sf_arena *arena, const void *text, size_t size, sf_error *error)
+{
+    sf_span all = text ? sf_span_without_mark((sf_span){ text, size }) : sf_span_of("");
+    if (sf_json_measure(all) != SF_JSON_FITS) {
+        sf_fail(error, SF_INVALID, "the JSON has more than %d levels or %d values", SF_NESTING_CAP,
+                SF_JSON_VALUE_CAP);
+        return NULL;
+    }
+
+    sf_json_set_up();
+    json_error_t fault;
+    const json_t *loaded = sf_json_load(arena, all, &fault);
+    json_t *value = loaded ? sf_json_keep(arena, json_deep_copy(loaded)) : NULL;
+    /* Jansson's own message quotes the text, which may hold a secret. */
+    if (!value && sf_arena_failed(arena))
+        sf_no_memory(error);
+    else if (!value)
+        sf_fail(error, SF_INVALID, "the text is not valid JSON: see line %d, column %d", fault.line,
+                fault.column);
+    return value;
 }
 
 /* The tree lives only as long as this call, so a small one is built on the stack. */

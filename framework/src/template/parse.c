@@ -1,4 +1,4 @@
-#include "http/template_tree.h"
+#include "template/tree.h"
 
 typedef struct parser {
     sf_arena *arena;

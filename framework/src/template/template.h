@@ -1,6 +1,6 @@
 /* Core Mustache, and a `t` section that translates its text. */
-#ifndef SF_HTTP_TEMPLATE_H
-#define SF_HTTP_TEMPLATE_H
+#ifndef SF_TEMPLATE_TEMPLATE_H
+#define SF_TEMPLATE_TEMPLATE_H
 
 #include "i18n/catalogue.h"
 #include <jansson.h>

@@ -1,9 +1,9 @@
 /* A template after parsing. */
-#ifndef SF_HTTP_TEMPLATE_TREE_H
-#define SF_HTTP_TEMPLATE_TREE_H
+#ifndef SF_TEMPLATE_TREE_H
+#define SF_TEMPLATE_TREE_H
 
 #include "base/span.h"
-#include "http/template.h"
+#include "template/template.h"
 
 typedef enum sf_node_kind {
     SF_NODE_LINE,      /* the start of a line, where a partial's indentation goes */

@@ -1,6 +1,6 @@
 #include "base/arena.h"
 #include "base/status.h"
-#include "http/template_tree.h"
+#include "template/tree.h"
 
 typedef struct renderer {
     sf_buffer *out;

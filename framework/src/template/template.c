@@ -1,8 +1,8 @@
 /* Loading templates. Partials and translations are resolved here, so faults show at start-up. */
 #include "base/arena.h"
 #include "base/status.h"
-#include "http/template_tree.h"
 #include "i18n/text.h"
+#include "template/tree.h"
 
 typedef struct loader {
     sf_arena *arena;

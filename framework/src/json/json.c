@@ -1,0 +1,100 @@
+#include "json/json.h"
+
+#include "base/arena.h"
+#include "base/scope.h"
+#include "i18n/text.h"
+
+#include <math.h>
+
+void sf_json_set(sf_arena *arena, json_t *object, const char *name, json_t *value)
+{
+    if (json_object_set_new_nocheck(object, name, value) != 0)
+        sf_arena_fail(arena);
+}
+
+void sf_json_append(sf_arena *arena, json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) != 0)
+        sf_arena_fail(arena);
+}
+
+json_t *sf_json_find(json_t *root, const char *path)
+{
+    json_t *value = json_object_get(root, path);
+    if (value)
+        return value;
+
+    value = root;
+    for (sf_span rest = sf_span_of(path); value && rest.data;) {
+        sf_span step = sf_span_cut(&rest, '.');
+        int64_t index;
+        if (json_is_array(value))
+            value = sf_span_to_int(step, &index) ? json_array_get(value, (size_t)index) : NULL;
+        else
+            value = json_object_getn(value, step.data, step.size);
+    }
+    return value;
+}
+
+const char *sf_data_checked_text(sf_arena *arena, const char *text)
+{
+    if (text && sf_text_is_valid(sf_span_of(text)))
+        return text;
+    sf_mistake(arena, "SF_JSON was given a NULL name, or text that is not UTF-8");
+    return "";
+}
+
+/* These return a new reference, or NULL when memory has run out. */
+
+static json_t *make(sf_arena *arena, sf_data data);
+
+static json_t *make_texts(sf_arena *arena, const char *const *texts)
+{
+    json_t *array = json_array();
+    for (; *texts; texts++)
+        sf_json_append(arena, array, make(arena, SF_DATA(*texts)));
+    return array;
+}
+
+static json_t *make_object(sf_arena *arena, const sf_data *pairs, int64_t count)
+{
+    json_t *object = json_object();
+    for (int64_t i = 0; i < count; i++)
+        sf_json_set(arena, object, sf_data_checked_text(arena, pairs[2 * i].pointer),
+                    make(arena, pairs[2 * i + 1]));
+    return object;
+}
+
+static json_t *make(sf_arena *arena, sf_data data)
+{
+    if (data.kind == SF_DATA_BOOL_)
+        return json_boolean(data.integer);
+    if (data.kind == SF_DATA_INT_)
+        return json_integer(data.integer);
+    if (data.kind == SF_DATA_REAL_ && isfinite(data.real))
+        return json_real(data.real);
+    if (data.kind == SF_DATA_TEXT_)
+        return json_string_nocheck(sf_data_checked_text(arena, data.pointer));
+    if (data.kind == SF_DATA_TEXTS_)
+        return make_texts(arena, data.pointer);
+    if (data.kind == SF_DATA_OBJECT_)
+        return make_object(arena, data.pointer, data.integer);
+    if (data.kind == SF_DATA_JSON_)
+        return json_incref((json_t *)data.pointer);
+    if (data.kind != SF_DATA_NULL_)
+        sf_mistake(arena, SF_DATA_MISFIT);
+    return json_null();
+}
+
+json_t *sf_json_make(sf_arena *arena, sf_data data)
+{
+    return sf_json_keep(arena, make(arena, data));
+}
+
+void sf_json_push(sf_arena *arena, json_t *array, sf_data data)
+{
+    if (json_is_array(array))
+        sf_json_append(arena, array, make(arena, data));
+    else
+        sf_mistake(arena, "sf_json_push needs an array");
+}

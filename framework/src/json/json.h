@@ -1,0 +1,50 @@
+/* Jansson's values in an arena. Each function marks the arena if Jansson runs out of memory. */
+#ifndef SF_JSON_JSON_H
+#define SF_JSON_JSON_H
+
+#include "base/span.h"
+
+#include <sf/data.h>
+#include <stdarg.h>
+
+enum { SF_NESTING_CAP = 32, SF_JSON_VALUE_CAP = 10000 };
+
+/* Installs the allocator that sf_json_load needs. Call it before any thread uses Jansson. */
+void sf_json_set_up(void);
+
+typedef enum sf_json_excess { SF_JSON_FITS, SF_JSON_TOO_DEEP, SF_JSON_TOO_MANY } sf_json_excess;
+
+/* Jansson has no caps of its own, and its recursion would outgrow a worker's stack. */
+sf_json_excess sf_json_measure(sf_span text);
+
+/*
+ * Parses text that sf_json_measure has let pass. The result is in the arena's memory: never change
+ * it, release it or hand it to the app.
+ */
+json_t *sf_json_load(sf_arena *arena, sf_span text, json_error_t *error);
+
+/* These take over the reference to `value`. */
+void sf_json_set(sf_arena *arena, json_t *object, const char *name, json_t *value);
+void sf_json_append(sf_arena *arena, json_t *array, json_t *value);
+
+/* Follows a dotted path such as "notes.0.id". NULL if it leads nowhere. */
+json_t *sf_json_find(json_t *root, const char *path);
+
+/* Appends the value as compact JSON. False if it nests deeper than 128 levels. */
+bool sf_json_write(sf_buffer *out, json_t *value);
+
+/* Appends UTF-8 text as a JSON string. */
+void sf_json_write_text(sf_buffer *out, sf_span text);
+
+#define SF_DATA_MISFIT "SF_JSON was given a void pointer, or a number that JSON cannot hold"
+
+/* Returns the text of an sf_data, or "" and a mistake if it is NULL or not UTF-8. */
+const char *sf_data_checked_text(sf_arena *arena, const char *text);
+
+/* Appends the data as compact JSON, with no tree in between. */
+void sf_json_write_data(sf_buffer *out, sf_data data);
+
+/* json_vpack and sf_json_write in one. */
+bool sf_json_write_packed(sf_buffer *out, const char *format, va_list args, json_error_t *error);
+
+#endif

@@ -1,0 +1,157 @@
+/*
+ * JSON for responses. json_dump keeps a hash table of addresses to find circles, which costs more
+ * than all the rest of a small response; here the cap on depth ends one. It also prints 19.99 as
+ * 19.989999999999998 up to Jansson 2.14, and from 2.14.1 its doubles are not thread-safe.
+ */
+#include "base/arena.h"
+#include "base/scope.h"
+#include "json/json.h"
+
+#include <math.h>
+
+enum { DEPTH_CAP = 128 };
+
+void sf_json_write_text(sf_buffer *out, sf_span text)
+{
+    static const char *const escapes['\\' + 1] = {
+        ['\b'] = "\\b", ['\t'] = "\\t", ['\n'] = "\\n",  ['\f'] = "\\f",
+        ['\r'] = "\\r", ['"'] = "\\\"", ['\\'] = "\\\\",
+    };
+    size_t written = 0;
+    sf_buffer_add_text(out, "\"");
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char c = (unsigned char)text.data[i];
+        if (c >= ' ' && c != '"' && c != '\\')
+            continue;
+        sf_buffer_add(out, text.data + written, i - written);
+        if (escapes[c])
+            sf_buffer_add_text(out, escapes[c]);
+        else
+            sf_buffer_printf(out, "\\u%04X", c);
+        written = i + 1;
+    }
+    sf_buffer_add(out, text.data + written, text.size - written);
+    sf_buffer_add_text(out, "\"");
+}
+
+static void write_integer(sf_buffer *out, int64_t number)
+{
+    sf_buffer_add(out, "-", number < 0);
+    sf_buffer_add_number(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
+}
+
+/* A whole number keeps its ".0", so that a reader which tells the two types apart still can. */
+static void write_real(sf_buffer *out, double number)
+{
+    size_t start = out->size;
+    sf_buffer_add_real(out, number);
+    if (!strpbrk(sf_buffer_text(out) + start, ".e"))
+        sf_buffer_add_text(out, ".0");
+}
+
+static bool write_value(sf_buffer *out, json_t *value, int depth);
+
+static bool write_object(sf_buffer *out, json_t *object, int depth)
+{
+    const char *separator = "";
+    sf_buffer_add_text(out, "{");
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        sf_buffer_add_text(out, separator);
+        sf_json_write_text(out,
+                           (sf_span){ json_object_iter_key(at), json_object_iter_key_len(at) });
+        sf_buffer_add_text(out, ":");
+        if (!write_value(out, json_object_iter_value(at), depth))
+            return false;
+        separator = ",";
+    }
+    sf_buffer_add_text(out, "}");
+    return true;
+}
+
+static bool write_array(sf_buffer *out, json_t *array, int depth)
+{
+    sf_buffer_add_text(out, "[");
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        sf_buffer_add_text(out, i ? "," : "");
+        if (!write_value(out, json_array_get(array, i), depth))
+            return false;
+    }
+    sf_buffer_add_text(out, "]");
+    return true;
+}
+
+static bool write_value(sf_buffer *out, json_t *value, int depth)
+{
+    if (json_is_object(value))
+        return depth < DEPTH_CAP && write_object(out, value, depth + 1);
+    if (json_is_array(value))
+        return depth < DEPTH_CAP && write_array(out, value, depth + 1);
+    if (json_is_string(value))
+        sf_json_write_text(out, (sf_span){ json_string_value(value), json_string_length(value) });
+    else if (json_is_boolean(value))
+        sf_buffer_add_text(out, json_is_true(value) ? "true" : "false");
+    else if (json_is_integer(value))
+        write_integer(out, json_integer_value(value));
+    else if (json_is_real(value))
+        write_real(out, json_real_value(value));
+    else if (value)
+        sf_buffer_add_text(out, "null");
+    else
+        sf_arena_fail(out->arena);
+    return true;
+}
+
+bool sf_json_write(sf_buffer *out, json_t *value)
+{
+    sf_buffer_reserve(out, 128);
+    return write_value(out, value, 0);
+}
+
+static void write_checked_text(sf_buffer *out, const char *text)
+{
+    sf_json_write_text(out, sf_span_of(sf_data_checked_text(out->arena, text)));
+}
+
+static void write_texts(sf_buffer *out, const char *const *texts)
+{
+    sf_buffer_add_text(out, "[");
+    for (size_t i = 0; texts[i]; i++) {
+        sf_buffer_add_text(out, i ? "," : "");
+        write_checked_text(out, texts[i]);
+    }
+    sf_buffer_add_text(out, "]");
+}
+
+static void write_pairs(sf_buffer *out, const sf_data *pairs, int64_t count)
+{
+    sf_buffer_add_text(out, "{");
+    for (int64_t i = 0; i < count; i++) {
+        sf_buffer_add_text(out, i ? "," : "");
+        write_checked_text(out, pairs[2 * i].pointer);
+        sf_buffer_add_text(out, ":");
+        sf_json_write_data(out, pairs[2 * i + 1]);
+    }
+    sf_buffer_add_text(out, "}");
+}
+
+void sf_json_write_data(sf_buffer *out, sf_data data)
+{
+    if (data.kind == SF_DATA_NULL_)
+        sf_buffer_add_text(out, "null");
+    else if (data.kind == SF_DATA_BOOL_)
+        sf_buffer_add_text(out, data.integer ? "true" : "false");
+    else if (data.kind == SF_DATA_INT_)
+        write_integer(out, data.integer);
+    else if (data.kind == SF_DATA_REAL_ && isfinite(data.real))
+        write_real(out, data.real);
+    else if (data.kind == SF_DATA_TEXT_)
+        write_checked_text(out, data.pointer);
+    else if (data.kind == SF_DATA_TEXTS_)
+        write_texts(out, data.pointer);
+    else if (data.kind == SF_DATA_OBJECT_)
+        write_pairs(out, data.pointer, data.integer);
+    else if (data.kind != SF_DATA_JSON_)
+        sf_mistake(out->arena, SF_DATA_MISFIT);
+    else if (!sf_json_write(out, (json_t *)data.pointer))
+        sf_mistake(out->arena, "a JSON value nests too deeply, or contains itself");
+}

@@ -9,7 +9,7 @@ target_link_libraries(steadfast-limiter PUBLIC Threads::Threads PRIVATE steadfas
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM sources ${limiter_sources})
 if(NOT SF_WITH_REDIS)
-  list(FILTER sources EXCLUDE REGEX "/src/(limit/stores/redis|net/stream)[^/]*$")
+  list(FILTER sources EXCLUDE REGEX "/src/(redis/|limit/stores/redis|net/stream|net/lookup)[^/]*$")
 endif()
 if(NOT SF_WITH_POSTGRESQL)
   list(FILTER sources EXCLUDE REGEX "/src/db/postgresql[^/]*$")

@@ -57,7 +57,7 @@ static void start_up_fails_in_words(void **state)
     options.settings =
         SF_NAMES(locales, folder, "SF_METRICS_TOKEN=metrics", "RATE_LIMIT_STRATEGY=sqlite",
                  "SF_TRUSTED_ORIGINS=https://a.example");
-    long nth = 0;
+    long nth = 0, refusals = 0;
     for (bool more = true; more;) {
         sf_error error = { 0 };
         arm(++nth);
@@ -65,9 +65,13 @@ static void start_up_fails_in_words(void **state)
         bool ready = started && sf_app_start(started, &error) == SF_OK;
         more = disarm();
         sf_app_free(started);
-        if (!ready || !more)
-            assert_has(ready ? "memory" : error.message, "memory");
+        if (!ready && !more)
+            fail_msg("start-up failed with all the memory it asked for: %s", error.message);
+        if (!ready)
+            assert_has(error.message, "memory");
+        refusals += !ready;
     }
+    assert_true(refusals > 0);
     print_message("%ld allocations in start-up\n", nth - 1);
 }
 

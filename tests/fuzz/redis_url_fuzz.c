@@ -2,7 +2,7 @@
 
 #include "base/settings.h"
 #include "db/database.h"
-#include "limit/stores/redis_url.h"
+#include "redis/url.h"
 
 /* Neither function connects to anything. */
 static void fuzz(sf_arena *arena, sf_span input)

@@ -28,15 +28,28 @@ static void *keep_logging_in(void *unused)
     return NULL;
 }
 
-static void assert_sign_in_holds(int client)
+static long store_failures(void)
 {
+    return server_metric(server, "sf_limit_store_failures_total");
+}
+
+static void assert_sign_in_holds(int client, bool redis_is_away)
+{
+    long failures = store_failures();
+    bool was_up = server_metric(server, "sf_limit_store_up");
     sf_assert_status(log_in_from(client, RIGHT_LOGIN), 200);
     int checked = 0;
     while (checked < 20 && log_in_from(client, WRONG_LOGIN)->status == 401)
         checked++;
-    /* A busy machine may miss a deadline, and then Redis and the insurance each count five. */
-    assert_in_range(checked, 5, 10);
-    sf_assert_status(log_in_from(client, WRONG_LOGIN), 429);
+    int next = log_in_from(client, WRONG_LOGIN)->status;
+
+    /* Only if a busy machine missed a deadline can Redis and the insurance each count five. */
+    if (!redis_is_away && (!was_up || store_failures() != failures)) {
+        assert_in_range(checked, 5, 10);
+    } else {
+        assert_int_equal(checked, 5);
+        assert_int_equal(next, 429);
+    }
 }
 
 static void await_counting_in_redis(int client)
@@ -52,21 +65,22 @@ static void sign_in_holds_through_every_kind_of_outage(void **state)
     redis = redis_start(NULL, NULL);
     server = server_start_with_ada(
         SF_NAMES("RATE_LIMIT_STRATEGY=redis", redis->setting, "RATE_LIMIT_TRUST_PROXY_DEPTH=1",
-                 "RATE_LIMIT_LOGIN_ACCOUNT_POINTS=1000", "RATE_LIMIT_TIMEOUT=500ms"));
+                 "RATE_LIMIT_LOGIN_ACCOUNT_POINTS=1000", "RATE_LIMIT_TIMEOUT=500ms",
+                 "SF_METRICS_TOKEN=metrics"));
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, keep_logging_in, NULL), 0);
 
     redis_cli(redis, SF_NAMES("SCRIPT", "FLUSH"));
-    assert_sign_in_holds(1);
+    assert_sign_in_holds(1, false);
     await_counting_in_redis(2);
 
     kill(redis->process->pid, SIGSTOP);
-    assert_sign_in_holds(3);
+    assert_sign_in_holds(3, true);
     kill(redis->process->pid, SIGCONT);
     await_counting_in_redis(4);
 
     redis_stop(redis);
-    assert_sign_in_holds(5);
+    assert_sign_in_holds(5, true);
     redis_restart(redis);
     await_counting_in_redis(6);
 
@@ -95,11 +109,50 @@ static void a_node_service_spends_the_same_budget(void **state)
     server_stop(server);
 }
 
+static void a_blocked_client_on_many_connections_is_never_let_in(void **state)
+{
+    redis = redis_start(SF_NAMES("--maxclients", "20"), NULL);
+    server = server_start(NULL, SF_NAMES("RATE_LIMIT_STRATEGY=redis", redis->setting,
+                                         "SF_THREADS=80", "RATE_LIMIT_TIMEOUT=20s"));
+    assert_exit(
+        server_command(server, SF_NAMES("limits", "block", "ping", "127.0.0.1", "1h"), NULL), 0);
+    http_call calls[64];
+    for (size_t i = 0; i < COUNT(calls); i++)
+        calls[i] = (http_call){ .port = server->port,
+                                .request = { .method = "GET", .path = "/api/ping" } };
+
+    /* While Redis holds its replies back, every thread has a decision under way. */
+    redis_cli(redis, SF_NAMES("CLIENT", "PAUSE", "300", "WRITE"));
+    for (int round = 0; round < 5; round++) {
+        http_at_once(calls, COUNT(calls));
+        assert_int_equal(http_count(calls, COUNT(calls), 429), COUNT(calls));
+    }
+    assert_has(redis_cli(redis, SF_NAMES("INFO", "stats")), "rejected_connections:0");
+    server_stop(server);
+    assert_int_equal(count_of(server_log(server), "is unavailable"), 0);
+}
+
+static void a_user_who_cannot_count_the_smooth_limits_stops_start_up(void **state)
+{
+    redis = redis_start(NULL, NULL);
+    redis_cli(redis, SF_NAMES("ACL", "SETUSER", "app", "on", ">secret", "~*", "+@read", "+@write",
+                              "+@scripting"));
+    const char *url = scratch_printf("REDIS_URL=redis://app:secret@127.0.0.1:%d", redis->port);
+    test_process *refused =
+        server_launch(NULL, SF_NAMES("RATE_LIMIT_STRATEGY=redis", url, "RATE_LIMIT_TIMEOUT=20s"),
+                      NULL)
+            ->process;
+    assert_exit(refused, 1);
+    assert_has(process_errors(refused), "TIME was refused");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sign_in_holds_through_every_kind_of_outage),
         cmocka_unit_test(a_node_service_spends_the_same_budget),
+        cmocka_unit_test(a_blocked_client_on_many_connections_is_never_let_in),
+        cmocka_unit_test(a_user_who_cannot_count_the_smooth_limits_stops_start_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* Two processes on one store. */
+/* Counts that are shared: by processes on one store, and by clients without a key of their own. */
 #include "support/redis.h"
 #include "support/support.h"
 
@@ -52,11 +52,56 @@ static void on_redis_exactly_five_of_fifty_are_checked(void **state)
     share_one_count("RATE_LIMIT_STRATEGY=redis", redis_start(NULL, NULL)->setting);
 }
 
+static void four_busy_processes_on_sqlite_count_exactly(void **state)
+{
+    const char *const *settings =
+        SF_NAMES("RATE_LIMIT_STRATEGY=sqlite", "RATE_LIMIT_TIMEOUT=2s",
+                 "RATE_LIMIT_PING_POINTS=500", "RATE_LIMIT_PING_DURATION=1000d");
+    test_server *servers[4] = { server_start(NULL, settings) };
+    for (size_t i = 1; i < COUNT(servers); i++)
+        servers[i] = server_start(servers[0]->data_dir, settings);
+
+    http_call calls[64];
+    size_t allowed = 0, refused = 0;
+    for (size_t i = 0; i < COUNT(calls); i++)
+        calls[i] = (http_call){ .port = servers[i % 4]->port,
+                                .request = { .method = "GET", .path = "/api/ping" } };
+    for (int round = 0; round < 10; round++) {
+        http_at_once(calls, COUNT(calls));
+        allowed += http_count(calls, COUNT(calls), 200);
+        refused += http_count(calls, COUNT(calls), 429);
+    }
+    assert_int_equal(allowed, 500);
+    assert_int_equal(refused, 140);
+    for (size_t i = 0; i < COUNT(servers); i++)
+        server_stop(servers[i]);
+}
+
+static void a_bucket_that_strangers_share_shows_in_the_log_and_the_metrics(void **state)
+{
+    test_server *server =
+        server_start(NULL, SF_NAMES("RATE_LIMIT_MAX_KEYS=1", "RATE_LIMIT_PING_POINTS=1",
+                                    "RATE_LIMIT_PING_DURATION=1h", "RATE_LIMIT_TRUST_PROXY_DEPTH=1",
+                                    "SF_METRICS_TOKEN=metrics"));
+    http_get(server->port, "/api/ping", SF_NAMES("X-Forwarded-For: 203.0.113.7"));
+    assert_int_equal(server_metric(server, "sf_limit_overflow_total"), 0);
+    for (int i = 0; i < 30; i++)
+        http_get(server->port, "/api/ping", NULL);
+    assert_int_equal(server_metric(server, "sf_limit_overflow_total"), 30);
+    /* The three requests for metrics have no address either. */
+    assert_in_range(server_metric(server, "sf_limit_global_requests_total"), 30, 33);
+    server_stop(server);
+    assert_int_equal(count_of(server_log(server), "Raise RATE_LIMIT_MAX_KEYS"), 1);
+    assert_int_equal(count_of(server_log(server), "Most requests have no client address"), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(on_sqlite_exactly_five_of_fifty_are_checked),
         cmocka_unit_test(on_redis_exactly_five_of_fifty_are_checked),
+        cmocka_unit_test(four_busy_processes_on_sqlite_count_exactly),
+        cmocka_unit_test(a_bucket_that_strangers_share_shows_in_the_log_and_the_metrics),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -48,6 +48,7 @@ typedef struct sf_decision {
     int64_t remaining; /* points left */
     int64_t waitMs;    /* fixed window: until the key expires; smooth: until the next call */
     sf_status status;  /* if not SF_OK, nothing was counted and `allowed` is false */
+    int64_t refillMs; /* fixed window: as `waitMs`; smooth: until `remaining` grows, or 0 if full */
 } sf_decision;
 
 typedef struct sf_limit_options {
@@ -55,7 +56,7 @@ typedef struct sf_limit_options {
     size_t maxKeys;        /* of the memory store; 0 for 1,000,000 */
     int64_t timeoutMs;     /* how long `store` may take; 0 for 100 */
     const sf_clock *clock; /* must outlive the service */
-    sf_log_sink log;       /* hears of outages and log-only refusals */
+    sf_log_sink log;       /* hears of outages, a full memory store and log-only refusals */
 } sf_limit_options;
 
 /*

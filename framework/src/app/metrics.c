@@ -2,6 +2,7 @@
 #include "app/app.h"
 
 #include "limit/service.h"
+#include "net/client.h"
 
 #include <inttypes.h>
 #include <sf/crypto.h>
@@ -52,6 +53,9 @@ static void add_limits(sf_metrics *metrics, sf_limit_service *limits)
                      store.healthy);
     sf_metrics_counter(metrics, "sf_limit_store_failures_total",
                        "Calls to the limit store that failed.", store.failures);
+    sf_metrics_counter(metrics, "sf_limit_overflow_total",
+                       "Calls that shared one budget because the memory store was full.",
+                       store.overflows);
 }
 
 static sf_response *scrape(sf_request *req)
@@ -63,6 +67,9 @@ static sf_response *scrape(sf_request *req)
     sf_metrics metrics = { .text.arena = sf_request_arena(req) };
     sf_traffic_write(app->dispatcher.traffic, &metrics.text);
     add_limits(&metrics, app->site.limits);
+    sf_metrics_counter(&metrics, "sf_limit_global_requests_total",
+                       "Requests that had no client address, and so shared one key.",
+                       sf_client_global_requests(app->site.client_rules));
     for (size_t i = 0; app->site.modules[i]; i++)
         if (app->site.modules[i]->metrics)
             app->site.modules[i]->metrics(&metrics, app->states[i]);

@@ -17,7 +17,7 @@ static void add_ietf_headers(sf_request *req, const sf_policy *policy, sf_decisi
                      "RateLimit-Policy: \"%s\";q=%" PRId64 ";w=%" PRId64 "\r\n"
                      "RateLimit: \"%s\";r=%" PRId64 ";t=%" PRId64 "\r\n",
                      policy->prefix, policy->points, whole_seconds(policy->window_ms),
-                     policy->prefix, decision.remaining, whole_seconds(decision.waitMs));
+                     policy->prefix, decision.remaining, whole_seconds(decision.refillMs));
 }
 
 static sf_response *too_many(sf_request *req, const sf_policy *policy, sf_decision decision)

@@ -87,7 +87,7 @@ static sf_status choose_store(sf_limit_service *service, const sf_limit_setup *s
 
     int strategy = sf_setting_choice(setup->settings, "RATE_LIMIT_STRATEGY", MEMORY, names);
     const char *file = sf_setting_text(setup->settings, "RATE_LIMIT_DATABASE", NULL);
-    link->keeps_time = strategy < BUILT_IN;
+    link->built_in = strategy < BUILT_IN;
     switch (strategy) {
     case MEMORY:
         return SF_OK;
@@ -99,6 +99,7 @@ static sf_status choose_store(sf_limit_service *service, const sf_limit_setup *s
         break;
     case REDIS:
 #ifdef SF_WITH_REDIS
+        link->tried_at_start = true;
         link->store =
             sf_redis_store(service->arena, sf_setting_text(setup->settings, "REDIS_URL", NULL),
                            link->timeout_ms, error);

@@ -41,6 +41,7 @@ void sf_fixed_step(sf_step *step, sf_record *record, int64_t now)
         .found = record->expires > now,
         .remaining = left > 0 ? left : 0,
         .waitMs = record->expires - now,
+        .refillMs = record->expires - now,
     };
 }
 

@@ -43,6 +43,8 @@ struct sf_limit_service {
     sf_link link;
     bool refuses_by_default;
     bool off;
+    _Atomic int64_t overflows;
+    _Atomic int64_t overflow_warning_at; /* the earliest time for the next one */
 
     /* Set by sf_limit_service_configure alone, so that the rest links without it. */
     sf_arena *arena; /* holds a built-in store */

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+enum { OVERFLOW_WARNING_MS = 60000 };
+
 static sf_tally_stripe *own_stripe(sf_limiter *limiter)
 {
     static atomic_uint threads;
@@ -32,6 +34,20 @@ static void log_refusal(sf_limiter *limiter)
                      limiter->policy.prefix, skipped + 1, skipped ? "s" : "");
 }
 
+static void note_overflow(sf_limiter *limiter)
+{
+    sf_limit_service *service = limiter->service;
+    int64_t now = sf_clock_monotonic(service->link.clock);
+    int64_t due = service->overflow_warning_at;
+    service->overflows++;
+    if (now >= due && atomic_compare_exchange_strong(&service->overflow_warning_at, &due,
+                                                     now + OVERFLOW_WARNING_MS))
+        sf_limit_log(service->link.log, SF_LOG_WARN,
+                     "The memory store is full of keys that are at their limits, so new clients of "
+                     "\"%s\" share one budget. Raise RATE_LIMIT_MAX_KEYS.",
+                     limiter->policy.prefix);
+}
+
 static void run(sf_limiter *limiter, const char *key, sf_step *step)
 {
     sf_limit_service *service = limiter->service;
@@ -43,7 +59,8 @@ static void run(sf_limiter *limiter, const char *key, sf_step *step)
             return;
         }
     }
-    sf_memory_update(service->memory, &limiter->memory, key, step);
+    if (!sf_memory_update(service->memory, &limiter->memory, key, step))
+        note_overflow(limiter);
 }
 
 static sf_decision decide(sf_limiter *limiter, const char *key, sf_operation operation,

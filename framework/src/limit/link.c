@@ -2,12 +2,13 @@
 
 #include "base/clock.h"
 #include "base/logger.h"
+#include "base/status.h"
 #include "crypto/siphash.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { KEY_MAX = 512 };
+enum { KEY_MAX = 512, LOST_WAITS_AN_OUTAGE = 3 };
 
 _Static_assert(SF_NAMESPACE_MAX + SF_PREFIX_MAX + KEY_MAX + 2 <= SF_STORE_KEY_MAX, "keys must fit");
 
@@ -47,11 +48,74 @@ static bool claim_the_retry(sf_link *link)
     return now >= due && atomic_compare_exchange_strong(&link->retry_at, &due, now + SF_RETRY_MS);
 }
 
+/* A long key gives way to its digest, so that a client cannot fill the store with a few. */
+static void name_key(char *out, const sf_link *link, const char *prefix, const char *key)
+{
+    out = stpcpy(stpcpy(out, link->key_namespace), ":");
+    out = stpcpy(stpcpy(out, prefix), ":");
+    if (strnlen(key, KEY_MAX + 1) <= KEY_MAX)
+        stpcpy(out, key);
+    else
+        sf_digest_text(key, stpcpy(out, "sha256:"));
+}
+
+static sf_status run(const sf_link *link, const char *key, sf_step *step, sf_error *cause)
+{
+    char name[SF_STORE_KEY_MAX + 1];
+    name_key(name, link, step->policy->prefix, key);
+    step->clock = link->clock;
+    step->timeout_ms = link->timeout_ms;
+    step->decision.status = SF_FAILED;
+    SF_TRY(link->store->update(link->store->data, name, step, cause));
+    return step->decision.status == SF_OK
+               ? SF_OK
+               : sf_fail(cause, SF_FAILED, "its update did not call sf_step_apply");
+}
+
+/*
+ * Counts, blocks, reads and deletes a key that belongs to no limit. A store that is full or
+ * read-only still answers a step that writes nothing, so a client's step does not show it is well.
+ */
+static sf_status try_steps(const sf_link *link, bool smooth, sf_error *cause)
+{
+    static const sf_operation operations[] = { SF_FORGET, SF_CONSUME, SF_CONSUME, SF_READ,
+                                               SF_FORGET };
+    const sf_policy policy = { .prefix = "sf_trial",
+                               .smooth = smooth,
+                               .points = 1,
+                               .window_ms = 1000,
+                               .block_ms = smooth ? 0 : 1000,
+                               .one.ms = 1000 };
+    for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
+        sf_step step = { .policy = &policy, .operation = operations[i], .amount = 1 };
+        SF_TRY(run(link, smooth ? "smooth" : "fixed", &step, cause));
+    }
+    return SF_OK;
+}
+
+static sf_status try_algorithms_in_use(const sf_link *link, sf_error *cause)
+{
+    SF_TRY(try_steps(link, false, cause));
+    return link->smooth ? try_steps(link, true, cause) : SF_OK;
+}
+
+static sf_status try_at_start(const sf_link *link, sf_error *cause)
+{
+    SF_TRY(try_algorithms_in_use(link, cause));
+    if (!link->smooth && try_steps(link, true, cause) == SF_INVALID)
+        sf_limit_log(link->log, SF_LOG_WARN,
+                     "The rate limit store \"%s\" could not count a smooth limit: %s",
+                     link->store->name, cause->message);
+    return SF_OK;
+}
+
 sf_status sf_link_open(sf_link *link, sf_error *error)
 {
     const sf_store *store = link->store;
     sf_error cause = { 0 };
     sf_status status = store->check ? store->check(store->data, &cause) : SF_OK;
+    if (status == SF_OK && link->tried_at_start)
+        status = try_at_start(link, &cause);
     if (status == SF_UNAVAILABLE)
         note_failure(link, cause.message);
     else if (status != SF_OK)
@@ -67,38 +131,39 @@ void sf_link_close(sf_link *link)
         link->store->close(link->store->data);
 }
 
-/* A long key gives way to its digest, so that a client cannot fill the store with a few. */
-static void name_key(char *out, const sf_link *link, const char *prefix, const char *key)
+/* Threads that waited together count as one wait. `before` is the count when this one began. */
+static void note_lost_wait(sf_link *link, int before, const char *cause)
 {
-    out = stpcpy(stpcpy(out, link->key_namespace), ":");
-    out = stpcpy(stpcpy(out, prefix), ":");
-    if (strnlen(key, KEY_MAX + 1) <= KEY_MAX)
-        stpcpy(out, key);
+    int seen = before;
+    if (atomic_compare_exchange_strong(&link->lost_waits, &seen, before + 1) &&
+        before + 1 >= LOST_WAITS_AN_OUTAGE)
+        note_failure(link, cause);
     else
-        sf_digest_text(key, stpcpy(out, "sha256:"));
+        link->failures++;
 }
 
 bool sf_link_update(sf_link *link, const char *key, sf_step *step)
 {
+    if (step->policy->smooth && !link->smooth)
+        link->smooth = true;
     bool retrying = link->down;
     if (retrying && !claim_the_retry(link))
         return false;
 
-    char name[SF_STORE_KEY_MAX + 1];
     sf_error cause = { 0 };
-    name_key(name, link, step->policy->prefix, key);
-    step->clock = link->clock;
-    step->timeout_ms = link->timeout_ms;
-    step->decision.status = SF_FAILED;
-
+    int lost_waits = link->lost_waits;
     int64_t start = sf_clock_monotonic(link->clock);
-    sf_status status = link->store->update(link->store->data, name, step, &cause);
-    if (status == SF_OK && step->decision.status != SF_OK)
-        status = sf_fail(&cause, SF_FAILED, "its update did not call sf_step_apply");
+    sf_status status = retrying && link->built_in ? try_algorithms_in_use(link, &cause) : SF_OK;
+    if (status == SF_OK)
+        status = run(link, key, step, &cause);
+    if (status == SF_OK && link->lost_waits)
+        link->lost_waits = 0;
 
-    if (status != SF_OK)
+    if (status != SF_OK && step->lost_wait)
+        note_lost_wait(link, lost_waits, cause.message);
+    else if (status != SF_OK)
         note_failure(link, cause.message);
-    else if (!link->keeps_time && sf_clock_monotonic(link->clock) - start > link->timeout_ms)
+    else if (!link->built_in && sf_clock_monotonic(link->clock) - start > link->timeout_ms)
         note_failure(link, "it answered after its deadline");
     else if (retrying)
         note_recovery(link);

@@ -12,17 +12,20 @@ typedef struct sf_link {
     const sf_store *store;
     const char *key_namespace; /* the first part of every key */
     int64_t timeout_ms;
-    bool keeps_time; /* the store gives up at the deadline, so a late answer is no fault of its */
+    bool built_in;       /* it gives up at the deadline by itself, and may be given trial steps */
+    bool tried_at_start; /* its `check` cannot tell whether it will run a step */
     const sf_clock *clock;
     sf_log_sink log;
 
     bool opened;
+    atomic_bool smooth; /* smooth limits are known to use it */
     atomic_bool down;
+    atomic_int lost_waits; /* one after another, with no success between them */
     _Atomic int64_t retry_at;
     _Atomic int64_t failures;
 } sf_link;
 
-/* Checks the store. One that is merely away is an outage, and no failure. */
+/* Checks the store, once `smooth` is set. One that is merely away is an outage, and no failure. */
 sf_status sf_link_open(sf_link *link, sf_error *error);
 
 void sf_link_close(sf_link *link);

@@ -35,6 +35,9 @@ sf_status sf_limit_service_start(sf_limit_service *service, sf_error *error)
         return SF_OK;
     if (!store->name || !store->update)
         return sf_fail(error, SF_INVALID, "a rate limit store needs a name and an update function");
+    for (const sf_limiter *each = service->first; each; each = each->next)
+        if (each->policy.smooth && each->policy.enabled)
+            service->link.smooth = true;
     return sf_link_open(&service->link, error);
 }
 
@@ -69,7 +72,8 @@ sf_store_report sf_limit_service_report(sf_limit_service *service)
     return (sf_store_report){ .name = link->store ? link->store->name : "memory",
                               .shared = link->store != NULL,
                               .healthy = !link->down,
-                              .failures = link->failures };
+                              .failures = link->failures,
+                              .overflows = service->overflows };
 }
 
 sf_limiter *sf_limit_service_next(sf_limit_service *service, const sf_limiter *previous)

@@ -30,6 +30,8 @@ typedef struct sf_store_report {
     bool shared;  /* other processes see its counts */
     bool healthy; /* false during an outage */
     int64_t failures;
+    int64_t
+        overflows; /* steps that went to a shared bucket, since memory had no room for the key */
 } sf_store_report;
 
 sf_store_report sf_limit_service_report(sf_limit_service *service);

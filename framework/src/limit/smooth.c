@@ -44,11 +44,24 @@ static sf_debt debt_in(const sf_policy *policy, const sf_record *record, int64_t
     return (sf_debt){ record->expires - now, record->count < policy->points ? record->count : 0 };
 }
 
+/* The points that a debt of at most one window leaves, times the window. */
+static int64_t credit(const sf_policy *policy, sf_debt debt)
+{
+    return (policy->window_ms - debt.ms) * policy->points + debt.slack;
+}
+
 static int64_t remaining(const sf_policy *policy, sf_debt debt)
 {
-    if (debt.ms > policy->window_ms)
-        return 0;
-    return ((policy->window_ms - debt.ms) * policy->points + debt.slack) / policy->window_ms;
+    return debt.ms > policy->window_ms ? 0 : credit(policy, debt) / policy->window_ms;
+}
+
+/* How long until `remaining` grows. */
+static int64_t refill_ms(const sf_policy *policy, sf_debt debt)
+{
+    if (!debt.ms || debt.ms > policy->window_ms)
+        return minus(policy, debt, policy->tolerated).ms;
+    int64_t lacking = policy->window_ms - credit(policy, debt) % policy->window_ms;
+    return (lacking - 1) / policy->points + 1;
 }
 
 void sf_smooth_step(sf_step *step, sf_record *record, int64_t now)
@@ -88,6 +101,7 @@ void sf_smooth_step(sf_step *step, sf_record *record, int64_t now)
         .found = debt.ms > 0,
         .remaining = remaining(policy, debt),
         .waitMs = wait,
+        .refillMs = refill_ms(policy, debt),
     };
 }
 

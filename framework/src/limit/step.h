@@ -29,6 +29,7 @@ struct sf_step {
     const sf_clock *clock;
     int64_t timeout_ms;
     sf_decision decision; /* of the last run */
+    bool lost_wait;       /* the store failed only because others held it for too long */
 };
 
 /* The record of a fixed window holds the points spent and the window's end. */

@@ -8,7 +8,18 @@ typedef struct range_list {
     size_t count;
 } range_list;
 
+/* By how many the requests without an address must outnumber the others to earn a warning. */
+enum { GLOBAL_LEAD_MAX = 20 };
+
+typedef struct global_watch {
+    const sf_logger *logger;
+    _Atomic int64_t requests;
+    atomic_int lead; /* from 0 to about GLOBAL_LEAD_MAX, so a sound site only ever reads it */
+    atomic_bool warned;
+} global_watch;
+
 struct sf_client_rules {
+    global_watch *global;
     int64_t depth;
     range_list proxies;
     range_list allowlist;
@@ -48,10 +59,13 @@ sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
                                       const sf_logger *logger, sf_error *error)
 {
     sf_client_rules *rules = sf_arena_alloc(arena, sizeof *rules);
-    if (!rules) {
+    global_watch *global = sf_arena_alloc(arena, sizeof *global);
+    if (!rules || !global) {
         sf_no_memory(error);
         return NULL;
     }
+    global->logger = logger;
+    rules->global = global;
     if (read_ranges(arena, settings, "RATE_LIMIT_TRUST_PROXY", &rules->proxies, error) != SF_OK ||
         read_ranges(arena, settings, "RATE_LIMIT_ALLOWLIST", &rules->allowlist, error) != SF_OK)
         return NULL;
@@ -116,6 +130,31 @@ static bool find_past_proxies(const range_list *proxies, sf_span peer, sf_span c
     return true;
 }
 
+static void note_global(const sf_client_rules *rules)
+{
+    global_watch *global = rules->global;
+    global->requests++;
+    if (global->lead < GLOBAL_LEAD_MAX)
+        global->lead++;
+    else if (!atomic_exchange(&global->warned, true))
+        sf_logger_printf(
+            global->logger, SF_LOG_WARN,
+            "Most requests have no client address, so they share the one rate limit "
+            "key \"global\". Check that %s fits the X-Forwarded-For that the proxy sends.",
+            rules->depth ? "RATE_LIMIT_TRUST_PROXY_DEPTH" : "RATE_LIMIT_TRUST_PROXY");
+}
+
+static void note_address(global_watch *global)
+{
+    if (global->lead > 0 && --global->lead <= 0)
+        global->warned = false;
+}
+
+int64_t sf_client_global_requests(const sf_client_rules *rules)
+{
+    return rules->global->requests;
+}
+
 void sf_client_identify(const sf_client_rules *rules, const char *peer, const char *forwarded_for,
                         sf_client *client)
 {
@@ -128,5 +167,8 @@ void sf_client_identify(const sf_client_rules *rules, const char *peer, const ch
     if (found) {
         sf_address_key(&address, client->key);
         client->allowlisted = is_listed(&rules->allowlist, &address);
+        note_address(rules->global);
+    } else {
+        note_global(rules);
     }
 }

@@ -15,7 +15,7 @@ typedef struct sf_client {
 
 /*
  * Reads RATE_LIMIT_TRUST_PROXY_DEPTH, RATE_LIMIT_TRUST_PROXY and RATE_LIMIT_ALLOWLIST. The arena
- * owns the result, which is NULL on failure.
+ * owns the result, which is NULL on failure. `logger` must outlive it.
  */
 sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
                                       const sf_logger *logger, sf_error *error);
@@ -23,7 +23,13 @@ sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
 /* Whether X-Forwarded-For is ever believed. */
 bool sf_client_rules_trust_proxy(const sf_client_rules *rules);
 
-/* `forwarded_for` is all of that header's lines joined by commas, or NULL. */
+/* How many requests have been given the key "global". */
+int64_t sf_client_global_requests(const sf_client_rules *rules);
+
+/*
+ * `forwarded_for` is all of that header's lines joined by commas, or NULL. Call it once for a
+ * request: it warns when most of them come out as "global".
+ */
 void sf_client_identify(const sf_client_rules *rules, const char *peer, const char *forwarded_for,
                         sf_client *client);
 

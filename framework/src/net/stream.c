@@ -4,7 +4,6 @@
 #include "base/status.h"
 
 #include <errno.h>
-#include <netdb.h>
 #include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -40,9 +39,8 @@ static int await(const sf_stream *stream, short events)
 
 static sf_status outcome(sf_stream *stream, int code, sf_error *error)
 {
-    char text[128];
     stream->closed = code == ECONNRESET || code == EPIPE;
-    return code ? sf_fail(error, SF_UNAVAILABLE, "%s", strerror_r(code, text, sizeof text)) : SF_OK;
+    return code ? sf_fail(error, SF_UNAVAILABLE, "%s", strerror(code)) : SF_OK;
 }
 
 static sf_status send_all(sf_stream *stream, const char *data, size_t size, sf_error *error)
@@ -148,34 +146,37 @@ static int connect_to(sf_stream *stream, const struct addrinfo *address)
     return code;
 }
 
-static sf_status dial(sf_stream *stream, const char *host, int port, sf_error *error)
+sf_status sf_peer_look_up(sf_peer *peer, int64_t timeout_ms, sf_error *error)
 {
-    char service[8];
-    struct addrinfo *addresses;
-    snprintf(service, sizeof service, "%d", port);
-    int code =
-        getaddrinfo(host, service, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &addresses);
-    if (code)
-        return sf_fail(error, SF_UNAVAILABLE, "%s", gai_strerror(code));
-
-    code = EHOSTUNREACH;
-    for (const struct addrinfo *each = addresses; each && code; each = each->ai_next)
-        code = connect_to(stream, each);
-    freeaddrinfo(addresses);
-    return outcome(stream, code, error);
+    if (!peer->lookup)
+        SF_TRY(sf_lookup_start(&peer->lookup, peer->host, peer->port, error));
+    return sf_lookup_await(peer->lookup, timeout_ms)
+               ? SF_OK
+               : sf_fail(error, SF_UNAVAILABLE, "looking up its name timed out");
 }
 
-sf_status sf_stream_open(sf_stream **out, const char *host, int port, sf_tls *tls,
-                         int64_t timeout_ms, sf_error *error)
+static sf_status dial(sf_stream *stream, sf_peer *peer, sf_error *error)
+{
+    SF_TRY(sf_peer_look_up(peer, peer->timeout_ms, error));
+    sf_status status = SF_UNAVAILABLE;
+    for (const struct addrinfo *each = sf_lookup_addresses(peer->lookup, error);
+         each && status != SF_OK; each = each->ai_next)
+        status = outcome(stream, connect_to(stream, each), error);
+    sf_lookup_release(peer->lookup);
+    peer->lookup = NULL;
+    return status;
+}
+
+sf_status sf_stream_open(sf_stream **out, sf_peer *peer, sf_error *error)
 {
     sf_stream *stream = malloc(sizeof *stream);
     if (!stream)
         return sf_no_memory(error);
-    *stream = (sf_stream){ .socket = -1, .timeout_ms = timeout_ms };
+    *stream = (sf_stream){ .socket = -1, .timeout_ms = peer->timeout_ms };
 
-    sf_status status = dial(stream, host, port, error);
-    if (status == SF_OK && tls)
-        status = shake_hands(stream, tls, host, error);
+    sf_status status = dial(stream, peer, error);
+    if (status == SF_OK && peer->tls)
+        status = shake_hands(stream, peer->tls, peer->host, error);
     if (status == SF_OK)
         *out = stream;
     else

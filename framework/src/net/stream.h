@@ -2,6 +2,8 @@
 #ifndef SF_NET_STREAM_H
 #define SF_NET_STREAM_H
 
+#include "net/lookup.h"
+
 #include <sf/arena.h>
 #include <sf/error.h>
 
@@ -11,12 +13,23 @@ typedef struct ssl_ctx_st sf_tls;
 /* Loads the certificates that OpenSSL trusts. The arena owns the result; NULL on failure. */
 sf_tls *sf_tls_prepare(sf_arena *arena, sf_error *error);
 
+/* Where streams go. One thread at a time may use it, and its owner releases `lookup` at the end. */
+typedef struct sf_peer {
+    const char *host;
+    int port;
+    sf_tls *tls; /* NULL for plain TCP */
+    int64_t timeout_ms;
+    sf_lookup *lookup; /* one that outlasts a timeout is kept, and serves the next attempt */
+} sf_peer;
+
+/* Waits for the lookup of the host, which the next sf_stream_open uses. */
+sf_status sf_peer_look_up(sf_peer *peer, int64_t timeout_ms, sf_error *error);
+
 /*
- * Connects, with TLS unless `tls` is NULL. Connecting, shaking hands, and each write with the reads
- * that follow it may take `timeout_ms`. SF_INVALID if the certificate is not good for `host`.
+ * Connects. Looking up the host, connecting, shaking hands, and each write with the reads that
+ * follow it may take the peer's timeout. SF_INVALID if the certificate is not good for the host.
  */
-sf_status sf_stream_open(sf_stream **out, const char *host, int port, sf_tls *tls,
-                         int64_t timeout_ms, sf_error *error);
+sf_status sf_stream_open(sf_stream **out, sf_peer *peer, sf_error *error);
 
 /* Takes NULL. */
 void sf_stream_close(sf_stream *stream);

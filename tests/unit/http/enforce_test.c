@@ -116,6 +116,7 @@ static void ietf_fields_come_on_request(void **state)
     const sf_test_response *allowed = sf_test_get(visitor, "/hand");
     sf_assert_header(allowed, "RateLimit-Policy", "\"shared\";q=2;w=60");
     sf_assert_header(allowed, "RateLimit", "\"shared\";r=1;t=60");
+    assert_has(sf_test_header(sf_test_get(visitor, "/keyed"), "RateLimit"), ";r=1;t=1800");
 }
 
 static sf_response *own_refusal(sf_request *req, const char *prefix, sf_decision decision)

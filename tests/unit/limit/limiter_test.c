@@ -139,6 +139,20 @@ static void a_block_in_memory_ignores_the_wall_clock(void **state)
     assert_true(sf_limiter_consume(limiter, "key").allowed);
 }
 
+static void the_refill_time_is_exactly_when_more_remains(void **state)
+{
+    test_limits *limits = limits_start(NULL, NULL);
+    sf_limiter *limiter = limits_make(limits, (sf_limit){ .limit = 7, .window = "1m" });
+    assert_int_equal(sf_limiter_get(limiter, "key").refillMs, 0);
+    for (int cost = 1; cost < 10; cost++) {
+        sf_decision decision = sf_limiter_charge(limiter, "key", cost);
+        fake_clock_advance(&limits->time, decision.refillMs - 1);
+        assert_int_equal(sf_limiter_get(limiter, "key").remaining, decision.remaining);
+        fake_clock_advance(&limits->time, 1);
+        assert_int_equal(sf_limiter_get(limiter, "key").remaining, decision.remaining + 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,6 +164,7 @@ int main(void)
         cmocka_unit_test(a_bad_setting_is_named),
         cmocka_unit_test(a_log_only_limit_refuses_nobody_and_logs_no_key),
         cmocka_unit_test(a_block_in_memory_ignores_the_wall_clock),
+        cmocka_unit_test(the_refill_time_is_exactly_when_more_remains),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

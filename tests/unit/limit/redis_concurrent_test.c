@@ -55,7 +55,10 @@ static void it_conforms_and_leaves_no_key_without_an_expiry(void **state)
 static void a_decision_is_one_command_on_a_plain_counter(void **state)
 {
     test_redis *redis = start_with_fake_time();
-    limits_allowed(limits_make(connect_to(redis->url), three), "203.0.113.7", 5);
+    sf_limiter *limiter = limits_make(connect_to(redis->url), three);
+    assert_string_equal(redis_cli(redis, SF_NAMES("DBSIZE")), "0");
+    redis_cli(redis, SF_NAMES("CONFIG", "RESETSTAT"));
+    limits_allowed(limiter, "203.0.113.7", 5);
     assert_string_equal(redis_cli(redis, SF_NAMES("GET", "rl:test:203.0.113.7")), "5");
     assert_string_equal(redis_cli(redis, SF_NAMES("PTTL", "rl:test:203.0.113.7")), "90000");
     assert_has(redis_cli(redis, SF_NAMES("INFO", "commandstats")), "cmdstat_evalsha:calls=5,");
@@ -173,6 +176,64 @@ static void tls_verifies_the_certificate_and_the_name(void **state)
     unsetenv("SSL_CERT_FILE");
 }
 
+/* Gives the user "app" the ACL of docs/stores.md, changed by one more rule. Returns its URL. */
+static const char *user_with(const test_redis *redis, const char *rule)
+{
+    redis_cli(redis, SF_NAMES("ACL", "SETUSER", "app", "reset", "on", ">hunter2", "~rl:*",
+                              "+evalsha", "+script|load", "+get", "+set", "+incr", "+del", "+pttl",
+                              "+pexpire", "+time", "+select", "+info", rule));
+    return scratch_printf("redis://app:hunter2@127.0.0.1:%d/1", redis->port);
+}
+
+static void start_up_names_what_the_user_may_not_do(void **state)
+{
+    test_redis *redis = redis_start(NULL, NULL);
+    const char *const cases[][2] = {
+        { "-get", "GET was refused" }, { "-set", "SET was refused" },
+        { "-del", "DEL was refused" }, { "-pttl", "PTTL was refused" },
+        { "-evalsha", "evalsha" },     { "-pexpire", "PEXPIRE was refused" },
+        { "-script", "script" },       { "resetkeys", "key" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_url_refused(user_with(redis, cases[i][0]), cases[i][1]);
+
+    test_limits *limits = connect_to(user_with(redis, "-time"));
+    assert_non_null(limits->service);
+    assert_has(limits->log, "could not count a smooth limit");
+    assert_has(limits->log, "TIME was refused");
+
+    limits = connect_to(user_with(redis, "on"));
+    assert_int_equal(limits_allowed(limits_make(limits, three), "key", 5), 3);
+    assert_string_equal(limits->log, "");
+}
+
+static void a_replica_stops_start_up(void **state)
+{
+    const char *port = scratch_printf("%d", redis_start(NULL, NULL)->port);
+    assert_url_refused(redis_start(SF_NAMES("--replicaof", "127.0.0.1", port), NULL)->url,
+                       "read only replica");
+}
+
+static void a_server_that_stays_out_of_memory_is_one_outage(void **state)
+{
+    test_redis *redis = redis_start(NULL, NULL);
+    test_limits *limits = connect_to(redis->url);
+    sf_limiter *limiter = limits_make(limits, three);
+    redis_cli(redis, SF_NAMES("CONFIG", "SET", "maxmemory", "1"));
+    for (int i = 0; i < 5; i++) {
+        sf_limiter_get(limiter, "key");
+        sf_limiter_consume(limiter, "key");
+        fake_clock_advance(&limits->time, 1000);
+    }
+    assert_int_equal(count_of(limits->log, "OOM"), 1);
+    assert_int_equal(count_of(limits->log, "has recovered"), 0);
+    assert_has(connect_to(redis->url)->log, "is unavailable");
+
+    redis_cli(redis, SF_NAMES("CONFIG", "SET", "maxmemory", "0"));
+    sf_limiter_get(limiter, "key");
+    assert_int_equal(count_of(limits->log, "has recovered"), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +247,9 @@ int main(void)
         cmocka_unit_test(sentinel_and_cluster_servers_are_refused),
         cmocka_unit_test(tls_verifies_the_certificate_and_the_name),
         cmocka_unit_test(a_count_that_another_program_spoilt_is_mended),
+        cmocka_unit_test(start_up_names_what_the_user_may_not_do),
+        cmocka_unit_test(a_replica_stops_start_up),
+        cmocka_unit_test(a_server_that_stays_out_of_memory_is_one_outage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

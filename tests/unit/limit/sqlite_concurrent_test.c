@@ -69,6 +69,7 @@ static void a_busy_file_refuses_unless_the_limit_fails_open(void **state)
     sqlite3 *holder = run("BEGIN IMMEDIATE");
     assert_int_equal(sf_limiter_consume(plain, "key").status, SF_UNAVAILABLE);
     assert_int_equal(limits_allowed(insured, "key", 5), 3);
+    assert_int_equal(count_of(limits->log, "is unavailable"), 1);
 
     sqlite3_exec(holder, "ROLLBACK", NULL, NULL, NULL);
     fake_clock_advance(&limits->time, 1000);
@@ -98,6 +99,19 @@ static void a_file_that_is_not_ours_is_left_alone(void **state)
     assert_has(open_store()->error.message, "not a database");
 }
 
+static void a_lost_wait_is_no_outage(void **state)
+{
+    test_limits *limits = open_store();
+    sf_limiter *limiter = limits_make(limits, three);
+    for (int i = 0; i < 3; i++) {
+        sqlite3 *holder = run("BEGIN IMMEDIATE");
+        assert_int_equal(sf_limiter_consume(limiter, "key").status, SF_UNAVAILABLE);
+        sqlite3_exec(holder, "ROLLBACK", NULL, NULL, NULL);
+        assert_true(sf_limiter_consume(limiter, "key").allowed);
+    }
+    assert_string_equal(limits->log, "");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, NULL)
 
 int main(void)
@@ -109,6 +123,7 @@ int main(void)
         TEST(a_busy_file_refuses_unless_the_limit_fails_open),
         TEST(expired_rows_are_swept),
         TEST(a_file_that_is_not_ours_is_left_alone),
+        TEST(a_lost_wait_is_no_outage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -111,6 +111,20 @@ static void a_bad_depth_warns_and_means_zero(void **state)
     }
 }
 
+static void only_a_majority_without_an_address_earns_a_warning(void **state)
+{
+    const sf_client_rules *rules = load(SF_NAMES("RATE_LIMIT_TRUST_PROXY_DEPTH=1"), NULL);
+    sf_client client;
+    warning = "";
+    for (int i = 0; i < 300; i++)
+        sf_client_identify(rules, "10.0.0.1", i % 3 ? "203.0.113.7" : NULL, &client);
+    assert_string_equal(warning, "");
+    for (int i = 0; i < 300; i++)
+        sf_client_identify(rules, "10.0.0.1", i % 3 ? NULL : "203.0.113.7", &client);
+    assert_has(warning, "RATE_LIMIT_TRUST_PROXY_DEPTH");
+    assert_int_equal(sf_client_global_requests(rules), 300);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +135,7 @@ int main(void)
         cmocka_unit_test(the_allowlist_holds_whole_addresses),
         cmocka_unit_test(bad_settings_are_named),
         cmocka_unit_test(a_bad_depth_warns_and_means_zero),
+        cmocka_unit_test(only_a_majority_without_an_address_earns_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

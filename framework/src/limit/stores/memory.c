@@ -179,7 +179,7 @@ static void update_known(sf_memory *memory, shard *home, sf_slot *slot, sf_step 
     }
 }
 
-void sf_memory_update(sf_memory *memory, sf_memory_limit *limit, const char *key, sf_step *step)
+bool sf_memory_update(sf_memory *memory, sf_memory_limit *limit, const char *key, sf_step *step)
 {
     sf_fingerprint print = sf_siphash(&limit->secret, key);
     shard *home = &memory->shards[print.high & memory->shard_mask];
@@ -201,4 +201,5 @@ void sf_memory_update(sf_memory *memory, sf_memory_limit *limit, const char *key
         sf_step_run(step, &limit->overflow, sf_clock_monotonic(memory->clock));
         pthread_mutex_unlock(&memory->overflow_lock);
     }
+    return placed;
 }

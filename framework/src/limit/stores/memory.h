@@ -26,7 +26,8 @@ void sf_memory_free(sf_memory *memory);
 sf_status sf_memory_add_limit(sf_memory *memory, sf_memory_limit *limit, const sf_policy *policy,
                               sf_error *error);
 
-void sf_memory_update(sf_memory *memory, sf_memory_limit *limit, const char *key, sf_step *step);
+/* False if there was no room for the key, so that the step ran on the limit's `overflow`. */
+bool sf_memory_update(sf_memory *memory, sf_memory_limit *limit, const char *key, sf_step *step);
 
 /* How many keys it holds, with those that have expired and are not dropped yet. */
 size_t sf_memory_keys(const sf_memory *memory);

@@ -2,49 +2,23 @@
 
 #include "base/status.h"
 #include "limit/step.h"
-#include "limit/stores/redis_connection.h"
+#include "redis/client.h"
 
 #include <inttypes.h>
-#include <pthread.h>
+#include <sf/file.h>
 #include <stdio.h>
 
-/* The pool grows to one connection for each thread that is deciding at the same moment. */
+extern const sf_file sf_redis_files[];
+
 typedef struct redis_store {
     sf_store store;
-    sf_redis_url url;
-    sf_tls *tls;
-    int64_t timeout_ms;
-    pthread_mutex_t lock;
-    sf_redis_connection *idle;
+    sf_redis *redis;
+    sf_redis_script script;
 } redis_store;
 
-static sf_redis_connection *take_idle(redis_store *self)
+static sf_status update(void *data, const char *key, sf_step *step, sf_error *error)
 {
-    pthread_mutex_lock(&self->lock);
-    sf_redis_connection *connection = self->idle;
-    if (connection)
-        self->idle = connection->next;
-    pthread_mutex_unlock(&self->lock);
-    return connection;
-}
-
-static void put_idle(redis_store *self, sf_redis_connection *connection)
-{
-    pthread_mutex_lock(&self->lock);
-    connection->next = self->idle;
-    self->idle = connection;
-    pthread_mutex_unlock(&self->lock);
-}
-
-static void drop_idle(void *data)
-{
-    for (sf_redis_connection *connection; (connection = take_idle(data));)
-        sf_redis_disconnect(connection);
-}
-
-static sf_status run_script(sf_redis_connection *connection, const char *key, const sf_step *step,
-                            int64_t before[2], sf_error *error)
-{
+    redis_store *self = data;
     static const char *const operations[] = {
         [SF_CONSUME] = "consume", [SF_READ] = "read",   [SF_CHARGE] = "charge",
         [SF_REWARD] = "reward",   [SF_BLOCK] = "block", [SF_FORGET] = "forget",
@@ -63,46 +37,11 @@ static sf_status run_script(sf_redis_connection *connection, const char *key, co
     char texts[5][24];
     for (size_t i = 0; i < 5; i++)
         snprintf(texts[i], sizeof texts[i], "%" PRId64, numbers[i]);
-    return sf_redis_run(connection, key,
+    int64_t before[2];
+    SF_TRY(sf_redis_run(self->redis, &self->script, key,
                         SF_NAMES(policy->smooth ? "smooth" : "fixed", operations[step->operation],
                                  texts[0], texts[1], texts[2], texts[3], texts[4]),
-                        before, error);
-}
-
-/* A restart, or Redis's own idle timeout, closes pooled connections. That is no outage. */
-static sf_status run_pooled(redis_store *self, const char *key, const sf_step *step,
-                            int64_t before[2], sf_error *error)
-{
-    sf_redis_connection *connection = take_idle(self);
-    sf_status status = connection ? run_script(connection, key, step, before, error) : SF_OK;
-    if (!connection || sf_stream_was_closed(connection->stream)) {
-        sf_redis_disconnect(connection);
-        status = sf_redis_connect(&connection, &self->url, self->tls, self->timeout_ms, error);
-        if (status != SF_OK)
-            return status;
-        status = run_script(connection, key, step, before, error);
-    }
-    if (status == SF_OK)
-        put_idle(self, connection);
-    else
-        sf_redis_disconnect(connection);
-    return status;
-}
-
-static sf_status blame_server(const redis_store *self, const sf_error *cause, sf_error *error)
-{
-    return sf_fail(error, cause->status, "Redis at %s port %d: %s", self->url.host, self->url.port,
-                   cause->message);
-}
-
-static sf_status update(void *data, const char *key, sf_step *step, sf_error *error)
-{
-    int64_t before[2];
-    sf_error cause;
-    if (run_pooled(data, key, step, before, &cause) != SF_OK) {
-        drop_idle(data); /* each could cost a later retry a timeout of its own */
-        return blame_server(data, &cause, error);
-    }
+                        before, 2, error));
     sf_step_run(step, &(sf_record){ .count = before[0], .expires = before[1] }, 0);
     return SF_OK;
 }
@@ -110,12 +49,8 @@ static sf_status update(void *data, const char *key, sf_step *step, sf_error *er
 static sf_status check(void *data, sf_error *error)
 {
     redis_store *self = data;
-    sf_redis_connection *connection;
-    sf_error cause;
-    if (sf_redis_connect(&connection, &self->url, self->tls, self->timeout_ms, &cause) != SF_OK)
-        return blame_server(self, &cause, error);
-    put_idle(self, connection);
-    return SF_OK;
+    sf_redis_look_up(self->redis);
+    return sf_redis_load(self->redis, &self->script, error);
 }
 
 const sf_store *sf_redis_store(sf_arena *arena, const char *url, int64_t timeout_ms,
@@ -126,16 +61,11 @@ const sf_store *sf_redis_store(sf_arena *arena, const char *url, int64_t timeout
         sf_no_memory(error);
         return NULL;
     }
-    if (sf_redis_url_parse(&self->url, arena, url, error) != SF_OK)
+    sf_redis_url server;
+    if (sf_redis_url_parse(&server, arena, url, error) != SF_OK ||
+        sf_redis_script_make(&self->script, sf_redis_files->data, error) != SF_OK)
         return NULL;
-    self->tls = self->url.tls ? sf_tls_prepare(arena, error) : NULL;
-    if (self->url.tls && !self->tls)
-        return NULL;
-
-    self->store = (sf_store){
-        .name = "redis", .data = self, .update = update, .check = check, .close = drop_idle
-    };
-    self->timeout_ms = timeout_ms;
-    self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    return &self->store;
+    self->store = (sf_store){ .name = "redis", .data = self, .update = update, .check = check };
+    self->redis = sf_redis_new(arena, &server, timeout_ms, error);
+    return self->redis ? &self->store : NULL;
 }

@@ -4,8 +4,15 @@
 local key = KEYS[1]
 local algorithm, operation, points = ARGV[1], ARGV[2], tonumber(ARGV[3])
 
+-- Redis's own error does not say which command a user's ACL lacks.
+local function call(command, ...)
+  local reply = redis.pcall(command, ...)
+  if type(reply) == 'table' and reply.err then error(command .. ' was refused: ' .. reply.err, 0) end
+  return reply
+end
+
 if operation == 'forget' then
-  redis.call('DEL', key)
+  call('DEL', key)
   return {0, 0}
 end
 
@@ -14,21 +21,21 @@ if algorithm == 'fixed' then
   local amount, window, block = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
   local COUNT_MAX = 2e15
 
-  local ttl, count = redis.call('PTTL', key), 0
+  local ttl, count = call('PTTL', key), 0
   if ttl == -1 then
     ttl = window
-    redis.call('PEXPIRE', key, ARGV[5])
+    call('PEXPIRE', key, ARGV[5])
   end
   -- The usual case, in one call less. A value that is no count in range goes on to be mended.
   if ttl > 0 and operation == 'consume' then
     local counted = redis.pcall('INCR', key)
     if type(counted) == 'number' and counted >= 1 and counted <= COUNT_MAX then
-      if counted == points + 1 and block > 0 then redis.call('PEXPIRE', key, ARGV[6]) end
+      if counted == points + 1 and block > 0 then call('PEXPIRE', key, ARGV[6]) end
       return {counted - 1, ttl}
     end
   end
   if ttl > 0 then
-    count = math.min(math.max(tonumber(redis.call('GET', key)) or 0, 0), COUNT_MAX)
+    count = math.min(math.max(tonumber(call('GET', key)) or 0, 0), COUNT_MAX)
   else
     ttl = 0
   end
@@ -48,9 +55,9 @@ if algorithm == 'fixed' then
   end
 
   if new_ttl then
-    redis.call('SET', key, string.format('%d', new_count), 'PX', string.format('%d', new_ttl))
+    call('SET', key, string.format('%d', new_count), 'PX', string.format('%d', new_ttl))
   elseif new_count ~= count then
-    redis.call('SET', key, string.format('%d', new_count), 'KEEPTTL')
+    call('SET', key, string.format('%d', new_count), 'KEEPTTL')
   end
   return {count, ttl}
 end
@@ -74,9 +81,9 @@ local function minus(a_ms, a_slack, b_ms, b_slack)
   return ms, slack
 end
 
-local time = redis.call('TIME')
+local time = call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local stored_slack, expires, updated = string.match(redis.call('GET', key) or '', '^(%d+) (%d+) (%d+)$')
+local stored_slack, expires, updated = string.match(call('GET', key) or '', '^(%d+) (%d+) (%d+)$')
 local stepped_back = updated and tonumber(updated) > now
 local ms, slack = 0, 0
 if expires and tonumber(expires) > now then
@@ -95,9 +102,9 @@ elseif operation == 'charge' or
 end
 
 if new_ms == 0 and ms > 0 then
-  redis.call('DEL', key)
+  call('DEL', key)
 elseif new_ms ~= ms or new_slack ~= slack or stepped_back then
   local record = string.format('%d %d %d', new_slack, now + new_ms, now)
-  redis.call('SET', key, record, 'PX', string.format('%d', new_ms))
+  call('SET', key, record, 'PX', string.format('%d', new_ms))
 end
 return {slack, ms}

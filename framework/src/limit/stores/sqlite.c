@@ -11,11 +11,11 @@
 #include <sys/stat.h>
 #include <time.h>
 
-enum { BEGIN, COMMIT, READ, WRITE, DELETE, BATCH_END, SWEEP, STATEMENTS };
+enum { BEGIN, VERSION, COMMIT, READ, WRITE, DELETE, BATCH_END, SWEEP, STATEMENTS };
 
 enum {
     OPEN_PATIENCE_MS = 2000,
-    QUEUE_PATIENCE_S = 1,  /* beyond the deadline, since the thread ahead may be in a checkpoint */
+    QUEUE_PATIENCE_S = 1,  /* beyond the deadline, for a turn at a file that is being written */
     NEW_KEYS_A_SWEEP = 64, /* a quarter of a batch, so that sweeping outruns any flood */
     SWEEP_MS = 1000,
 };
@@ -28,6 +28,8 @@ typedef struct sqlite_store {
     sqlite3 *db; /* NULL until the file could be opened */
     sqlite3_stmt *statements[STATEMENTS];
     int64_t deadline_us;
+    int64_t written_us; /* when this or another process was last seen to commit */
+    int version;
     int new_keys;
     int64_t swept;
     char sweep_after[SF_STORE_KEY_MAX + 1];
@@ -77,9 +79,9 @@ static sf_status refuse_if(sqlite_store *self, const char *sql, const char *why,
 static sf_status set_up(sqlite_store *self, sf_error *error)
 {
     static const char *const texts[STATEMENTS] = {
-        [BEGIN] = SQL_STORE_BEGIN, [COMMIT] = SQL_STORE_COMMIT, [READ] = SQL_STORE_READ,
-        [WRITE] = SQL_STORE_WRITE, [DELETE] = SQL_STORE_DELETE, [BATCH_END] = SQL_STORE_BATCH_END,
-        [SWEEP] = SQL_STORE_SWEEP,
+        [BEGIN] = SQL_STORE_BEGIN, [COMMIT] = SQL_STORE_COMMIT,   [READ] = SQL_STORE_READ,
+        [WRITE] = SQL_STORE_WRITE, [DELETE] = SQL_STORE_DELETE,   [BATCH_END] = SQL_STORE_BATCH_END,
+        [SWEEP] = SQL_STORE_SWEEP, [VERSION] = SQL_STORE_VERSION,
     };
     sqlite3_busy_handler(self->db, wait_while_busy, self);
     sf_status status =
@@ -187,17 +189,48 @@ static int change_record(sqlite_store *self, const char *key, sf_step *step)
     return run(row);
 }
 
-static sf_status transact(sqlite_store *self, const char *key, sf_step *step, sf_error *error)
+static bool another_has_written(sqlite_store *self)
 {
-    int code = run(self->statements[BEGIN]);
+    int before = self->version;
+    if (sqlite3_step(self->statements[VERSION]) == SQLITE_ROW)
+        self->version = sqlite3_column_int(self->statements[VERSION], 0);
+    sqlite3_reset(self->statements[VERSION]);
+    return self->version != before;
+}
+
+/* SQLite's lock has no queue, so a writer can lose many turns. The timeout runs from the last. */
+static int begin(sqlite_store *self, int64_t start_us, int64_t timeout_us)
+{
+    int64_t latest_us = start_us + QUEUE_PATIENCE_S * INT64_C(1000000);
+    int code;
+    self->deadline_us = 0;
+    while ((code = run(self->statements[BEGIN])) == SQLITE_BUSY) {
+        int64_t now_us = sf_clock_microseconds();
+        if (another_has_written(self))
+            self->written_us = now_us;
+        int64_t from_us = self->written_us > start_us ? self->written_us : start_us;
+        self->deadline_us = (from_us < latest_us ? from_us : latest_us) + timeout_us;
+        if (now_us >= self->deadline_us)
+            break;
+    }
+    return code;
+}
+
+static sf_status transact(sqlite_store *self, const char *key, sf_step *step, int64_t start_us,
+                          sf_error *error)
+{
+    int code = begin(self, start_us, step->timeout_ms * 1000);
     if (code == SQLITE_OK)
         code = change_record(self, key, step);
     if (code == SQLITE_OK)
         code = sweep_if_due(self, step->clock);
     if (code == SQLITE_OK)
         code = run(self->statements[COMMIT]);
-    if (code == SQLITE_OK)
+    if (code == SQLITE_OK) {
+        self->written_us = sf_clock_microseconds();
         return SF_OK;
+    }
+    step->lost_wait = code == SQLITE_BUSY;
     sqlite3_exec(self->db, SQL_STORE_ROLLBACK, NULL, NULL, NULL);
     return fail(self, code, error);
 }
@@ -205,17 +238,19 @@ static sf_status transact(sqlite_store *self, const char *key, sf_step *step, sf
 static sf_status update(void *data, const char *key, sf_step *step, sf_error *error)
 {
     sqlite_store *self = data;
-    int64_t deadline_us = sf_clock_microseconds() + step->timeout_ms * 1000;
+    int64_t start_us = sf_clock_microseconds();
     int64_t give_up_ms = sf_clock_wall(NULL) + step->timeout_ms;
     const struct timespec give_up = { give_up_ms / 1000 + QUEUE_PATIENCE_S,
                                       give_up_ms % 1000 * 1000000 };
-    if (pthread_mutex_timedlock(&self->lock, &give_up) != 0)
+    if (pthread_mutex_timedlock(&self->lock, &give_up) != 0) {
+        step->lost_wait = true;
         return sf_fail(error, SF_UNAVAILABLE, "%s: the disk does not answer", self->path);
+    }
 
-    self->deadline_us = deadline_us;
+    self->deadline_us = start_us + step->timeout_ms * 1000;
     sf_status status = self->db ? SF_OK : open_file(self, error);
     if (status == SF_OK)
-        status = transact(self, key, step, error);
+        status = transact(self, key, step, start_us, error);
     pthread_mutex_unlock(&self->lock);
     return status;
 }

@@ -23,6 +23,10 @@ COMMIT;
 -- name: store_begin
 BEGIN IMMEDIATE;
 
+-- name: store_version
+-- It changes when another connection commits.
+PRAGMA data_version;
+
 -- name: store_commit
 COMMIT;
 

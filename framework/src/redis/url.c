@@ -1,4 +1,4 @@
-#include "limit/stores/redis_url.h"
+#include "redis/url.h"
 
 #include "base/status.h"
 #include "net/percent.h"

@@ -1,6 +1,6 @@
 /* redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE], or rediss:// for TLS. */
-#ifndef SF_LIMIT_STORES_REDIS_URL_H
-#define SF_LIMIT_STORES_REDIS_URL_H
+#ifndef SF_REDIS_URL_H
+#define SF_REDIS_URL_H
 
 #include <sf/arena.h>
 #include <sf/error.h>

@@ -1,0 +1,154 @@
+#include "redis/connection.h"
+
+#include "base/span.h"
+#include "base/status.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { REPLY_MAX = 65536 };
+
+sf_status sf_redis_command_make(sf_redis_command *command, const char *const *words,
+                                sf_error *error)
+{
+    int size = redisFormatCommandArgv(&command->data, (int)sf_names_count(words),
+                                      (const char **)words, NULL);
+    command->size = (size_t)size;
+    return size < 0 ? sf_no_memory(error) : SF_OK;
+}
+
+void sf_redis_command_free(sf_redis_command *command)
+{
+    explicit_bzero(command->data, command->size);
+    redisFreeCommand(command->data);
+}
+
+redisReply *sf_redis_receive(sf_redis_connection *connection, sf_error *error)
+{
+    char bytes[4096];
+    void *reply = NULL;
+    for (size_t total = 0, size;
+         total <= REPLY_MAX && redisReaderGetReply(connection->reader, &reply) == REDIS_OK;
+         total += size) {
+        if (reply)
+            return reply;
+        if (sf_stream_read(connection->stream, bytes, sizeof bytes, &size, error) != SF_OK)
+            return NULL;
+        if (redisReaderFeed(connection->reader, bytes, size) != REDIS_OK)
+            break;
+    }
+    sf_fail(error, SF_UNAVAILABLE, "the answer is not in Redis's protocol");
+    return NULL;
+}
+
+/* The words need not come first, since an error in a script is wrapped in another. */
+bool sf_redis_is_error(const redisReply *reply, const char *words)
+{
+    return reply && reply->type == REDIS_REPLY_ERROR && reply->str && strstr(reply->str, words);
+}
+
+sf_status sf_redis_status(const redisReply *reply, sf_error *error)
+{
+    if (!sf_redis_is_error(reply, ""))
+        return SF_OK;
+    for (const char *const *passing =
+             SF_NAMES("LOADING ", "BUSY ", "OOM ", "MISCONF ", "NOREPLICAS ", "ERR max number");
+         *passing; passing++)
+        if (sf_redis_is_error(reply, *passing))
+            return sf_fail(error, SF_UNAVAILABLE, "%s", reply->str);
+    return sf_fail(error, SF_INVALID, "%s", reply->str);
+}
+
+/* Returns the reply, which may be Redis's error, for freeReplyObject. NULL if none came. */
+static redisReply *ask(sf_redis_connection *connection, const char *const *words, sf_error *error)
+{
+    sf_redis_command command;
+    if (sf_redis_command_make(&command, words, error) != SF_OK)
+        return NULL;
+    sf_status status = sf_stream_write(connection->stream, command.data, command.size, error);
+    sf_redis_command_free(&command);
+    return status == SF_OK ? sf_redis_receive(connection, error) : NULL;
+}
+
+/* Frees the reply. `refusal` stands in for Redis's own words, where those could quote a secret. */
+static sf_status finish(redisReply *reply, const char *refusal, sf_error *error)
+{
+    sf_status status = reply ? sf_redis_status(reply, error) : error->status;
+    freeReplyObject(reply);
+    return status == SF_INVALID && refusal ? sf_fail(error, SF_INVALID, "%s", refusal) : status;
+}
+
+static sf_status sign_in(sf_redis_connection *connection, const sf_redis_url *url, sf_error *error)
+{
+    if (!url->user && !url->password)
+        return SF_OK;
+    const char *password = url->password ? url->password : "";
+    const char *const *words =
+        url->user ? SF_NAMES("AUTH", url->user, password) : SF_NAMES("AUTH", password);
+    return finish(ask(connection, words, error), "the user or password in REDIS_URL was rejected",
+                  error);
+}
+
+/* A user who may not ask is let through. A full server says so here, and then hangs up. */
+static sf_status check_mode(sf_redis_connection *connection, sf_error *error)
+{
+    redisReply *reply = ask(connection, SF_NAMES("INFO", "server"), error);
+    if (!reply)
+        return error->status;
+
+    const char *info = reply->str ? reply->str : "";
+    sf_status status = SF_OK;
+    if (sf_redis_is_error(reply, "ERR max number"))
+        status = sf_redis_status(reply, error);
+    else if (sf_redis_is_error(reply, "NOAUTH"))
+        status = sf_fail(error, SF_INVALID, "it wants a password, and REDIS_URL has none");
+    else if (strstr(info, "_mode:cluster") || strstr(info, "_mode:sentinel"))
+        status = sf_fail(error, SF_INVALID,
+                         "Redis %s is not supported, so REDIS_URL must name one primary server",
+                         strstr(info, "_mode:cluster") ? "Cluster" : "Sentinel");
+    freeReplyObject(reply);
+    return status;
+}
+
+static sf_status select_database(sf_redis_connection *connection, int database, sf_error *error)
+{
+    char number[16];
+    snprintf(number, sizeof number, "%d", database);
+    return database ? finish(ask(connection, SF_NAMES("SELECT", number), error), NULL, error)
+                    : SF_OK;
+}
+
+sf_status sf_redis_connect(sf_redis_connection **out, sf_peer *peer, const sf_redis_url *url,
+                           sf_error *error)
+{
+    sf_redis_connection *connection = calloc(1, sizeof *connection);
+    if (!connection)
+        return sf_no_memory(error);
+
+    connection->reader = redisReaderCreate();
+    sf_status status =
+        connection->reader ? sf_stream_open(&connection->stream, peer, error) : sf_no_memory(error);
+    if (status == SF_OK)
+        status = sign_in(connection, url, error);
+    if (status == SF_OK)
+        status = check_mode(connection, error);
+    if (status == SF_OK)
+        status = select_database(connection, url->database, error);
+
+    if (status == SF_OK)
+        *out = connection;
+    else
+        sf_redis_disconnect(connection);
+    return status;
+}
+
+void sf_redis_disconnect(sf_redis_connection *connection)
+{
+    if (!connection)
+        return;
+    sf_stream_close(connection->stream);
+    if (connection->reader)
+        redisReaderFree(connection->reader);
+    free(connection);
+}

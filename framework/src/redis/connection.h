@@ -1,0 +1,50 @@
+/*
+ * One connection to Redis, for one thread at a time. hiredis writes commands and reads replies, and
+ * the stream carries them. No `error` here may be NULL.
+ */
+#ifndef SF_REDIS_CONNECTION_H
+#define SF_REDIS_CONNECTION_H
+
+#include "net/stream.h"
+#include "redis/url.h"
+
+#include <hiredis/hiredis.h>
+
+typedef struct sf_redis_connection {
+    sf_stream *stream;
+    redisReader *reader;
+} sf_redis_connection;
+
+/*
+ * Connects to `peer`, then signs in and selects the database as `url` says. SF_INVALID means that
+ * Redis refused something that waiting will not mend.
+ */
+sf_status sf_redis_connect(sf_redis_connection **out, sf_peer *peer, const sf_redis_url *url,
+                           sf_error *error);
+
+/* Takes NULL. */
+void sf_redis_disconnect(sf_redis_connection *connection);
+
+/* A command as it is written to the stream. Several may be written before a reply is read. */
+typedef struct sf_redis_command {
+    char *data;
+    size_t size;
+} sf_redis_command;
+
+/* `words` end in NULL. */
+sf_status sf_redis_command_make(sf_redis_command *command, const char *const *words,
+                                sf_error *error);
+
+/* Wipes it too, since it may hold a password. */
+void sf_redis_command_free(sf_redis_command *command);
+
+/* The next reply, which may be Redis's error, for freeReplyObject. After NULL, disconnect. */
+redisReply *sf_redis_receive(sf_redis_connection *connection, sf_error *error);
+
+/* Whether the reply is an error with these words in it. Takes NULL. */
+bool sf_redis_is_error(const redisReply *reply, const char *words);
+
+/* Redis's error as SF_UNAVAILABLE if it may pass by itself, and else as SF_INVALID. */
+sf_status sf_redis_status(const redisReply *reply, sf_error *error);
+
+#endif

@@ -4,6 +4,7 @@
 #include <pwd.h>
 #include <sf/mail.h>
 #include <sys/stat.h>
+#include <time.h>
 
 static const sf_module mailing = { .needs = (const sf_module *const[]){ &sf_mail_module, NULL } };
 
@@ -16,10 +17,11 @@ static const char *in_folder(const char *name)
     return scratch_printf("%s/%s", folder, name);
 }
 
-static void stop_postfix(void *unused)
+static int stop_postfix(void **state)
 {
     process_run(SF_NAMES(require_program("postfix"), "-c", in_folder("conf"), "stop"), NULL, NULL);
     process_wait(postfix);
+    return 0;
 }
 
 static int start_postfix(void **state)
@@ -49,7 +51,6 @@ static int start_postfix(void **state)
                   scratch_printf("%s127.0.0.1:%d inet n - n - - smtpd\n",
                                  scratch_read(SOURCE_DIR "/tests/data/postfix/master.cf"), port));
     postfix = process_start(SF_NAMES(program, "-c", in_folder("conf"), "start-fg"), NULL, NULL);
-    scratch_defer(stop_postfix, postfix);
     process_await_port(postfix, port);
     return 0;
 }
@@ -152,21 +153,33 @@ static void a_slow_acknowledgement_is_awaited(void **state)
     assert_int_equal(count_of(await_in("mail/inbox", "Subject: Slow"), "Subject: Slow"), 1);
 }
 
-static void that_wait_does_not_hold_up_shutdown(void **state)
+/* Starts the real program, which has a real clock, with this in its outbox. */
+static test_process *serve_with(sf_mail mail)
 {
-    const char *program = BUILD_DIR "/sf-app";
     const char *const *settings =
         SF_NAMES(scratch_printf("SF_MAIL_URL=smtp://localhost:%d", port),
                  scratch_printf("SF_DATA_DIR=%s", scratch_folder()), "SF_LISTEN=127.0.0.1:0");
-    assert_exit(
-        process_run(SF_NAMES(program, "user", "add", "stuck@example.com"), settings, PASSWORD), 0);
     site_start(mailing, settings);
-    queue((sf_mail){ .to = "stuck@example.com", .subject = "Stuck" });
+    queue(mail);
+    return process_start(SF_NAMES(BUILD_DIR "/sf-app"), settings, NULL);
+}
 
-    test_process *server = process_start(SF_NAMES(program), settings, NULL);
+static void that_wait_does_not_hold_up_shutdown(void **state)
+{
+    test_process *server = serve_with((sf_mail){ .to = "stuck@example.com", .subject = "Stuck" });
     await_in("log", "to=<stuck@example.com>");
     assert_int_equal(process_stop(server, SIGTERM), 0);
     assert_has(process_errors(server), "will be tried again");
+}
+
+static void a_message_that_expires_while_the_relay_thinks_is_not_sent(void **state)
+{
+    int64_t soon = ((int64_t)time(NULL) + 3) * 1000;
+    test_process *server =
+        serve_with((sf_mail){ .to = "late@example.com", .subject = "Late", .expiresAt = soon });
+    process_await(server, "given up: it expired");
+    assert_int_equal(process_stop(server, SIGTERM), 0);
+    assert_null(strstr(scratch_read(in_folder("log")), "to=<late@example.com>, relay"));
 }
 
 int main(void)
@@ -179,6 +192,7 @@ int main(void)
         cmocka_unit_test(an_expired_message_is_not_sent),
         cmocka_unit_test(a_slow_acknowledgement_is_awaited),
         cmocka_unit_test(that_wait_does_not_hold_up_shutdown),
+        cmocka_unit_test(a_message_that_expires_while_the_relay_thinks_is_not_sent),
     };
-    return cmocka_run_group_tests(tests, start_postfix, NULL);
+    return cmocka_run_group_tests(tests, start_postfix, stop_postfix);
 }

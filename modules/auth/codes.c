@@ -23,26 +23,16 @@ const char *sf_auth_secret_unseal(const sf_task *task, const sf_auth_user *user,
     return sf_app_unseal(task->app, task->arena, purpose_of(task, user), sealed);
 }
 
-/* Codes are shown in groups, and typed in either case. */
-static const char *plain_code(sf_arena *arena, const char *typed)
-{
-    sf_buffer code = { .arena = arena };
-    for (const char *c = sf_text_canonical(arena, typed); c && *c; c++)
-        if (*c != ' ' && *c != '-')
-            sf_buffer_add(&code, c, 1);
-    return sf_buffer_text(&code);
-}
-
 static const char *recovery_digest(sf_arena *arena, const char *typed)
 {
-    return sf_auth_digest(arena, plain_code(arena, typed));
+    return sf_auth_digest(arena, sf_text_plain_code(arena, typed));
 }
 
 int64_t sf_auth_code_step(const sf_task *task, const sf_auth_user *user, const char *sealed,
                           const char *typed)
 {
     return sf_auth_totp_match(sf_auth_secret_unseal(task, user, sealed),
-                              plain_code(task->arena, typed), sf_app_now(task->app));
+                              sf_text_plain_code(task->arena, typed), sf_app_now(task->app));
 }
 
 const char *sf_auth_code_spend(const sf_task *task, const sf_auth_user *user, const char *typed)
@@ -56,9 +46,16 @@ const char *sf_auth_code_spend(const sf_task *task, const sf_auth_user *user, co
     return step ? "totp" : "recovery-code";
 }
 
-json_t *sf_auth_recovery_codes_issue(const sf_task *task, const sf_auth_user *user)
+static void delete_recovery_codes(sf_db *db, const sf_auth_user *user)
 {
-    json_t *codes = sf_json_keep(task->arena, json_array());
+    sf_db_query(db, SQL_DELETE_RECOVERY_CODES, user->id);
+    sf_db_query(db, SQL_DELETE_UNSAVED_CODES, user->id);
+}
+
+const char *sf_auth_recovery_codes_issue(const sf_task *task, const sf_auth_user *user)
+{
+    sf_buffer codes = { .arena = task->arena };
+    delete_recovery_codes(task->db, user);
     for (int i = 0; i < RECOVERY_CODES; i++) {
         const char *raw = sf_auth_random_base32(task->arena, RECOVERY_CODE_LENGTH);
         if (!raw)
@@ -66,14 +63,13 @@ json_t *sf_auth_recovery_codes_issue(const sf_task *task, const sf_auth_user *us
         const char *code =
             sf_arena_printf(task->arena, "%.6s-%.6s-%.6s-%.6s", raw, raw + 6, raw + 12, raw + 18);
         sf_db_query(task->db, SQL_ADD_RECOVERY_CODE, user->id, recovery_digest(task->arena, code));
-        if (json_array_append_new(codes, json_string(code)) != 0)
-            return NULL;
+        sf_buffer_printf(&codes, "%s%s", i ? " " : "", code);
     }
-    return codes;
+    return sf_buffer_text(&codes);
 }
 
 void sf_auth_second_factor_remove(sf_db *db, const sf_auth_user *user)
 {
     sf_db_query(db, SQL_REMOVE_SECRET, user->id);
-    sf_db_query(db, SQL_DELETE_RECOVERY_CODES, user->id);
+    delete_recovery_codes(db, user);
 }

@@ -16,8 +16,8 @@ int64_t sf_auth_code_step(const sf_task *task, const sf_auth_user *user, const c
 /* Uses up a code from the app or a recovery code, and names its kind. NULL if it is wrong. */
 const char *sf_auth_code_spend(const sf_task *task, const sf_auth_user *user, const char *typed);
 
-/* Stores new recovery codes and returns them, in a list that the arena owns. NULL on failure. */
-json_t *sf_auth_recovery_codes_issue(const sf_task *task, const sf_auth_user *user);
+/* Replaces the recovery codes, and returns the new ones with spaces between. NULL on failure. */
+const char *sf_auth_recovery_codes_issue(const sf_task *task, const sf_auth_user *user);
 
 void sf_auth_second_factor_remove(sf_db *db, const sf_auth_user *user);
 

@@ -25,6 +25,7 @@ static const sf_route *const routes[] = {
     &sf_auth_2fa_verify_route,
     &sf_auth_2fa_enrol_route,
     &sf_auth_2fa_confirm_route,
+    &sf_auth_2fa_renew_route,
     &sf_auth_2fa_disable_route,
     &sf_auth_unlock_route,
     NULL,

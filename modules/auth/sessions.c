@@ -2,18 +2,16 @@
 
 #include "audit.h"
 #include "clients.h"
+#include "flows.h"
 #include "sessions.sql.h"
 
 #include <string.h>
 
 enum { TOKEN_LENGTH = 43, LONGEST_AGENT = 255 };
 
-/* The live session that the request names, or NULL. It takes one read, by the primary key. */
-static sf_rows *find_session(sf_request *req, const char **digest)
+/* The live session with this token, or NULL. It takes one read, by the primary key. */
+static sf_rows *find_by_token(sf_request *req, const char *token, const char **digest)
 {
-    const char *token = sf_request_bearer(req);
-    if (!token)
-        token = sf_request_cookie(req, SF_AUTH_SESSION_COOKIE);
     if (!token || strlen(token) != TOKEN_LENGTH)
         return NULL;
 
@@ -36,18 +34,21 @@ static sf_rows *find_session(sf_request *req, const char **digest)
     return found;
 }
 
-static const char *const *split_features(sf_arena *arena, const char *text)
+/* The next live session that a cookie names, from the cookie with the number `*at` on. */
+static sf_rows *find_by_cookie(sf_request *req, size_t *at, const char **digest)
 {
-    if (!text || !*text)
-        return NULL;
-    size_t count = 1;
-    for (const char *c = text; *c; c++)
-        count += *c == ' ';
-    char *rest = sf_arena_copy(arena, text, strlen(text));
-    const char **features = sf_arena_alloc(arena, (count + 1) * sizeof *features);
-    for (size_t i = 0; features && rest; i++)
-        features[i] = strsep(&rest, " ");
-    return features;
+    sf_rows *found = NULL;
+    const char *token;
+    while (!found && (*at)++ == 0 && (token = sf_request_cookie(req, SF_AUTH_SESSION_COOKIE)))
+        found = find_by_token(req, token, digest);
+    return found;
+}
+
+/* A gateway may add a token of its own, and a neighbouring site a cookie with our name. */
+static sf_rows *find_session(sf_request *req, const char **digest)
+{
+    sf_rows *found = find_by_token(req, sf_request_bearer(req), digest);
+    return found ? found : find_by_cookie(req, &(size_t){ 0 }, digest);
 }
 
 const sf_user *sf_auth_authenticate(sf_request *req)
@@ -59,7 +60,7 @@ const sf_user *sf_auth_authenticate(sf_request *req)
     const sf_user user = {
         .id = sf_rows_text(found, 0, "id"),
         .email = sf_rows_text(found, 0, "email"),
-        .features = split_features(sf_request_arena(req), sf_rows_text(found, 0, "features")),
+        .features = sf_auth_words(sf_request_arena(req), sf_rows_text(found, 0, "features")),
     };
     return sf_user_copy(sf_request_arena(req), user);
 }
@@ -118,5 +119,28 @@ const char *sf_auth_session_open(sf_request *req, const sf_auth_user *user, cons
 
 void sf_auth_session_forget(sf_request *req)
 {
-    sf_reply_cookie(req, &(sf_cookie){ .name = SF_AUTH_SESSION_COOKIE });
+    const char *digest;
+    if (!find_by_cookie(req, &(size_t){ 0 }, &digest))
+        sf_reply_cookie(req, &(sf_cookie){ .name = SF_AUTH_SESSION_COOKIE });
+}
+
+static void end_session(sf_request *req, const sf_rows *found, const char *digest)
+{
+    sf_db *db = sf_request_db(req);
+    sf_db_begin(db);
+    sf_db_query(db, SQL_END_SESSION, digest);
+    sf_auth_audit(req, "logout", sf_rows_text(found, 0, "email"), NULL);
+    sf_db_commit(db);
+}
+
+void sf_auth_logout(sf_request *req)
+{
+    const char *digest;
+    sf_rows *found = find_by_token(req, sf_request_bearer(req), &digest);
+    if (found)
+        end_session(req, found, digest);
+    else /* A second live cookie would keep the browser signed in. */
+        for (size_t at = 0; (found = find_by_cookie(req, &at, &digest));)
+            end_session(req, found, digest);
+    sf_auth_session_forget(req);
 }

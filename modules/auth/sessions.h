@@ -27,7 +27,7 @@ SF_MUST_USE sf_response *sf_auth_session_missing(sf_request *req);
  */
 const char *sf_auth_session_open(sf_request *req, const sf_auth_user *user, const char *method);
 
-/* Deletes the session cookie. */
+/* Deletes the session cookie, unless it names a session that is still live. */
 void sf_auth_session_forget(sf_request *req);
 
 #endif

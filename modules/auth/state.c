@@ -77,6 +77,20 @@ const char *sf_auth_digest(sf_arena *arena, const char *text)
     return digest ? digest : "";
 }
 
+const char *const *sf_auth_words(sf_arena *arena, const char *text)
+{
+    if (!text || !*text)
+        return NULL;
+    size_t count = 1;
+    for (const char *c = text; *c; c++)
+        count += *c == ' ';
+    char *rest = sf_arena_copy(arena, text, strlen(text));
+    const char **words = sf_arena_alloc(arena, (count + 1) * sizeof *words);
+    for (size_t i = 0; words && rest; i++)
+        words[i] = strsep(&rest, " ");
+    return words;
+}
+
 sf_response *sf_auth_commit(sf_request *req)
 {
     return sf_db_commit(sf_request_db(req)) == SF_OK ? NULL : sf_reply_unavailable(req);

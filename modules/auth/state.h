@@ -45,6 +45,9 @@ static inline sf_task sf_auth_task(sf_request *req)
 /* The form in which a token, a code or an email is stored. "" once the arena has failed. */
 const char *sf_auth_digest(sf_arena *arena, const char *text);
 
+/* Splits text at its spaces, into a list that ends in NULL. NULL if there is no text. */
+const char *const *sf_auth_words(sf_arena *arena, const char *text);
+
 /* Commits the request's transaction. Returns the refusal, or NULL if all is stored. */
 SF_MUST_USE sf_response *sf_auth_commit(sf_request *req);
 

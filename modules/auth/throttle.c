@@ -21,52 +21,6 @@ const char *sf_auth_compound_key(sf_arena *arena, const char *address, const cha
     return key;
 }
 
-static sf_response *first_layer(sf_request *req, const sf_limit *limit, const char **key)
-{
-    if (key)
-        *key = NULL;
-    return exempt(req) ? NULL : sf_request_enforce(req, limit, sf_request_client(req));
-}
-
-static sf_response *second_layer(sf_request *req, const sf_limit *limit, const char *identifier,
-                                 const char **key)
-{
-    if (!limit || !identifier || !*identifier || exempt(req))
-        return NULL;
-    const char *compound =
-        sf_auth_compound_key(sf_request_arena(req), sf_request_client(req), identifier);
-    if (key)
-        *key = compound;
-    return sf_request_enforce(req, limit, compound);
-}
-
-sf_response *sf_auth_check(sf_request *req, const sf_limit *by_address,
-                           const sf_limit *by_identifier, const char *identifier, const char **key)
-{
-    sf_response *refusal = first_layer(req, by_address, key);
-    if (refusal)
-        return refusal;
-    /* Bytes that are not text still count, as they are. */
-    const char *canonical = sf_text_canonical(sf_request_arena(req), identifier);
-    return second_layer(req, by_identifier, canonical ? canonical : identifier, key);
-}
-
-void sf_auth_check_forget(sf_request *req, const sf_limit *by_identifier, const char *key)
-{
-    if (by_identifier && key && !exempt(req))
-        sf_limiter_delete(sf_limiter_for(sf_app_limits(sf_request_app(req)), by_identifier, NULL),
-                          key);
-}
-
-sf_response *sf_auth_admit(sf_request *req, const sf_limit *by_address, const sf_limit *by_email,
-                           const char **key)
-{
-    sf_response *refusal = first_layer(req, by_address, key);
-    if (!refusal && by_email)
-        refusal = second_layer(req, by_email, sf_request_field(req, "email"), key);
-    return refusal ? refusal : sf_request_validate(req);
-}
-
 /* The allowlist lifts no cap on an account's codes or on a mailbox. */
 static sf_limiter *limiter_of(sf_request *req, const sf_limit *limit)
 {
@@ -76,13 +30,97 @@ static sf_limiter *limiter_of(sf_request *req, const sf_limit *limit)
                    : sf_request_limiter(req, limit);
 }
 
-sf_response *sf_auth_spend(sf_request *req, const sf_limit *limit, const char *key)
+/* Unlike sf_limiter_get, a charge of nothing stays out of the metrics and the log. */
+sf_decision sf_auth_peek(sf_request *req, const sf_limit *limit, const char *key)
 {
-    if (exempt(req))
+    return sf_limiter_charge(limiter_of(req, limit), key, 0);
+}
+
+void sf_auth_gate_watch(sf_auth_gate *gate, const sf_limit *limit, const char *key)
+{
+    if (gate->count < SF_AUTH_MOST_LAYERS)
+        gate->layers[gate->count++] = (sf_auth_layer){ limit, key };
+}
+
+void sf_auth_gate_spend(sf_auth_gate *gate, const sf_limit *limit, const char *key)
+{
+    sf_auth_gate_watch(gate, limit, key);
+    if (gate->refuser || exempt(gate->req))
+        return;
+    gate->decision = sf_limiter_consume(limiter_of(gate->req, limit), key);
+    if (!gate->decision.allowed)
+        gate->refuser = &gate->layers[gate->count - 1];
+}
+
+/* An allowed client is told what is left, if the app sends those headers. */
+static void spend_openly(sf_auth_gate *gate, const sf_limit *limit, const char *key)
+{
+    sf_auth_gate_spend(gate, limit, key);
+    if (!gate->refuser &&
+        sf_request_refusal(gate->req, limiter_of(gate->req, limit), gate->decision))
+        gate->refuser = &gate->layers[gate->count - 1];
+}
+
+const char *sf_auth_gate_enter(sf_auth_gate *gate, const sf_limit *by_address,
+                               const sf_limit *by_identifier, const char *identifier)
+{
+    if (exempt(gate->req))
         return NULL;
-    sf_limiter *limiter = limiter_of(req, limit);
-    sf_decision decision = sf_limiter_consume(limiter, key);
-    return decision.allowed ? NULL : sf_request_refusal(req, limiter, decision);
+    const char *client = sf_request_client(gate->req);
+    spend_openly(gate, by_address, client);
+    if (!by_identifier || !identifier || !*identifier)
+        return NULL;
+    const char *key = sf_auth_compound_key(sf_request_arena(gate->req), client, identifier);
+    bool counts = !gate->refuser;
+    spend_openly(gate, by_identifier, key);
+    return counts ? key : NULL;
+}
+
+sf_response *sf_auth_gate_refusal(sf_auth_gate *gate)
+{
+    const sf_auth_layer *first = gate->refuser;
+    if (!first)
+        return NULL;
+    /* A layer that allowed may have just given its last point, so those are read too. */
+    for (size_t i = 0; i < gate->count && gate->decision.status == SF_OK; i++) {
+        const sf_auth_layer *layer = &gate->layers[i];
+        if (layer == first)
+            continue;
+        sf_decision next = sf_auth_peek(gate->req, layer->limit, layer->key);
+        if (next.status == SF_OK && !next.allowed && next.waitMs > gate->decision.waitMs) {
+            gate->refuser = layer;
+            gate->decision = next;
+        }
+    }
+    return sf_request_refusal(gate->req, limiter_of(gate->req, gate->refuser->limit),
+                              gate->decision);
+}
+
+sf_response *sf_auth_check(sf_request *req, const sf_limit *by_address,
+                           const sf_limit *by_identifier, const char *identifier, const char **key)
+{
+    /* Bytes that are not text still count, as they are. */
+    const char *canonical = sf_text_canonical(sf_request_arena(req), identifier);
+    sf_auth_gate gate = { .req = req };
+    const char *compound =
+        sf_auth_gate_enter(&gate, by_address, by_identifier, canonical ? canonical : identifier);
+    if (key)
+        *key = compound;
+    return sf_auth_gate_refusal(&gate);
+}
+
+void sf_auth_check_forget(sf_request *req, const sf_limit *by_identifier, const char *key)
+{
+    if (by_identifier && key && !exempt(req))
+        sf_limiter_delete(sf_limiter_for(sf_app_limits(sf_request_app(req)), by_identifier, NULL),
+                          key);
+}
+
+sf_response *sf_auth_admit(sf_request *req, const sf_limit *by_address, const sf_limit *by_email)
+{
+    const char *email = by_email ? sf_request_field(req, "email") : NULL;
+    sf_response *refusal = sf_auth_check(req, by_address, by_email, email, NULL);
+    return refusal ? refusal : sf_request_validate(req);
 }
 
 bool sf_auth_spend_silently(sf_request *req, const sf_limit *limit, const char *key)

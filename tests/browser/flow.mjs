@@ -92,6 +92,17 @@ async function enrol({ you, check }) {
   await you.type('Six-digit code', authenticatorCode(secret));
   await you.press('Turn on');
   await check('recovery-codes');
+  const firstCodes = await you.page.locator('.codes li').allInnerTexts();
+  await you.page.reload();
+  assert.deepEqual(await you.page.locator('.codes li').allInnerTexts(), firstCodes);
+  await you.press('I have saved them');
+
+  await check('account-with-second-factor');
+  await you.press('Make new codes');
+  await you.type('Password', PASSWORDS[1]);
+  await you.type('Code from your app, or a recovery code', firstCodes[0]);
+  await check('renew-codes');
+  await you.press('Make new codes');
   const recoveryCodes = await you.page.locator('.codes li').allInnerTexts();
   await you.press('I have saved them');
 
@@ -107,8 +118,9 @@ async function enrol({ you, check }) {
 
 async function recover({ you, app, check }, recoveryCodes) {
   await you.press('Sign out', 'header');
-  await you.press('Forgot your password?');
   await you.type('Email', EMAIL);
+  await you.press('Forgot your password?');
+  assert.equal(await you.page.getByLabel('Email').inputValue(), EMAIL);
   await check('reset');
   await you.press('Send the link');
   const link = await app.takeLink('/reset/confirm');
@@ -135,8 +147,22 @@ async function recover({ you, app, check }, recoveryCodes) {
   await check('dead-link');
 }
 
+async function resetAnotherAccount({ you, app, check }) {
+  app.addUser('bob@example.com', PASSWORDS[0]);
+  await you.page.goto('/reset');
+  await you.type('Email', 'bob@example.com');
+  await you.press('Send the link');
+  await you.page.goto(await app.takeLink('/reset/confirm'));
+  await you.type('New password', PASSWORDS[1]);
+  await you.press('Save password');
+  await you.sees(/bob@example.com has its new password/);
+  await check('reset-done');
+}
+
 async function guess({ you, check }) {
-  await you.press('Sign out', 'header');
+  await you.page.goto('/logout');
+  await check('sign-out');
+  await you.press('Sign out');
   for (let i = 0; i < 6; i++) await signIn(you, 'a wrong password');
   await you.sees(/Too many requests[^]*You can try again in 60 seconds/);
   await check('sign-in-limited');
@@ -168,6 +194,7 @@ for (const [name, options] of Object.entries(visitors)) {
     await keepNotes(stage);
     await manageTheAccount(stage);
     await recover(stage, await enrol(stage));
+    await resetAnotherAccount(stage);
     await guess(stage);
     await you.page.context().close();
   });

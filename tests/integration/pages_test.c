@@ -68,8 +68,9 @@ static const char *cut(const char *text, const char *start, const char *ends)
 
 static const char *mailed_token(const char *path, const char *email)
 {
-    assert_leads_to(sf_test_post(browser, path, "email=%s", email), path);
-    assert_page(sf_test_get(browser, path), 200, "Check your email");
+    const char *sent = sf_arena_printf(arena, "%s?sent=1", path);
+    assert_leads_to(sf_test_post(browser, path, "email=%s", email), sent);
+    assert_page(sf_test_get(browser, sent), 200, "Check your email");
     return cut(sf_test_take_mail(test), "/confirm?token=", "\r\n");
 }
 
@@ -82,7 +83,7 @@ static void pages_send_strict_headers(void **state)
 {
     assert_leads_to(sf_test_post(browser, "/login", RIGHT), "/");
     for (const char *const *path = SF_NAMES("/reset", "/reset/confirm?token=x", "/signup",
-                                            "/login/verify", "/account", "/account/2fa");
+                                            "/logout", "/account", "/account/2fa");
          *path; path++) {
         const sf_test_response *page = sf_test_get(browser, *path);
         sf_assert_header(page, "Cache-Control", "no-store");
@@ -133,10 +134,12 @@ static void no_page_tells_whether_an_account_exists(void **state)
                         cut(unknown->body, "role=\"alert\">", "<"));
     assert_int_equal(known->size, unknown->size);
 
-    assert_leads_to(sf_test_post(browser, "/reset", "email=ada@example.com"), "/reset");
-    known = sf_test_get(browser, "/reset");
-    assert_leads_to(sf_test_post(browser, "/reset", "email=eve@example.com"), "/reset");
-    assert_string_equal(sf_test_get(browser, "/reset")->body, known->body);
+    assert_leads_to(sf_test_post(browser, "/reset", "email=ada@example.com"), "/reset?sent=1");
+    known = sf_test_get(browser, "/reset?sent=1");
+    assert_leads_to(sf_test_post(browser, "/reset", "email=eve@example.com"), "/reset?sent=1");
+    unknown = sf_test_get(browser, "/reset?sent=1");
+    assert_int_equal(known->size, unknown->size);
+    assert_string_equal(cut(known->body, "ada@", ""), cut(unknown->body, "eve@", ""));
 }
 
 static void sign_in_shares_its_limit_with_the_api_and_says_how_long(void **state)
@@ -212,7 +215,7 @@ static void sign_up_is_offered_only_when_open(void **state)
                 "Sign-up is closed");
 
     restart(&options, SF_NAMES("SF_SIGNUP=open", "SF_PASSWORD_MIN_LENGTH=20"));
-    sf_assert_contains(sf_test_get(browser, "/login"), "href=\"/signup\"");
+    sf_assert_contains(sf_test_get(browser, "/login"), "value=\"/signup\"");
     const char *token = mailed_token("/signup", "new@example.com");
     assert_page(open_link("/signup/confirm", token), 200, "At least 20 characters.");
     assert_leads_to(sf_test_post(browser, "/signup/confirm", "token=%s&password=" PASSWORD, token),

@@ -35,6 +35,9 @@ const char *reset_token(void);
 const sf_test_response *confirm_reset(sf_test_client *client, const char *token,
                                       const char *password);
 
+/* Fails the test unless the response leads to `location`. */
+#define assert_redirect(response, location) sf_assert_header(response, "Location", location)
+
 /* Runs SQL, and returns the cell named "it" in the first row, if there is one. */
 const char *stored(const char *sql);
 

@@ -18,6 +18,9 @@ const char *sf_text_nfc(sf_arena *arena, const char *text);
 /* Returns the text trimmed, lower-cased and in NFC: the form in which emails are compared. */
 const char *sf_text_canonical(sf_arena *arena, const char *text);
 
+/* Returns only the letters and digits of a typed code, in lower case and with the digits 0 to 9. */
+const char *sf_text_plain_code(sf_arena *arena, const char *text);
+
 /* Whether the text is one bare address of at most 254 bytes that is safe in a mail header. */
 bool sf_text_is_email(const char *text);
 

@@ -149,6 +149,35 @@ const char *sf_text_canonical(sf_arena *arena, const char *text)
     return is_usable(text) ? normalise(arena, trim(text), true) : NULL;
 }
 
+/* Unicode gives each script's digits as a run from zero to nine, and some runs touch. */
+static int32_t ascii_digit(int32_t digit)
+{
+    int32_t first = digit;
+    while (utf8proc_category(first - 1) == UTF8PROC_CATEGORY_ND)
+        first--;
+    return '0' + (digit - first) % 10;
+}
+
+const char *sf_text_plain_code(sf_arena *arena, const char *text)
+{
+    enum { LONGEST_DECOMPOSITION = 18 };
+    if (!is_usable(text))
+        return NULL;
+    sf_buffer code = { .arena = arena };
+    for (sf_span rest = sf_span_of(text); rest.size;) {
+        int32_t parts[LONGEST_DECOMPOSITION] = { 0 };
+        utf8proc_decompose_char(take(&rest), parts, LONGEST_DECOMPOSITION,
+                                UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD, NULL);
+        if (utf8proc_category(parts[0]) == UTF8PROC_CATEGORY_ND)
+            parts[0] = ascii_digit(parts[0]);
+        else if (!is_between(parts[0], UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LO))
+            continue;
+        uint8_t bytes[4];
+        sf_buffer_add(&code, bytes, (size_t)utf8proc_encode_char(parts[0], bytes));
+    }
+    return sf_buffer_text(&code);
+}
+
 static bool is_alphanumeric(int32_t point)
 {
     return (point >= '0' && point <= '9') || ((point | 0x20) >= 'a' && (point | 0x20) <= 'z');

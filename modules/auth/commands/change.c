@@ -109,7 +109,7 @@ sf_status sf_auth_command_reset_link(const sf_task *task, sf_error *error)
         return status;
     if (it.user.disabled)
         return sf_fail(error, SF_INVALID, "%s is disabled; enable it first", it.user.email);
-    const char *link = sf_auth_link_issue(task, SF_AUTH_RESET, &it.user);
+    const char *link = sf_auth_link_issue(task, SF_AUTH_RESET, &it.user, (sf_auth_journey){ 0 });
     status = finish(&it, "reset-asked", NULL);
     if (status == SF_OK && link)
         puts(link);

@@ -24,7 +24,8 @@ static sf_status let_in(sf_request *req, const sf_auth_user *user, const char *r
     if (renewed_hash)
         sf_db_query(task.db, SQL_RENEW_HASH, user->id, user->generation, renewed_hash);
     if (user->totp_secret) {
-        entry->challenge = sf_auth_token_issue(&task, SF_AUTH_CHALLENGE, user);
+        entry->challenge =
+            sf_auth_token_issue(&task, SF_AUTH_CHALLENGE, user, (sf_auth_journey){ 0 });
         sf_auth_audit(req, "2fa-asked", user->email, NULL);
         return sf_db_commit(task.db) == SF_OK ? SF_OK : SF_UNAVAILABLE;
     }
@@ -45,28 +46,60 @@ static sf_status attempt(sf_request *req, const sf_auth_user *user, int64_t know
     return verdict == SF_OK ? let_in(req, user, renewed_hash, entry) : verdict;
 }
 
+/*
+ * A refusal by the first two layers stays away from the database, unless a budget that may be this
+ * client's is spent: the strangers', or a known client's own, as mark_spent_budget has noted.
+ */
+static bool may_wait_longer(sf_request *req, const char *email)
+{
+    sf_arena *arena = sf_request_arena(req);
+    const char *strangers = sf_auth_user_key(arena, &(sf_auth_user){ .email = email });
+    const char *mark = sf_auth_compound_key(arena, sf_request_client(req), email);
+    return !sf_auth_peek(req, &sf_auth_login_account_limit, strangers).allowed ||
+           !sf_auth_peek(req, &sf_auth_login_account_limit, mark).allowed;
+}
+
+/* The key of a known client's budget takes a lookup, so this marks a key that takes none. */
+static void mark_spent_budget(sf_request *req, sf_auth_client client, const char *mark)
+{
+    if (!client.known || !mark)
+        return;
+    sf_decision next = sf_auth_peek(req, &sf_auth_login_account_limit, client.key);
+    if (!next.allowed)
+        sf_limiter_block(sf_request_limiter(req, &sf_auth_login_account_limit), mark,
+                         next.waitMs / 1000 + 1);
+}
+
 sf_response *sf_auth_login(sf_request *req, sf_auth_entry *entry)
 {
-    const char *key;
     *entry = (sf_auth_entry){ 0 };
-    sf_response *refusal = sf_auth_admit(req, &sf_auth_login_ip_limit, &sf_auth_login_limit, &key);
+    const char *email = sf_request_field(req, "email");
+    sf_auth_gate gate = { .req = req };
+    const char *key =
+        sf_auth_gate_enter(&gate, &sf_auth_login_ip_limit, &sf_auth_login_limit, email);
+    if (gate.refuser && (!email || !may_wait_longer(req, email)))
+        return sf_auth_gate_refusal(&gate);
+    sf_response *refusal = gate.refuser ? NULL : sf_request_validate(req);
     if (refusal)
         return refusal;
 
     sf_db *db = sf_request_db(req);
-    sf_auth_user user =
-        sf_auth_user_find(db, sf_request_arena(req), sf_request_field(req, "email"));
+    sf_auth_user user = sf_auth_user_find(db, sf_request_arena(req), email);
     sf_auth_client client = sf_auth_client_of(req, &user);
     if (sf_db_status(db, NULL) != SF_OK)
         return sf_reply_unavailable(req);
 
     /* The point is taken before the hash, so that guesses in parallel cannot overshoot. */
-    refusal = sf_auth_spend(req, &sf_auth_login_account_limit, client.key);
-    if (refusal)
-        return refusal;
+    sf_auth_gate_spend(&gate, &sf_auth_login_account_limit, client.key);
+    if (gate.refuser) {
+        mark_spent_budget(req, client, key);
+        return sf_auth_gate_refusal(&gate);
+    }
     sf_status verdict = attempt(req, &user, client.known ? user.id : 0, entry);
-    if (verdict == SF_INVALID)
+    if (verdict == SF_INVALID) {
+        mark_spent_budget(req, client, key);
         return refuse(req, &user);
+    }
 
     if (verdict == SF_OK && client.known)
         sf_auth_check_forget(req, &sf_auth_login_account_limit, client.key);

@@ -7,20 +7,21 @@
 #include "throttle.h"
 #include "tokens.h"
 
-sf_response *sf_auth_reset(sf_request *req)
+sf_response *sf_auth_reset(sf_request *req, const char *next)
 {
-    sf_response *refusal = sf_auth_admit(req, &sf_auth_reset_ip_limit, &sf_auth_reset_limit, NULL);
-    return refusal ? refusal : sf_auth_link_request(req, SF_AUTH_RESET, &sf_auth_reset_mail_limit);
+    sf_response *refusal = sf_auth_admit(req, &sf_auth_reset_ip_limit, &sf_auth_reset_limit);
+    return refusal ? refusal
+                   : sf_auth_link_request(req, SF_AUTH_RESET, &sf_auth_reset_mail_limit, next);
 }
 
 sf_response *sf_auth_reset_confirm(sf_request *req)
 {
-    sf_response *refusal = sf_auth_admit(req, &sf_auth_reset_confirm_limit, NULL, NULL);
+    sf_response *refusal = sf_auth_admit(req, &sf_auth_reset_confirm_limit, NULL);
     if (!refusal)
         refusal = sf_auth_password_refusal(req, "password");
     if (refusal)
         return refusal;
-    sf_auth_user user = sf_auth_token_holder(req, SF_AUTH_RESET, sf_request_field(req, "token"));
+    sf_auth_user user = sf_auth_token_find(req, SF_AUTH_RESET, sf_request_field(req, "token")).user;
     if (!user.email)
         return sf_auth_token_refusal(req, SF_AUTH_RESET);
 
@@ -43,5 +44,14 @@ sf_response *sf_auth_reset_confirm(sf_request *req)
         sf_auth_trust_address(req, &user, SF_AUTH_LINK_LIFETIME);
     else
         sf_auth_trust_device(req, &user);
-    return sf_auth_commit(req);
+    refusal = sf_auth_commit(req);
+    if (refusal)
+        return refusal;
+
+    /* The wrong passwords that led to this reset must not hold up the new one. */
+    const char *client = sf_request_client(req);
+    sf_auth_check_forget(req, &sf_auth_login_limit,
+                         sf_auth_compound_key(task.arena, client, user.email));
+    sf_auth_refund(req, &sf_auth_reset_confirm_limit, client);
+    return NULL;
 }

@@ -11,19 +11,6 @@ static bool is_current(const sf_auth_session *session, const char *id)
     return id && strncmp(session->digest, id, strlen(id)) == 0;
 }
 
-void sf_auth_logout(sf_request *req)
-{
-    sf_auth_session session;
-    if (!sf_auth_session_require(req, &session)) {
-        sf_db *db = sf_request_db(req);
-        sf_db_begin(db);
-        sf_db_query(db, SQL_END_SESSION, session.digest);
-        sf_auth_audit(req, "logout", session.user.email, NULL);
-        sf_db_commit(db);
-    }
-    sf_auth_session_forget(req);
-}
-
 sf_response *sf_auth_list_sessions(sf_request *req, json_t **sessions)
 {
     sf_auth_session session;
@@ -46,16 +33,14 @@ sf_response *sf_auth_list_sessions(sf_request *req, json_t **sessions)
         if (now - used_at >= auth->session_idle_ms)
             continue;
         /* clang-format off */
-        json_t *each = json_pack("{s:s, s:b, s:I, s:I, s:s, s:s}",
-                                 "id", id,
-                                 "current", is_current(&session, id),
-                                 "createdAt", (json_int_t)sf_rows_int(rows, i, "created_at"),
-                                 "usedAt", (json_int_t)used_at,
-                                 "address", sf_rows_text(rows, i, "address"),
-                                 "agent", sf_rows_text(rows, i, "agent"));
+        sf_json_push(task.arena, *sessions,
+                     SF_JSON("id", id,
+                             "current", is_current(&session, id),
+                             "createdAt", sf_rows_int(rows, i, "created_at"),
+                             "usedAt", sf_rows_int(rows, i, "used_at"),
+                             "address", sf_rows_text(rows, i, "address"),
+                             "agent", sf_rows_text(rows, i, "agent")));
         /* clang-format on */
-        if (json_array_append_new(*sessions, each) != 0)
-            return sf_reply_unavailable(req);
     }
     return NULL;
 }

@@ -11,15 +11,15 @@ static sf_response *admit(sf_request *req, const sf_limit *by_address, const sf_
 {
     if (!sf_auth_signup_is_open(sf_request_app(req)))
         return sf_reply_error(req, 404, NULL, SF_MSG("There is nothing at this address."));
-    return sf_auth_admit(req, by_address, by_email, NULL);
+    return sf_auth_admit(req, by_address, by_email);
 }
 
-sf_response *sf_auth_signup(sf_request *req)
+sf_response *sf_auth_signup(sf_request *req, const char *next)
 {
     sf_response *refusal = admit(req, &sf_auth_signup_ip_limit, &sf_auth_signup_limit);
     if (refusal)
         return refusal;
-    return sf_auth_link_request(req, SF_AUTH_SIGNUP, &sf_auth_signup_mail_limit);
+    return sf_auth_link_request(req, SF_AUTH_SIGNUP, &sf_auth_signup_mail_limit, next);
 }
 
 sf_response *sf_auth_signup_confirm(sf_request *req, sf_auth_entry *entry)
@@ -30,7 +30,8 @@ sf_response *sf_auth_signup_confirm(sf_request *req, sf_auth_entry *entry)
         refusal = sf_auth_password_refusal(req, "password");
     if (refusal)
         return refusal;
-    const char *email = sf_auth_token_email(req, SF_AUTH_SIGNUP, sf_request_field(req, "token"));
+    const char *email =
+        sf_auth_token_find(req, SF_AUTH_SIGNUP, sf_request_field(req, "token")).user.email;
     if (!email)
         return sf_auth_token_refusal(req, SF_AUTH_SIGNUP);
 
@@ -45,5 +46,8 @@ sf_response *sf_auth_signup_confirm(sf_request *req, sf_auth_entry *entry)
         sf_auth_audit(req, "signup", email, NULL);
         entry->token = sf_auth_session_open(req, &user, "signup");
     }
-    return entry->token ? NULL : sf_auth_token_refusal(req, SF_AUTH_SIGNUP);
+    if (!entry->token)
+        return sf_auth_token_refusal(req, SF_AUTH_SIGNUP);
+    sf_auth_refund(req, &sf_auth_signup_confirm_limit, sf_request_client(req));
+    return NULL;
 }

@@ -12,7 +12,7 @@
  * neither its answer nor its time depends on whether there is an account.
  */
 SF_MUST_USE sf_response *sf_auth_link_request(sf_request *req, sf_auth_purpose purpose,
-                                              const sf_limit *per_recipient);
+                                              const sf_limit *per_recipient, const char *next);
 
 /*
  * Turns queued requests into mail. It runs on a tick and no request wakes it, since its work for a

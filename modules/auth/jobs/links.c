@@ -17,7 +17,7 @@ static const char *mailbox_of(sf_arena *arena, const char *email)
 }
 
 sf_response *sf_auth_link_request(sf_request *req, sf_auth_purpose purpose,
-                                  const sf_limit *per_recipient)
+                                  const sf_limit *per_recipient, const char *next)
 {
     sf_task task = sf_auth_task(req);
     const char *email = sf_request_field(req, "email");
@@ -28,7 +28,7 @@ sf_response *sf_auth_link_request(sf_request *req, sf_auth_purpose purpose,
         return NULL;
 
     sf_rows *queued = sf_db_query(task.db, SQL_ADD_LINK_REQUEST, (int)purpose, email,
-                                  sf_request_language(req), sf_request_client(req));
+                                  sf_request_language(req), sf_request_client(req), next);
     if (!sf_rows_changed(queued)) {
         sf_auth_refund(req, per_recipient, key);
         return sf_reply_unavailable(req);
@@ -41,9 +41,8 @@ static sf_status send_mail(const sf_task *task, const char *template, sf_mail ma
                            const char *link, sf_error *error)
 {
     sf_buffer text = { .arena = task->arena };
-    json_t *data =
-        sf_json_keep(task->arena, json_pack("{s:s, s:s, s:s?}", "app", sf_app_name(task->app),
-                                            "email", mail.to, "link", link));
+    json_t *data = sf_json_make(
+        task->arena, SF_JSON("app", sf_app_name(task->app), "email", mail.to, "link", link));
     sf_status status = sf_app_render(task->app, &text, template, mail.language, data, error);
     if (status != SF_OK)
         return status;
@@ -65,24 +64,24 @@ static sf_status answer(const sf_task *task, const sf_rows *requests, size_t row
         .expiresAt = sf_app_now(task->app) + SF_AUTH_LINK_LIFETIME,
     };
     sf_auth_user user = sf_auth_user_find(task->db, task->arena, mail.to);
+    sf_auth_journey journey = { mail.language, sf_rows_text(requests, row, "next_path") };
     bool signup = sf_rows_int(requests, row, "purpose") == SF_AUTH_SIGNUP;
 
     if (signup && !user.id)
         return send_mail(task, "mail/signup.txt", mail,
-                         sf_auth_link_issue(task, SF_AUTH_SIGNUP, &user), error);
+                         sf_auth_link_issue(task, SF_AUTH_SIGNUP, &user, journey), error);
     if (!user.id || user.disabled)
         return SF_OK;
     mail.to = user.email;
     if (signup) {
-        mail.expiresAt = 0; /* its link has no token */
+        mail.expiresAt = 0; /* its link works without its hint too */
         return send_mail(task, "mail/signup-taken.txt", mail,
-                         sf_arena_printf(task->arena, "%s/reset", sf_app_base_url(task->app)),
-                         error);
+                         sf_auth_link_issue(task, SF_AUTH_HINT, &user, journey), error);
     }
     sf_auth_audit_task(task, "reset-asked", user.email, sf_rows_text(requests, row, "address"),
                        NULL);
-    return send_mail(task, "mail/reset.txt", mail, sf_auth_link_issue(task, SF_AUTH_RESET, &user),
-                     error);
+    return send_mail(task, "mail/reset.txt", mail,
+                     sf_auth_link_issue(task, SF_AUTH_RESET, &user, journey), error);
 }
 
 sf_status sf_auth_send_links(const sf_task *task, sf_error *error)

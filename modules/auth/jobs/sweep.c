@@ -16,6 +16,7 @@ sf_status sf_auth_sweep(const sf_task *task, sf_error *error)
         { SQL_SWEEP_IDLE_SESSIONS, auth->session_idle_ms },
         { SQL_SWEEP_OLD_SESSIONS, auth->session_lifetime_ms },
         { SQL_SWEEP_TOKENS, 0 },
+        { SQL_SWEEP_UNSAVED_CODES, 0 },
         { SQL_SWEEP_ADDRESSES, 0 },
         { SQL_SWEEP_EVENTS, auth->audit_retention_ms },
     };

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { FEW_RECOVERY_CODES = 3 };
+
 /* A span of time needs no time zone, which the server does not know. */
 static const char *last_active(sf_request *req, int64_t used_at)
 {
@@ -30,9 +32,10 @@ static bool describe(sf_request *req, json_t *session)
 {
     const char *agent = json_string_value(json_object_get(session, "agent"));
     int64_t used_at = json_integer_value(json_object_get(session, "usedAt"));
-    json_t *words = json_pack("{s:s, s:s}", "device", sf_auth_page_device(req, agent), "lastActive",
-                              last_active(req, used_at));
-    return json_object_update_new(session, words) == 0;
+    sf_arena *arena = sf_request_arena(req);
+    json_t *words = sf_json_make(arena, SF_JSON("device", sf_auth_page_device(req, agent),
+                                                "lastActive", last_active(req, used_at)));
+    return json_object_update(session, words) == 0;
 }
 
 static sf_response *show(sf_request *req)
@@ -49,10 +52,15 @@ static sf_response *show(sf_request *req)
         if (!describe(req, json_array_get(sessions, i)))
             return sf_reply_unavailable(req);
 
-    return sf_reply_page(req, 200, "auth/account.html", "{s:O, s:b, s:b, s:I, s:{s:b}}", "sessions",
-                         sessions, "otherSessions", json_array_size(sessions) > 1, "twoFactor",
-                         factor.on, "recoveryCodesLeft", (json_int_t)factor.recovery_codes,
-                         "notice", sf_auth_page_notice(req), true);
+    /* clang-format off */
+    return sf_reply_template(req, 200, "auth/account.html", SF_JSON(
+        "sessions", sessions,
+        "otherSessions", (bool)(json_array_size(sessions) > 1),
+        "twoFactor", factor.on,
+        "recoveryCodesLeft", factor.recovery_codes,
+        "fewRecoveryCodes", (bool)(factor.on && factor.recovery_codes <= FEW_RECOVERY_CODES),
+        "notice", SF_JSON(sf_auth_page_notice(req), true)));
+    /* clang-format on */
 }
 
 static sf_response *revoke(sf_request *req)

@@ -2,7 +2,14 @@
 
 static sf_response *form(sf_request *req)
 {
-    return sf_reply_page(req, 200, "auth/enrol.html", NULL);
+    sf_auth_second_factor factor;
+    sf_response *refusal = sf_auth_second_factor_status(req, &factor);
+    if (refusal)
+        return refusal;
+    if (factor.on)
+        return sf_auth_page_done(req, "/account", "twoFactorOn");
+    return sf_reply_template(req, 200, "auth/enrol.html",
+                             SF_JSON("notice", SF_JSON(sf_auth_page_notice(req), true)));
 }
 
 static sf_response *submit(sf_request *req)

@@ -2,8 +2,8 @@
 
 static sf_response *form(sf_request *req)
 {
-    return sf_reply_page(req, 200, "auth/password.html", "{s:O}", "policy",
-                         sf_auth_page_policy(req));
+    return sf_reply_template(req, 200, "auth/password.html",
+                             SF_JSON("policy", sf_auth_page_policy(req)));
 }
 
 static sf_response *submit(sf_request *req)

@@ -7,9 +7,14 @@ static sf_response *form(sf_request *req)
 
 static sf_response *submit(sf_request *req)
 {
+    const char *next = sf_auth_page_token(req, SF_AUTH_SIGNUP, "token").journey.next;
     sf_auth_entry entry;
     sf_response *refusal = sf_auth_signup_confirm(req, &entry);
-    return refusal ? refusal : sf_auth_page_done(req, "/account", "signedUp");
+    if (refusal)
+        return refusal;
+    if (!next)
+        sf_auth_page_say(req, "signedUp");
+    return sf_auth_page_arrive(req, next ? next : "/account");
 }
 
 const sf_route sf_auth_signup_confirm_page = {

@@ -3,7 +3,7 @@
 UPDATE auth_sessions SET totp_pending = $2, totp_pending_until = $3 WHERE token_hash = $1
 
 -- name: find_pending_secret
-SELECT totp_pending FROM auth_sessions WHERE token_hash = $1 AND totp_pending_until > $2
+SELECT totp_pending, totp_pending_until FROM auth_sessions WHERE token_hash = $1
 
 -- name: drop_pending_secrets
 UPDATE auth_sessions SET totp_pending = NULL WHERE user_id = $1 AND totp_pending IS NOT NULL
@@ -29,3 +29,15 @@ SELECT count(*) AS remaining FROM auth_recovery_codes WHERE user_id = $1
 
 -- name: delete_recovery_codes
 DELETE FROM auth_recovery_codes WHERE user_id = $1
+
+-- name: add_unsaved_codes
+INSERT INTO auth_unsaved_codes (user_id, session_hash, codes, expires_at) VALUES ($1, $2, $3, $4)
+
+-- name: find_unsaved_codes
+SELECT codes FROM auth_unsaved_codes WHERE user_id = $1 AND session_hash = $2 AND expires_at > $3
+
+-- name: forget_unsaved_codes
+DELETE FROM auth_unsaved_codes WHERE user_id = $1 AND session_hash = $2
+
+-- name: delete_unsaved_codes
+DELETE FROM auth_unsaved_codes WHERE user_id = $1

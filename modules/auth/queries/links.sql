@@ -1,5 +1,6 @@
 -- name: add_link_request
-INSERT INTO auth_link_requests (purpose, email, language, address) VALUES ($1, $2, $3, $4)
+INSERT INTO auth_link_requests (purpose, email, language, address, next_path)
+VALUES ($1, $2, $3, $4, $5)
 
 -- name: any_link_request
 SELECT id FROM auth_link_requests LIMIT 1
@@ -7,4 +8,4 @@ SELECT id FROM auth_link_requests LIMIT 1
 -- name: take_link_requests
 DELETE FROM auth_link_requests
 WHERE id IN (SELECT id FROM auth_link_requests ORDER BY id LIMIT $1)
-RETURNING purpose, email, language, address
+RETURNING purpose, email, language, address, next_path

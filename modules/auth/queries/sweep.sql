@@ -10,6 +10,10 @@ WHERE token_hash IN (SELECT token_hash FROM auth_sessions WHERE created_at <= $1
 DELETE FROM auth_tokens
 WHERE token_hash IN (SELECT token_hash FROM auth_tokens WHERE expires_at <= $1 LIMIT $2)
 
+-- name: sweep_unsaved_codes
+DELETE FROM auth_unsaved_codes
+WHERE user_id IN (SELECT user_id FROM auth_unsaved_codes WHERE expires_at <= $1 LIMIT $2)
+
 -- name: sweep_addresses
 DELETE FROM auth_addresses
 WHERE expires_at <= $1 AND (user_id, address) IN

@@ -6,8 +6,8 @@ static sf_response *show_status(sf_request *req)
     sf_response *refusal = sf_auth_second_factor_status(req, &status);
     if (refusal)
         return refusal;
-    return sf_reply_json(req, 200, "{s:b, s:I}", "enabled", status.on, "recoveryCodesLeft",
-                         (json_int_t)status.recovery_codes);
+    return sf_reply(req, 200,
+                    SF_JSON("enabled", status.on, "recoveryCodesLeft", status.recovery_codes));
 }
 
 const sf_route sf_auth_2fa_route = {

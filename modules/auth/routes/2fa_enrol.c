@@ -6,8 +6,9 @@ static sf_response *enrol(sf_request *req)
     sf_response *refusal = sf_auth_enrol(req, &enrolment);
     if (refusal)
         return refusal;
-    return sf_reply_json(req, 200, "{s:b, s:s, s:s, s:s}", "ok", true, "secret", enrolment.secret,
-                         "uri", enrolment.uri, "qr", enrolment.qr);
+    return sf_reply(
+        req, 200,
+        SF_JSON("ok", true, "secret", enrolment.secret, "uri", enrolment.uri, "qr", enrolment.qr));
 }
 
 const sf_route sf_auth_2fa_enrol_route = {

@@ -3,12 +3,8 @@
 static sf_response *show_user(sf_request *req)
 {
     const sf_user *user = sf_request_user(req);
-    json_t *features = sf_json_keep(sf_request_arena(req), json_array());
-    for (const char *const *name = user->features; name && *name; name++)
-        if (json_array_append_new(features, json_string(*name)) != 0)
-            return sf_reply_unavailable(req);
-    return sf_reply_json(req, 200, "{s:s, s:s?, s:O}", "id", user->id, "email", user->email,
-                         "features", features);
+    const char *const *features = user->features ? user->features : (const char *const[]){ NULL };
+    return sf_reply(req, 200, SF_JSON("id", user->id, "email", user->email, "features", features));
 }
 
 const sf_route sf_auth_me_route = {

@@ -2,7 +2,7 @@
 
 static sf_response *ask_for_link(sf_request *req)
 {
-    return sf_auth_reply_ok(req, sf_auth_reset(req));
+    return sf_auth_reply_ok(req, sf_auth_reset(req, NULL));
 }
 
 const sf_route sf_auth_reset_route = {

@@ -10,12 +10,12 @@ extern const sf_route sf_auth_signup_route, sf_auth_signup_confirm_route;
 extern const sf_route sf_auth_password_route, sf_auth_unlock_route;
 extern const sf_route sf_auth_sessions_route, sf_auth_revoke_route, sf_auth_revoke_others_route;
 extern const sf_route sf_auth_2fa_route, sf_auth_2fa_verify_route, sf_auth_2fa_enrol_route,
-    sf_auth_2fa_confirm_route, sf_auth_2fa_disable_route;
+    sf_auth_2fa_confirm_route, sf_auth_2fa_renew_route, sf_auth_2fa_disable_route;
 
 /* A flow's refusal, or else `{"ok":true}`. */
 static inline sf_response *sf_auth_reply_ok(sf_request *req, sf_response *refusal)
 {
-    return refusal ? refusal : sf_reply_json(req, 200, "{s:b}", "ok", true);
+    return refusal ? refusal : sf_reply(req, 200, SF_JSON("ok", true));
 }
 
 /* Runs a flow that signs in, and answers with its token or its challenge. */
@@ -28,9 +28,9 @@ static inline sf_response *sf_auth_reply_entry(sf_request *req,
         return refusal;
     sf_reply_header(req, "Cache-Control", "no-store");
     if (entry.challenge)
-        return sf_reply_json(req, 200, "{s:b, s:b, s:s}", "ok", true, "twoFactor", true,
-                             "challenge", entry.challenge);
-    return sf_reply_json(req, 200, "{s:b, s:s}", "ok", true, "token", entry.token);
+        return sf_reply(req, 200,
+                        SF_JSON("ok", true, "twoFactor", true, "challenge", entry.challenge));
+    return sf_reply(req, 200, SF_JSON("ok", true, "token", entry.token));
 }
 
 #endif

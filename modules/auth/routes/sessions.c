@@ -4,7 +4,7 @@ static sf_response *list_sessions(sf_request *req)
 {
     json_t *sessions;
     sf_response *refusal = sf_auth_list_sessions(req, &sessions);
-    return refusal ? refusal : sf_reply_json(req, 200, "{s:O}", "sessions", sessions);
+    return refusal ? refusal : sf_reply(req, 200, SF_JSON("sessions", sessions));
 }
 
 const sf_route sf_auth_sessions_route = {

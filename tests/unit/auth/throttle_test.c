@@ -30,6 +30,18 @@ static void any_handler_can_make_the_two_layer_check(void **state)
     sf_assert_header(ask("GET", "/", NULL, NULL), "X-RateLimit-Limit", "9");
 }
 
+static void the_two_layer_check_states_the_longer_wait(void **state)
+{
+    site_start((sf_module){ ROUTES(ROUTE(SF_GET("/", redeem))) }, NULL);
+    for (int i = 0; i < 7; i++)
+        sf_assert_status(ask("GET", "/", NULL, NULL), 200);
+    sf_test_advance(site, "20s");
+    for (int i = 1; i <= 3; i++)
+        sf_assert_header(ask("GET", "/", SF_NAMES("X-Card: a"), NULL), "Retry-After",
+                         i <= 2 ? NULL : "60");
+    sf_assert_header(ask("GET", "/", SF_NAMES("X-Card: b"), NULL), "Retry-After", "40");
+}
+
 static sf_status always_fail(void *data, const char *key, sf_step *step, sf_error *error)
 {
     return sf_fail(error, SF_FAILED, "it always fails");
@@ -52,6 +64,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(any_handler_can_make_the_two_layer_check),
+        TEST(the_two_layer_check_states_the_longer_wait),
         TEST(login_works_and_is_limited_on_a_store_that_always_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,8 +14,9 @@ extern const sf_module sf_auth_pages_module;
 
 /*
  * Spends a point of `by_address` for the client and, if that allows, one of `by_identifier` for the
- * client and the identifier together. Returns the finished refusal, or NULL to go on. Call it
- * before validating or looking anything up, with limits that have a key prefix and SF_FAIL_OPEN.
+ * client and the identifier together. Returns NULL to go on, or the finished refusal, which states
+ * the longer wait if both limits are spent. Call it before validating or looking anything up, with
+ * limits that have a key prefix and SF_FAIL_OPEN.
  *
  * The identifier, such as an email, is compared as sf_text_canonical makes it and kept only as a
  * hash. If it is NULL or blank, or `by_identifier` is NULL, the second layer is skipped. `key`,

@@ -148,6 +148,48 @@ static void what_has_expired_is_swept(void **state)
     assert_null(stored("SELECT 1 AS it FROM auth_events"));
 }
 
+static const sf_test_response *present(const char *method, const char *path, const char *bearer,
+                                       const char *cookies)
+{
+    const char *const *headers = SF_NAMES(scratch_printf("Authorization: Bearer %s", bearer),
+                                          scratch_printf("Cookie: %s", cookies));
+    return sf_test_send(stranger(), &(sf_test_request){ method, path, .headers = headers });
+}
+
+static const char *token_of(sf_test_client *client)
+{
+    return sf_test_cookie(client, "sf_session");
+}
+
+static void a_stale_or_foreign_credential_does_not_hide_a_live_one(void **state)
+{
+    account_start(NULL);
+    const char *live = token_of(owner()), *stale = scratch_repeat("A", 43);
+    const char *cookie = scratch_printf("sf_session=%s", live);
+    const char *stale_cookie = scratch_printf("sf_session=%s", stale);
+    sf_assert_status(present("GET", "/api/me", "of.a.gateway", cookie), 200);
+    sf_assert_status(present("GET", "/api/sessions", stale, cookie), 200);
+    sf_assert_status(present("GET", "/api/me", live, stale_cookie), 200);
+    sf_assert_status(present("GET", "/api/me", stale, stale_cookie), 401);
+}
+
+static void signing_out_ends_the_session_that_was_in_use(void **state)
+{
+    account_start(NULL);
+    sf_test_client *script = owner(), *browser = owner(), *older = owner(), *other = owner();
+    const char *cookies =
+        scratch_printf("sf_session=%s; sf_session=%s", token_of(browser), token_of(older));
+    const char *bearer = token_of(script);
+
+    sf_assert_header(present("POST", "/api/logout", bearer, cookies), "Set-Cookie", NULL);
+    assert_int_equal(me(script), 401);
+    assert_int_equal(me(browser), 200);
+
+    assert_has(present("POST", "/api/logout", bearer, cookies)->head, "Set-Cookie: sf_session=;");
+    assert_int_equal(me(browser), 401);
+    assert_int_equal(me(other), 200);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -158,6 +200,8 @@ int main(void)
         TEST(sessions_are_listed_and_revoked_by_their_owner_alone),
         TEST(changing_the_password_asks_for_it_and_ends_the_rest),
         TEST(what_has_expired_is_swept),
+        TEST(a_stale_or_foreign_credential_does_not_hide_a_live_one),
+        TEST(signing_out_ends_the_session_that_was_in_use),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -48,6 +48,14 @@ static void release_language(void *thing)
         free(data->memos[i]);
 }
 
+/* glibc takes a bare ja_JP, ko_KR or no_NO for an alias of another name, but not with a codeset. */
+static const char *with_codeset(sf_arena *arena, const char *name)
+{
+    int size = (int)strcspn(name, "@");
+    return strchr(name, '.') ? name
+                             : sf_arena_printf(arena, "%.*s.UTF-8%s", size, name, name + size);
+}
+
 static locale_t open_locale(sf_arena *arena, const char *folder, const char *name)
 {
     const char *before = getenv("LOCPATH");
@@ -70,19 +78,34 @@ static language_data *add_language(sf_catalogues *catalogues, sf_arena *arena, c
     catalogues->tags[i] = file->tag;
     if (!catalogues->languages[i]) {
         language_data *data = sf_arena_alloc(arena, sizeof *data);
-        if (data && (data->locale = open_locale(arena, folder, file->locale)))
+        if (data && (data->locale = open_locale(arena, folder, with_codeset(arena, file->locale))))
             catalogues->languages[i] = sf_arena_defer(arena, release_language, data);
     }
     return catalogues->languages[i];
 }
 
-static bool add_domain(sf_catalogues *catalogues, const char *folder, const char *name)
+/*
+ * A process binds each domain to one folder, and two apps may have the same domain in different
+ * folders. The second then calls it "./DOMAIN", which is another name for a file of the same name.
+ */
+static const char *bind_domain(sf_arena *arena, const char *folder, const char *name)
+{
+    const char *unbound = bindtextdomain("steadfast-unbound", NULL);
+    for (; *name; name = sf_arena_printf(arena, "./%s", name)) {
+        const char *bound = bindtextdomain(name, NULL);
+        if (!bound || strcmp(bound, folder) == 0 || (unbound && strcmp(bound, unbound) == 0))
+            return bindtextdomain(name, folder) && bind_textdomain_codeset(name, "UTF-8") ? name
+                                                                                          : NULL;
+    }
+    return NULL;
+}
+
+static void add_domain(sf_catalogues *catalogues, const char *name)
 {
     const char **slot = catalogues->domains;
     while (*slot && strcmp(*slot, name) != 0)
         slot++;
     *slot = name;
-    return bindtextdomain(name, folder) && bind_textdomain_codeset(name, "UTF-8");
 }
 
 /* Every catalogue translates the empty sentence into its header. */
@@ -112,9 +135,11 @@ static sf_status add_files(sf_catalogues *catalogues, sf_arena *arena,
         if (!in)
             return sf_fail(error, SF_INVALID, "Cannot load %s/%s/LC_MESSAGES/SYS_LC_MESSAGES",
                            folder->path, file->locale);
-        if (!add_domain(catalogues, folder->path, file->domain) || !answers(in, file->domain))
+        const char *domain = bind_domain(arena, folder->path, file->domain);
+        if (!domain || !answers(in, domain))
             return sf_fail(error, SF_INVALID, "Cannot load the catalogue %s/%s/LC_MESSAGES/%s.mo",
                            folder->path, file->locale, file->domain);
+        add_domain(catalogues, domain);
     }
     return SF_OK;
 }

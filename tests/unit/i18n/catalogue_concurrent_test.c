@@ -168,6 +168,39 @@ static void what_does_not_load_is_named(void **state)
     assert_has(error.message, "pt_BR/LC_MESSAGES/SYS_LC_MESSAGES");
 }
 
+/* A copy of the shop's catalogues, in which the language `name` has the sentences of `source`. */
+static const sf_catalogues *shop_with(const char *name, const char *source)
+{
+    const char *folder = copy_of_shop();
+    const char *script = "cd \"$0\" && rm -rf \"$1\" && mv \"$2\" \"$1\"";
+    assert_exit(process_run(SF_NAMES("sh", "-c", script, folder, name, source), NULL, NULL), 0);
+    sf_error error;
+    const sf_catalogues *catalogues = sf_catalogues_load(scratch_arena(), folder, &logger, &error);
+    if (!catalogues)
+        fail_msg("%s", error.message);
+    return catalogues;
+}
+
+static void languages_that_the_system_has_an_alias_for_load(void **state)
+{
+    static const char *const names[] = { "ja_JP", "ko_KR", "no_NO", "sr_RS@latin" };
+    for (size_t i = 0; i < SF_COUNT(names); i++) {
+        const sf_catalogues *catalogues = shop_with(names[i], "pt_BR");
+        const char *chosen = sf_catalogues_choose(catalogues, names[i], NULL);
+        assert_string_equal(sf_catalogues_translate(catalogues, chosen, "Sign in"), "Entrar");
+    }
+}
+
+static void two_apps_keep_their_own_translations(void **state)
+{
+    const sf_catalogues *first = shop();
+    const sf_catalogues *second = shop_with("de", "pt_BR");
+    assert_string_equal(sf_catalogues_translate(first, "de", "Sign in"), "Eintreten");
+    assert_string_equal(sf_catalogues_translate(second, "de", "Sign in"), "Entrar");
+    assert_string_equal(sf_catalogues_translate(first, "de", "Too many."), "Zu viele.");
+    assert_string_equal(sf_catalogues_translate(second, "de", "Too many."), "Too many.");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +211,8 @@ int main(void)
         cmocka_unit_test(threads_each_get_their_own_language),
         cmocka_unit_test(no_catalogues_mean_english_and_a_warning),
         cmocka_unit_test(what_does_not_load_is_named),
+        cmocka_unit_test(languages_that_the_system_has_an_alias_for_load),
+        cmocka_unit_test(two_apps_keep_their_own_translations),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

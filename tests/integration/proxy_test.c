@@ -100,6 +100,7 @@ static void a_thousand_slow_clients_of_nginx_hold_no_worker(void **state)
     sf_arena *clients = sf_arena_new();
     open_slow_clients(clients);
     assert_has(fetch("/api/login", "", RIGHT_LOGIN), "\"token\":");
+    process_await(server->process, "path=/api/login");
     assert_int_equal(count_of(server_log(server), "path=/api/login"), 1);
     sf_arena_free(clients);
     process_stop(nginx, SIGTERM);

@@ -1,5 +1,7 @@
 #include "app/app.h"
 
+#include "base/crash.h"
+
 #include <pthread.h>
 #include <time.h>
 
@@ -87,6 +89,7 @@ static void *run_periodically(void *data)
 {
     runner *each = data;
     sf_error error, last = { 0 };
+    sf_crash_report_add_thread();
     do {
         /* A frequent job would fill the log during an outage, so a repeat is left out. */
         if (run(each, &error) == SF_OK)

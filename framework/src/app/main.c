@@ -1,6 +1,9 @@
 /* The command line. */
 #include "app/commands.h"
 
+#include "base/crash.h"
+#include "base/log_output.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -54,10 +57,13 @@ static void help(FILE *out, const invocation *call)
 
 static int complain(const invocation *call, const sf_error *error)
 {
-    fprintf(stderr, "%s: ", call->program);
-    for (const char *c = error->message; *c; c++)
-        fputc((unsigned char)*c < ' ' ? ' ' : *c, stderr);
-    fputc('\n', stderr);
+    sf_log_line line;
+    snprintf(line.text, sizeof line.text, "%.255s: %s", call->program, error->message);
+    for (line.size = 0; line.text[line.size]; line.size++)
+        if ((unsigned char)line.text[line.size] < ' ')
+            line.text[line.size] = ' ';
+    line.text[line.size++] = '\n';
+    sf_log_output_write(&line, true);
     return EXIT_FAILURE;
 }
 
@@ -65,6 +71,7 @@ static sf_status execute(sf_app *app, const sf_command *command, bool core, int 
                          sf_error *error)
 {
     sf_task task;
+    sf_crash_report_install(app->site.logger.json);
     if (!core)
         SF_TRY(sf_app_start(app, error));
     SF_TRY(sf_task_begin(&task, app, "command", command->name, error));
@@ -136,6 +143,7 @@ int sf_main(int argc, char **argv, const sf_app_options *options)
                options->version ? " " : "", options->version ? options->version : "");
     else
         status = run_command(&call, options);
+    sf_log_output_stop();
     sf_arena_free(arena);
     return status;
 }

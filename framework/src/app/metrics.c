@@ -1,6 +1,7 @@
 /* /metrics, in Prometheus's text format. An app has this module when SF_METRICS_TOKEN is set. */
 #include "app/app.h"
 
+#include "base/log_output.h"
 #include "limit/service.h"
 #include "net/client.h"
 
@@ -70,6 +71,8 @@ static sf_response *scrape(sf_request *req)
     sf_metrics_counter(&metrics, "sf_limit_global_requests_total",
                        "Requests that had no client address, and so shared one key.",
                        sf_client_global_requests(app->site.client_rules));
+    sf_metrics_counter(&metrics, "sf_log_lines_dropped_total",
+                       "Log lines that standard error did not take.", sf_log_output_dropped());
     for (size_t i = 0; app->site.modules[i]; i++)
         if (app->site.modules[i]->metrics)
             app->site.modules[i]->metrics(&metrics, app->states[i]);

@@ -1,8 +1,9 @@
-/* Formats log lines for a terminal or as JSON, and keeps floods out of them. */
+/* An app's log: which lines it takes and where they go, and a gate that keeps floods out. */
 #ifndef SF_BASE_LOGGER_H
 #define SF_BASE_LOGGER_H
 
-#include <sf/log.h>
+#include "base/log_line.h"
+
 #include <stdarg.h>
 #include <stdatomic.h>
 
@@ -11,13 +12,6 @@ typedef struct sf_logger {
     bool json;
     sf_log_sink sink; /* standard error if it has no `write` */
 } sf_logger;
-
-/* One named value of a line: `text`, or `number` if that is NULL. A list ends with a NULL name. */
-typedef struct sf_log_field {
-    const char *name;
-    const char *text;
-    int64_t number;
-} sf_log_field;
 
 /* `fields` may be NULL. */
 void sf_logger_write(const sf_logger *logger, sf_log_level level, const char *message,

@@ -12,8 +12,11 @@ SF_BEGIN_DECLS
 
 typedef struct sf_settings sf_settings;
 
-/* Returns the text, which lives as long as the app. */
+/* Returns the text, which lives as long as the app. Quotes around it stay, with a warning. */
 const char *sf_setting_text(sf_settings *settings, const char *name, const char *fallback);
+
+/* The same for a secret, which may instead be in the file that NAME_FILE names. NULL if unset. */
+const char *sf_setting_secret(sf_settings *settings, const char *name);
 
 /* Accepts true/false, 1/0, yes/no and on/off, in any case. */
 bool sf_setting_bool(sf_settings *settings, const char *name, bool fallback);
@@ -25,6 +28,13 @@ int64_t sf_setting_int(sf_settings *settings, const char *name, int64_t fallback
 /* Accepts a duration string or bare seconds, from `min_ms` to ten years. Returns milliseconds. */
 int64_t sf_setting_duration(sf_settings *settings, const char *name, int64_t fallback_ms,
                             int64_t min_ms);
+
+/*
+ * The same for an age at which data is deleted. Below `doubtful_ms` it refuses "90" and "6m", which
+ * may have meant days and months. Other bare numbers of less than a day get a warning.
+ */
+int64_t sf_setting_lifetime(sf_settings *settings, const char *name, int64_t fallback_ms,
+                            int64_t min_ms, int64_t doubtful_ms);
 
 /* Accepts one of `choices` (SF_NAMES) in any case. Returns its index. */
 int sf_setting_choice(sf_settings *settings, const char *name, int fallback,

@@ -166,15 +166,16 @@ sf_app *sf_app_new(const sf_app_options *options, sf_error *error)
     app->site.options.version = options->version ? options->version : "0";
     if (configure(app, error) == SF_OK)
         return app;
+    /* A bad setting is the likelier cause of whatever failed after it. */
+    if (app->settings && error->status != SF_NO_MEMORY)
+        (void)sf_settings_status(app->settings, error);
     sf_app_free(app);
     return NULL;
 }
 
 void sf_app_warn_unread(sf_app *app)
 {
-    size_t cursor = 0;
-    for (const char *name; (name = sf_settings_next_unread(app->settings, "RATE_LIMIT_", &cursor));)
-        sf_app_log(app, SF_LOG_WARN, "%s is set but nothing reads it; is it a typo?", name);
+    sf_settings_warn(app->settings, &app->site.logger);
 }
 
 static sf_status start_module(sf_app *app, size_t index, sf_error *error)

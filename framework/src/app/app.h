@@ -37,7 +37,7 @@ sf_status sf_app_start(sf_app *app, sf_error *error);
 /* Stops what has started. Takes NULL. */
 void sf_app_free(sf_app *app);
 
-/* Warns of RATE_LIMIT_* variables that nothing has read so far. */
+/* Warns of settings that look misspelt, unused or doubtful. */
 void sf_app_warn_unread(sf_app *app);
 
 /* Gives the task an arena and a database handle, and has this thread enter its scope. */

@@ -112,8 +112,8 @@ static sf_status read_all(sf_app *app, sf_error *error)
     app->site.always_limit_headers =
         sf_setting_choice(settings, "RATE_LIMIT_HEADERS", 0, SF_NAMES("off", "always"));
     app->data_dir = sf_setting_text(settings, "SF_DATA_DIR", ".data");
-    app->metrics_token = sf_setting_text(settings, "SF_METRICS_TOKEN", NULL);
-    app->secret = sf_setting_text(settings, "SF_SECRET", NULL);
+    app->metrics_token = sf_setting_secret(settings, "SF_METRICS_TOKEN");
+    app->secret = sf_setting_secret(settings, "SF_SECRET");
     if (app->secret && strlen(app->secret) < SECRET_MIN)
         return sf_fail(
             error, SF_INVALID,

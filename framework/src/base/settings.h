@@ -2,6 +2,8 @@
 #ifndef SF_BASE_SETTINGS_H
 #define SF_BASE_SETTINGS_H
 
+#include "base/logger.h"
+
 #include <sf/arena.h>
 #include <sf/settings.h>
 
@@ -11,7 +13,8 @@ sf_settings *sf_settings_load(sf_arena *arena, const char *const *entries);
 /* Returns the first bad value that anything has read, or SF_OK. */
 sf_status sf_settings_status(sf_settings *settings, sf_error *error);
 
-/* Steps through the variables that start with `prefix` and that nothing has read. */
-const char *sf_settings_next_unread(sf_settings *settings, const char *prefix, size_t *cursor);
+/* Warns of doubtful values, and of variables that nothing has read so far and that look like ours.
+ */
+void sf_settings_warn(sf_settings *settings, const sf_logger *logger);
 
 #endif

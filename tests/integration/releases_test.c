@@ -2,15 +2,22 @@
 #include "sample.h"
 #include "support/account.h"
 #include "support/clock.h"
+#include "support/postgresql.h"
 
 /* What its files were made with, and a moment a minute later. */
 #define SECRET "SF_SECRET=the secret of release 0.1.0"
-#define SESSION "6c428WHo0bBy_cgdnkH6mt3ny9hfVG3Lr6SQ2eL91nw"
-#define CODE "662583"
-#define RECOVERY_CODE "NP7QF3-4HIZND-SA4GMF-2YO6SF"
 #define NOW_MS INT64_C(1798233683000)
 
 static fake_clock time_then;
+
+static void start_then(const char *const *settings)
+{
+    fake_clock_start(&time_then);
+    time_then.wall = NOW_MS;
+    sf_app_options options = sample_options;
+    options.clock = &time_then.clock;
+    app = sf_test_new(&options, settings);
+}
 
 static void open_release(void)
 {
@@ -22,25 +29,22 @@ static void open_release(void)
                                  folder),
                         NULL, NULL),
             0);
-    fake_clock_start(&time_then);
-    time_then.wall = NOW_MS;
-    sf_app_options options = sample_options;
-    options.clock = &time_then.clock;
-    app = sf_test_new(&options, SF_NAMES(SECRET, "RATE_LIMIT_STRATEGY=sqlite",
-                                         scratch_printf("SF_DATA_DIR=%s", folder)));
+    start_then(
+        SF_NAMES(SECRET, "RATE_LIMIT_STRATEGY=sqlite", scratch_printf("SF_DATA_DIR=%s", folder)));
 }
 
-static void its_accounts_notes_and_queued_mail_are_there(void **state)
+/* `codes` are one from the authenticator and a recovery code. */
+static void check_ada(const char *session, const char *const *codes)
 {
-    open_release();
     sf_test_request request = { .path = "/api/notes/1",
-                                .headers = SF_NAMES("Authorization: Bearer " SESSION) };
+                                .headers =
+                                    SF_NAMES(scratch_printf("Authorization: Bearer %s", session)) };
     assert_string_equal(sf_test_send(stranger(), &request)->body,
                         "{\"id\":1,\"title\":\"Łódź\",\"body\":\"Kept\"}");
     request.path = "/api/me";
     sf_assert_json(sf_test_send(stranger(), &request), "features", "[\"admin\"]");
 
-    for (const char *const *code = SF_NAMES(CODE, RECOVERY_CODE); *code; code++) {
+    for (const char *const *code = codes; *code; code++) {
         const char *challenge = sf_test_json(log_in(stranger(), PASSWORD), "challenge");
         sf_assert_status(
             sf_test_post(stranger(), "/api/2fa/verify", "challenge=%s&code=%s", challenge, *code),
@@ -48,6 +52,32 @@ static void its_accounts_notes_and_queued_mail_are_there(void **state)
     }
     sf_assert_status(confirm_reset(stranger(), token_in(sf_test_take_mail(app)), NEW_PASSWORD),
                      200);
+}
+
+static void its_accounts_notes_and_queued_mail_are_there(void **state)
+{
+    open_release();
+    check_ada("6c428WHo0bBy_cgdnkH6mt3ny9hfVG3Lr6SQ2eL91nw",
+              SF_NAMES("662583", "NP7QF3-4HIZND-SA4GMF-2YO6SF"));
+}
+
+static void so_they_are_on_postgresql_with_a_queued_link_request(void **state)
+{
+    if (!SF_BUILT_POSTGRESQL)
+        skip();
+    const char *url = postgresql_url();
+    postgresql_ask(url, scratch_read(SOURCE_DIR "/tests/data/releases/0.1.0/postgresql.sql"));
+    start_then(SF_NAMES(SECRET, scratch_printf("SF_DATABASE_URL=%s", url)));
+    check_ada("4zte9jE1b2yHdZeBHXShbud8SGr2iOhoWUWXNZIU_uA",
+              SF_NAMES("989864", "3CROWU-6X6WDY-3T6SDF-WSELO3"));
+
+    const char *mail = sf_test_take_mail(app);
+    assert_has(mail, "To: bob@example.com");
+    sf_test_client *bob = stranger();
+    sf_assert_status(confirm_reset(bob, token_in(mail), NEW_PASSWORD), 200);
+    sf_assert_status(
+        sf_test_post(bob, "/api/login", "email=bob@example.com&password=" NEW_PASSWORD), 200);
+    sf_assert_json(sf_test_post(bob, "/api/notes", "title=Next"), "id", "2");
 }
 
 static void its_blocks_hold_for_their_hour(void **state)
@@ -65,6 +95,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(its_accounts_notes_and_queued_mail_are_there),
+        TEST(so_they_are_on_postgresql_with_a_queued_link_request),
         TEST(its_blocks_hold_for_their_hour),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -74,5 +74,5 @@ const char *stored(const char *sql)
     sf_error error;
     if (sf_db_status(db, &error) != SF_OK)
         fail_msg("%s", error.message);
-    return sf_rows_text(rows, 0, "it");
+    return sf_rows_count(rows) ? sf_rows_text(rows, 0, "it") : NULL;
 }

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "db/statements.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -80,6 +81,9 @@ static void text_that_is_no_number_matches_no_row(void **state)
          *text; text++)
         assert_int_equal(sf_rows_count(sf_db_query(db, find, *text, *text)), 0);
     assert_int_equal(sf_rows_count(sf_db_query(db, find, " 12", "")), 1);
+    const char *change = "UPDATE things SET small = $1 WHERE id = $2 OR name = $3";
+    assert_int_equal(sf_rows_changed(sf_db_query(db, change, "1", "abc", "abc")), 0);
+    assert_int_equal(sf_rows_changed(sf_db_query(db, change, "1", "twelve", "twelve")), 1);
     assert_int_equal(sf_db_commit(db), SF_OK);
 }
 
@@ -100,6 +104,71 @@ static void a_violated_constraint_undoes_its_own_statement_alone(void **state)
     sf_db_query(db, ADD, 5, "e");
     assert_int_equal(sf_db_commit(db), SF_OK);
     assert_int_equal(database_number(&test, "SELECT sum(id) FROM things"), 1 + 2 + 5);
+}
+
+static void a_violation_has_a_kind_and_a_name(void **state)
+{
+    bool remote = sf_database_is_remote(test.database);
+    const struct {
+        const char *values;
+        sf_violation expected;
+    } cases[] = {
+        { "1, 1, NULL", { SF_CONSTRAINT_UNIQUE, remote ? "one_each" : "ruled.id" } },
+        { "2, NULL, NULL", { SF_CONSTRAINT_NOT_NULL, "ruled.size" } },
+        { "2, 0, NULL", { SF_CONSTRAINT_CHECK, "positive" } },
+        { "2, 1, 99", { SF_CONSTRAINT_FOREIGN_KEY, remote ? "owned" : "" } },
+        { "2, 1, NULL", { SF_CONSTRAINT_NONE, "" } },
+    };
+    sf_db_begin(db);
+    sf_db_query(db,
+                "CREATE TABLE ruled (id BIGINT CONSTRAINT one_each PRIMARY KEY, size BIGINT NOT "
+                "NULL CONSTRAINT positive CHECK (size > 0), owner BIGINT CONSTRAINT owned "
+                "REFERENCES things)");
+    sf_db_query(db, "INSERT INTO ruled VALUES (1, 1, NULL)");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        sf_violation found = sf_rows_violation(
+            sf_db_query(db, scratch_printf("INSERT INTO ruled VALUES (%s)", cases[i].values)));
+        assert_int_equal(found.kind, cases[i].expected.kind);
+        assert_string_equal(found.name, cases[i].expected.name);
+    }
+    sf_db_rollback(db);
+}
+
+static void an_integer_fits_a_function_and_has_room_in_arithmetic(void **state)
+{
+    sf_db_begin(db);
+    sf_db_query(db, ADD, INT64_MAX, "abcdef");
+    const char *cut = "SELECT substr(name, 1, $1) AS it FROM things WHERE id = $2";
+    assert_string_equal(sf_rows_text(sf_db_query(db, cut, 2, INT64_MAX), 0, "it"), "ab");
+    assert_int_equal(sf_rows_count(sf_db_query(db, cut, 2, -1)), 0);
+    assert_int_equal(sf_db_commit(db), SF_OK);
+    assert_string_equal(sf_rows_text(sf_db_query(db, cut, 3, INT64_MAX), 0, "it"), "abc");
+    assert_string_equal(sf_rows_text(sf_db_query(db, "SELECT $1 * $1 AS it", 100000), 0, "it"),
+                        "10000000000");
+}
+
+static void nan_is_never_stored_as_null(void **state)
+{
+    sf_db_query(db, "INSERT INTO things (id, weight) VALUES (1, $1)", (double)NAN);
+    assert_int_equal(database_number(&test, COUNT " WHERE weight IS NULL"), 0);
+    assert_int_equal(database_number(&test, COUNT), sf_db_status(db, NULL) == SF_OK);
+}
+
+static char order[4];
+
+static void add_to_order(void *letter)
+{
+    order[strlen(order)] = *(char *)letter;
+}
+
+static void hooks_run_in_the_order_given(void **state)
+{
+    static char letters[] = "abc";
+    sf_db_begin(db);
+    for (char *letter = letters; *letter; letter++)
+        sf_db_after_commit(db, add_to_order, letter);
+    sf_db_commit(db);
+    assert_string_equal(order, letters);
 }
 
 static void count_call(void *calls)
@@ -237,6 +306,10 @@ int run_query_suite(database_maker *make)
         QUERY_TEST(parameters_go_by_their_numbers_and_any_type),
         QUERY_TEST(text_that_is_no_number_matches_no_row),
         QUERY_TEST(a_violated_constraint_undoes_its_own_statement_alone),
+        QUERY_TEST(a_violation_has_a_kind_and_a_name),
+        QUERY_TEST(an_integer_fits_a_function_and_has_room_in_arithmetic),
+        QUERY_TEST(nan_is_never_stored_as_null),
+        QUERY_TEST(hooks_run_in_the_order_given),
         QUERY_TEST(a_transaction_shows_only_once_it_commits),
         QUERY_TEST(a_transaction_that_is_left_or_short_of_memory_rolls_back),
         QUERY_TEST(a_failure_sticks_and_names_its_statement),

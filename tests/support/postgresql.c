@@ -10,6 +10,7 @@ static struct {
     const char *programs;
     const char *folder;
     int port;
+    int pooler_port;
     int databases;
     test_process *process;
 } server;
@@ -31,7 +32,7 @@ static test_process *launch(const char *program, const char *const *arguments)
     const char *argv[24] = { "setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups",
                              "--pdeathsig=QUIT" };
     size_t count = geteuid() == 0 ? 5 : 0;
-    argv[count++] = scratch_printf("%s/%s", server.programs, program);
+    argv[count++] = *program == '/' ? program : scratch_printf("%s/%s", server.programs, program);
     while (*arguments)
         argv[count++] = *arguments++;
     argv[count] = NULL;
@@ -82,9 +83,9 @@ static void make_cluster(void)
     postgresql_start();
 }
 
-static const char *url_of(const char *database)
+static const char *url_of(int port, const char *database)
 {
-    return scratch_printf("postgresql://app:hunter2%%40%%2Fhunter2@127.0.0.1:%d/%s", server.port,
+    return scratch_printf("postgresql://app:hunter2%%40%%2Fhunter2@127.0.0.1:%d/%s", port,
                           database);
 }
 
@@ -101,8 +102,35 @@ const char *postgresql_url(void)
     if (!server.process)
         make_cluster();
     const char *name = scratch_printf("test%d", ++server.databases);
-    postgresql_ask(url_of("postgres"), scratch_printf("CREATE DATABASE %s", name));
-    return url_of(name);
+    postgresql_ask(url_of(server.port, "postgres"), scratch_printf("CREATE DATABASE %s", name));
+    return url_of(server.port, name);
+}
+
+static void start_pgbouncer(void)
+{
+    server.pooler_port = scratch_port();
+    const char *users =
+        scratch_write(server.folder, "users.txt", "\"app\" \"" POSTGRESQL_PASSWORD "\"\n");
+    const char *settings = scratch_write(
+        server.folder, "pgbouncer.ini",
+        scratch_printf("[databases]\n* = host=127.0.0.1 port=%d\n"
+                       "[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\n"
+                       "unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = %s\n"
+                       "pool_mode = transaction\ndefault_pool_size = %d\nserver_round_robin = 1\n",
+                       server.port, server.pooler_port, users, PGBOUNCER_POOL));
+    if (geteuid() == 0) {
+        give_to_postgres(users);
+        give_to_postgres(settings);
+    }
+    process_await(launch(require_program("pgbouncer"), SF_NAMES(settings)), "process up");
+}
+
+const char *pgbouncer_url(void)
+{
+    const char *name = strrchr(postgresql_url(), '/') + 1;
+    if (!server.pooler_port)
+        start_pgbouncer();
+    return url_of(server.pooler_port, name);
 }
 
 const char *const *with_test_database(const char *const *settings)

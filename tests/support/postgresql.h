@@ -10,6 +10,10 @@
 /* The URL of a new, empty database. The first call starts the server. */
 const char *postgresql_url(void);
 
+/* The same behind PgBouncer in transaction mode, which takes its connections in turn. */
+enum { PGBOUNCER_POOL = 3 };
+const char *pgbouncer_url(void);
+
 /* A copy of `settings` for an app, on a new PostgreSQL database if TEST_DATABASE is set. */
 const char *const *with_test_database(const char *const *settings);
 

@@ -8,6 +8,7 @@
  * A module's tables come from its files migrations/NNN-name.sql, each applied once, in order and in
  * a transaction. Where the databases differ, write NNN-name.sqlite.sql and NNN-name.postgresql.sql
  * instead. Text binds to an integer column on both, and text that is no number matches no row.
+ * PostgreSQL refuses to write such text to that column; SQLite does so in a STRICT table.
  */
 #ifndef SF_DB_H
 #define SF_DB_H
@@ -33,6 +34,24 @@ typedef enum sf_value_type {
     SF_VALUE_BYTES,
     SF_VALUE_BOOL
 } sf_value_type;
+
+typedef enum sf_constraint {
+    SF_CONSTRAINT_NONE,
+    SF_CONSTRAINT_UNIQUE, /* a primary key too */
+    SF_CONSTRAINT_FOREIGN_KEY,
+    SF_CONSTRAINT_NOT_NULL,
+    SF_CONSTRAINT_CHECK,
+    SF_CONSTRAINT_OTHER /* such as an exclusion, or a SQLite trigger that refuses */
+} sf_constraint;
+
+/*
+ * The name is "table.column" for NOT NULL, and else the constraint's own. SQLite instead names a
+ * unique one by its columns, as "table.a, table.b", and a foreign key not at all.
+ */
+typedef struct sf_violation {
+    sf_constraint kind;
+    const char *name; /* "" if there is none */
+} sf_violation;
 
 /* A bound parameter. sf_db_query makes these from its arguments. */
 typedef struct sf_value {
@@ -68,14 +87,25 @@ sf_status sf_db_commit(sf_db *db);
 /* Undoes the open transaction, if there is one. */
 void sf_db_rollback(sf_db *db);
 
-/* Has `call` run once the open transaction commits, and never if it does not. With none, now. */
+/*
+ * Has `call` run once the open transaction commits, and never if it does not. With none, it runs
+ * now. Several run in the order given.
+ */
 void sf_db_after_commit(sf_db *db, void (*call)(void *data), void *data);
 
 /* Returns the failure that stuck to the handle, or SF_OK. */
 sf_status sf_db_status(const sf_db *db, sf_error *error);
 
-/* SF_OK, SF_CONFLICT for a violated constraint, or the failure that stuck to the handle. */
+/*
+ * SF_OK, SF_CONFLICT for a violated constraint, or the failure that stuck to the handle. In edition
+ * 2 it is a mistake to commit, to write outside a transaction or to report success after a
+ * violation that neither this nor sf_rows_violation was asked about, unless its transaction was
+ * rolled back.
+ */
 sf_status sf_rows_status(const sf_rows *rows);
+
+/* The constraint that the statement violated, or SF_CONSTRAINT_NONE. */
+sf_violation sf_rows_violation(const sf_rows *rows);
 
 /* How many rows the statement returned. */
 size_t sf_rows_count(const sf_rows *rows);
@@ -83,7 +113,10 @@ size_t sf_rows_count(const sf_rows *rows);
 /* How many rows an INSERT, UPDATE or DELETE changed. */
 size_t sf_rows_changed(const sf_rows *rows);
 
-/* Returns a cell as text. NULL for SQL's NULL, and for a row or column that is not there. */
+/*
+ * Returns a cell as text, a NUMERIC with all its digits. NULL for SQL's NULL, and for a row or
+ * column that is not there. In edition 2, a column that the statement does not return is a mistake.
+ */
 const char *sf_rows_text(const sf_rows *rows, size_t row, const char *column);
 
 /* Returns a cell as an integer, or 0 where sf_rows_text gives NULL. */
@@ -97,7 +130,8 @@ sf_bytes sf_rows_bytes(const sf_rows *rows, size_t row, const char *column);
 
 /*
  * Returns an array with an object for each row, with bytes in hex. The arena owns it, so pack it
- * with "O". NULL, which marks the arena, if memory runs out or some text is not UTF-8.
+ * with "O". NULL, which marks the arena, if memory runs out or some text is not UTF-8. In edition
+ * 2, a NUMERIC that is no 64-bit integer and has more than 15 significant digits is a string.
  */
 json_t *sf_rows_json(const sf_rows *rows);
 

@@ -18,7 +18,10 @@ SF_MUST_USE sf_response *sf_reply(sf_request *req, int status, sf_data data);
  */
 SF_MUST_USE sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...);
 
-/* The first row as a JSON object; 404 if there is none, and 409 for a violated constraint. */
+/*
+ * The first row as a JSON object; 404 if there is none, and 409 for a violated constraint. In
+ * edition 2, a violated NOT NULL or CHECK is a 422.
+ */
 SF_MUST_USE sf_response *sf_reply_row(sf_request *req, int status, const sf_rows *rows);
 
 /* No body, as for 204. */

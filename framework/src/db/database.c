@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "db/pool.h"
+#include "ledger.sql.h"
 
 #include <limits.h>
 
@@ -86,5 +87,38 @@ sf_status sf_database_open(sf_database *database, sf_error *error)
         return sf_fail(error, cause.status, "%s", cause.message);
     sf_status status = link->target->driver->script(link, link->target->driver->make_ledger, error);
     sf_db_pool_give(link);
+    return status;
+}
+
+sf_status sf_database_check_encoding(sf_database *database, const sf_edition *edition,
+                                     sf_error *error)
+{
+    const sf_db_driver *driver = database->target.driver;
+    if (!driver->narrow_encoding)
+        return SF_OK;
+    sf_db_link *link = sf_db_pool_take(database->readers, error);
+    if (!link)
+        return error->status;
+    const char *encoding = driver->narrow_encoding(link);
+    sf_error complaint = { 0 };
+    if (encoding)
+        sf_fail(&complaint, SF_INVALID,
+                "the database's encoding is %s, so storing text outside that alphabet fails; use "
+                "a database made with: createdb --encoding=UTF8 --template=template0",
+                encoding);
+    sf_db_pool_give(link);
+    if (complaint.status == SF_OK)
+        return SF_OK;
+
+    sf_arena *arena = sf_arena_new();
+    if (!arena)
+        return sf_no_memory(error);
+    sf_db *db = sf_database_handle(database, arena);
+    bool empty = !sf_rows_count(sf_db_query(db, SQL_ANY_IN_LEDGER));
+    sf_status status = sf_db_status(db, error);
+    sf_arena_free(arena);
+    if (status == SF_OK && empty && edition->number >= 2)
+        return sf_fail(error, SF_INVALID, "%s", complaint.message);
+    sf_logger_printf(edition->logger, SF_LOG_WARN, "%s", complaint.message);
     return status;
 }

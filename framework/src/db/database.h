@@ -2,6 +2,8 @@
 #ifndef SF_DB_DATABASE_H
 #define SF_DB_DATABASE_H
 
+#include "base/scope.h"
+
 #include <sf/arena.h>
 #include <sf/db.h>
 #include <sf/file.h>
@@ -19,6 +21,13 @@ bool sf_database_is_remote(const sf_database *database);
 /* Makes the first connection, so that a database that cannot be used stops start-up. */
 sf_status sf_database_open(sf_database *database, sf_error *error);
 
+/*
+ * Warns of an open database whose encoding cannot hold all text. Edition 2 refuses one that is
+ * still empty, since nothing is lost by making it again.
+ */
+sf_status sf_database_check_encoding(sf_database *database, const sf_edition *edition,
+                                     sf_error *error);
+
 /* Fails if the module's migrations are misnamed, or the database has one that `files` lacks. */
 sf_status sf_database_check(sf_database *database, const char *module, const sf_file *files,
                             sf_error *error);
@@ -30,7 +39,10 @@ sf_status sf_database_migrate(sf_database *database, const char *module, const s
 /* Writes a consistent copy of a SQLite database to `path`, which must not exist. */
 sf_status sf_database_backup(sf_database *database, const char *path, sf_error *error);
 
-/* For work that claims success: fails the handle if its open transaction has changed rows. */
+/*
+ * For work that claims success: fails the handle if its open transaction has changed rows, or if
+ * nobody has looked at a violated constraint.
+ */
 void sf_db_expect_committed(sf_db *db);
 
 /* A handle that lives in the arena, never NULL. It takes a connection only while it needs one. */

@@ -3,6 +3,7 @@
 #define SF_DB_DRIVER_H
 
 #include "db/rows.h"
+#include "db/sql.h"
 #include "db/statements.h"
 
 #include <string.h>
@@ -16,6 +17,7 @@ typedef struct sf_db_target {
 typedef struct sf_db_link {
     const sf_db_target *target;
     void *connection; /* the driver's; NULL while it is closed */
+    bool pooled;      /* a pooler stands between it and the server */
     sf_db_statement *statements;
     struct sf_db_pool *pool;
     struct sf_db_link *next_idle;
@@ -34,7 +36,10 @@ typedef struct sf_db_driver {
     sf_status (*connect)(sf_db_link *link, sf_error *error);
     void (*close)(sf_db_link *link);
 
-    /* Runs one statement. After SF_CONFLICT an open transaction can go on. */
+    /*
+     * Runs one statement. After SF_CONFLICT the rows name the constraint, and an open
+     * transaction can go on.
+     */
     sf_status (*run)(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf_error *error);
 
     /* Runs statements without parameters, for as long as they take. */
@@ -44,6 +49,9 @@ typedef struct sf_db_driver {
     sf_status (*commit)(sf_db_link *link, sf_error *error);
     void (*rollback)(sf_db_link *link); /* closes the link if nothing else will do */
     bool (*in_transaction)(const sf_db_link *link);
+
+    /* The name of the database's encoding if that cannot hold all text, else NULL. May be NULL. */
+    const char *(*narrow_encoding)(const sf_db_link *link);
 
     /* Scripts for migrating. The last two open and close a transaction that excludes others. */
     const char *make_ledger;
@@ -56,11 +64,5 @@ extern const sf_db_driver sf_postgresql_driver;
 
 /* Fails if libpq would not read the URL as it was meant. The message quotes none of it. */
 sf_status sf_postgresql_check_url(const char *url, sf_error *error);
-
-/* Whether the statement is sure to write nothing. */
-static inline bool sf_sql_only_reads(const char *sql)
-{
-    return strncasecmp(sql + strspn(sql, " \t\r\n"), "SELECT", 6) == 0;
-}
 
 #endif

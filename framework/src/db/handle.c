@@ -9,12 +9,22 @@ typedef struct hook {
     void *data;
 } hook;
 
+/* A violated constraint, which the app has to look at before anything more is stored. */
+typedef struct violation {
+    struct violation *next;
+    const char *cause; /* with its statement */
+    bool in_transaction;
+    bool looked_at;
+} violation;
+
 struct sf_db {
     sf_database *database;
     sf_arena *arena;
     sf_db_link *transaction;
     bool has_changes; /* in the open transaction */
     hook *after_commit;
+    hook **hooks_end;
+    violation *violations; /* the latest first */
     sf_error failure;
 };
 
@@ -31,6 +41,8 @@ static void end_transaction(void *handle)
     db->transaction = NULL;
     db->has_changes = false;
     db->after_commit = NULL;
+    while (db->violations && db->violations->in_transaction)
+        db->violations = db->violations->next;
 }
 
 sf_db *sf_database_handle(sf_database *database, sf_arena *arena)
@@ -52,6 +64,30 @@ static bool sound(sf_db *db)
     return false;
 }
 
+static void note_violation(sf_db *db, const char *sql, sf_rows *rows)
+{
+    violation *added = sf_arena_alloc(db->arena, sizeof *added);
+    if (!added)
+        return;
+    *added = (violation){
+        .next = db->violations,
+        .cause = sf_arena_printf(db->arena, "%.120s, in: %.120s", db->failure.message, sql),
+        .in_transaction = db->transaction,
+    };
+    db->violations = added;
+    rows->looked_at = &added->looked_at;
+}
+
+/* Comes before whatever makes work final: a commit, a write outside a transaction, a success. */
+static void expect_violations_looked_at(sf_db *db)
+{
+    for (; db->violations; db->violations = db->violations->next)
+        if (!db->violations->looked_at)
+            sf_strict_mistake(db->arena,
+                              "sf_rows_status was not asked about a violated constraint: %s",
+                              db->violations->cause);
+}
+
 static sf_status run(sf_db *db, const sf_db_call *call, sf_rows *rows)
 {
     /* SQLite would store such text, and then no JSON could show its row. */
@@ -69,8 +105,10 @@ static sf_status run(sf_db *db, const sf_db_call *call, sf_rows *rows)
         return db->failure.status;
 
     sf_status status = driver->run(link, call, rows, &db->failure);
-    if (status == SF_CONFLICT)
+    if (status == SF_CONFLICT) {
+        note_violation(db, call->sql, rows);
         db->failure.status = SF_OK;
+    }
     if (db->failure.status == SF_OK && driver->in_transaction(link) != (link == db->transaction))
         sf_fail(&db->failure, SF_INVALID,
                 "use sf_db_begin and sf_db_commit to open and end a transaction, not: %.200s",
@@ -91,11 +129,16 @@ sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t co
     }
     rows->arena = db->arena;
     sf_db_call call = { .sql = sql ? sql : "", .values = values, .count = count };
+    if (db->violations && !db->transaction && !sf_sql_only_reads(call.sql) && sound(db))
+        expect_violations_looked_at(db);
     sf_status status = sound(db) ? run(db, &call, rows) : SF_OK;
     if (!sound(db))
         status = db->failure.status;
     if (status != SF_OK)
-        *rows = (sf_rows){ .arena = db->arena, .status = status };
+        *rows = (sf_rows){ .arena = db->arena,
+                           .status = status,
+                           .violation = rows->violation,
+                           .looked_at = rows->looked_at };
     return rows;
 }
 
@@ -117,6 +160,8 @@ bool sf_db_in_transaction(const sf_db *db)
 
 sf_status sf_db_commit(sf_db *db)
 {
+    if (sound(db))
+        expect_violations_looked_at(db);
     if (!sound(db))
         return db->failure.status;
     if (!db->transaction)
@@ -137,6 +182,8 @@ void sf_db_rollback(sf_db *db)
 
 void sf_db_expect_committed(sf_db *db)
 {
+    if (sound(db))
+        expect_violations_looked_at(db);
     if (sound(db) && db->has_changes)
         sf_fail(
             &db->failure, SF_INVALID,
@@ -153,8 +200,9 @@ void sf_db_after_commit(sf_db *db, void (*call)(void *data), void *data)
     }
     hook *added = sf_arena_alloc(db->arena, sizeof *added);
     if (added) {
-        *added = (hook){ .next = db->after_commit, .call = call, .data = data };
-        db->after_commit = added;
+        *added = (hook){ .call = call, .data = data };
+        *(db->after_commit ? db->hooks_end : &db->after_commit) = added;
+        db->hooks_end = &added->next;
     }
 }
 

@@ -10,5 +10,8 @@ CREATE TABLE IF NOT EXISTS sf_migrations (
 -- name: read_ledger
 SELECT name FROM sf_migrations WHERE module = $1 ORDER BY name
 
+-- name: any_in_ledger
+SELECT name FROM sf_migrations LIMIT 1
+
 -- name: enter_in_ledger
 INSERT INTO sf_migrations (module, name) VALUES ($1, $2) ON CONFLICT DO NOTHING

@@ -5,11 +5,19 @@
 #include <pthread.h>
 #include <time.h>
 
+/* After a refusal, how long the pool makes do with the connections that it has. */
+enum { GROWTH_PAUSE_US = 1000000 };
+
 struct sf_db_pool {
     pthread_mutex_t lock;
-    pthread_cond_t freed;
+    pthread_cond_t changed;
     const sf_db_target *target;
-    sf_db_link *idle; /* a stack, so that a quiet app keeps to one warm connection */
+    sf_db_link *idle;   /* a stack, so that a quiet app keeps to one warm connection */
+    sf_db_link *closed; /* likewise, those without a connection */
+    size_t open;        /* the links that have a connection, idle or not */
+    bool growing;       /* one at a time, since a server near its limit refuses all that race */
+    int64_t grow_from;  /* in microseconds */
+    sf_error refusal;   /* why the latest new connection failed, if it did */
     size_t size;
     sf_db_link links[];
 };
@@ -19,7 +27,7 @@ static void close_pool(void *thing)
     sf_db_pool *pool = thing;
     for (size_t i = 0; i < pool->size; i++)
         pool->target->driver->close(&pool->links[i]);
-    pthread_cond_destroy(&pool->freed);
+    pthread_cond_destroy(&pool->changed);
     pthread_mutex_destroy(&pool->lock);
 }
 
@@ -32,44 +40,101 @@ sf_db_pool *sf_db_pool_make(sf_arena *arena, const sf_db_target *target, size_t 
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&pool->freed, &monotonic);
+    pthread_cond_init(&pool->changed, &monotonic);
     pthread_condattr_destroy(&monotonic);
     pthread_mutex_init(&pool->lock, NULL);
     pool->target = target;
     pool->size = size;
     for (size_t i = 0; i < size; i++) {
-        pool->links[i] = (sf_db_link){ .target = target, .pool = pool, .next_idle = pool->idle };
-        pool->idle = &pool->links[i];
+        pool->links[i] = (sf_db_link){ .target = target, .pool = pool, .next_idle = pool->closed };
+        pool->closed = &pool->links[i];
     }
     return sf_arena_defer(arena, close_pool, pool);
 }
 
-static void await_idle(sf_db_pool *pool)
+static sf_db_link *pop(sf_db_link **stack)
 {
-    int64_t end = sf_clock_microseconds() + (int64_t)pool->target->timeout_ms * 1000;
-    struct timespec deadline = { .tv_sec = end / 1000000, .tv_nsec = end % 1000000 * 1000 };
-    while (!pool->idle && pthread_cond_timedwait(&pool->freed, &pool->lock, &deadline) == 0)
-        continue;
+    sf_db_link *link = *stack;
+    *stack = link->next_idle;
+    return link;
+}
+
+static void push(sf_db_link **stack, sf_db_link *link)
+{
+    link->next_idle = *stack;
+    *stack = link;
+}
+
+/* Under the lock. Returns an idle link, else a closed one to connect, or NULL at the deadline. */
+static sf_db_link *await_link(sf_db_pool *pool, int64_t deadline)
+{
+    while (!pool->idle) {
+        int64_t now = sf_clock_microseconds();
+        bool may_grow = pool->closed && !pool->growing;
+        if (now >= deadline)
+            return NULL;
+        if (may_grow && (!pool->open || now >= pool->grow_from)) {
+            pool->growing = true;
+            return pop(&pool->closed);
+        }
+        int64_t end = may_grow && pool->grow_from < deadline ? pool->grow_from : deadline;
+        struct timespec until = { .tv_sec = end / 1000000, .tv_nsec = end % 1000000 * 1000 };
+        pthread_cond_timedwait(&pool->changed, &pool->lock, &until);
+    }
+    return pop(&pool->idle);
+}
+
+/* Connects a link from await_link. On failure `others` says whether any are open to wait for. */
+static bool connect_link(sf_db_link *link, bool *others, sf_error *cause)
+{
+    sf_db_pool *pool = link->pool;
+    bool is_new = !link->connection;
+    bool connected = pool->target->driver->connect(link, cause) == SF_OK;
+    if (connected && !is_new)
+        return true;
+
+    pthread_mutex_lock(&pool->lock);
+    if (is_new)
+        pool->growing = false;
+    else
+        pool->open--;
+    if (connected) {
+        pool->open++;
+        pool->refusal.status = SF_OK;
+    } else {
+        push(&pool->closed, link);
+        pool->refusal = *cause;
+        pool->grow_from = sf_clock_microseconds() + GROWTH_PAUSE_US;
+    }
+    *others = pool->open > 0;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->changed);
+    return connected;
 }
 
 sf_db_link *sf_db_pool_take(sf_db_pool *pool, sf_error *error)
 {
-    pthread_mutex_lock(&pool->lock);
-    if (!pool->idle)
-        await_idle(pool);
-    sf_db_link *link = pool->idle;
-    if (link)
-        pool->idle = link->next_idle;
-    pthread_mutex_unlock(&pool->lock);
-
-    if (!link) {
-        sf_fail(error, SF_UNAVAILABLE, "the database is busy: no connection came free in %d ms",
-                pool->target->timeout_ms);
-    } else if (pool->target->driver->connect(link, error) != SF_OK) {
-        sf_db_pool_give(link);
-        link = NULL;
+    int64_t deadline = sf_clock_microseconds() + (int64_t)pool->target->timeout_ms * 1000;
+    sf_error cause;
+    for (bool others = true; others;) {
+        pthread_mutex_lock(&pool->lock);
+        sf_db_link *link = await_link(pool, deadline);
+        if (!link && pool->refusal.status != SF_OK)
+            sf_fail(&cause, SF_UNAVAILABLE,
+                    "no connection came free in %d ms, and a new one failed: %s",
+                    pool->target->timeout_ms, pool->refusal.message);
+        else if (!link)
+            sf_fail(&cause, SF_UNAVAILABLE,
+                    "the database is busy: no connection came free in %d ms",
+                    pool->target->timeout_ms);
+        pthread_mutex_unlock(&pool->lock);
+        if (!link)
+            break;
+        if (connect_link(link, &others, &cause))
+            return link;
     }
-    return link;
+    sf_fail(error, cause.status, "%s", cause.message);
+    return NULL;
 }
 
 void sf_db_pool_give(sf_db_link *link)
@@ -78,9 +143,13 @@ void sf_db_pool_give(sf_db_link *link)
     if (pool->target->driver->in_transaction(link))
         pool->target->driver->rollback(link);
 
+    bool open = link->connection;
     pthread_mutex_lock(&pool->lock);
-    link->next_idle = pool->idle;
-    pool->idle = link;
+    push(open ? &pool->idle : &pool->closed, link);
+    if (!open) {
+        pool->open--;
+        pool->grow_from = 0; /* the server has room for one more */
+    }
     pthread_mutex_unlock(&pool->lock);
-    pthread_cond_signal(&pool->freed);
+    pthread_cond_signal(&pool->changed);
 }

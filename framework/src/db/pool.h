@@ -15,7 +15,10 @@ struct sf_database {
 /* The arena owns the pool and closes its links. NULL on failure. */
 sf_db_pool *sf_db_pool_make(sf_arena *arena, const sf_db_target *target, size_t size);
 
-/* Waits up to the target's timeout for a link, and returns it connected. NULL on failure. */
+/*
+ * Waits up to the target's timeout for a link, and returns it connected. While the server refuses
+ * new connections, callers share those that are open. NULL on failure.
+ */
 sf_db_link *sf_db_pool_take(sf_db_pool *pool, sf_error *error);
 
 /* Rolls back whatever the link left open and returns it to its pool. */

@@ -16,13 +16,19 @@ bool sf_postgresql_alive(const sf_db_link *link);
 
 void sf_postgresql_close(sf_db_link *link);
 
+typedef enum sf_postgresql_wait {
+    SF_WAIT_BOUNDED, /* by the link's timeout */
+    SF_WAIT_PATIENT, /* for as long as it takes */
+    SF_WAIT_TRIAL    /* bounded, and SF_FAILED leaves the link open */
+} sf_postgresql_wait;
+
 /*
- * Takes the answer to what a PQsend function returned `sent` for. The link's timeout applies
- * unless the wait is `patient`. On success `result`, which may be NULL, gets the last result, for
- * PQclear. Any failure but SF_CONFLICT closes the link.
+ * Takes the answer to what a PQsend function returned `sent` for, and ends a pipeline if one is
+ * open. After SF_OK or SF_CONFLICT `result`, which may be NULL, gets the last result, for PQclear.
+ * Any other failure closes the link.
  */
-sf_status sf_postgresql_await(sf_db_link *link, int sent, bool patient, PGresult **result,
-                              sf_error *error);
+sf_status sf_postgresql_await(sf_db_link *link, int sent, sf_postgresql_wait wait,
+                              PGresult **result, sf_error *error);
 
 /* postgresql_values.c: values to parameters, and results to rows. */
 
@@ -32,14 +38,28 @@ typedef struct sf_postgresql_parameters {
     int *formats;
 } sf_postgresql_parameters;
 
-/* The type to prepare a value's parameter with; 0 has the server infer it. */
-Oid sf_postgresql_type(const sf_value *value);
+/* The ways to choose the types that a statement is prepared with. */
+typedef enum sf_postgresql_typing {
+    SF_TYPING_WIDE,   /* every integer is a bigint, so that arithmetic has room */
+    SF_TYPING_NARROW, /* one that fits is an integer, which is all that functions like substr take
+                       */
+    SF_TYPING_COLUMNS /* wide, but a fraction that is stored takes the type of its column */
+} sf_postgresql_typing;
 
-/* `types` are those that the server settled on. False when memory has run out. */
-bool sf_postgresql_bind(sf_arena *arena, const sf_db_call *call, const Oid *types,
-                        sf_postgresql_parameters *out);
+/* A letter for the value. Values with the same letter get the same type in every typing. */
+char sf_postgresql_class(const sf_value *value);
 
-/* A failure marks the rows' arena. */
+/* Fills `types`, where 0 has the server infer one. Returns whether they differ from the wide. */
+bool sf_postgresql_choose_types(const sf_db_call *call, sf_postgresql_typing typing, Oid *types);
+
+/* Fails if a fraction would go into an integer column. `types` come from SF_TYPING_COLUMNS. */
+sf_status sf_postgresql_check_fractions(const sf_db_call *call, const Oid *types, sf_error *error);
+
+/* `types` are those that the server settled on. */
+sf_status sf_postgresql_bind(sf_arena *arena, const sf_db_call *call, const Oid *types,
+                             sf_postgresql_parameters *out, sf_error *error);
+
+/* Reads rows, or the constraint that was violated. A failure marks the rows' arena. */
 void sf_postgresql_read(PGresult *result, sf_rows *rows);
 
 #endif

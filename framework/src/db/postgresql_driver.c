@@ -1,25 +1,36 @@
+/*
+ * Behind a pooler each transaction may get another server process, which other clients use too. So
+ * a pooled link leaves nothing in a session: its statements have no names, and its time limit is
+ * set anew for each transaction. A direct link keeps both, which saves planning each statement
+ * again.
+ */
 #include "base/arena.h"
 #include "base/status.h"
 #include "db/postgresql.h"
 #include "ledger.sql.h"
 #include "postgresql_driver.sql.h"
 
+#include <sf/crypto.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { NUMBER_SIZE = 16 };
+
 typedef struct prepared {
-    char name[32];
-    Oid types[]; /* of its parameters, as the server settled them */
+    char name[48]; /* from the digest of its SQL, so it can never mean another; "" if pooled */
+    Oid types[];   /* of its parameters, as the server settled them */
 } prepared;
 
 static sf_status command(sf_db_link *link, const char *sql, sf_error *error)
 {
-    return sf_postgresql_await(link, PQsendQuery(link->connection, sql), false, NULL, error);
+    return sf_postgresql_await(link, PQsendQuery(link->connection, sql), SF_WAIT_BOUNDED, NULL,
+                               error);
 }
 
 static sf_status script(sf_db_link *link, const char *sql, sf_error *error)
 {
-    return sf_postgresql_await(link, PQsendQuery(link->connection, sql), true, NULL, error);
+    return sf_postgresql_await(link, PQsendQuery(link->connection, sql), SF_WAIT_PATIENT, NULL,
+                               error);
 }
 
 static bool in_transaction(const sf_db_link *link)
@@ -27,25 +38,49 @@ static bool in_transaction(const sf_db_link *link)
     return link->connection && PQtransactionStatus(link->connection) != PQTRANS_IDLE;
 }
 
+static const char *decimal(char text[NUMBER_SIZE], int number)
+{
+    snprintf(text, NUMBER_SIZE, "%d", number);
+    return text;
+}
+
 static sf_status connect_link(sf_db_link *link, sf_error *error)
 {
     if (link->connection && sf_postgresql_alive(link))
         return SF_OK;
     sf_postgresql_close(link);
-    sf_status status = sf_postgresql_connect(link, error);
-    if (status != SF_OK)
-        return status;
+    SF_TRY(sf_postgresql_connect(link, error));
 
-    char timeout[16];
-    snprintf(timeout, sizeof timeout, "%d", link->target->timeout_ms);
-    int sent =
-        PQsendQueryParams(link->connection, SQL_SET_UP, 1, NULL, SF_NAMES(timeout), NULL, NULL, 0);
-    return sf_postgresql_await(link, sent, false, NULL, error);
+    char timeout[NUMBER_SIZE], process[NUMBER_SIZE];
+    PGresult *result = NULL;
+    int sent = PQsendQueryParams(link->connection, SQL_SET_UP, 2, NULL,
+                                 SF_NAMES(decimal(timeout, link->target->timeout_ms),
+                                          decimal(process, PQbackendPID(link->connection))),
+                                 NULL, NULL, 0);
+    sf_status status = sf_postgresql_await(link, sent, SF_WAIT_BOUNDED, &result, error);
+    link->pooled = PQntuples(result) == 0;
+    PQclear(result);
+    return status;
+}
+
+/* What is sent from here to the next wait reaches one server process, under the time limit. */
+static bool open_pipeline(sf_db_link *link, const char *sql)
+{
+    /* Some of these refuse to follow another statement. Our own wait for them is still bounded. */
+    bool limited = !link->pooled || in_transaction(link) ||
+                   sf_sql_starts_with(sql, SF_NAMES("VACUUM", "REINDEX", "CREATE", "DROP"));
+    char timeout[NUMBER_SIZE];
+    return PQenterPipelineMode(link->connection) &&
+           (limited ||
+            PQsendQueryParams(link->connection, SQL_LIMIT_TIME, 1, NULL,
+                              SF_NAMES(decimal(timeout, link->target->timeout_ms)), NULL, NULL, 0));
 }
 
 static void forget(void *statement, void *buffer)
 {
-    sf_buffer_printf(buffer, SQL_FORGET_STATEMENT " %s;", ((prepared *)statement)->name);
+    const char *name = ((prepared *)statement)->name;
+    if (*name)
+        sf_buffer_printf(buffer, SQL_FORGET_STATEMENT " %s;", name);
     free(statement);
 }
 
@@ -53,73 +88,109 @@ static sf_status make_room(sf_db_link *link, sf_arena *arena, sf_error *error)
 {
     sf_buffer sql = { .arena = arena };
     sf_db_statements_trim(&link->statements, SF_DB_STATEMENT_CAP, forget, &sql);
-    if (!sf_arena_failed(arena))
-        return sql.size ? command(link, sql.data, error) : SF_OK;
-    sf_postgresql_close(link);
-    return sf_no_memory(error);
+    if (sf_arena_failed(arena))
+        return sf_no_memory(error);
+    return sql.size ? command(link, sql.data, error) : SF_OK;
 }
 
-/* A failure closes the link, and the entry goes with it. */
-static sf_status prepare(sf_db_link *link, const sf_db_call *call, prepared *statement,
-                         sf_arena *arena, sf_error *error)
+/* Prepares the call, and settles `types`. After SF_FAILED an open transaction can go on. */
+static sf_status describe(sf_db_link *link, const sf_db_call *call, const char *name, Oid *types,
+                          sf_error *error)
 {
-    PGconn *connection = link->connection;
-    PGresult *description = NULL;
-    int count = (int)call->count;
-    snprintf(statement->name, sizeof statement->name, "sf_%p", (void *)statement);
-    for (int i = 0; i < count; i++)
-        statement->types[i] = sf_postgresql_type(&call->values[i]);
+    bool guarded = in_transaction(link);
+    if (guarded)
+        SF_TRY(command(link, SQL_BEFORE_WRITE, error));
 
-    sf_status status = make_room(link, arena, error);
-    if (status == SF_OK) {
-        int sent = PQsendPrepare(connection, statement->name, call->sql, count, statement->types);
-        status = sf_postgresql_await(link, sent, false, NULL, error);
-    }
-    if (status == SF_OK) {
-        int sent = PQsendDescribePrepared(connection, statement->name);
-        status = sf_postgresql_await(link, sent, false, &description, error);
-    }
+    int count = (int)call->count;
+    PGresult *description = NULL;
+    int sent = open_pipeline(link, call->sql) &&
+               PQsendPrepare(link->connection, name, call->sql, count, types) &&
+               PQsendDescribePrepared(link->connection, name);
+    sf_status status = sf_postgresql_await(link, sent, SF_WAIT_TRIAL, &description, error);
+    if (status == SF_FAILED && guarded)
+        SF_TRY(command(link, SQL_UNDO_WRITE, error));
+    if (status == SF_OK && PQnparams(description) != count)
+        status = sf_fail(error, SF_FAILED, "%d values do not fit the parameters", count);
     for (int i = 0; status == SF_OK && i < count; i++)
-        statement->types[i] = PQparamtype(description, i);
+        types[i] = PQparamtype(description, i);
     PQclear(description);
     return status;
 }
 
-/* One statement is prepared anew for each set of types that it is given. */
-static sf_status find_prepared(sf_db_link *link, const sf_db_call *call, sf_arena *arena,
-                               prepared **found, sf_error *error)
+static sf_status prepare(sf_db_link *link, const sf_db_call *call, prepared *statement,
+                         sf_error *error)
+{
+    Oid *types = statement->types;
+    if (sf_postgresql_choose_types(call, SF_TYPING_COLUMNS, types)) {
+        sf_status status = describe(link, call, "", types, error);
+        if (status == SF_OK)
+            SF_TRY(sf_postgresql_check_fractions(call, types, error));
+        else if (status != SF_FAILED)
+            return status;
+    }
+
+    sf_postgresql_choose_types(call, SF_TYPING_WIDE, types);
+    sf_status status = describe(link, call, statement->name, types, error);
+    if (status != SF_FAILED || !sf_postgresql_choose_types(call, SF_TYPING_NARROW, types))
+        return status;
+    return describe(link, call, statement->name, types, error);
+}
+
+/* One statement is prepared anew for each set of types that it is given. NULL on failure. */
+static const prepared *find_prepared(sf_db_link *link, const sf_db_call *call, sf_arena *arena,
+                                     sf_error *error)
 {
     sf_buffer key = { .arena = arena };
     for (size_t i = 0; i < call->count; i++)
-        sf_buffer_add(&key, &(char){ (char)('a' + call->values[i].type) }, 1);
+        sf_buffer_add(&key, &(char){ sf_postgresql_class(&call->values[i]) }, 1);
     sf_buffer_add(&key, " ", 1);
     sf_buffer_add_text(&key, call->sql);
 
     sf_db_statement *entry =
         sf_arena_failed(arena) ? NULL : sf_db_statements_get(&link->statements, key.data);
-    bool known = entry && entry->prepared;
-    if (entry && !known)
-        entry->prepared = malloc(sizeof(prepared) + call->count * sizeof(Oid));
-    *found = entry ? entry->prepared : NULL;
-    if (!*found)
-        return sf_no_memory(error);
-    return known ? SF_OK : prepare(link, call, *found, arena, error);
+    if (entry && entry->prepared)
+        return entry->prepared;
+
+    const char *digest = entry ? sf_sha256(arena, key.data, key.size) : NULL;
+    prepared *statement = digest ? calloc(1, sizeof *statement + call->count * sizeof(Oid)) : NULL;
+    if (!statement) {
+        sf_no_memory(error);
+        return NULL;
+    }
+    entry->prepared = statement;
+    if (!link->pooled)
+        snprintf(statement->name, sizeof statement->name, "sf_%.40s", digest);
+    sf_error cause; /* a trial that fails fills it too */
+    if (make_room(link, arena, &cause) == SF_OK && prepare(link, call, statement, &cause) == SF_OK)
+        return statement;
+    *error = cause;
+    sf_postgresql_close(link); /* the entry goes with it */
+    return NULL;
+}
+
+static bool send_call(sf_db_link *link, const sf_db_call *call, const prepared *statement,
+                      const sf_postgresql_parameters *bound)
+{
+    int count = (int)call->count;
+    if (!link->pooled)
+        return PQsendQueryPrepared(link->connection, statement->name, count, bound->values,
+                                   bound->lengths, bound->formats, 0);
+    return open_pipeline(link, call->sql) &&
+           PQsendQueryParams(link->connection, call->sql, count, statement->types, bound->values,
+                             bound->lengths, bound->formats, 0);
 }
 
 static sf_status execute(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf_error *error)
 {
-    prepared *statement;
     sf_postgresql_parameters bound;
-    PGresult *result = NULL;
-    sf_status status = find_prepared(link, call, rows->arena, &statement, error);
-    if (status != SF_OK)
-        return status;
-    if (!sf_postgresql_bind(rows->arena, call, statement->types, &bound))
-        return sf_no_memory(error);
+    const prepared *statement = find_prepared(link, call, rows->arena, error);
+    if (!statement)
+        return error->status;
+    SF_TRY(sf_postgresql_bind(rows->arena, call, statement->types, &bound, error));
 
-    int sent = PQsendQueryPrepared(link->connection, statement->name, (int)call->count,
-                                   bound.values, bound.lengths, bound.formats, 0);
-    status = sf_postgresql_await(link, sent, false, &result, error);
+    PGresult *result = NULL;
+    sf_status status = sf_postgresql_await(link, send_call(link, call, statement, &bound),
+                                           SF_WAIT_BOUNDED, &result, error);
     if (result)
         sf_postgresql_read(result, rows);
     PQclear(result);
@@ -142,7 +213,11 @@ static sf_status run(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf
 
 static sf_status begin(sf_db_link *link, sf_error *error)
 {
-    return command(link, SQL_BEGIN, error);
+    if (!link->pooled)
+        return command(link, SQL_BEGIN, error);
+    char sql[sizeof SQL_BEGIN_POOLED + NUMBER_SIZE];
+    snprintf(sql, sizeof sql, SQL_BEGIN_POOLED, link->target->timeout_ms);
+    return command(link, sql, error);
 }
 
 static sf_status commit(sf_db_link *link, sf_error *error)
@@ -155,6 +230,13 @@ static void rollback(sf_db_link *link)
     command(link, SQL_ROLLBACK, NULL);
 }
 
+/* SQL_ASCII stores whatever bytes it is given. */
+static const char *narrow_encoding(const sf_db_link *link)
+{
+    const char *name = PQparameterStatus(link->connection, "server_encoding");
+    return name && strcmp(name, "UTF8") != 0 && strcmp(name, "SQL_ASCII") != 0 ? name : NULL;
+}
+
 const sf_db_driver sf_postgresql_driver = {
     .name = "postgresql",
     .connect = connect_link,
@@ -165,7 +247,8 @@ const sf_db_driver sf_postgresql_driver = {
     .commit = commit,
     .rollback = rollback,
     .in_transaction = in_transaction,
-    .make_ledger = SQL_BEGIN_MIGRATION SQL_CREATE_LEDGER SQL_COMMIT,
+    .narrow_encoding = narrow_encoding,
+    .make_ledger = SQL_BEGIN_MIGRATION SQL_IF_NO_LEDGER " " SQL_CREATE_LEDGER SQL_END_IF SQL_COMMIT,
     .begin_migration = SQL_BEGIN_MIGRATION,
     .commit_migration = SQL_COMMIT,
 };

@@ -1,9 +1,17 @@
 -- name: set_up
-SELECT set_config('statement_timeout', $1, false), set_config('bytea_output', 'hex', false)
+-- $2 is the process that greeted us. Any other one is behind a pooler, and serves others too.
+SELECT set_config('statement_timeout', $1, false) WHERE pg_backend_pid() = $2
+
+-- name: limit_time
+-- The setting ends with the transaction.
+SELECT set_config('statement_timeout', $1, true)
 
 -- name: begin
 -- Any error would spoil the whole transaction, so each write gets a savepoint to go back to.
 BEGIN; SAVEPOINT sf_write
+
+-- name: begin_pooled
+BEGIN; SET LOCAL statement_timeout = %d; SAVEPOINT sf_write
 
 -- name: before_write
 RELEASE sf_write; SAVEPOINT sf_write
@@ -23,6 +31,16 @@ BEGIN;
 SET LOCAL statement_timeout = 0;
 SELECT pg_advisory_xact_lock(6013542871417119091);
 SAVEPOINT sf_write;
+
+-- name: if_no_ledger
+-- CREATE TABLE IF NOT EXISTS needs the right to create even where the table exists.
+DO $$ BEGIN
+IF NOT EXISTS (SELECT FROM pg_tables
+               WHERE schemaname = current_schema() AND tablename = 'sf_migrations') THEN
+
+-- name: end_if
+END IF;
+END $$;
 
 -- name: forget_statement
 DEALLOCATE

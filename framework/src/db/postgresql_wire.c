@@ -101,7 +101,7 @@ static const char *exchange(PGconn *connection, int64_t deadline)
 static sf_status judge(const PGresult *result, sf_error *error)
 {
     /* The classes of SQLSTATE that pass: connection, read-only, deadlock, resources, shutdown... */
-    static const char *const passing[] = { "080", "25006", "40", "53", "55P03", "57", "58", "XX" };
+    static const char *const passing[] = { "08", "25006", "40", "53", "55P03", "57", "58", "XX" };
     if (PQresultStatus(result) == PGRES_COMMAND_OK || PQresultStatus(result) == PGRES_TUPLES_OK ||
         PQresultStatus(result) == PGRES_EMPTY_QUERY)
         return SF_OK;
@@ -120,31 +120,58 @@ static sf_status judge(const PGresult *result, sf_error *error)
     return sf_fail(error, status, "PostgreSQL: %s", cause);
 }
 
-sf_status sf_postgresql_await(sf_db_link *link, int sent, bool patient, PGresult **result,
-                              sf_error *error)
+/*
+ * Takes the next result that says something, or NULL after the last. In a pipeline, libpq also
+ * gives a NULL after each statement and a placeholder for each that an error has cancelled.
+ */
+static const char *next_result(PGconn *connection, int64_t deadline, PGresult **next)
+{
+    for (int gaps = 0; gaps < 2;) {
+        const char *trouble = exchange(connection, deadline);
+        *next = trouble ? NULL : PQgetResult(connection);
+        if (trouble || PQpipelineStatus(connection) == PQ_PIPELINE_OFF)
+            return trouble;
+
+        ExecStatusType kind = PQresultStatus(*next);
+        if (*next && kind != PGRES_PIPELINE_SYNC && kind != PGRES_PIPELINE_ABORTED)
+            return NULL;
+        gaps = *next ? 0 : gaps + 1;
+        PQclear(*next);
+        *next = NULL;
+        if (kind == PGRES_PIPELINE_SYNC)
+            return PQexitPipelineMode(connection) ? NULL : PQerrorMessage(connection);
+    }
+    return "the server's answer ended early";
+}
+
+sf_status sf_postgresql_await(sf_db_link *link, int sent, sf_postgresql_wait wait,
+                              PGresult **result, sf_error *error)
 {
     PGconn *connection = link->connection;
-    int64_t deadline = patient ? 0 : sf_clock_monotonic(NULL) + link->target->timeout_ms + GRACE_MS;
+    int64_t deadline = wait == SF_WAIT_PATIENT
+                           ? 0
+                           : sf_clock_monotonic(NULL) + link->target->timeout_ms + GRACE_MS;
+    if (sent && PQpipelineStatus(connection) != PQ_PIPELINE_OFF)
+        sent = PQpipelineSync(connection);
     const char *trouble = sent ? NULL : PQerrorMessage(connection);
     sf_status status = SF_OK;
-    PGresult *last = NULL;
+    PGresult *last = NULL, *next = NULL;
+    bool usable = true;
 
-    while (!trouble && (status == SF_OK || status == SF_CONFLICT)) {
-        trouble = exchange(connection, deadline);
-        PGresult *next = trouble ? NULL : PQgetResult(connection);
-        if (!next)
-            break;
+    while (usable && !trouble && !(trouble = next_result(connection, deadline, &next)) && next) {
         PQclear(last);
         last = next;
         status = judge(last, error);
+        usable = status == SF_OK || status == SF_CONFLICT ||
+                 (status == SF_FAILED && wait == SF_WAIT_TRIAL);
     }
 
     /* A fresh connection also mends statements that another instance's migration has outdated. */
     if (trouble)
         status = lose(link, trouble, error);
-    else if (status != SF_OK && status != SF_CONFLICT)
+    else if (!usable)
         sf_postgresql_close(link);
-    if (status == SF_OK && result)
+    if ((status == SF_OK || status == SF_CONFLICT) && result)
         *result = last;
     else
         PQclear(last);

@@ -1,8 +1,10 @@
 #include "db/rows.h"
 
 #include "base/arena.h"
+#include "base/scope.h"
 #include "base/span.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -19,6 +21,11 @@ void sf_rows_set_name(sf_rows *rows, size_t column, const char *name)
         rows->names[column] = sf_arena_copy(rows->arena, name, strlen(name));
     else
         sf_arena_fail(rows->arena);
+}
+
+void sf_rows_set_violation(sf_rows *rows, sf_constraint kind, const char *name)
+{
+    rows->violation = (sf_violation){ kind, sf_arena_printf(rows->arena, "%s", name ? name : "") };
 }
 
 sf_cell *sf_rows_add(sf_rows *rows)
@@ -46,7 +53,16 @@ sf_cell sf_rows_copy(sf_rows *rows, sf_value_type type, const void *data, size_t
 
 sf_status sf_rows_status(const sf_rows *rows)
 {
+    if (rows->looked_at)
+        *rows->looked_at = true;
     return rows->status;
+}
+
+sf_violation sf_rows_violation(const sf_rows *rows)
+{
+    return sf_rows_status(rows) == SF_CONFLICT && rows->violation.name
+               ? rows->violation
+               : (sf_violation){ SF_CONSTRAINT_NONE, "" };
 }
 
 size_t sf_rows_count(const sf_rows *rows)
@@ -61,10 +77,13 @@ size_t sf_rows_changed(const sf_rows *rows)
 
 static sf_cell cell_at(const sf_rows *rows, size_t row, const char *column)
 {
-    for (size_t i = 0; row < rows->count && i < rows->width; i++)
+    const sf_cell none = { .type = SF_VALUE_NULL };
+    for (size_t i = 0; i < rows->width; i++)
         if (strcmp(rows->names[i], column) == 0)
-            return rows->cells[row][i];
-    return (sf_cell){ .type = SF_VALUE_NULL };
+            return row < rows->count ? rows->cells[row][i] : none;
+    if (rows->status == SF_OK)
+        sf_strict_mistake(rows->arena, "the statement returns no column named \"%.80s\"", column);
+    return none;
 }
 
 /* Every signed-in request reads an id this way, and printf is slow. */
@@ -105,6 +124,8 @@ int64_t sf_rows_int(const sf_rows *rows, size_t row, const char *column)
     case SF_VALUE_REAL:
         return cell.real > -0x1p63 && cell.real < 0x1p63 ? (int64_t)cell.real : 0;
     default:
+        if (cell.decimal)
+            cell.bytes.size = strcspn(cell.bytes.data, ".");
         return sf_span_to_int((sf_span){ cell.bytes.data, cell.bytes.size }, &parsed) ? parsed : 0;
     }
 }
@@ -134,6 +155,28 @@ sf_bytes sf_rows_bytes(const sf_rows *rows, size_t row, const char *column)
     return (sf_bytes){ text.data, text.size };
 }
 
+/* Whether a double gives back every digit that counts. */
+static bool fits_double(const char *decimal, double nearest)
+{
+    const char *first = decimal + strcspn(decimal, "123456789");
+    size_t digits = 0, significant = 0;
+    for (const char *c = first; *c; c++) {
+        digits += *c != '.';
+        if (*c != '.' && *c != '0')
+            significant = digits;
+    }
+    return !significant || (significant <= DBL_DIG && isnormal(nearest));
+}
+
+static json_t *decimal_json(sf_arena *arena, const char *decimal)
+{
+    const sf_scope *scope = sf_arena_scope(arena);
+    double nearest = strtod(decimal, NULL);
+    if (scope && scope->edition->number >= 2 && !fits_double(decimal, nearest))
+        return json_string(decimal);
+    return isfinite(nearest) ? json_real(nearest) : json_null();
+}
+
 static json_t *cell_json(sf_arena *arena, sf_cell cell)
 {
     sf_buffer hex = { .arena = arena };
@@ -145,7 +188,8 @@ static json_t *cell_json(sf_arena *arena, sf_cell cell)
     case SF_VALUE_REAL:
         return isfinite(cell.real) ? json_real(cell.real) : json_null();
     case SF_VALUE_TEXT:
-        return json_stringn(cell.bytes.data, cell.bytes.size);
+        return cell.decimal ? decimal_json(arena, cell.bytes.data)
+                            : json_stringn(cell.bytes.data, cell.bytes.size);
     case SF_VALUE_BYTES:
         for (size_t i = 0; i < cell.bytes.size; i++)
             sf_buffer_printf(&hex, "%02x", ((const unsigned char *)cell.bytes.data)[i]);

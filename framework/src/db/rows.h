@@ -7,6 +7,7 @@
 
 typedef struct sf_cell {
     sf_value_type type;
+    bool decimal; /* the text is a number, kept so since a double would lose digits */
     union {
         int64_t integer;
         double real;
@@ -17,6 +18,8 @@ typedef struct sf_cell {
 typedef struct sf_rows {
     sf_arena *arena;
     sf_status status;
+    sf_violation violation;
+    bool *looked_at; /* after a violation: set once the app has asked for the status */
     size_t changed;
     size_t width;
     const char **names;
@@ -30,6 +33,9 @@ bool sf_rows_set_width(sf_rows *rows, size_t width);
 
 /* Copies a column's name. A failure marks the arena, and so does a NULL name. */
 void sf_rows_set_name(sf_rows *rows, size_t column, const char *name);
+
+/* Copies the name, which is NULL if the database gives none. */
+void sf_rows_set_violation(sf_rows *rows, sf_constraint kind, const char *name);
 
 /* Appends a row of `width` NULLs for the driver to fill. NULL when memory has run out. */
 sf_cell *sf_rows_add(sf_rows *rows);

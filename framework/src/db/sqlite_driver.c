@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <pthread.h>
 #include <sqlite3.h>
 #include <unistd.h>
@@ -166,14 +167,43 @@ static sf_cell read_cell(sqlite3_stmt *statement, int column, sf_rows *rows)
     return sf_rows_copy(rows, type == SQLITE_TEXT ? SF_VALUE_TEXT : SF_VALUE_BYTES, data, size);
 }
 
+static void read_names(sqlite3_stmt *statement, sf_rows *rows)
+{
+    int width = sqlite3_column_count(statement);
+    if (!sf_rows_set_width(rows, (size_t)width))
+        return;
+    for (int i = 0; i < width; i++)
+        sf_rows_set_name(rows, (size_t)i, sqlite3_column_name(statement, i));
+}
+
+/* SQLite gives the name only in its message, as in "CHECK constraint failed: NAME". */
+static void read_violation(sqlite3 *db, sf_rows *rows)
+{
+    static const char lead[] = "constraint failed: ";
+    const char *name = strstr(sqlite3_errmsg(db), lead);
+    sf_constraint kind = SF_CONSTRAINT_OTHER;
+    switch (sqlite3_extended_errcode(db)) {
+    case SQLITE_CONSTRAINT_UNIQUE:
+    case SQLITE_CONSTRAINT_PRIMARYKEY:
+    case SQLITE_CONSTRAINT_ROWID:
+        kind = SF_CONSTRAINT_UNIQUE;
+        break;
+    case SQLITE_CONSTRAINT_NOTNULL:
+        kind = SF_CONSTRAINT_NOT_NULL;
+        break;
+    case SQLITE_CONSTRAINT_CHECK:
+        kind = SF_CONSTRAINT_CHECK;
+        break;
+    default: /* ON DELETE RESTRICT has a trigger's code, so the message tells these */
+        if (strcmp(sqlite3_errmsg(db), "FOREIGN KEY constraint failed") == 0)
+            kind = SF_CONSTRAINT_FOREIGN_KEY;
+    }
+    sf_rows_set_violation(rows, kind, name ? name + strlen(lead) : NULL);
+}
+
 static bool read_row(sqlite3_stmt *statement, sf_rows *rows)
 {
     int width = sqlite3_column_count(statement);
-    if (!rows->count && !sf_rows_set_width(rows, (size_t)width))
-        return false;
-    for (int i = 0; !rows->count && i < width; i++)
-        sf_rows_set_name(rows, (size_t)i, sqlite3_column_name(statement, i));
-
     sf_cell *row = sf_rows_add(rows);
     for (int i = 0; row && i < width; i++)
         row[i] = read_cell(statement, i, rows);
@@ -193,14 +223,23 @@ static sf_status run(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf
         return sf_fail(error, SF_FAILED, "%zu values do not fit the parameters of: %.200s",
                        call->count, call->sql);
 
+    for (size_t i = 0; i < call->count; i++)
+        if (call->values[i].type == SF_VALUE_REAL && isnan(call->values[i].real) &&
+            sf_sql_use_of(call->sql, i + 1) == SF_SQL_STORED)
+            return sf_fail(error, SF_FAILED, "$%zu is NaN, which SQLite stores as NULL, in: %.200s",
+                           i + 1, call->sql);
+
     int64_t changes = sqlite3_total_changes64(link->connection);
     int code = sqlite3_step(statement);
+    read_names(statement, rows); /* the first step may have prepared it anew, with other columns */
     while (code == SQLITE_ROW)
         code = read_row(statement, rows) ? sqlite3_step(statement) : SQLITE_NOMEM;
     if (code != SQLITE_DONE)
         status = fail(link, code, call->sql, error);
     else if (sqlite3_total_changes64(link->connection) != changes)
         rows->changed = (size_t)sqlite3_changes64(link->connection);
+    if (status == SF_CONFLICT)
+        read_violation(link->connection, rows);
     sqlite3_reset(statement);
     return status;
 }

@@ -49,6 +49,11 @@ sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...)
 
 sf_response *sf_reply_row(sf_request *req, int status, const sf_rows *rows)
 {
+    /* These two are about the values that were sent, whatever else is stored. */
+    sf_constraint violated = sf_rows_violation(rows).kind;
+    if ((violated == SF_CONSTRAINT_NOT_NULL || violated == SF_CONSTRAINT_CHECK) &&
+        req->site->edition.number >= 2)
+        return sf_reply_error(req, 422, NULL, SF_MSG("Some fields need correcting."));
     if (sf_rows_status(rows) == SF_CONFLICT)
         return sf_reply_error(req, 409, NULL,
                               SF_MSG("That conflicts with what is already stored."));

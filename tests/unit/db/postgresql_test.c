@@ -1,6 +1,8 @@
+#include "sample.h"
 #include "support/database.h"
 #include "support/postgresql.h"
 
+#include <pthread.h>
 #include <string.h>
 
 static void no_message_holds_any_of_the_password(void **state)
@@ -86,6 +88,107 @@ static void the_server_keeps_no_more_statements_than_we_do(void **state)
     database_close(&test);
 }
 
+static void a_write_never_changes_its_value(void **state)
+{
+    test_database test = database_open(postgresql_url(), NULL);
+    postgresql_ask(test.url, "CREATE TABLE a (n INTEGER, x REAL); INSERT INTO a VALUES (1)");
+    for (const char *const *sql = SF_NAMES("INSERT INTO a VALUES ($1)", "UPDATE a SET n = $1",
+                                           "UPDATE a SET n = coalesce(n + $1, 0) WHERE n = 1");
+         *sql; sql++) {
+        for (const char *const *text = SF_NAMES("3000000000", "abc", ""); *text; text++) {
+            sf_db *db = database_handle(&test);
+            sf_db_query(db, *sql, *text);
+            assert_db_failed(db, SF_FAILED, "$1 is not a whole number");
+        }
+    }
+    const char *set = "UPDATE a SET n = $1, x = $2";
+    assert_int_equal(sf_rows_status(sf_db_query(database_handle(&test), set, 1.0, 0.5)), SF_OK);
+    assert_int_equal(sf_rows_status(sf_db_query(database_handle(&test), set, 2.5, 0.5)), SF_FAILED);
+    assert_int_equal(sf_rows_status(sf_db_query(database_handle(&test), set, INT64_MAX, 0.5)),
+                     SF_FAILED);
+    assert_string_equal(postgresql_ask(test.url, "SELECT * FROM a"), "1|0.5\n");
+    database_close(&test);
+}
+
+static const char *const *settings_for(const char *url)
+{
+    return scratch_join(
+        SF_NAMES(scratch_printf("SF_DATABASE_URL=%s", url), "SF_SECRET=the same on every host"),
+        NULL);
+}
+
+static void numeric_keeps_its_digits(void **state)
+{
+    for (int edition = 1; edition <= 2; edition++) {
+        sf_test *app = sf_test_new(&(sf_app_options){ .name = "bank", .edition = edition },
+                                   settings_for(postgresql_url()));
+        sf_rows *rows =
+            sf_db_query(sf_test_task(app)->db, "SELECT 12.50 AS price, $1::numeric AS sum",
+                        "9007199254740993.01");
+        assert_string_equal(sf_rows_text(rows, 0, "price"), "12.50");
+        assert_true(sf_rows_real(rows, 0, "price") == 12.5);
+        assert_string_equal(sf_rows_text(rows, 0, "sum"), "9007199254740993.01");
+        assert_true(sf_rows_int(rows, 0, "sum") == INT64_C(9007199254740993));
+        const json_t *row = json_array_get(sf_rows_json(rows), 0);
+        assert_true(json_real_value(json_object_get(row, "price")) == 12.5);
+        if (edition == 1)
+            assert_true(json_is_real(json_object_get(row, "sum")));
+        else
+            assert_string_equal(json_string_value(json_object_get(row, "sum")),
+                                "9007199254740993.01");
+        sf_test_free(app);
+    }
+}
+
+/* The URL for a new role, which has the right to read and write the tables that exist. */
+static const char *url_for_role(const char *url, const char *role, const char *options)
+{
+    postgresql_ask(url, scratch_printf("CREATE ROLE %s LOGIN PASSWORD 'secret' %s;"
+                                       "REVOKE CREATE ON SCHEMA public FROM PUBLIC;"
+                                       "GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES "
+                                       "IN SCHEMA public TO %s",
+                                       role, options, role));
+    return scratch_printf("postgresql://%s:secret%s", role, strrchr(url, '@'));
+}
+
+static void a_role_that_cannot_create_starts_on_a_migrated_database(void **state)
+{
+    const char *url = postgresql_url();
+    assert_int_equal(sf_test_try_start(&sample_options, settings_for(url), NULL), SF_OK);
+    sf_test_free(sf_test_new(&sample_options, settings_for(url_for_role(url, "plain", ""))));
+}
+
+static void *sleep_in_the_database(void *database)
+{
+    sf_arena *arena = sf_arena_new();
+    sf_db *db = sf_database_handle(database, arena);
+    for (int i = 0; i < 4; i++)
+        sf_db_query(db, "SELECT pg_sleep(0.01)");
+    bool done = sf_db_status(db, NULL) == SF_OK;
+    sf_arena_free(arena);
+    return done ? database : NULL;
+}
+
+static void callers_share_the_connections_that_the_server_allows(void **state)
+{
+    test_database test = database_open(postgresql_url(), NULL);
+    database_close(&test);
+    const char *url = url_for_role(test.url, "rationed", "CONNECTION LIMIT 2");
+    test = database_open(url, "SF_DATABASE_TIMEOUT=60");
+    pthread_t threads[16];
+    size_t served = 0;
+    for (size_t i = 0; i < 16; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, sleep_in_the_database, test.database),
+                         0);
+    for (size_t i = 0; i < 16; i++) {
+        void *done;
+        pthread_join(threads[i], &done);
+        served += done != NULL;
+    }
+    assert_int_equal(served, 16);
+    database_close(&test);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -94,6 +197,10 @@ int main(void)
         cmocka_unit_test(a_silent_server_costs_one_bounded_wait),
         cmocka_unit_test(a_migration_may_outlast_the_timeout),
         cmocka_unit_test(the_server_keeps_no_more_statements_than_we_do),
+        cmocka_unit_test(a_write_never_changes_its_value),
+        cmocka_unit_test(numeric_keeps_its_digits),
+        cmocka_unit_test(a_role_that_cannot_create_starts_on_a_migrated_database),
+        cmocka_unit_test(callers_share_the_connections_that_the_server_allows),
     };
     return run_query_suite(postgresql_url) + run_migration_suite(postgresql_url) +
            cmocka_run_group_tests(tests, NULL, NULL);

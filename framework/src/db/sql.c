@@ -1,0 +1,128 @@
+#include "db/sql.h"
+
+#include "base/span.h"
+
+#define SPACE " \t\r\n\f"
+
+/* Where a walk through a statement stands. Each depth is NOWHERE outside its clause. */
+enum { NOWHERE = -1 };
+typedef struct place {
+    int depth; /* of brackets and CASE */
+    int condition_depth;
+    int row_depth; /* inside the brackets of an INSERT's VALUES */
+    int set_depth;
+    bool inserts;
+} place;
+
+static const char *past(const char *text, const char *end)
+{
+    const char *found = strstr(text, end);
+    return found ? found + strlen(end) : text + strlen(text);
+}
+
+static bool in_word(char c)
+{
+    return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' ||
+           c == '$' || c & 0x80;
+}
+
+/* Takes a word, a parameter, quoted text or one other character. It is empty at the end. */
+static sf_span take_token(const char **sql)
+{
+    const char *start = *sql + strspn(*sql, SPACE);
+    while (strncmp(start, "--", 2) == 0 || strncmp(start, "/*", 2) == 0) {
+        start = past(start + 2, *start == '-' ? "\n" : "*/");
+        start += strspn(start, SPACE);
+    }
+    const char *end = start + (*start != '\0');
+    if (*start == '\'' || *start == '"') {
+        end = past(end, *start == '"' ? "\"" : "'");
+    } else if (strncmp(start, "$$", 2) == 0) {
+        end = past(start + 2, "$$");
+    } else if (strncasecmp(start, "E'", 2) == 0) {
+        for (end++; *end && *end != '\''; end++)
+            end += *end == '\\' && end[1];
+        end = past(end, "'");
+    } else {
+        while (in_word(*start) && in_word(*end))
+            end++;
+    }
+    *sql = end;
+    return (sf_span){ start, (size_t)(end - start) };
+}
+
+static bool is_one_of(sf_span token, const char *const *words)
+{
+    while (*words && !sf_span_is(token, *words))
+        words++;
+    return *words;
+}
+
+static void step(place *at, sf_span token)
+{
+    at->depth += is_one_of(token, SF_NAMES("(", "CASE")) - is_one_of(token, SF_NAMES(")", "END"));
+    if (at->depth < at->condition_depth)
+        at->condition_depth = NOWHERE;
+    /* Whatever is nested in a condition is part of it. */
+    if (at->condition_depth != NOWHERE && at->depth > at->condition_depth)
+        return;
+
+    at->inserts |= sf_span_is(token, "INSERT");
+    if (is_one_of(token, SF_NAMES("WHERE", "ON", "HAVING", "WHEN")))
+        at->condition_depth = at->depth;
+    else if (is_one_of(token, SF_NAMES("SELECT", "VALUES", "SET", "THEN", "LIMIT", "OFFSET",
+                                       "FETCH", "RETURNING")))
+        at->condition_depth = NOWHERE;
+    else
+        return;
+
+    if (at->depth < at->row_depth)
+        at->row_depth = NOWHERE;
+    if (at->depth <= at->set_depth)
+        at->set_depth = NOWHERE;
+    if (sf_span_is(token, "VALUES") && at->inserts && at->depth == 0)
+        at->row_depth = 1;
+    if (sf_span_is(token, "SET"))
+        at->set_depth = at->depth;
+}
+
+static sf_sql_use use_at(const place *at, sf_span before, const char *rest, bool only_reads)
+{
+    if (at->condition_depth != NOWHERE ||
+        (only_reads && is_one_of(before, SF_NAMES("=", "<", ">"))))
+        return SF_SQL_COMPARED;
+    bool starts = at->depth == at->row_depth
+                      ? is_one_of(before, SF_NAMES("(", ","))
+                      : at->depth == at->set_depth && sf_span_is(before, "=");
+    bool ends =
+        is_one_of(take_token(&rest), SF_NAMES("", ",", ")", ";", "FROM", "WHERE", "RETURNING"));
+    return starts && ends ? SF_SQL_STORED : SF_SQL_COMPUTED;
+}
+
+sf_sql_use sf_sql_use_of(const char *sql, size_t number)
+{
+    place at = { .condition_depth = NOWHERE, .row_depth = NOWHERE, .set_depth = NOWHERE };
+    bool only_reads = sf_sql_only_reads(sql);
+    sf_sql_use most = SF_SQL_COMPARED;
+    for (sf_span before = { 0 }, token; (token = take_token(&sql)).size; before = token) {
+        int64_t found;
+        step(&at, token);
+        if (*token.data != '$' ||
+            !sf_span_to_int((sf_span){ token.data + 1, token.size - 1 }, &found) ||
+            found != (int64_t)number)
+            continue;
+        sf_sql_use use = use_at(&at, before, sql, only_reads);
+        most = use > most ? use : most;
+    }
+    return most;
+}
+
+bool sf_sql_starts_with(const char *sql, const char *const *words)
+{
+    return is_one_of(take_token(&sql), words);
+}
+
+bool sf_sql_only_reads(const char *sql)
+{
+    return strncasecmp(sql + strspn(sql, SPACE), "SELECT", 6) == 0;
+}

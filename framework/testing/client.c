@@ -1,11 +1,10 @@
 #include "test.h"
 
 #include "base/arena.h"
+#include "transport/head.h"
 #include "json/json.h"
 
 #include <stdlib.h>
-
-enum { HEADER_CAP = 63 }; /* as many as the server takes */
 
 struct sf_test_client {
     sf_test *test;
@@ -92,7 +91,7 @@ static size_t fill_headers(sf_test_client *client, const sf_test_request *reques
     sf_arena *arena = client->test->arena;
     size_t count = 0;
     for (const char *const *line = request->headers; line && *line; line++) {
-        assert_in_range(count, 0, HEADER_CAP - 4);
+        assert_in_range(count, 0, SF_MAX_HEADERS - 4);
         sf_span value = sf_span_of(*line);
         headers[count].name = copy(arena, sf_span_cut(&value, ':'));
         headers[count++].value = copy(arena, value);
@@ -110,19 +109,10 @@ static size_t fill_headers(sf_test_client *client, const sf_test_request *reques
     return count;
 }
 
-static ssize_t read_body(void *transport, char *buffer, size_t size)
-{
-    sf_span *rest = transport;
-    size = size < rest->size ? size : rest->size;
-    memcpy(buffer, rest->data, size);
-    *rest = (sf_span){ rest->data + size, rest->size - size };
-    return (ssize_t)size;
-}
-
 const sf_test_response *sf_test_send(sf_test_client *client, const sf_test_request *request)
 {
     sf_arena *arena = client->test->arena;
-    sf_header headers[HEADER_CAP];
+    sf_header headers[SF_MAX_HEADERS];
     sf_span body =
         request->size ? (sf_span){ request->body, request->size } : sf_span_of(request->body);
     sf_span query = sf_span_of(request->path);
@@ -134,28 +124,23 @@ const sf_test_response *sf_test_send(sf_test_client *client, const sf_test_reque
         .peer = client->address,
         .headers = headers,
         .header_count = fill_headers(client, request, headers),
-        .body_size = (int64_t)body.size,
-        .read = read_body,
-        .transport = &body,
         .user = client->user,
     };
 
-    sf_arena *scratch = sf_test_need(sf_arena_new());
-    sf_outgoing out;
     size_t logged = sf_test_log_size(client->test);
-    sf_dispatch(&client->test->app->dispatcher, scratch, &in, &out);
-    if (sf_arena_failed(scratch))
+    sf_test_outcome outcome =
+        sf_test_exchange(client->test->app, in, (sf_bytes){ body.data, body.size }, arena);
+    if (outcome.out_of_memory || !outcome.head.size)
         fail_msg("The request ran out of memory.");
 
     sf_test_response *response = sf_test_need(sf_arena_alloc(arena, sizeof *response));
     *response = (sf_test_response){
-        .status = out.status,
-        .head = copy(arena, (sf_span){ out.head.data, out.head.size }),
-        .body = copy(arena, (sf_span){ out.body.data, out.body.size }),
-        .size = out.body.size,
+        .status = outcome.status,
+        .head = copy(arena, (sf_span){ outcome.head.data, outcome.head.size - strlen("\r\n") }),
+        .body = sf_buffer_text(&outcome.body),
+        .size = outcome.body.size,
         .log = sf_test_log_from(client->test, logged),
     };
-    sf_arena_free(scratch);
     json_t *json = json_loadb(response->body, response->size, JSON_DECODE_ANY, NULL);
     response->json = json ? sf_json_keep(arena, json) : NULL;
     response->arena = arena;

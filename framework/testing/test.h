@@ -23,6 +23,17 @@ struct sf_test {
 size_t sf_test_log_size(sf_test *test);
 const char *sf_test_log_from(sf_test *test, size_t start);
 
+typedef struct sf_test_outcome {
+    int status;
+    sf_buffer head;
+    sf_buffer body;
+    sf_ending ending;
+    bool out_of_memory;
+} sf_test_outcome;
+
+/* Runs one request through the dispatcher, and copies the response into `arena`. */
+sf_test_outcome sf_test_exchange(sf_app *app, sf_incoming in, sf_bytes body, sf_arena *arena);
+
 /* Fails the test if `pointer` is NULL. */
 void *sf_test_need(void *pointer);
 

@@ -15,7 +15,7 @@ static void fuzz(sf_arena *arena, sf_span input)
         if (sf_paths_add(&paths, arena, entry, &(sf_error){ 0 }) != SF_OK)
             return;
     }
-    sf_input found = { 0 };
+    sf_parameters found = { 0 };
     const sf_entry *entry = sf_paths_match(&paths, "GET", line, &found);
     REQUIRE(!entry || entry->parameter_count || strcmp(entry->route->path, line) == 0);
     REQUIRE((entry != NULL) == (*sf_paths_allowed(&paths, arena, line) != '\0'));

@@ -35,7 +35,7 @@ static void each_cap_refuses_within_16_mib(void **state)
         sf_assert_status(http_post(server->port, "/api/notes", SF_NAMES(ada), "%s", bodies[i].body),
                          bodies[i].status);
 
-    const char *start = scratch_printf("POST /api/notes HTTP/1.1\r\n%s\r\n", ada);
+    const char *start = scratch_printf("POST /api/notes HTTP/1.1\r\nHost: a\r\n%s\r\n", ada);
     const struct {
         const char *rest;
         int status;

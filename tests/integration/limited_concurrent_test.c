@@ -56,7 +56,7 @@ static void behind_a_proxy_ports_lines_and_padding_change_nothing(void **state)
         http_raw(
             server->port,
             scratch_printf(
-                "POST /api/login HTTP/1.1\r\nX-Forwarded-For: 198.51.100.9\r\n%sX-Forwarded-For: 203.0.113.7\r\n\r\n",
+                "POST /api/login HTTP/1.1\r\nHost: a\r\nX-Forwarded-For: 198.51.100.9\r\n%sX-Forwarded-For: 203.0.113.7\r\n\r\n",
                 scratch_repeat("X-Filler: 1\r\n", 70))),
         431);
 }

@@ -27,8 +27,9 @@ typedef struct sf_field {
     const char *name;
     sf_field_type type;
     sf_field_source in;
-    bool required; /* present and not blank */
-    bool many;     /* a JSON array, or a name that a form or query repeats */
+    bool required;     /* present and not blank */
+    bool many;         /* a JSON array, or a name that a form or query repeats */
+    bool keepSpelling; /* for SF_EMAIL: a domain sent in punycode stays so */
     /*
      * Bounds on a number's value, text's characters or an upload's bytes. A `max` of 0 is no bound.
      * `min` always holds, so a number that may be negative needs a negative `min`.
@@ -39,7 +40,6 @@ typedef struct sf_field {
     const char *fallback;          /* stands in for an absent value, as a form would send it */
     const char *message;           /* SF_MSG: replaces the sentence for any fault in this field */
     const struct sf_field *fields; /* SF_FIELDS, for SF_OBJECT */
-    bool keepSpelling;             /* for SF_EMAIL: a domain sent in punycode stays so */
 } sf_field;
 
 typedef struct sf_limit_list {

@@ -5,7 +5,7 @@
 #include "app/jobs.h"
 #include "base/status.h"
 #include "dispatch/dispatch.h"
-#include "server/server.h"
+#include "transport/server.h"
 
 struct sf_app {
     sf_arena *arena;

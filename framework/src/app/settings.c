@@ -106,8 +106,7 @@ static sf_status read_all(sf_app *app, sf_error *error)
         .threads = (int)sf_setting_int(settings, "SF_THREADS", 256, 1, 16384),
         .timeout_ms = sf_setting_duration(settings, "SF_REQUEST_TIMEOUT", 10000, 100),
         .logger = &app->site.logger,
-        .respond = sf_dispatch,
-        .context = &app->dispatcher,
+        .responder = sf_dispatcher_responder(&app->dispatcher),
     };
     app->site.always_limit_headers =
         sf_setting_choice(settings, "RATE_LIMIT_HEADERS", 0, SF_NAMES("off", "always"));

@@ -1,5 +1,6 @@
 /* Finds field declarations that no request could satisfy, or that do not do what they seem to. */
 #include "dispatch/table.h"
+#include "http/body.h"
 
 static const char *fault_in_place(const sf_entry *entry, const sf_field *field, int depth)
 {
@@ -13,8 +14,7 @@ static const char *fault_in_place(const sf_entry *entry, const sf_field *field, 
     if (in_path != (field->in == SF_PATH))
         return in_path ? "has the name of a path parameter, so it needs .in = SF_PATH"
                        : "is not a parameter of the path";
-    if (field->type == SF_UPLOAD &&
-        field->max > (int64_t)(entry->route->maxBody ? entry->route->maxBody : SF_BODY_CAP))
+    if (field->type == SF_UPLOAD && field->max > sf_body_cap(entry->route))
         return "has a .max above the route's .maxBody, which is 1 MiB by default";
     if (field->in == SF_BODY)
         return has_body ? NULL : "is in the body, which this method lacks; add .in = SF_QUERY";

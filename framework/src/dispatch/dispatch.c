@@ -3,23 +3,53 @@
 #include "base/clock.h"
 #include "dispatch/origin.h"
 #include "dispatch/phases.h"
-#include "http/request.h"
+#include "http/body.h"
+#include "http/fields.h"
 
 #include <sf/crypto.h>
 
-static sf_response *refuse_fault(sf_request *req)
+static const sf_route no_route = { .method = "no", .path = "route" };
+
+/* An id is no secret, and random bytes are slow, so each thread counts on from a random start. */
+static uint64_t next_id(void)
 {
-    switch (req->in->fault) {
-    case SF_FAULT_HEADER_FLOOD:
-        return sf_reply_error(req, 431, NULL, SF_MSG("The request has too many header lines."));
-    case SF_FAULT_BAD_HEADER:
-        return sf_reply_error(req, 400, "invalid_header",
-                              SF_MSG("The request has a malformed header line."));
-    default:
-        return sf_reply_error(
-            req, 400, "invalid_framing",
-            SF_MSG("The request's Content-Length or Transfer-Encoding is invalid or repeated."));
-    }
+    static _Thread_local uint64_t last;
+    if (!last && !sf_random_bytes(&last, sizeof last))
+        last = (uint64_t)sf_clock_microseconds() << 16;
+    return ++last;
+}
+
+static sf_passage *open_passage(const sf_dispatcher *dispatcher, sf_exchange *exchange)
+{
+    sf_site *site = dispatcher->site;
+    const sf_incoming *in = &exchange->in;
+    sf_passage *passage = sf_arena_alloc(exchange->arena, sizeof *passage);
+    if (!passage)
+        return NULL;
+    passage->dispatcher = dispatcher;
+    passage->logged = site->logger.level <= SF_LOG_INFO;
+    passage->started = passage->logged || dispatcher->traffic ? sf_clock_microseconds() : 0;
+
+    sf_request *req = exchange->request = &passage->request;
+    req->site = site;
+    req->in = in;
+    req->answer = &passage->answer;
+    req->arena = req->answer->headers.arena = req->intake.bytes.arena = exchange->arena;
+    if (!in->fault.code)
+        passage->entry =
+            sf_paths_match(&dispatcher->table.paths, in->method, in->path, &req->parameters);
+    req->route = passage->entry ? passage->entry->route : &no_route;
+    req->answer->page = req->route->page;
+    req->scope = (sf_scope){
+        .edition = &site->edition,
+        .kind = req->route->method,
+        .name = req->route->path,
+        .file = req->route->file,
+        .line = req->route->line,
+        .id = next_id(),
+    };
+    sf_arena_set_scope(req->arena, &req->scope);
+    return passage;
 }
 
 static sf_response *refuse_unmatched(sf_request *req, const sf_table *table)
@@ -27,8 +57,8 @@ static sf_response *refuse_unmatched(sf_request *req, const sf_table *table)
     const char *methods = sf_paths_allowed(&table->paths, req->arena, req->in->path);
     if (!*methods) {
         const char *accepted = sf_request_header(req, "Accept");
-        req->page = accepted && strncmp(accepted, "text/html", 9) == 0;
-        sf_headers_add(&req->reply_headers, "Vary", "Accept");
+        req->answer->page = accepted && strncmp(accepted, "text/html", 9) == 0;
+        sf_headers_add(&req->answer->headers, "Vary", "Accept");
         return sf_response_not_found(req);
     }
 
@@ -41,6 +71,33 @@ static sf_response *refuse_unmatched(sf_request *req, const sf_table *table)
     return response;
 }
 
+static bool will_redraw(const sf_passage *passage, const sf_response *response)
+{
+    return response->error && passage->may_redraw && passage->request.route->form;
+}
+
+static bool admit(void *context, sf_exchange *exchange)
+{
+    const sf_dispatcher *dispatcher = context;
+    sf_passage *passage = open_passage(dispatcher, exchange);
+    if (!passage)
+        return false;
+
+    sf_request *req = &passage->request;
+    sf_scope *outer = sf_scope_enter(&req->scope);
+    sf_response *refusal = req->in->fault.code ? sf_fault_response(req, req->in->fault)
+                           : passage->entry    ? sf_phases_admit(passage)
+                                               : refuse_unmatched(req, &dispatcher->table);
+    sf_scope_enter(outer);
+    passage->response = refusal;
+    return (!refusal || will_redraw(passage, refusal)) && sf_body_wanted(req);
+}
+
+static bool feed(sf_exchange *exchange, const char *data, ssize_t count)
+{
+    return sf_body_feed(exchange->request, data, count);
+}
+
 static void end_transaction(sf_request *req)
 {
     if (req->db)
@@ -48,17 +105,24 @@ static void end_transaction(sf_request *req)
 }
 
 /* Gives a refusal its body: the route's form with the error in it, or else an error of its own. */
-static sf_response *draw(sf_request *req, sf_response *response)
+static sf_response *draw(sf_passage *passage, sf_response *response)
 {
-    if (response->error && req->may_redraw && req->route->form) {
-        req->redraw = response;
+    sf_request *req = &passage->request;
+    if (will_redraw(passage, response)) {
+        req->answer->refusal = response;
         response = req->route->form(req);
         end_transaction(req);
         if (!response)
             return sf_request_mistake(req, "the form returned NULL");
     }
-    if (response->error)
-        sf_error_draw(req, response);
+    if (response->error && !req->answer->page) {
+        sf_error_draw_json(req, response);
+    } else if (response->error) {
+        /* The top of every page says who is signed in. */
+        if (!sf_request_failed(req))
+            sf_request_user(req);
+        sf_error_draw_page(req, response);
+    }
     return response;
 }
 
@@ -67,110 +131,114 @@ static bool gate_passes(const sf_site *site, sf_log_gate *gate, int64_t *skipped
     return sf_log_gate_pass(gate, sf_clock_monotonic(site->options.clock), skipped);
 }
 
-/* Replaces all that the handler made, cookies too, since it may rest on what was never stored. */
-static sf_response *report_failure(sf_request *req)
+/* Logs why the request failed, unless that was a mistake, which is logged when it is made. */
+static sf_status report_failure(sf_request *req)
 {
     sf_error cause = { SF_NO_MEMORY, "out of memory" };
     int64_t skipped;
-    bool in_database = !sf_arena_failed(req->arena) && !req->scope.mistake && req->db &&
-                       sf_db_status(req->db, &cause) != SF_OK;
-    if ((in_database || sf_arena_failed(req->arena)) &&
-        gate_passes(req->site, &req->site->failure_lines, &skipped))
+    if (req->scope.mistake && !sf_arena_failed(req->arena))
+        return SF_INVALID;
+    if (!sf_arena_failed(req->arena))
+        sf_db_status(req->db, &cause);
+    if (gate_passes(req->site, &req->site->failure_lines, &skipped))
         sf_request_log(req, SF_LOG_ERROR, "%s %s: %s", req->in->method, req->in->path,
                        cause.message);
+    return cause.status;
+}
 
-    req->reply_headers = (sf_buffer){ .arena = req->arena };
-    req->may_redraw = false;
-    return draw(req,
-                in_database && cause.status == SF_UNAVAILABLE
+/* Replaces all that the handler made, cookies too, since it may rest on what was never stored. */
+static sf_response *replace_failed(sf_passage *passage)
+{
+    sf_request *req = &passage->request;
+    sf_status cause = report_failure(req);
+    req->answer->headers.count = 0;
+    passage->may_redraw = false;
+    return draw(passage,
+                cause == SF_UNAVAILABLE
                     ? sf_reply_unavailable(req)
                     : sf_reply_error(req, 500, NULL, SF_MSG("Something went wrong on our side.")));
 }
 
-static void log_request(sf_request *req, int status, int64_t microseconds, int64_t skipped)
+static sf_response *respond(sf_passage *passage)
 {
-    const sf_log_field fields[] = {
-        { .name = "id", .text = sf_scope_id(&req->scope, (char[SF_SCOPE_ID_SIZE]){ 0 }) },
-        { .name = "method", .text = req->in->method },
-        { .name = "path", .text = req->in->path },
-        { .name = "status", .number = status },
-        { .name = "us", .number = microseconds },
-        { .name = "client", .text = sf_request_client(req) },
-        { .name = skipped ? "skipped" : NULL, .number = skipped },
-        { 0 },
-    };
-    sf_logger_write(&req->site->logger, SF_LOG_INFO, "request", fields);
-}
-
-static sf_response *answer(sf_request *req, const sf_table *table, const sf_entry *entry)
-{
-    req->route = entry ? entry->route : NULL;
-    req->page = entry && entry->route->page;
-    sf_response *response = req->in->fault ? refuse_fault(req)
-                            : entry        ? sf_phases_run(req, entry)
-                                           : refuse_unmatched(req, table);
+    sf_request *req = &passage->request;
+    sf_response *response = passage->response ? passage->response : sf_phases_run(passage);
     if (req->db && response->status < 400)
         sf_db_expect_committed(req->db);
     end_transaction(req);
 
     if (!sf_request_failed(req))
-        response = draw(req, response);
+        response = draw(passage, response);
     if (sf_request_failed(req))
-        response = report_failure(req);
+        response = replace_failed(passage);
     sf_origin_share(req);
     return response;
 }
 
-/* An id is no secret, and random bytes are slow, so each thread counts on from a random start. */
-static void open_scope(sf_request *req, const sf_route *route)
+static sf_outgoing run_passage(sf_passage *passage)
 {
-    static _Thread_local uint64_t last_id;
-    if (!last_id && !sf_random_bytes(&last_id, sizeof last_id))
-        last_id = (uint64_t)sf_clock_microseconds() << 16;
-    req->scope = (sf_scope){
-        .edition = &req->site->edition,
-        .kind = route->method,
-        .name = route->path,
-        .file = route->file,
-        .line = route->line,
-        .id = ++last_id,
-    };
-    sf_arena_set_scope(req->arena, &req->scope);
-}
-
-void sf_dispatch(void *context, sf_arena *arena, const sf_incoming *in, sf_outgoing *out)
-{
-    const sf_dispatcher *dispatcher = context;
-    sf_site *site = dispatcher->site;
-    bool logged = site->logger.level <= SF_LOG_INFO;
-    int64_t started = logged || dispatcher->traffic ? sf_clock_microseconds() : 0;
-
-    sf_request *req = sf_arena_alloc(arena, sizeof *req);
-    if (!req)
-        return;
-    req->site = site;
-    req->arena = req->reply_headers.arena = arena;
-    req->in = in;
-
-    const sf_entry *entry =
-        in->fault ? NULL
-                  : sf_paths_match(&dispatcher->table.paths, in->method, in->path, &req->input);
-    open_scope(req, entry ? entry->route : &(sf_route){ .method = "no", .path = "route" });
+    sf_request *req = &passage->request;
     sf_scope *outer = sf_scope_enter(&req->scope);
-    const sf_response *response = answer(req, &dispatcher->table, entry);
+    const sf_response *response = respond(passage);
     sf_scope_enter(outer);
 
     /* Anyone can cause refusals at will, so only a few a second are logged. */
-    int64_t skipped = 0;
-    logged =
-        logged && (response->status < 400 || gate_passes(site, &site->refusal_lines, &skipped));
-    req->scope.id_logged |= logged;
-    sf_response_write(req, response, out);
+    if (passage->logged && response->status >= 400)
+        passage->logged = gate_passes(req->site, &req->site->refusal_lines, &passage->skipped);
+    req->scope.id_logged |= passage->logged;
+    sf_outgoing out = sf_response_finish(req, response);
+    if (sf_arena_failed(req->arena))
+        out = sf_out_of_memory;
 
-    int status = sf_arena_failed(arena) ? 500 : response->status;
-    int64_t elapsed = started ? sf_clock_microseconds() - started : 0;
-    if (dispatcher->traffic)
-        sf_traffic_count(dispatcher->traffic, entry, status, elapsed);
-    if (logged)
-        log_request(req, status, elapsed, skipped);
+    passage->elapsed = passage->started ? sf_clock_microseconds() - passage->started : 0;
+    if (passage->dispatcher->traffic)
+        sf_traffic_count(passage->dispatcher->traffic, passage->entry, out.status,
+                         passage->elapsed);
+    return out;
+}
+
+static void run(sf_exchange *exchange)
+{
+    sf_outgoing *out = &exchange->out;
+    *out = exchange->request ? run_passage((sf_passage *)exchange->request) : sf_out_of_memory;
+    out->head_only =
+        out->status == 204 || out->status == 304 || strcmp(exchange->in.method, "HEAD") == 0;
+}
+
+static void log_request(sf_passage *passage, int status, sf_ending ending)
+{
+    sf_request *req = &passage->request;
+    char id[SF_SCOPE_ID_SIZE];
+    sf_log_field fields[9] = {
+        { .name = "id", .text = sf_scope_id(&req->scope, id) },
+        { .name = "method", .text = req->in->method },
+        { .name = "path", .text = req->in->path },
+        { .name = "status", .number = status },
+        { .name = "us", .number = passage->elapsed },
+        { .name = "client", .text = sf_request_client(req) },
+    };
+    sf_log_field *next = fields + 6;
+    if (ending)
+        *next++ = (sf_log_field){ .name = "cut", .text = sf_ending_name(ending) };
+    if (passage->skipped)
+        *next = (sf_log_field){ .name = "skipped", .number = passage->skipped };
+    sf_logger_write(&req->site->logger, ending ? SF_LOG_WARN : SF_LOG_INFO,
+                    ending ? "response cut" : "request", fields);
+}
+
+static void finish(sf_exchange *exchange, sf_ending ending)
+{
+    sf_passage *passage = (sf_passage *)exchange->request;
+    if (!passage)
+        return;
+    sf_site *site = passage->request.site;
+    if (ending && passage->dispatcher->traffic)
+        sf_traffic_count_cut(passage->dispatcher->traffic, passage->entry, ending);
+    if (passage->logged || (ending && gate_passes(site, &site->refusal_lines, &passage->skipped)))
+        log_request(passage, exchange->out.status, ending);
+}
+
+sf_responder sf_dispatcher_responder(sf_dispatcher *dispatcher)
+{
+    return (sf_responder){ admit, feed, run, finish, dispatcher };
 }

@@ -12,7 +12,7 @@ typedef struct sf_dispatcher {
     sf_traffic *traffic; /* NULL unless metrics are on */
 } sf_dispatcher;
 
-/* Its context is an sf_dispatcher. */
-sf_responder sf_dispatch;
+/* What a transport calls. */
+sf_responder sf_dispatcher_responder(sf_dispatcher *dispatcher);
 
 #endif

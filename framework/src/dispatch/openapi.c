@@ -114,7 +114,7 @@ static json_t *parameters(sf_arena *arena, const sf_entry *entry)
     json_t *list = json_array();
     for (size_t i = 0; i < entry->parameter_count; i++) {
         const sf_field plain = { .name = entry->parameters[i], .in = SF_PATH };
-        const sf_field *field = sf_field_named(entry->route, plain.name);
+        const sf_field *field = sf_field_named(entry->route->fields, plain.name);
         sf_json_append(arena, list, parameter(arena, field ? field : &plain));
     }
     for (const sf_field *field = entry->route->fields; field && field->name; field++)

@@ -1,6 +1,6 @@
 #include "dispatch/origin.h"
 
-#include "http/request.h"
+#include "http/response.h"
 
 bool sf_method_is_safe(const char *method)
 {
@@ -75,15 +75,15 @@ void sf_origin_share(sf_request *req)
     if (!*req->site->trusted_origins)
         return;
 
-    sf_buffer *lines = &req->reply_headers;
+    sf_headers *headers = &req->answer->headers;
     const char *origin = trusted_origin(req);
-    sf_headers_add(lines, "Vary", "Origin");
+    sf_headers_add(headers, "Vary", "Origin");
     if (!origin)
         return;
-    sf_headers_add(lines, "Access-Control-Allow-Origin", origin);
-    sf_headers_add(lines, "Access-Control-Allow-Credentials", "true");
+    sf_headers_add(headers, "Access-Control-Allow-Origin", origin);
+    sf_headers_add(headers, "Access-Control-Allow-Credentials", "true");
     sf_headers_add(
-        lines, "Access-Control-Expose-Headers",
+        headers, "Access-Control-Expose-Headers",
         "Retry-After, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset, "
         "RateLimit, RateLimit-Policy, X-Request-Id, Location, ETag, Content-Disposition");
 }

@@ -120,23 +120,23 @@ static const sf_entry *descend(const sf_paths *node, size_t method, sf_span path
 }
 
 const sf_entry *sf_paths_match(const sf_paths *paths, const char *method, const char *path,
-                               sf_input *input)
+                               sf_parameters *parameters)
 {
     size_t index = method_index(method);
     if (index == SF_METHOD_COUNT || *path != '/')
         return NULL;
 
-    const sf_entry *entry = descend(paths, index, sf_span_of(path + 1), input->parameters);
-    input->parameter_count = entry ? entry->parameter_count : 0;
-    for (size_t i = 0; i < input->parameter_count; i++)
-        input->parameters[i].name = entry->parameters[i];
+    const sf_entry *entry = descend(paths, index, sf_span_of(path + 1), parameters->items);
+    parameters->count = entry ? entry->parameter_count : 0;
+    for (size_t i = 0; i < parameters->count; i++)
+        parameters->items[i].name = entry->parameters[i];
     return entry;
 }
 
 const char *sf_paths_allowed(const sf_paths *paths, sf_arena *arena, const char *path)
 {
     sf_buffer list = { .arena = arena };
-    sf_input unused;
+    sf_parameters unused;
     for (size_t i = 0; i < SF_METHOD_COUNT; i++)
         if (sf_paths_match(paths, methods[i], path, &unused))
             sf_buffer_printf(&list, "%s%s", list.size ? ", " : "", methods[i]);

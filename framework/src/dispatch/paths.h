@@ -2,7 +2,7 @@
 #ifndef SF_DISPATCH_PATHS_H
 #define SF_DISPATCH_PATHS_H
 
-#include "http/input.h"
+#include "http/request.h"
 
 typedef struct sf_entry sf_entry;
 
@@ -22,9 +22,9 @@ typedef struct sf_paths {
  */
 sf_status sf_paths_add(sf_paths *paths, sf_arena *arena, sf_entry *entry, sf_error *error);
 
-/* Returns the entry, with its parameters in `input`, or NULL. HEAD falls back to GET. */
+/* Returns the entry, with its `parameters` filled in, or NULL. HEAD falls back to GET. */
 const sf_entry *sf_paths_match(const sf_paths *paths, const char *method, const char *path,
-                               sf_input *input);
+                               sf_parameters *parameters);
 
 /* The methods that match the path, as the Allow header lists them; "" if none does. */
 const char *sf_paths_allowed(const sf_paths *paths, sf_arena *arena, const char *path);

@@ -2,26 +2,28 @@
 
 #include "dispatch/origin.h"
 #include "http/enforce.h"
-#include "http/request.h"
 
 #include <sf/text.h>
 
 /* Each phase returns the response that ends the request, or NULL to pass it on. */
-typedef sf_response *phase(sf_request *req, const sf_entry *entry);
+typedef sf_response *phase(sf_request *req, sf_passage *passage);
 
-static sf_response *check_origin(sf_request *req, const sf_entry *entry)
+static sf_response *check_origin(sf_request *req, sf_passage *passage)
 {
-    (void)entry;
+    (void)passage;
     return sf_origin_check(req);
 }
 
-static sf_response *run_middleware(sf_request *req, const sf_entry *entry)
+static sf_response *run_middleware(sf_request *req, sf_passage *passage)
 {
     sf_response *answer = NULL;
-    for (const sf_middleware **each = entry->middleware;
-         *each && !answer && !sf_request_failed(req); each++)
+    for (const sf_middleware **each = passage->entry->middleware;
+         *each && !answer && !sf_request_failed(req); each++) {
+        req->in_shared_code = (*each)->global;
         answer = (*each)->run(req);
-    req->may_redraw = !answer && !entry->needs_user;
+    }
+    req->in_shared_code = false;
+    passage->may_redraw = !answer && !passage->entry->needs_user;
     return answer;
 }
 
@@ -42,14 +44,14 @@ static sf_response *enforce_all(sf_request *req, const sf_entry *entry, bool aft
     return refusal;
 }
 
-static sf_response *limit_address(sf_request *req, const sf_entry *entry)
+static sf_response *limit_address(sf_request *req, sf_passage *passage)
 {
-    return enforce_all(req, entry, false);
+    return enforce_all(req, passage->entry, false);
 }
 
-static sf_response *limit_user(sf_request *req, const sf_entry *entry)
+static sf_response *limit_user(sf_request *req, sf_passage *passage)
 {
-    return enforce_all(req, entry, true);
+    return enforce_all(req, passage->entry, true);
 }
 
 /* Only a GET can be repeated after signing in. */
@@ -61,51 +63,63 @@ static sf_response *to_sign_in(sf_request *req)
     const char *next = sf_method_is_safe(in->method) && sf_path_is_local(here)
                            ? sf_text_url_encode(req->arena, here)
                            : NULL;
-    req->private_reply = true;
+    req->answer->personal = true;
     return sf_reply_redirect(req, sf_arena_printf(req->arena, "%s%s%s", req->site->sign_in_path,
                                                   next ? "?next=" : "", next ? next : ""));
 }
 
-static sf_response *require_user(sf_request *req, const sf_entry *entry)
+static sf_response *require_user(sf_request *req, sf_passage *passage)
 {
-    if (!entry->needs_user)
+    if (!passage->entry->needs_user)
         return NULL;
 
     const sf_user *user = sf_request_user(req);
-    if (!user && entry->route->page && req->site->sign_in_path)
+    if (!user && req->route->page && req->site->sign_in_path)
         return to_sign_in(req);
     if (!user)
         return sf_response_error(req, 401, sf_translate(req, "You need to sign in."));
 
-    for (const char *const *feature = entry->route->requireFeatures; feature && *feature; feature++)
+    for (const char *const *feature = req->route->requireFeatures; feature && *feature; feature++)
         if (!sf_user_has_feature(user, *feature))
             return sf_reply_error(req, 403, "missing_feature",
                                   SF_MSG("You do not have permission to do this."));
-    req->may_redraw = true;
+    passage->may_redraw = true;
     return NULL;
 }
 
-static sf_response *read_input(sf_request *req, const sf_entry *entry)
+static sf_response *read_input(sf_request *req, sf_passage *passage)
 {
-    return entry->route->deferBody ? NULL : sf_request_validate(req);
+    (void)passage;
+    return req->route->deferBody ? NULL : sf_request_validate(req);
 }
 
-static sf_response *run_handler(sf_request *req, const sf_entry *entry)
+static sf_response *run_handler(sf_request *req, sf_passage *passage)
 {
-    sf_response *response = entry->route->handler(req);
+    (void)passage;
+    sf_response *response = req->route->handler(req);
     return response ? response : sf_request_mistake(req, "the handler returned NULL");
 }
 
-sf_response *sf_phases_run(sf_request *req, const sf_entry *entry)
+/* A phase that failed has checked nothing, so its NULL must not let the request through. */
+static sf_response *run_each(sf_passage *passage, phase *const *phases)
+{
+    sf_request *req = &passage->request;
+    sf_response *response = NULL;
+    for (; *phases && !response && !sf_request_failed(req); phases++)
+        response = (*phases)(req, passage);
+    return !response && sf_request_failed(req) ? sf_response_new(req, 500) : response;
+}
+
+sf_response *sf_phases_admit(sf_passage *passage)
 {
     static phase *const phases[] = {
-        check_origin, run_middleware, limit_address, require_user,
-        limit_user,   read_input,     run_handler,
+        check_origin, run_middleware, limit_address, require_user, limit_user, NULL,
     };
+    return run_each(passage, phases);
+}
 
-    /* A phase that failed has checked nothing, so its NULL must not let the request through. */
-    sf_response *response = NULL;
-    for (size_t i = 0; i < SF_COUNT(phases) && !response && !sf_request_failed(req); i++)
-        response = phases[i](req, entry);
-    return response ? response : sf_response_new(req, 500);
+sf_response *sf_phases_run(sf_passage *passage)
+{
+    static phase *const phases[] = { read_input, run_handler, NULL };
+    return run_each(passage, phases);
 }

@@ -92,7 +92,7 @@ static sf_status add_entry(sf_table *table, sf_arena *arena, const sf_site *site
     return sf_entry_bind_limits(entry, arena, site, error);
 }
 
-static sf_status blame(const sf_route *route, const sf_error *cause, sf_error *error)
+static sf_status fail_at(const sf_route *route, const sf_error *cause, sf_error *error)
 {
     return sf_fail(error, cause->status, "%s:%d: %s %s: %s", route->file, route->line,
                    route->method, route->path, cause->message);
@@ -140,11 +140,11 @@ sf_status sf_table_build(sf_table *table, sf_arena *arena, const sf_site *site, 
                     "module %s: route %td does not start with SF_GET, SF_POST or their kin",
                     (*module)->name, route - (*module)->routes + 1);
             if (add_entry(table, arena, site, *route, (void *)middleware.data, &cause) != SF_OK)
-                return blame(*route, &cause, error);
+                return fail_at(*route, &cause, error);
         }
     }
     for (size_t i = 0; i < table->count; i++)
         if (check_enforced(&table->entries[i], site, &cause) != SF_OK)
-            return blame(table->entries[i].route, &cause, error);
+            return fail_at(table->entries[i].route, &cause, error);
     return SF_OK;
 }

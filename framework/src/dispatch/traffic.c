@@ -12,11 +12,18 @@ static const struct {
     { 100000, "0.1" }, { 500000, "0.5" }, { 2500000, "2.5" }, { INT64_MAX, "+Inf" },
 };
 
+static const char *const ending_names[] = {
+    [SF_ENDED_WHOLE] = "whole",       [SF_ENDED_CLIENT_GONE] = "client_gone",
+    [SF_ENDED_TOO_SLOW] = "too_slow", [SF_ENDED_STOPPING] = "stopping",
+    [SF_ENDED_FAILED] = "failed",
+};
+
 typedef struct route_traffic {
     const char *labels;
     _Atomic int64_t microseconds;
     _Atomic int64_t buckets[SF_COUNT(bounds)];
     _Atomic int64_t statuses[STATUS_COUNT];
+    _Atomic int64_t endings[SF_COUNT(ending_names)];
 } route_traffic;
 
 /* Labels come from the route table and never from a request, so their number is fixed. */
@@ -53,6 +60,24 @@ void sf_traffic_count(sf_traffic *traffic, const sf_entry *entry, int status, in
     route->microseconds += microseconds;
 }
 
+void sf_traffic_count_cut(sf_traffic *traffic, const sf_entry *entry, sf_ending ending)
+{
+    traffic->routes[entry ? entry->index + 1 : 0].endings[ending]++;
+}
+
+const char *sf_ending_name(sf_ending ending)
+{
+    return ending_names[ending];
+}
+
+static void write_cuts(const route_traffic *route, sf_buffer *out)
+{
+    for (size_t i = 0; i < SF_COUNT(ending_names); i++)
+        if (route->endings[i])
+            sf_buffer_printf(out, "sf_responses_cut_total{%s,cause=\"%s\"} %" PRId64 "\n",
+                             route->labels, ending_names[i], (int64_t)route->endings[i]);
+}
+
 static void write_statuses(const route_traffic *route, sf_buffer *out)
 {
     for (int i = 0; i < STATUS_COUNT; i++)
@@ -87,9 +112,15 @@ void sf_traffic_write(const sf_traffic *traffic, sf_buffer *out)
     for (size_t i = 0; i < traffic->count; i++)
         write_statuses(&traffic->routes[i], out);
 
+    sf_buffer_printf(out,
+                     "# HELP sf_responses_cut_total Responses that ended before their body did.\n"
+                     "# TYPE sf_responses_cut_total counter\n");
+    for (size_t i = 0; i < traffic->count; i++)
+        write_cuts(&traffic->routes[i], out);
+
     sf_buffer_printf(
         out,
-        "# HELP sf_request_duration_seconds Time from a request's headers to its finished response.\n"
+        "# HELP sf_request_duration_seconds Time from a request's headers to its response's headers.\n"
         "# TYPE sf_request_duration_seconds histogram\n");
     for (size_t i = 0; i < traffic->count; i++)
         write_latency(&traffic->routes[i], out);

@@ -1,6 +1,6 @@
 #include "http/enforce.h"
 
-#include "http/request.h"
+#include "http/response.h"
 #include "limit/service.h"
 
 #include <inttypes.h>
@@ -13,18 +13,23 @@ static int64_t whole_seconds(int64_t ms)
 
 static void add_ietf_headers(sf_request *req, const sf_policy *policy, sf_decision decision)
 {
-    sf_buffer_printf(&req->reply_headers,
-                     "RateLimit-Policy: \"%s\";q=%" PRId64 ";w=%" PRId64 "\r\n"
-                     "RateLimit: \"%s\";r=%" PRId64 ";t=%" PRId64 "\r\n",
-                     policy->prefix, policy->points, whole_seconds(policy->window_ms),
-                     policy->prefix, decision.remaining, whole_seconds(decision.refillMs));
+    sf_headers_add(&req->answer->headers, "RateLimit-Policy",
+                   sf_arena_printf(req->arena, "\"%s\";q=%" PRId64 ";w=%" PRId64, policy->prefix,
+                                   policy->points, whole_seconds(policy->window_ms)));
+    sf_headers_add(&req->answer->headers, "RateLimit",
+                   sf_arena_printf(req->arena, "\"%s\";r=%" PRId64 ";t=%" PRId64, policy->prefix,
+                                   decision.remaining, whole_seconds(decision.refillMs)));
 }
 
 static sf_response *too_many(sf_request *req, const sf_policy *policy, sf_decision decision)
 {
     sf_response *response = NULL;
-    if (req->site->options.onRefusal)
+    if (req->site->options.onRefusal) {
+        bool was_shared = req->in_shared_code;
+        req->in_shared_code = true;
         response = req->site->options.onRefusal(req, policy->prefix, decision);
+        req->in_shared_code = was_shared;
+    }
     if (!response)
         response = sf_response_error(
             req, 429, sf_translate(req, "Too many requests. Please try again later."));
@@ -33,7 +38,7 @@ static sf_response *too_many(sf_request *req, const sf_policy *policy, sf_decisi
     response->retry_after = decision.waitMs > 0 ? whole_seconds(decision.waitMs) : 1;
     sf_headers_add_number(&response->headers, "Retry-After", response->retry_after);
     sf_headers_add_number(&response->headers, "X-RateLimit-Limit", policy->points);
-    sf_headers_add_number(&response->headers, "X-RateLimit-Remaining", 0);
+    sf_headers_add(&response->headers, "X-RateLimit-Remaining", "0");
     sf_headers_add_number(&response->headers, "X-RateLimit-Reset", response->retry_after);
     return response;
 }

@@ -1,5 +1,5 @@
 #include "base/arena.h"
-#include "http/request.h"
+#include "http/response.h"
 #include "i18n/text.h"
 #include "json/json.h"
 
@@ -40,8 +40,8 @@ sf_response *sf_reply_invalid(sf_request *req, const char *field, const char *se
 {
     if (!field || !sentence)
         return sf_request_mistake(req, "a field error needs a field and a sentence");
-    json_t *errors = json_pack("{s:s}", field, sf_translate(req, sentence));
-    return sf_response_invalid(req, sf_json_keep(req->arena, errors));
+    return sf_response_invalid(
+        req, sf_json_make(req->arena, SF_JSON(field, sf_translate(req, sentence))));
 }
 
 sf_response *sf_reply_unavailable(sf_request *req)
@@ -53,14 +53,8 @@ sf_response *sf_reply_unavailable(sf_request *req)
     return response;
 }
 
-void sf_error_draw(sf_request *req, sf_response *response)
+void sf_error_draw_json(sf_request *req, sf_response *response)
 {
-    if (req->page) {
-        req->redraw = response;
-        sf_page_draw(req, response, "error.html", sf_json_keep(req->arena, json_object()));
-        return;
-    }
-
     sf_buffer body = { .arena = req->arena };
     sf_buffer_reserve(&body, 128);
     sf_buffer_add_text(&body, "{\"error\":");
@@ -75,5 +69,5 @@ void sf_error_draw(sf_request *req, sf_response *response)
     }
     sf_buffer_add_text(&body, "}");
     response->type = "application/json";
-    response->body = (sf_bytes){ body.data, body.size };
+    response->body.bytes = (sf_bytes){ body.data, body.size };
 }

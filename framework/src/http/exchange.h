@@ -1,25 +1,17 @@
-/* What passes between a transport and the dispatcher: one request in, one response out. */
+/*
+ * What passes between a transport and the dispatcher: one request in, one response out. An exchange
+ * holds no thread between calls, so it can wait for its client, and any thread may make the next.
+ */
 #ifndef SF_HTTP_EXCHANGE_H
 #define SF_HTTP_EXCHANGE_H
 
-#include <sf/arena.h>
+#include "http/headers.h"
+#include "input/fault.h"
+
 #include <sf/request.h>
 #include <sys/types.h>
 
-typedef struct sf_header {
-    const char *name;
-    const char *value;
-} sf_header;
-
 enum { SF_BODY_CHUNKED = -1 };
-
-/* Faults that a transport finds. It still passes the request on, to get a translated answer. */
-typedef enum sf_fault {
-    SF_FAULT_NONE,
-    SF_FAULT_HEADER_FLOOD, /* 431 */
-    SF_FAULT_BAD_HEADER,   /* 400 */
-    SF_FAULT_BAD_FRAMING   /* 400 */
-} sf_fault;
 
 enum { SF_READ_BROKEN = -1, SF_READ_TIMED_OUT = -2 };
 
@@ -30,28 +22,110 @@ typedef struct sf_incoming {
     const char *peer;
     const sf_header *headers;
     size_t header_count;
-    sf_fault fault;
+    sf_fault fault;    /* in the head */
     int64_t body_size; /* as declared, or SF_BODY_CHUNKED */
 
-    /* Reads on in the body. Returns the count, 0 at the end, or one of SF_READ_*. */
+    /*
+     * Waits for more of the body, when the app asks for what has not been fed. Returns the count,
+     * 0 at the end, or one of SF_READ_*.
+     */
     ssize_t (*read)(void *transport, char *buffer, size_t size);
     void *transport;
 
     const sf_user *user; /* set by the test kit alone, in place of the authenticators */
 } sf_incoming;
 
+/* How a response ended. Any but the first is a cut: the client must not take it for whole. */
+typedef enum sf_ending {
+    SF_ENDED_WHOLE,
+    SF_ENDED_CLIENT_GONE,
+    SF_ENDED_TOO_SLOW,
+    SF_ENDED_STOPPING, /* the server was shutting down */
+    SF_ENDED_FAILED    /* the file or the source let it down */
+} sf_ending;
+
+typedef enum sf_piece_kind {
+    SF_PIECE_MORE,   /* ask again once these bytes are sent */
+    SF_PIECE_PAUSE,  /* ask again after a wake or `pause_ms`, once these bytes are sent */
+    SF_PIECE_LAST,   /* these bytes end the body */
+    SF_PIECE_FAILED, /* cut the connection */
+} sf_piece_kind;
+
+typedef struct sf_piece {
+    sf_piece_kind kind;
+    sf_bytes bytes; /* perhaps none; good until the next call to the source */
+    int64_t pause_ms;
+} sf_piece;
+
+/* A body of unknown length. One thread at a time calls it. */
+typedef struct sf_source {
+    /* It runs the app's code, so it may block. */
+    sf_piece (*next)(struct sf_source *source);
+
+    /*
+     * Set for an event stream alone, which owes nothing to its exchange: the transport finishes
+     * that once the head is sent, and may free it. Only such a source pauses. The transport calls
+     * `watch` before the first `next`, and from then until `close` returns any thread may call
+     * `wake`, which must not block. It calls `close` once, also if it never sent the head, and
+     * ends the stream as a whole one when the client leaves or the server stops.
+     */
+    void (*watch)(struct sf_source *source, void (*wake)(void *data), void *data);
+    void (*close)(struct sf_source *source, sf_ending ending);
+} sf_source;
+
+typedef struct sf_file_range {
+    int descriptor; /* the arena closes it */
+    int64_t offset;
+    int64_t size; /* 0 for no file */
+} sf_file_range;
+
+/* The bytes come first, and then the file or the source, if there is one. */
+typedef struct sf_body {
+    sf_bytes bytes;
+    sf_file_range file;
+    sf_source *source;
+} sf_body;
+
 typedef struct sf_outgoing {
     int status;
-    sf_buffer head; /* the status line and headers, without the empty line that ends them */
-    sf_bytes body;  /* empty for HEAD */
+    sf_headers headers; /* without Date, Connection and those that frame the body */
+    sf_body body;
+    bool head_only; /* describe the body, and send none of it */
 } sf_outgoing;
 
-/*
- * Answers a request, with memory from the arena. If the arena has failed when this returns, `out`
- * is of no use, and the transport sends sf_out_of_memory_response and closes.
- */
-typedef void sf_responder(void *context, sf_arena *arena, const sf_incoming *in, sf_outgoing *out);
+/* The transport owns it, and fills in the arena and `in`. */
+typedef struct sf_exchange {
+    sf_arena *arena;
+    sf_incoming in;
+    sf_outgoing out;
+    sf_request *request; /* the responder's */
+} sf_exchange;
 
-extern const char sf_out_of_memory_response[];
+/* A transport calls `admit`, `run` and `finish` once each, in that order. The first two may block.
+ */
+typedef struct sf_responder {
+    /* Makes the checks that need no body. Returns whether `run` will want the rest of the body. */
+    bool (*admit)(void *context, sf_exchange *exchange);
+
+    /*
+     * Hands over what `in.read` would give, so that `run` need not wait for it: `count` bytes, 0
+     * for the end, or one of SF_READ_*. Returns whether more is wanted. It runs none of the app's
+     * code, but may write to a file. A transport with a thread for each client never has to call
+     * it.
+     */
+    bool (*feed)(sf_exchange *exchange, const char *data, ssize_t count);
+
+    /* Fills in `out`, also when memory has run out. Until the head is sent nothing else can fail.
+     */
+    void (*run)(sf_exchange *exchange);
+
+    /* Records how the response ended. The transport frees the arena afterwards. */
+    void (*finish)(sf_exchange *exchange, sf_ending ending);
+
+    void *context;
+} sf_responder;
+
+/* The 500 that needs no memory. */
+extern const sf_outgoing sf_out_of_memory;
 
 #endif

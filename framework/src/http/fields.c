@@ -1,121 +1,178 @@
-/* Walks the declared fields through what was sent: presence, lists and nested objects. */
-#include "http/request.h"
-#include "json/json.h"
+#include "http/fields.h"
 
-typedef struct walk {
-    sf_request *req;
-    bool form;
-    sf_response *refusal;
-} walk;
+#include "http/response.h"
+#include "net/percent.h"
 
-static bool check_members(walk *w, const sf_field *fields, const char *path, json_t *sent,
-                          json_t *clean);
-
-static json_t *blame(walk *w, const sf_field *field, const char *path, const char *fault)
+static bool declares(const sf_route *route, sf_field_source source)
 {
-    sf_request *req = w->req;
-    if (!req->input.field_errors)
-        req->input.field_errors = sf_json_keep(req->arena, json_object());
-    sf_json_set(req->arena, req->input.field_errors, path,
-                json_string(field->message ? sf_translate(req, field->message) : fault));
-    return NULL;
-}
-
-/* Optional text may be empty, which is how it is cleared. In any other field blank is absent. */
-static bool is_absent(const sf_field *field, const json_t *value)
-{
-    if (field->many && json_is_array(value))
-        return field->required && json_array_size(value) == 0;
-    if (!json_is_string(value))
-        return !value || json_is_null(value);
-    if (field->type == SF_TEXT && !field->required && !field->choices)
-        return false;
-
-    sf_span text = { json_string_value(value), json_string_length(value) };
-    return (field->type == SF_PASSWORD ? text : sf_span_trim(text)).size == 0;
-}
-
-static json_t *check_one(walk *w, const sf_field *field, const char *path, json_t *value, bool form)
-{
-    const char *fault = NULL;
-    json_t *clean = sf_value_check(w->req, field, value, form, &fault);
-    if (!clean)
-        return blame(w, field, path, fault);
-    if (field->type == SF_OBJECT && !check_members(w, field->fields, path, value, clean)) {
-        json_decref(clean);
-        return NULL;
-    }
-    return clean;
-}
-
-/* Stops at the first bad item, so that the answer is no longer than the declaration. */
-static json_t *check_list(walk *w, const sf_field *field, const char *path, json_t *items)
-{
-    sf_arena *arena = w->req->arena;
-    if (!json_is_array(items))
-        return blame(w, field, path, sf_translate(w->req, "This must be a list."));
-
-    json_t *clean = sf_json_keep(arena, json_array());
-    for (size_t i = 0; i < json_array_size(items); i++) {
-        json_t *item = check_one(w, field, sf_arena_printf(arena, "%s.%zu", path, i),
-                                 json_array_get(items, i), w->form);
-        if (!item)
-            return NULL;
-        sf_json_append(arena, clean, item);
-    }
-    return json_incref(clean);
-}
-
-static void refuse_repeat(walk *w, const char *name)
-{
-    const char *format = sf_translate(w->req, "The field \"%s\" was sent more than once.");
-    w->refusal =
-        sf_reply_error(w->req, 400, "repeated_field", sf_arena_printf(w->req->arena, format, name));
-}
-
-/* Sets the field in `clean` if it was sent and is good. Returns false if it is at fault. */
-static bool check_field(walk *w, const sf_field *field, const char *path, json_t *sent,
-                        json_t *clean)
-{
-    sf_arena *arena = w->req->arena;
-    json_t *value = json_object_get(sent, field->name);
-    if (w->form && !field->many) {
-        if (json_array_size(value) > 1)
-            refuse_repeat(w, field->name);
-        value = json_array_get(value, 0);
-    }
-
-    if (!is_absent(field, value))
-        value = field->many ? check_list(w, field, path, value)
-                            : check_one(w, field, path, value, w->form);
-    else if (field->fallback)
-        value = check_one(w, field, path, sf_json_keep(arena, json_string(field->fallback)), true);
-    else if (field->required)
-        value = blame(w, field, path, sf_translate(w->req, "This field is required."));
-    else
-        return true;
-
-    if (value)
-        sf_json_set(arena, clean, field->name, value);
-    return value != NULL;
-}
-
-static bool check_members(walk *w, const sf_field *fields, const char *path, json_t *sent,
-                          json_t *clean)
-{
-    bool good = true;
-    for (const sf_field *field = fields; field->name; field++)
-        good &= check_field(w, field, sf_arena_printf(w->req->arena, "%s.%s", path, field->name),
-                            sent, clean);
-    return good;
-}
-
-sf_response *sf_fields_check(sf_request *req, sf_field_source source, const sf_sent *sent,
-                             json_t *clean)
-{
-    walk w = { .req = req, .form = sent->form };
-    for (const sf_field *field = req->route->fields; field && field->name; field++)
+    for (const sf_field *field = route->fields; field && field->name; field++)
         if (field->in == source)
-            check_field(&w, field, field->name, sent->values, clean);
-    return w.refusal;
+            return true;
+    return false;
+}
+
+/* A parameter that the route does not declare as a field is plain text. */
+static sf_fault parse_parameters(sf_request *req, sf_sent *sent, json_t *clean)
+{
+    for (size_t i = 0; i < req->parameters.count; i++) {
+        const sf_parameter *parameter = &req->parameters.items[i];
+        sf_span value = sf_percent_decode(req->arena, parameter->value, false);
+        sf_fault fault = sf_form_add_text(sent, sf_span_of(parameter->name), value);
+        if (fault.code)
+            return fault;
+        if (!sf_field_named(req->route->fields, parameter->name))
+            sf_json_set(req->arena, clean, parameter->name, json_string_nocheck(value.data));
+    }
+    return SF_FAULT(NONE);
+}
+
+static sf_fault parse_body(sf_request *req, sf_sent *sent)
+{
+    sf_bytes body = sf_request_body(req);
+    if (body.size == 0)
+        return req->intake.fault;
+    const char *encoding = sf_request_header(req, "Content-Encoding");
+    if (encoding && !sf_span_is(sf_span_of(encoding), "identity"))
+        return SF_FAULT(COMPRESSED);
+    return sf_body_parse(sent, sf_request_header(req, "Content-Type"),
+                         (sf_span){ body.data, body.size });
+}
+
+/* The good values of one source, which is parsed and checked once. NULL if it has none. */
+static json_t *values_in(sf_request *req, sf_field_source source)
+{
+    sf_input *input = &req->input;
+    if (input->checked[source])
+        return input->clean[source];
+
+    input->checked[source] = true;
+    if (source == SF_PATH ? req->parameters.count == 0 : !declares(req->route, source))
+        return NULL;
+
+    sf_sent *sent = &input->sent[source];
+    sent->edition = req->site->edition.number;
+    sent->arena = input->field_faults.arena = req->arena;
+    json_t *clean = sf_json_keep(req->arena, json_object());
+    sf_fault fault = source == SF_PATH    ? parse_parameters(req, sent, clean)
+                     : source == SF_QUERY ? sf_form_parse(sent, sf_span_of(req->in->query))
+                                          : parse_body(req, sent);
+    if (!fault.code)
+        fault = sf_fields_check(req->route->fields, source, sent, clean, &input->field_faults);
+    if (!input->fault.code)
+        input->fault = fault;
+    input->clean[source] = fault.code ? NULL : clean;
+    return input->clean[source];
+}
+
+sf_response *sf_request_validate(sf_request *req)
+{
+    const sf_input *input = &req->input;
+    sf_request_body(req);
+    values_in(req, SF_PATH);
+    values_in(req, SF_QUERY);
+    values_in(req, SF_BODY);
+
+    /* Memory may have run out with a required field unread, which no handler expects. */
+    if (sf_arena_failed(req->arena))
+        return sf_response_new(req, 500);
+    if (req->intake.fault.code || input->fault.code)
+        return sf_fault_response(req, req->intake.fault.code ? req->intake.fault : input->fault);
+    return input->field_faults.size ? sf_field_faults_response(req, &input->field_faults) : NULL;
+}
+
+/* Sets of the types that a reader takes. A whole list is a type of its own. */
+#define TYPE(type) (1u << (type))
+#define WHOLE_LIST (1u << 31)
+#define TEXTS (TYPE(SF_TEXT) | TYPE(SF_PASSWORD) | TYPE(SF_EMAIL) | TYPE(SF_URL))
+
+/* The type that a dotted name has, from `field`, which the name starts with. 0 if it has none. */
+static unsigned type_of(const sf_field *field, const char *name)
+{
+    static const sf_field file_members[] = {
+        { .name = "filename" }, { .name = "type" }, { .name = "size", .type = SF_INTEGER }, { 0 }
+    };
+    for (; field;
+         field = sf_field_named(field->type == SF_UPLOAD ? file_members : field->fields, ++name)) {
+        name += strlen(field->name);
+        if (field->many && !*name)
+            return WHOLE_LIST;
+        size_t digits = field->many ? strspn(name + 1, "0123456789") : 0;
+        name += digits ? digits + 1 : 0;
+        if ((field->many && !digits) || (*name && *name != '.'))
+            break;
+        if (!*name)
+            return TYPE(field->type);
+    }
+    return 0;
+}
+
+static bool is_parameter(const sf_request *req, const char *name)
+{
+    for (size_t i = 0; i < req->parameters.count; i++)
+        if (strcmp(req->parameters.items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* The declaration decides, and not what was sent, so a slip shows on the first request. */
+static json_t *read_field(sf_request *req, const char *name, const char *reader, unsigned types)
+{
+    const sf_field *field = sf_field_named(req->route->fields, name);
+    unsigned type = field ? type_of(field, name) : is_parameter(req, name) ? TYPE(SF_TEXT) : 0;
+    if (!type && !req->in_shared_code)
+        sf_strict_mistake(req->arena, "the route declares no field \"%s\"", name);
+    if (type && !(type & types) && !req->in_shared_code)
+        sf_strict_mistake(req->arena, "the field \"%s\" has a type that %s cannot read", name,
+                          reader);
+    return type ? sf_json_find(values_in(req, field ? field->in : SF_PATH), name) : NULL;
+}
+
+json_t *sf_request_json(sf_request *req, const char *name)
+{
+    return read_field(req, name, __func__, ~0u);
+}
+
+const char *sf_request_field(sf_request *req, const char *name)
+{
+    return json_string_value(read_field(req, name, __func__, TEXTS));
+}
+
+int64_t sf_request_int(sf_request *req, const char *name)
+{
+    const json_t *value = read_field(req, name, __func__, TYPE(SF_INTEGER) | TYPE(SF_TEXT));
+    int64_t number;
+    return sf_span_to_int(sf_span_of(json_string_value(value)), &number)
+               ? number
+               : json_integer_value(value);
+}
+
+double sf_request_number(sf_request *req, const char *name)
+{
+    return json_number_value(read_field(req, name, __func__, TYPE(SF_NUMBER) | TYPE(SF_INTEGER)));
+}
+
+bool sf_request_bool(sf_request *req, const char *name)
+{
+    const json_t *value = read_field(req, name, __func__, TYPE(SF_BOOLEAN));
+    return json_is_true(value);
+}
+
+const sf_upload *sf_request_upload(sf_request *req, const char *name)
+{
+    const json_t *value = read_field(req, name, __func__, TYPE(SF_UPLOAD));
+    return sf_sent_upload(&req->input.sent[SF_BODY], value);
+}
+
+json_t *sf_fields_echo(sf_request *req)
+{
+    json_t *echo = sf_json_keep(req->arena, json_object());
+    for (const sf_field *field = req->route->fields; field && field->name; field++) {
+        const sf_sent *sent = &req->input.sent[field->in];
+        json_t *value = json_object_get(sent->values, field->name);
+        if (sent->form && !field->many)
+            value = json_array_get(value, 0);
+        if (value && field->type != SF_PASSWORD && field->type != SF_OBJECT)
+            sf_json_set(req->arena, echo, field->name, json_incref(value));
+    }
+    return echo;
 }

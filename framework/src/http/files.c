@@ -1,5 +1,5 @@
 #include "base/arena.h"
-#include "http/request.h"
+#include "http/response.h"
 
 #include <fcntl.h>
 #include <sf/text.h>
@@ -46,9 +46,9 @@ sf_response *sf_reply_download(sf_request *req, const char *filename, sf_bytes c
 
     sf_response *response = sf_reply_bytes(req, 200, media_type(filename), content);
     /* curl and old browsers read only the first name, and leave it encoded. */
-    sf_buffer_printf(&response->headers,
-                     "Content-Disposition: attachment; filename=\"%s\"; filename*=UTF-8''%s\r\n",
-                     encoded, encoded);
+    sf_headers_add(&response->headers, "Content-Disposition",
+                   sf_arena_printf(req->arena, "attachment; filename=\"%s\"; filename*=UTF-8''%s",
+                                   encoded, encoded));
     return response;
 }
 
@@ -61,7 +61,7 @@ static sf_response *versioned(sf_request *req, const char *path, const char *eta
     response->type = fresh ? NULL : media_type(path);
     sf_headers_add(&response->headers, "ETag", etag);
     sf_headers_add(&response->headers, "Cache-Control",
-                   req->private_reply ? "private, no-cache" : "no-cache");
+                   sf_answer_is_personal(req) ? "private, no-cache" : "no-cache");
     return response;
 }
 
@@ -77,7 +77,7 @@ sf_response *sf_reply_static(sf_request *req, const char *path)
         return sf_response_not_found(req);
 
     sf_response *response = versioned(req, found->path, found->etag);
-    response->body = (sf_bytes){ found->data, found->size };
+    response->body.bytes = (sf_bytes){ found->data, found->size };
     return response;
 }
 
@@ -113,7 +113,7 @@ static sf_response *send_file(sf_request *req, int file, const char *path)
     char *content = response->status == 200 ? sf_arena_alloc(req->arena, size) : NULL;
     if (content && read(file, content, size) != facts.st_size)
         return sf_request_mistake(req, "cannot read all of the file %s", path);
-    response->body = (sf_bytes){ content, content ? size : 0 };
+    response->body.bytes = (sf_bytes){ content, content ? size : 0 };
     return response;
 }
 

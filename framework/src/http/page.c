@@ -1,13 +1,15 @@
 #include "base/arena.h"
-#include "http/request.h"
+#include "http/fields.h"
+#include "http/response.h"
 #include "json/json.h"
 
-static const char page_headers[] =
-    "Content-Security-Policy: default-src 'none'; style-src 'self'; img-src 'self' data:; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'\r\n"
+static const sf_header page_headers[] = {
+    { "Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self' data:; "
+                                 "form-action 'self'; base-uri 'none'; frame-ancestors 'none'" },
     /* With no-referrer our own forms would send `Origin: null`. */
-    "Referrer-Policy: strict-origin\r\n"
-    "Cache-Control: no-store\r\n";
+    { "Referrer-Policy", "strict-origin" },
+    { "Cache-Control", "no-store" },
+};
 
 static const char *wait_sentence(sf_request *req, int64_t seconds)
 {
@@ -34,12 +36,12 @@ static json_t *refusal_data(sf_request *req, const sf_response *refusal)
     const char *wait = refusal->retry_after ? wait_sentence(req, refusal->retry_after) : NULL;
     return json_pack("{s:i, s:s, s:s*, s:O*, s:O*}", "status", refusal->status, "error",
                      refusal->error, "wait", wait, "fieldErrors", refusal->field_errors, "form",
-                     sf_input_echo(req));
+                     sf_fields_echo(req));
 }
 
 static json_t *common_data(sf_request *req)
 {
-    const sf_user *user = sf_request_user(req);
+    const sf_user *user = req->user;
     const char *language = sf_request_language(req);
     json_t *data =
         json_pack("{s:s*, s:s, s:{s:b}, s:s*}", "app", req->site->options.name, "language",
@@ -54,13 +56,14 @@ static json_t *common_data(sf_request *req)
     return data;
 }
 
-void sf_page_draw(sf_request *req, sf_response *response, const char *name, json_t *data)
+/* Draws the template `name` as the response's body, with what every page sees. */
+static void draw(sf_request *req, sf_response *response, const char *name, json_t *data)
 {
     sf_arena *arena = req->arena;
+    const sf_response *refusal = req->answer->refusal;
     json_t *all = sf_json_keep(arena, common_data(req));
     if (json_object_update(all, data) != 0 ||
-        (req->redraw &&
-         json_object_update(all, sf_json_keep(arena, refusal_data(req, req->redraw))) != 0))
+        (refusal && json_object_update(all, sf_json_keep(arena, refusal_data(req, refusal))) != 0))
         sf_arena_fail(arena);
 
     sf_buffer body = { .arena = arena };
@@ -71,8 +74,14 @@ void sf_page_draw(sf_request *req, sf_response *response, const char *name, json
 
     req->translated = true;
     response->type = "text/html; charset=utf-8";
-    response->body = (sf_bytes){ body.data, body.size };
-    sf_buffer_add_text(&response->headers, page_headers);
+    response->body.bytes = (sf_bytes){ body.data, body.size };
+    sf_headers_add_all(&response->headers, page_headers, SF_COUNT(page_headers));
+}
+
+void sf_error_draw_page(sf_request *req, sf_response *response)
+{
+    req->answer->refusal = response;
+    draw(req, response, "error.html", sf_json_make(req->arena, SF_JSON()));
 }
 
 sf_response *sf_reply_template(sf_request *req, int status, const char *name, sf_data data)
@@ -81,10 +90,12 @@ sf_response *sf_reply_template(sf_request *req, int status, const char *name, sf
     if (!name || !json_is_object(object))
         return sf_request_mistake(req, "a page needs a template's name, and an object as its data");
 
-    sf_response *response = sf_response_new(req, req->redraw ? req->redraw->status : status);
-    if (req->redraw)
-        sf_buffer_add(&response->headers, req->redraw->headers.data, req->redraw->headers.size);
-    sf_page_draw(req, response, name, object);
+    const sf_response *refusal = req->answer->refusal;
+    sf_response *response = sf_response_new(req, refusal ? refusal->status : status);
+    if (refusal)
+        sf_headers_add_all(&response->headers, refusal->headers.items, refusal->headers.count);
+    sf_request_user(req);
+    draw(req, response, name, object);
     return response;
 }
 

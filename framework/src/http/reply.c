@@ -1,5 +1,5 @@
 #include "base/arena.h"
-#include "http/request.h"
+#include "http/response.h"
 #include "json/json.h"
 
 #include <sf/text.h>
@@ -17,7 +17,7 @@ static sf_response *json_response(sf_request *req, int status, const sf_buffer *
 {
     sf_response *response = sf_response_new(req, status);
     response->type = "application/json";
-    response->body = (sf_bytes){ body->data, body->size };
+    response->body.bytes = (sf_bytes){ body->data, body->size };
     return response;
 }
 
@@ -59,7 +59,7 @@ sf_response *sf_reply_row(sf_request *req, int status, const sf_rows *rows)
                               SF_MSG("That conflicts with what is already stored."));
     if (sf_rows_count(rows) == 0)
         return sf_response_not_found(req);
-    return sf_reply_json(req, status, "O", json_array_get(sf_rows_json(rows), 0));
+    return sf_reply(req, status, SF_DATA(json_array_get(sf_rows_json(rows), 0)));
 }
 
 sf_response *sf_reply_empty(sf_request *req, int status)
@@ -70,9 +70,9 @@ sf_response *sf_reply_empty(sf_request *req, int status)
 sf_response *sf_reply_bytes(sf_request *req, int status, const char *type, sf_bytes content)
 {
     sf_response *response = sf_response_new(req, status);
-    sf_headers_add_checked(req, &response->headers, "Content-Type", type);
-    response->body.data = sf_arena_copy(req->arena, content.data, content.size);
-    response->body.size = response->body.data ? content.size : 0;
+    sf_headers_add_checked(&response->headers, "Content-Type", type);
+    const char *copy = sf_arena_copy(req->arena, content.data, content.size);
+    response->body.bytes = (sf_bytes){ copy, copy ? content.size : 0 };
     return response;
 }
 

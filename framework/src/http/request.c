@@ -1,7 +1,8 @@
 #include "http/request.h"
 
 #include "base/arena.h"
-#include "base/clock.h"
+#include "i18n/text.h"
+#include "net/percent.h"
 
 sf_app *sf_request_app(const sf_request *req)
 {
@@ -54,6 +55,35 @@ const char *sf_request_bearer(sf_request *req)
     return sf_span_is(sf_span_cut(&rest, ' '), "Bearer") ? sf_span_trim(rest).data : NULL;
 }
 
+/* Over https only a `__Host-` cookie is believed, since a neighbouring host can plant any other. */
+const char *sf_cookie_name(const sf_request *req, const char *name)
+{
+    return req->site->https && strcmp(name, "locale") != 0
+               ? sf_arena_printf(req->arena, "__Host-%s", name)
+               : name;
+}
+
+const char *sf_request_cookie(sf_request *req, const char *name)
+{
+    sf_span cookies = sf_span_of(sf_request_header(req, "Cookie"));
+    if (cookies.data)
+        name = sf_cookie_name(req, name);
+
+    while (cookies.data) {
+        sf_span value = sf_span_cut(&cookies, ';');
+        sf_span found = sf_span_trim(sf_span_cut(&value, '='));
+        if (!value.data || !sf_span_equal(found, sf_span_of(name)))
+            continue;
+
+        value = sf_span_trim(value);
+        if (value.size >= 2 && value.data[0] == '"' && value.data[value.size - 1] == '"')
+            value = (sf_span){ value.data + 1, value.size - 2 };
+        value = sf_percent_decode(req->arena, value, false);
+        return value.data && sf_text_is_valid(value) ? value.data : NULL;
+    }
+    return NULL;
+}
+
 const sf_client *sf_request_identify(sf_request *req)
 {
     sf_site *site = req->site;
@@ -83,16 +113,17 @@ const sf_user *sf_request_user(sf_request *req)
     if (req->user_known)
         return req->user;
 
-    req->user_known = true;
+    bool was_shared = req->in_shared_code;
+    req->user_known = req->in_shared_code = true;
     req->user = req->in->user;
     for (const sf_module **module = req->site->modules; *module && !req->user; module++)
         if ((*module)->authenticate)
             req->user = (*module)->authenticate(req);
+    req->in_shared_code = was_shared;
     if (req->user && !req->user->id)
-        sf_request_mistake(req, "an authenticator returned a user with no id");
+        sf_mistake(req->arena, "an authenticator returned a user with no id");
     if (sf_request_failed(req))
         req->user = NULL;
-    req->private_reply |= req->user != NULL;
     return req->user;
 }
 
@@ -146,18 +177,6 @@ void sf_request_log(sf_request *req, sf_log_level level, const char *format, ...
     va_start(args, format);
     sf_scope_vlog(&req->scope, level, format, args);
     va_end(args);
-}
-
-sf_response *sf_request_mistake(sf_request *req, const char *format, ...)
-{
-    /* Whatever goes wrong after a first failure is its echo, and would hide the cause. */
-    if (!sf_request_failed(req)) {
-        va_list args;
-        va_start(args, format);
-        sf_vmistake(req->arena, format, args);
-        va_end(args);
-    }
-    return sf_response_new(req, 500);
 }
 
 bool sf_request_failed(const sf_request *req)

@@ -3,37 +3,65 @@
 #define SF_HTTP_REQUEST_H
 
 #include "http/exchange.h"
-#include "http/input.h"
-#include "http/response.h"
 #include "http/site.h"
+#include "input/input.h"
+
+enum { SF_PARAMETER_CAP = 8 };
+
+typedef struct sf_parameter {
+    const char *name;
+    sf_span value; /* not decoded */
+} sf_parameter;
+
+typedef struct sf_parameters {
+    sf_parameter items[SF_PARAMETER_CAP];
+    size_t count;
+} sf_parameters;
+
+/* As much of the body as has arrived. */
+typedef struct sf_intake {
+    sf_buffer bytes;
+    bool ended;
+    sf_fault fault;
+} sf_intake;
+
+/* What each sf_field_source holds, once it has been parsed and checked. */
+typedef struct sf_input {
+    bool checked[3];
+    sf_sent sent[3];
+    json_t *clean[3];
+    sf_fault fault;         /* for input that cannot be read at all */
+    sf_buffer field_faults; /* of sf_field_fault */
+} sf_input;
 
 struct sf_request {
     sf_site *site;
     sf_arena *arena;
     sf_scope scope;
     const sf_incoming *in;
-    const sf_route *route; /* NULL until one matches */
+    struct sf_answer
+        *answer; /* what the sf_reply functions add to; nothing that reads touches it */
+
+    const sf_route *route; /* never NULL; one that declares nothing if none matched */
+    sf_parameters parameters;
+    sf_intake intake;
     sf_input input;
+
+    /* The code that runs serves every route, so it may ask for fields that this one lacks. */
+    bool in_shared_code;
 
     sf_db *db;
     const sf_user *user;
     bool user_known;
     sf_client client;
     const char *language;
-
-    sf_buffer reply_headers;   /* lines for whichever response it gets */
-    const sf_response *redraw; /* the refusal that the route's form is being drawn around */
-    bool may_redraw;           /* it has passed the guards that the form relies on */
-    bool page;                 /* errors are HTML */
-    bool translated;
-    bool private_reply; /* it depends on who asks, so no cache may keep it */
-    sf_response spare;  /* stands in for a response that could not be allocated */
+    bool translated; /* some text depends on the language */
 };
 
 const sf_client *sf_request_identify(sf_request *req);
 
-/* sf_mistake, which returns a response for the caller to return. */
-SF_PRINTF(2) sf_response *sf_request_mistake(sf_request *req, const char *format, ...);
+/* The name under which a browser keeps the cookie. */
+const char *sf_cookie_name(const sf_request *req, const char *name);
 
 /* Whether memory, the database or the app has let the request down. */
 bool sf_request_failed(const sf_request *req);

@@ -1,165 +1,105 @@
+#include "http/response.h"
+
 #include "base/arena.h"
-#include "http/request.h"
 
-const char sf_out_of_memory_response[] = "HTTP/1.1 500 Internal Server Error\r\n"
-                                         "Content-Type: application/json\r\n"
-                                         "Content-Length: 40\r\n"
-                                         "Connection: close\r\n\r\n"
-                                         "{\"error\":\"The server is out of memory.\"}";
+#include <sf/text.h>
 
-static const char *const reasons[600] = {
-    [200] = "OK",
-    [201] = "Created",
-    [202] = "Accepted",
-    [204] = "No Content",
-    [303] = "See Other",
-    [304] = "Not Modified",
-    [400] = "Bad Request",
-    [401] = "Unauthorized",
-    [403] = "Forbidden",
-    [404] = "Not Found",
-    [405] = "Method Not Allowed",
-    [408] = "Request Timeout",
-    [409] = "Conflict",
-    [410] = "Gone",
-    [413] = "Content Too Large",
-    [415] = "Unsupported Media Type",
-    [422] = "Unprocessable Content",
-    [429] = "Too Many Requests",
-    [431] = "Request Header Fields Too Large",
-    [500] = "Internal Server Error",
-    [503] = "Service Unavailable",
+enum { COOKIE_CAP = 4096 }; /* browsers drop a larger one without a word */
+
+#define OUT_OF_MEMORY "{\"error\":\"The server is out of memory.\"}"
+
+const sf_outgoing sf_out_of_memory = {
+    .status = 500,
+    .headers = { .items = (sf_header[]){ { "Content-Type", "application/json" } }, .count = 1 },
+    .body.bytes = { OUT_OF_MEMORY, sizeof OUT_OF_MEMORY - 1 },
 };
+
+static sf_response *make(sf_request *req, int status)
+{
+    sf_response *response = sf_arena_alloc(req->arena, sizeof *response);
+    if (!response)
+        response = &req->answer->spare;
+    *response = (sf_response){ .status = status, .headers.arena = req->arena };
+    return response;
+}
+
+sf_response *sf_request_mistake(sf_request *req, const char *format, ...)
+{
+    /* Whatever goes wrong after a first failure is its echo, and would hide the cause. */
+    if (!sf_request_failed(req)) {
+        va_list args;
+        va_start(args, format);
+        sf_vmistake(req->arena, format, args);
+        va_end(args);
+    }
+    return make(req, 500);
+}
 
 sf_response *sf_response_new(sf_request *req, int status)
 {
     if (status < 200 || status > 599)
         return sf_request_mistake(req, "%d is not a status from 200 to 599", status);
-
-    sf_response *response = sf_arena_alloc(req->arena, sizeof *response);
-    if (!response)
-        response = &req->spare;
-    *response = (sf_response){ .status = status, .headers.arena = req->arena };
-    return response;
-}
-
-static void start_line(sf_buffer *lines, const char *name)
-{
-    if (!lines->data)
-        sf_buffer_reserve(lines, 160);
-    sf_buffer_add_text(lines, name);
-    sf_buffer_add_text(lines, ": ");
-}
-
-void sf_headers_add(sf_buffer *lines, const char *name, const char *value)
-{
-    start_line(lines, name);
-    sf_buffer_add_text(lines, value);
-    sf_buffer_add_text(lines, "\r\n");
-}
-
-void sf_headers_add_number(sf_buffer *lines, const char *name, int64_t value)
-{
-    start_line(lines, name);
-    sf_buffer_add_number(lines, (uint64_t)value);
-    sf_buffer_add_text(lines, "\r\n");
-}
-
-bool sf_is_token(const char *text)
-{
-    static const char allowed[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~";
-    return text && *text && !text[strspn(text, allowed)];
-}
-
-bool sf_is_header_value(const char *text)
-{
-    for (const char *c = text; c && *c; c++)
-        if ((unsigned char)*c < ' ' || *c == 0x7f)
-            return false;
-    return text != NULL;
-}
-
-static bool frames_the_response(const char *name)
-{
-    return strcasecmp(name, "Content-Length") == 0 || strcasecmp(name, "Transfer-Encoding") == 0 ||
-           strcasecmp(name, "Connection") == 0 || strcasecmp(name, "Date") == 0;
-}
-
-void sf_headers_add_checked(sf_request *req, sf_buffer *lines, const char *name, const char *value)
-{
-    if (!sf_is_token(name))
-        sf_request_mistake(req, "a header's name has a character that HTTP forbids");
-    else if (frames_the_response(name))
-        sf_request_mistake(req, "the header %s is the server's to set", name);
-    else if (!sf_is_header_value(value))
-        sf_request_mistake(req, "the header %s is NULL or has a control character", name);
-    else
-        sf_headers_add(lines, name, value);
+    return make(req, status);
 }
 
 void sf_reply_header(sf_request *req, const char *name, const char *value)
 {
-    sf_headers_add_checked(req, &req->reply_headers, name, value);
+    sf_headers_add_checked(&req->answer->headers, name, value);
 }
 
-static bool has_header(const sf_buffer *lines, sf_span name)
+void sf_reply_cookie(sf_request *req, const sf_cookie *cookie)
 {
-    for (sf_span rest = { lines->data, lines->size }; rest.size;) {
-        sf_span line = sf_span_cut(&rest, '\n');
-        if (line.size > name.size && line.data[name.size] == ':' &&
-            strncasecmp(line.data, name.data, name.size) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Appends those of the whole `lines` whose header the app has not set itself. */
-static void add_defaults(const sf_request *req, sf_buffer *head, sf_span lines)
-{
-    if (!req->reply_headers.size) {
-        sf_buffer_add(head, lines.data, lines.size);
+    const char *value = sf_text_url_encode(req->arena, cookie->value ? cookie->value : "");
+    if (!value || !sf_is_token(cookie->name) ||
+        strlen("__Host-") + strlen(cookie->name) + strlen(value) > COOKIE_CAP) {
+        sf_request_mistake(req, "a cookie needs a plain name and at most %d bytes of UTF-8",
+                           COOKIE_CAP);
         return;
     }
-    while (lines.size) {
-        sf_span line = sf_span_cut(&lines, '\n');
-        sf_span value = line;
-        if (!has_header(&req->reply_headers, sf_span_cut(&value, ':')))
-            sf_buffer_add(head, line.data, line.size + 1);
+
+    sf_buffer line = { .arena = req->arena };
+    sf_buffer_printf(&line, "%s=%s; Path=/; SameSite=Lax%s%s", sf_cookie_name(req, cookie->name),
+                     value, cookie->forScripts ? "" : "; HttpOnly",
+                     req->site->https ? "; Secure" : "");
+    if (!cookie->value || cookie->maxAge) {
+        sf_buffer_add_text(&line, "; Max-Age=");
+        sf_buffer_add_number(&line,
+                             cookie->value && cookie->maxAge > 0 ? (uint64_t)cookie->maxAge : 0);
     }
+    sf_headers_add(&req->answer->headers, "Set-Cookie", sf_buffer_text(&line));
+    req->answer->personal = true;
 }
 
-void sf_response_write(sf_request *req, const sf_response *response, sf_outgoing *out)
+bool sf_answer_is_personal(const sf_request *req)
 {
-    int status = response->status;
-    bool bodiless = status == 204 || status == 304;
-    sf_buffer *head = &out->head;
+    return req->answer->personal || req->user;
+}
 
-    *out = (sf_outgoing){ .status = status, .head.arena = req->arena };
-    sf_buffer_reserve(head, 384 + response->headers.size + req->reply_headers.size);
-    sf_buffer_add_text(head, "HTTP/1.1 ");
-    sf_buffer_add_number(head, (uint64_t)status);
-    sf_buffer_add_text(head, " ");
-    sf_buffer_add_text(head, reasons[status] ? reasons[status] : "");
-    sf_buffer_add_text(head, "\r\n");
+/* A header that the app has set itself takes the place of ours. */
+static void add_default(const sf_request *req, sf_headers *all, const char *name, const char *value)
+{
+    if (!req->answer->headers.count || !sf_headers_find(&req->answer->headers, name))
+        sf_headers_add(all, name, value);
+}
 
-    if (response->type && !has_header(&req->reply_headers, sf_span_of("Content-Type")))
-        sf_headers_add(head, "Content-Type", response->type);
-    if (!bodiless)
-        sf_headers_add_number(head, "Content-Length", (int64_t)response->body.size);
-    add_defaults(req, head, (sf_span){ response->headers.data, response->headers.size });
-    add_defaults(req, head, sf_span_of("X-Content-Type-Options: nosniff\r\n"));
-    if (req->private_reply && !has_header(&response->headers, sf_span_of("Cache-Control")))
-        add_defaults(req, head, sf_span_of("Cache-Control: no-store\r\n"));
-    sf_buffer_add(head, req->reply_headers.data, req->reply_headers.size);
+sf_outgoing sf_response_finish(sf_request *req, const sf_response *response)
+{
+    sf_headers all = { .arena = req->arena };
+    if (response->type)
+        add_default(req, &all, "Content-Type", response->type);
+    for (size_t i = 0; i < response->headers.count; i++)
+        add_default(req, &all, response->headers.items[i].name, response->headers.items[i].value);
+    add_default(req, &all, "X-Content-Type-Options", "nosniff");
+    if (sf_answer_is_personal(req) && !sf_headers_find(&response->headers, "Cache-Control"))
+        add_default(req, &all, "Cache-Control", "no-store");
+    sf_headers_add_all(&all, req->answer->headers.items, req->answer->headers.count);
 
     if (req->translated) {
-        sf_headers_add(head, "Content-Language", req->language);
-        sf_buffer_add_text(head, "Vary: Accept-Language, Cookie\r\n");
+        sf_headers_add(&all, "Content-Language", req->language);
+        sf_headers_add(&all, "Vary", "Accept-Language, Cookie");
     }
-    if (req->scope.id_logged)
-        sf_headers_add(head, "X-Request-Id",
-                       sf_scope_id(&req->scope, (char[SF_SCOPE_ID_SIZE]){ 0 }));
-    if (!bodiless && strcmp(req->in->method, "HEAD") != 0)
-        out->body = response->body;
+    char *id = req->scope.id_logged ? sf_arena_alloc(req->arena, SF_SCOPE_ID_SIZE) : NULL;
+    if (id)
+        sf_headers_add(&all, "X-Request-Id", sf_scope_id(&req->scope, id));
+    return (sf_outgoing){ .status = response->status, .headers = all, .body = response->body };
 }

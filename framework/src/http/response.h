@@ -2,15 +2,15 @@
 #ifndef SF_HTTP_RESPONSE_H
 #define SF_HTTP_RESPONSE_H
 
-#include "http/exchange.h"
+#include "http/request.h"
 
 #include <sf/reply.h>
 
 struct sf_response {
     int status;
-    sf_buffer headers; /* whole lines */
-    const char *type;  /* NULL if there is no body, or none yet */
-    sf_bytes body;
+    sf_headers headers;
+    const char *type; /* NULL if there is no body, or none yet */
+    sf_body body;
 
     /* An error keeps its parts until the end, when it becomes JSON or a page. */
     const char *error; /* translated */
@@ -19,8 +19,30 @@ struct sf_response {
     int64_t retry_after; /* seconds */
 };
 
+/* What holds for whichever response a request gets. */
+typedef struct sf_answer {
+    sf_headers headers;
+    bool personal;              /* no cache may keep it, even though nobody is signed in */
+    bool page;                  /* errors are HTML */
+    const sf_response *refusal; /* the one that the route's form is being drawn around */
+    sf_response spare;          /* stands in for a response that could not be allocated */
+} sf_answer;
+
+/* response.c */
+
 /* Never NULL. */
 sf_response *sf_response_new(sf_request *req, int status);
+
+/* sf_mistake, which returns a response for the caller to return. */
+SF_PRINTF(2) sf_response *sf_request_mistake(sf_request *req, const char *format, ...);
+
+/* Whether the response depends on who asks. */
+bool sf_answer_is_personal(const sf_request *req);
+
+/* Joins the response with the request's answer. */
+sf_outgoing sf_response_finish(sf_request *req, const sf_response *response);
+
+/* errors.c */
 
 /* An error whose sentence is translated already. */
 sf_response *sf_response_error(sf_request *req, int status, const char *sentence);
@@ -30,29 +52,17 @@ sf_response *sf_response_not_found(sf_request *req);
 /* The 422 for an object from field name to sentence. */
 sf_response *sf_response_invalid(sf_request *req, json_t *field_errors);
 
-/* These append a header line whose parts are known to be safe. */
-void sf_headers_add(sf_buffer *lines, const char *name, const char *value);
-void sf_headers_add_number(sf_buffer *lines, const char *name, int64_t value);
+/* Gives an error its body, in JSON. */
+void sf_error_draw_json(sf_request *req, sf_response *response);
 
-/* Appends a header line that came from the app. One that is not valid is a mistake. */
-void sf_headers_add_checked(sf_request *req, sf_buffer *lines, const char *name, const char *value);
-
-/* Whether the text is an HTTP token, as the name of a method, header or cookie must be. */
-bool sf_is_token(const char *text);
-
-/* Whether the text has no control character. False for NULL. */
-bool sf_is_header_value(const char *text);
+/* reply.c */
 
 /* The mistake of a format that would take over a reference, or NULL. */
 sf_response *sf_format_check(sf_request *req, const char *format);
 
-/* Gives an error its body: JSON, or error.html on a page. */
-void sf_error_draw(sf_request *req, sf_response *response);
+/* page.c */
 
-/* Draws the template `name` as the response's body. `data` gains what every page sees. */
-void sf_page_draw(sf_request *req, sf_response *response, const char *name, json_t *data);
-
-/* Writes the response with the request's own headers. */
-void sf_response_write(sf_request *req, const sf_response *response, sf_outgoing *out);
+/* Gives an error its body, as error.html. That shows the user only if one is known already. */
+void sf_error_draw_page(sf_request *req, sf_response *response);
 
 #endif

@@ -111,7 +111,7 @@ json_t *sf_json_parse(sf_arena *arena, const void *text, size_t size, sf_error *
     }
 
     sf_json_set_up();
-    json_error_t fault;
+    json_error_t fault = { 0 };
     const json_t *loaded = sf_json_load(arena, all, &fault);
     json_t *value = loaded ? sf_json_keep(arena, json_deep_copy(loaded)) : NULL;
     /* Jansson's own message quotes the text, which may hold a secret. */

@@ -91,6 +91,7 @@ static sf_response *show_parameters(sf_request *req)
 
 static void paths_match_exactly_and_literals_come_first(void **state)
 {
+    site_edition = 1; /* one handler reads the parameters of both routes */
     site_start((sf_module){ ROUTES(ROUTE(SF_GET("/a/*rest", show_parameters)),
                                    ROUTE(SF_GET("/a/:id", show_parameters)),
                                    ROUTE(SF_GET("/a/new", say_ok)), ROUTE(SF_POST("/b", say_ok))) },

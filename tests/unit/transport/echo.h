@@ -1,12 +1,12 @@
 /* A server on a free port whose responder reports what the transport gave it. */
-#ifndef UNIT_SERVER_ECHO_H
-#define UNIT_SERVER_ECHO_H
+#ifndef UNIT_TRANSPORT_ECHO_H
+#define UNIT_TRANSPORT_ECHO_H
 
-#include "server/server.h"
 #include "support/http.h"
 #include "support/process.h"
 
 #include "base/arena.h"
+#include "transport/server.h"
 
 #include <stdatomic.h>
 #include <unistd.h>
@@ -19,6 +19,9 @@ typedef struct echo {
     sf_logger logger;
     atomic_int begun;
     atomic_bool released; /* lets requests for /held go on */
+    atomic_int finished;
+    _Atomic sf_ending ending; /* of the last exchange or event stream */
+    sf_body body;             /* of the response to /body */
 } echo;
 
 /* Reads the body into `text`, and returns the status that the outcome earns. */
@@ -31,19 +34,27 @@ static inline int echo_read(const sf_incoming *in, sf_buffer *text)
     return count == 0 ? 200 : count == SF_READ_TIMED_OUT ? 408 : 400;
 }
 
-/* The path says what to do. The body of the response is that of the request, if it was read. */
-static inline void echo_respond(void *context, sf_arena *arena, const sf_incoming *in,
-                                sf_outgoing *out)
+/* It wants no body fed, so that every transport has to read it on demand. */
+static inline bool echo_admit(void *context, sf_exchange *exchange)
 {
-    echo *self = context;
+    exchange->request = context;
+    return false;
+}
+
+/* The path says what to do. The body of the response is that of the request, if it was read. */
+static inline void echo_run(sf_exchange *exchange)
+{
+    echo *self = (echo *)exchange->request;
+    const sf_incoming *in = &exchange->in;
+    sf_arena *arena = exchange->arena;
     sf_buffer body = { .arena = arena };
     int status = 200;
     self->begun++;
 
     for (int waited = 0; strcmp(in->path, "/held") == 0 && !self->released;)
         keep_waiting(&waited);
-    if (in->fault)
-        status = in->fault == SF_FAULT_HEADER_FLOOD ? 431 : 400;
+    if (in->fault.code)
+        status = 400;
     else if (strcmp(in->path, "/out-of-memory") == 0)
         sf_arena_fail(arena);
     else if (strcmp(in->path, "/huge") == 0 && sf_buffer_reserve(&body, HUGE_RESPONSE))
@@ -51,12 +62,32 @@ static inline void echo_respond(void *context, sf_arena *arena, const sf_incomin
     else if (strcmp(in->path, "/unread") != 0)
         status = echo_read(in, &body);
 
-    *out = (sf_outgoing){ .status = status, .head.arena = arena, .body = { body.data, body.size } };
-    sf_buffer_printf(&out->head,
-                     "HTTP/1.1 %d Echo\r\nContent-Length: %zu\r\nPath: %s\r\nQuery: %s\r\n"
-                     "Peer: %s\r\nHeaders: %zu\r\nFault: %d\r\n",
-                     status, body.size, in->path, in->query ? in->query : "none", in->peer,
-                     in->header_count, in->fault);
+    sf_outgoing *out = &exchange->out;
+    *out = (sf_outgoing){ .status = status,
+                          .headers.arena = arena,
+                          .body.bytes = { body.data, body.size },
+                          .head_only = strcmp(in->method, "HEAD") == 0 };
+    if (strcmp(in->path, "/body") == 0)
+        out->body = self->body;
+    sf_headers_add(&out->headers, "Path", in->path);
+    sf_headers_add(&out->headers, "Query", in->query ? in->query : "none");
+    sf_headers_add(&out->headers, "Peer", in->peer);
+    sf_headers_add_number(&out->headers, "Headers", (int64_t)in->header_count);
+    sf_headers_add_number(&out->headers, "Fault", in->fault.code);
+}
+
+static inline void echo_finish(sf_exchange *exchange, sf_ending ending)
+{
+    echo *self = (echo *)exchange->request;
+    self->ending = ending;
+    self->finished++;
+}
+
+static inline sf_responder echo_responder(echo *self)
+{
+    return (sf_responder){
+        .admit = echo_admit, .run = echo_run, .finish = echo_finish, .context = self
+    };
 }
 
 static inline echo *echo_start(int threads, int64_t timeout_ms)
@@ -67,8 +98,7 @@ static inline echo *echo_start(int threads, int64_t timeout_ms)
         .threads = threads,
         .timeout_ms = timeout_ms,
         .logger = &self->logger,
-        .respond = echo_respond,
-        .context = self,
+        .responder = echo_responder(self),
     };
     sf_error error;
     self->server = sf_server_start(&options, &error);

@@ -1,28 +1,22 @@
 /* Checks one value against its field's type and bounds. */
-#include "base/arena.h"
-#include "http/request.h"
+#include "input/input.h"
 
 #include <math.h>
 #include <sf/text.h>
 #include <stdlib.h>
 
 typedef struct check {
-    sf_request *req;
+    const sf_sent *sent;
     const sf_field *field;
     json_t *value;
     sf_span typed; /* the trimmed text, if the value came from a form */
-    const char **fault;
+    sf_fault *fault;
 } check;
 
-static json_t *fail(const check *c, const char *sentence)
+static json_t *fail(const check *c, sf_fault fault)
 {
-    *c->fault = sentence;
+    *c->fault = fault;
     return NULL;
-}
-
-static json_t *fail_bound(const check *c, const char *format, long long bound)
-{
-    return fail(c, sf_arena_printf(c->req->arena, format, bound));
 }
 
 static bool above(const sf_field *field, int64_t amount)
@@ -43,61 +37,52 @@ static bool is_url(const char *text)
 
 static json_t *check_choice(const check *c, const char *text)
 {
-    sf_buffer all = { .arena = c->req->arena };
+    sf_buffer all = { .arena = c->sent->arena };
     for (const char *const *choice = c->field->choices; *choice; choice++) {
         if (sf_span_is(sf_span_trim(sf_span_of(text)), *choice))
             return json_string(*choice);
         sf_buffer_printf(&all, "%s%s", all.size ? ", " : "", *choice);
     }
-    return fail(c, sf_arena_printf(all.arena, sf_translate(c->req, "Choose one of: %s."),
-                                   sf_buffer_text(&all)));
+    return fail(c, (sf_fault){ SF_FAULT_NEEDS_CHOICE, .text = sf_buffer_text(&all) });
 }
 
 static json_t *check_text(const check *c)
 {
-    sf_request *req = c->req;
     const sf_field *field = c->field;
     const char *sent = json_string_value(c->value);
-    const char *text = field->type == SF_EMAIL ? sf_text_canonical(req->arena, sent)
-                       : field->type == SF_URL ? sf_text_trim(req->arena, sent)
+    const char *text = field->type == SF_EMAIL ? sf_text_canonical(c->sent->arena, sent)
+                       : field->type == SF_URL ? sf_text_trim(c->sent->arena, sent)
                                                : sent;
     if (!text)
-        return fail(c, sf_translate(req, "This must be text."));
+        return fail(c, SF_FAULT(NEEDS_TEXT));
     if (field->type == SF_EMAIL && !sf_text_is_email(text))
-        return fail(c, sf_translate(req, "Enter a valid email address."));
-    if (field->type == SF_EMAIL && !field->keepSpelling && req->site->options.edition >= 2)
-        text = sf_text_email_unicode(req->arena, text);
+        return fail(c, SF_FAULT(NEEDS_EMAIL));
+    if (field->type == SF_EMAIL && !field->keepSpelling && c->sent->edition >= 2)
+        text = sf_text_email_unicode(c->sent->arena, text);
     if (field->type == SF_URL && !is_url(text))
-        return fail(c,
-                    sf_translate(req, "Enter a web address that starts with http:// or https://."));
+        return fail(c, SF_FAULT(NEEDS_URL));
     if (field->choices)
         return check_choice(c, text);
 
     int64_t length = field->min || field->max ? (int64_t)sf_text_length(text) : 0;
     if (length < field->min)
-        return fail_bound(c,
-                          sf_translate_plural(req, "Use at least %lld character.",
-                                              "Use at least %lld characters.", field->min),
-                          field->min);
+        return fail(c, SF_FAULT_AT(TOO_SHORT, field->min));
     if (above(field, length))
-        return fail_bound(c,
-                          sf_translate_plural(req, "Use at most %lld character.",
-                                              "Use at most %lld characters.", field->max),
-                          field->max);
+        return fail(c, SF_FAULT_AT(TOO_LONG, field->max));
     return json_string_nocheck(text);
 }
 
 static json_t *out_of_range(const check *c, bool low)
 {
-    return low ? fail_bound(c, sf_translate(c->req, "This must be at least %lld."), c->field->min)
-               : fail_bound(c, sf_translate(c->req, "This must be at most %lld."), c->field->max);
+    return low ? fail(c, SF_FAULT_AT(TOO_LOW, c->field->min))
+               : fail(c, SF_FAULT_AT(TOO_HIGH, c->field->max));
 }
 
 static json_t *check_integer(const check *c)
 {
     int64_t number = json_integer_value(c->value);
     if (!json_is_integer(c->value) && !sf_span_to_int(c->typed, &number))
-        return fail(c, sf_translate(c->req, "Enter a whole number."));
+        return fail(c, SF_FAULT(NEEDS_INTEGER));
     if (number < c->field->min || above(c->field, number))
         return out_of_range(c, number < c->field->min);
     return json_integer(number);
@@ -116,7 +101,7 @@ static json_t *check_number(const check *c)
     double number = json_is_number(c->value) ? json_number_value(c->value) : typed_number(c->typed);
     bool low = number < (double)c->field->min;
     if (!isfinite(number))
-        return fail(c, sf_translate(c->req, "Enter a number, with a point before any decimals."));
+        return fail(c, SF_FAULT(NEEDS_NUMBER));
     if (low || (c->field->max && number > (double)c->field->max))
         return out_of_range(c, low);
     return json_real(number);
@@ -126,31 +111,27 @@ static json_t *check_boolean(const check *c)
 {
     bool truth = json_is_true(c->value);
     if (!json_is_boolean(c->value) && !sf_span_to_bool(c->typed, &truth))
-        return fail(c, sf_translate(c->req, "This must be true or false."));
+        return fail(c, SF_FAULT(NEEDS_BOOLEAN));
     return json_boolean(truth);
 }
 
 static json_t *check_upload(const check *c)
 {
-    const sf_upload *upload = sf_input_upload(&c->req->input, c->value);
+    const sf_upload *upload = sf_sent_upload(c->sent, c->value);
     if (!upload)
-        return fail(c, sf_translate(c->req, "Send a file, in a multipart form."));
+        return fail(c, SF_FAULT(NEEDS_FILE));
     if ((int64_t)upload->content.size < c->field->min)
-        return fail_bound(
-            c, sf_translate(c->req, "The file is smaller than the minimum of %lld bytes."),
-            c->field->min);
+        return fail(c, SF_FAULT_AT(FILE_TOO_SMALL, c->field->min));
     if (above(c->field, (int64_t)upload->content.size))
-        return fail_bound(c,
-                          sf_translate(c->req, "The file is larger than the limit of %lld bytes."),
-                          c->field->max);
+        return fail(c, SF_FAULT_AT(FILE_TOO_LARGE, c->field->max));
     return json_incref(c->value);
 }
 
-json_t *sf_value_check(sf_request *req, const sf_field *field, json_t *value, bool form,
-                       const char **fault)
+json_t *sf_value_check(const sf_sent *sent, const sf_field *field, json_t *value, bool form,
+                       sf_fault *fault)
 {
     sf_span typed = sf_span_trim(sf_span_of(form ? json_string_value(value) : NULL));
-    const check c = { req, field, value, typed, fault };
+    const check c = { sent, field, value, typed, fault };
 
     switch (field->type) {
     case SF_INTEGER:
@@ -162,9 +143,7 @@ json_t *sf_value_check(sf_request *req, const sf_field *field, json_t *value, bo
     case SF_UPLOAD:
         return check_upload(&c);
     case SF_OBJECT:
-        return json_is_object(value) && !form
-                   ? json_object()
-                   : fail(&c, sf_translate(req, "This must be a JSON object."));
+        return json_is_object(value) && !form ? json_object() : fail(&c, SF_FAULT(NEEDS_OBJECT));
     default:
         return check_text(&c);
     }

@@ -25,8 +25,7 @@ static void a_port_in_use_is_named_and_is_free_again_after_a_stop(void **state)
         .threads = 2,
         .timeout_ms = PATIENCE_MS,
         .logger = &first->logger,
-        .respond = echo_respond,
-        .context = first,
+        .responder = echo_responder(first),
     };
     sf_error error;
     sf_server *second = sf_server_start(&options, &error);

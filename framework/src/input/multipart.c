@@ -1,15 +1,7 @@
-#include "base/arena.h"
-#include "http/request.h"
 #include "i18n/text.h"
+#include "input/input.h"
 
 enum { BOUNDARY_CAP = 70 }; /* RFC 2046 */
-
-static sf_response *malformed(sf_request *req)
-{
-    return sf_reply_error(
-        req, 400, "invalid_multipart",
-        SF_MSG("The multipart body is malformed or does not match its boundary."));
-}
 
 static sf_span after(sf_span span, size_t count)
 {
@@ -52,24 +44,25 @@ static sf_span without_folders(sf_span filename)
     return after(filename, start);
 }
 
-static sf_response *add_file(sf_request *req, sf_sent *sent, sf_span name, sf_span filename,
-                             sf_span type, sf_span content)
+static sf_fault add_file(sf_sent *sent, sf_span name, sf_span filename, sf_span type,
+                         sf_span content)
 {
     if (filename.size + content.size == 0)
-        return NULL; /* how a browser sends a file input that was left empty */
+        return SF_FAULT(NONE); /* how a browser sends a file input that was left empty */
     if (!sf_text_is_valid(filename) || !sf_text_is_valid(type))
-        return sf_input_not_text(req);
+        return SF_FAULT(NOT_TEXT);
 
     filename = without_folders(filename);
-    return sf_form_add_file(req, sent, name,
-                            (sf_upload){
-                                .filename = sf_arena_copy(req->arena, filename.data, filename.size),
-                                .type = sf_arena_copy(req->arena, type.data, type.size),
-                                .content = { content.data, content.size },
-                            });
+    return sf_form_add_file(
+        sent, name,
+        (sf_upload){
+            .filename = sf_arena_copy(sent->arena, filename.data, filename.size),
+            .type = sf_arena_copy(sent->arena, type.data, type.size),
+            .content = { content.data, content.size },
+        });
 }
 
-static sf_response *add_part(sf_request *req, sf_span part, sf_sent *sent)
+static sf_fault add_part(sf_sent *sent, sf_span part)
 {
     sf_span disposition = { 0 };
     sf_span type = sf_span_of("application/octet-stream");
@@ -85,9 +78,9 @@ static sf_response *add_part(sf_request *req, sf_span part, sf_sent *sent)
     sf_span name = parameter(disposition, "name");
     sf_span filename = parameter(disposition, "filename");
     if (!is_field || !name.data || !part.data)
-        return malformed(req);
-    return filename.data ? add_file(req, sent, name, filename, type, part)
-                         : sf_form_add_text(req, sent, name, part);
+        return SF_FAULT(BAD_MULTIPART);
+    return filename.data ? add_file(sent, name, filename, type, part)
+                         : sf_form_add_text(sent, name, part);
 }
 
 /* Takes what comes before `delimiter` off `rest`. The data is NULL if there is no delimiter. */
@@ -102,25 +95,25 @@ static sf_span take_until(sf_span *rest, sf_span delimiter)
     return before;
 }
 
-sf_response *sf_multipart_parse(sf_request *req, sf_span body, sf_span parameters, sf_sent *sent)
+sf_fault sf_multipart_parse(sf_sent *sent, sf_span parameters, sf_span body)
 {
     sf_span boundary = parameter(parameters, "boundary");
     if (boundary.size == 0 || boundary.size > BOUNDARY_CAP)
-        return malformed(req);
+        return SF_FAULT(BAD_MULTIPART);
 
     char text[BOUNDARY_CAP + 4] = { '\r', '\n', '-', '-' };
     memcpy(text + 4, boundary.data, boundary.size);
     sf_span delimiter = { text, boundary.size + 4 };
     if (!take_until(&body, after(delimiter, 2)).data)
-        return malformed(req);
+        return SF_FAULT(BAD_MULTIPART);
 
     while (body.size < 2 || memcmp(body.data, "--", 2) != 0) {
         sf_span padding = sf_span_trim(sf_span_cut(&body, '\n'));
         sf_span part = take_until(&body, delimiter);
-        sf_response *refusal =
-            padding.size || !part.data ? malformed(req) : add_part(req, part, sent);
-        if (refusal)
-            return refusal;
+        sf_fault fault =
+            padding.size || !part.data ? SF_FAULT(BAD_MULTIPART) : add_part(sent, part);
+        if (fault.code)
+            return fault;
     }
-    return NULL;
+    return SF_FAULT(NONE);
 }

@@ -1,6 +1,6 @@
 /* The HTTP transport. */
-#ifndef SF_SERVER_SERVER_H
-#define SF_SERVER_SERVER_H
+#ifndef SF_TRANSPORT_SERVER_H
+#define SF_TRANSPORT_SERVER_H
 
 #include "base/logger.h"
 #include "http/exchange.h"
@@ -10,10 +10,9 @@ typedef struct sf_server sf_server;
 typedef struct sf_server_options {
     const char *listen; /* SF_LISTEN, "ADDRESS:PORT"; port 0 takes a free one */
     int threads;
-    int64_t timeout_ms; /* for each of the headers, the body and the response */
+    int64_t timeout_ms; /* for a head, and for each SF_LEAST_PROGRESS of a body */
     const sf_logger *logger;
-    sf_responder *respond;
-    void *context;
+    sf_responder responder;
 } sf_server_options;
 
 /* SF_INVALID, naming SF_LISTEN and what it accepts, unless a server could listen on `listen`. */

@@ -5,7 +5,7 @@
  * the socket stays open until the connection_close callback has returned. The deadline tests pin
  * both.
  */
-#include "server/watchdog.h"
+#include "transport/civetweb/watchdog.h"
 
 #include "base/clock.h"
 
@@ -33,6 +33,7 @@ struct sf_watch {
     _Atomic int64_t wait;                   /* its start in ms times WAITS, plus its kind */
     atomic_bool expired;
     bool too_late;
+    int socket;             /* -1 until it has been found */
     char apart[CACHE_LINE]; /* so that no two workers write to one cache line */
 };
 
@@ -43,7 +44,7 @@ typedef struct overdue {
 
 struct sf_watchdog {
     int workers;
-    int port;
+    atomic_int port; /* 0 for the moment between listening and sf_watchdog_start */
     int64_t timeout_ms;
     sf_watch *watches;
     overdue *overdue; /* room for every worker */
@@ -53,7 +54,8 @@ struct sf_watchdog {
     atomic_int enlisted;
     atomic_int open; /* changes under the lock */
     atomic_bool draining;
-    bool drained; /* under the lock */
+    int64_t drain_deadline; /* set before `draining` */
+    bool drained;           /* under the lock */
 };
 
 typedef struct endpoint {
@@ -83,11 +85,16 @@ static int next_socket(sf_watchdog *watchdog)
         int descriptor = (int)strtol(entry->d_name, NULL, 10);
         endpoint local;
         if (*entry->d_name != '.' && read_endpoint(descriptor, getsockname, &local) &&
-            local.port == watchdog->port)
+            (local.port == watchdog->port || !watchdog->port))
             return descriptor;
     }
     rewinddir(watchdog->descriptors);
     return -1;
+}
+
+static bool is_peer(const struct mg_request_info *peer, const endpoint *end)
+{
+    return peer->remote_port == end->port && strcmp(peer->remote_addr, end->address) == 0;
 }
 
 static void cut_off(sf_watchdog *watchdog, int count)
@@ -97,8 +104,7 @@ static void cut_off(sf_watchdog *watchdog, int count)
         if (!read_endpoint(socket, getpeername, &peer))
             continue;
         for (const overdue *each = watchdog->overdue; each < watchdog->overdue + count; each++)
-            if (each->peer->remote_port == peer.port &&
-                strcmp(each->peer->remote_addr, peer.address) == 0)
+            if (is_peer(each->peer, &peer))
                 shutdown(socket, each->direction);
     }
 }
@@ -162,12 +168,25 @@ static void *patrol(void *argument)
     return NULL;
 }
 
-sf_watchdog *sf_watchdog_new(sf_arena *arena, int workers, int64_t timeout_ms)
+static void close_folder(void *folder)
 {
+    closedir(folder);
+}
+
+sf_watchdog *sf_watchdog_new(sf_arena *arena, int workers, int64_t timeout_ms, sf_error *error)
+{
+    DIR *descriptors = opendir("/proc/self/fd");
+    if (!descriptors) {
+        sf_fail(error, SF_FAILED, "Cannot read /proc/self/fd, which deadlines need: %s.",
+                strerror(errno));
+        return NULL;
+    }
+    sf_arena_defer(arena, close_folder, descriptors);
     sf_watchdog *watchdog = sf_arena_alloc(arena, sizeof *watchdog);
     if (!watchdog)
         return NULL;
     *watchdog = (sf_watchdog){
+        .descriptors = descriptors,
         .workers = workers,
         .timeout_ms = timeout_ms,
         .watches = sf_arena_alloc(arena, (size_t)workers * sizeof(sf_watch)),
@@ -180,25 +199,19 @@ sf_watchdog *sf_watchdog_new(sf_arena *arena, int workers, int64_t timeout_ms)
 sf_status sf_watchdog_start(sf_watchdog *watchdog, int port, sf_error *error)
 {
     watchdog->port = port;
-    watchdog->descriptors = opendir("/proc/self/fd");
-    if (!watchdog->descriptors)
-        return sf_fail(error, SF_FAILED, "Cannot read /proc/self/fd, which deadlines need: %s.",
-                       strerror(errno));
     int failure = pthread_create(&watchdog->thread, NULL, patrol, watchdog);
-    if (!failure)
-        return SF_OK;
-    closedir(watchdog->descriptors);
-    return sf_fail(error, SF_FAILED, "Cannot start a thread: %s.", strerror(failure));
+    return failure ? sf_fail(error, SF_FAILED, "Cannot start a thread: %s.", strerror(failure))
+                   : SF_OK;
 }
 
 void sf_watchdog_drain(sf_watchdog *watchdog)
 {
     pthread_mutex_lock(&watchdog->lock);
+    watchdog->drain_deadline = sf_clock_monotonic(NULL) + watchdog->timeout_ms;
     watchdog->draining = true;
     stop_listening(watchdog);
     pthread_mutex_unlock(&watchdog->lock);
     pthread_join(watchdog->thread, NULL);
-    closedir(watchdog->descriptors);
 }
 
 sf_watch *sf_watchdog_enlist(sf_watchdog *watchdog)
@@ -215,6 +228,7 @@ void sf_watch_open(sf_watch *watch, const struct mg_connection *connection)
     pthread_mutex_lock(&watchdog->lock);
     watch->connection = connection;
     watch->expired = false;
+    watch->socket = -1;
     watch->too_late = watchdog->drained;
     watchdog->open++;
     pthread_mutex_unlock(&watchdog->lock);
@@ -237,6 +251,33 @@ void sf_watch_wait(sf_watch *watch, sf_wait wait)
 bool sf_watch_expired(const sf_watch *watch)
 {
     return watch->expired;
+}
+
+int sf_watch_socket(sf_watch *watch)
+{
+    sf_watchdog *watchdog = watch->watchdog;
+    if (watch->socket >= 0)
+        return watch->socket;
+
+    pthread_mutex_lock(&watchdog->lock);
+    for (int socket; (socket = next_socket(watchdog)) >= 0;) {
+        endpoint peer;
+        if (read_endpoint(socket, getpeername, &peer) &&
+            is_peer(mg_get_request_info(watch->connection), &peer))
+            watch->socket = socket;
+    }
+    pthread_mutex_unlock(&watchdog->lock);
+    return watch->socket;
+}
+
+bool sf_watch_draining(const sf_watch *watch)
+{
+    return watch->watchdog->draining;
+}
+
+bool sf_watch_out_of_time(const sf_watch *watch)
+{
+    return watch->watchdog->draining && sf_clock_monotonic(NULL) >= watch->watchdog->drain_deadline;
 }
 
 /* Kept connections hold at most three quarters of the workers. Past that, all take turns. */

@@ -1,6 +1,6 @@
 /* Total deadlines, which CivetWeb lacks, and the count of workers that have a connection. */
-#ifndef SF_SERVER_WATCHDOG_H
-#define SF_SERVER_WATCHDOG_H
+#ifndef SF_TRANSPORT_CIVETWEB_WATCHDOG_H
+#define SF_TRANSPORT_CIVETWEB_WATCHDOG_H
 
 #include <civetweb.h>
 #include <sf/arena.h>
@@ -20,8 +20,8 @@ typedef enum sf_wait {
     SF_WAIT_WRITE
 } sf_wait;
 
-/* The arena owns the result, which is NULL on failure. */
-sf_watchdog *sf_watchdog_new(sf_arena *arena, int workers, int64_t timeout_ms);
+/* The arena owns the result, which is NULL on failure. `error` is not filled for lack of memory. */
+sf_watchdog *sf_watchdog_new(sf_arena *arena, int workers, int64_t timeout_ms, sf_error *error);
 
 /* Starts the thread that watches the connections to `port`. */
 sf_status sf_watchdog_start(sf_watchdog *watchdog, int port, sf_error *error);
@@ -41,6 +41,15 @@ void sf_watch_wait(sf_watch *watch, sf_wait wait);
 
 /* Whether a wait on this connection was cut short. */
 bool sf_watch_expired(const sf_watch *watch);
+
+/* The connection's descriptor, or -1 if its client has gone. The first call has to search. */
+int sf_watch_socket(sf_watch *watch);
+
+/* Whether the server is stopping. */
+bool sf_watch_draining(const sf_watch *watch);
+
+/* Whether it has been stopping for a whole timeout, which is all that a long transfer gets. */
+bool sf_watch_out_of_time(const sf_watch *watch);
 
 /* Whether the connection may stay open for another request. */
 bool sf_watch_may_keep(const sf_watch *watch);

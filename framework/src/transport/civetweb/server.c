@@ -1,10 +1,9 @@
-#include "server/server.h"
+#include "transport/server.h"
 
 #include "base/span.h"
 #include "base/status.h"
-#include "server/framing.h"
-#include "server/transfer.h"
-#include "server/watchdog.h"
+#include "transport/civetweb/transfer.h"
+#include "transport/civetweb/watchdog.h"
 
 #include <arpa/inet.h>
 #include <limits.h>
@@ -113,8 +112,7 @@ static struct mg_context *start_civetweb(sf_server *server)
     snprintf(threads, sizeof threads, "%d", server->options.threads);
     snprintf(timeout, sizeof timeout, "%d", later < INT_MAX / 2 ? (int)later : INT_MAX / 2);
     snprintf(backlog, sizeof backlog, "%d", SOMAXCONN);
-    /* A head that overflows CivetWeb's buffer can only be called malformed. This leaves a 431. */
-    snprintf(head, sizeof head, "%d", 2 * SF_MAX_HEAD_BYTES);
+    snprintf(head, sizeof head, "%d", SF_CIVETWEB_BUFFER);
 
     /* clang-format off */
     const char *settings[] = {
@@ -187,10 +185,11 @@ sf_server *sf_server_start(const sf_server_options *options, sf_error *error)
     sf_arena *arena = sf_arena_new();
     sf_server *server = arena ? sf_arena_alloc(arena, sizeof *server) : NULL;
     sf_watchdog *watchdog =
-        server ? sf_watchdog_new(arena, options->threads, options->timeout_ms) : NULL;
+        server ? sf_watchdog_new(arena, options->threads, options->timeout_ms, error) : NULL;
     if (!watchdog) {
+        if (!arena || sf_arena_failed(arena))
+            sf_no_memory(error);
         sf_arena_free(arena);
-        sf_no_memory(error);
         return NULL;
     }
     *server = (sf_server){ .arena = arena, .options = *options, .watchdog = watchdog };

@@ -15,7 +15,7 @@ static int stop(void **state)
 }
 
 /* The request that is hidden behind each head must never be answered. */
-static void expect_fault(sf_fault fault, const char *const *heads)
+static void expect_fault(sf_fault_code fault, const char *const *heads)
 {
     for (; *heads; heads++) {
         int socket = echo_open(server, scratch_printf("%s" GET("/hidden") "\r\n", *heads));
@@ -45,8 +45,8 @@ static void a_head_may_have_63_headers_and_16_kib(void **state)
     sf_assert_header(http_raw(server->port, with_fillers(62)), "Headers", "63");
     sf_assert_status(http_raw(server->port, with_fillers(62)), 200);
     sf_assert_status(http_raw(server->port, head_of_size(16384)), 200);
-    expect_fault(SF_FAULT_HEADER_FLOOD,
-                 SF_NAMES(with_fillers(63), with_fillers(70), head_of_size(16385)));
+    expect_fault(SF_FAULT_HEADER_FLOOD, SF_NAMES(with_fillers(63), with_fillers(70)));
+    expect_fault(SF_FAULT_HEAD_TOO_LARGE, SF_NAMES(head_of_size(16385), head_of_size(40000)));
 }
 
 static void a_line_that_would_hide_later_headers_is_refused(void **state)
@@ -65,8 +65,14 @@ static void a_head_that_is_not_http_reaches_the_responder_as_a_fault(void **stat
     expect_fault(SF_FAULT_BAD_HEADER,
                  SF_NAMES("hello\r\n\r\n", "GET / HTTP/3.0\r\n\r\n", "GET nowhere HTTP/1.1\r\n\r\n",
                           "GET / HTTP/1.1\nHost: a\n\n", "GET / HTTP/1.1\r\n Host: a\r\n\r\n",
-                          "POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n",
-                          head_of_size(40000)));
+                          "POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n"));
+}
+
+static void only_http_1_0_may_lack_a_host(void **state)
+{
+    expect_fault(SF_FAULT_NO_HOST,
+                 SF_NAMES("GET / HTTP/1.1\r\n\r\n", "GET / HTTP/1.1\r\nX: 1\r\n\r\n"));
+    sf_assert_status(http_raw(server->port, "GET / HTTP/1.0\r\n\r\n"), 200);
 }
 
 static void a_body_of_doubtful_length_is_refused(void **state)
@@ -112,7 +118,7 @@ static void the_last_response_on_a_connection_says_so(void **state)
 {
     for (const char *const *head =
              SF_NAMES(GET("/") "Connection: Close\r\n\r\n", GET("/") "Connection: TE\r\n\r\n",
-                      "GET / HTTP/1.0\r\nConnection: keep-alive\r\n\r\n", "GET / HTTP/1.1\r\n\r\n");
+                      "GET / HTTP/1.0\r\nConnection: keep-alive\r\n\r\n");
          *head; head++) {
         int socket = echo_open(server, *head);
         const sf_test_response *response = http_read(socket);
@@ -128,6 +134,7 @@ int main(void)
         cmocka_unit_test(a_head_may_have_63_headers_and_16_kib),
         cmocka_unit_test(a_line_that_would_hide_later_headers_is_refused),
         cmocka_unit_test(a_head_that_is_not_http_reaches_the_responder_as_a_fault),
+        cmocka_unit_test(only_http_1_0_may_lack_a_host),
         cmocka_unit_test(a_body_of_doubtful_length_is_refused),
         cmocka_unit_test(case_spaces_and_empty_values_are_fine),
         cmocka_unit_test(the_path_and_query_arrive_as_they_were_sent),

@@ -1,0 +1,97 @@
+/* The status, code and sentence of each fault. */
+#include "http/fields.h"
+#include "http/response.h"
+
+typedef struct wording {
+    int status; /* 0 for the fault of one field */
+    const char *code;
+    const char *sentence; /* takes the fault's text, or else its number and column */
+} wording;
+
+/* clang-format off */
+static const wording wordings[] = {
+    [SF_FAULT_HEADER_FLOOD] = { 431, NULL, SF_MSG("The request has too many header lines.") },
+    [SF_FAULT_HEAD_TOO_LARGE] = { 431, NULL, SF_MSG("The request's address and headers are larger than the limit of %lld bytes.") },
+    [SF_FAULT_BAD_HEADER] = { 400, "invalid_header", SF_MSG("The request has a malformed header line.") },
+    [SF_FAULT_NO_HOST] = { 400, "invalid_header", SF_MSG("The request needs a Host header.") },
+    [SF_FAULT_BAD_FRAMING] = { 400, "invalid_framing", SF_MSG("The request's Content-Length or Transfer-Encoding is invalid or repeated.") },
+
+    [SF_FAULT_BODY_TOO_LARGE] = { 413, NULL, SF_MSG("The request body is larger than the limit of %zu bytes.") },
+    [SF_FAULT_BODY_TIMED_OUT] = { 408, NULL, SF_MSG("The request body took too long to arrive.") },
+    [SF_FAULT_BODY_INCOMPLETE] = { 400, "incomplete_body", SF_MSG("The request body is incomplete.") },
+    [SF_FAULT_COMPRESSED] = { 415, NULL, SF_MSG("Send the body without compression.") },
+    [SF_FAULT_MEDIA_TYPE] = { 415, NULL, SF_MSG("Send the body as application/json, application/x-www-form-urlencoded or multipart/form-data.") },
+    [SF_FAULT_NOT_TEXT] = { 400, "invalid_text", SF_MSG("The request has a NUL character or text that is not UTF-8.") },
+    [SF_FAULT_TOO_MANY_FIELDS] = { 400, "too_many_fields", SF_MSG("The request has more fields than the limit of %d.") },
+    [SF_FAULT_REPEATED_FIELD] = { 400, "repeated_field", SF_MSG("The field \"%s\" was sent more than once.") },
+    [SF_FAULT_BAD_MULTIPART] = { 400, "invalid_multipart", SF_MSG("The multipart body is malformed or does not match its boundary.") },
+    [SF_FAULT_BAD_JSON] = { 400, "invalid_json", SF_MSG("The body is not valid JSON: see line %d, column %d.") },
+    [SF_FAULT_JSON_TOO_DEEP] = { 400, "too_deep", SF_MSG("The JSON is nested more than %d levels deep.") },
+    [SF_FAULT_JSON_REPEATS_NAME] = { 400, "repeated_field", SF_MSG("The JSON has the same name twice in one object.") },
+    [SF_FAULT_JSON_OVERFLOW] = { 400, "invalid_json", SF_MSG("The JSON has a number that is too large.") },
+    [SF_FAULT_JSON_NOT_OBJECT] = { 400, "invalid_json", SF_MSG("The JSON body must be an object.") },
+
+    [SF_FAULT_REQUIRED] = { .sentence = SF_MSG("This field is required.") },
+    [SF_FAULT_NEEDS_LIST] = { .sentence = SF_MSG("This must be a list.") },
+    [SF_FAULT_NEEDS_OBJECT] = { .sentence = SF_MSG("This must be a JSON object.") },
+    [SF_FAULT_NEEDS_TEXT] = { .sentence = SF_MSG("This must be text.") },
+    [SF_FAULT_NEEDS_EMAIL] = { .sentence = SF_MSG("Enter a valid email address.") },
+    [SF_FAULT_NEEDS_URL] = { .sentence = SF_MSG("Enter a web address that starts with http:// or https://.") },
+    [SF_FAULT_NEEDS_CHOICE] = { .sentence = SF_MSG("Choose one of: %s.") },
+    [SF_FAULT_NEEDS_INTEGER] = { .sentence = SF_MSG("Enter a whole number.") },
+    [SF_FAULT_NEEDS_NUMBER] = { .sentence = SF_MSG("Enter a number, with a point before any decimals.") },
+    [SF_FAULT_NEEDS_BOOLEAN] = { .sentence = SF_MSG("This must be true or false.") },
+    [SF_FAULT_NEEDS_FILE] = { .sentence = SF_MSG("Send a file, in a multipart form.") },
+    [SF_FAULT_TOO_LOW] = { .sentence = SF_MSG("This must be at least %lld.") },
+    [SF_FAULT_TOO_HIGH] = { .sentence = SF_MSG("This must be at most %lld.") },
+    [SF_FAULT_FILE_TOO_SMALL] = { .sentence = SF_MSG("The file is smaller than the minimum of %lld bytes.") },
+    [SF_FAULT_FILE_TOO_LARGE] = { .sentence = SF_MSG("The file is larger than the limit of %lld bytes.") },
+};
+/* clang-format on */
+
+static const char *format_of(sf_request *req, sf_fault fault)
+{
+    if (fault.code == SF_FAULT_TOO_SHORT)
+        return sf_translate_plural(req, "Use at least %lld character.",
+                                   "Use at least %lld characters.", fault.number);
+    if (fault.code == SF_FAULT_TOO_LONG)
+        return sf_translate_plural(req, "Use at most %lld character.",
+                                   "Use at most %lld characters.", fault.number);
+    return sf_translate(req, wordings[fault.code].sentence);
+}
+
+/* Apps' catalogues are keyed by these sentences, so each keeps the conversion it was released with.
+ */
+static const char *sentence_of(sf_request *req, sf_fault fault)
+{
+    const char *english = wordings[fault.code].sentence;
+    const char *format = format_of(req, fault);
+    if (fault.text)
+        return sf_arena_printf(req->arena, format, fault.text);
+    if (english && strstr(english, "%d"))
+        return sf_arena_printf(req->arena, format, (int)fault.number, (int)fault.column);
+    if (english && strstr(english, "%zu"))
+        return sf_arena_printf(req->arena, format, (size_t)fault.number);
+    return sf_arena_printf(req->arena, format, (long long)fault.number);
+}
+
+sf_response *sf_fault_response(sf_request *req, sf_fault fault)
+{
+    sf_response *response =
+        sf_response_error(req, wordings[fault.code].status, sentence_of(req, fault));
+    response->code = wordings[fault.code].code;
+    return response;
+}
+
+sf_response *sf_field_faults_response(sf_request *req, const sf_buffer *faults)
+{
+    json_t *errors = sf_json_keep(req->arena, json_object());
+    const sf_field_fault *all = (const void *)faults->data;
+    for (size_t i = 0; i < faults->size / sizeof *all; i++) {
+        const char *message = all[i].field->message;
+        sf_json_set(
+            req->arena, errors, all[i].path,
+            json_string(message ? sf_translate(req, message) : sentence_of(req, all[i].fault)));
+    }
+    return sf_response_invalid(req, errors);
+}

@@ -1,0 +1,16 @@
+/* A request's declared fields, and the answer to input that is at fault. */
+#ifndef SF_HTTP_FIELDS_H
+#define SF_HTTP_FIELDS_H
+
+#include "http/request.h"
+
+/* What was typed into the form, passwords left out, for drawing it again. */
+json_t *sf_fields_echo(sf_request *req);
+
+/* The translated refusal for a fault of the whole request. */
+sf_response *sf_fault_response(sf_request *req, sf_fault fault);
+
+/* The 422 for a buffer of sf_field_fault. */
+sf_response *sf_field_faults_response(sf_request *req, const sf_buffer *faults);
+
+#endif

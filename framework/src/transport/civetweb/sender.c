@@ -1,0 +1,133 @@
+#include "transport/civetweb/sender.h"
+
+#include "base/clock.h"
+#include "base/span.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { TICK_MS = 250, FILE_STEP = 2 << 20 };
+
+sf_sender sf_sender_open(sf_watch *watch, const sf_framing *framing, int64_t timeout_ms)
+{
+    int socket = sf_watch_socket(watch);
+    bool usable = socket >= 0 && fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) | O_NONBLOCK) == 0;
+    return (sf_sender){
+        .watch = watch,
+        .framing = framing,
+        .timeout_ms = timeout_ms,
+        .socket = socket,
+        .ending = usable ? SF_ENDED_WHOLE : SF_ENDED_CLIENT_GONE,
+    };
+}
+
+static void await_room(sf_sender *sender)
+{
+    int64_t now = sf_clock_monotonic(NULL);
+    int64_t delivered = sender->written - sf_socket_backlog(sender->socket);
+    if (!sender->deadline || delivered - sender->delivered >= SF_LEAST_PROGRESS) {
+        sender->delivered = delivered;
+        sender->deadline = now + sender->timeout_ms;
+    }
+    if (now >= sender->deadline)
+        sender->ending = SF_ENDED_TOO_SLOW;
+    else
+        poll(&(struct pollfd){ .fd = sender->socket, .events = POLLOUT }, 1, TICK_MS);
+}
+
+/* Takes the result of one attempt to write. Returns how many bytes went. */
+static size_t account_for(sf_sender *sender, ssize_t count)
+{
+    if (count < 0 && (errno == EAGAIN || errno == EINTR))
+        await_room(sender);
+    else if (count < 0 && (errno == EPIPE || errno == ECONNRESET || errno == ETIMEDOUT))
+        sender->ending = SF_ENDED_CLIENT_GONE;
+    else if (count <= 0)
+        sender->ending = SF_ENDED_FAILED; /* the file has shrunk, or cannot be read */
+    if (!sender->ending && sf_watch_out_of_time(sender->watch))
+        sender->ending = SF_ENDED_STOPPING;
+    sender->written += count > 0 ? count : 0;
+    return count > 0 ? (size_t)count : 0;
+}
+
+static void send_all(sf_sender *sender, const void *data, size_t size, bool more)
+{
+    int flags = MSG_NOSIGNAL | (more ? MSG_MORE : 0);
+    for (size_t sent = 0; sent < size && !sender->ending;)
+        sent += account_for(sender,
+                            send(sender->socket, (const char *)data + sent, size - sent, flags));
+}
+
+static void send_chunk(sf_sender *sender, sf_bytes bytes, bool last)
+{
+    sf_chunk_frame frame = sf_frame_chunk(sender->framing, bytes.size, last);
+    send_all(sender, frame.before, strlen(frame.before), true);
+    send_all(sender, bytes.data, bytes.size, *frame.after);
+    send_all(sender, frame.after, strlen(frame.after), false);
+}
+
+void sf_sender_send(sf_sender *sender, sf_bytes head, const sf_body *body)
+{
+    send_all(sender, head.data, head.size, body->bytes.size || body->file.size);
+    if (body->source)
+        send_chunk(sender, body->bytes, false);
+    else
+        send_all(sender, body->bytes.data, body->bytes.size, false);
+
+    off_t offset = body->file.offset;
+    for (int64_t left = body->file.size; left && !sender->ending;) {
+        size_t step = left < FILE_STEP ? (size_t)left : FILE_STEP;
+        left -= (int64_t)account_for(
+            sender, sendfile(sender->socket, body->file.descriptor, &offset, step));
+    }
+}
+
+static void wake(void *signal)
+{
+    eventfd_write(*(int *)signal, 1);
+}
+
+/* Returns false if the stream is over: its client has left, or the server is stopping. */
+static bool pause_stream(sf_sender *sender, int signal, int64_t pause_ms)
+{
+    struct pollfd watched[] = { { .fd = signal, .events = POLLIN },
+                                { .fd = sender->socket, .events = POLLRDHUP } };
+    int64_t until = sf_clock_monotonic(NULL) + pause_ms;
+    for (int64_t left = pause_ms; left > 0 && !sf_watch_draining(sender->watch);
+         left = until - sf_clock_monotonic(NULL))
+        if (poll(watched, SF_COUNT(watched), left < TICK_MS ? (int)left : TICK_MS) > 0)
+            break;
+    eventfd_read(signal, &(eventfd_t){ 0 });
+    return !watched[1].revents && !sf_watch_draining(sender->watch);
+}
+
+void sf_sender_drain(sf_sender *sender, sf_source *source)
+{
+    int signal = source->watch ? eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) : -1;
+    if (source->watch && signal < 0)
+        sender->ending = SF_ENDED_FAILED;
+    else if (source->watch)
+        source->watch(source, wake, &signal);
+
+    for (bool last = false; !last && !sender->ending;) {
+        sf_piece piece = source->next(source);
+        last = piece.kind == SF_PIECE_LAST;
+        if (piece.kind == SF_PIECE_FAILED)
+            sender->ending = SF_ENDED_FAILED;
+        send_chunk(sender, piece.bytes, last);
+        if (piece.kind == SF_PIECE_PAUSE && !sender->ending &&
+            (last = !pause_stream(sender, signal, piece.pause_ms)))
+            send_chunk(sender, (sf_bytes){ 0 }, true);
+    }
+
+    if (source->close)
+        source->close(source,
+                      sender->ending == SF_ENDED_CLIENT_GONE ? SF_ENDED_WHOLE : sender->ending);
+    if (signal >= 0)
+        close(signal);
+}

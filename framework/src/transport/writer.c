@@ -1,0 +1,101 @@
+#include "transport/writer.h"
+
+#include "base/arena.h"
+
+#include <linux/sockios.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <time.h>
+
+static const char *const reasons[600] = {
+    [200] = "OK",
+    [201] = "Created",
+    [202] = "Accepted",
+    [204] = "No Content",
+    [206] = "Partial Content",
+    [303] = "See Other",
+    [304] = "Not Modified",
+    [308] = "Permanent Redirect",
+    [400] = "Bad Request",
+    [401] = "Unauthorized",
+    [403] = "Forbidden",
+    [404] = "Not Found",
+    [405] = "Method Not Allowed",
+    [408] = "Request Timeout",
+    [409] = "Conflict",
+    [410] = "Gone",
+    [412] = "Precondition Failed",
+    [413] = "Content Too Large",
+    [415] = "Unsupported Media Type",
+    [416] = "Range Not Satisfiable",
+    [422] = "Unprocessable Content",
+    [429] = "Too Many Requests",
+    [431] = "Request Header Fields Too Large",
+    [500] = "Internal Server Error",
+    [503] = "Service Unavailable",
+    [507] = "Insufficient Storage",
+};
+
+static const char *date_now(void)
+{
+    static _Thread_local time_t second;
+    static _Thread_local char text[SF_HTTP_DATE_SIZE];
+    time_t now = time(NULL);
+    if (now != second)
+        sf_http_date(second = now, text);
+    return text;
+}
+
+void sf_write_head(sf_buffer *text, const sf_outgoing *out, const sf_framing *framing)
+{
+    sf_buffer_add_text(text, "HTTP/1.1 ");
+    sf_buffer_add_number(text, (uint64_t)out->status);
+    sf_buffer_add_text(text, " ");
+    sf_buffer_add_text(text, reasons[out->status] ? reasons[out->status] : "");
+    sf_buffer_add_text(text, "\r\nDate: ");
+    sf_buffer_add_text(text, date_now());
+
+    bool has_body = out->status != 204 && out->status != 304;
+    if (has_body && !out->body.source) {
+        sf_buffer_add_text(text, "\r\nContent-Length: ");
+        sf_buffer_add_number(text, out->body.bytes.size + (uint64_t)out->body.file.size);
+    } else if (has_body && !framing->old) {
+        sf_buffer_add_text(text, "\r\nTransfer-Encoding: chunked");
+    }
+    for (size_t i = 0; i < out->headers.count; i++) {
+        sf_buffer_add_text(text, "\r\n");
+        sf_buffer_add_text(text, out->headers.items[i].name);
+        sf_buffer_add_text(text, ": ");
+        sf_buffer_add_text(text, out->headers.items[i].value);
+    }
+    if (framing->last)
+        sf_buffer_add_text(text, "\r\nConnection: close");
+    sf_buffer_add_text(text, "\r\n\r\n");
+}
+
+sf_chunk_frame sf_frame_chunk(const sf_framing *framing, size_t size, bool last)
+{
+    sf_chunk_frame frame = { .after = "" };
+    if (framing->old)
+        return frame;
+    if (size)
+        snprintf(frame.before, sizeof frame.before, "%zx\r\n", size);
+    frame.after = size && last ? "\r\n0\r\n\r\n" : size ? "\r\n" : last ? "0\r\n\r\n" : "";
+    return frame;
+}
+
+int64_t sf_socket_backlog(int socket)
+{
+    int backlog = 0;
+    ioctl(socket, SIOCOUTQ, &backlog);
+    return backlog;
+}
+
+/* Connecting to no address is how Linux resets a connection whose descriptor stays open. */
+void sf_socket_abort(int socket)
+{
+    const struct sockaddr nowhere = { .sa_family = AF_UNSPEC };
+    if (connect(socket, &nowhere, sizeof nowhere) != 0)
+        shutdown(socket, SHUT_RDWR);
+}

@@ -1,0 +1,38 @@
+/* A response as HTTP/1.1 text, and the pace that a client has to keep. */
+#ifndef SF_TRANSPORT_WRITER_H
+#define SF_TRANSPORT_WRITER_H
+
+#include "transport/head.h"
+
+/*
+ * Appends the status line, the headers and the empty line. `framing->last` must be final. A body
+ * with a source goes in chunks, or for HTTP/1.0 until the connection closes.
+ */
+void sf_write_head(sf_buffer *text, const sf_outgoing *out, const sf_framing *framing);
+
+/* Room for the head of sf_out_of_memory, so that writing it allocates nothing. */
+enum { SF_SPARE_HEAD_SIZE = 256 };
+
+/* What goes before and after a piece of such a body. The `last` piece also ends the body. */
+typedef struct sf_chunk_frame {
+    char before[20];
+    const char *after;
+} sf_chunk_frame;
+
+sf_chunk_frame sf_frame_chunk(const sf_framing *framing, size_t size, bool last);
+
+#define SF_CONTINUE "HTTP/1.1 100 Continue\r\n\r\n"
+
+/* A body may take any time, in either direction, while this much moves in each timeout. */
+enum { SF_LEAST_PROGRESS = 16 * 1024 };
+
+/*
+ * How much of what was written to a socket has not reached the client. The system's buffer can hold
+ * minutes of a slow download, so only this shows whether one is moving.
+ */
+int64_t sf_socket_backlog(int socket);
+
+/* Ends a connection with a reset, which no client takes for the end of a body. */
+void sf_socket_abort(int socket);
+
+#endif

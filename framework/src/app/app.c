@@ -194,6 +194,7 @@ sf_status sf_app_start(sf_app *app, sf_error *error)
     sf_site *site = &app->site;
     SF_TRY(sf_data_dir_prepare(app, error));
     SF_TRY(sf_database_open(site->database, error));
+    SF_TRY(sf_database_check_encoding(site->database, &site->edition, error));
     for (const sf_module **module = site->modules; *module; module++)
         SF_TRY(sf_database_check(site->database, (*module)->name, (*module)->files, error));
     for (const sf_module **module = site->modules; *module; module++)

@@ -189,6 +189,26 @@ static void callers_share_the_connections_that_the_server_allows(void **state)
     database_close(&test);
 }
 
+static void start_up_names_an_encoding_that_cannot_hold_all_text(void **state)
+{
+    const char *url = postgresql_url();
+    postgresql_ask(url,
+                   scratch_printf("CREATE DATABASE %s_latin ENCODING LATIN1 TEMPLATE template0",
+                                  strrchr(url, '/') + 1));
+    const char *const *settings = settings_for(scratch_printf("%s_latin", url));
+    sf_error error;
+    sf_app_options options = { .name = "shop", .edition = 2 };
+    assert_int_equal(sf_test_try_start(&options, settings, &error), SF_INVALID);
+    assert_has(error.message, "LATIN1");
+
+    /* Edition 1 fills it, and then edition 2 opens it too. */
+    for (options.edition = 1; options.edition <= 2; options.edition++) {
+        sf_test *app = sf_test_new(&options, settings);
+        assert_has(sf_test_log(app), "LATIN1");
+        sf_test_free(app);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +221,7 @@ int main(void)
         cmocka_unit_test(numeric_keeps_its_digits),
         cmocka_unit_test(a_role_that_cannot_create_starts_on_a_migrated_database),
         cmocka_unit_test(callers_share_the_connections_that_the_server_allows),
+        cmocka_unit_test(start_up_names_an_encoding_that_cannot_hold_all_text),
     };
     return run_query_suite(postgresql_url) + run_migration_suite(postgresql_url) +
            cmocka_run_group_tests(tests, NULL, NULL);

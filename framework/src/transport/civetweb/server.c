@@ -1,5 +1,6 @@
 #include "transport/server.h"
 
+#include "base/crash.h"
 #include "base/span.h"
 #include "base/status.h"
 #include "transport/civetweb/transfer.h"
@@ -31,7 +32,10 @@ static sf_server *server_of(const struct mg_connection *connection)
 static void *on_thread(const struct mg_context *civetweb, int type)
 {
     const sf_server *server = mg_get_user_data(civetweb);
-    return type == WORKER_THREAD ? sf_watchdog_enlist(server->watchdog) : NULL;
+    if (type != WORKER_THREAD)
+        return NULL;
+    sf_crash_report_add_thread();
+    return sf_watchdog_enlist(server->watchdog);
 }
 
 static int on_open(const struct mg_connection *connection, void **data)

@@ -69,6 +69,9 @@ SF_MUST_USE sf_response *sf_auth_verify(sf_request *req, sf_auth_entry *entry);
 /* Ends the session of a live bearer token, or else every session that the cookies name. */
 void sf_auth_logout(sf_request *req);
 
+#define SF_AUTH_STILL_SIGNED_IN                                                                    \
+    SF_MSG("Signing out failed, so you are still signed in. Please try again.")
+
 /* Links by mail, which lead to /reset/confirm?token=... and /signup/confirm?token=... */
 
 /* `next` is the page to which the link leads in the end, or NULL. */

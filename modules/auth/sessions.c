@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { TOKEN_LENGTH = 43, LONGEST_AGENT = 255 };
+enum { TOKEN_LENGTH = 43, LONGEST_AGENT = 255, MOST_COOKIES = 8 };
 
 /* The live session with this token, or NULL. It takes one read, by the primary key. */
 static sf_rows *find_by_token(sf_request *req, const char *token, const char **digest)
@@ -39,7 +39,8 @@ static sf_rows *find_by_cookie(sf_request *req, size_t *at, const char **digest)
 {
     sf_rows *found = NULL;
     const char *token;
-    while (!found && (*at)++ == 0 && (token = sf_request_cookie(req, SF_AUTH_SESSION_COOKIE)))
+    while (!found && *at < MOST_COOKIES &&
+           (token = sf_request_cookie_at(req, SF_AUTH_SESSION_COOKIE, (*at)++)))
         found = find_by_token(req, token, digest);
     return found;
 }

@@ -45,6 +45,9 @@ const char *sf_request_bearer(sf_request *req);
 /* A cookie by the name that sf_reply_cookie was given, or NULL. */
 const char *sf_request_cookie(sf_request *req, const char *name);
 
+/* A browser may send several cookies with one name. This gives each, from 0, and then NULL. */
+const char *sf_request_cookie_at(sf_request *req, const char *name, size_t index);
+
 /* The client as limits count it: an IPv4 address, an IPv6 /64, or "global" if there is none. */
 const char *sf_request_client(sf_request *req);
 
@@ -59,6 +62,9 @@ bool sf_user_has_feature(const sf_user *user, const char *feature);
 
 /* The request's language, such as "de". */
 const char *sf_request_language(sf_request *req);
+
+/* Changes the language for the rest of this request, if the app has `language`. */
+void sf_request_use_language(sf_request *req, const char *language);
 
 /* Returns the sentence in the request's language, or as it is if no catalogue has it. */
 __attribute__((format_arg(2))) const char *sf_translate(sf_request *req, const char *sentence);

@@ -70,6 +70,9 @@ typedef struct sf_route {
 
     bool page;        /* for browsers: errors are HTML, and requireAuth leads to sign-in */
     sf_handler *form; /* on a page: draws the form again, around the error of a refused request */
+
+    /* SF_MSG: what a user is told when the request fails on our side, in place of the usual. */
+    const char *failure;
 } sf_route;
 
 /* clang-format off */

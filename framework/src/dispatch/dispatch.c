@@ -152,11 +152,14 @@ static sf_response *replace_failed(sf_passage *passage)
     sf_request *req = &passage->request;
     sf_status cause = report_failure(req);
     req->answer->headers.count = 0;
+    sf_response *response =
+        cause == SF_UNAVAILABLE
+            ? sf_reply_unavailable(req)
+            : sf_reply_error(req, 500, NULL, SF_MSG("Something went wrong on our side."));
+    if (req->route && req->route->failure)
+        response->error = sf_translate(req, req->route->failure);
     passage->may_redraw = false;
-    return draw(passage,
-                cause == SF_UNAVAILABLE
-                    ? sf_reply_unavailable(req)
-                    : sf_reply_error(req, 500, NULL, SF_MSG("Something went wrong on our side.")));
+    return draw(passage, response);
 }
 
 static sf_response *respond(sf_passage *passage)

@@ -2,12 +2,6 @@
 
 #include "http/response.h"
 
-bool sf_method_is_safe(const char *method)
-{
-    return strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0 ||
-           strcmp(method, "OPTIONS") == 0;
-}
-
 /* The request's origin as SF_TRUSTED_ORIGINS has it, or NULL. */
 static const char *trusted_origin(sf_request *req)
 {

@@ -4,8 +4,6 @@
 
 #include <sf/request.h>
 
-bool sf_method_is_safe(const char *method);
-
 /* The 403 for an unsafe request that a browser sent on behalf of another site, or NULL. */
 sf_response *sf_origin_check(sf_request *req);
 

@@ -2,8 +2,7 @@
 
 #include "dispatch/origin.h"
 #include "http/enforce.h"
-
-#include <sf/text.h>
+#include "http/response.h"
 
 /* Each phase returns the response that ends the request, or NULL to pass it on. */
 typedef sf_response *phase(sf_request *req, sf_passage *passage);
@@ -27,12 +26,53 @@ static sf_response *run_middleware(sf_request *req, sf_passage *passage)
     return answer;
 }
 
-static sf_response *enforce(sf_request *req, const sf_route_limit *limit)
+static bool has_features(const sf_user *user, const sf_route *route)
 {
-    if (limit->limiter)
-        return sf_enforce(req, limit->limiter, limit->declared);
-    const sf_limit *chosen = limit->declared->choose(req);
-    return chosen ? sf_request_enforce(req, chosen, NULL) : NULL;
+    for (const char *const *feature = route->requireFeatures; feature && *feature; feature++)
+        if (!sf_user_has_feature(user, *feature))
+            return false;
+    return true;
+}
+
+/* It has no limiter if `choose` gives this request no limit, or one that is a mistake. */
+static sf_counter counter_of(sf_request *req, const sf_route_limit *limit)
+{
+    const sf_limit *chosen = limit->limiter ? limit->declared : limit->declared->choose(req);
+    return chosen ? sf_counter_of(req, limit->limiter, chosen) : (sf_counter){ 0 };
+}
+
+/* A limit that comes after sign-in applies to those who would get that far. */
+static bool applies(sf_request *req, const sf_entry *entry, const sf_route_limit *limit)
+{
+    return !limit->after_auth || !entry->needs_user ||
+           (sf_request_user(req) && has_features(sf_request_user(req), req->route));
+}
+
+/* Reads the route's other limits without counting, and refuses with the longest wait of all. */
+static sf_response *refuse(sf_request *req, const sf_entry *entry, size_t refuser,
+                           const sf_limiter *limiter, sf_decision decision)
+{
+    for (size_t i = 0; i < entry->limit_count && decision.status == SF_OK; i++) {
+        if (i == refuser || !applies(req, entry, &entry->limits[i]))
+            continue;
+        sf_counter other = counter_of(req, &entry->limits[i]);
+        sf_decision next = sf_limiter_charge(other.limiter, other.key, 0);
+        if (next.status == SF_OK && !next.allowed && next.waitMs > decision.waitMs) {
+            limiter = other.limiter;
+            decision = next;
+        }
+    }
+    return sf_request_refusal(req, limiter, decision);
+}
+
+static sf_response *enforce(sf_request *req, const sf_entry *entry, size_t index)
+{
+    sf_counter counter = counter_of(req, &entry->limits[index]);
+    if (!counter.limiter)
+        return NULL;
+    sf_decision decision = sf_limiter_consume(counter.limiter, counter.key);
+    return decision.allowed ? sf_request_refusal(req, counter.limiter, decision)
+                            : refuse(req, entry, index, counter.limiter, decision);
 }
 
 static sf_response *enforce_all(sf_request *req, const sf_entry *entry, bool after_auth)
@@ -40,7 +80,7 @@ static sf_response *enforce_all(sf_request *req, const sf_entry *entry, bool aft
     sf_response *refusal = NULL;
     for (size_t i = 0; i < entry->limit_count && !refusal; i++)
         if (entry->limits[i].after_auth == after_auth)
-            refusal = enforce(req, &entry->limits[i]);
+            refusal = enforce(req, entry, i);
     return refusal;
 }
 
@@ -54,18 +94,11 @@ static sf_response *limit_user(sf_request *req, sf_passage *passage)
     return enforce_all(req, passage->entry, true);
 }
 
-/* Only a GET can be repeated after signing in. */
 static sf_response *to_sign_in(sf_request *req)
 {
-    const sf_incoming *in = req->in;
-    const char *here = sf_arena_printf(req->arena, "%s%s%s", in->path, in->query ? "?" : "",
-                                       in->query ? in->query : "");
-    const char *next = sf_method_is_safe(in->method) && sf_path_is_local(here)
-                           ? sf_text_url_encode(req->arena, here)
-                           : NULL;
     req->answer->personal = true;
-    return sf_reply_redirect(req, sf_arena_printf(req->arena, "%s%s%s", req->site->sign_in_path,
-                                                  next ? "?next=" : "", next ? next : ""));
+    return sf_reply_redirect(
+        req, sf_arena_printf(req->arena, "%s%s", req->site->sign_in_path, sf_page_next_query(req)));
 }
 
 static sf_response *require_user(sf_request *req, sf_passage *passage)
@@ -79,10 +112,9 @@ static sf_response *require_user(sf_request *req, sf_passage *passage)
     if (!user)
         return sf_response_error(req, 401, sf_translate(req, "You need to sign in."));
 
-    for (const char *const *feature = req->route->requireFeatures; feature && *feature; feature++)
-        if (!sf_user_has_feature(user, *feature))
-            return sf_reply_error(req, 403, "missing_feature",
-                                  SF_MSG("You do not have permission to do this."));
+    if (!has_features(user, req->route))
+        return sf_reply_error(req, 403, "missing_feature",
+                              SF_MSG("You do not have permission to do this."));
     passage->may_redraw = true;
     return NULL;
 }

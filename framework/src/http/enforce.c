@@ -87,10 +87,10 @@ static const char *key_of(sf_request *req, const sf_limit *limit)
     return user ? user->id : sf_request_client(req);
 }
 
-sf_response *sf_enforce(sf_request *req, sf_limiter *limiter, const sf_limit *limit)
+sf_counter sf_counter_of(sf_request *req, sf_limiter *limiter, const sf_limit *limit)
 {
-    limiter = unless_allowlisted(req, limiter);
-    return sf_request_refusal(req, limiter, sf_limiter_consume(limiter, key_of(req, limit)));
+    limiter = limiter ? unless_allowlisted(req, limiter) : sf_request_limiter(req, limit);
+    return (sf_counter){ limiter, limiter ? key_of(req, limit) : NULL };
 }
 
 sf_response *sf_request_enforce(sf_request *req, const sf_limit *limit, const char *key)

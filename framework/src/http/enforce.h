@@ -4,8 +4,14 @@
 
 #include <sf/request.h>
 
-/* sf_request_enforce for a limiter that was made at start-up. */
-sf_response *sf_enforce(sf_request *req, sf_limiter *limiter, const sf_limit *limit);
+/* Where a request counts under one limit. */
+typedef struct sf_counter {
+    sf_limiter *limiter;
+    const char *key;
+} sf_counter;
+
+/* `limiter` is the one that was made for `limit` at start-up, or NULL to look it up. */
+sf_counter sf_counter_of(sf_request *req, sf_limiter *limiter, const sf_limit *limit);
 
 /*
  * The stored key for what a limit's `key` function returned. It is a digest, so that no API key

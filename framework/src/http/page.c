@@ -3,6 +3,8 @@
 #include "http/response.h"
 #include "json/json.h"
 
+#include <sf/text.h>
+
 static const sf_header page_headers[] = {
     { "Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self' data:; "
                                  "form-action 'self'; base-uri 'none'; frame-ancestors 'none'" },
@@ -39,6 +41,17 @@ static json_t *refusal_data(sf_request *req, const sf_response *refusal)
                      sf_fields_echo(req));
 }
 
+const char *sf_page_next_query(sf_request *req)
+{
+    const sf_incoming *in = req->in;
+    const char *here = sf_arena_printf(req->arena, "%s%s%s", in->path, in->query ? "?" : "",
+                                       in->query ? in->query : "");
+    const char *next = sf_method_is_safe(in->method) && sf_path_is_local(here)
+                           ? sf_text_url_encode(req->arena, here)
+                           : NULL;
+    return next ? sf_arena_printf(req->arena, "?next=%s", next) : "";
+}
+
 static json_t *common_data(sf_request *req)
 {
     const sf_user *user = req->user;
@@ -59,6 +72,7 @@ static json_t *common_data(sf_request *req)
 /* Draws the template `name` as the response's body, with what every page sees. */
 static void draw(sf_request *req, sf_response *response, const char *name, json_t *data)
 {
+    response->type = "text/html; charset=utf-8";
     sf_arena *arena = req->arena;
     const sf_response *refusal = req->answer->refusal;
     json_t *all = sf_json_keep(arena, common_data(req));
@@ -73,7 +87,6 @@ static void draw(sf_request *req, sf_response *response, const char *name, json_
         sf_request_mistake(req, "%s", error.message);
 
     req->translated = true;
-    response->type = "text/html; charset=utf-8";
     response->body.bytes = (sf_bytes){ body.data, body.size };
     sf_headers_add_all(&response->headers, page_headers, SF_COUNT(page_headers));
 }
@@ -94,8 +107,13 @@ sf_response *sf_reply_template(sf_request *req, int status, const char *name, sf
     sf_response *response = sf_response_new(req, refusal ? refusal->status : status);
     if (refusal)
         sf_headers_add_all(&response->headers, refusal->headers.items, refusal->headers.count);
-    sf_request_user(req);
-    draw(req, response, name, object);
+    json_t *all = sf_json_make(req->arena, SF_JSON());
+    /* Signing in leads to the home page anyway. */
+    if (!sf_request_user(req) && (strcmp(req->in->path, "/") != 0 || req->in->query))
+        sf_json_set(req->arena, all, "nextQuery", json_string_nocheck(sf_page_next_query(req)));
+    if (json_object_update(all, object) != 0)
+        sf_arena_fail(req->arena);
+    draw(req, response, name, all);
     return response;
 }
 

@@ -26,6 +26,12 @@ const char *sf_request_method(const sf_request *req)
     return req->in->method;
 }
 
+bool sf_method_is_safe(const char *method)
+{
+    return strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0 ||
+           strcmp(method, "OPTIONS") == 0;
+}
+
 const char *sf_request_path(const sf_request *req)
 {
     return req->in->path;
@@ -63,7 +69,7 @@ const char *sf_cookie_name(const sf_request *req, const char *name)
                : name;
 }
 
-const char *sf_request_cookie(sf_request *req, const char *name)
+const char *sf_request_cookie_at(sf_request *req, const char *name, size_t index)
 {
     sf_span cookies = sf_span_of(sf_request_header(req, "Cookie"));
     if (cookies.data)
@@ -79,9 +85,15 @@ const char *sf_request_cookie(sf_request *req, const char *name)
         if (value.size >= 2 && value.data[0] == '"' && value.data[value.size - 1] == '"')
             value = (sf_span){ value.data + 1, value.size - 2 };
         value = sf_percent_decode(req->arena, value, false);
-        return value.data && sf_text_is_valid(value) ? value.data : NULL;
+        if (value.data && sf_text_is_valid(value) && index-- == 0)
+            return value.data;
     }
     return NULL;
+}
+
+const char *sf_request_cookie(sf_request *req, const char *name)
+{
+    return sf_request_cookie_at(req, name, 0);
 }
 
 const sf_client *sf_request_identify(sf_request *req)
@@ -157,6 +169,11 @@ const char *sf_request_language(sf_request *req)
             sf_catalogues_choose(req->site->catalogues, sf_request_cookie(req, "locale"),
                                  sf_request_header(req, "Accept-Language"));
     return req->language;
+}
+
+void sf_request_use_language(sf_request *req, const char *language)
+{
+    req->language = sf_catalogues_choose(req->site->catalogues, language, sf_request_language(req));
 }
 
 const char *sf_translate(sf_request *req, const char *sentence)

@@ -66,4 +66,6 @@ const char *sf_cookie_name(const sf_request *req, const char *name);
 /* Whether memory, the database or the app has let the request down. */
 bool sf_request_failed(const sf_request *req);
 
+bool sf_method_is_safe(const char *method);
+
 #endif

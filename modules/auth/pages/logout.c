@@ -27,4 +27,5 @@ const sf_route sf_auth_logout_submit = {
     SF_POST("/logout", submit),
     .page = true,
     .fields = SF_FIELDS(SF_AUTH_NEXT_FIELD),
+    .failure = SF_AUTH_STILL_SIGNED_IN,
 };

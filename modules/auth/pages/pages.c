@@ -106,6 +106,7 @@ sf_auth_token sf_auth_page_token(sf_request *req, sf_auth_purpose purpose, const
     const char *language = token.journey.language;
     if (language && !sf_request_cookie(req, "locale") &&
         strcmp(language, sf_request_language(req)) != 0) {
+        sf_request_use_language(req, language);
         sf_reply_cookie(req, &(sf_cookie){ .name = "locale", .value = language });
     }
     return token;

@@ -10,4 +10,5 @@ const sf_route sf_auth_logout_route = {
     SF_POST("/api/logout", log_out),
     .summary = "End this session",
     .requireAuth = true,
+    .failure = SF_AUTH_STILL_SIGNED_IN,
 };

@@ -71,6 +71,29 @@ static void the_phases_refuse_in_their_order(void **state)
     assert_int_equal(handled, 1);
 }
 
+static void a_refusal_states_the_longest_wait_and_counts_no_later_limit(void **state)
+{
+    site_start((sf_module){ ROUTES(ROUTE(
+                   SF_GET("/", say_ok), .requireAuth = true,
+                   .rateLimits =
+                       SF_LIMITS({ .points = 1, .duration = 10 }, { .limit = 2, .window = "200s" },
+                                 { .points = 3, .duration = 900, .by = SF_BY_USER }))) },
+               NULL);
+    static const struct {
+        const char *pause, *wait, *limit;
+    } rounds[] = { { "10s", "10", "1" }, { "90s", "90", "2" }, { "1s", "800", "3" } };
+    for (size_t i = 0; i < COUNT(rounds); i++) {
+        sf_assert_status(ask("GET", "/", SF_NAMES(AS_ADA), NULL), 200);
+        for (int again = 0; again < 3; again++) {
+            const sf_test_response *refusal = ask("GET", "/", SF_NAMES(AS_ADA), NULL);
+            sf_assert_header(refusal, "Retry-After", rounds[i].wait);
+            sf_assert_header(refusal, "X-RateLimit-Limit", rounds[i].limit);
+        }
+        sf_test_advance(site, rounds[i].pause);
+    }
+    sf_assert_header(ask("GET", "/", NULL, NULL), "Retry-After", "99");
+}
+
 static sf_response *refuse_the_banned(sf_request *req)
 {
     sf_rows *ban = sf_db_query(sf_request_db(req), "SELECT 1 FROM no_such_table");
@@ -155,6 +178,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_phases_refuse_in_their_order),
+        cmocka_unit_test(a_refusal_states_the_longest_wait_and_counts_no_later_limit),
         cmocka_unit_test(only_requests_from_this_site_may_change_things),
         cmocka_unit_test(trusted_origins_get_cors_answers),
         cmocka_unit_test(requests_are_logged_without_their_query_and_floods_are_not),

@@ -40,6 +40,7 @@ static void every_way_out_of_a_sign_in_page_keeps_the_page_asked_for(void **stat
         assert_null(strstr(page->body, "href=\"/login\""));
     }
     sf_assert_contains(sf_test_get(stranger(), "/login" NEXT), "/login/leave" NEXT);
+    sf_assert_contains(sf_test_get(stranger(), "/?a=1"), "href=\"/login?next=%2F%3Fa%3D1\"");
     assert_redirect(sf_test_get(owner(), "/signup" NEXT), "/notes?a=1");
 }
 
@@ -97,6 +98,7 @@ static void a_link_opens_in_its_own_language_unless_the_browser_has_chosen(void 
     sf_test_client *fresh = stranger(), *decided = stranger();
     sf_assert_status(sf_test_post(decided, "/language", "locale=pl"), 303);
     sf_assert_header(sf_test_get(decided, link), "Content-Language", "pl");
+    sf_assert_header(sf_test_get(fresh, link), "Content-Language", "de");
     sf_assert_header(follow(fresh, choose_password(fresh, link)), "Content-Language", "de");
 }
 

@@ -170,6 +170,9 @@ static void a_stale_or_foreign_credential_does_not_hide_a_live_one(void **state)
     sf_assert_status(present("GET", "/api/me", "of.a.gateway", cookie), 200);
     sf_assert_status(present("GET", "/api/sessions", stale, cookie), 200);
     sf_assert_status(present("GET", "/api/me", live, stale_cookie), 200);
+    sf_assert_status(present("GET", "/api/me", "x",
+                             scratch_printf("sf_session=%%FF; %s; %s", stale_cookie, cookie)),
+                     200);
     sf_assert_status(present("GET", "/api/me", stale, stale_cookie), 401);
 }
 
@@ -187,7 +190,22 @@ static void signing_out_ends_the_session_that_was_in_use(void **state)
 
     assert_has(present("POST", "/api/logout", bearer, cookies)->head, "Set-Cookie: sf_session=;");
     assert_int_equal(me(browser), 401);
+    assert_int_equal(me(older), 401);
     assert_int_equal(me(other), 200);
+}
+
+static void a_failed_sign_out_says_that_the_session_goes_on(void **state)
+{
+    account_start(NULL);
+    sf_test_client *client = owner();
+    stored("ALTER TABLE auth_events RENAME TO hidden");
+    for (const char *const *path = SF_NAMES("/logout", "/api/logout"); *path; path++) {
+        const sf_test_response *response =
+            sf_test_send(client, &(sf_test_request){ .method = "POST", .path = *path });
+        sf_assert_status(response, 500);
+        sf_assert_contains(response, "you are still signed in");
+        assert_int_equal(me(client), 200);
+    }
 }
 
 int main(void)
@@ -202,6 +220,7 @@ int main(void)
         TEST(what_has_expired_is_swept),
         TEST(a_stale_or_foreign_credential_does_not_hide_a_live_one),
         TEST(signing_out_ends_the_session_that_was_in_use),
+        TEST(a_failed_sign_out_says_that_the_session_goes_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,14 +34,17 @@ SF_MUST_USE sf_response *sf_reply_bytes(sf_request *req, int status, const char 
 /* A copy of `content`, which a browser saves as `filename`. */
 SF_MUST_USE sf_response *sf_reply_download(sf_request *req, const char *filename, sf_bytes content);
 
-/* A 303 to `location`. Check one that came from the client with sf_path_is_local. */
+/*
+ * A 303 to `location`. A path that starts with one slash is the app's own, and gets the path of
+ * SF_BASE_URL in front. Check a location that came from the client with sf_path_is_local.
+ */
 SF_MUST_USE sf_response *sf_reply_redirect(sf_request *req, const char *location);
 
 /*
  * The template `templates/NAME`, with an SF_JSON as its data.
- * It also sees `app`, `language`, `languageIs`, `path`, `query`, `signIn` and `user`; and as a
- * route's `form`, the refusal's `status`, `error`, `wait` and `fieldErrors`, and the values sent as
- * `form`.
+ * It also sees `app`, `base`, `language`, `languageIs`, `path`, `query`, `signIn` and `user`; and
+ * as a route's `form`, the refusal's `status`, `error`, `wait` and `fieldErrors`, and the values
+ * sent as `form`.
  */
 SF_MUST_USE sf_response *sf_reply_template(sf_request *req, int status, const char *name,
                                            sf_data data);

@@ -6,21 +6,38 @@
 
 #include <ctype.h>
 
-enum { SECRET_MIN = 16 };
+enum { SECRET_MIN = 16, COOKIE_PREFIX_CAP = 32 };
 
-/* Returns the URL as a browser spells it: a lower-case origin with no default port, and no slash at
- * the end. NULL if it is no plain http(s) URL. */
+static bool is_http(const char *url)
+{
+    return strncmp(url, "http:", 5) == 0;
+}
+
+static bool is_https(const char *url)
+{
+    return strncmp(url, "https:", 6) == 0;
+}
+
+/* What follows the origin of a URL that plain_url has made. */
+static const char *path_of(const char *url)
+{
+    const char *host = strstr(url, "://") + 3;
+    return host + strcspn(host, "/");
+}
+
+/*
+ * Returns the URL as a browser spells it: a lower-case origin with no default port, and no slash at
+ * the end. NULL unless it is a scheme and a host, with no user or query.
+ */
 static const char *plain_url(sf_arena *arena, sf_span text)
 {
     while (text.size && text.data[text.size - 1] == '/')
         text.size--;
     char *url = sf_arena_copy(arena, text.data, text.size);
-    size_t scheme = !url                                   ? 0
-                    : strncasecmp(url, "https://", 8) == 0 ? 8
-                    : strncasecmp(url, "http://", 7) == 0  ? 7
-                                                           : 0;
-    if (!scheme || strchr("/:", url[scheme]))
+    size_t scheme = url && isalpha((unsigned char)*url) ? strcspn(url, ":/") : 0;
+    if (!scheme || strncmp(url + scheme, "://", 3) != 0 || strchr("/:", url[scheme + 3]))
         return NULL;
+    scheme += 3;
 
     size_t origin = scheme + strcspn(url + scheme, "/");
     for (size_t i = 0; url[i]; i++) {
@@ -30,7 +47,7 @@ static const char *plain_url(sf_arena *arena, sf_span text)
             url[i] = (char)tolower(url[i]);
     }
 
-    const char *port = scheme == 8 ? ":443" : ":80";
+    const char *port = is_https(url) ? ":443" : is_http(url) ? ":80" : "";
     size_t host = origin - strlen(port);
     if (strncmp(url + host, port, strlen(port)) == 0)
         memmove(url + host, url + origin, strlen(url + origin) + 1);
@@ -42,12 +59,13 @@ static sf_status read_base_url(sf_app *app, sf_error *error)
     const char *text = sf_setting_text(
         app->settings, "SF_BASE_URL", sf_arena_printf(app->arena, "http://%s", app->server.listen));
     const char *url = plain_url(app->arena, sf_span_of(text));
-    if (!url)
+    if (!url || !(is_http(url) || is_https(url)) || strncmp(path_of(url), "//", 2) == 0)
         return sf_fail(
             error, SF_INVALID,
             "SF_BASE_URL must be an http:// or https:// address with no user or query, such as https://example.com");
     app->site.base_url = url;
-    app->site.https = strncmp(url, "https:", 6) == 0;
+    app->site.base_path = path_of(url);
+    app->site.https = is_https(url);
     return SF_OK;
 }
 
@@ -60,7 +78,7 @@ static sf_status read_trusted_origins(sf_app *app, sf_error *error)
         if (text.size == 0)
             continue;
         const char *origin = plain_url(app->arena, text);
-        if (!origin || strchr(strstr(origin, "://") + 3, '/'))
+        if (!origin || *path_of(origin))
             return sf_fail(
                 error, SF_INVALID,
                 "SF_TRUSTED_ORIGINS has \"%.*s\", but must be origins such as https://example.com, with commas between",
@@ -69,6 +87,21 @@ static sf_status read_trusted_origins(sf_app *app, sf_error *error)
     }
     sf_buffer_add(&list, &(char *){ NULL }, sizeof(char *));
     app->site.trusted_origins = (void *)list.data;
+    return SF_OK;
+}
+
+static sf_status read_cookie_prefix(sf_app *app, sf_error *error)
+{
+    const char *prefix = sf_setting_text(app->settings, "SF_COOKIE_PREFIX", NULL);
+    /* Browsers give a meaning of their own to names that start with two underscores. */
+    if (prefix && (!sf_is_token(prefix) || strlen(prefix) > COOKIE_PREFIX_CAP ||
+                   strncmp(prefix, "__", 2) == 0))
+        return sf_fail(
+            error, SF_INVALID,
+            "SF_COOKIE_PREFIX is \"%.80s\", but must be up to %d letters, digits, \"-\" and \"_\", such as shop_",
+            prefix, COOKIE_PREFIX_CAP);
+    app->site.cookie_prefix =
+        sf_arena_printf(app->arena, "%s%s", app->site.https ? "__Host-" : "", prefix ? prefix : "");
     return SF_OK;
 }
 
@@ -122,6 +155,7 @@ static sf_status read_all(sf_app *app, sf_error *error)
     SF_TRY(sf_server_check_listen(app->server.listen, error));
     SF_TRY(read_environment(app, error));
     SF_TRY(read_base_url(app, error));
+    SF_TRY(read_cookie_prefix(app, error));
     SF_TRY(read_trusted_origins(app, error));
     return sf_settings_status(settings, error);
 }

@@ -155,7 +155,7 @@ static json_t *schemes(sf_arena *arena, const sf_site *site)
         if (cookie)
             sf_json_set(arena, all, cookie,
                         json_pack("{s:s, s:s, s:s+}", "type", "apiKey", "in", "cookie", "name",
-                                  site->https ? "__Host-" : "", cookie));
+                                  site->cookie_prefix, cookie));
     }
     return all;
 }

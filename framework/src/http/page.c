@@ -56,9 +56,9 @@ static json_t *common_data(sf_request *req)
 {
     const sf_user *user = req->user;
     const char *language = sf_request_language(req);
-    json_t *data =
-        json_pack("{s:s*, s:s, s:{s:b}, s:s*}", "app", req->site->options.name, "language",
-                  language, "languageIs", language, true, "signIn", req->site->sign_in_path);
+    json_t *data = json_pack("{s:s*, s:s, s:s, s:{s:b}, s:s*}", "app", req->site->options.name,
+                             "base", req->site->base_path, "language", language, "languageIs",
+                             language, true, "signIn", req->site->sign_in_path);
     if (data && user)
         sf_json_set(req->arena, data, "user",
                     json_pack("{s:s, s:s*}", "id", user->id, "email", user->email));

@@ -76,6 +76,14 @@ sf_response *sf_reply_bytes(sf_request *req, int status, const char *type, sf_by
     return response;
 }
 
+/* An app of edition 1 may have written the prefix itself, which release 0.1.0 left to it. */
+static bool needs_base(const sf_site *site, const char *location)
+{
+    size_t size = strlen(site->base_path);
+    bool has_it = strncmp(location, site->base_path, size) == 0 && strchr("/?#", location[size]);
+    return location[0] == '/' && location[1] != '/' && !(has_it && site->edition.number < 2);
+}
+
 sf_response *sf_reply_redirect(sf_request *req, const char *location)
 {
     if (!location)
@@ -83,6 +91,8 @@ sf_response *sf_reply_redirect(sf_request *req, const char *location)
 
     /* Whatever a URL may not hold is encoded, so a line break in it is only text. */
     sf_buffer url = { .arena = req->arena };
+    if (needs_base(req->site, location))
+        sf_buffer_add_text(&url, req->site->base_path);
     for (const unsigned char *c = (const unsigned char *)location; *c; c++) {
         if (*c > ' ' && *c < 0x7f && !strchr("\"<>\\", *c))
             sf_buffer_add(&url, c, 1);

@@ -61,11 +61,15 @@ const char *sf_request_bearer(sf_request *req)
     return sf_span_is(sf_span_cut(&rest, ' '), "Bearer") ? sf_span_trim(rest).data : NULL;
 }
 
-/* Over https only a `__Host-` cookie is believed, since a neighbouring host can plant any other. */
+/*
+ * Over https only a `__Host-` cookie is believed, since a neighbouring host can plant any other.
+ * The language is no secret, and whatever else is on the host may share it.
+ */
 const char *sf_cookie_name(const sf_request *req, const char *name)
 {
-    return req->site->https && strcmp(name, "locale") != 0
-               ? sf_arena_printf(req->arena, "__Host-%s", name)
+    const char *prefix = req->site->cookie_prefix;
+    return *prefix && strcmp(name, "locale") != 0
+               ? sf_arena_printf(req->arena, "%s%s", prefix, name)
                : name;
 }
 

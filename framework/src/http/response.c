@@ -51,7 +51,7 @@ void sf_reply_cookie(sf_request *req, const sf_cookie *cookie)
 {
     const char *value = sf_text_url_encode(req->arena, cookie->value ? cookie->value : "");
     if (!value || !sf_is_token(cookie->name) ||
-        strlen("__Host-") + strlen(cookie->name) + strlen(value) > COOKIE_CAP) {
+        strlen(req->site->cookie_prefix) + strlen(cookie->name) + strlen(value) > COOKIE_CAP) {
         sf_request_mistake(req, "a cookie needs a plain name and at most %d bytes of UTF-8",
                            COOKIE_CAP);
         return;

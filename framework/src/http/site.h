@@ -22,6 +22,8 @@ typedef struct sf_site {
     sf_limit_service *limits;
 
     const char *_Atomic base_url; /* changes once, if the port is only known after listening */
+    const char *base_path;        /* of that URL, such as "/app"; a proxy takes it off requests */
+    const char *cookie_prefix;    /* `__Host-` with https, and then SF_COOKIE_PREFIX */
     bool https;
     const char *const *trusted_origins; /* ends in NULL */
     const char *sign_in_path;

@@ -60,6 +60,39 @@ const sf_user *sf_user_copy(sf_arena *arena, sf_user user);
 /* Whether the user has the feature. False for NULL. */
 bool sf_user_has_feature(const sf_user *user, const char *feature);
 
+/*
+ * A place in each request for one value of a type. Its address is its identity, so two modules'
+ * slots never collide. Define it once, as `const sf_slot team_slot = SF_SLOT(struct team);`.
+ */
+typedef struct sf_slot {
+    size_t size;
+} sf_slot;
+
+/* clang-format off */
+#define SF_SLOT(type) { .size = sizeof(type) }
+/* clang-format on */
+
+/* Copies a value of the slot's type into the request, in place of any earlier. NULL empties it. */
+void sf_request_put(sf_request *req, const sf_slot *slot, const void *value);
+
+/* The request's value in the slot, or NULL. An authenticator's is there once sf_request_user ran.
+ */
+void *sf_request_get(sf_request *req, const sf_slot *slot);
+
+/* How a request ended. */
+typedef struct sf_outcome {
+    int status;
+    bool cut; /* the response could not be sent whole */
+} sf_outcome;
+
+typedef sf_status sf_after_hook(sf_request *req, sf_outcome outcome, sf_error *error);
+
+/*
+ * Has `hook` run once the response is sent, or the head of an event stream, whatever its status.
+ * Hooks run in the order given, each with a fresh sf_request_db, and a failure is logged.
+ */
+void sf_request_after(sf_request *req, sf_after_hook *hook);
+
 /* The request's language, such as "de". */
 const char *sf_request_language(sf_request *req);
 

@@ -47,6 +47,12 @@ typedef struct sf_limit_list {
     size_t count;
 } sf_limit_list;
 
+/* Decides whether this request may use the route, such as by the user's role in a team. */
+typedef struct sf_authorizer {
+    sf_response *(*check)(sf_request *req, const char *argument); /* a refusal, or NULL to go on */
+    const char *argument; /* may be NULL; `routes` and `openapi` show it */
+} sf_authorizer;
+
 typedef struct sf_route {
     /* SF_GET and its kin fill these five. A path may hold `:name`, and end in `*name`. */
     const char *method;
@@ -73,6 +79,8 @@ typedef struct sf_route {
 
     /* SF_MSG: what a user is told when the request fails on our side, in place of the usual. */
     const char *failure;
+
+    sf_authorizer authorize; /* runs after sign-in and the limits, and before the body is read */
 } sf_route;
 
 /* clang-format off */

@@ -22,9 +22,13 @@ const char *sf_describe_duration(sf_arena *arena, int64_t ms)
 const char *sf_describe_auth(sf_arena *arena, const sf_entry *entry)
 {
     sf_buffer text = { .arena = arena };
-    sf_buffer_add_text(&text, entry->needs_user ? "signed in" : "public");
+    const sf_authorizer *authorizer = &entry->route->authorize;
+    sf_buffer_add_text(&text, entry->needs_user ? "signed in" : authorizer->check ? "" : "public");
     for (const char *const *feature = entry->route->requireFeatures; feature && *feature; feature++)
         sf_buffer_printf(&text, " + %s", *feature);
+    if (authorizer->check)
+        sf_buffer_printf(&text, "%sauthorize(%s)", text.size ? " + " : "",
+                         authorizer->argument ? authorizer->argument : "");
     return sf_buffer_text(&text);
 }
 

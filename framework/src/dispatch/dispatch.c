@@ -206,6 +206,7 @@ static void run(sf_exchange *exchange)
     *out = exchange->request ? run_passage((sf_passage *)exchange->request) : sf_out_of_memory;
     out->head_only =
         out->status == 204 || out->status == 304 || strcmp(exchange->in.method, "HEAD") == 0;
+    exchange->finish_blocks = exchange->request && exchange->request->extras.hooks;
 }
 
 static void log_request(sf_passage *passage, int status, sf_ending ending)
@@ -239,6 +240,9 @@ static void finish(sf_exchange *exchange, sf_ending ending)
         sf_traffic_count_cut(passage->dispatcher->traffic, passage->entry, ending);
     if (passage->logged || (ending && gate_passes(site, &site->refusal_lines, &passage->skipped)))
         log_request(passage, exchange->out.status, ending);
+    if (passage->request.extras.hooks)
+        sf_extras_run_hooks(&passage->request,
+                            (sf_outcome){ exchange->out.status, ending != SF_ENDED_WHOLE });
 }
 
 sf_responder sf_dispatcher_responder(sf_dispatcher *dispatcher)

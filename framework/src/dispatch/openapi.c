@@ -131,12 +131,14 @@ static json_t *reference_if(bool wanted, const char *name)
 static json_t *responses(const sf_entry *entry, bool limited)
 {
     const sf_route *route = entry->route;
-    return json_pack(
-        "{s:{s:s}, s:o*, s:o*, s:o*, s:o*, s:o*}", "2XX", "description", "Success.", "401",
-        reference_if(entry->needs_user, "Unauthorized"), "403",
-        reference_if(route->requireFeatures || !sf_method_is_safe(route->method), "Forbidden"),
-        "422", reference_if(route->fields, "Invalid"), "429",
-        reference_if(limited, "TooManyRequests"), "default", reference_if(true, "Error"));
+    return json_pack("{s:{s:s}, s:o*, s:o*, s:o*, s:o*, s:o*}", "2XX", "description", "Success.",
+                     "401", reference_if(entry->needs_user, "Unauthorized"), "403",
+                     reference_if(route->requireFeatures || route->authorize.check ||
+                                      !sf_method_is_safe(route->method),
+                                  "Forbidden"),
+                     "422", reference_if(route->fields, "Invalid"), "429",
+                     reference_if(limited, "TooManyRequests"), "default",
+                     reference_if(true, "Error"));
 }
 
 /* An object with a member for each header or cookie that an authenticator reads. */

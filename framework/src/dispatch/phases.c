@@ -22,7 +22,7 @@ static sf_response *run_middleware(sf_request *req, sf_passage *passage)
         answer = (*each)->run(req);
     }
     req->in_shared_code = false;
-    passage->may_redraw = !answer && !passage->entry->needs_user;
+    passage->may_redraw = !answer && !passage->entry->needs_user && !req->route->authorize.check;
     return answer;
 }
 
@@ -115,8 +115,19 @@ static sf_response *require_user(sf_request *req, sf_passage *passage)
     if (!has_features(user, req->route))
         return sf_reply_error(req, 403, "missing_feature",
                               SF_MSG("You do not have permission to do this."));
-    passage->may_redraw = true;
+    passage->may_redraw = !req->route->authorize.check;
     return NULL;
+}
+
+static sf_response *authorize(sf_request *req, sf_passage *passage)
+{
+    const sf_authorizer *authorizer = &req->route->authorize;
+    if (!authorizer->check)
+        return NULL;
+    req->answer->personal = true;
+    sf_response *refusal = authorizer->check(req, authorizer->argument);
+    passage->may_redraw = !refusal;
+    return refusal;
 }
 
 static sf_response *read_input(sf_request *req, sf_passage *passage)
@@ -145,7 +156,7 @@ static sf_response *run_each(sf_passage *passage, phase *const *phases)
 sf_response *sf_phases_admit(sf_passage *passage)
 {
     static phase *const phases[] = {
-        check_origin, run_middleware, limit_address, require_user, limit_user, NULL,
+        check_origin, run_middleware, limit_address, require_user, limit_user, authorize, NULL,
     };
     return run_each(passage, phases);
 }

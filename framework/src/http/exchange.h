@@ -99,6 +99,7 @@ typedef struct sf_exchange {
     sf_incoming in;
     sf_outgoing out;
     sf_request *request; /* the responder's */
+    bool finish_blocks;  /* set by `run`; a body with a source may add hooks later still */
 } sf_exchange;
 
 /* A transport calls `admit`, `run` and `finish` once each, in that order. The first two may block.
@@ -119,7 +120,10 @@ typedef struct sf_responder {
      */
     void (*run)(sf_exchange *exchange);
 
-    /* Records how the response ended. The transport frees the arena afterwards. */
+    /*
+     * Records how the response ended, and may block in the app's hooks if `finish_blocks` is set.
+     * The transport frees the arena afterwards.
+     */
     void (*finish)(sf_exchange *exchange, sf_ending ending);
 
     void *context;

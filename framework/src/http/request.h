@@ -3,6 +3,7 @@
 #define SF_HTTP_REQUEST_H
 
 #include "http/exchange.h"
+#include "http/extras.h"
 #include "http/site.h"
 #include "input/input.h"
 
@@ -50,6 +51,7 @@ struct sf_request {
     /* The code that runs serves every route, so it may ask for fields that this one lacks. */
     bool in_shared_code;
 
+    sf_extras extras;
     sf_db *db;
     const sf_user *user;
     bool user_known;

@@ -157,6 +157,8 @@ static sf_ending send_response(transfer *self, sf_exchange *exchange)
     if (failed)
         exchange->out = sf_out_of_memory;
     sf_ending ending = failed ? write_out_of_memory(self) : write_small(self, &text);
+    if (exchange->finish_blocks)
+        sf_watch_wait(self->watch, SF_WAIT_NONE);
     self->options->responder.finish(exchange, ending);
     return ending;
 }

@@ -50,6 +50,8 @@ static sf_decision model_fixed(model *m, operation op, int64_t amount, int64_t n
         .allowed = op == REWARD || m->count<m->points + (op == CONSUME), .found = m->expires> now,
         .remaining = at_least_0(m->points - m->count),
         .waitMs = m->expires - now,
+        .limit = m->points,
+        .windowMs = m->window,
     };
 }
 
@@ -71,6 +73,8 @@ static sf_decision model_smooth(model *m, operation op, int64_t amount, int64_t 
         .found = m->debt > 0,
         .remaining = at_least_0(m->points - divide_up(m->debt, m->window)),
         .waitMs = wait,
+        .limit = m->points,
+        .windowMs = m->window,
     };
 }
 
@@ -86,9 +90,11 @@ static sf_decision perform(sf_limiter *limiter, const char *key, operation op, i
 
 static const char *describe(sf_arena *arena, sf_decision d)
 {
-    return sf_arena_printf(
-        arena, "status %d, allowed %d, found %d, remaining %" PRId64 ", wait %" PRId64 " ms",
-        d.status, d.allowed, d.found, d.remaining, d.waitMs);
+    return sf_arena_printf(arena,
+                           "status %d, allowed %d, found %d, remaining %" PRId64 ", wait %" PRId64
+                           " ms, limit %" PRId64 " in %" PRId64 " ms",
+                           d.status, d.allowed, d.found, d.remaining, d.waitMs, d.limit,
+                           d.windowMs);
 }
 
 static sf_limiter *begin(sf_trace *trace, sf_limit limit)

@@ -68,6 +68,7 @@ static void report(sf_metrics *metrics, void *state)
 
 const sf_module sf_auth_module = {
     .name = "auth",
+    .replaceable = true,
     .needs = (const sf_module *const[]){ &sf_mail_module, NULL },
     .routes = routes,
     .limits = sf_auth_limits,

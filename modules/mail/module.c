@@ -71,6 +71,7 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
 
 const sf_module sf_mail_module = {
     .name = "mail",
+    .replaceable = true,
     .files = sf_mail_files,
     .jobs =
         (const sf_job[]){ { .name = SF_MAIL_JOB, .every = "2s", .run = sf_mail_deliver }, { 0 } },

@@ -49,6 +49,11 @@ typedef struct sf_decision {
     int64_t waitMs;    /* fixed window: until the key expires; smooth: until the next call */
     sf_status status;  /* if not SF_OK, nothing was counted and `allowed` is false */
     int64_t refillMs; /* fixed window: as `waitMs`; smooth: until `remaining` grows, or 0 if full */
+
+    /* The limit in force, after any setting: `limit` points in `windowMs`. 0 with SF_INVALID. */
+    int64_t limit;
+    int64_t windowMs;
+    bool enforced; /* false if it is off or log-only, and for a client on the allowlist */
 } sf_decision;
 
 typedef struct sf_limit_options {

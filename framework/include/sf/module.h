@@ -81,6 +81,12 @@ typedef struct sf_module {
 
     /* Adds the module's figures to /metrics. */
     void (*metrics)(sf_metrics *metrics, void *state);
+
+    /*
+     * For a library, as every built-in module is: its routes, middleware names and commands give
+     * way to the app's own, so that it can gain more without stopping an app.
+     */
+    bool replaceable;
 } sf_module;
 
 /* Reports a figure that goes up and down. `name` and `help` follow Prometheus's rules. */

@@ -38,6 +38,7 @@ static sf_status start(const sf_task *task, void *state, sf_error *error)
 
 const sf_module sf_core_module = {
     .name = "steadfast",
+    .replaceable = true,
     .routes = (const sf_route *const[]){ &static_route, &readiness_route, NULL },
     .files = sf_core_files,
     .start = start,

@@ -84,12 +84,36 @@ static sf_status execute(sf_app *app, const sf_command *command, bool core, int 
                : sf_fail(error, SF_FAILED, "cannot write the output: %s", strerror(errno));
 }
 
+static bool takes_arguments(const invocation *call, const sf_command *command)
+{
+    int count = call->argc - words_matched(call, command);
+    return count >= command->minArgs && (command->maxArgs < 0 || count <= command->maxArgs);
+}
+
+static const sf_command *find_among(const invocation *call, bool replaceable)
+{
+    const sf_command *command = NULL;
+    for (const sf_module **module = call->modules; *module && !command; module++)
+        if ((*module)->replaceable == replaceable)
+            command = find_in((*module)->commands, call);
+    return command;
+}
+
+/* The app's command wins, unless it cannot take the arguments and they spell a longer built-in. */
+static const sf_command *find_command(const invocation *call)
+{
+    const sf_command *own = find_among(call, false);
+    const sf_command *built_in = call->argc ? find_in(sf_core_commands, call) : sf_core_commands;
+    if (!built_in)
+        built_in = find_among(call, true);
+    bool longer = own && built_in && words_matched(call, built_in) > words_matched(call, own);
+    return !own || (longer && !takes_arguments(call, own)) ? built_in : own;
+}
+
 static int run_command(const invocation *call, const sf_app_options *options)
 {
-    const sf_command *command = call->argc ? find_in(sf_core_commands, call) : sf_core_commands;
-    bool core = command != NULL;
-    for (const sf_module **module = call->modules; *module && !command; module++)
-        command = find_in((*module)->commands, call);
+    const sf_command *command = find_command(call);
+    bool core = !call->argc || command == find_in(sf_core_commands, call);
     if (!command) {
         fprintf(stderr, "%s: \"%s%s%s\" is not a command.\n\n", call->program, call->argv[0],
                 call->argc > 1 ? " " : "", call->argc > 1 ? call->argv[1] : "");
@@ -99,7 +123,7 @@ static int run_command(const invocation *call, const sf_app_options *options)
 
     int words = words_matched(call, command);
     int count = call->argc - words;
-    if (count < command->minArgs || (command->maxArgs >= 0 && count > command->maxArgs)) {
+    if (!takes_arguments(call, command)) {
         fprintf(stderr, "Usage: %s %s %s\n", call->program, command->name,
                 command->usage ? command->usage : "");
         return EXIT_USAGE;

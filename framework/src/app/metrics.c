@@ -89,5 +89,6 @@ static const sf_route metrics_route = {
 
 const sf_module sf_metrics_module = {
     .name = "steadfast-metrics",
+    .replaceable = true,
     .routes = (const sf_route *const[]){ &metrics_route, NULL },
 };

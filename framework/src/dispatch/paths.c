@@ -92,6 +92,18 @@ sf_status sf_paths_add(sf_paths *paths, sf_arena *arena, sf_entry *entry, sf_err
     return SF_OK;
 }
 
+bool sf_paths_alike(const char *a, const char *b)
+{
+    sf_span first = sf_span_of(a), second = sf_span_of(b);
+    while (first.data && second.data) {
+        sf_span one = sf_span_cut(&first, '/'), other = sf_span_cut(&second, '/');
+        bool named = *one.data == ':' || *one.data == '*';
+        if (named ? *one.data != *other.data : !sf_span_equal(one, other))
+            return false;
+    }
+    return !first.data && !second.data;
+}
+
 static const sf_entry *entry_at(const sf_paths *node, size_t method)
 {
     return !node->entries[method] && method == HEAD ? node->entries[GET] : node->entries[method];

@@ -22,6 +22,9 @@ typedef struct sf_paths {
  */
 sf_status sf_paths_add(sf_paths *paths, sf_arena *arena, sf_entry *entry, sf_error *error);
 
+/* Whether two patterns match the same paths, whatever their parameters are named. */
+bool sf_paths_alike(const char *a, const char *b);
+
 /* Returns the entry, with its `parameters` filled in, or NULL. HEAD falls back to GET. */
 const sf_entry *sf_paths_match(const sf_paths *paths, const char *method, const char *path,
                                sf_parameters *parameters);

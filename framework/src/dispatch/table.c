@@ -7,48 +7,73 @@ static void add_middleware(sf_buffer *list, const sf_middleware *middleware)
     sf_buffer_add(list, &middleware, sizeof middleware);
 }
 
-/* All modules' middleware, ending in NULL. */
-static sf_status gather_middleware(sf_buffer *all, const sf_site *site, sf_error *error)
+/* Checks what the rest needs in order to look a route or middleware up, and to name it. */
+static sf_status check_module(const sf_module *module, sf_error *error)
 {
-    for (const sf_module **module = site->modules; *module; module++) {
-        for (const sf_middleware *const *each = (*module)->middleware; each && *each; each++) {
-            if (!(*each)->name || !(*each)->run)
-                return sf_fail(error, SF_INVALID,
-                               "module %s: middleware needs a name and a function",
-                               (*module)->name);
-            add_middleware(all, *each);
-        }
-    }
-    add_middleware(all, NULL);
-    return sf_arena_failed(all->arena) ? sf_no_memory(error) : SF_OK;
-}
-
-static sf_status add_named(sf_buffer *chain, const sf_middleware **all, const char *name,
-                           sf_error *error)
-{
-    size_t matches = 0;
-    for (; *all; all++) {
-        if (strcmp((*all)->name, name) != 0)
-            continue;
-        matches++;
-        if (!(*all)->global)
-            add_middleware(chain, *all);
-    }
-    if (matches != 1)
-        return sf_fail(error, SF_INVALID, "%s middleware is named \"%s\"",
-                       matches ? "more than one" : "no", name);
+    for (const sf_middleware *const *each = module->middleware; each && *each; each++)
+        if (!(*each)->name || !(*each)->run)
+            return sf_fail(error, SF_INVALID, "module %s: middleware needs a name and a function",
+                           module->name);
+    for (const sf_route *const *route = module->routes; route && *route; route++)
+        if (!(*route)->method || !(*route)->path || !(*route)->file)
+            return sf_fail(error, SF_INVALID,
+                           "module %s: route %td does not start with SF_GET, SF_POST or their kin",
+                           module->name, route - module->routes + 1);
     return SF_OK;
 }
 
-static sf_status bind_middleware(sf_entry *entry, sf_arena *arena, const sf_middleware **all,
-                                 sf_error *error)
+/* Counts the module's middleware of this name, and leaves the last in `found`. */
+static size_t find_named(const sf_module *module, const char *name, const sf_middleware **found)
+{
+    size_t matches = 0;
+    for (const sf_middleware *const *each = module->middleware; each && *each; each++) {
+        if (strcmp((*each)->name, name) == 0) {
+            *found = *each;
+            matches++;
+        }
+    }
+    return matches;
+}
+
+static size_t find_among(const sf_site *site, bool replaceable, const char *name,
+                         const sf_middleware **found)
+{
+    size_t matches = 0;
+    for (const sf_module **module = site->modules; *module; module++)
+        if ((*module)->replaceable == replaceable)
+            matches += find_named(*module, name, found);
+    return matches;
+}
+
+/* A library's route never gets the app's middleware in place of a library's guard, nor the reverse.
+ */
+static sf_status add_named(sf_buffer *chain, const sf_site *site, const sf_module *owner,
+                           const char *name, sf_error *error)
+{
+    const sf_middleware *found = NULL;
+    size_t matches = owner->replaceable ? find_named(owner, name, &found) : 0;
+    if (!matches)
+        matches = find_among(site, owner->replaceable, name, &found);
+    if (!matches)
+        matches = find_among(site, !owner->replaceable, name, &found);
+    if (matches != 1)
+        return sf_fail(error, SF_INVALID, "%s middleware is named \"%s\"",
+                       matches ? "more than one" : "no", name);
+    if (!found->global)
+        add_middleware(chain, found);
+    return SF_OK;
+}
+
+static sf_status bind_middleware(sf_entry *entry, sf_arena *arena, const sf_site *site,
+                                 const sf_module *owner, sf_error *error)
 {
     sf_buffer chain = { .arena = arena };
-    for (const sf_middleware **each = all; *each; each++)
-        if ((*each)->global)
-            add_middleware(&chain, *each);
+    for (const sf_module **module = site->modules; *module; module++)
+        for (const sf_middleware *const *each = (*module)->middleware; each && *each; each++)
+            if ((*each)->global)
+                add_middleware(&chain, *each);
     for (const char *const *name = entry->route->middleware; name && *name; name++)
-        SF_TRY(add_named(&chain, all, *name, error));
+        SF_TRY(add_named(&chain, site, owner, *name, error));
     add_middleware(&chain, NULL);
     entry->middleware = (void *)chain.data;
     return sf_arena_failed(arena) ? sf_no_memory(error) : SF_OK;
@@ -79,7 +104,7 @@ static sf_status check_flags(const sf_entry *entry, const sf_site *site, sf_erro
 }
 
 static sf_status add_entry(sf_table *table, sf_arena *arena, const sf_site *site,
-                           const sf_route *route, const sf_middleware **middleware, sf_error *error)
+                           const sf_module *owner, const sf_route *route, sf_error *error)
 {
     sf_entry *entry = &table->entries[table->count];
     *entry = (sf_entry){
@@ -89,7 +114,7 @@ static sf_status add_entry(sf_table *table, sf_arena *arena, const sf_site *site
     };
     SF_TRY(check_flags(entry, site, error));
     SF_TRY(sf_paths_add(&table->paths, arena, entry, error));
-    SF_TRY(bind_middleware(entry, arena, middleware, error));
+    SF_TRY(bind_middleware(entry, arena, site, owner, error));
     SF_TRY(sf_entry_check_fields(entry, error));
     return sf_entry_bind_limits(entry, arena, site, error);
 }
@@ -127,24 +152,34 @@ static size_t count_routes(const sf_site *site)
     return count;
 }
 
+/* A library's route gives way to the app's, and to that of a library that is loaded later. */
+static bool is_replaced(const sf_site *site, const sf_module **owner, const sf_route *route)
+{
+    for (const sf_module **module = site->modules; *module && (*owner)->replaceable; module++) {
+        if ((*module)->replaceable && module <= owner)
+            continue;
+        for (const sf_route *const *other = (*module)->routes; other && *other; other++)
+            if (strcmp((*other)->method, route->method) == 0 &&
+                sf_paths_alike((*other)->path, route->path))
+                return true;
+    }
+    return false;
+}
+
 sf_status sf_table_build(sf_table *table, sf_arena *arena, const sf_site *site, sf_error *error)
 {
-    sf_buffer middleware = { .arena = arena };
     sf_error cause;
     *table = (sf_table){ .entries = sf_arena_alloc(arena, count_routes(site) * sizeof(sf_entry)) };
-    SF_TRY(gather_middleware(&middleware, site, error));
+    if (!table->entries)
+        return sf_no_memory(error);
+    for (const sf_module **module = site->modules; *module; module++)
+        SF_TRY(check_module(*module, error));
 
-    for (const sf_module **module = site->modules; *module; module++) {
-        for (const sf_route *const *route = (*module)->routes; route && *route; route++) {
-            if (!(*route)->method || !(*route)->path || !(*route)->file)
-                return sf_fail(
-                    error, SF_INVALID,
-                    "module %s: route %td does not start with SF_GET, SF_POST or their kin",
-                    (*module)->name, route - (*module)->routes + 1);
-            if (add_entry(table, arena, site, *route, (void *)middleware.data, &cause) != SF_OK)
+    for (const sf_module **module = site->modules; *module; module++)
+        for (const sf_route *const *route = (*module)->routes; route && *route; route++)
+            if (!is_replaced(site, module, *route) &&
+                add_entry(table, arena, site, *module, *route, &cause) != SF_OK)
                 return fail_at(*route, &cause, error);
-        }
-    }
     for (size_t i = 0; i < table->count; i++)
         if (check_enforced(&table->entries[i], site, &cause) != SF_OK)
             return fail_at(table->entries[i].route, &cause, error);

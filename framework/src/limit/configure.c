@@ -20,9 +20,9 @@ static setting_name name_after(const char *prefix)
 {
     setting_name name = { "RATE_LIMIT_", strlen("RATE_LIMIT_") };
     for (; *prefix; prefix++)
-        name.text[name.stem++] = (char)(*prefix >= 'a'   ? *prefix - 'a' + 'A'
-                                        : *prefix == '-' ? '_'
-                                                         : *prefix);
+        name.text[name.stem++] = (char)(*prefix >= 'a'          ? *prefix - 'a' + 'A'
+                                        : strchr("-.", *prefix) ? '_'
+                                                                : *prefix);
     name.text[name.stem++] = '_';
     return name;
 }

@@ -63,13 +63,22 @@ static void run(sf_limiter *limiter, const char *key, sf_step *step)
         note_overflow(limiter);
 }
 
+static sf_decision with_limit(sf_decision decision, const sf_policy *policy)
+{
+    decision.limit = policy->points;
+    decision.windowMs = policy->window_ms;
+    decision.enforced = policy->enabled && !policy->log_only;
+    return decision;
+}
+
 static sf_decision decide(sf_limiter *limiter, const char *key, sf_operation operation,
                           int64_t amount)
 {
     if (!limiter || !key || amount < 0)
         return (sf_decision){ .status = SF_INVALID };
     if (!limiter->policy.enabled)
-        return (sf_decision){ .allowed = true, .remaining = limiter->policy.points };
+        return with_limit((sf_decision){ .allowed = true, .remaining = limiter->policy.points },
+                          &limiter->policy);
 
     sf_step step = { .policy = &limiter->policy, .operation = operation, .amount = amount };
     run(limiter, key, &step);
@@ -82,7 +91,7 @@ static sf_decision decide(sf_limiter *limiter, const char *key, sf_operation ope
             log_refusal(limiter);
         step.decision.allowed = true;
     }
-    return step.decision;
+    return with_limit(step.decision, &limiter->policy);
 }
 
 sf_decision sf_limiter_consume(sf_limiter *limiter, const char *key)

@@ -9,7 +9,9 @@ static sf_status check_prefix(const char *prefix, sf_error *error)
 {
     if (!prefix || !*prefix)
         return sf_fail(error, SF_INVALID, "the limit needs a keyPrefix");
-    size_t size = strspn(prefix, "abcdefghijklmnopqrstuvwxyz0123456789-");
+    /* No app's prefix has a dot, so "sf." keeps those of built-in modules apart. */
+    size_t start = strncmp(prefix, "sf.", 3) == 0 && prefix[3] ? 3 : 0;
+    size_t size = start + strspn(prefix + start, "abcdefghijklmnopqrstuvwxyz0123456789-");
     if (prefix[size] || size > SF_PREFIX_MAX)
         return sf_fail(error, SF_INVALID,
                        "the keyPrefix \"%.80s\" must be at most %d of a-z, 0-9 and \"-\"", prefix,

@@ -33,6 +33,7 @@ static const sf_route *const routes[] = {
 
 const sf_module sf_auth_pages_module = {
     .name = "auth-pages",
+    .replaceable = true,
     .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
     .routes = routes,
     .files = sf_auth_page_files,

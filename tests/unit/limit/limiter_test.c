@@ -22,6 +22,7 @@ static void an_invalid_limit_says_what_it_lacks(void **state)
         { { .limit = 5, .window = "1m", .blockDuration = 1, .keyPrefix = "a" }, "mixes" },
         { { .limit = 1000000000, .window = "10y", .keyPrefix = "a" }, "too large" },
         { { .limit = 5, .window = "1m" }, "needs a keyPrefix" },
+        { { .limit = 5, .window = "1m", .keyPrefix = "a.b" }, "a-z, 0-9" },
         { { .limit = 5, .window = "1m", .keyPrefix = "a:b" }, "a-z, 0-9" },
         { { .limit = 5, .window = "1m", .keyPrefix = scratch_repeat("a", 201) }, "at most 200" },
         { { .limit = 5, .window = "1m", .keyPrefix = "a", .onStoreError = 9 }, "onStoreError" },
@@ -153,11 +154,31 @@ static void the_refill_time_is_exactly_when_more_remains(void **state)
     }
 }
 
+static void a_decision_tells_the_limit_in_force(void **state)
+{
+    const char *const extras[] = { "RATE_LIMIT_STRATEGY=memory", "RATE_LIMIT_STRATEGY=sqlite",
+                                   "RATE_LIMIT_SF_QUOTA_ENABLED=false", "RATE_LIMIT_ENABLED=false",
+                                   "RATE_LIMIT_SF_QUOTA_LOG_ONLY=true" };
+    for (size_t i = 0; i < COUNT(extras); i++) {
+        test_limits *limits = limits_start(
+            SF_NAMES("RATE_LIMIT_SF_QUOTA_POINTS=70", "RATE_LIMIT_SF_QUOTA_DURATION=2h", extras[i]),
+            NULL);
+        sf_limiter *overridden =
+            limits_make(limits, (sf_limit){ .points = 5, .duration = 60, .keyPrefix = "sf.quota" });
+        sf_decision decision = sf_limiter_get(overridden, "key");
+        assert_int_equal(decision.limit, 70);
+        assert_int_equal(decision.remaining, 70);
+        assert_int_equal(decision.windowMs, 7200000);
+        assert_int_equal(decision.enforced, i < 2);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_invalid_limit_says_what_it_lacks),
         cmocka_unit_test(a_prefix_has_one_limiter_and_a_count_of_its_own),
+        cmocka_unit_test(a_decision_tells_the_limit_in_force),
         cmocka_unit_test(bad_arguments_count_nothing),
         cmocka_unit_test(huge_amounts_saturate),
         cmocka_unit_test(the_environment_overrides_either_algorithm),

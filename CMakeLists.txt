@@ -45,6 +45,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_subdirectory(framework)
+add_subdirectory(modules/queue)
 add_subdirectory(modules/mail)
 add_subdirectory(modules/auth)
 if(PROJECT_IS_TOP_LEVEL)

@@ -9,6 +9,7 @@ LIBRARIES = {
     "framework": "framework",
     "modules/auth": "auth",
     "modules/mail": "mail",
+    "modules/queue": "queue",
     "framework/testing": "testing",
 }
 COMMENT = r"/\*(?:[^*]|\*(?!/))*\*/"

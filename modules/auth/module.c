@@ -48,7 +48,6 @@ static const sf_command commands[] = {
 /* clang-format on */
 
 static const sf_job jobs[] = {
-    { .name = SF_AUTH_LINKS_JOB, .every = "500ms", .run = sf_auth_send_links },
     { .name = SF_AUTH_USES_JOB, .every = "10s", .run = sf_auth_store_uses },
     { .name = SF_AUTH_SWEEP_JOB, .every = "10m", .run = sf_auth_sweep },
     { 0 },
@@ -74,6 +73,7 @@ const sf_module sf_auth_module = {
     .limits = sf_auth_limits,
     .commands = commands,
     .jobs = jobs,
+    .queue = SF_QUEUE(&sf_auth_link_job),
     .files = sf_auth_files,
     .authenticate = sf_auth_authenticate,
     .authHeader = "Authorization",

@@ -3,8 +3,7 @@
 #define SF_MAIL_MAILER_H
 
 #include <sf/mail.h>
-
-#define SF_MAIL_JOB "mail"
+#include <sf/queue.h>
 
 typedef struct sf_smtp sf_smtp;
 
@@ -18,7 +17,7 @@ typedef struct sf_mailer {
 /* A message on its way out. */
 typedef struct sf_letter {
     sf_mail mail;
-    int64_t number; /* its id in the outbox */
+    int64_t number; /* its id in the queue */
     int64_t queued_at;
     const char *token; /* makes its Message-ID, which is the same in every attempt */
 } sf_letter;
@@ -35,16 +34,11 @@ typedef struct sf_mail_attempt {
     const sf_task *task;
     const sf_mailer *mailer;
     sf_letter letter;
-    int64_t count;    /* 1 for the first */
-    int64_t lease_at; /* when the claim on the letter was last renewed */
-    sf_error cause;   /* of any outcome but SF_MAIL_SENT */
-
-    /* A slow transport calls this every second or so. False means give up now. */
-    bool (*keep_trying)(struct sf_mail_attempt *attempt);
+    const sf_attempt *job; /* a slow transport asks every second or so whether it is cancelled */
+    sf_error cause;        /* of any outcome but SF_MAIL_SENT */
 } sf_mail_attempt;
 
-/* The job: tries the messages that are due. */
-sf_status sf_mail_deliver(const sf_task *task, sf_error *error);
+extern const sf_queue_job sf_mail_job;
 
 /* Checks the mail, and makes the encrypted text that a queue keeps. */
 sf_status sf_mail_seal(sf_app *app, sf_arena *arena, const sf_mail *mail, const char **sealed,

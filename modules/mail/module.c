@@ -73,8 +73,7 @@ const sf_module sf_mail_module = {
     .name = "mail",
     .replaceable = true,
     .files = sf_mail_files,
-    .jobs =
-        (const sf_job[]){ { .name = SF_MAIL_JOB, .every = "2s", .run = sf_mail_deliver }, { 0 } },
+    .queue = SF_QUEUE(&sf_mail_job),
     .stateSize = sizeof(sf_mailer),
     .configure = configure,
 };

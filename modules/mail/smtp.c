@@ -170,7 +170,7 @@ static int on_progress(void *data, curl_off_t a, curl_off_t b, curl_off_t c, cur
     conversation *talk = data;
     if (talk->accepted_at && time(NULL) - talk->accepted_at > FAREWELL_SECONDS)
         return 1;
-    return !talk->attempt->keep_trying(talk->attempt);
+    return sf_attempt_cancelled(talk->attempt->job);
 }
 
 static CURLcode converse(CURL *curl, conversation *talk, const sf_mailer *mailer,

@@ -151,7 +151,7 @@ static void a_reset_is_mailed_and_confirmed_whole_or_not_at_all(void **state)
 {
     start_sample();
     fail_each_allocation("/api/reset", "", "email=" ADA, 200);
-    stored("DELETE FROM auth_link_requests");
+    stored("DELETE FROM sf_queue_jobs");
     for (long nth = 1, more = true; more; nth++) {
         sf_error error;
         sf_assert_status(sf_test_post(stranger(), "/api/reset", "email=" ADA), 200);

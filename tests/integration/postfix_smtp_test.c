@@ -73,7 +73,7 @@ static size_t deliver(const char *to, const char *subject)
 {
     queue((sf_mail){ .to = to, .subject = subject });
     sf_test_run_jobs(site);
-    return sf_rows_count(sf_db_query(sf_test_task(site)->db, "SELECT 1 FROM mail_outbox"));
+    return sf_rows_count(sf_db_query(sf_test_task(site)->db, "SELECT 1 FROM sf_queue_jobs"));
 }
 
 static const char *await_in(const char *file, const char *part)

@@ -48,6 +48,9 @@ sf_arena *sf_app_arena(const sf_app *app);
 /* The limiter service, in which route limits count too. */
 sf_limit_service *sf_app_limits(const sf_app *app);
 
+/* The app's modules in loading order, ending in NULL. */
+const sf_module *const *sf_app_modules(const sf_app *app);
+
 /* A module's state, or NULL if the app has no such module. The module does its own locking. */
 void *sf_app_state(const sf_app *app, const sf_module *module);
 
@@ -59,6 +62,18 @@ int64_t sf_app_now(const sf_app *app);
  * no job has is a mistake.
  */
 void sf_app_wake(sf_app *app, const char *job);
+
+/*
+ * Calls `run` on this thread, which may be a module's own, with a new task that is released when it
+ * returns. The result is `run`'s, unless memory, the database or a mistake failed the task. `name`
+ * is for messages and crash reports.
+ */
+sf_status sf_app_run_task(sf_app *app, const char *name,
+                          sf_status (*run)(const sf_task *task, void *data, sf_error *error),
+                          void *data, sf_error *error);
+
+/* Whether jobs have threads, as in the server. In a command and in the test kit they have none. */
+bool sf_app_serving(const sf_app *app);
 
 /* Whether the app is shutting down. A long job should look between its steps. */
 bool sf_app_stopping(const sf_app *app);

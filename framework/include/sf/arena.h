@@ -32,6 +32,13 @@ void *sf_arena_defer(sf_arena *arena, void (*release)(void *thing), void *thing)
 /* Whether any allocation has failed. */
 bool sf_arena_failed(const sf_arena *arena);
 
+/*
+ * Reports a mistake in the code that called a module. The arena's request logs it with its route's
+ * file and line and ends in a 500, or its task fails with it, and their database handle stores
+ * nothing more. An arena that belongs to neither is marked as failed.
+ */
+SF_PRINTF(2) void sf_mistake(sf_arena *arena, const char *format, ...);
+
 /* Text that grows in an arena. Start with `sf_buffer buffer = { .arena = arena };`. */
 typedef struct sf_buffer {
     sf_arena *arena;

@@ -93,6 +93,9 @@ void sf_db_rollback(sf_db *db);
  */
 void sf_db_after_commit(sf_db *db, void (*call)(void *data), void *data);
 
+/* The arena that the handle lives in. NULL if there was no memory for the handle. */
+sf_arena *sf_db_arena(const sf_db *db);
+
 /* Returns the failure that stuck to the handle, or SF_OK. */
 sf_status sf_db_status(const sf_db *db, sf_error *error);
 

@@ -44,6 +44,12 @@ typedef struct sf_job {
     sf_status (*run)(const sf_task *task, sf_error *error); /* a failure is logged */
 } sf_job;
 
+/* Jobs for the durable queue, and the module that runs them. SF_QUEUE in sf/queue.h fills it. */
+typedef struct sf_queue_list {
+    const struct sf_module *runner; /* loaded as if it were in `needs` */
+    const struct sf_queue_job *const *jobs;
+} sf_queue_list;
+
 /* Every list may be NULL, and ends with NULL or, if it holds structs, with `{ 0 }`. */
 typedef struct sf_module {
     const char *name;                     /* its migrations are recorded under this name */
@@ -87,6 +93,8 @@ typedef struct sf_module {
      * way to the app's own, so that it can gain more without stopping an app.
      */
     bool replaceable;
+
+    sf_queue_list queue;
 } sf_module;
 
 /* Reports a figure that goes up and down. `name` and `help` follow Prometheus's rules. */

@@ -1,7 +1,5 @@
 #include "app/app.h"
 
-#include "base/crash.h"
-
 #include <pthread.h>
 #include <time.h>
 
@@ -21,6 +19,7 @@ struct sf_jobs {
     pthread_mutex_t lock; /* guards `woken` and `stopped` */
     pthread_cond_t changed;
     bool stopped;
+    atomic_bool started;
 };
 
 static sf_status add(sf_jobs *jobs, const sf_job *job, sf_error *error)
@@ -58,12 +57,14 @@ sf_jobs *sf_jobs_new(sf_app *app, sf_error *error)
     return jobs;
 }
 
-static sf_status run(const runner *each, sf_error *error)
+static sf_status call(const sf_task *task, void *each, sf_error *error)
 {
-    sf_task task;
-    SF_TRY(sf_task_begin(&task, each->jobs->app, "job", each->job->name, error));
-    sf_fail(error, SF_FAILED, "it gave no reason");
-    return sf_task_end(&task, each->job->run(&task, error), error);
+    return ((runner *)each)->job->run(task, error);
+}
+
+static sf_status run(runner *each, sf_error *error)
+{
+    return sf_app_run_task(each->jobs->app, each->job->name, call, each, error);
 }
 
 /* Returns false once the jobs have been stopped. */
@@ -89,7 +90,6 @@ static void *run_periodically(void *data)
 {
     runner *each = data;
     sf_error error, last = { 0 };
-    sf_crash_report_add_thread();
     do {
         /* A frequent job would fill the log during an outage, so a repeat is left out. */
         if (run(each, &error) == SF_OK)
@@ -102,8 +102,14 @@ static void *run_periodically(void *data)
     return NULL;
 }
 
+bool sf_jobs_started(const sf_jobs *jobs)
+{
+    return jobs->started;
+}
+
 sf_status sf_jobs_start(sf_jobs *jobs, sf_error *error)
 {
+    jobs->started = true;
     for (runner *each = jobs->runners; each; each = each->next) {
         int failure = pthread_create(&each->thread, NULL, run_periodically, each);
         if (failure)

@@ -11,6 +11,8 @@ sf_jobs *sf_jobs_new(sf_app *app, sf_error *error);
 
 sf_status sf_jobs_start(sf_jobs *jobs, sf_error *error);
 
+bool sf_jobs_started(const sf_jobs *jobs);
+
 /* Waits for the jobs that are running. Takes NULL, and jobs that never started. */
 void sf_jobs_stop(sf_jobs *jobs);
 

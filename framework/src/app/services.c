@@ -39,6 +39,11 @@ sf_limit_service *sf_app_limits(const sf_app *app)
     return app->site.limits;
 }
 
+const sf_module *const *sf_app_modules(const sf_app *app)
+{
+    return app->site.modules;
+}
+
 void *sf_app_state(const sf_app *app, const sf_module *module)
 {
     for (size_t i = 0; app->site.modules[i]; i++)
@@ -62,6 +67,11 @@ void sf_app_wake(sf_app *app, const char *job)
         sf_strict_mistake(scope->arena, "no job is named \"%s\"", job);
     else
         sf_app_log(app, SF_LOG_ERROR, "no job is named \"%s\"", job);
+}
+
+bool sf_app_serving(const sf_app *app)
+{
+    return app->jobs && sf_jobs_started(app->jobs);
 }
 
 bool sf_app_stopping(const sf_app *app)

@@ -1,5 +1,7 @@
 #include "app/app.h"
 
+#include "base/crash.h"
+
 typedef struct task_scope {
     sf_scope scope;
     sf_scope *outer; /* the `serve` command starts the modules from within its own task */
@@ -34,4 +36,17 @@ sf_status sf_task_end(sf_task *task, sf_status status, sf_error *error)
     sf_scope_enter(((task_scope *)sf_arena_scope(task->arena))->outer);
     sf_arena_free(task->arena);
     return status;
+}
+
+sf_status sf_app_run_task(sf_app *app, const char *name,
+                          sf_status (*run)(const sf_task *task, void *data, sf_error *error),
+                          void *data, sf_error *error)
+{
+    sf_task task;
+    sf_error unread;
+    error = error ? error : &unread;
+    sf_crash_report_add_thread();
+    SF_TRY(sf_task_begin(&task, app, "job", name, error));
+    sf_fail(error, SF_FAILED, "it gave no reason");
+    return sf_task_end(&task, run(&task, data, error), error);
 }

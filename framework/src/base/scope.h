@@ -48,11 +48,7 @@ const char *sf_scope_id(const sf_scope *scope, char text[SF_SCOPE_ID_SIZE]);
 /* Logs a line with the request's id, if the scope has one. */
 void sf_scope_vlog(sf_scope *scope, sf_log_level level, const char *format, va_list args);
 
-/*
- * Fails the arena's scope. A request logs the message with its route's file and line and ends in a
- * 500, and a task returns it. An arena that has no scope is marked as failed.
- */
-SF_PRINTF(2) void sf_mistake(sf_arena *arena, const char *format, ...);
+/* What sf_mistake does: it fails the arena's scope. */
 void sf_vmistake(sf_arena *arena, const char *format, va_list args);
 
 /*

@@ -153,6 +153,11 @@ void sf_db_begin(sf_db *db)
     sound(db);
 }
 
+sf_arena *sf_db_arena(const sf_db *db)
+{
+    return db->arena;
+}
+
 bool sf_db_in_transaction(const sf_db *db)
 {
     return db->transaction;

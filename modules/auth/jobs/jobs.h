@@ -4,7 +4,8 @@
 
 #include "flows.h"
 
-#define SF_AUTH_LINKS_JOB "auth-links"
+#include <sf/queue.h>
+
 #define SF_AUTH_SWEEP_JOB "auth-sweep"
 
 /*
@@ -15,10 +16,10 @@ SF_MUST_USE sf_response *sf_auth_link_request(sf_request *req, sf_auth_purpose p
                                               const sf_limit *per_recipient, const char *next);
 
 /*
- * Turns queued requests into mail. It runs on a tick and no request wakes it, since its work for a
+ * Turns a queued request into mail. It runs on a tick and no request wakes it, since its work for a
  * real account would slow the very next request.
  */
-sf_status sf_auth_send_links(const sf_task *task, sf_error *error);
+extern const sf_queue_job sf_auth_link_job;
 
 /* Deletes expired rows. */
 sf_status sf_auth_sweep(const sf_task *task, sf_error *error);

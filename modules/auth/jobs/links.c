@@ -1,14 +1,14 @@
 #include "jobs/jobs.h"
 
 #include "audit.h"
-#include "links.sql.h"
 #include "throttle.h"
 #include "tokens.h"
 
 #include <sf/mail.h>
 #include <string.h>
 
-enum { BATCH = 50 };
+/* Someone is waiting for this mail, so it goes ahead of any backlog. */
+enum { MAIL_PRIORITY = 10 };
 
 /* Sign-up mails any address, and all those that differ in a "+tag" reach one person. */
 static const char *mailbox_of(sf_arena *arena, const char *email)
@@ -27,9 +27,10 @@ sf_response *sf_auth_link_request(sf_request *req, sf_auth_purpose purpose,
     if (!sf_auth_spend_silently(req, per_recipient, key))
         return NULL;
 
-    sf_rows *queued = sf_db_query(task.db, SQL_ADD_LINK_REQUEST, (int)purpose, email,
-                                  sf_request_language(req), sf_request_client(req), next);
-    if (!sf_rows_changed(queued)) {
+    if (sf_queue_add(task.app, task.db, &sf_auth_link_job,
+                     SF_JSON("purpose", (int)purpose, "email", email, "language",
+                             sf_request_language(req), "address", sf_request_client(req), "next",
+                             next)) != SF_OK) {
         sf_auth_refund(req, per_recipient, key);
         return sf_reply_unavailable(req);
     }
@@ -56,16 +57,22 @@ static sf_status send_mail(const sf_task *task, const char *template, sf_mail ma
     return sf_mail_send(task->app, task->db, &mail, error);
 }
 
-static sf_status answer(const sf_task *task, const sf_rows *requests, size_t row, sf_error *error)
+static const char *text_of(const json_t *request, const char *name)
+{
+    return json_string_value(json_object_get(request, name));
+}
+
+static sf_status answer(const sf_task *task, const json_t *request, sf_error *error)
 {
     sf_mail mail = {
-        .to = sf_rows_text(requests, row, "email"),
-        .language = sf_rows_text(requests, row, "language"),
+        .to = text_of(request, "email"),
+        .language = text_of(request, "language"),
         .expiresAt = sf_app_now(task->app) + SF_AUTH_LINK_LIFETIME,
+        .priority = MAIL_PRIORITY,
     };
     sf_auth_user user = sf_auth_user_find(task->db, task->arena, mail.to);
-    sf_auth_journey journey = { mail.language, sf_rows_text(requests, row, "next_path") };
-    bool signup = sf_rows_int(requests, row, "purpose") == SF_AUTH_SIGNUP;
+    sf_auth_journey journey = { mail.language, text_of(request, "next") };
+    bool signup = json_integer_value(json_object_get(request, "purpose")) == SF_AUTH_SIGNUP;
 
     if (signup && !user.id)
         return send_mail(task, "mail/signup.txt", mail,
@@ -78,30 +85,28 @@ static sf_status answer(const sf_task *task, const sf_rows *requests, size_t row
         return send_mail(task, "mail/signup-taken.txt", mail,
                          sf_auth_link_issue(task, SF_AUTH_HINT, &user, journey), error);
     }
-    sf_auth_audit_task(task, "reset-asked", user.email, sf_rows_text(requests, row, "address"),
-                       NULL);
+    sf_auth_audit_task(task, "reset-asked", user.email, text_of(request, "address"), NULL);
     return send_mail(task, "mail/reset.txt", mail,
                      sf_auth_link_issue(task, SF_AUTH_RESET, &user, journey), error);
 }
 
-sf_status sf_auth_send_links(const sf_task *task, sf_error *error)
+static sf_status send_link(const sf_task *task, const sf_attempt *attempt, sf_error *error)
 {
-    if (!sf_rows_count(sf_db_query(task->db, SQL_ANY_LINK_REQUEST)))
-        return sf_db_status(task->db, error);
-
-    /* A request leaves its queue in the transaction that puts its mail in the outbox. */
-    sf_db_begin(task->db);
-    sf_rows *requests = sf_db_query(task->db, SQL_TAKE_LINK_REQUESTS, BATCH);
-    for (size_t row = 0; row < sf_rows_count(requests); row++) {
-        sf_error cause;
-        sf_status status = answer(task, requests, row, &cause);
-        /* What can never be sent must not hold up the requests behind it. */
-        if (status == SF_INVALID)
-            sf_app_log(task->app, SF_LOG_ERROR, "a link was not mailed: %s", cause.message);
-        else if (status != SF_OK)
-            return sf_fail(error, status, "%s", cause.message);
-    }
-    if (sf_db_commit(task->db) == SF_OK && sf_rows_count(requests) == BATCH)
-        sf_app_wake(task->app, SF_AUTH_LINKS_JOB);
-    return sf_db_status(task->db, error);
+    sf_status status = answer(task, attempt->payload, error);
+    if (status != SF_INVALID || sf_db_status(task->db, NULL) != SF_OK)
+        return status;
+    /* Trying again would not help, as when the mail's template is at fault. */
+    sf_app_log(task->app, SF_LOG_ERROR, "a link was not mailed: %s", error->message);
+    return SF_OK;
 }
+
+const sf_queue_job sf_auth_link_job = {
+    .name = "sf-auth-link",
+    .run = send_link,
+    .attempts = -1,
+    .firstRetry = "1s",
+    .longestRetry = "15s",
+    .workers = 1,
+    .transaction = true,
+    .polled = true,
+};

@@ -1,6 +1,6 @@
 #include "support/site.h"
 
-#include <sf/mail.h>
+#include "mail/mailer.h"
 
 static const sf_module mailing = { .needs = (const sf_module *const[]){ &sf_mail_module, NULL } };
 
@@ -20,12 +20,12 @@ static void a_mail_is_sealed_until_it_is_dropped_as_plain_text(void **state)
     assert_int_equal(send_mail(greeting), SF_OK);
     sf_db *db = sf_test_task(site)->db;
     assert_null(strstr(
-        sf_rows_text(sf_db_query(db, "SELECT message FROM mail_outbox"), 0, "message"), "Hello"));
+        sf_rows_text(sf_db_query(db, "SELECT payload FROM sf_queue_jobs"), 0, "payload"), "Hello"));
 
     const char *mail = sf_test_take_mail(site);
     assert_has(mail, "\r\nFrom: The Shop <shop@example.com>\r\nTo: " ADA "\r\nSubject: Hello\r\n");
     assert_has(mail, "charset=utf-8\r\nContent-Transfer-Encoding: 8bit\r\n\r\nGrüße\r\n");
-    assert_int_equal(sf_rows_count(sf_db_query(db, "SELECT 1 FROM mail_outbox")), 0);
+    assert_int_equal(sf_rows_count(sf_db_query(db, "SELECT 1 FROM sf_queue_jobs")), 0);
 }
 
 static void a_mail_goes_only_if_its_transaction_commits(void **state)
@@ -94,10 +94,10 @@ static void of_released_mail_only_that_with_a_link_expires(void **state)
     for (const char *const *body =
              SF_NAMES("/reset/confirm?token=a", "/signup/confirm?token=a", "Receipt");
          *body; body++)
-        sf_db_query(task->db, "INSERT INTO mail_outbox (message, queued_at) VALUES ($1, $2)",
-                    sf_app_seal(task->app, task->arena, "mail-outbox",
-                                scratch_printf(ADA "\n\ntoken\nHello\n%s", *body)),
-                    sf_app_now(task->app));
+        sf_queue_add(
+            task->app, task->db, &sf_mail_job,
+            SF_JSON("message", sf_app_seal(task->app, task->arena, "mail-outbox",
+                                           scratch_printf(ADA "\n\ntoken\nHello\n%s", *body))));
     sf_test_advance(site, "15m");
     assert_has(sf_test_take_mail(site), "Receipt");
     assert_null(sf_test_take_mail(site));

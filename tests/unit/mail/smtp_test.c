@@ -23,7 +23,7 @@ static void deliver(const char *to, const char *subject, const char *body)
 
 static size_t queued(void)
 {
-    return sf_rows_count(sf_db_query(sf_test_task(site)->db, "SELECT 1 FROM mail_outbox"));
+    return sf_rows_count(sf_db_query(sf_test_task(site)->db, "SELECT 1 FROM sf_queue_jobs"));
 }
 
 static void any_text_arrives_as_it_was_written(void **state)
@@ -88,7 +88,7 @@ static void a_dead_server_loses_nothing_and_a_bad_recipient_holds_up_nobody(void
     assert_int_equal(queued(), 3);
 
     test_process *server = smtp_start(port, "plain", NULL);
-    sf_db_query(sf_test_task(site)->db, "UPDATE mail_outbox SET queued_at = $1",
+    sf_db_query(sf_test_task(site)->db, "UPDATE sf_queue_jobs SET added_at = $1",
                 sf_app_now(sf_test_task(site)->app));
     for (size_t left = 2; left-- > 0;) {
         sf_test_advance(site, "5m");

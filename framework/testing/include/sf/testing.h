@@ -58,7 +58,11 @@ const sf_task *sf_test_task(sf_test *test);
 /* Moves the clock on by a duration string. */
 void sf_test_advance(sf_test *test, const char *duration);
 
-/* Runs every job once, and again for as long as one wakes another. */
+/*
+ * Runs every periodic job once, and again for as long as one wakes another, and all queued jobs
+ * that are due by the clock. A queued job that fails is logged and retried, and does not fail the
+ * test.
+ */
 void sf_test_run_jobs(sf_test *test);
 
 /* Runs the jobs, then takes the oldest mail that the app has sent. NULL if there is none. */

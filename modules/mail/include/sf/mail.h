@@ -1,4 +1,4 @@
-/* Mail through a durable outbox: to SF_MAIL_URL by SMTP, or else as files in the data folder. */
+/* Mail through the durable queue: to SF_MAIL_URL by SMTP, or else as files in the data folder. */
 #ifndef SF_MAIL_H
 #define SF_MAIL_H
 
@@ -14,10 +14,11 @@ typedef struct sf_mail {
     const char *body;     /* plain UTF-8 text */
     const char *language; /* for Content-Language, or NULL */
     int64_t expiresAt;    /* by sf_app_now: from then on it is given up, not sent. 0 for never. */
+    int priority;         /* from -10 to 10; the highest goes first, and sign-in's mail has 10 */
 } sf_mail;
 
 /*
- * Puts the message in the outbox through `db`, so that inside a transaction it is sent only if
+ * Puts the message in the queue through `db`, so that inside a transaction it is sent only if
  * that commits. SF_INVALID for a bad address, for text that is not UTF-8, or if the app lacks
  * sf_mail_module.
  */

@@ -64,7 +64,7 @@ static void asking_is_the_same_work_for_any_email(void **state)
                                           .body = *body };
         assert_string_equal(sf_test_send(stranger(), &request)->body, "{\"ok\":true}");
     }
-    assert_string_equal(stored("SELECT count(*) AS it FROM auth_link_requests"), "2");
+    assert_string_equal(stored("SELECT count(*) AS it FROM sf_queue_jobs"), "2");
     stored("ALTER TABLE hidden RENAME TO auth_users");
 
     const char *mail = sf_test_take_mail(app);
@@ -100,7 +100,7 @@ static void neither_tags_nor_the_allowlist_lift_the_cap_on_sign_up_mail(void **s
     for (int i = 0; i < 9; i++)
         sf_assert_status(sf_test_post(stranger(), "/api/signup", "email=bob%%2B%d@example.com", i),
                          200);
-    assert_string_equal(stored("SELECT count(*) AS it FROM auth_link_requests"), "5");
+    assert_string_equal(stored("SELECT count(*) AS it FROM sf_queue_jobs"), "5");
 }
 
 static void sign_up_is_closed_by_default(void **state)

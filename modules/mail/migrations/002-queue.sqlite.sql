@@ -1,0 +1,6 @@
+INSERT INTO sf_queue_jobs (name, payload, added_at, due_at, attempts)
+SELECT 'sf-mail', CAST(json_object('message', message, 'number', id) AS TEXT),
+       queued_at, due_at, attempts
+FROM mail_outbox ORDER BY id;
+
+DROP TABLE mail_outbox;

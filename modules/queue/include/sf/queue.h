@@ -1,0 +1,72 @@
+/* Jobs that wait in the app's database, and run at least once in any process that knows them. */
+#ifndef SF_QUEUE_H
+#define SF_QUEUE_H
+
+#include <sf/sf.h>
+
+SF_BEGIN_DECLS
+
+/* The workers, the `queue` commands and the metrics. SF_QUEUE loads it. */
+extern const sf_module sf_queue_module;
+
+/* One try at a job. It lasts until the job's function returns. */
+typedef struct sf_attempt {
+    int64_t id;      /* the same in every attempt, and never used for another job */
+    int64_t number;  /* 1 for the first */
+    int64_t addedAt; /* by sf_app_now */
+    json_t *payload;
+} sf_attempt;
+
+/* A kind of job. Start-up checks it. */
+typedef struct sf_queue_job {
+    const char *name; /* is stored; a letter, then letters, digits, "-", "_" or "." */
+
+    /* SF_OK ends the job, SF_INVALID keeps it for an operator, and any other failure is retried. */
+    sf_status (*run)(const sf_task *task, const sf_attempt *attempt, sf_error *error);
+
+    const char *daily;        /* a time in UTC, such as "03:30", at which it adds itself */
+    int attempts;             /* 0 for 20; -1 to retry every failure without end */
+    const char *firstRetry;   /* a duration, which doubles with each failure; NULL for "2s" */
+    const char *longestRetry; /* where the doubling ends; NULL for "1h" */
+    int workers;              /* in each process, for this job alone; 0 to use the shared ones */
+    bool transaction; /* `run` is inside the transaction that ends the job, so it commits once */
+    bool polled;      /* it starts on the queue's own tick, never because it was just added */
+} sf_queue_job;
+
+/* A module's jobs, for its `.queue`: `SF_QUEUE(&thumbnail_job, &clean_up_job)`. */
+/* clang-format off */
+#define SF_QUEUE(...) { &sf_queue_module, (const sf_queue_job *const[]){ __VA_ARGS__, NULL } }
+/* clang-format on */
+
+typedef struct sf_queue_options {
+    const char *after; /* a duration to wait */
+    int64_t at;        /* or a time by sf_app_now */
+    int priority;      /* from -10 to 10; of the jobs that are due, the highest goes first */
+} sf_queue_options;
+
+/*
+ * Adds a job through `db`, so that inside a transaction it exists only if that commits. A failure
+ * sticks to `db`. A job that no module lists, and a payload that sf_json_parse would refuse, are
+ * mistakes.
+ */
+sf_status sf_queue_add(sf_app *app, sf_db *db, const sf_queue_job *job, sf_data payload);
+
+/* The same for later, or with a priority. An option that is out of range is a mistake. */
+sf_status sf_queue_add_with(sf_app *app, sf_db *db, const sf_queue_job *job, sf_data payload,
+                            sf_queue_options options);
+
+/*
+ * Whether the app is stopping, or the job was dropped or has passed to another process. A long job
+ * should look between its steps, and then return a failure, which does not count as an attempt.
+ */
+bool sf_attempt_cancelled(const sf_attempt *attempt);
+
+/*
+ * Has this process start no other job of this kind for its `firstRetry`, once this attempt is over.
+ * It is for a failure that all of them would meet, such as a server that is away.
+ */
+void sf_attempt_pause_others(const sf_attempt *attempt);
+
+SF_END_DECLS
+
+#endif

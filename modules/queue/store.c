@@ -1,0 +1,295 @@
+/* A job's life in the table: it is added, taken, run, and then removed, postponed or kept. */
+#include "queue.sql.h"
+#include "state.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static int append(const char *text, size_t size, void *buffer)
+{
+    sf_buffer_add(buffer, text, size);
+    return 0;
+}
+
+/* What could not be read back is refused here, where the caller can still be named. */
+static const char *payload_text(sf_arena *arena, sf_data payload, sf_error *error)
+{
+    sf_buffer text = { .arena = arena };
+    const json_t *value = sf_json_make(arena, payload);
+    sf_fail(error, SF_INVALID, "it holds what JSON cannot, or memory ran out");
+    if (!value || json_dump_callback(value, append, &text, JSON_COMPACT | JSON_ENCODE_ANY) != 0 ||
+        sf_arena_failed(arena))
+        return NULL;
+    return sf_json_parse(arena, text.data, text.size, error) ? text.data : NULL;
+}
+
+/* Returns what is wrong with the call, or NULL. */
+static const char *check(const sf_queue *queue, const sf_queue_job *job, sf_queue_options options,
+                         int64_t *delay_ms)
+{
+    const sf_queue_kind *kind = queue ? queue->kinds : NULL;
+    while (kind && kind->job != job)
+        kind = kind->next;
+    if (!kind)
+        return "is in no module's .queue";
+    if (options.priority < -SF_QUEUE_TOP_PRIORITY || options.priority > SF_QUEUE_TOP_PRIORITY)
+        return "needs a .priority from -10 to 10";
+    if (options.after && options.at)
+        return "was given both .after and .at";
+    if (options.after && sf_duration_parse(options.after, delay_ms, NULL) != SF_OK)
+        return "needs a duration such as \"10m\" in .after";
+    return NULL;
+}
+
+sf_status sf_queue_add_with(sf_app *app, sf_db *db, const sf_queue_job *job, sf_data payload,
+                            sf_queue_options options)
+{
+    if (sf_db_status(db, NULL) != SF_OK)
+        return sf_db_status(db, NULL);
+    sf_queue *queue = sf_app_state(app, &sf_queue_module);
+    int64_t now = sf_app_now(app), delay_ms = 0;
+    const char *fault = check(queue, job, options, &delay_ms);
+    if (fault) {
+        sf_mistake(sf_db_arena(db), "job \"%s\" %s", job && job->name ? job->name : "", fault);
+        return sf_db_status(db, NULL);
+    }
+
+    /* An arena of its own, so that a task which adds many jobs does not hold all their payloads. */
+    sf_error cause = { SF_NO_MEMORY, "out of memory" };
+    sf_arena *arena = sf_arena_new();
+    const char *text = arena ? payload_text(arena, payload, &cause) : NULL;
+    int64_t due_at = options.at > now ? options.at : now + delay_ms;
+    /* A time of 0 is due by any clock, even one that is behind this host's or has stepped back. */
+    bool at_once = due_at == now && !job->polled;
+    if (text)
+        sf_db_query(db, SQL_ADD, job->name, text, options.priority, now, at_once ? 0 : due_at);
+    else
+        sf_mistake(sf_db_arena(db), "the payload of job \"%s\" cannot be stored: %s", job->name,
+                   cause.message);
+    sf_arena_free(arena);
+    if (at_once)
+        sf_db_after_commit(db, sf_queue_wake, queue);
+    return sf_db_status(db, NULL);
+}
+
+sf_status sf_queue_add(sf_app *app, sf_db *db, const sf_queue_job *job, sf_data payload)
+{
+    return sf_queue_add_with(app, db, job, payload, (sf_queue_options){ 0 });
+}
+
+int64_t sf_queue_latest_day(const sf_queue *queue, const sf_queue_kind *kind)
+{
+    int64_t now = sf_app_now(queue->app);
+    return now - (now + SF_QUEUE_DAY_MS - kind->time_of_day_ms) % SF_QUEUE_DAY_MS;
+}
+
+void sf_queue_add_daily(const sf_task *task, sf_queue *queue)
+{
+    for (sf_queue_kind *kind = queue->kinds; kind; kind = kind->next) {
+        int64_t day = sf_queue_latest_day(queue, kind);
+        if (!kind->job->daily || day == kind->day_seen)
+            continue;
+        const char *date =
+            sf_arena_printf(task->arena, "%.10s", sf_queue_time_text(task->arena, day));
+        sf_db_begin(task->db);
+        if (sf_rows_changed(sf_db_query(task->db, SQL_NEXT_DAY, kind->job->name, day,
+                                        day + INT64_C(2) * SF_QUEUE_DAY_MS)))
+            sf_queue_add(task->app, task->db, kind->job, SF_JSON("date", date));
+        if (sf_db_commit(task->db) == SF_OK)
+            kind->day_seen = day;
+    }
+}
+
+typedef struct candidate {
+    sf_queue_kind *kind; /* NULL for none */
+    int64_t id, priority, due_at, claim;
+} candidate;
+
+/* One step into the index for each priority in use, however many jobs there are. */
+static candidate first_of_kind(sf_db *db, sf_queue_kind *kind)
+{
+    for (int64_t ceiling = SF_QUEUE_TOP_PRIORITY; kind->due_by >= 0;) {
+        const sf_rows *row = sf_db_query(db, SQL_FIRST_IN_TURN, kind->job->name, ceiling);
+        if (!sf_rows_count(row))
+            break;
+        candidate first = { kind, sf_rows_int(row, 0, "id"), sf_rows_int(row, 0, "priority"),
+                            sf_rows_int(row, 0, "due_at"), sf_rows_int(row, 0, "claim") };
+        if (first.due_at <= kind->due_by)
+            return first;
+        ceiling = first.priority - 1;
+    }
+    return (candidate){ 0 };
+}
+
+static bool goes_before(candidate a, candidate b)
+{
+    if (!a.kind || !b.kind)
+        return a.kind;
+    if (a.priority != b.priority)
+        return a.priority > b.priority;
+    return a.due_at != b.due_at ? a.due_at < b.due_at : a.id < b.id;
+}
+
+static candidate first_of_all(sf_db *db, const sf_queue *queue)
+{
+    candidate best = { 0 };
+    for (sf_queue_kind *kind = queue->kinds; kind; kind = kind->next) {
+        candidate first = first_of_kind(db, kind);
+        if (goes_before(first, best))
+            best = first;
+    }
+    return best;
+}
+
+/* Without memory the job stays where it is, and comes up again when its lease ends. */
+static sf_queue_claim *new_claim(sf_queue *queue, candidate job, const sf_rows *row, int64_t now)
+{
+    sf_arena *arena = sf_arena_new();
+    sf_queue_claim *claim = arena ? sf_arena_alloc(arena, sizeof *claim) : NULL;
+    if (claim)
+        *claim = (sf_queue_claim){
+            .attempt = { .id = job.id,
+                         .number = sf_rows_int(row, 0, "attempts"),
+                         .addedAt = sf_rows_int(row, 0, "added_at") },
+            .arena = arena,
+            .queue = queue,
+            .kind = job.kind,
+            .payload = sf_arena_printf(arena, "%s", sf_rows_text(row, 0, "payload")),
+            .number = job.claim + 1,
+            .renewed_at = now,
+        };
+    if (claim && !sf_arena_failed(arena))
+        return claim;
+    sf_arena_free(arena);
+    sf_app_log(queue->app, SF_LOG_ERROR, "job %s %" PRId64 " cannot start: out of memory",
+               job.kind->job->name, job.id);
+    return NULL;
+}
+
+sf_queue_claim *sf_queue_take(const sf_task *task, sf_queue *queue)
+{
+    /* This one query is all that an idle app asks, however many kinds it has. */
+    const sf_rows *earliest = sf_db_query(task->db, SQL_EARLIEST);
+    if (!sf_rows_text(earliest, 0, "due_at") ||
+        sf_rows_int(earliest, 0, "due_at") > sf_app_now(task->app))
+        return NULL;
+
+    candidate job = first_of_all(task->db, queue);
+    if (!job.kind)
+        return NULL;
+    int64_t now = sf_app_now(task->app);
+    const sf_rows *row =
+        sf_db_query(task->db, SQL_CLAIM, job.id, job.claim, job.due_at, now + queue->lease_ms);
+    if (sf_rows_count(row))
+        return new_claim(queue, job, row, now);
+    /* Another process was quicker, and there may be more. */
+    sf_db_after_commit(task->db, sf_queue_wake, queue);
+    return NULL;
+}
+
+bool sf_attempt_cancelled(const sf_attempt *attempt)
+{
+    const sf_queue_claim *claim = (const sf_queue_claim *)attempt;
+    return claim->lost || sf_app_stopping(claim->queue->app);
+}
+
+void sf_attempt_pause_others(const sf_attempt *attempt)
+{
+    ((sf_queue_claim *)attempt)->pause_others = true;
+}
+
+typedef struct outcome {
+    sf_queue_claim *claim;
+    sf_status status;
+    sf_error cause;
+} outcome;
+
+static sf_status run(const sf_task *task, void *data, sf_error *error)
+{
+    sf_queue_claim *claim = data;
+    const sf_queue_job *job = claim->kind->job;
+    /* Otherwise a job that crashes the app would do so for ever. */
+    if (claim->attempt.number > claim->kind->attempts)
+        return sf_fail(error, SF_FAILED, "its last attempt never ended; its process may have died");
+    claim->attempt.payload =
+        sf_json_parse(task->arena, claim->payload, strlen(claim->payload), error);
+    if (!claim->attempt.payload)
+        return error->status;
+    if (!job->transaction)
+        return job->run(task, &claim->attempt, error);
+
+    sf_db_begin(task->db);
+    sf_status status = job->run(task, &claim->attempt, error);
+    if (status != SF_OK)
+        return status;
+    if (!sf_db_in_transaction(task->db))
+        sf_mistake(task->arena, "a job with .transaction must not commit or roll back");
+    if (!sf_rows_changed(sf_db_query(task->db, SQL_FINISH, claim->attempt.id, claim->number)))
+        return sf_fail(error, SF_CONFLICT, "its changes were rolled back");
+    return sf_db_commit(task->db);
+}
+
+static int64_t retry_delay(const sf_queue_kind *kind, int64_t failures)
+{
+    int64_t delay = kind->first_retry_ms;
+    while (--failures > 0 && delay < kind->longest_retry_ms)
+        delay *= 2;
+    return delay < kind->longest_retry_ms ? delay : kind->longest_retry_ms;
+}
+
+/* A message may quote any bytes, or be cut inside a character, and the table holds only UTF-8. */
+static void make_printable(sf_arena *arena, char *text)
+{
+    bool valid = sf_text_trim(arena, text);
+    for (unsigned char *byte = (unsigned char *)text; *byte; byte++)
+        if (*byte < ' ' || *byte == 127 || (*byte > 127 && !valid))
+            *byte = '?';
+}
+
+static sf_status settle(const sf_task *task, void *data, sf_error *error)
+{
+    outcome *end = data;
+    const sf_queue_claim *claim = end->claim;
+    const sf_queue_kind *kind = claim->kind;
+    int64_t id = claim->attempt.id;
+    if (end->status == SF_OK) {
+        sf_db_query(task->db, SQL_FINISH, id, claim->number);
+        return sf_db_status(task->db, error);
+    }
+
+    char *cause = end->cause.message;
+    make_printable(task->arena, cause);
+    bool stopping = sf_app_stopping(task->app);
+    int64_t failures = claim->attempt.number - stopping;
+    bool hopeless = end->status == SF_INVALID && kind->attempts != INT64_MAX;
+    bool keep = !stopping && (hopeless || failures >= kind->attempts);
+    int64_t delay = stopping ? 0 : retry_delay(kind, failures);
+    const sf_rows *row = keep ? sf_db_query(task->db, SQL_KEEP, id, claim->number, failures, cause)
+                              : sf_db_query(task->db, SQL_POSTPONE, id, claim->number, failures,
+                                            cause, sf_app_now(task->app) + delay);
+    const char *fate =
+        sf_db_status(task->db, NULL) ? "failed"
+        : !sf_rows_changed(row)      ? "was dropped, or has passed to another process"
+        : keep                       ? "failed and is kept for an operator"
+               : sf_arena_printf(task->arena, "will be tried again in %" PRId64 " s", delay / 1000);
+    sf_app_log(task->app, keep ? SF_LOG_ERROR : SF_LOG_WARN, "job %s %" PRId64 " %s: %s",
+               kind->job->name, id, fate, cause);
+    return sf_db_status(task->db, error);
+}
+
+/* The ending is stored by a second task, since a failure sticks to the handle of the first. */
+void sf_queue_perform(sf_queue_claim *claim)
+{
+    sf_app *app = claim->queue->app;
+    const sf_queue_job *job = claim->kind->job;
+    outcome end = { .claim = claim };
+    end.status = sf_app_run_task(app, job->name, run, claim, &end.cause);
+    if (end.status == SF_OK && job->transaction)
+        return;
+
+    sf_error error;
+    if (sf_app_run_task(app, job->name, settle, &end, &error) != SF_OK)
+        sf_app_log(app, SF_LOG_ERROR,
+                   "job %s %" PRId64 " will run again, since its ending was not stored: %s",
+                   job->name, claim->attempt.id, error.message);
+}

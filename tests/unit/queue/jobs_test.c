@@ -1,0 +1,249 @@
+/* The queue under the test kit's clock, which starts at 08:00 UTC on 15 January 2027. */
+#include "support/postgresql.h"
+#include "support/site.h"
+
+#include <sf/queue.h>
+
+static sf_buffer ran;
+static sf_status result;
+
+static sf_status note(const sf_task *task, const sf_attempt *attempt, sf_error *error)
+{
+    const json_t *date = json_object_get(attempt->payload, "date");
+    sf_buffer_printf(&ran, "%s ", json_string_value(date ? date : attempt->payload));
+    return sf_fail(error, result, "cut\nshort \xc3");
+}
+
+static sf_status store(const sf_task *task, const sf_attempt *attempt, sf_error *error)
+{
+    sf_db_query(task->db, "INSERT INTO marks VALUES ($1)", attempt->number);
+    return sf_fail(error, attempt->number == 1 ? SF_FAILED : SF_OK, "not yet");
+}
+
+static sf_status stall(const sf_task *task, const sf_attempt *attempt, sf_error *error)
+{
+    sf_attempt_pause_others(attempt);
+    return note(task, attempt, error);
+}
+
+static const sf_queue_job plain = { .name = "plain", .run = note };
+static const sf_queue_job brief = {
+    .name = "brief", .run = note, .attempts = 4, .longestRetry = "5s"
+};
+static const sf_queue_job whole = { .name = "whole", .run = store, .transaction = true };
+static const sf_queue_job stalling = { .name = "stalling", .run = stall };
+static const sf_queue_job nightly = { .name = "nightly", .run = note, .daily = "03:30" };
+static const sf_module usual = { .queue = SF_QUEUE(&plain, &brief, &whole, &stalling) };
+
+static void start(sf_module module)
+{
+    ran = (sf_buffer){ .arena = scratch_arena() };
+    result = SF_OK;
+    site_start(module, with_test_database(SF_NAMES("SF_METRICS_TOKEN=metrics")));
+}
+
+static void add(const sf_queue_job *job, const char *text, sf_queue_options options)
+{
+    const sf_task *task = sf_test_task(site);
+    assert_int_equal(sf_queue_add_with(task->app, task->db, job, SF_DATA(text), options), SF_OK);
+}
+#define ADD(job, text, ...) add(job, text, (sf_queue_options){ __VA_ARGS__ })
+
+static void assert_runs_after(const char *duration, const char *expected)
+{
+    ran = (sf_buffer){ .arena = ran.arena };
+    sf_test_advance(site, duration);
+    sf_test_run_jobs(site);
+    assert_string_equal(sf_buffer_text(&ran), expected);
+}
+
+static const char *it(const char *sql)
+{
+    const sf_rows *rows = sf_db_query(sf_test_task(site)->db, sql);
+    assert_int_equal(sf_rows_status(rows), SF_OK);
+    return sf_rows_text(rows, 0, "it");
+}
+
+static const char *metrics(void)
+{
+    return ask("GET", "/metrics", SF_NAMES("Authorization: Bearer metrics"), NULL)->body;
+}
+
+static void a_job_exists_only_if_its_transaction_commits(void **state)
+{
+    start(usual);
+    const sf_task *task = sf_test_task(site);
+    sf_db_begin(task->db);
+    sf_queue_add(task->app, task->db, &plain, SF_DATA("undone"));
+    sf_db_rollback(task->db);
+    sf_db_begin(task->db);
+    sf_queue_add(task->app, task->db, &plain, SF_DATA("Łódź"));
+    sf_db_commit(task->db);
+    assert_runs_after("0s", "Łódź ");
+    assert_runs_after("1d", "");
+}
+
+static void due_jobs_go_by_priority_and_then_by_time(void **state)
+{
+    start(usual);
+    ADD(&plain, "low", .priority = -10);
+    ADD(&plain, "later", .after = "1h", .priority = 10);
+    ADD(&brief, "first", 0);
+    ADD(&plain, "second", 0);
+    ADD(&brief, "high", .priority = 3);
+    ADD(&plain, "timed", .at = sf_app_now(sf_test_task(site)->app) + 60000);
+    sf_test_advance(site, "7s");
+    assert_has(metrics(), "\nsf_queue_waiting 4\n");
+    assert_has(metrics(), "\nsf_queue_scheduled 2\n");
+    assert_has(metrics(), "\nsf_queue_oldest_seconds 7\n");
+    assert_runs_after("0s", "high first second low ");
+    assert_runs_after("52999ms", "");
+    assert_runs_after("1ms", "timed ");
+    assert_runs_after("59m", "later ");
+}
+
+static void a_failure_is_retried_ever_more_slowly_and_then_kept(void **state)
+{
+    start(usual);
+    result = SF_FAILED;
+    ADD(&brief, "x", 0);
+    assert_runs_after("0s", "x ");
+    for (const char *const *wait = SF_NAMES("1999ms", "3999ms", "4999ms"); *wait; wait++) {
+        assert_runs_after(*wait, "");
+        assert_runs_after("1ms", "x ");
+    }
+    assert_runs_after("1y", "");
+    assert_has(sf_test_log(site), "job brief 1 failed and is kept for an operator: cut?short ?");
+
+    result = SF_INVALID;
+    ADD(&plain, "hopeless", 0);
+    assert_runs_after("0s", "hopeless ");
+    assert_has(metrics(), "\nsf_queue_failed 2\n");
+}
+
+static void a_job_whose_process_keeps_dying_is_kept(void **state)
+{
+    start(usual);
+    ADD(&brief, "x", 0);
+    it("UPDATE sf_queue_jobs SET running = 1, attempts = 4");
+    assert_runs_after("0s", "");
+    assert_has(it("SELECT cause AS it FROM sf_queue_jobs WHERE due_at IS NULL"), "may have died");
+}
+
+static void a_job_in_a_transaction_stores_its_changes_once(void **state)
+{
+    start(usual);
+    it("CREATE TABLE marks (attempt BIGINT)");
+    ADD(&whole, "x", 0);
+    for (int i = 0; i < 3; i++)
+        assert_runs_after("1m", "");
+    assert_string_equal(it("SELECT sum(attempt) AS it FROM marks"), "2");
+}
+
+static void a_pause_holds_back_one_kind_only(void **state)
+{
+    start(usual);
+    for (int i = 0; i < 10; i++)
+        it("INSERT INTO sf_queue_jobs (name, payload, added_at, due_at) VALUES ('stalling', '\"s\"', 0, 0)");
+    it("INSERT INTO sf_queue_jobs (name, payload, added_at, due_at) VALUES ('plain', '\"p\"', 0, 0)");
+    assert_runs_after("0s", "s p ");
+    assert_runs_after("0s", "s ");
+}
+
+static void an_unknown_job_waits_and_holds_up_nothing(void **state)
+{
+    start(usual);
+    ADD(&plain, "strange", .priority = 10);
+    it("UPDATE sf_queue_jobs SET name = 'newer'");
+    ADD(&plain, "known", 0);
+    assert_runs_after("1d", "known ");
+    assert_string_equal(it("SELECT attempts AS it FROM sf_queue_jobs WHERE name = 'newer'"), "0");
+}
+
+static void a_daily_job_runs_at_its_time_and_catches_up_once(void **state)
+{
+    start((sf_module){ .queue = SF_QUEUE(&nightly) });
+    assert_runs_after("0s", "");
+    assert_runs_after("19h29m59s", "");
+    assert_runs_after("1s", "2027-01-16 ");
+    assert_runs_after("23h", "");
+    assert_runs_after("3d", "2027-01-19 ");
+    assert_runs_after("1h", "2027-01-20 ");
+}
+
+static void hosts_that_share_a_database_add_a_daily_job_once(void **state)
+{
+    const sf_module module = { .queue = SF_QUEUE(&nightly) };
+    const char *const *shared =
+        with_test_database(SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
+    for (int host = 0; host < 2; host++) {
+        site_start(module, shared);
+        assert_runs_after("1d", host ? "" : "2027-01-16 ");
+    }
+    assert_runs_after("1d", "2027-01-17 ");
+}
+
+static void a_bad_declaration_stops_start_up(void **state)
+{
+    const struct {
+        sf_queue_job job;
+        const char *message;
+    } cases[] = {
+        { { .name = "plain", .run = note }, "module site: job \"plain\" is declared twice" },
+        { { .name = NULL, .run = note }, ".name" },
+        { { .name = "7", .run = note }, ".name" },
+        { { .name = "a b", .run = note }, ".name" },
+        { { .name = "a", .run = NULL }, ".run" },
+        { { .name = "a", .run = note, .daily = "24:00" }, ".daily" },
+        { { .name = "a", .run = note, .daily = "03:30 CET" }, ".daily" },
+        { { .name = "a", .run = note, .firstRetry = "5" }, ".firstRetry" },
+        { { .name = "a", .run = note, .longestRetry = "1s" }, ".longestRetry" },
+        { { .name = "a", .run = note, .attempts = -2 }, ".attempts" },
+        { { .name = "a", .run = note, .workers = -1 }, ".workers" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_site_refused((sf_module){ .queue = SF_QUEUE(&plain, &cases[i].job) }, NULL,
+                            cases[i].message);
+}
+
+static sf_response *add_wrongly(sf_request *req)
+{
+    int which = *sf_request_field(req, "which") - '0';
+    sf_queue_add_with(
+        sf_request_app(req), sf_request_db(req), which == 0 ? &nightly : &plain,
+        SF_JSON("text", which == 1 ? "\xff" : "fine"),
+        (sf_queue_options){ .after = which == 2 ? "soon" : NULL, .priority = which == 3 ? 11 : 0 });
+    return say_ok(req);
+}
+
+static void a_bad_call_is_a_loud_mistake(void **state)
+{
+    start((sf_module){ ROUTES(ROUTE(SF_GET("/:which", add_wrongly))), .queue = usual.queue });
+    const char *const causes[] = { "\"nightly\" is in no module's", "payload", ".after",
+                                   ".priority" };
+    for (size_t i = 0; i < COUNT(causes); i++) {
+        const sf_test_response *response = sf_test_get(visitor, scratch_printf("/%zu", i));
+        sf_assert_status(response, 500);
+        assert_has(response->log, causes[i]);
+        assert_has(response->log, "jobs_test.c:");
+    }
+    assert_null(it("SELECT id AS it FROM sf_queue_jobs"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_job_exists_only_if_its_transaction_commits),
+        cmocka_unit_test(due_jobs_go_by_priority_and_then_by_time),
+        cmocka_unit_test(a_failure_is_retried_ever_more_slowly_and_then_kept),
+        cmocka_unit_test(a_job_whose_process_keeps_dying_is_kept),
+        cmocka_unit_test(a_job_in_a_transaction_stores_its_changes_once),
+        cmocka_unit_test(a_pause_holds_back_one_kind_only),
+        cmocka_unit_test(an_unknown_job_waits_and_holds_up_nothing),
+        cmocka_unit_test(a_daily_job_runs_at_its_time_and_catches_up_once),
+        cmocka_unit_test(hosts_that_share_a_database_add_a_daily_job_once),
+        cmocka_unit_test(a_bad_declaration_stops_start_up),
+        cmocka_unit_test(a_bad_call_is_a_loud_mistake),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,10 +1,10 @@
 #include "notes.h"
 
-notes_batch notes_find(sf_request *req, int64_t size)
+notes_batch notes_find(sf_request *req, const char *sql, int64_t size)
 {
     int64_t before = sf_request_int(req, "before");
     /* One row more than is wanted tells whether another batch follows. */
-    sf_rows *rows = sf_db_query(sf_request_db(req), SQL_LIST_NOTES, sf_request_user(req)->id,
+    sf_rows *rows = sf_db_query(sf_request_db(req), sql, sf_request_user(req)->id,
                                 before ? before : INT64_MAX, size + 1);
 
     notes_batch batch = { .notes = sf_rows_json(rows) };
@@ -25,11 +25,4 @@ const char *notes_typed_body(sf_request *req)
         if (c[0] != '\r' || c[1] != '\n')
             sf_buffer_add(&body, c, 1);
     return sf_buffer_text(&body);
-}
-
-sf_response *notes_form(sf_request *req, bool saved)
-{
-    /* A limit refuses before the body is read. Reading it now saves the writer's work. */
-    sf_request_field(req, "body");
-    return sf_reply_template(req, 200, "note.html", SF_JSON("saved", saved));
 }

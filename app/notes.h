@@ -20,16 +20,14 @@ typedef struct notes_batch {
     json_t *next; /* the `before` that gives the following batch, or NULL after the last */
 } notes_batch;
 
-/* Up to `size` of the user's notes, newest first, from the request's `before` field onward. */
-notes_batch notes_find(sf_request *req, int64_t size);
+/* Up to `size` of the user's notes as `sql` lists them, from the request's `before` field onward.
+ */
+notes_batch notes_find(sf_request *req, const char *sql, int64_t size);
 
 /* The request's `title` field without the spaces around it, or NULL. */
 const char *notes_title(sf_request *req);
 
 /* A form's `body` field, without the CR that a browser puts before each line feed. */
 const char *notes_typed_body(sf_request *req);
-
-/* The form for a note, new or `saved`. After a refusal it holds what was typed. */
-sf_response *notes_form(sf_request *req, bool saved);
 
 #endif

@@ -3,6 +3,13 @@
 -- name: list_notes
 SELECT id, title, body FROM notes WHERE user_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
 
+-- name: list_excerpts
+SELECT id, title, substr(body, 1, 200) AS excerpt, length(body) > 200 AS shortened
+FROM notes WHERE user_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
+
+-- name: list_newer_ids
+SELECT id FROM notes WHERE user_id = $1 AND id >= $2 ORDER BY id LIMIT $3
+
 -- name: export_notes
 SELECT id, title, body FROM notes WHERE user_id = $1 ORDER BY id
 
@@ -17,6 +24,9 @@ RETURNING id, title, body
 UPDATE notes SET title = COALESCE($3, title), body = COALESCE($4, body)
 WHERE user_id = $1 AND id = $2
 RETURNING id, title, body
+
+-- name: replace_note
+UPDATE notes SET title = $3, body = $4 WHERE user_id = $1 AND id = $2 AND title = $5 AND body = $6
 
 -- name: delete_note
 DELETE FROM notes WHERE user_id = $1 AND id = $2

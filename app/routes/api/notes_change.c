@@ -3,7 +3,7 @@
 static sf_response *change_note(sf_request *req)
 {
     const char *title = notes_title(req);
-    if (title && !*title)
+    if (title && sf_text_is_blank(title))
         return sf_reply_invalid(req, "title", SF_MSG("A note needs a title."));
 
     sf_rows *note = sf_db_query(sf_request_db(req), SQL_CHANGE_NOTE, sf_request_user(req)->id,

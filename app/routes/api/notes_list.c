@@ -2,7 +2,7 @@
 
 static sf_response *list_notes(sf_request *req)
 {
-    notes_batch batch = notes_find(req, sf_request_int(req, "limit"));
+    notes_batch batch = notes_find(req, SQL_LIST_NOTES, sf_request_int(req, "limit"));
     return sf_reply(req, 200, SF_JSON("notes", batch.notes, "next", batch.next));
 }
 

@@ -2,13 +2,14 @@
 
 static sf_response *form(sf_request *req)
 {
-    return notes_form(req, false);
+    return sf_reply_template(req, 200, "note.html", SF_JSON());
 }
 
 static sf_response *create_note(sf_request *req)
 {
     sf_db_query(sf_request_db(req), SQL_CREATE_NOTE, sf_request_user(req)->id, notes_title(req),
                 notes_typed_body(req));
+    sf_reply_flash(req, "noteSaved", NULL);
     return sf_reply_redirect(req, "/notes");
 }
 
@@ -22,6 +23,7 @@ const sf_route notes_create_page = {
     SF_POST("/notes/new", create_note),
     .page = true,
     .form = form,
+    .once = true,
     .requireAuth = true,
     .rateLimit = { API_QUOTA },
     .fields = SF_FIELDS({ NOTE_TITLE, .required = true }, { NOTE_BODY }),

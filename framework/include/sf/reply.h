@@ -86,6 +86,15 @@ typedef struct sf_cookie {
 /* Sets a cookie on whichever response the request gets, unless the request fails. */
 void sf_reply_cookie(sf_request *req, const sf_cookie *cookie);
 
+/*
+ * Has the next page that this browser sees within a minute show `{{#flash.NAME}}`, once. That is
+ * `text`, or true if `text` is NULL. It travels in a cookie, so keep it short and free of secrets.
+ */
+void sf_reply_flash(sf_request *req, const char *name, const char *text);
+
+/* The name of the flash that came with the request, or NULL. Drawing a page uses it up. */
+const char *sf_request_flash(sf_request *req);
+
 /* Whether a redirect to `path` stays on this site. False for NULL. */
 bool sf_path_is_local(const char *path);
 

@@ -12,6 +12,9 @@ size_t sf_text_length(const char *text);
 /* Returns the text without white space or a byte order mark at either end. */
 const char *sf_text_trim(sf_arena *arena, const char *text);
 
+/* Whether nothing of the text would show: it is NULL, or all spaces and invisible characters. */
+bool sf_text_is_blank(const char *text);
+
 /* Returns the text in Normalization Form C. */
 const char *sf_text_nfc(sf_arena *arena, const char *text);
 

@@ -1,5 +1,6 @@
 /* The module that every app has: the framework's own files, table and routes. */
 #include "app/app.h"
+#include "http/forms.h"
 
 #include "facts.sql.h"
 
@@ -40,6 +41,7 @@ const sf_module sf_core_module = {
     .name = "steadfast",
     .replaceable = true,
     .routes = (const sf_route *const[]){ &static_route, &readiness_route, NULL },
+    .jobs = (const sf_job[]){ { "sf-forms-sweep", "5m", sf_forms_sweep }, { 0 } },
     .files = sf_core_files,
     .start = start,
 };

@@ -1,10 +1,12 @@
 #include "dispatch/dispatch.h"
 
 #include "base/clock.h"
+#include "dispatch/once.h"
 #include "dispatch/origin.h"
 #include "dispatch/phases.h"
 #include "http/body.h"
 #include "http/fields.h"
+#include "http/forms.h"
 
 #include <sf/crypto.h>
 
@@ -40,6 +42,11 @@ static sf_passage *open_passage(const sf_dispatcher *dispatcher, sf_exchange *ex
             sf_paths_match(&dispatcher->table.paths, in->method, in->path, &req->parameters);
     req->route = passage->entry ? passage->entry->route : &no_route;
     req->answer->page = req->route->page;
+    if (req->route->page && !sf_method_is_safe(in->method)) {
+        const sf_entry *get =
+            sf_paths_match(&dispatcher->table.paths, "GET", in->path, &(sf_parameters){ 0 });
+        req->post.has_page = get && get->route->page;
+    }
     req->scope = (sf_scope){
         .edition = &site->edition,
         .kind = req->route->method,
@@ -115,7 +122,7 @@ static sf_response *draw(sf_passage *passage, sf_response *response)
         if (!response)
             return sf_request_mistake(req, "the form returned NULL");
     }
-    if (response->error && !req->answer->page) {
+    if (response->error && !req->answer->page && !sf_request_is_navigation(req)) {
         sf_error_draw_json(req, response);
     } else if (response->error) {
         /* The top of every page says who is signed in. */
@@ -174,6 +181,11 @@ static sf_response *respond(sf_passage *passage)
         response = draw(passage, response);
     if (sf_request_failed(req))
         response = replace_failed(passage);
+
+    bool succeeded = req->post.handled && response->status < 400;
+    sf_once_settle(req, response, succeeded);
+    if (succeeded && req->post.token)
+        sf_draft_drop(req);
     sf_origin_share(req);
     return response;
 }

@@ -1,7 +1,9 @@
 #include "dispatch/phases.h"
 
+#include "dispatch/once.h"
 #include "dispatch/origin.h"
 #include "http/enforce.h"
+#include "http/forms.h"
 #include "http/response.h"
 
 /* Each phase returns the response that ends the request, or NULL to pass it on. */
@@ -10,7 +12,9 @@ typedef sf_response *phase(sf_request *req, sf_passage *passage);
 static sf_response *check_origin(sf_request *req, sf_passage *passage)
 {
     (void)passage;
-    return sf_origin_check(req);
+    sf_response *refusal = sf_origin_check(req);
+    req->post.showable = !refusal;
+    return refusal;
 }
 
 static sf_response *run_middleware(sf_request *req, sf_passage *passage)
@@ -94,13 +98,6 @@ static sf_response *limit_user(sf_request *req, sf_passage *passage)
     return enforce_all(req, passage->entry, true);
 }
 
-static sf_response *to_sign_in(sf_request *req)
-{
-    req->answer->personal = true;
-    return sf_reply_redirect(
-        req, sf_arena_printf(req->arena, "%s%s", req->site->sign_in_path, sf_page_next_query(req)));
-}
-
 static sf_response *require_user(sf_request *req, sf_passage *passage)
 {
     if (!passage->entry->needs_user)
@@ -108,10 +105,13 @@ static sf_response *require_user(sf_request *req, sf_passage *passage)
 
     const sf_user *user = sf_request_user(req);
     if (!user && req->route->page && req->site->sign_in_path)
-        return to_sign_in(req);
+        return sf_draft_to_sign_in(req);
     if (!user)
         return sf_response_error(req, 401, sf_translate(req, "You need to sign in."));
 
+    sf_response *foreign = sf_draft_check_owner(req);
+    if (foreign)
+        return foreign;
     if (!has_features(user, req->route))
         return sf_reply_error(req, 403, "missing_feature",
                               SF_MSG("You do not have permission to do this."));
@@ -130,6 +130,35 @@ static sf_response *authorize(sf_request *req, sf_passage *passage)
     return refusal;
 }
 
+/* A form's repeat is answered here, so it meets no limit and may carry a session that has ended. */
+static sf_response *read_form(sf_request *req, sf_passage *passage)
+{
+    (void)passage;
+    sf_form_read(req);
+    return req->route->once && !req->post.switching ? sf_once_claim(req) : NULL;
+}
+
+/* A large form is read only after the guards, which therefore could not know its owner. */
+static sf_response *read_large_form(sf_request *req, sf_passage *passage)
+{
+    if (!sf_form_is_posted(req))
+        return NULL;
+    sf_response *answer = read_form(req, passage);
+    if (!answer && passage->entry->needs_user)
+        answer = sf_draft_check_owner(req);
+    passage->may_redraw = req->post.showable;
+    return answer;
+}
+
+static sf_response *switch_language(sf_request *req, sf_passage *passage)
+{
+    if (!req->post.switching)
+        return NULL;
+    passage->may_redraw = false;
+    sf_response *response = req->route->form(req);
+    return response ? response : sf_request_mistake(req, "the form returned NULL");
+}
+
 static sf_response *read_input(sf_request *req, sf_passage *passage)
 {
     (void)passage;
@@ -139,6 +168,7 @@ static sf_response *read_input(sf_request *req, sf_passage *passage)
 static sf_response *run_handler(sf_request *req, sf_passage *passage)
 {
     (void)passage;
+    req->post.handled = true;
     sf_response *response = req->route->handler(req);
     return response ? response : sf_request_mistake(req, "the handler returned NULL");
 }
@@ -153,16 +183,24 @@ static sf_response *run_each(sf_passage *passage, phase *const *phases)
     return !response && sf_request_failed(req) ? sf_response_new(req, 500) : response;
 }
 
+static phase *const guards[] = {
+    run_middleware, limit_address, require_user, limit_user, authorize, NULL,
+};
+
 sf_response *sf_phases_admit(sf_passage *passage)
 {
-    static phase *const phases[] = {
-        check_origin, run_middleware, limit_address, require_user, limit_user, authorize, NULL,
-    };
-    return run_each(passage, phases);
+    sf_request *req = &passage->request;
+    sf_response *refusal = run_each(passage, (phase *const[]){ check_origin, NULL });
+    passage->form_first = sf_form_is_posted(req) && sf_form_is_small(req);
+    return refusal || passage->form_first ? refusal : run_each(passage, guards);
 }
 
 sf_response *sf_phases_run(sf_passage *passage)
 {
-    static phase *const phases[] = { read_input, run_handler, NULL };
-    return run_each(passage, phases);
+    static phase *const rest[] = { switch_language, read_input, run_handler, NULL };
+    phase *const form[] = { passage->form_first ? read_form : read_large_form, NULL };
+    sf_response *response = run_each(passage, form);
+    if (!response && passage->form_first)
+        response = run_each(passage, guards);
+    return response ? response : run_each(passage, rest);
 }

@@ -12,6 +12,7 @@ typedef struct sf_passage {
     const sf_entry *entry; /* NULL if no route matched */
     sf_response *response; /* NULL until a phase has given one */
     bool may_redraw;       /* it has passed the guards that the route's form relies on */
+    bool form_first;       /* it is a browser's form, which is read before those guards */
 
     const struct sf_dispatcher *dispatcher;
     int64_t started; /* in microseconds; 0 if nothing records the time */
@@ -20,7 +21,8 @@ typedef struct sf_passage {
     int64_t skipped; /* lines that the log held back before this one */
 } sf_passage;
 
-/* The checks that need no body. Returns the first refusal, or NULL to go on. */
+/* The checks that need no body, or for a browser's form only the origin's. Returns the first
+ * refusal, or NULL to go on. */
 sf_response *sf_phases_admit(sf_passage *passage);
 
 /* Reads the input and runs the handler. Never NULL. */

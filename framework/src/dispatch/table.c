@@ -100,6 +100,8 @@ static sf_status check_flags(const sf_entry *entry, const sf_site *site, sf_erro
         return sf_fail(error, SF_INVALID, ".authorize has an argument but no function");
     if (route->form && !route->page)
         return sf_fail(error, SF_INVALID, "only a route with .page = true can have a form");
+    if (route->once && (!route->page || sf_method_is_safe(route->method)))
+        return sf_fail(error, SF_INVALID, "only a route that a page posts to can have .once");
     return SF_OK;
 }
 

@@ -88,6 +88,9 @@ sf_response *sf_field_faults_response(sf_request *req, const sf_buffer *faults)
     json_t *errors = sf_json_keep(req->arena, json_object());
     const sf_field_fault *all = (const void *)faults->data;
     for (size_t i = 0; i < faults->size / sizeof *all; i++) {
+        /* Nobody typed a page's path into a field: it names something that is not there. */
+        if (req->route->page && all[i].field->in == SF_PATH)
+            return sf_response_not_found(req);
         const char *message = all[i].field->message;
         sf_json_set(
             req->arena, errors, all[i].path,

@@ -163,6 +163,18 @@ const sf_upload *sf_request_upload(sf_request *req, const char *name)
     return sf_sent_upload(&req->input.sent[SF_BODY], value);
 }
 
+json_t *sf_fields_posted(sf_request *req)
+{
+    sf_sent *sent = &req->input.sent[SF_BODY];
+    values_in(req, SF_BODY);
+    if (!sent->arena && req->input.checked[SF_BODY]) {
+        /* The route declares no fields there, so a body that cannot be parsed is no fault. */
+        sent->arena = req->arena;
+        parse_body(req, sent);
+    }
+    return sent->form ? sent->values : NULL;
+}
+
 json_t *sf_fields_echo(sf_request *req)
 {
     json_t *echo = sf_json_keep(req->arena, json_object());

@@ -7,6 +7,9 @@
 /* What was typed into the form, passwords left out, for drawing it again. */
 json_t *sf_fields_echo(sf_request *req);
 
+/* Reads the body. Returns all that it holds if it is a form, as a list of values for each name. */
+json_t *sf_fields_posted(sf_request *req);
+
 /* The translated refusal for a fault of the whole request. */
 sf_response *sf_fault_response(sf_request *req, sf_fault fault);
 

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 #include "http/fields.h"
+#include "http/forms.h"
 #include "http/response.h"
 #include "json/json.h"
 
@@ -41,13 +42,20 @@ static json_t *refusal_data(sf_request *req, const sf_response *refusal)
                      sf_fields_echo(req));
 }
 
-const char *sf_page_next_query(sf_request *req)
+/* The request's address if a browser can come back to it, else NULL. */
+static const char *here(sf_request *req)
 {
     const sf_incoming *in = req->in;
-    const char *here = sf_arena_printf(req->arena, "%s%s%s", in->path, in->query ? "?" : "",
-                                       in->query ? in->query : "");
-    const char *next = sf_method_is_safe(in->method) && sf_path_is_local(here)
-                           ? sf_text_url_encode(req->arena, here)
+    const char *address = sf_arena_printf(req->arena, "%s%s%s", in->path, in->query ? "?" : "",
+                                          in->query ? in->query : "");
+    bool can_get = sf_method_is_safe(in->method) || req->post.has_page;
+    return can_get && sf_path_is_local(address) ? address : NULL;
+}
+
+const char *sf_page_next_query(sf_request *req)
+{
+    const char *next = sf_method_is_safe(req->in->method) || req->post.token
+                           ? sf_text_url_encode(req->arena, here(req))
                            : NULL;
     return next ? sf_arena_printf(req->arena, "?next=%s", next) : "";
 }
@@ -64,9 +72,22 @@ static json_t *common_data(sf_request *req)
                     json_pack("{s:s, s:s*}", "id", user->id, "email", user->email));
     if (data)
         sf_json_set(req->arena, data, "path", json_string_nocheck(req->in->path));
+    const char *address = here(req);
+    if (data)
+        sf_json_set(req->arena, data, "here", json_string_nocheck(address ? address : "/"));
     if (data && req->in->query)
         sf_json_set(req->arena, data, "query", json_string_nocheck(req->in->query));
     return data;
+}
+
+static sf_buffer render(sf_request *req, const char *name, const json_t *data)
+{
+    sf_buffer body = { .arena = req->arena };
+    sf_error error;
+    if (!sf_arena_failed(req->arena) && sf_templates_render(req->site->templates, &body, name,
+                                                            req->language, data, &error) != SF_OK)
+        sf_request_mistake(req, "%s", error.message);
+    return body;
 }
 
 /* Draws the template `name` as the response's body, with what every page sees. */
@@ -80,11 +101,12 @@ static void draw(sf_request *req, sf_response *response, const char *name, json_
         (refusal && json_object_update(all, sf_json_keep(arena, refusal_data(req, refusal))) != 0))
         sf_arena_fail(arena);
 
-    sf_buffer body = { .arena = arena };
-    sf_error error;
-    if (!sf_arena_failed(arena) &&
-        sf_templates_render(req->site->templates, &body, name, req->language, all, &error) != SF_OK)
-        sf_request_mistake(req, "%s", error.message);
+    sf_draft_show(req, all, response == refusal);
+
+    /* Only a page with a form pays for a token and gets a cookie, so that one is drawn twice. */
+    sf_buffer body = render(req, name, all);
+    if (response != refusal && sf_form_equip(req, sf_buffer_text(&body), all))
+        body = render(req, name, all);
 
     req->translated = true;
     response->body.bytes = (sf_bytes){ body.data, body.size };
@@ -94,6 +116,8 @@ static void draw(sf_request *req, sf_response *response, const char *name, json_
 void sf_error_draw_page(sf_request *req, sf_response *response)
 {
     req->answer->refusal = response;
+    if (response->field_errors)
+        response->error = sf_translate(req, "Something in this address or form is not valid.");
     draw(req, response, "error.html", sf_json_make(req->arena, SF_JSON()));
 }
 
@@ -111,6 +135,7 @@ sf_response *sf_reply_template(sf_request *req, int status, const char *name, sf
     /* Signing in leads to the home page anyway. */
     if (!sf_request_user(req) && (strcmp(req->in->path, "/") != 0 || req->in->query))
         sf_json_set(req->arena, all, "nextQuery", json_string_nocheck(sf_page_next_query(req)));
+    sf_flash_show(req, all);
     if (json_object_update(all, object) != 0)
         sf_arena_fail(req->arena);
     draw(req, response, name, all);

@@ -55,6 +55,16 @@ const char *sf_request_header(sf_request *req, const char *name)
     return found ? sf_buffer_text(&joined) : NULL;
 }
 
+/* Sec-Fetch-Mode comes over https only. Some HTTP libraries ask for text/html, but none for XHTML.
+ */
+bool sf_request_is_navigation(sf_request *req)
+{
+    const char *mode = sf_request_header(req, "Sec-Fetch-Mode");
+    const char *accepted = sf_request_header(req, "Accept");
+    return (mode && strcmp(mode, "navigate") == 0) ||
+           (accepted && strstr(accepted, "application/xhtml+xml"));
+}
+
 const char *sf_request_bearer(sf_request *req)
 {
     sf_span rest = sf_span_of(sf_request_header(req, "Authorization"));

@@ -35,6 +35,18 @@ typedef struct sf_input {
     sf_buffer field_faults; /* of sf_field_fault */
 } sf_input;
 
+/* What is known of a page's form that was posted. */
+typedef struct sf_post {
+    bool showable;           /* a page may show its text: it is this user's, and from this site */
+    bool has_page;           /* a GET of the same path gives a page */
+    bool switching;          /* it only asks for the form in another language */
+    bool handled;            /* it has reached the route's handler */
+    const char *token;       /* NULL unless it carries one of ours */
+    const char *owner;       /* with a token: the id of the user who loaded the form, or "" */
+    const char *new_browser; /* the id that this response gives the browser */
+    const char *claim;       /* the id of the row that awaits its result */
+} sf_post;
+
 struct sf_request {
     sf_site *site;
     sf_arena *arena;
@@ -47,6 +59,7 @@ struct sf_request {
     sf_parameters parameters;
     sf_intake intake;
     sf_input input;
+    sf_post post;
 
     /* The code that runs serves every route, so it may ask for fields that this one lacks. */
     bool in_shared_code;
@@ -67,6 +80,9 @@ const char *sf_cookie_name(const sf_request *req, const char *name);
 
 /* Whether memory, the database or the app has let the request down. */
 bool sf_request_failed(const sf_request *req);
+
+/* Whether a browser will show the response as a page, and not hand it to a script. */
+bool sf_request_is_navigation(sf_request *req);
 
 bool sf_method_is_safe(const char *method);
 

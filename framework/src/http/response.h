@@ -24,6 +24,7 @@ typedef struct sf_answer {
     sf_headers headers;
     bool personal;              /* no cache may keep it, even though nobody is signed in */
     bool page;                  /* errors are HTML */
+    bool flashed;               /* it carries a flash for the next page */
     const sf_response *refusal; /* the one that the route's form is being drawn around */
     sf_response spare;          /* stands in for a response that could not be allocated */
 } sf_answer;
@@ -59,6 +60,11 @@ void sf_error_draw_json(sf_request *req, sf_response *response);
 
 /* The mistake of a format that would take over a reference, or NULL. */
 sf_response *sf_format_check(sf_request *req, const char *format);
+
+/* flash.c */
+
+/* Adds the request's flash to a page's data, and uses it up. */
+void sf_flash_show(sf_request *req, json_t *data);
 
 /* page.c */
 

@@ -30,6 +30,8 @@ typedef struct sf_site {
     bool always_limit_headers;
 
     atomic_bool proxy_hinted;
+    atomic_bool token_hinted;
+    atomic_int waiting_repeats;
     sf_log_gate refusal_lines;
     sf_log_gate failure_lines;
 } sf_site;

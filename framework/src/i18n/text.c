@@ -6,6 +6,7 @@
 #include <utf8proc.h>
 
 enum { BYTE_ORDER_MARK = 0xfeff, NEXT_LINE = 0x85, SIGMA = 0x3c3, FINAL_SIGMA = 0x3c2 };
+enum { BLANK_BRAILLE = 0x2800 };
 
 /* No script needs more combining marks in a row (Unicode's stream-safe format). */
 enum { MOST_MARKS = 30 };
@@ -81,6 +82,22 @@ const char *sf_text_trim(sf_arena *arena, const char *text)
         return NULL;
     sf_span kept = trim(text);
     return sf_arena_copy(arena, kept.data, kept.size);
+}
+
+static bool is_invisible(int32_t point)
+{
+    return is_space(point) || point == BLANK_BRAILLE || utf8proc_get_property(point)->ignorable ||
+           utf8proc_category(point) == UTF8PROC_CATEGORY_CC;
+}
+
+bool sf_text_is_blank(const char *text)
+{
+    for (sf_span rest = sf_span_of(text); rest.size;) {
+        int32_t point = take(&rest);
+        if (point < 0 || !is_invisible(point))
+            return false;
+    }
+    return true;
 }
 
 /* utf8proc sorts a run of marks in quadratic time, so it is given a long run in pieces. */

@@ -1,6 +1,8 @@
 /* Walks the declared fields through what was sent: presence, lists and nested objects. */
 #include "input/input.h"
 
+#include <sf/text.h>
+
 typedef struct walk {
     const sf_sent *sent;
     sf_buffer *faults;
@@ -17,7 +19,7 @@ static json_t *mark_invalid(walk *w, const sf_field *field, const char *path, sf
 }
 
 /* Optional text may be empty, which is how it is cleared. In any other field blank is absent. */
-static bool is_absent(const sf_field *field, const json_t *value)
+static bool is_absent(const sf_sent *sent, const sf_field *field, const json_t *value)
 {
     if (field->many && json_is_array(value))
         return field->required && json_array_size(value) == 0;
@@ -25,6 +27,8 @@ static bool is_absent(const sf_field *field, const json_t *value)
         return !value || json_is_null(value);
     if (field->type == SF_TEXT && !field->required && !field->choices)
         return false;
+    if (field->type == SF_TEXT && sent->edition >= 2)
+        return sf_text_is_blank(json_string_value(value));
 
     sf_span text = { json_string_value(value), json_string_length(value) };
     return (field->type == SF_PASSWORD ? text : sf_span_trim(text)).size == 0;
@@ -73,7 +77,7 @@ static bool check_field(walk *w, const sf_field *field, const char *path, json_t
         value = json_array_get(value, 0);
     }
 
-    if (!is_absent(field, value))
+    if (!is_absent(w->sent, field, value))
         value = field->many ? check_list(w, field, path, value)
                             : check_one(w, field, path, value, w->sent->form);
     else if (field->fallback)

@@ -46,6 +46,15 @@ static json_t *check_choice(const check *c, const char *text)
     return fail(c, (sf_fault){ SF_FAULT_NEEDS_CHOICE, .text = sf_buffer_text(&all) });
 }
 
+/* A browser sends a line break as CR LF, though its user typed one character. */
+static int64_t typed_length(const char *text)
+{
+    int64_t length = (int64_t)sf_text_length(text);
+    for (; text && *text; text++)
+        length -= text[0] == '\r' && text[1] == '\n';
+    return length;
+}
+
 static json_t *check_text(const check *c)
 {
     const sf_field *field = c->field;
@@ -64,7 +73,7 @@ static json_t *check_text(const check *c)
     if (field->choices)
         return check_choice(c, text);
 
-    int64_t length = field->min || field->max ? (int64_t)sf_text_length(text) : 0;
+    int64_t length = field->min || field->max ? typed_length(text) : 0;
     if (length < field->min)
         return fail(c, SF_FAULT_AT(TOO_SHORT, field->min));
     if (above(field, length))

@@ -83,6 +83,7 @@ const sf_route sf_auth_account_submit = {
     SF_POST("/account", revoke),
     .page = true,
     .form = show,
+    .once = true,
     .requireAuth = true,
     .fields = SF_FIELDS({ .name = "session", .required = true, .max = 100 }),
 };

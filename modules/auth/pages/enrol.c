@@ -31,4 +31,5 @@ const sf_route sf_auth_enrol_submit = {
     .fields = SF_FIELDS(SF_AUTH_ENROL_FIELDS),
     .page = true,
     .form = form,
+    .once = true,
 };

@@ -52,6 +52,7 @@ const sf_route sf_auth_enrol_confirm_submit = {
     .fields = SF_FIELDS(SF_AUTH_ENROL_CONFIRM_FIELDS),
     .page = true,
     .form = form,
+    .once = true,
 };
 
 const sf_route sf_auth_codes_page = {

@@ -53,6 +53,7 @@ const sf_route sf_auth_login_submit = {
     .fields = SF_FIELDS(SF_AUTH_LOGIN_FIELDS, SF_AUTH_NEXT_FIELD),
     .page = true,
     .form = form,
+    .once = true,
 };
 
 const sf_route sf_auth_login_leave = {

@@ -42,4 +42,5 @@ const sf_route sf_auth_verify_submit = {
     .fields = SF_FIELDS(SF_AUTH_VERIFY_FIELDS, { .name = "recovery" }, SF_AUTH_NEXT_FIELD),
     .page = true,
     .form = form,
+    .once = true,
 };

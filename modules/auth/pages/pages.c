@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#define NOTICE_COOKIE "sf_notice"
 #define EMAIL_COOKIE "sf_email"
 
 enum { LONGEST_NEXT = 2000, EMAIL_SECONDS = 30 * 60 };
@@ -45,25 +44,16 @@ const char *sf_auth_page_kept_email(sf_request *req)
     return sf_text_is_email(email) ? email : NULL;
 }
 
-/* A cookie, since a notice in the query would come back at each reload and could be linked to. */
-void sf_auth_page_say(sf_request *req, const char *notice)
-{
-    sf_reply_cookie(req, &(sf_cookie){ .name = NOTICE_COOKIE, .value = notice, .maxAge = 60 });
-}
-
 sf_response *sf_auth_page_done(sf_request *req, const char *path, const char *notice)
 {
-    sf_auth_page_say(req, notice);
+    sf_reply_flash(req, notice, NULL);
     return sf_reply_redirect(req, path);
 }
 
 const char *sf_auth_page_notice(sf_request *req)
 {
-    const char *notice = sf_request_cookie(req, NOTICE_COOKIE);
-    if (!notice)
-        return "none";
-    sf_reply_cookie(req, &(sf_cookie){ .name = NOTICE_COOKIE });
-    return notice;
+    const char *notice = sf_request_flash(req);
+    return notice ? notice : "none";
 }
 
 json_t *sf_auth_page_policy(sf_request *req)

@@ -32,13 +32,10 @@ SF_MUST_USE sf_response *sf_auth_page_arrive(sf_request *req, const char *next);
 void sf_auth_page_keep_email(sf_request *req, const char *email);
 const char *sf_auth_page_kept_email(sf_request *req);
 
-/* Has the next page say, once, that the thing named `notice` was done. */
-void sf_auth_page_say(sf_request *req, const char *notice);
-
-/* The same with a redirect to that page. */
+/* Redirects to a page that says, once, that the thing named `notice` was done. */
 SF_MUST_USE sf_response *sf_auth_page_done(sf_request *req, const char *path, const char *notice);
 
-/* Takes the notice that sf_auth_page_say left, or gives "none". */
+/* The name of the flash, which these templates know as `notice`; or "none". */
 const char *sf_auth_page_notice(sf_request *req);
 
 /* What a form says of a new password: { minLength, hint }. */

@@ -24,4 +24,5 @@ const sf_route sf_auth_password_submit = {
     .fields = SF_FIELDS(SF_AUTH_PASSWORD_FIELDS),
     .page = true,
     .form = form,
+    .once = true,
 };

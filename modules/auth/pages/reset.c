@@ -33,4 +33,5 @@ const sf_route sf_auth_reset_submit = {
     .fields = SF_FIELDS(SF_AUTH_RESET_FIELDS, SF_AUTH_NEXT_FIELD),
     .page = true,
     .form = form,
+    .once = true,
 };

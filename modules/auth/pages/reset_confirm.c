@@ -49,6 +49,7 @@ const sf_route sf_auth_reset_confirm_submit = {
     .fields = SF_FIELDS(SF_AUTH_RESET_CONFIRM_FIELDS),
     .page = true,
     .form = form,
+    .once = true,
 };
 
 const sf_route sf_auth_reset_done_page = {

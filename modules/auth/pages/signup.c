@@ -28,4 +28,5 @@ const sf_route sf_auth_signup_submit = {
     .fields = SF_FIELDS(SF_AUTH_SIGNUP_FIELDS, SF_AUTH_NEXT_FIELD),
     .page = true,
     .form = form,
+    .once = true,
 };

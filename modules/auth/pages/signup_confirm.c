@@ -13,7 +13,7 @@ static sf_response *submit(sf_request *req)
     if (refusal)
         return refusal;
     if (!next)
-        sf_auth_page_say(req, "signedUp");
+        sf_reply_flash(req, "signedUp", NULL);
     return sf_auth_page_arrive(req, next ? next : "/account");
 }
 
@@ -29,4 +29,5 @@ const sf_route sf_auth_signup_confirm_submit = {
     .fields = SF_FIELDS(SF_AUTH_SIGNUP_CONFIRM_FIELDS),
     .page = true,
     .form = form,
+    .once = true,
 };

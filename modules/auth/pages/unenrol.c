@@ -45,6 +45,7 @@ const sf_route sf_auth_unenrol_submit = {
     .fields = SF_FIELDS(SF_AUTH_UNENROL_FIELDS),
     .page = true,
     .form = form,
+    .once = true,
 };
 
 const sf_route sf_auth_renew_page = {
@@ -59,4 +60,5 @@ const sf_route sf_auth_renew_submit = {
     .fields = SF_FIELDS(SF_AUTH_RENEW_FIELDS),
     .page = true,
     .form = renew_form,
+    .once = true,
 };

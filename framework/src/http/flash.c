@@ -1,0 +1,37 @@
+/* A flash travels in a cookie, as "name" or "name:text". In a query it would outlive a reload. */
+#include "http/response.h"
+#include "json/json.h"
+
+#define FLASH_COOKIE "sf_notice"
+
+enum { FLASH_SECONDS = 60 };
+
+void sf_reply_flash(sf_request *req, const char *name, const char *text)
+{
+    if (!sf_is_token(name)) {
+        sf_request_mistake(req, "a flash needs one word as its name");
+        return;
+    }
+    const char *value = text ? sf_arena_printf(req->arena, "%s:%s", name, text) : name;
+    sf_reply_cookie(req,
+                    &(sf_cookie){ .name = FLASH_COOKIE, .value = value, .maxAge = FLASH_SECONDS });
+    req->answer->flashed = true;
+}
+
+const char *sf_request_flash(sf_request *req)
+{
+    const char *value = sf_request_cookie(req, FLASH_COOKIE);
+    return value ? sf_arena_copy(req->arena, value, strcspn(value, ":")) : NULL;
+}
+
+void sf_flash_show(sf_request *req, json_t *data)
+{
+    const char *name = sf_request_flash(req);
+    if (!name)
+        return;
+    const char *text = strchr(sf_request_cookie(req, FLASH_COOKIE), ':');
+    json_t *flash = sf_json_make(req->arena, text ? SF_JSON(name, text + 1) : SF_JSON(name, true));
+    sf_json_set(req->arena, data, "flash", json_incref(flash));
+    if (!req->answer->flashed)
+        sf_reply_cookie(req, &(sf_cookie){ .name = FLASH_COOKIE });
+}

@@ -1,0 +1,56 @@
+/*
+ * The forms of pages, as browsers post them. Each drawing of a form carries a token of its own,
+ * which is the sealed id of the user who saw it, and each browser has a random cookie.
+ */
+#ifndef SF_HTTP_FORMS_H
+#define SF_HTTP_FORMS_H
+
+#include "http/request.h"
+
+/* forms.c */
+
+/* Whether this posts to a route with `form` or `once`, and comes from a browser. */
+bool sf_form_is_posted(sf_request *req);
+
+/* Whether the body is small enough to read for a request that the guards may refuse. */
+bool sf_form_is_small(const sf_request *req);
+
+/* Reads the body, takes the token into `req->post`, and switches to the language that it asks for.
+ */
+void sf_form_read(sf_request *req);
+
+/* Gives the browser its cookie, unless it has one. */
+void sf_form_mark_browser(sf_request *req);
+
+/* Adds `formToken` and `mainForm` to a page's data, if its HTML needs them. Tells whether it did.
+ */
+bool sf_form_equip(sf_request *req, const char *html, json_t *data);
+
+/* A row's id: a keyed digest of this browser, the request's path and `text`. NULL with no cookie.
+ */
+const char *sf_form_row_id(sf_request *req, const char *text);
+
+/* Spends `cost` points of what `key` may have us write for forms. False if none were left. */
+bool sf_form_may_write(sf_request *req, const char *key, int64_t cost);
+
+/* Whether all is well with a handle of the forms' own. It logs why not. */
+bool sf_form_db_works(sf_request *req, const sf_db *db);
+
+/* The job that deletes expired results and drafts. */
+sf_status sf_forms_sweep(const sf_task *task, sf_error *error);
+
+/* drafts.c */
+
+/* Sends a stranger to sign in. For a post it says why, and keeps the text for the form's owner. */
+sf_response *sf_draft_to_sign_in(sf_request *req);
+
+/* Refuses a form that another user than the present one loaded, and keeps its text; or NULL. */
+sf_response *sf_draft_check_owner(sf_request *req);
+
+/* Drops the draft of a form that has been sent with success. */
+void sf_draft_drop(sf_request *req);
+
+/* Adds what was posted, or else a draft, to a page's `form`; on an error page also as `unsent`. */
+void sf_draft_show(sf_request *req, json_t *data, bool error_page);
+
+#endif

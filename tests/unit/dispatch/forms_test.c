@@ -1,0 +1,300 @@
+/* Double clicks, drafts, flashes and what a browser sees of a refusal. */
+#include "support/site.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define AS_ADA "Authorization: Bearer ada"
+#define AS_ROOT "Authorization: Bearer root"
+#define BROWSER "Accept: text/html,application/xhtml+xml"
+
+static const char page[] = "{{> alert.html}}<form id=\"sf-form\">{{> form.html}}</form>"
+                           "[{{form.text}}|{{form.secret}}|{{flash.sent}}|{{mainForm}}]";
+
+static int runs;
+static int status; /* of the handler's next answer; 0 for a redirect, and 1 for a failure */
+
+static sf_response *form(sf_request *req)
+{
+    return sf_reply_template(req, 200, "form-page.html", SF_JSON());
+}
+
+static sf_response *submit(sf_request *req)
+{
+    runs++;
+    if (status == 1)
+        sf_db_query(sf_request_db(req), "SELECT * FROM missing");
+    if (status > 1)
+        return sf_reply_error(req, status, NULL, "No.");
+    sf_reply_cookie(req, &(sf_cookie){ .name = "prize", .value = "gold-coin" });
+    sf_reply_flash(req, "sent", "<done>");
+    return sf_reply_redirect(req, sf_arena_printf(sf_request_arena(req), "/run/%d", runs));
+}
+
+#define POSTED                                                                                     \
+    .page = true, .form = form, .once = true,                                                      \
+    .fields = SF_FIELDS({ .name = "text", .required = true, .max = 20 },                           \
+                        { .name = "secret", .type = SF_PASSWORD })
+
+static const sf_module module = {
+    ROUTES(ROUTE(SF_GET("/open", form), .page = true),
+           ROUTE(SF_POST("/open", submit), POSTED, .rateLimit = { .limit = 2, .window = "1h" }),
+           ROUTE(SF_GET("/own/:n", form), .page = true, .requireAuth = true,
+                 .fields = SF_FIELDS({ .name = "n", .type = SF_INTEGER, .in = SF_PATH },
+                                     { .name = "q", .type = SF_INTEGER, .in = SF_QUERY })),
+           ROUTE(SF_POST("/own/:n", submit), POSTED, .requireAuth = true),
+           ROUTE(SF_POST("/api", say_ok), .requireAuth = true)),
+    .files = (const sf_file[]){ { "templates/form-page.html", page, sizeof page - 1, NULL }, { 0 } },
+    .signInPath = "/login",
+};
+
+static int start(void **state)
+{
+    (void)state;
+    runs = status = 0;
+    site_start(module, NULL);
+    return 0;
+}
+
+static const char *text_of(const char *format, const char *part)
+{
+    return sf_arena_printf(sf_test_task(site)->arena, format, part);
+}
+
+/* Loads a form, and gives its token as a posted field. */
+static const char *load(const char *path, const char *header)
+{
+    const char *token = strstr(ask("GET", path, SF_NAMES(header), NULL)->body, "value=\"");
+    assert_non_null(token);
+    token += strlen("value=\"");
+    return sf_arena_printf(sf_test_task(site)->arena, "sf_form=%.*s", (int)strcspn(token, "\""),
+                           token);
+}
+
+static const sf_test_response *post(const char *path, const char *header, const char *token,
+                                    const char *fields)
+{
+    return ask("POST", path, SF_NAMES(header),
+               sf_arena_printf(sf_test_task(site)->arena, "%s&%s", token, fields));
+}
+
+static int64_t count(const char *table)
+{
+    const char *sql =
+        sf_arena_printf(sf_test_task(site)->arena, "SELECT count(*) AS n FROM %s", table);
+    return sf_rows_int(sf_db_query(sf_test_task(site)->db, sql), 0, "n");
+}
+
+static void a_repeat_gets_the_first_result_and_meets_no_limit(void **state)
+{
+    (void)state;
+    const char *first = load("/open", BROWSER);
+    const char *second = load("/open", BROWSER);
+    for (int i = 0; i < 5; i++) {
+        const sf_test_response *response = post("/open", BROWSER, first, "text=a");
+        sf_assert_header(response, "Location", "/run/1");
+        assert_non_null(strstr(response->head, "prize=gold-coin"));
+    }
+    sf_assert_header(post("/open", BROWSER, second, "text=a"), "Location", "/run/2");
+    sf_assert_header(post("/open", BROWSER, second, "text=a"), "Location", "/run/2");
+    sf_assert_status(post("/open", BROWSER, second, "text=b"), 429);
+    assert_int_equal(count("sf_form_results"), 2);
+    assert_int_equal(count("sf_form_results WHERE result LIKE '%gold-coin%'"), 0);
+
+    sf_test_advance(site, "61s");
+    sf_assert_status(post("/open", BROWSER, first, "text=a"), 429);
+    sf_test_run_jobs(site);
+    assert_int_equal(count("sf_form_results"), 0);
+}
+
+static void a_repeat_may_carry_a_session_that_has_ended(void **state)
+{
+    (void)state;
+    const char *token = load("/own/1", AS_ADA);
+    sf_assert_header(post("/own/1", AS_ADA, token, "text=a"), "Location", "/run/1");
+    sf_assert_header(post("/own/1", BROWSER, token, "text=a"), "Location", "/run/1");
+}
+
+static void a_multipart_repeat_has_another_boundary(void **state)
+{
+    (void)state;
+    const char *token = load("/own/1", AS_ADA) + strlen("sf_form=");
+    for (char boundary = 'a'; boundary < 'c'; boundary++) {
+        sf_arena *arena = sf_test_task(site)->arena;
+        const sf_test_request request = {
+            .method = "POST",
+            .path = "/own/1",
+            .headers = SF_NAMES(AS_ADA),
+            .type = sf_arena_printf(arena, "multipart/form-data; boundary=%c", boundary),
+            .body = sf_arena_printf(
+                arena,
+                "--%c\r\nContent-Disposition: form-data; name=\"sf_form\"\r\n\r\n%s\r\n"
+                "--%c\r\nContent-Disposition: form-data; name=\"text\"\r\n\r\na\r\n--%c--\r\n",
+                boundary, token, boundary, boundary),
+        };
+        sf_assert_header(sf_test_send(visitor, &request), "Location", "/run/1");
+    }
+}
+
+static void another_browser_and_a_post_without_a_token_run_by_themselves(void **state)
+{
+    (void)state;
+    const char *token = load("/own/1", AS_ADA);
+    sf_assert_header(post("/own/1", AS_ADA, token, "text=a"), "Location", "/run/1");
+    visitor = sf_test_connect(site, NULL);
+    sf_assert_header(post("/own/1", AS_ADA, token, "text=a"), "Location", "/run/2");
+    load("/own/1", AS_ADA);
+    sf_assert_header(post("/own/1", AS_ADA, token, "text=a"), "Location", "/run/3");
+    sf_assert_header(post("/own/1", AS_ADA, "sf_form=forged", "text=a"), "Location", "/run/4");
+    sf_assert_header(post("/own/1", AS_ADA, "", "text=a"), "Location", "/run/5");
+    assert_non_null(strstr(sf_test_log(site), "without a form token"));
+}
+
+static void a_refusal_or_a_failure_does_not_stick(void **state)
+{
+    (void)state;
+    const char *token = load("/own/1", AS_ADA);
+    status = 409;
+    sf_assert_contains(post("/own/1", AS_ADA, token, "text=a&secret=hush"), "[a||");
+    status = 1;
+    const sf_test_response *failed = post("/own/1", AS_ADA, token, "text=a&secret=hush");
+    sf_assert_status(failed, 500);
+    sf_assert_contains(failed, "&#10;a</textarea>");
+    assert_null(strstr(failed->body, "hush"));
+    status = 0;
+    sf_assert_header(post("/own/1", AS_ADA, token, "text=a&secret=hush"), "Location", "/run/3");
+}
+
+static void a_flood_soon_stops_writing(void **state)
+{
+    (void)state;
+    sf_db *db = sf_test_task(site)->db;
+    sf_db_query(db, "CREATE TABLE claims (id TEXT)");
+    sf_db_query(db, "CREATE TRIGGER counted AFTER INSERT ON sf_form_results "
+                    "BEGIN INSERT INTO claims VALUES (NEW.id); END");
+    for (int i = 0; i < 100; i++)
+        sf_assert_status(post("/open", BROWSER, load("/open", BROWSER), "text=a"),
+                         i < 2 ? 303 : 429);
+    assert_in_range(count("claims"), 2, 6);
+
+    const char *token = load("/own/1", AS_ADA);
+    for (int i = 0; i < 100; i++)
+        post(sf_arena_printf(sf_test_task(site)->arena, "/own/%d", i), BROWSER, token, "text=a");
+    assert_int_equal(count("sf_form_drafts"), 10);
+    /* What cannot be kept is handed back. */
+    sf_assert_contains(post("/own/1", BROWSER, token, "text=mine"), "&#10;mine</textarea>");
+}
+
+static void text_outlasts_a_session_for_its_owner_alone(void **state)
+{
+    (void)state;
+    const sf_test_response *away =
+        post("/own/1", BROWSER, load("/own/1", AS_ADA), "text=precious&secret=hush");
+    sf_assert_header(away, "Location", "/login?next=%2Fown%2F1");
+    sf_assert_contains(ask("GET", "/open", NULL, NULL),
+                       "Your session has ended. Sign in to the same");
+    assert_int_equal(count("sf_form_drafts WHERE draft LIKE '%precious%'"), 0);
+
+    sf_assert_contains(ask("GET", "/own/1", SF_NAMES(AS_ROOT), NULL), "[||");
+    sf_assert_contains(ask("GET", "/own/2", SF_NAMES(AS_ADA), NULL), "[||");
+    sf_test_advance(site, "20h");
+    for (int i = 0; i < 2; i++)
+        sf_assert_contains(ask("GET", "/own/1", SF_NAMES(AS_ADA), NULL), "[precious||");
+    sf_assert_status(post("/own/1", AS_ADA, load("/own/1", AS_ADA), "text=precious"), 303);
+    assert_int_equal(count("sf_form_drafts"), 0);
+}
+
+static void a_form_never_goes_into_another_account(void **state)
+{
+    (void)state;
+    const sf_test_response *refused =
+        post("/own/1", AS_ROOT, load("/own/1", AS_ADA), "text=precious");
+    sf_assert_status(refused, 409);
+    assert_null(strstr(refused->body, "precious"));
+    assert_int_equal(runs, 0);
+    sf_assert_contains(ask("GET", "/own/1", SF_NAMES(AS_ADA), NULL), "[precious||");
+    sf_test_advance(site, "61s");
+    sf_assert_contains(ask("GET", "/own/1", SF_NAMES(AS_ADA), NULL), "[||");
+}
+
+static void text_from_another_site_is_not_shown(void **state)
+{
+    (void)state;
+    const sf_test_response *refused =
+        post("/open", "Sec-Fetch-Site: cross-site", load("/open", BROWSER), "text=planted");
+    sf_assert_status(refused, 403);
+    assert_null(strstr(refused->body, "planted"));
+}
+
+static void a_language_switch_keeps_the_text_and_sends_nothing(void **state)
+{
+    (void)state;
+    const sf_test_response *switched =
+        post("/own/1", AS_ADA, load("/own/1", AS_ADA),
+             "text=far+too+long+for+this+field&secret=hush&sf_locale=de");
+    sf_assert_status(switched, 200);
+    sf_assert_header(switched, "Content-Language", "de");
+    sf_assert_contains(switched, "[far too long for this field|||sf-form]");
+    assert_string_equal(sf_test_cookie(visitor, "locale"), "de");
+    assert_int_equal(runs, 0);
+}
+
+static void a_flash_shows_once(void **state)
+{
+    (void)state;
+    post("/open", BROWSER, "", "text=a");
+    sf_assert_contains(ask("GET", "/open", NULL, NULL), "[||&lt;done&gt;|");
+    sf_assert_contains(ask("GET", "/open", NULL, NULL), "[|||");
+}
+
+static void a_line_break_is_one_character_and_invisible_text_is_blank(void **state)
+{
+    (void)state;
+    const char *lines = "a%0D%0Ab%0D%0Ac%0D%0Ad%0D%0Ae%0D%0Af%0D%0Ag%0D%0Ah%0D%0Ai%0D%0Aj%0D%0A";
+    sf_assert_status(post("/own/1", AS_ADA, "", text_of("text=%s", lines)), 303);
+    sf_assert_status(post("/own/1", AS_ADA, "", text_of("text=%sk", lines)), 422);
+    sf_assert_status(post("/own/1", AS_ADA, "", "text=\u200b\u00a0\u3164\u2800\u2060"), 422);
+    sf_assert_status(post("/own/1", AS_ADA, "", "text=\u200b."), 303);
+}
+
+static void a_browser_sees_pages_that_make_sense(void **state)
+{
+    (void)state;
+    sf_assert_contains(ask("GET", "/api", SF_NAMES(BROWSER), NULL), "<h1>This address does not");
+    sf_assert_contains(ask("POST", "/api", SF_NAMES("Sec-Fetch-Mode: navigate"), NULL),
+                       "<h1>You need to sign in");
+    sf_assert_header(ask("POST", "/api", SF_NAMES("Accept: text/html, image/gif, */*"), NULL),
+                     "Content-Type", "application/json");
+    sf_assert_status(ask("GET", "/own/abc", SF_NAMES(AS_ADA), NULL), 404);
+    sf_assert_contains(ask("GET", "/own/1?q=abc", SF_NAMES(AS_ADA), NULL), "<h1>Something in this");
+}
+
+static void only_a_page_can_be_posted_once(void **state)
+{
+    (void)state;
+    assert_site_refused((sf_module){ ROUTES(ROUTE(SF_POST("/", say_ok), .once = true)) }, NULL,
+                        "can have .once");
+}
+
+#define TEST(name) cmocka_unit_test_setup(name, start)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_repeat_gets_the_first_result_and_meets_no_limit),
+        TEST(a_repeat_may_carry_a_session_that_has_ended),
+        TEST(a_multipart_repeat_has_another_boundary),
+        TEST(another_browser_and_a_post_without_a_token_run_by_themselves),
+        TEST(a_refusal_or_a_failure_does_not_stick),
+        TEST(a_flood_soon_stops_writing),
+        TEST(text_outlasts_a_session_for_its_owner_alone),
+        TEST(a_form_never_goes_into_another_account),
+        TEST(text_from_another_site_is_not_shown),
+        TEST(a_language_switch_keeps_the_text_and_sends_nothing),
+        TEST(a_flash_shows_once),
+        TEST(a_line_break_is_one_character_and_invisible_text_is_blank),
+        TEST(a_browser_sees_pages_that_make_sense),
+        TEST(only_a_page_can_be_posted_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

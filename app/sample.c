@@ -4,7 +4,7 @@
 
 extern const sf_route health_route, ping_route, reports_route, exports_route, summaries_route,
     admin_users_route, notes_list_route, notes_create_route, notes_read_route, notes_replace_route,
-    notes_change_route, notes_delete_route;
+    notes_change_route, notes_delete_route, events_route;
 extern const sf_route home_page, home_spend_page, language_page, notes_list_page, notes_new_page,
     notes_create_page, notes_edit_page, notes_save_page, notes_delete_page;
 extern const sf_middleware api_quota_middleware;
@@ -17,6 +17,7 @@ static const sf_route *const routes[] = {
     &ping_route,
     &reports_route,
     &exports_route,
+    &events_route,
     &summaries_route,
     &admin_users_route,
 
@@ -42,7 +43,7 @@ static const sf_route *const routes[] = {
 
 const sf_module sample_module = {
     .name = "sample",
-    .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
+    .needs = (const sf_module *const[]){ &sf_auth_module, &sf_events_module, NULL },
     .routes = routes,
     .middleware = (const sf_middleware *const[]){ &api_quota_middleware, NULL },
     .limits = (const sf_limit *const[]){ &api_quota_limit, &exports_limit, &summaries_limit, NULL },

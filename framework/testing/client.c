@@ -128,8 +128,8 @@ const sf_test_response *sf_test_send(sf_test_client *client, const sf_test_reque
     };
 
     size_t logged = sf_test_log_size(client->test);
-    sf_test_outcome outcome =
-        sf_test_exchange(client->test->app, in, (sf_bytes){ body.data, body.size }, arena);
+    sf_test_outcome outcome = sf_test_begin_exchange(
+        client->test->app, in, (sf_bytes){ body.data, body.size }, request->hold, arena);
     if (outcome.out_of_memory || !outcome.head.size)
         fail_msg("The request ran out of memory.");
 
@@ -144,6 +144,9 @@ const sf_test_response *sf_test_send(sf_test_client *client, const sf_test_reque
     json_t *json = json_loadb(response->body, response->size, JSON_DECODE_ANY, NULL);
     response->json = json ? sf_json_keep(arena, json) : NULL;
     response->arena = arena;
+    response->cut = outcome.ending != SF_ENDED_WHOLE;
+    if (outcome.stream || outcome.held)
+        sf_test_keep_open(client->test, response, &outcome);
     keep_cookies(client, response->head);
     return response;
 }

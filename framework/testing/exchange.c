@@ -33,7 +33,8 @@ static sf_ending collect(const sf_body *body, sf_buffer *text)
     return piece.kind == SF_PIECE_LAST ? SF_ENDED_WHOLE : SF_ENDED_FAILED;
 }
 
-sf_test_outcome sf_test_exchange(sf_app *app, sf_incoming in, sf_bytes body, sf_arena *arena)
+sf_test_outcome sf_test_begin_exchange(sf_app *app, sf_incoming in, sf_bytes body, bool hold,
+                                       sf_arena *arena)
 {
     sf_test_outcome outcome = { .status = 500, .head.arena = arena, .body.arena = arena };
     sf_exchange exchange = { .arena = sf_arena_new(), .in = in };
@@ -52,9 +53,23 @@ sf_test_outcome sf_test_exchange(sf_app *app, sf_incoming in, sf_bytes body, sf_
     sf_write_head(&outcome.head, out, &(sf_framing){ 0 });
     outcome.ending = out->head_only ? SF_ENDED_WHOLE : collect(&out->body, &outcome.body);
     responder.finish(&exchange, outcome.ending);
-    if (out->body.source && out->body.source->close)
+    if (out->body.source && out->body.source->close && !out->head_only)
+        outcome.stream = out->body.source;
+    else if (out->body.source && out->body.source->close)
         out->body.source->close(out->body.source, SF_ENDED_WHOLE);
     outcome.out_of_memory = sf_arena_failed(exchange.arena);
-    sf_arena_free(exchange.arena);
+    if (hold)
+        outcome.held = exchange.arena;
+    else
+        sf_arena_free(exchange.arena);
+    return outcome;
+}
+
+sf_test_outcome sf_test_exchange(sf_app *app, sf_incoming in, sf_bytes body, sf_arena *arena)
+{
+    sf_test_outcome outcome = sf_test_begin_exchange(app, in, body, false, arena);
+    if (outcome.stream)
+        outcome.stream->close(outcome.stream, SF_ENDED_WHOLE);
+    outcome.stream = NULL;
     return outcome;
 }

@@ -29,10 +29,26 @@ typedef struct sf_test_outcome {
     sf_buffer body;
     sf_ending ending;
     bool out_of_memory;
+    sf_source *stream; /* an event stream that is still open */
+    sf_arena *held;    /* the exchange's, if it is held */
 } sf_test_outcome;
+
+typedef struct sf_test_connection {
+    sf_test_response *response;
+    sf_source *source;
+    sf_arena *exchange_arena;
+    const sf_test_event *next;
+} sf_test_connection;
+
+/* Gives the response what the outcome left open, until the test hangs up or ends. */
+void sf_test_keep_open(sf_test *test, sf_test_response *response, const sf_test_outcome *outcome);
 
 /* Runs one request through the dispatcher, and copies the response into `arena`. */
 sf_test_outcome sf_test_exchange(sf_app *app, sf_incoming in, sf_bytes body, sf_arena *arena);
+
+/* The same, but leaves an event stream open, and with `hold` the exchange too. */
+sf_test_outcome sf_test_begin_exchange(sf_app *app, sf_incoming in, sf_bytes body, bool hold,
+                                       sf_arena *arena);
 
 /* Fails the test if `pointer` is NULL. */
 void *sf_test_need(void *pointer);

@@ -5,6 +5,7 @@
 #include "flows.h"
 #include "sessions.sql.h"
 
+#include <sf/events.h>
 #include <string.h>
 
 enum { TOKEN_LENGTH = 43, LONGEST_AGENT = 255, MOST_COOKIES = 8 };
@@ -29,7 +30,7 @@ static sf_rows *find_by_token(sf_request *req, const char *token, const char **d
         used_at = sf_auth_use_last(task.app, *digest, used_at);
     if (now - used_at >= auth->session_idle_ms)
         return NULL;
-    if (now - used_at >= SF_AUTH_MINUTE)
+    if (now - used_at >= SF_AUTH_MINUTE && !sf_request_is_recheck(req))
         sf_auth_use_note(task.app, *digest);
     return found;
 }

@@ -131,6 +131,23 @@ static void through_nginx_no_header_changes_the_client_and_no_query_is_logged(vo
     assert_null(strstr(logs, "hunter2"));
 }
 
+static void through_nginx_an_event_arrives_while_its_stream_is_open(void **state)
+{
+    server = server_start_with_ada(SF_NAMES("RATE_LIMIT_TRUST_PROXY=127.0.0.1"));
+    test_process *nginx = start_nginx();
+    const char *bearer = server_sign_in(server, ADA, PASSWORD);
+    test_process *reader = process_start(
+        SF_NAMES(require_program("curl"), "-siN", "--noproxy", "*", "--cacert", certificate, "-H",
+                 bearer, scratch_printf("https://[::1]:%d/api/events", proxy_port)),
+        NULL, NULL);
+    process_await(reader, "text/event-stream");
+    assert_has(fetch("/api/notes", bearer, "title=Live"), "HTTP/2 201");
+    process_await(reader, "data: {\"id\":1,\"title\":\"Live\"");
+    server_stop(server);
+    assert_exit(reader, 0);
+    process_stop(nginx, SIGTERM);
+}
+
 static void through_haproxy_no_header_changes_the_client(void **state)
 {
     server = server_start(
@@ -181,6 +198,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_thousand_slow_clients_of_nginx_hold_no_worker),
         cmocka_unit_test(through_nginx_no_header_changes_the_client_and_no_query_is_logged),
+        cmocka_unit_test(through_nginx_an_event_arrives_while_its_stream_is_open),
         cmocka_unit_test(through_haproxy_no_header_changes_the_client),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

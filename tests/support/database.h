@@ -45,5 +45,6 @@ void assert_db_failed(const sf_db *db, sf_status status, const char *part);
 /* Each returns how many of its tests failed. */
 int run_query_suite(database_maker *make);
 int run_migration_suite(database_maker *make);
+int run_walk_suite(database_maker *make);
 
 #endif

@@ -175,6 +175,12 @@ const sf_test_response *http_read(int socket)
     return read_response(socket, true);
 }
 
+const char *http_read_through(int socket, const char *end)
+{
+    sf_buffer text = { .arena = scratch_arena() };
+    return read_through(socket, &text, end) ? text.data : "";
+}
+
 bool http_await_close(int socket)
 {
     char ignored[16384];

@@ -9,14 +9,15 @@ static sf_response *export_notes(sf_request *req)
     if (refusal)
         return refusal;
 
-    sf_rows *notes = sf_db_query(sf_request_db(req), SQL_EXPORT_NOTES, user);
+    sf_walk *notes = sf_walk_query(sf_request_arena(req), "id", SQL_EXPORT_NOTES, user);
     sf_reply_header(req, "Content-Disposition", "attachment; filename=\"notes.json\"");
-    return sf_reply(req, 200, SF_JSON("notes", notes));
+    return sf_reply_walk_json(req, "notes", notes);
 }
 
 const sf_route exports_route = {
     SF_GET("/api/exports", export_notes),
     .summary = "Download all of your notes",
     .requireAuth = true,
+    .rateLimit = { .inFlight = 2, .keyPrefix = "open-exports", .by = SF_BY_USER },
     .enforces = SF_NAMES("exports"),
 };

@@ -19,7 +19,7 @@ typedef enum sf_on_store_error {
     SF_REFUSE         /* decide SF_UNAVAILABLE, which a request gets as a 503 */
 } sf_on_store_error;
 
-/* A limit. The fields that are set choose the algorithm; mixing the two is invalid. */
+/* A limit. The fields that are set choose the algorithm; mixing them is invalid. */
 typedef struct sf_limit {
     /* Fixed window: `points` calls in `duration` seconds, then none for `blockDuration` seconds. */
     int64_t points;
@@ -40,6 +40,13 @@ typedef struct sf_limit {
 
     /* On a route, in place of all the above: gives this request's limit, or NULL for none. */
     const struct sf_limit *(*choose)(sf_request *req);
+
+    /*
+     * In place of an algorithm: at most this many requests at once in each process, each until its
+     * response or event stream has ended. It applies to requests alone, so the sf_limiter
+     * operations decide SF_INVALID.
+     */
+    int64_t inFlight;
 } sf_limit;
 
 typedef struct sf_decision {

@@ -9,6 +9,7 @@
 #include <sf/data.h>
 #include <sf/db.h>
 #include <sf/error.h>
+#include <sf/events.h>
 #include <sf/file.h>
 #include <sf/json.h>
 #include <sf/limiter.h>
@@ -19,6 +20,7 @@
 #include <sf/route.h>
 #include <sf/settings.h>
 #include <sf/store.h>
+#include <sf/stream.h>
 #include <sf/text.h>
 
 #endif

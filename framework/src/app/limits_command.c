@@ -33,6 +33,11 @@ static sf_status find(const sf_task *task, target *found, sf_error *error)
     found->limiter = sf_table_limiter(site, task->argv[0]);
     if (!found->limiter)
         return unknown_prefix(task, error);
+    if (sf_limiter_policy(found->limiter)->in_flight)
+        return sf_fail(
+            error, SF_INVALID,
+            "the limit \"%s\" counts requests in flight inside each server's process, where no command can reach them",
+            task->argv[0]);
     if (!sf_limiter_policy(found->limiter)->enabled)
         return sf_fail(error, SF_INVALID, "the limit \"%s\" is turned off, so it counts nothing",
                        task->argv[0]);

@@ -1,5 +1,6 @@
 #include "app/commands.h"
 
+#include "base/arena.h"
 #include "base/log_output.h"
 
 #include <signal.h>
@@ -78,6 +79,7 @@ sf_status sf_command_serve(const sf_task *task, sf_error *error)
     sigaddset(&signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
+    sf_memory_keep_little();
     SF_TRY(sf_log_output_start(app->site.logger.json, error));
     SF_TRY(fit_descriptors(app, error));
     SF_TRY(sf_app_start(app, error));

@@ -4,6 +4,9 @@
 
 #include <stdalign.h>
 #include <stdlib.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 /* Under AddressSanitizer each allocation is a block of its own, so that overruns show. */
 #if defined(__SANITIZE_ADDRESS__) || defined(SF_ARENA_EXACT)
@@ -33,6 +36,35 @@ struct sf_arena {
     bool failed;
 };
 
+/*
+ * glibc keeps freed memory in a heap for each few threads, and raises its bar for giving any back
+ * each time that a large block is freed. Other C libraries need neither of these.
+ */
+#ifdef __GLIBC__
+enum { KEPT_BYTES = 1 << 20, TRIM_AFTER_BYTES = 4 << 20 };
+
+void sf_memory_keep_little(void)
+{
+    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES / 2);
+    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+}
+
+static void give_back(size_t freed)
+{
+    if (freed >= TRIM_AFTER_BYTES)
+        malloc_trim(0);
+}
+#else
+void sf_memory_keep_little(void)
+{
+}
+
+static void give_back(size_t freed)
+{
+    (void)freed;
+}
+#endif
+
 sf_arena *sf_arena_new(void)
 {
     sf_arena *arena = malloc(sizeof *arena);
@@ -59,14 +91,17 @@ void sf_arena_free(sf_arena *arena)
     for (deferred *call = arena->deferred; call; call = call->next)
         call->release(call->thing);
     const block *lent = arena->lent;
+    size_t freed = 0;
     for (block *each = arena->blocks, *next; each; each = next) {
         next = each->next;
+        freed += each->size;
         explicit_bzero(each->bytes, each->used);
         if (each != lent)
             free(each);
     }
     if (!lent)
         free(arena);
+    give_back(freed);
 }
 
 static block *add_block(sf_arena *arena, size_t size)

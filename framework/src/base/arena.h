@@ -14,6 +14,9 @@ typedef union sf_arena_room {
 /* sf_arena_new for an arena that starts in `room`, so that most requests never call malloc. */
 sf_arena *sf_arena_new_in(sf_arena_room *room);
 
+/* Has the whole process hand large freed blocks back to the system. Call it before any thread. */
+void sf_memory_keep_little(void);
+
 /* Records a failure that happened outside the arena, such as in a library. */
 void sf_arena_fail(sf_arena *arena);
 

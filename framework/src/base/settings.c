@@ -349,7 +349,7 @@ static void warn_unread(sf_settings *settings, const char *name, const sf_logger
     if (strcmp(name, "REDIS_URL") == 0 || strcmp(name, "REDIS_URL_FILE") == 0)
         sf_logger_printf(
             logger, SF_LOG_WARN,
-            "%s is set but nothing reads it; limits use Redis only with RATE_LIMIT_STRATEGY=redis",
+            "%s is set but nothing reads it; limits use Redis only with RATE_LIMIT_STRATEGY=redis, and events only with sf_events_module in a build with Redis",
             name);
     else if (meant)
         sf_logger_printf(logger, SF_LOG_WARN, "%s is set but nothing reads it; did you mean %s?",

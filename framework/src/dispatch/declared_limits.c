@@ -13,7 +13,7 @@ static bool has_policy(const sf_limit *limit)
 {
     return limit->points || limit->duration || limit->blockDuration || limit->limit ||
            limit->window || limit->keyPrefix || limit->onStoreError || limit->logOnly ||
-           limit->by || limit->key;
+           limit->by || limit->key || limit->inFlight;
 }
 
 /* Such as "get-api-notes-id-1-0c1f5a77". The digest keeps "/a/b" and "/a-b" apart. */

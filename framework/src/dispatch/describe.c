@@ -41,9 +41,13 @@ static void add_policy(sf_buffer *text, const sf_limiter *limiter, const char *c
 {
     const sf_policy *policy = sf_limiter_policy(limiter);
     start_item(text);
-    sf_buffer_printf(text, "%s: %" PRId64 " per %s%s%s", policy->prefix, policy->points,
-                     sf_describe_duration(text->arena, policy->window_ms),
-                     policy->smooth ? " smooth" : "", counted);
+    if (policy->in_flight)
+        sf_buffer_printf(text, "%s: %" PRId64 " at once%s", policy->prefix, policy->points,
+                         counted);
+    else
+        sf_buffer_printf(text, "%s: %" PRId64 " per %s%s%s", policy->prefix, policy->points,
+                         sf_describe_duration(text->arena, policy->window_ms),
+                         policy->smooth ? " smooth" : "", counted);
     if (policy->block_ms)
         sf_buffer_printf(text, ", block %s", sf_describe_duration(text->arena, policy->block_ms));
     sf_buffer_add_text(text, !policy->enabled ? " (off)" : policy->log_only ? " (log only)" : "");

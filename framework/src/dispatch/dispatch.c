@@ -219,6 +219,8 @@ static void run(sf_exchange *exchange)
     out->head_only =
         out->status == 204 || out->status == 304 || strcmp(exchange->in.method, "HEAD") == 0;
     exchange->finish_blocks = exchange->request && exchange->request->extras.hooks;
+    if (out->body.source && out->body.source->detach)
+        out->body.source->detach(out->body.source, exchange->request);
 }
 
 static void log_request(sf_passage *passage, int status, sf_ending ending)

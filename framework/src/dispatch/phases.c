@@ -74,7 +74,7 @@ static sf_response *enforce(sf_request *req, const sf_entry *entry, size_t index
     sf_counter counter = counter_of(req, &entry->limits[index]);
     if (!counter.limiter)
         return NULL;
-    sf_decision decision = sf_limiter_consume(counter.limiter, counter.key);
+    sf_decision decision = sf_counter_spend(req, counter);
     return decision.allowed ? sf_request_refusal(req, counter.limiter, decision)
                             : refuse(req, entry, index, counter.limiter, decision);
 }

@@ -1,6 +1,7 @@
 #include "http/enforce.h"
 
 #include "http/response.h"
+#include "limit/in_flight.h"
 #include "limit/service.h"
 
 #include <inttypes.h>
@@ -13,6 +14,16 @@ static int64_t whole_seconds(int64_t ms)
 
 static void add_ietf_headers(sf_request *req, const sf_policy *policy, sf_decision decision)
 {
+    if (policy->in_flight) {
+        sf_headers_add(&req->answer->headers, "RateLimit-Policy",
+                       sf_arena_printf(req->arena,
+                                       "\"%s\";q=%" PRId64 ";qu=\"concurrent-requests\"",
+                                       policy->prefix, policy->points));
+        sf_headers_add(
+            &req->answer->headers, "RateLimit",
+            sf_arena_printf(req->arena, "\"%s\";r=%" PRId64, policy->prefix, decision.remaining));
+        return;
+    }
     sf_headers_add(&req->answer->headers, "RateLimit-Policy",
                    sf_arena_printf(req->arena, "\"%s\";q=%" PRId64 ";w=%" PRId64, policy->prefix,
                                    policy->points, whole_seconds(policy->window_ms)));
@@ -32,7 +43,10 @@ static sf_response *too_many(sf_request *req, const sf_policy *policy, sf_decisi
     }
     if (!response)
         response = sf_response_error(
-            req, 429, sf_translate(req, "Too many requests. Please try again later."));
+            req, 429,
+            policy->in_flight
+                ? sf_translate(req, "Too many requests at once. Please wait for one to finish.")
+                : sf_translate(req, "Too many requests. Please try again later."));
 
     response->status = 429;
     response->retry_after = decision.waitMs > 0 ? whole_seconds(decision.waitMs) : 1;
@@ -93,10 +107,25 @@ sf_counter sf_counter_of(sf_request *req, sf_limiter *limiter, const sf_limit *l
     return (sf_counter){ limiter, limiter ? key_of(req, limit) : NULL };
 }
 
+static void leave_places(void *places)
+{
+    sf_places_leave(places);
+}
+
+sf_decision sf_counter_spend(sf_request *req, sf_counter counter)
+{
+    if (!counter.limiter || !sf_limiter_policy(counter.limiter)->in_flight)
+        return sf_limiter_consume(counter.limiter, counter.key);
+    /* The arena outlasts the response, however that ends. An event stream takes the places over. */
+    return sf_arena_defer(req->arena, leave_places, &req->answer->places)
+               ? sf_limiter_enter(counter.limiter, counter.key, &req->answer->places)
+               : (sf_decision){ .status = SF_NO_MEMORY };
+}
+
 sf_response *sf_request_enforce(sf_request *req, const sf_limit *limit, const char *key)
 {
     sf_limiter *limiter = sf_request_limiter(req, limit);
     if (limiter && !key)
         key = key_of(req, limit);
-    return sf_request_refusal(req, limiter, sf_limiter_consume(limiter, key));
+    return sf_request_refusal(req, limiter, sf_counter_spend(req, (sf_counter){ limiter, key }));
 }

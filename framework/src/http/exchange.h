@@ -33,6 +33,7 @@ typedef struct sf_incoming {
     void *transport;
 
     const sf_user *user; /* set by the test kit alone, in place of the authenticators */
+    bool recheck;        /* set by an event stream alone, when it has its user checked again */
 } sf_incoming;
 
 /* How a response ended. Any but the first is a cut: the client must not take it for whole. */
@@ -71,6 +72,9 @@ typedef struct sf_source {
      */
     void (*watch)(struct sf_source *source, void (*wake)(void *data), void *data);
     void (*close)(struct sf_source *source, sf_ending ending);
+
+    /* The dispatcher's own: it calls this as it hands an event stream to the transport. */
+    void (*detach)(struct sf_source *source, sf_request *req);
 } sf_source;
 
 typedef struct sf_file_range {

@@ -27,6 +27,7 @@ typedef struct sf_answer {
     bool flashed;               /* it carries a flash for the next page */
     const sf_response *refusal; /* the one that the route's form is being drawn around */
     sf_response spare;          /* stands in for a response that could not be allocated */
+    struct sf_place *places;    /* held under caps on requests in flight */
 } sf_answer;
 
 /* response.c */

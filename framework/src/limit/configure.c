@@ -38,12 +38,14 @@ static sf_status override(sf_settings *settings, sf_policy *policy, sf_error *er
     setting_name name = name_after(policy->prefix);
     policy->enabled = sf_setting_bool(settings, ending(&name, "ENABLED"), true);
     policy->log_only = sf_setting_bool(settings, ending(&name, "LOG_ONLY"), policy->log_only);
-    policy->window_ms =
-        sf_setting_duration(settings, ending(&name, "DURATION"), policy->window_ms, 1);
+    if (!policy->in_flight)
+        policy->window_ms =
+            sf_setting_duration(settings, ending(&name, "DURATION"), policy->window_ms, 1);
     policy->points = sf_setting_int(settings, ending(&name, "POINTS"), policy->points, 1,
                                     sf_policy_max_points(policy));
-    policy->block_ms =
-        sf_setting_duration(settings, ending(&name, "BLOCK_DURATION"), policy->block_ms, 0);
+    if (!policy->in_flight)
+        policy->block_ms =
+            sf_setting_duration(settings, ending(&name, "BLOCK_DURATION"), policy->block_ms, 0);
 
     /* A limiter may be made long after start-up has looked for bad values. */
     sf_error bad;

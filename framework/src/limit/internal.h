@@ -3,6 +3,7 @@
 #define SF_LIMIT_INTERNAL_H
 
 #include "base/logger.h"
+#include "crypto/siphash.h"
 #include "limit/link.h"
 #include "limit/service.h"
 #include "limit/stores/memory.h"
@@ -16,6 +17,7 @@ enum {
     SF_DEFAULT_TIMEOUT_MS = 100,
     SF_TALLY_STRIPES = 16,
     SF_LIMITER_BUCKETS = 256,
+    SF_OCCUPANT_BUCKETS = 2048,
 };
 
 /* Each thread counts on one of several cache lines, so that tallies do not slow decisions. */
@@ -37,6 +39,9 @@ struct sf_limiter {
     sf_tally_stripe tallies[SF_TALLY_STRIPES];
 };
 
+/* A key that has requests in flight. */
+typedef struct sf_occupant sf_occupant;
+
 struct sf_limit_service {
     sf_limiter unlimited;
     sf_memory *memory; /* the store, or the insurance if `link` has one */
@@ -56,7 +61,14 @@ struct sf_limit_service {
     sf_limiter *_Atomic first;
     sf_limiter *last;
     sf_limiter *_Atomic buckets[SF_LIMITER_BUCKETS];
+
+    pthread_mutex_t occupant_lock;
+    sf_siphash_key occupant_key;
+    sf_occupant *occupants[SF_OCCUPANT_BUCKETS];
 };
+
+/* Completes a decision, which a log-only limit allows. It is tallied if the caller `asks`. */
+sf_decision sf_limiter_conclude(sf_limiter *limiter, sf_decision decision, bool asks);
 
 /* sf_limit_service_new without the check of the store. */
 sf_limit_service *sf_limit_service_make(const sf_limit_options *options, sf_error *error);

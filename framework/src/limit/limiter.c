@@ -63,8 +63,16 @@ static void run(sf_limiter *limiter, const char *key, sf_step *step)
         note_overflow(limiter);
 }
 
-static sf_decision with_limit(sf_decision decision, const sf_policy *policy)
+sf_decision sf_limiter_conclude(sf_limiter *limiter, sf_decision decision, bool asks)
 {
+    const sf_policy *policy = &limiter->policy;
+    if (asks)
+        tally(limiter, &decision);
+    if (policy->log_only && !decision.allowed) {
+        if (asks)
+            log_refusal(limiter);
+        decision.allowed = true;
+    }
     decision.limit = policy->points;
     decision.windowMs = policy->window_ms;
     decision.enforced = policy->enabled && !policy->log_only;
@@ -74,24 +82,16 @@ static sf_decision with_limit(sf_decision decision, const sf_policy *policy)
 static sf_decision decide(sf_limiter *limiter, const char *key, sf_operation operation,
                           int64_t amount)
 {
-    if (!limiter || !key || amount < 0)
+    if (!limiter || !key || amount < 0 || limiter->policy.in_flight)
         return (sf_decision){ .status = SF_INVALID };
     if (!limiter->policy.enabled)
-        return with_limit((sf_decision){ .allowed = true, .remaining = limiter->policy.points },
-                          &limiter->policy);
+        return sf_limiter_conclude(
+            limiter, (sf_decision){ .allowed = true, .remaining = limiter->policy.points }, false);
 
     sf_step step = { .policy = &limiter->policy, .operation = operation, .amount = amount };
     run(limiter, key, &step);
-
-    bool asks = operation == SF_CONSUME || operation == SF_READ;
-    if (asks)
-        tally(limiter, &step.decision);
-    if (limiter->policy.log_only && !step.decision.allowed) {
-        if (asks)
-            log_refusal(limiter);
-        step.decision.allowed = true;
-    }
-    return with_limit(step.decision, &limiter->policy);
+    return sf_limiter_conclude(limiter, step.decision,
+                               operation == SF_CONSUME || operation == SF_READ);
 }
 
 sf_decision sf_limiter_consume(sf_limiter *limiter, const char *key)

@@ -57,13 +57,29 @@ static sf_status read_smooth(sf_policy *policy, const sf_limit *limit, sf_error 
     return SF_OK;
 }
 
+static sf_status read_in_flight(sf_policy *policy, const sf_limit *limit, sf_error *error)
+{
+    if (policy->smooth || limit->points || limit->duration || limit->blockDuration ||
+        limit->onStoreError)
+        return sf_fail(
+            error, SF_INVALID,
+            "a limit with inFlight has no window and no store; put a rate in a limit of its own");
+    if (limit->inFlight < 1)
+        return sf_fail(error, SF_INVALID, "the limit's inFlight must be at least 1");
+    policy->points = limit->inFlight;
+    return SF_OK;
+}
+
 sf_status sf_policy_read(sf_policy *policy, const sf_limit *limit, sf_error *error)
 {
     *policy = (sf_policy){ .prefix = limit->keyPrefix,
                            .smooth = limit->limit || limit->window,
+                           .in_flight = limit->inFlight,
                            .enabled = true,
                            .log_only = limit->logOnly };
-    sf_status status = (policy->smooth ? read_smooth : read_fixed)(policy, limit, error);
+    sf_status status = (policy->in_flight ? read_in_flight
+                        : policy->smooth  ? read_smooth
+                                          : read_fixed)(policy, limit, error);
     if (status != SF_OK)
         return status;
     if (policy->points > sf_policy_max_points(policy))

@@ -21,6 +21,7 @@ typedef struct sf_debt {
 typedef struct sf_policy {
     const char *prefix;
     bool smooth;
+    bool in_flight; /* `points` requests at once, with no window */
     bool enabled;
     bool log_only;
     int64_t points;

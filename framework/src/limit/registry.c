@@ -35,7 +35,7 @@ static bool same_policy(const sf_limit *a, const sf_limit *b)
     return a->points == b->points && a->duration == b->duration &&
            a->blockDuration == b->blockDuration && a->limit == b->limit &&
            same_window(a->window, b->window) && a->onStoreError == b->onStoreError &&
-           a->logOnly == b->logOnly;
+           a->logOnly == b->logOnly && a->inFlight == b->inFlight;
 }
 
 /* One allocation, with its own copies of the limit's text. */
@@ -73,7 +73,8 @@ static sf_limiter *add(sf_limit_service *service, const sf_limit *limit, sf_poli
         sf_fail(error, SF_NO_MEMORY, "there is no memory for the limit \"%s\"", policy->prefix);
         return NULL;
     }
-    if (sf_memory_add_limit(service->memory, &limiter->memory, &limiter->policy, error) != SF_OK) {
+    if (!policy->in_flight &&
+        sf_memory_add_limit(service->memory, &limiter->memory, &limiter->policy, error) != SF_OK) {
         free(limiter);
         return NULL;
     }

@@ -9,13 +9,18 @@ sf_limit_service *sf_limit_service_make(const sf_limit_options *options, sf_erro
     size_t max_keys = options->maxKeys ? options->maxKeys : SF_DEFAULT_MAX_KEYS;
     sf_limit_service *service = aligned_alloc(alignof(sf_limit_service), sizeof *service);
     sf_memory *memory = service ? sf_memory_new(max_keys, options->clock) : NULL;
-    if (!memory) {
+    sf_siphash_key key;
+    if (!memory || !sf_siphash_key_draw(&key)) {
+        sf_memory_free(memory);
         free(service);
         sf_no_memory(error);
         return NULL;
     }
 
-    *service = (sf_limit_service){ .memory = memory, .lock = PTHREAD_MUTEX_INITIALIZER };
+    *service = (sf_limit_service){ .memory = memory,
+                                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .occupant_lock = PTHREAD_MUTEX_INITIALIZER };
+    service->occupant_key = key;
     service->unlimited.policy =
         (sf_policy){ .prefix = "", .points = SF_POINTS_MAX, .window_ms = 1000 };
     service->link = (sf_link){

@@ -215,6 +215,17 @@ sf_status sf_stream_read(sf_stream *stream, void *data, size_t capacity, size_t 
     return status;
 }
 
+bool sf_stream_await(sf_stream *stream, int other, int ms)
+{
+    struct pollfd watched[] = { { .fd = stream->socket, .events = POLLIN },
+                                { .fd = other, .events = POLLIN } };
+    bool held =
+        stream->tls && (SSL_has_pending(stream->tls) || BIO_pending(SSL_get_rbio(stream->tls)));
+    bool ready = held || (poll(watched, 2, ms) > 0 && watched[0].revents);
+    start_timeout(stream);
+    return ready;
+}
+
 bool sf_stream_was_closed(const sf_stream *stream)
 {
     return stream->closed;

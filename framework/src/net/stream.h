@@ -40,6 +40,12 @@ sf_status sf_stream_write(sf_stream *stream, const void *data, size_t size, sf_e
 sf_status sf_stream_read(sf_stream *stream, void *data, size_t capacity, size_t *size,
                          sf_error *error);
 
+/*
+ * Waits up to `ms` for something to read, or until the descriptor `other` is readable. Returns
+ * whether the stream has something. The reads that follow may take the peer's timeout.
+ */
+bool sf_stream_await(sf_stream *stream, int other, int ms);
+
 /* Whether a read or a write failed because the other side had hung up. */
 bool sf_stream_was_closed(const sf_stream *stream);
 

@@ -24,12 +24,21 @@ void sf_redis_command_free(sf_redis_command *command)
     redisFreeCommand(command->data);
 }
 
+sf_status sf_redis_send(sf_redis_connection *connection, const char *const *words, sf_error *error)
+{
+    sf_redis_command command;
+    SF_TRY(sf_redis_command_make(&command, words, error));
+    sf_status status = sf_stream_write(connection->stream, command.data, command.size, error);
+    sf_redis_command_free(&command);
+    return status;
+}
+
 redisReply *sf_redis_receive(sf_redis_connection *connection, sf_error *error)
 {
     char bytes[4096];
     void *reply = NULL;
-    for (size_t total = 0, size;
-         total <= REPLY_MAX && redisReaderGetReply(connection->reader, &reply) == REDIS_OK;
+    for (size_t total = 0, size; total <= connection->reply_max &&
+                                 redisReaderGetReply(connection->reader, &reply) == REDIS_OK;
          total += size) {
         if (reply)
             return reply;
@@ -63,12 +72,8 @@ sf_status sf_redis_status(const redisReply *reply, sf_error *error)
 /* Returns the reply, which may be Redis's error, for freeReplyObject. NULL if none came. */
 static redisReply *ask(sf_redis_connection *connection, const char *const *words, sf_error *error)
 {
-    sf_redis_command command;
-    if (sf_redis_command_make(&command, words, error) != SF_OK)
-        return NULL;
-    sf_status status = sf_stream_write(connection->stream, command.data, command.size, error);
-    sf_redis_command_free(&command);
-    return status == SF_OK ? sf_redis_receive(connection, error) : NULL;
+    return sf_redis_send(connection, words, error) == SF_OK ? sf_redis_receive(connection, error)
+                                                            : NULL;
 }
 
 /* Frees the reply. `refusal` stands in for Redis's own words, where those could quote a secret. */
@@ -126,6 +131,7 @@ sf_status sf_redis_connect(sf_redis_connection **out, sf_peer *peer, const sf_re
     if (!connection)
         return sf_no_memory(error);
 
+    connection->reply_max = REPLY_MAX;
     connection->reader = redisReaderCreate();
     sf_status status =
         connection->reader ? sf_stream_open(&connection->stream, peer, error) : sf_no_memory(error);

@@ -13,6 +13,7 @@
 typedef struct sf_redis_connection {
     sf_stream *stream;
     redisReader *reader;
+    size_t reply_max; /* bytes */
 } sf_redis_connection;
 
 /*
@@ -37,6 +38,9 @@ sf_status sf_redis_command_make(sf_redis_command *command, const char *const *wo
 
 /* Wipes it too, since it may hold a password. */
 void sf_redis_command_free(sf_redis_command *command);
+
+/* Makes, writes and frees a command. */
+sf_status sf_redis_send(sf_redis_connection *connection, const char *const *words, sf_error *error);
 
 /* The next reply, which may be Redis's error, for freeReplyObject. After NULL, disconnect. */
 redisReply *sf_redis_receive(sf_redis_connection *connection, sf_error *error);

@@ -79,6 +79,6 @@ int main(void)
         cmocka_unit_test(the_time_limit_holds_and_nothing_is_left_for_other_clients),
         cmocka_unit_test(a_deferred_constraint_is_a_violation),
     };
-    return run_query_suite(pgbouncer_url) + run_migration_suite(pgbouncer_url) +
-           cmocka_run_group_tests(tests, NULL, NULL);
+    return run_query_suite(pgbouncer_url) + run_walk_suite(pgbouncer_url) +
+           run_migration_suite(pgbouncer_url) + cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -223,6 +223,6 @@ int main(void)
         cmocka_unit_test(callers_share_the_connections_that_the_server_allows),
         cmocka_unit_test(start_up_names_an_encoding_that_cannot_hold_all_text),
     };
-    return run_query_suite(postgresql_url) + run_migration_suite(postgresql_url) +
-           cmocka_run_group_tests(tests, NULL, NULL);
+    return run_query_suite(postgresql_url) + run_walk_suite(postgresql_url) +
+           run_migration_suite(postgresql_url) + cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -113,6 +113,6 @@ int main(void)
         cmocka_unit_test(rebuilding_a_table_keeps_the_rows_that_refer_to_it),
         cmocka_unit_test(a_backup_holds_what_was_committed_and_replaces_nothing),
     };
-    return run_query_suite(sqlite_url) + run_migration_suite(sqlite_url) +
-           cmocka_run_group_tests(tests, NULL, NULL);
+    return run_query_suite(sqlite_url) + run_walk_suite(sqlite_url) +
+           run_migration_suite(sqlite_url) + cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,6 +27,7 @@ typedef struct sf_test_request {
     const char *type;           /* NULL for JSON if the body starts with "{", else a form */
     const char *body;
     size_t size; /* 0 if the body ends at its NUL */
+    bool hold;   /* keeps the request in flight until sf_test_hang_up, as a slow client would */
 } sf_test_request;
 
 typedef struct sf_test_response {
@@ -37,7 +38,16 @@ typedef struct sf_test_response {
     json_t *json;    /* NULL unless the body is JSON */
     const char *log; /* what the app logged during the request */
     sf_arena *arena; /* holds what is read from the response */
+    bool cut;        /* the body broke off, so a client would not take it for whole */
+    int heartbeats;  /* of an event stream, so far */
+    struct sf_test_connection *connection; /* the kit's own */
 } sf_test_response;
+
+typedef struct sf_test_event {
+    const char *name; /* NULL for a plain message */
+    const char *data;
+    json_t *json; /* NULL unless the data is JSON */
+} sf_test_event;
 
 /*
  * Starts the app with a fresh data folder and database, and a clock that stands still. `settings`
@@ -93,6 +103,15 @@ const sf_test_response *sf_test_get(sf_test_client *client, const char *path);
 SF_PRINTF(3)
 const sf_test_response *sf_test_post(sf_test_client *client, const char *path, const char *format,
                                      ...);
+
+/* Takes an event stream's next event. NULL if there is none by the test's clock. */
+const sf_test_event *sf_test_take_event(const sf_test_response *response);
+
+/* Whether a held response or an event stream goes on. A stream with an event to take does. */
+bool sf_test_is_open(const sf_test_response *response);
+
+/* Ends a held response or an event stream from the client's side. */
+void sf_test_hang_up(const sf_test_response *response);
 
 /* The first header with this name, or NULL. */
 const char *sf_test_header(const sf_test_response *response, const char *name);

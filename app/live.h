@@ -1,0 +1,13 @@
+/* Tells a user's open pages and API clients of the notes that change. */
+#ifndef SAMPLE_LIVE_H
+#define SAMPLE_LIVE_H
+
+#include <sf/sf.h>
+
+/* The topic of the signed-in user's notes. */
+const char *live_topic(sf_request *req);
+
+/* Publishes the note that a statement returned, if it returned one. */
+void live_publish(sf_request *req, const sf_rows *note);
+
+#endif

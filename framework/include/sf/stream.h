@@ -1,0 +1,65 @@
+/* Responses that are made piece by piece at the client's pace, and queries too large to hold. */
+#ifndef SF_STREAM_H
+#define SF_STREAM_H
+
+#include <sf/data.h>
+
+SF_BEGIN_DECLS
+
+/*
+ * Appends the next piece of the body to `out`, and returns whether another follows. What it gets
+ * from `req`, rows and memory too, lasts for this call only, and so does a transaction. Each call
+ * may come on another thread.
+ */
+typedef bool sf_producer(sf_request *req, sf_buffer *out, void *state);
+
+/*
+ * A 200 whose body comes from `produce`, which gets a copy of the `size` bytes at `state`. The
+ * first piece is made at once, so a failure in it is a 500. A later one is logged and cuts the
+ * response. Nothing is produced for a HEAD.
+ */
+SF_MUST_USE sf_response *sf_reply_produced(sf_request *req, const char *type, sf_producer *produce,
+                                           const void *state, size_t size);
+
+typedef struct sf_walk sf_walk;
+
+/*
+ * sf_walk_query(arena, key, sql, ...) prepares to read a SELECT in batches, in the order of its
+ * column `key`, which must be unique and never NULL. The parameters are as for sf_db_query, and
+ * are copied. Each batch is a query of its own, so the key needs an index. NULL on failure, which
+ * the functions below take.
+ */
+#define sf_walk_query(arena, key, ...) SF_WALK_(arena, key, __VA_ARGS__)
+
+/* What sf_walk_query calls, for parameters that are only known at run time. */
+sf_walk *sf_walk_prepare(sf_arena *arena, const char *key, const char *sql, const sf_value *values,
+                         size_t count);
+
+/* Reads the next batch through `db`, never NULL. It has no rows after the last, or on failure. */
+const sf_rows *sf_walk_next(sf_walk *walk, sf_db *db);
+
+/* Produces `{"NAME":[...]}` with an object for each row, or the array alone for a NULL name. */
+SF_MUST_USE sf_response *sf_reply_walk_json(sf_request *req, const char *name, sf_walk *walk);
+
+/* Produces CSV: a byte order mark, a line of column names, and the rows as sf_csv_add_row would. */
+SF_MUST_USE sf_response *sf_reply_walk_csv(sf_request *req, sf_walk *walk);
+
+/*
+ * Appends a line of CSV. A NULL cell is empty. A cell that a spreadsheet could take for a formula
+ * gets an apostrophe in front, unless it is a plain negative number.
+ */
+void sf_csv_add_row(sf_buffer *out, const char *const *cells, size_t count);
+
+/* The rest is how sf_walk_query tells the types of its arguments. */
+/* clang-format off */
+#ifndef __cplusplus
+static inline sf_walk *sf_walk_(sf_arena *a, const char *k, const sf_value *v, size_t n) { return sf_walk_prepare(a, k, v->text, v + 1, n); }
+#endif
+#define SF_WALK_N_(a, k, n, ...) sf_walk_(a, k, (const sf_value[]){ SF_V##n##_(__VA_ARGS__) }, (n) - 1)
+#define SF_WALK_EXPANDED_(a, k, n, ...) SF_WALK_N_(a, k, n, __VA_ARGS__)
+#define SF_WALK_(a, k, ...) SF_WALK_EXPANDED_(a, k, SF_NTH_(__VA_ARGS__, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0), __VA_ARGS__)
+/* clang-format on */
+
+SF_END_DECLS
+
+#endif

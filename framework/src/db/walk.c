@@ -1,0 +1,148 @@
+/* Reads a query in batches, each of which starts after the last key of the one before. */
+#include "base/arena.h"
+#include "base/scope.h"
+#include "base/span.h"
+#include "db/rows.h"
+#include "walk.sql.h"
+
+#include <sf/stream.h>
+
+/* A batch grows while its rows are small, and shrinks when they are large. */
+enum { FIRST_ROWS = 8, MOST_ROWS = 64, WANTED_BYTES = 128 * 1024 };
+
+struct sf_walk {
+    const char *sql;
+    const char *key;
+    size_t batch_rows;
+    bool started;
+    bool ended;
+    sf_buffer statement; /* these two are reused, so the walk's arena does not grow */
+    sf_buffer last_key;
+    size_t count;
+    sf_value values[]; /* the app's, and then the last key */
+};
+
+sf_walk *sf_walk_prepare(sf_arena *arena, const char *key, const char *sql, const sf_value *values,
+                         size_t count)
+{
+    if (!key || !sql || strchr(key, '"')) {
+        sf_mistake(arena, "a walk needs a query and the name of its key column");
+        return NULL;
+    }
+    sf_walk *walk = sf_arena_alloc(arena, sizeof *walk + (count + 1) * sizeof *values);
+    if (!walk)
+        return NULL;
+
+    sf_span text = sf_span_trim(sf_span_of(sql));
+    text.size -= text.size && text.data[text.size - 1] == ';';
+    /* The line break ends a comment on the query's last line. */
+    walk->sql = sf_arena_printf(arena, "%.*s\n", (int)text.size, text.data);
+    walk->key = sf_arena_printf(arena, "%s", key);
+    walk->batch_rows = FIRST_ROWS;
+    walk->statement.arena = walk->last_key.arena = arena;
+    walk->count = count;
+    for (size_t i = 0; i < count; i++) {
+        sf_value *copy = &walk->values[i];
+        *copy = values[i];
+        if (copy->text)
+            copy->text = sf_arena_printf(arena, "%s", copy->text);
+        if (copy->bytes.data)
+            copy->bytes.data = sf_arena_copy(arena, copy->bytes.data, copy->bytes.size);
+    }
+    return sf_arena_failed(arena) ? NULL : walk;
+}
+
+SF_PRINTF(3) static sf_rows *run(sf_walk *walk, sf_db *db, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    walk->statement.size = 0;
+    sf_buffer_vprintf(&walk->statement, format, args);
+    va_end(args);
+    return sf_db_run(db, sf_buffer_text(&walk->statement), walk->values,
+                     walk->count + walk->started);
+}
+
+static bool has_bytes(sf_cell cell)
+{
+    return cell.type == SF_VALUE_TEXT || cell.type == SF_VALUE_BYTES;
+}
+
+static bool same(sf_cell a, sf_cell b)
+{
+    if (a.type != b.type)
+        return false;
+    if (has_bytes(a))
+        return sf_span_equal((sf_span){ a.bytes.data, a.bytes.size },
+                             (sf_span){ b.bytes.data, b.bytes.size });
+    return a.type == SF_VALUE_REAL ? a.real == b.real : a.integer == b.integer;
+}
+
+static void remember(sf_walk *walk, sf_cell key)
+{
+    sf_value *value = &walk->values[walk->count];
+    *value = (sf_value){ .type = key.type };
+    if (has_bytes(key)) {
+        walk->last_key.size = 0;
+        sf_buffer_add(&walk->last_key, key.bytes.data, key.bytes.size);
+        value->text = sf_buffer_text(&walk->last_key);
+        value->bytes = (sf_bytes){ value->text, walk->last_key.size };
+    } else if (key.type == SF_VALUE_REAL) {
+        value->real = key.real;
+    } else {
+        value->integer = key.integer;
+    }
+    walk->started = true;
+}
+
+/* Returns the key's column, or the rows' width if the next batch could skip a row. */
+static size_t check_keys(const sf_walk *walk, const sf_rows *rows)
+{
+    size_t column = 0;
+    while (column < rows->width && strcasecmp(rows->names[column], walk->key) != 0)
+        column++;
+    for (size_t row = 1; row < rows->count && column < rows->width; row++)
+        if (same(rows->cells[row - 1][column], rows->cells[row][column]))
+            return rows->width;
+    return column;
+}
+
+static void fit_batch(sf_walk *walk, const sf_rows *rows)
+{
+    size_t bytes = 0;
+    for (size_t row = 0; row < rows->count; row++)
+        for (size_t i = 0; i < rows->width; i++)
+            bytes += has_bytes(rows->cells[row][i]) ? rows->cells[row][i].bytes.size : 0;
+    if (bytes < WANTED_BYTES && walk->batch_rows < MOST_ROWS)
+        walk->batch_rows *= 2;
+    for (; bytes / 4 > WANTED_BYTES && walk->batch_rows > 1; bytes /= 2)
+        walk->batch_rows /= 2;
+}
+
+const sf_rows *sf_walk_next(sf_walk *walk, sf_db *db)
+{
+    static const sf_rows none;
+    if (!walk || walk->ended)
+        return &none;
+
+    /* The extra row tells whether more follow, and whether the last key repeats. */
+    size_t limit = walk->batch_rows + 1;
+    bool keyless = !walk->started && run(walk, db, SQL_WALK_KEYLESS, walk->sql, walk->key)->count;
+    sf_rows *rows = walk->started ? run(walk, db, SQL_WALK_ON, walk->sql, walk->key,
+                                        walk->count + 1, walk->key, limit)
+                                  : run(walk, db, SQL_WALK_FIRST, walk->sql, walk->key, limit);
+    size_t column = check_keys(walk, rows);
+    if (rows->count && (keyless || column == rows->width)) {
+        sf_mistake(rows->arena, "the key \"%s\" of a walk must be unique and never NULL",
+                   walk->key);
+        rows->count = 0;
+    }
+
+    walk->ended = rows->count < limit;
+    if (!walk->ended) {
+        rows->count--;
+        remember(walk, rows->cells[rows->count - 1][column]);
+        fit_batch(walk, rows);
+    }
+    return rows;
+}

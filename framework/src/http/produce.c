@@ -1,0 +1,95 @@
+/* Responses whose body comes from a callback, piece by piece. */
+#include "base/arena.h"
+#include "http/response.h"
+
+#include <sf/stream.h>
+
+typedef struct production {
+    sf_source source; /* first, so that a pointer to it leads here */
+    sf_request *req;
+    sf_producer *produce;
+    void *state;
+    sf_arena *piece; /* holds the latest piece, and all that was allocated to make it */
+} production;
+
+static void free_piece(void *data)
+{
+    production *self = data;
+    sf_arena_free(self->piece);
+    self->piece = NULL;
+}
+
+/* Whether the piece is sound. If not, the cause is in the log. */
+static bool settle(sf_request *req, const sf_arena *lasting)
+{
+    if (req->answer->headers.count)
+        sf_request_mistake(req, "a producer set a header after the head was sent");
+    if (req->db) {
+        sf_db_expect_committed(req->db);
+        sf_db_rollback(req->db);
+    }
+    if (sf_arena_failed(lasting))
+        sf_arena_fail(req->arena);
+    if (!sf_request_failed(req))
+        return true;
+
+    sf_error cause = { SF_NO_MEMORY, "out of memory" };
+    if (!sf_arena_failed(req->arena) && req->db)
+        sf_db_status(req->db, &cause);
+    if (!req->scope.mistake)
+        sf_request_log(req, SF_LOG_ERROR, "%s %s: %s", req->in->method, req->in->path,
+                       cause.message);
+    return false;
+}
+
+/* The request borrows the piece's arena for the call, and then forgets all that it learnt. */
+static sf_piece next_piece(sf_source *source)
+{
+    production *self = (production *)source;
+    sf_request *req = self->req;
+    free_piece(self);
+    self->piece = sf_arena_new();
+    sf_answer *answer = self->piece ? sf_arena_alloc(self->piece, sizeof *answer) : NULL;
+    if (!answer)
+        return (sf_piece){ .kind = SF_PIECE_FAILED };
+
+    const sf_request before = *req;
+    sf_buffer out = { .arena = self->piece };
+    req->arena = answer->headers.arena = self->piece;
+    req->answer = answer;
+    req->db = NULL;
+    sf_arena_set_scope(req->arena, &req->scope);
+
+    sf_scope *outer = sf_scope_enter(&req->scope);
+    bool more = self->produce(req, &out, self->state);
+    bool sound = settle(req, before.arena);
+    sf_scope_enter(outer);
+    *req = before;
+
+    if (!sound)
+        return (sf_piece){ .kind = SF_PIECE_FAILED };
+    return (sf_piece){ .kind = more ? SF_PIECE_MORE : SF_PIECE_LAST,
+                       .bytes = { out.data, out.size } };
+}
+
+sf_response *sf_reply_produced(sf_request *req, const char *type, sf_producer *produce,
+                               const void *state, size_t size)
+{
+    if (!produce)
+        return sf_request_mistake(req, "a produced response needs a producer");
+
+    sf_response *response = sf_response_new(req, 200);
+    sf_headers_add_checked(&response->headers, "Content-Type", type);
+    production *self = sf_arena_alloc(req->arena, sizeof *self);
+    void *copy = sf_arena_copy(req->arena, state, state ? size : 0);
+    if (!sf_arena_defer(req->arena, free_piece, self) || sf_request_failed(req))
+        return response;
+    *self =
+        (production){ .source.next = next_piece, .req = req, .produce = produce, .state = copy };
+
+    sf_buffer first = { .arena = req->arena };
+    if (strcmp(req->in->method, "HEAD") == 0 || produce(req, &first, copy))
+        response->body.source = &self->source;
+    response->body.bytes = (sf_bytes){ first.data, first.size };
+    return response;
+}

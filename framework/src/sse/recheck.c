@@ -1,0 +1,179 @@
+#include "sse/recheck.h"
+
+#include "base/arena.h"
+#include "base/clock.h"
+#include "http/response.h"
+
+#include <sf/events.h>
+#include <stdlib.h>
+
+struct sf_credentials {
+    sf_site *site;
+    const sf_route *route;
+    const sf_user *test_user;
+    uint64_t request_id;
+    sf_parameters parameters; /* they point into the path below */
+    size_t header_count;
+    bool has_query;
+    bool has_user;
+    size_t size;
+    char texts[]; /* the path, method, query, peer and user's id, then each header's two */
+};
+
+bool sf_request_is_recheck(const sf_request *req)
+{
+    return req->in->recheck;
+}
+
+/* Browsers send these with every request, and they say nothing about who asks. */
+static bool is_worth_keeping(const char *name)
+{
+    static const char *const idle[] = { "Accept",     "Accept-Encoding", "Cache-Control",
+                                        "Connection", "Pragma",          "Priority" };
+    for (size_t i = 0; i < SF_COUNT(idle); i++)
+        if (strcasecmp(name, idle[i]) == 0)
+            return false;
+    return strncasecmp(name, "Sec-CH-", strlen("Sec-CH-")) != 0;
+}
+
+static void put(sf_buffer *texts, const char *text)
+{
+    text = text ? text : "";
+    sf_buffer_add(texts, text, strlen(text) + 1);
+}
+
+static const char *take(const char **at)
+{
+    const char *text = *at;
+    *at += strlen(text) + 1;
+    return text;
+}
+
+sf_credentials *sf_credentials_new(const sf_request *req)
+{
+    const sf_incoming *in = req->in;
+    sf_buffer texts = { .arena = req->arena };
+    put(&texts, in->path);
+    put(&texts, in->method);
+    put(&texts, in->query);
+    put(&texts, in->peer);
+    put(&texts, req->user ? req->user->id : NULL);
+    size_t header_count = 0;
+    for (size_t i = 0; i < in->header_count; i++) {
+        if (!is_worth_keeping(in->headers[i].name))
+            continue;
+        put(&texts, in->headers[i].name);
+        put(&texts, in->headers[i].value);
+        header_count++;
+    }
+
+    sf_credentials *kept = sf_arena_failed(req->arena) ? NULL : malloc(sizeof *kept + texts.size);
+    if (!kept)
+        return NULL;
+    *kept = (sf_credentials){
+        .site = req->site,
+        .route = req->route,
+        .test_user = in->user,
+        .request_id = req->scope.id,
+        .parameters = req->parameters,
+        .header_count = header_count,
+        .has_query = in->query,
+        .has_user = req->user,
+        .size = texts.size,
+    };
+    memcpy(kept->texts, texts.data, texts.size);
+    for (size_t i = 0; i < kept->parameters.count; i++) {
+        sf_span *value = &kept->parameters.items[i].value;
+        value->data = value->size ? kept->texts + (value->data - in->path) : "";
+    }
+    return kept;
+}
+
+void sf_credentials_free(sf_credentials *credentials)
+{
+    if (credentials)
+        explicit_bzero(credentials->texts, credentials->size);
+    free(credentials);
+}
+
+/* Fills in the head, and returns the user's id or NULL. */
+static const char *unpack(const sf_credentials *kept, sf_arena *arena, sf_incoming *in)
+{
+    const char *at = kept->texts;
+    in->path = take(&at);
+    in->method = take(&at);
+    const char *query = take(&at);
+    in->query = kept->has_query ? query : NULL;
+    in->peer = take(&at);
+    const char *user_id = take(&at);
+
+    sf_header *headers = sf_arena_alloc(arena, kept->header_count * sizeof *headers);
+    in->headers = headers;
+    for (; headers && in->header_count < kept->header_count; in->header_count++) {
+        headers[in->header_count].name = take(&at);
+        headers[in->header_count].value = take(&at);
+    }
+    return kept->has_user ? user_id : NULL;
+}
+
+/* `user_id` is NULL if the stream began without a user. */
+static bool is_entitled(sf_request *req, const char *user_id)
+{
+    const sf_route *route = req->route;
+    const sf_user *user = sf_request_user(req);
+    bool entitled = !user_id || (user && strcmp(user->id, user_id) == 0);
+    for (const char *const *feature = route->requireFeatures; feature && *feature; feature++)
+        entitled &= sf_user_has_feature(user, *feature);
+    return entitled &&
+           !(route->authorize.check && route->authorize.check(req, route->authorize.argument));
+}
+
+static sf_status judge(sf_request *req, const char *user_id)
+{
+    bool entitled = is_entitled(req, user_id);
+    if (sf_request_failed(req)) {
+        sf_error cause = { SF_NO_MEMORY, "out of memory" };
+        int64_t skipped;
+        sf_db_status(sf_request_db(req), &cause);
+        if (sf_log_gate_pass(&req->site->failure_lines,
+                             sf_clock_monotonic(req->site->options.clock), &skipped))
+            sf_request_log(req, SF_LOG_ERROR,
+                           "an event stream of %s was cut, since its user could not be checked: %s",
+                           req->route->path, cause.message);
+        return SF_FAILED;
+    }
+    return entitled ? SF_OK : SF_NOT_FOUND;
+}
+
+sf_status sf_credentials_check(const sf_credentials *credentials)
+{
+    sf_arena_room room;
+    sf_arena *arena = sf_arena_new_in(&room);
+    if (!arena)
+        return SF_NO_MEMORY;
+
+    const sf_route *route = credentials->route;
+    sf_incoming in = { .user = credentials->test_user, .recheck = true };
+    const char *user_id = unpack(credentials, arena, &in);
+    sf_request req = {
+        .site = credentials->site,
+        .arena = arena,
+        .scope = { .edition = &credentials->site->edition,
+                   .kind = route->method,
+                   .name = route->path,
+                   .file = route->file,
+                   .line = route->line,
+                   .id = credentials->request_id },
+        .in = &in,
+        .answer = &(sf_answer){ .headers.arena = arena },
+        .route = route,
+        .parameters = credentials->parameters,
+        .intake = { .bytes.arena = arena, .ended = true },
+    };
+    sf_arena_set_scope(arena, &req.scope);
+    sf_scope *outer = sf_scope_enter(&req.scope);
+    sf_status status = judge(&req, user_id);
+    sf_scope_enter(outer);
+    sf_arena_free(arena);
+    return status;
+}

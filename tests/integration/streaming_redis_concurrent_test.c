@@ -1,0 +1,95 @@
+/* Events between two processes, through a real Redis. */
+#include "support/redis.h"
+#include "support/streams.h"
+
+#define CHANNEL "shop:sf-events:0"
+
+static test_redis *redis;
+static test_server *first, *second;
+static const char *bearer;
+
+static int start(void **state)
+{
+    redis = redis_start(NULL, NULL);
+    const char *const *settings =
+        SF_NAMES(redis->setting, "RATE_LIMIT_KEY_PREFIX=shop", "SF_METRICS_TOKEN=metrics");
+    first = server_start_with_ada(settings);
+    second = server_start(first->data_dir, first->settings);
+    bearer = server_sign_in(first, ADA, PASSWORD);
+    return 0;
+}
+
+static int stop(void **state)
+{
+    server_stop(first);
+    server_stop(second);
+    redis_stop(redis);
+    return 0;
+}
+
+static void nothing_connects_until_events_are_used(void **state)
+{
+    assert_int_equal(count_of(redis_cli(redis, SF_NAMES("CLIENT", "LIST")), " laddr="), 1);
+    assert_null(strstr(server_log(first), "REDIS_URL"));
+}
+
+static void each_event_reaches_the_streams_of_both_processes_once(void **state)
+{
+    int streams[] = { stream_open(first, bearer), stream_open(second, bearer) };
+    const char *const titles[] = { "Large", "Back", "Last" };
+    for (size_t note = 0; note < COUNT(titles); note++) {
+        stream_add_note(note % 2 ? second : first, bearer, titles[note],
+                        scratch_repeat("%01", note ? 0 : 50000));
+        for (size_t i = 0; i < COUNT(streams); i++)
+            assert_int_equal(count_of(assert_next_note(streams[i], titles[note]), "\\u0001"),
+                             note ? 0 : 50000);
+    }
+
+    const char *repeated = "7 1 7 notes:1data: {\"title\":\"Again\"}\n\n";
+    for (const char *const *message = SF_NAMES(repeated, "7 2 900 nonsense", repeated); *message;
+         message++)
+        redis_cli(redis, SF_NAMES("PUBLISH", CHANNEL, *message));
+    stream_add_note(first, bearer, "After", "");
+    assert_next_note(streams[1], "Again");
+    assert_next_note(streams[1], "After");
+    process_await(second->process, "is not an event");
+    close(streams[0]);
+    close(streams[1]);
+}
+
+static void an_outage_leaves_local_delivery_and_mends_itself(void **state)
+{
+    int near = stream_open(first, bearer), far = stream_open(second, bearer);
+    redis_stop(redis);
+    stream_add_note(first, bearer, "Local", "");
+    assert_next_note(near, "Local");
+    assert_int_equal(server_metric(first, "sf_events_unrelayed_total"), 1);
+    process_await(first->process, "events stay in this process");
+    process_await(second->process, "do not arrive");
+
+    redis_restart(redis);
+    int waited = 0;
+    while (!strstr(redis_cli(redis, SF_NAMES("PUBSUB", "NUMSUB", CHANNEL)), "\n2"))
+        assert_true(keep_waiting(&waited));
+    stream_add_note(second, bearer, "Mended", "");
+    assert_next_note(far, "Mended");
+    assert_next_note(near, "Mended");
+
+    for (long unsent = 1; server_metric(first, "sf_events_unrelayed_total") == unsent; unsent++) {
+        assert_true(keep_waiting(&waited));
+        stream_add_note(first, bearer, "Resumed", "");
+    }
+    assert_next_note(far, "Resumed");
+    close(near);
+    close(far);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(nothing_connects_until_events_are_used),
+        cmocka_unit_test(each_event_reaches_the_streams_of_both_processes_once),
+        cmocka_unit_test(an_outage_leaves_local_delivery_and_mends_itself),
+    };
+    return cmocka_run_group_tests(tests, start, stop);
+}

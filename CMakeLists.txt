@@ -46,6 +46,7 @@ endif()
 
 add_subdirectory(framework)
 add_subdirectory(modules/queue)
+add_subdirectory(modules/fetch)
 add_subdirectory(modules/mail)
 add_subdirectory(modules/auth)
 if(PROJECT_IS_TOP_LEVEL)

@@ -8,6 +8,7 @@ ROOT = Path(__file__).resolve().parent.parent
 LIBRARIES = {
     "framework": "framework",
     "modules/auth": "auth",
+    "modules/fetch": "fetch",
     "modules/mail": "mail",
     "modules/queue": "queue",
     "framework/testing": "testing",

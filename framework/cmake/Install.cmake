@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-set(parts limiter framework queue mail auth)
+set(parts limiter framework queue fetch mail auth)
 if(TARGET steadfast-testing)
   list(APPEND parts testing)
 endif()

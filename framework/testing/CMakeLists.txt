@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 steadfast_library(testing ${sources})
 target_include_directories(steadfast-testing PRIVATE ../src)
-target_link_libraries(steadfast-testing PUBLIC steadfast::framework steadfast::dep_cmocka)
+target_link_libraries(steadfast-testing PUBLIC steadfast::fetch steadfast::framework steadfast::dep_cmocka)
 steadfast_embed(steadfast-testing sf_trace_files traces/fixed-window.tsv traces/gcra.tsv)

@@ -39,7 +39,8 @@ static const char *const *all_settings(sf_test *test, const char *const *tests,
     const char *locales = getenv("SF_LOCALE_DIR");
     const char *const *ours =
         SF_NAMES(sf_arena_printf(test->arena, "SF_DATA_DIR=%s", test->folder),
-                 sf_arena_printf(test->arena, "SF_LOCALE_DIR=%s", locales ? locales : ""));
+                 sf_arena_printf(test->arena, "SF_LOCALE_DIR=%s", locales ? locales : ""),
+                 "SF_HTTP_PUBLIC=false");
     const char *const *lists[] = { tests, apps, ours };
     size_t count = sf_names_count(tests) + sf_names_count(apps) + sf_names_count(ours);
     const char **all = sf_test_need(sf_arena_alloc(test->arena, (count + 1) * sizeof *all));

@@ -14,6 +14,7 @@ struct sf_test {
     char *folder;
     sf_clock clock;
     _Atomic int64_t elapsed_ms;
+    struct sf_test_peer *peer; /* NULL until sf_test_answer */
 
     pthread_mutex_t log_lock; /* an app's own threads may log too */
     sf_buffer log;            /* in an arena of its own, for the same reason */

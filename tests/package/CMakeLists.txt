@@ -12,7 +12,7 @@ endif()
 foreach(way installed fetched)
   sf_add_test(package-${way} package bash ${CMAKE_CURRENT_SOURCE_DIR}/${way}.sh
               -DSF_WITH_REDIS=${SF_WITH_REDIS} -DSF_WITH_POSTGRESQL=${SF_WITH_POSTGRESQL}
-              -DSF_WITH_SMTP=${SF_WITH_SMTP})
+              -DSF_WITH_SMTP=${SF_WITH_SMTP} -DSF_WITH_FETCH=${SF_WITH_FETCH})
   set_tests_properties(package-${way} PROPERTIES TIMEOUT 900)
 endforeach()
 sf_add_test(package-translate package bash ${CMAKE_CURRENT_SOURCE_DIR}/translate.sh)

@@ -16,6 +16,13 @@ const char *sf_random_token(sf_arena *arena);
 /* Returns the SHA-256 of the bytes in lower-case hex. A failure marks the arena. */
 const char *sf_sha256(sf_arena *arena, const void *data, size_t size);
 
+/*
+ * Returns the HMAC-SHA-256 of the bytes in lower-case hex. Compare it with sf_secret_equal. A NULL
+ * or empty key gives NULL, so a secret that was never set matches nothing.
+ */
+const char *sf_hmac_sha256(sf_arena *arena, const void *key, size_t key_size, const void *data,
+                           size_t size);
+
 /* Writes the 20 bytes of HMAC-SHA-1, which one-time codes need. Returns false on failure. */
 SF_MUST_USE bool sf_hmac_sha1(const void *key, size_t key_size, const void *data, size_t size,
                               unsigned char out[20]);

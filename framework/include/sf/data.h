@@ -31,6 +31,9 @@ typedef struct sf_data {
 /* Returns the data as a value that the arena owns. NULL on failure, which fails the arena. */
 json_t *sf_json_make(sf_arena *arena, sf_data data);
 
+/* Returns the data as compact JSON text. A failure fails the arena, and gives "". */
+const char *sf_json_text(sf_arena *arena, sf_data data);
+
 /* Appends the data to an array, such as one from `sf_json_keep(arena, json_array())`. */
 void sf_json_push(sf_arena *arena, json_t *array, sf_data data);
 

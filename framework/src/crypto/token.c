@@ -39,6 +39,13 @@ const char *sf_random_token(sf_arena *arena)
     return token;
 }
 
+static const char *in_hex(sf_arena *arena, const unsigned char digest[SHA256_DIGEST_LENGTH])
+{
+    size_t capacity = 2 * SHA256_DIGEST_LENGTH + 1;
+    char *hex = sf_arena_alloc(arena, capacity);
+    return hex ? sodium_bin2hex(hex, capacity, digest, SHA256_DIGEST_LENGTH) : NULL;
+}
+
 const char *sf_sha256(sf_arena *arena, const void *data, size_t size)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
@@ -46,10 +53,19 @@ const char *sf_sha256(sf_arena *arena, const void *data, size_t size)
     SHA256_Init(&context);
     SHA256_Update(&context, data, size);
     SHA256_Final(digest, &context);
+    return in_hex(arena, digest);
+}
 
-    size_t capacity = 2 * sizeof digest + 1;
-    char *hex = sf_arena_alloc(arena, capacity);
-    return hex ? sodium_bin2hex(hex, capacity, digest, sizeof digest) : NULL;
+const char *sf_hmac_sha256(sf_arena *arena, const void *key, size_t key_size, const void *data,
+                           size_t size)
+{
+    if (!key || !key_size)
+        return NULL;
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    if (key_size <= INT_MAX && HMAC(EVP_sha256(), key, (int)key_size, data, size, digest, NULL))
+        return in_hex(arena, digest);
+    sf_arena_fail(arena);
+    return NULL;
 }
 
 bool sf_hmac_sha1(const void *key, size_t key_size, const void *data, size_t size,

@@ -91,6 +91,13 @@ json_t *sf_json_make(sf_arena *arena, sf_data data)
     return sf_json_keep(arena, make(arena, data));
 }
 
+const char *sf_json_text(sf_arena *arena, sf_data data)
+{
+    sf_buffer text = { .arena = arena };
+    sf_json_write_data(&text, data);
+    return sf_arena_failed(arena) || sf_arena_mistake(arena) ? "" : sf_buffer_text(&text);
+}
+
 void sf_json_push(sf_arena *arena, json_t *array, sf_data data)
 {
     if (json_is_array(array))

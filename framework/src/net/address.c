@@ -1,5 +1,7 @@
 #include "net/address.h"
 
+#include "base/status.h"
+
 #include <arpa/inet.h>
 
 static const unsigned char mapped_prefix[12] = { [10] = 0xff, [11] = 0xff };
@@ -76,7 +78,8 @@ void sf_address_key(const sf_address *address, char key[static 48])
     key[-1] = '\0';
 }
 
-bool sf_range_parse(sf_span text, sf_range *range)
+/* Reads a CIDR range, or an address as a range of one. */
+static bool parse_range(sf_span text, sf_range *range)
 {
     sf_span host = sf_span_trim(sf_span_cut(&text, '/'));
     int64_t width = has(without_port(host), ':') ? 128 : 32;
@@ -87,10 +90,51 @@ bool sf_range_parse(sf_span text, sf_range *range)
     return sf_address_parse(host, &range->base);
 }
 
-bool sf_range_holds(const sf_range *range, const sf_address *address)
+static bool range_holds(const sf_range *range, const sf_address *address)
 {
     size_t whole = (size_t)range->bits / 8;
     int spare = range->bits % 8;
     return memcmp(range->base.bytes, address->bytes, whole) == 0 &&
            (spare == 0 || (range->base.bytes[whole] ^ address->bytes[whole]) >> (8 - spare) == 0);
+}
+
+const sf_ranges *sf_ranges_parse(sf_arena *arena, const char *name, const char *text,
+                                 sf_error *error)
+{
+    sf_span rest = sf_span_of(text);
+    size_t most = 1;
+    for (size_t i = 0; i < rest.size; i++)
+        most += rest.data[i] == ',';
+    sf_ranges *list = sf_arena_alloc(arena, sizeof *list + most * sizeof *list->items);
+    if (!list) {
+        sf_no_memory(error);
+        return NULL;
+    }
+
+    while (rest.data) {
+        sf_span entry = sf_span_trim(sf_span_cut(&rest, ','));
+        if (entry.size && !parse_range(entry, &list->items[list->count++])) {
+            sf_fail(error, SF_INVALID,
+                    "%s has \"%.*s\", but must be addresses and CIDR ranges between commas, "
+                    "such as 10.0.0.0/8, 2001:db8::1",
+                    name, entry.size < 80 ? (int)entry.size : 80, entry.data);
+            return NULL;
+        }
+    }
+    return list;
+}
+
+bool sf_ranges_match(const sf_ranges *ranges, const sf_address *address)
+{
+    for (size_t i = 0; i < ranges->count; i++)
+        if (range_holds(&ranges->items[i], address))
+            return true;
+    return false;
+}
+
+bool sf_ranges_hold(const sf_ranges *ranges, const char *address)
+{
+    sf_address parsed;
+    return ranges && sf_address_parse(sf_span_of(address), &parsed) &&
+           sf_ranges_match(ranges, &parsed);
 }

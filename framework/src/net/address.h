@@ -4,6 +4,8 @@
 
 #include "base/span.h"
 
+#include <sf/ranges.h>
+
 /* An IPv4 address is held in its IPv4-mapped form, so that both spellings are one address. */
 typedef struct sf_address {
     unsigned char bytes[16];
@@ -14,15 +16,18 @@ typedef struct sf_range {
     int bits;
 } sf_range;
 
+struct sf_ranges {
+    size_t count;
+    sf_range items[];
+};
+
 /* Reads an address, dropping spaces, a port, brackets and a zone. */
 bool sf_address_parse(sf_span text, sf_address *address);
 
 /* Writes an IPv4 address, or the /64 of an IPv6 one. */
 void sf_address_key(const sf_address *address, char key[static 48]);
 
-/* Reads a CIDR range, or an address as a range of one. */
-bool sf_range_parse(sf_span text, sf_range *range);
-
-bool sf_range_holds(const sf_range *range, const sf_address *address);
+/* sf_ranges_hold, for an address that has been read. */
+bool sf_ranges_match(const sf_ranges *ranges, const sf_address *address);
 
 #endif

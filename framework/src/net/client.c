@@ -3,11 +3,6 @@
 #include "base/status.h"
 #include "net/address.h"
 
-typedef struct range_list {
-    sf_range *items;
-    size_t count;
-} range_list;
-
 /* By how many the requests without an address must outnumber the others to earn a warning. */
 enum { GLOBAL_LEAD_MAX = 20 };
 
@@ -21,38 +16,14 @@ typedef struct global_watch {
 struct sf_client_rules {
     global_watch *global;
     int64_t depth;
-    range_list proxies;
-    range_list allowlist;
+    const sf_ranges *proxies;
+    const sf_ranges *allowlist;
 };
 
-static sf_status read_ranges(sf_arena *arena, sf_settings *settings, const char *name,
-                             range_list *list, sf_error *error)
+static const sf_ranges *read_ranges(sf_arena *arena, sf_settings *settings, const char *name,
+                                    sf_error *error)
 {
-    sf_span rest = sf_span_of(sf_setting_text(settings, name, NULL));
-    size_t most = 1;
-    for (size_t i = 0; i < rest.size; i++)
-        most += rest.data[i] == ',';
-    list->items = sf_arena_alloc(arena, most * sizeof *list->items);
-    if (!list->items)
-        return sf_no_memory(error);
-
-    while (rest.data) {
-        sf_span entry = sf_span_trim(sf_span_cut(&rest, ','));
-        if (entry.size && !sf_range_parse(entry, &list->items[list->count++]))
-            return sf_fail(error, SF_INVALID,
-                           "%s has \"%.*s\", but must be addresses and CIDR ranges between commas, "
-                           "such as 10.0.0.0/8, 2001:db8::1",
-                           name, entry.size < 80 ? (int)entry.size : 80, entry.data);
-    }
-    return SF_OK;
-}
-
-static bool is_listed(const range_list *list, const sf_address *address)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (sf_range_holds(&list->items[i], address))
-            return true;
-    return false;
+    return sf_ranges_parse(arena, name, sf_setting_text(settings, name, NULL), error);
 }
 
 sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
@@ -66,12 +37,14 @@ sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
     }
     global->logger = logger;
     rules->global = global;
-    if (read_ranges(arena, settings, "RATE_LIMIT_TRUST_PROXY", &rules->proxies, error) != SF_OK ||
-        read_ranges(arena, settings, "RATE_LIMIT_ALLOWLIST", &rules->allowlist, error) != SF_OK)
+    rules->proxies = read_ranges(arena, settings, "RATE_LIMIT_TRUST_PROXY", error);
+    if (rules->proxies)
+        rules->allowlist = read_ranges(arena, settings, "RATE_LIMIT_ALLOWLIST", error);
+    if (!rules->proxies || !rules->allowlist)
         return NULL;
 
     const char *depth = sf_setting_text(settings, "RATE_LIMIT_TRUST_PROXY_DEPTH", NULL);
-    if (depth && rules->proxies.count) {
+    if (depth && rules->proxies->count) {
         sf_fail(error, SF_INVALID,
                 "RATE_LIMIT_TRUST_PROXY_DEPTH and RATE_LIMIT_TRUST_PROXY are both set; choose one");
         return NULL;
@@ -88,7 +61,7 @@ sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
 
 bool sf_client_rules_trust_proxy(const sf_client_rules *rules)
 {
-    return rules->depth || rules->proxies.count;
+    return rules->depth || rules->proxies->count;
 }
 
 /* Takes the last entry off the chain. After the first entry `chain->data` is NULL. */
@@ -111,18 +84,18 @@ static bool find_by_depth(int64_t depth, sf_span chain, sf_address *client)
     return sf_address_parse(cut_last(&chain), client);
 }
 
-static bool find_past_proxies(const range_list *proxies, sf_span peer, sf_span chain,
+static bool find_past_proxies(const sf_ranges *proxies, sf_span peer, sf_span chain,
                               sf_address *client)
 {
     if (!sf_address_parse(peer, client))
         return false;
-    if (!is_listed(proxies, client) || !sf_span_trim(chain).size)
+    if (!sf_ranges_match(proxies, client) || !sf_span_trim(chain).size)
         return true;
     while (chain.data) {
         sf_address hop;
         if (!sf_address_parse(cut_last(&chain), &hop))
             return false;
-        if (!is_listed(proxies, &hop)) {
+        if (!sf_ranges_match(proxies, &hop)) {
             *client = hop;
             break;
         }
@@ -162,11 +135,11 @@ void sf_client_identify(const sf_client_rules *rules, const char *peer, const ch
     sf_address address;
     bool found = rules->depth
                      ? find_by_depth(rules->depth, chain, &address)
-                     : find_past_proxies(&rules->proxies, sf_span_of(peer), chain, &address);
+                     : find_past_proxies(rules->proxies, sf_span_of(peer), chain, &address);
     *client = (sf_client){ .key = "global" };
     if (found) {
         sf_address_key(&address, client->key);
-        client->allowlisted = is_listed(&rules->allowlist, &address);
+        client->allowlisted = sf_ranges_match(rules->allowlist, &address);
         note_address(rules->global);
     } else {
         note_global(rules);

@@ -26,6 +26,18 @@ static void hmac_sha1_matches_rfc_2202(void **state)
         20);
 }
 
+static void hmac_sha256_matches_rfc_4231(void **state)
+{
+    sf_arena *arena = scratch_arena();
+    assert_string_equal(sf_hmac_sha256(arena, "Jefe", 4, "what do ya want for nothing?", 28),
+                        "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
+    assert_string_equal(sf_hmac_sha256(arena, scratch_repeat("\xaa", 131), 131,
+                                       "Test Using Larger Than Block-Size Key - Hash Key First",
+                                       54),
+                        "60e431591ee0b67f0d8a26aacbf5b77f8e0bc6213728c5140546040f0ee37f54");
+    assert_null(sf_hmac_sha256(arena, "", 0, "a", 1));
+}
+
 static void only_the_same_text_is_equal(void **state)
 {
     assert_true(sf_secret_equal("abc", "abc"));
@@ -41,6 +53,7 @@ int main(void)
         cmocka_unit_test(tokens_are_url_safe_and_differ),
         cmocka_unit_test(sha256_matches_fips_180),
         cmocka_unit_test(hmac_sha1_matches_rfc_2202),
+        cmocka_unit_test(hmac_sha256_matches_rfc_4231),
         cmocka_unit_test(only_the_same_text_is_equal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

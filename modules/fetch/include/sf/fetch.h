@@ -1,0 +1,65 @@
+/* Calls to other servers by HTTP and HTTPS. Only public addresses and SF_HTTP_ALLOW are reached. */
+#ifndef SF_FETCH_H
+#define SF_FETCH_H
+
+#include <sf/sf.h>
+
+SF_BEGIN_DECLS
+
+/* List it in the `needs` of a module that calls sf_fetch. */
+extern const sf_module sf_fetch_module;
+
+typedef struct sf_fetch_request {
+    const char *url;
+    const char *method;         /* NULL for POST if there is a body, else GET */
+    const char *const *headers; /* SF_NAMES of "Name: value" */
+    const char *type;           /* NULL for JSON if the body starts with "{" or "[", else a form */
+    const char *body;
+    size_t size;         /* 0 if the body ends at its NUL */
+    const char *timeout; /* a duration for the whole call, redirects included; NULL for "10s" */
+    size_t maxSize;      /* of the answer's body; 0 for 1 MiB */
+    bool noRedirects;    /* a redirect is the answer */
+} sf_fetch_request;
+
+typedef struct sf_fetch_response {
+    int status;                 /* 0 if no whole answer came */
+    const char *const *headers; /* "Name: value", ending in NULL */
+    const char *body;           /* followed by a NUL */
+    size_t size;
+} sf_fetch_response;
+
+/*
+ * Makes the call and fills `response`, which may be NULL, in the arena of `db`. The result is SF_OK
+ * for a 2xx, SF_UNAVAILABLE for a 408, a 429, a 5xx or no answer in time, and SF_FAILED for any
+ * other status. It is SF_INVALID where another try would not help: a bad URL or header, a refused
+ * address or redirect, or too large an answer. The error names the URL's host and port and no other
+ * part. Nothing is sent once `db` has failed. A call while `db` has a transaction open is a
+ * mistake.
+ */
+SF_MUST_USE sf_status sf_fetch(sf_app *app, sf_db *db, const sf_fetch_request *request,
+                               sf_fetch_response *response, sf_error *error);
+
+/* The value of the first of `headers` that has this name, in any case. NULL if there is none. */
+const char *sf_fetch_header(const char *const *headers, const char *name);
+
+/* Whether the text is an http or https URL that sf_fetch can read. Its address is not judged. */
+bool sf_fetch_is_url(sf_arena *arena, const char *text);
+
+/*
+ * Answers in place of the network, once for each redirect too. `request` has its method and size
+ * filled in, and its type among its headers. What it puts in `response` must last as long as
+ * `arena`.
+ */
+typedef sf_status sf_fetch_peer(void *data, sf_arena *arena, const sf_fetch_request *request,
+                                sf_fetch_response *response, sf_error *error);
+
+/*
+ * For tests that need more than sf_test_answer: sends the app's calls to `peer`, or with NULL to
+ * the network again. Call it while no call is under way. SF_INVALID if the app lacks
+ * sf_fetch_module.
+ */
+sf_status sf_fetch_stand_in(sf_app *app, sf_fetch_peer *peer, void *data, sf_error *error);
+
+SF_END_DECLS
+
+#endif

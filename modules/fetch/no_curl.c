@@ -1,0 +1,24 @@
+/* Takes the place of curl.c in a build without libcurl, where an app with the module cannot start.
+ */
+#include "wire.h"
+
+sf_status sf_wire_start(sf_arena *arena, sf_error *error)
+{
+    (void)arena;
+    return sf_fail(error, SF_INVALID,
+                   "sf_fetch_module needs libcurl, which this build lacks: install "
+                   "libcurl4-openssl-dev and build with -DSF_WITH_FETCH=ON");
+}
+
+bool sf_wire_url_parse(sf_arena *arena, const char *base, const char *text, sf_wire_url *url)
+{
+    (void)arena, (void)base, (void)text, (void)url;
+    return false;
+}
+
+sf_status sf_wire_exchange(const sf_wire *wire, sf_arena *arena, const sf_fetch_request *request,
+                           int64_t timeout_ms, sf_fetch_response *response, sf_error *error)
+{
+    (void)wire, (void)request, (void)timeout_ms, (void)response;
+    return sf_wire_start(arena, error);
+}

@@ -12,6 +12,13 @@
 #define NOTE_BODY .name = "body", .max = 50000
 #define NOTES_BEFORE .name = "before", .type = SF_INTEGER, .in = SF_QUERY, .min = 1
 
+/* What the API answers with: one note, or the members of a field that lists them. */
+/* clang-format off */
+#define NOTE_REPLY SF_FIELDS({ .name = "id", .type = SF_INTEGER, .required = true }, \
+                             { NOTE_TITLE, .required = true }, { NOTE_BODY, .required = true })
+#define NOTES_REPLY .name = "notes", .type = SF_OBJECT, .many = true, .required = true, .fields = NOTE_REPLY
+/* clang-format on */
+
 /* The API spends this in middleware. Pages declare it, so that a refused form is drawn again. */
 #define API_QUOTA .limit = 1000, .window = "1h", .keyPrefix = "api-quota", .by = SF_BY_USER
 

@@ -9,4 +9,5 @@ static sf_response *health(sf_request *req)
 const sf_route health_route = {
     SF_GET("/healthz", health),
     .summary = "Tell a monitor that the process is up",
+    .replyFields = SF_FIELDS({ .name = "ok", .type = SF_BOOLEAN, .required = true }),
 };

@@ -161,7 +161,8 @@ static void metrics_need_their_token_and_pass_promtool(void **state)
 
 static void the_openapi_document_passes_a_validator(void **state)
 {
-    const char *text = output_of(SF_NAMES("openapi"), NULL);
+    const char *text = output_of(SF_NAMES("openapi"),
+                                 SF_NAMES("SF_METRICS_TOKEN=0123456789abcdef0123456789abcdef"));
     const sf_test_response document = {
         .head = "", .body = text, .json = json_loads(text, 0, NULL), .arena = scratch_arena()
     };
@@ -179,6 +180,12 @@ static void the_openapi_document_passes_a_validator(void **state)
         assert_non_null(
             sf_test_json(&document, scratch_printf("paths./api/notes.post.responses.%s", *status)));
     sf_assert_json(&document, "paths./healthz.get.responses.429", NULL);
+    sf_assert_json(&document, "paths./metrics.get.security", "[{\"token\":[]}]");
+    sf_assert_json(&document, "components.securitySchemes.token.scheme", "bearer");
+    sf_assert_json(
+        &document,
+        "paths./api/notes.get.responses.2XX.content.application/json.schema.properties.notes.items.required",
+        "[\"id\",\"title\",\"body\"]");
     json_decref(document.json);
     assert_exit(node_run("validate_openapi.mjs", NULL, text), 0);
 }

@@ -20,4 +20,5 @@ const sf_route exports_route = {
     .requireAuth = true,
     .rateLimit = { .inFlight = 2, .keyPrefix = "open-exports", .by = SF_BY_USER },
     .enforces = SF_NAMES("exports"),
+    .replyFields = SF_FIELDS({ NOTES_REPLY }),
 };

@@ -17,6 +17,7 @@ const sf_route notes_change_route = {
     .requireAuth = true,
     .middleware = SF_NAMES("api-quota"),
     .fields = SF_FIELDS({ NOTE_ID }, { NOTE_TITLE }, { NOTE_BODY }),
+    .replyFields = NOTE_REPLY,
 };
 
 const sf_route notes_replace_route = {
@@ -26,4 +27,5 @@ const sf_route notes_replace_route = {
     .middleware = SF_NAMES("api-quota"),
     .fields =
         SF_FIELDS({ NOTE_ID }, { NOTE_TITLE, .required = true }, { NOTE_BODY, .fallback = "" }),
+    .replyFields = NOTE_REPLY,
 };

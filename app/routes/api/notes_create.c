@@ -15,4 +15,5 @@ const sf_route notes_create_route = {
     .requireAuth = true,
     .middleware = SF_NAMES("api-quota"),
     .fields = SF_FIELDS({ NOTE_TITLE, .required = true }, { NOTE_BODY }),
+    .replyFields = NOTE_REPLY,
 };

@@ -17,4 +17,7 @@ const sf_route notes_list_route = {
                                             .min = 1,
                                             .max = 100,
                                             .fallback = "20" }),
+    .replyFields =
+        SF_FIELDS({ NOTES_REPLY },
+                  { .name = "next", .type = SF_INTEGER, .required = true, .nullable = true }),
 };

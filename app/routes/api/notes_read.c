@@ -13,4 +13,5 @@ const sf_route notes_read_route = {
     .requireAuth = true,
     .middleware = SF_NAMES("api-quota"),
     .fields = SF_FIELDS({ NOTE_ID }),
+    .replyFields = NOTE_REPLY,
 };

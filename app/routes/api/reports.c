@@ -11,4 +11,6 @@ const sf_route reports_route = {
     SF_GET("/api/reports", report),
     .summary = "Report how the server sees the caller",
     .rateLimit = { .limit = 10, .window = "1m", .keyPrefix = "reports" },
+    .replyFields =
+        SF_FIELDS({ .name = "client", .required = true }, { .name = "language", .required = true }),
 };

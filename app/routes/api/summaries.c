@@ -43,4 +43,6 @@ const sf_route summaries_route = {
     .enforces = SF_NAMES("summaries"),
     .fields = SF_FIELDS({ .name = "text", .required = true, .max = 100000 }),
     .maxBody = 2 << 20, /* an escaped character takes up to 12 bytes */
+    .replyFields = SF_FIELDS({ .name = "summary", .required = true },
+                             { .name = "words", .type = SF_INTEGER, .required = true }),
 };

@@ -64,7 +64,8 @@ typedef struct sf_value {
 
 /*
  * sf_db_query(db, sql, ...) runs one statement with up to 12 parameters, each a string, an integer,
- * a bool, a double, an sf_bytes or NULL. It returns the rows, never NULL; a failed one has none.
+ * a bool, a double, an sf_bytes, an sf_value or NULL. It returns the rows, never NULL; a failed one
+ * has none.
  */
 #define sf_db_query(db, ...) SF_QUERY_(db, __VA_ARGS__)
 
@@ -147,11 +148,13 @@ static inline sf_value sf_size_(size_t v) { return sf_int_((int64_t)v); }
 static inline sf_value sf_real_(double v) { return (sf_value){ .type = SF_VALUE_REAL, .real = v }; }
 static inline sf_value sf_text_(const char *v) { return (sf_value){ .type = SF_VALUE_TEXT, .text = v }; }
 static inline sf_value sf_bytes_(sf_bytes v) { return (sf_value){ .type = SF_VALUE_BYTES, .bytes = v }; }
+static inline sf_value sf_value_(sf_value v) { return v; }
 static inline sf_rows *sf_query_(sf_db *db, const sf_value *v, size_t n) { return sf_db_run(db, v->text, v + 1, n); }
 #endif
 #define SF_V1_(v) _Generic((v), bool: sf_bool_, short: sf_int_, int: sf_int_, unsigned: sf_int_, \
     long: sf_int_, long long: sf_int_, unsigned long: sf_size_, float: sf_real_, double: sf_real_, \
-    char *: sf_text_, const char *: sf_text_, void *: sf_text_, sf_bytes: sf_bytes_)(v)
+    char *: sf_text_, const char *: sf_text_, void *: sf_text_, sf_bytes: sf_bytes_, \
+    sf_value: sf_value_)(v)
 #define SF_V2_(v, ...) SF_V1_(v), SF_V1_(__VA_ARGS__)
 #define SF_V3_(v, ...) SF_V1_(v), SF_V2_(__VA_ARGS__)
 #define SF_V4_(v, ...) SF_V1_(v), SF_V3_(__VA_ARGS__)

@@ -126,7 +126,16 @@ bool sf_request_bool(sf_request *req, const char *name);
 /* An SF_UPLOAD field. */
 const sf_upload *sf_request_upload(sf_request *req, const char *name);
 
-/* Any field as JSON, which holds declared members only. */
+/* Whether the field has a value, which for a nullable one may be null. */
+bool sf_request_has(sf_request *req, const char *name);
+
+/*
+ * Any field as a parameter for sf_db_query: SQL's NULL if it is null or absent, and JSON text for a
+ * list, an SF_OBJECT or SF_ANY_JSON.
+ */
+sf_value sf_request_value(sf_request *req, const char *name);
+
+/* Any field as JSON. An SF_OBJECT holds declared members only. */
 json_t *sf_request_json(sf_request *req, const char *name);
 
 /* The body as it was sent, such as for checking a signature. Empty if it could not be read. */

@@ -17,8 +17,9 @@ typedef enum sf_field_type {
     SF_INTEGER,
     SF_NUMBER,
     SF_BOOLEAN,
-    SF_UPLOAD, /* a file in a multipart body */
-    SF_OBJECT  /* a JSON object with `fields` of its own */
+    SF_UPLOAD,  /* a file in a multipart body */
+    SF_OBJECT,  /* a JSON object with `fields` of its own */
+    SF_ANY_JSON /* any JSON value, unchecked; a form or query sends it as JSON text */
 } sf_field_type;
 
 typedef enum sf_field_source { SF_BODY, SF_QUERY, SF_PATH } sf_field_source;
@@ -31,8 +32,8 @@ typedef struct sf_field {
     bool many;         /* a JSON array, or a name that a form or query repeats */
     bool keepSpelling; /* for SF_EMAIL: a domain sent in punycode stays so */
     /*
-     * Bounds on a number's value, text's characters or an upload's bytes. A `max` of 0 is no bound.
-     * `min` always holds, so a number that may be negative needs a negative `min`.
+     * Whole bounds on a number's value, text's characters or an upload's bytes. A `max` of 0 is no
+     * bound, and `min` always holds. For a number that may be negative or fractional, use `range`.
      */
     int64_t min;
     int64_t max;
@@ -40,7 +41,17 @@ typedef struct sf_field {
     const char *fallback;          /* stands in for an absent value, as a form would send it */
     const char *message;           /* SF_MSG: replaces the sentence for any fault in this field */
     const struct sf_field *fields; /* SF_FIELDS, for SF_OBJECT */
+
+    /* A number's bounds, in place of `min` and `max`: "0.5..2", "-10..0", "-5..", or ".." for any.
+     */
+    const char *range;
+    bool nullable; /* null, or a blank that would count as absent, is a value; see sf_request_has */
 } sf_field;
+
+/* GCC would cut `.min = 0.5` to 0 without a word. This stays a warning under -Werror. */
+#if defined __GNUC__ && !defined __clang__ && !defined __cplusplus
+#pragma GCC diagnostic warning "-Wfloat-conversion"
+#endif
 
 typedef struct sf_limit_list {
     const sf_limit *items;
@@ -82,6 +93,10 @@ typedef struct sf_route {
     const char *failure;
 
     sf_authorizer authorize; /* runs after sign-in and the limits, and before the body is read */
+
+    /* For the OpenAPI document alone; nothing enforces these. */
+    const sf_field *replyFields; /* SF_FIELDS: the JSON object that a success holds */
+    const char *authHeader;      /* a secret that the route checks itself, as a module's */
 } sf_route;
 
 /* clang-format off */

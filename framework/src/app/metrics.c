@@ -59,12 +59,17 @@ static void add_limits(sf_metrics *metrics, sf_limit_service *limits)
                        store.overflows);
 }
 
+static sf_response *require_token(sf_request *req, const char *setting)
+{
+    (void)setting;
+    if (sf_secret_equal(sf_request_bearer(req), sf_request_app(req)->metrics_token))
+        return NULL;
+    return sf_reply_error(req, 401, NULL, SF_MSG("Send the metrics token as a bearer token."));
+}
+
 static sf_response *scrape(sf_request *req)
 {
     sf_app *app = sf_request_app(req);
-    if (!sf_secret_equal(sf_request_bearer(req), app->metrics_token))
-        return sf_reply_error(req, 401, NULL, SF_MSG("Send the metrics token as a bearer token."));
-
     sf_metrics metrics = { .text.arena = sf_request_arena(req) };
     sf_traffic_write(app->dispatcher.traffic, &metrics.text);
     add_limits(&metrics, app->site.limits);
@@ -77,7 +82,6 @@ static sf_response *scrape(sf_request *req)
         if (app->site.modules[i]->metrics)
             app->site.modules[i]->metrics(&metrics, app->states[i]);
 
-    sf_reply_header(req, "Cache-Control", "no-store");
     return sf_reply_bytes(req, 200, "text/plain; version=0.0.4; charset=utf-8",
                           (sf_bytes){ metrics.text.data, metrics.text.size });
 }
@@ -85,6 +89,8 @@ static sf_response *scrape(sf_request *req)
 static const sf_route metrics_route = {
     SF_GET("/metrics", scrape),
     .summary = "Prometheus metrics, for the bearer of SF_METRICS_TOKEN",
+    .authorize = { require_token, "SF_METRICS_TOKEN" },
+    .authHeader = "Authorization",
 };
 
 const sf_module sf_metrics_module = {

@@ -23,6 +23,11 @@ static const char *fault_in_place(const sf_entry *entry, const sf_field *field, 
                : NULL;
 }
 
+static bool is_number(const sf_field *field)
+{
+    return field->type == SF_INTEGER || field->type == SF_NUMBER;
+}
+
 static const char *fault_in_rules(const sf_field *field, const sf_field *siblings)
 {
     if (!*field->name || strchr(field->name, '.'))
@@ -30,12 +35,19 @@ static const char *fault_in_rules(const sf_field *field, const sf_field *sibling
     for (; siblings < field; siblings++)
         if (strcmp(siblings->name, field->name) == 0)
             return "is declared twice";
-    if (field->type > SF_OBJECT || field->in > SF_PATH)
+    if (field->type > SF_ANY_JSON || field->in > SF_PATH)
         return "has an unknown type or source";
     if ((field->type == SF_OBJECT) != (field->fields != NULL))
         return "needs both .type = SF_OBJECT and .fields, or neither";
+    sf_bound low, high;
     if (field->max && field->min > field->max)
-        return "has a .min above its .max";
+        return "has a .min above its .max; a .min is 0 unless it is set, which .range avoids";
+    if (field->type == SF_ANY_JSON && (field->min || field->max))
+        return "has bounds, which SF_ANY_JSON does not take; the route's .maxBody bounds it";
+    if (field->range && (!is_number(field) || field->min || field->max))
+        return "has a .range, which only a number with no .min or .max takes";
+    if (field->range && !sf_field_range(field, &low, &high))
+        return "needs a .range of its type from low to high, such as \"-5..0\" or \"1..\"";
     if (field->choices && field->type != SF_TEXT)
         return "has .choices, which only SF_TEXT takes";
     if (field->fallback && (field->required || field->many))
@@ -43,6 +55,7 @@ static const char *fault_in_rules(const sf_field *field, const sf_field *sibling
     return NULL;
 }
 
+/* `entry` is NULL for the fields of a reply, which have no place in a request. */
 static sf_status check(const sf_entry *entry, const sf_field *fields, int depth, sf_error *error)
 {
     if (fields && depth == SF_NESTING_CAP)
@@ -51,7 +64,7 @@ static sf_status check(const sf_entry *entry, const sf_field *fields, int depth,
 
     for (const sf_field *field = fields; field && field->name; field++) {
         const char *fault = fault_in_rules(field, fields);
-        if (fault || (fault = fault_in_place(entry, field, depth)))
+        if (fault || (entry && (fault = fault_in_place(entry, field, depth))))
             return sf_fail(error, SF_INVALID, "the field \"%s\" %s", field->name, fault);
         SF_TRY(check(entry, field->fields, depth + 1, error));
     }
@@ -60,5 +73,33 @@ static sf_status check(const sf_entry *entry, const sf_field *fields, int depth,
 
 sf_status sf_entry_check_fields(const sf_entry *entry, sf_error *error)
 {
+    SF_TRY(check(NULL, entry->route->replyFields, 0, error));
     return check(entry, entry->route->fields, 0, error);
+}
+
+/* With a negative `min`, a `max` of 0 may well have been meant as a bound. */
+static sf_status check_doubtful(const sf_route *route, const sf_field *fields, const sf_site *site,
+                                sf_error *error)
+{
+    for (const sf_field *field = fields; field && field->name; field++) {
+        SF_TRY(check_doubtful(route, field->fields, site, error));
+        if (!is_number(field) || field->min >= 0 || field->max)
+            continue;
+        sf_status status = sf_fail(
+            error, SF_INVALID,
+            "the field \"%s\" has a negative .min and a .max of 0, which is no bound; write .range = \"%lld..0\" or \"%lld..\"",
+            field->name, (long long)field->min, (long long)field->min);
+        if (site->edition.number >= 2)
+            return status;
+        sf_logger_printf(
+            &site->logger, SF_LOG_WARN,
+            "%s:%d: %s. Edition 2 refuses this; to opt in, set .edition = 2 in sf_app_options",
+            route->file, route->line, error->message);
+    }
+    return SF_OK;
+}
+
+sf_status sf_entry_check_bounds(const sf_entry *entry, const sf_site *site, sf_error *error)
+{
+    return check_doubtful(entry->route, entry->route->fields, site, error);
 }

@@ -10,12 +10,24 @@ extern const sf_file sf_openapi_files[]; /* the components that every document s
 
 /* The functions here return new references. */
 
-static json_t *object_schema(sf_arena *arena, const sf_field *fields);
+/* `reply` is for what the app sends, to which the default `min` does not apply. */
+static json_t *object_schema(sf_arena *arena, const sf_field *fields, bool reply);
+
+static void set_range(sf_arena *arena, json_t *schema, const sf_field *field)
+{
+    sf_bound ends[2];
+    sf_field_range(field, &ends[0], &ends[1]);
+    for (size_t i = 0; i < 2; i++)
+        if (ends[i].text.size)
+            sf_json_set(arena, schema, i ? "maximum" : "minimum",
+                        field->type == SF_INTEGER ? json_integer(ends[i].whole)
+                                                  : json_real(ends[i].real));
+}
 
 static void set_bounds(sf_arena *arena, json_t *schema, const sf_field *field, const char *low,
-                       const char *high)
+                       const char *high, bool reply)
 {
-    if (field->min || field->type == SF_INTEGER || field->type == SF_NUMBER)
+    if (field->min || (!reply && (field->type == SF_INTEGER || field->type == SF_NUMBER)))
         sf_json_set(arena, schema, low, json_integer(field->min));
     if (field->max)
         sf_json_set(arena, schema, high, json_integer(field->max));
@@ -29,7 +41,7 @@ static json_t *names_array(sf_arena *arena, const char *const *names)
     return array;
 }
 
-static json_t *value_schema(sf_arena *arena, const sf_field *field)
+static json_t *value_schema(sf_arena *arena, const sf_field *field, bool reply)
 {
     static const char *const types[][2] = {
         [SF_TEXT] = { "string" },
@@ -40,16 +52,19 @@ static json_t *value_schema(sf_arena *arena, const sf_field *field)
         [SF_NUMBER] = { "number" },
         [SF_BOOLEAN] = { "boolean" },
         [SF_UPLOAD] = { "string", "binary" },
+        [SF_ANY_JSON] = { NULL },
     };
     if (field->type == SF_OBJECT)
-        return object_schema(arena, field->fields);
+        return object_schema(arena, field->fields, reply);
 
     json_t *schema =
-        json_pack("{s:s, s:s*}", "type", types[field->type][0], "format", types[field->type][1]);
-    bool text = strcmp(types[field->type][0], "string") == 0;
-    if (field->type != SF_BOOLEAN)
+        json_pack("{s:s*, s:s*}", "type", types[field->type][0], "format", types[field->type][1]);
+    bool text = sf_span_is(sf_span_of(types[field->type][0]), "string");
+    if (field->range)
+        set_range(arena, schema, field);
+    else if (field->type != SF_BOOLEAN)
         set_bounds(arena, schema, field, text ? "minLength" : "minimum",
-                   text ? "maxLength" : "maximum");
+                   text ? "maxLength" : "maximum", reply);
     if (field->choices)
         sf_json_set(arena, schema, "enum", names_array(arena, field->choices));
 
@@ -61,20 +76,28 @@ static json_t *value_schema(sf_arena *arena, const sf_field *field)
     return schema;
 }
 
-static json_t *field_schema(sf_arena *arena, const sf_field *field)
+static json_t *field_schema(sf_arena *arena, const sf_field *field, bool reply)
 {
-    json_t *schema = value_schema(arena, field);
-    return field->many ? json_pack("{s:s, s:o}", "type", "array", "items", schema) : schema;
+    json_t *schema = value_schema(arena, field, reply);
+    if (field->many)
+        schema = json_pack("{s:s, s:o}", "type", "array", "items", schema);
+
+    json_t *type = json_object_get(schema, "type"), *choices = json_object_get(schema, "enum");
+    if (field->nullable && type)
+        sf_json_set(arena, schema, "type", json_pack("[O, s]", type, "null"));
+    if (field->nullable && choices)
+        sf_json_append(arena, choices, json_null());
+    return schema;
 }
 
-static json_t *object_schema(sf_arena *arena, const sf_field *fields)
+static json_t *object_schema(sf_arena *arena, const sf_field *fields, bool reply)
 {
     json_t *properties = json_object();
     json_t *required = json_array();
     for (const sf_field *field = fields; field->name; field++) {
         if (field->in != SF_BODY)
             continue;
-        sf_json_set(arena, properties, field->name, field_schema(arena, field));
+        sf_json_set(arena, properties, field->name, field_schema(arena, field, reply));
         if (field->required)
             sf_json_append(arena, required, json_string(field->name));
     }
@@ -94,7 +117,8 @@ static void set_body(sf_arena *arena, json_t *operation, const sf_field *fields)
     if (!any)
         return;
 
-    json_t *media = sf_json_keep(arena, json_pack("{s:o}", "schema", object_schema(arena, fields)));
+    json_t *media =
+        sf_json_keep(arena, json_pack("{s:o}", "schema", object_schema(arena, fields, false)));
     sf_json_set(arena, operation, "requestBody",
                 json_pack("{s:b, s:{s:O*, s:O*, s:O*}}", "required", required, "content",
                           "application/json", upload ? NULL : media,
@@ -102,24 +126,27 @@ static void set_body(sf_arena *arena, json_t *operation, const sf_field *fields)
                           "multipart/form-data", nested && !upload ? NULL : media));
 }
 
-static json_t *parameter(sf_arena *arena, const sf_field *field)
+static json_t *parameter(sf_arena *arena, const sf_field *field, const char *name)
 {
     bool in_path = field->in == SF_PATH;
-    return json_pack("{s:s, s:s, s:b, s:o}", "name", field->name, "in", in_path ? "path" : "query",
-                     "required", in_path || field->required, "schema", field_schema(arena, field));
+    return json_pack("{s:s, s:s, s:b, s:o}", "name", name, "in", in_path ? "path" : "query",
+                     "required", in_path || field->required, "schema",
+                     field_schema(arena, field, false));
 }
 
-static json_t *parameters(sf_arena *arena, const sf_entry *entry)
+/* The path's parameters take their names from `spelling`. */
+static json_t *parameters(sf_arena *arena, const sf_entry *entry, const sf_entry *spelling)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < entry->parameter_count; i++) {
         const sf_field plain = { .name = entry->parameters[i], .in = SF_PATH };
         const sf_field *field = sf_field_named(entry->route->fields, plain.name);
-        sf_json_append(arena, list, parameter(arena, field ? field : &plain));
+        sf_json_append(arena, list,
+                       parameter(arena, field ? field : &plain, spelling->parameters[i]));
     }
     for (const sf_field *field = entry->route->fields; field && field->name; field++)
         if (field->in == SF_QUERY)
-            sf_json_append(arena, list, parameter(arena, field));
+            sf_json_append(arena, list, parameter(arena, field, field->name));
     return list;
 }
 
@@ -128,17 +155,43 @@ static json_t *reference_if(bool wanted, const char *name)
     return wanted ? json_pack("{s:s+}", "$ref", "#/components/responses/", name) : NULL;
 }
 
-static json_t *responses(const sf_entry *entry, bool limited)
+static json_t *success(sf_arena *arena, const sf_field *fields)
+{
+    json_t *content = fields ? json_pack("{s:{s:o}}", "application/json", "schema",
+                                         object_schema(arena, fields, true))
+                             : NULL;
+    return json_pack("{s:s, s:o*}", "description", "Success.", "content", content);
+}
+
+static json_t *responses(sf_arena *arena, const sf_entry *entry, bool limited)
 {
     const sf_route *route = entry->route;
-    return json_pack("{s:{s:s}, s:o*, s:o*, s:o*, s:o*, s:o*}", "2XX", "description", "Success.",
-                     "401", reference_if(entry->needs_user, "Unauthorized"), "403",
-                     reference_if(route->requireFeatures || route->authorize.check ||
-                                      !sf_method_is_safe(route->method),
-                                  "Forbidden"),
-                     "422", reference_if(route->fields, "Invalid"), "429",
-                     reference_if(limited, "TooManyRequests"), "default",
-                     reference_if(true, "Error"));
+    return json_pack(
+        "{s:o, s:o*, s:o*, s:o*, s:o*, s:o*}", "2XX", success(arena, route->replyFields), "401",
+        reference_if(entry->needs_user || route->authHeader, "Unauthorized"), "403",
+        reference_if(route->requireFeatures || route->authorize.check ||
+                         !sf_method_is_safe(route->method),
+                     "Forbidden"),
+        "422", reference_if(route->fields, "Invalid"), "429",
+        reference_if(limited, "TooManyRequests"), "default", reference_if(true, "Error"));
+}
+
+static bool is_bearer(const char *header)
+{
+    return sf_span_is(sf_span_of(header), "Authorization");
+}
+
+static json_t *header_scheme(const char *header)
+{
+    return is_bearer(header)
+               ? json_pack("{s:s, s:s}", "type", "http", "scheme", "bearer")
+               : json_pack("{s:s, s:s, s:s}", "type", "apiKey", "in", "header", "name", header);
+}
+
+/* A route's own bearer token is no user's, so it has a scheme apart. */
+static const char *own_scheme_name(const sf_route *route)
+{
+    return is_bearer(route->authHeader) ? "token" : route->authHeader;
 }
 
 /* An object with a member for each header or cookie that an authenticator reads. */
@@ -147,13 +200,8 @@ static json_t *schemes(sf_arena *arena, const sf_site *site)
     json_t *all = json_object();
     for (const sf_module **module = site->modules; *module; module++) {
         const char *header = (*module)->authHeader, *cookie = (*module)->authCookie;
-        if (sf_span_is(sf_span_of(header), "Authorization"))
-            sf_json_set(arena, all, "bearer",
-                        json_pack("{s:s, s:s}", "type", "http", "scheme", "bearer"));
-        else if (header)
-            sf_json_set(
-                arena, all, header,
-                json_pack("{s:s, s:s, s:s}", "type", "apiKey", "in", "header", "name", header));
+        if (header)
+            sf_json_set(arena, all, is_bearer(header) ? "bearer" : header, header_scheme(header));
         if (cookie)
             sf_json_set(arena, all, cookie,
                         json_pack("{s:s, s:s, s:s+}", "type", "apiKey", "in", "cookie", "name",
@@ -168,20 +216,28 @@ static json_t *security(sf_arena *arena, const sf_site *site, const sf_entry *en
     json_t *all = entry->needs_user ? sf_json_keep(arena, schemes(arena, site)) : NULL;
     for (void *at = json_object_iter(all); at; at = json_object_iter_next(all, at))
         sf_json_append(arena, any_of, json_pack("{s:[]}", json_object_iter_key(at)));
+    if (!entry->route->authHeader)
+        return any_of;
+
+    if (!json_array_size(any_of))
+        sf_json_append(arena, any_of, json_object());
+    for (size_t i = 0; i < json_array_size(any_of); i++)
+        sf_json_set(arena, json_array_get(any_of, i), own_scheme_name(entry->route), json_array());
     return any_of;
 }
 
-static json_t *operation(sf_arena *arena, const sf_site *site, const sf_entry *entry)
+static json_t *operation(sf_arena *arena, const sf_site *site, const sf_entry *entry,
+                         const sf_entry *spelling)
 {
     const sf_route *route = entry->route;
     const char *limits = sf_describe_limits(arena, site, entry);
     const char *description =
         sf_arena_printf(arena, "Access: %s. Limits: %s.", sf_describe_auth(arena, entry),
                         *limits ? limits : "none");
-    json_t *result =
-        json_pack("{s:s*, s:s, s:o, s:o, s:o}", "summary", route->summary, "description",
-                  description, "security", security(arena, site, entry), "parameters",
-                  parameters(arena, entry), "responses", responses(entry, *limits));
+    json_t *result = json_pack("{s:s*, s:s, s:o, s:o, s:o}", "summary", route->summary,
+                               "description", description, "security", security(arena, site, entry),
+                               "parameters", parameters(arena, entry, spelling), "responses",
+                               responses(arena, entry, *limits));
     set_body(arena, result, route->fields);
     return result;
 }
@@ -199,28 +255,64 @@ static const char *template_of(sf_arena *arena, const char *path)
     return sf_buffer_text(&text);
 }
 
-static void add_operation(sf_arena *arena, json_t *paths, const sf_site *site,
-                          const sf_entry *entry)
+/* "/notes/:id" becomes "/notes/{}". OpenAPI takes paths that agree in this for one. */
+static const char *shape_of(sf_arena *arena, const char *path)
 {
-    const char *path = template_of(arena, entry->route->path);
+    sf_buffer text = { .arena = arena };
+    for (sf_span rest = sf_span_of(path + 1); rest.data;) {
+        sf_span segment = sf_span_cut(&rest, '/');
+        bool named = *segment.data == ':' || *segment.data == '*';
+        sf_buffer_printf(&text, "/%.*s", named ? 2 : (int)segment.size,
+                         named ? "{}" : segment.data);
+    }
+    return sf_buffer_text(&text);
+}
+
+/* The first route of the entry's shape. `firsts` remembers the index of each. */
+static const sf_entry *spelling_of(sf_arena *arena, json_t *firsts, const sf_table *table,
+                                   const sf_entry *entry)
+{
+    const char *shape = shape_of(arena, entry->route->path);
+    const json_t *first = json_object_get(firsts, shape);
+    if (first && !sf_arena_failed(arena))
+        return &table->entries[json_integer_value(first)];
+    sf_json_set(arena, firsts, shape, json_integer((json_int_t)entry->index));
+    return entry;
+}
+
+static void add_operation(sf_arena *arena, json_t *paths, const sf_site *site,
+                          const sf_entry *entry, const sf_entry *spelling)
+{
+    const char *path = template_of(arena, spelling->route->path);
     char method[sizeof "OPTIONS"] = { 0 };
     for (size_t i = 0; entry->route->method[i]; i++)
         method[i] = (char)tolower(entry->route->method[i]);
 
     if (!json_object_get(paths, path))
         sf_json_set(arena, paths, path, json_object());
-    sf_json_set(arena, json_object_get(paths, path), method, operation(arena, site, entry));
+    /* A parameter of OpenAPI's is one segment, which `:name` takes before `*name` can. */
+    json_t *operations = json_object_get(paths, path);
+    if (!json_object_get(operations, method) || !strstr(entry->route->path, "/*"))
+        sf_json_set(arena, operations, method, operation(arena, site, entry, spelling));
 }
 
 json_t *sf_describe_openapi(sf_arena *arena, const sf_site *site, const sf_table *table)
 {
     json_t *paths = json_object();
-    for (size_t i = 0; i < table->count; i++)
-        if (!table->entries[i].route->page)
-            add_operation(arena, paths, site, &table->entries[i]);
+    json_t *firsts = sf_json_keep(arena, json_object());
+    json_t *all_schemes = schemes(arena, site);
+    for (const sf_entry *entry = table->entries; entry < table->entries + table->count; entry++) {
+        const sf_route *route = entry->route;
+        if (route->page)
+            continue;
+        add_operation(arena, paths, site, entry, spelling_of(arena, firsts, table, entry));
+        if (route->authHeader)
+            sf_json_set(arena, all_schemes, own_scheme_name(route),
+                        header_scheme(route->authHeader));
+    }
 
     json_t *components = json_loads(sf_openapi_files->data, 0, NULL);
-    sf_json_set(arena, components, "securitySchemes", schemes(arena, site));
+    sf_json_set(arena, components, "securitySchemes", all_schemes);
     return sf_json_keep(arena, json_pack("{s:s, s:{s:s, s:s}, s:[{s:s}], s:o, s:o}", "openapi",
                                          "3.1.0", "info", "title", site->options.name, "version",
                                          site->options.version, "servers", "url",

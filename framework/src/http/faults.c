@@ -34,6 +34,7 @@ static const wording wordings[] = {
     [SF_FAULT_REQUIRED] = { .sentence = SF_MSG("This field is required.") },
     [SF_FAULT_NEEDS_LIST] = { .sentence = SF_MSG("This must be a list.") },
     [SF_FAULT_NEEDS_OBJECT] = { .sentence = SF_MSG("This must be a JSON object.") },
+    [SF_FAULT_NEEDS_JSON] = { .sentence = SF_MSG("This must be valid JSON.") },
     [SF_FAULT_NEEDS_TEXT] = { .sentence = SF_MSG("This must be text.") },
     [SF_FAULT_NEEDS_EMAIL] = { .sentence = SF_MSG("Enter a valid email address.") },
     [SF_FAULT_NEEDS_URL] = { .sentence = SF_MSG("Enter a web address that starts with http:// or https://.") },
@@ -44,6 +45,8 @@ static const wording wordings[] = {
     [SF_FAULT_NEEDS_FILE] = { .sentence = SF_MSG("Send a file, in a multipart form.") },
     [SF_FAULT_TOO_LOW] = { .sentence = SF_MSG("This must be at least %lld.") },
     [SF_FAULT_TOO_HIGH] = { .sentence = SF_MSG("This must be at most %lld.") },
+    [SF_FAULT_BELOW_RANGE] = { .sentence = SF_MSG("This must be at least %s.") },
+    [SF_FAULT_ABOVE_RANGE] = { .sentence = SF_MSG("This must be at most %s.") },
     [SF_FAULT_FILE_TOO_SMALL] = { .sentence = SF_MSG("The file is smaller than the minimum of %lld bytes.") },
     [SF_FAULT_FILE_TOO_LARGE] = { .sentence = SF_MSG("The file is larger than the limit of %lld bytes.") },
 };

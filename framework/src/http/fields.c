@@ -132,6 +132,29 @@ json_t *sf_request_json(sf_request *req, const char *name)
     return read_field(req, name, __func__, ~0u);
 }
 
+bool sf_request_has(sf_request *req, const char *name)
+{
+    return read_field(req, name, __func__, ~0u);
+}
+
+sf_value sf_request_value(sf_request *req, const char *name)
+{
+    json_t *value = read_field(req, name, __func__, ~TYPE(SF_UPLOAD));
+    if (!value || json_is_null(value))
+        return (sf_value){ .type = SF_VALUE_NULL };
+
+    if (json_is_object(value) || json_is_array(value) ||
+        type_of(sf_field_named(req->route->fields, name), name) == TYPE(SF_ANY_JSON)) {
+        sf_buffer text = { .arena = req->arena };
+        sf_json_write(&text, value);
+        return sf_text_(sf_buffer_text(&text));
+    }
+    return json_is_string(value)    ? sf_text_(json_string_value(value))
+           : json_is_integer(value) ? sf_int_(json_integer_value(value))
+           : json_is_real(value)    ? sf_real_(json_real_value(value))
+                                    : sf_bool_(json_is_true(value));
+}
+
 const char *sf_request_field(sf_request *req, const char *name)
 {
     return json_string_value(read_field(req, name, __func__, TEXTS));

@@ -34,6 +34,7 @@ typedef enum sf_fault_code {
     SF_FAULT_REQUIRED,
     SF_FAULT_NEEDS_LIST,
     SF_FAULT_NEEDS_OBJECT,
+    SF_FAULT_NEEDS_JSON,
     SF_FAULT_NEEDS_TEXT,
     SF_FAULT_NEEDS_EMAIL,
     SF_FAULT_NEEDS_URL,
@@ -46,6 +47,8 @@ typedef enum sf_fault_code {
     SF_FAULT_TOO_LONG,
     SF_FAULT_TOO_LOW,
     SF_FAULT_TOO_HIGH,
+    SF_FAULT_BELOW_RANGE,
+    SF_FAULT_ABOVE_RANGE,
     SF_FAULT_FILE_TOO_SMALL,
     SF_FAULT_FILE_TOO_LARGE
 } sf_fault_code;

@@ -23,7 +23,7 @@ static bool is_absent(const sf_sent *sent, const sf_field *field, const json_t *
 {
     if (field->many && json_is_array(value))
         return field->required && json_array_size(value) == 0;
-    if (!json_is_string(value))
+    if (!json_is_string(value) || (field->type == SF_ANY_JSON && !sent->form))
         return !value || json_is_null(value);
     if (field->type == SF_TEXT && !field->required && !field->choices)
         return false;
@@ -47,7 +47,7 @@ static json_t *check_one(walk *w, const sf_field *field, const char *path, json_
     return clean;
 }
 
-/* Stops at the first bad item, so that the answer is no longer than the declaration. */
+/* Past the cap a list stops at its first bad item, so that the answer stays short. */
 static json_t *check_list(walk *w, const sf_field *field, const char *path, json_t *items)
 {
     sf_arena *arena = w->sent->arena;
@@ -55,14 +55,17 @@ static json_t *check_list(walk *w, const sf_field *field, const char *path, json
         return mark_invalid(w, field, path, SF_FAULT(NEEDS_LIST));
 
     json_t *clean = sf_json_keep(arena, json_array());
+    bool good = true;
     for (size_t i = 0; i < json_array_size(items); i++) {
         json_t *item = check_one(w, field, sf_arena_printf(arena, "%s.%zu", path, i),
                                  json_array_get(items, i), w->sent->form);
-        if (!item)
-            return NULL;
-        sf_json_append(arena, clean, item);
+        good = good && item;
+        if (item)
+            sf_json_append(arena, clean, item);
+        else if (w->faults->size >= SF_LIST_FAULT_CAP * sizeof(sf_field_fault))
+            break;
     }
-    return json_incref(clean);
+    return good ? json_incref(clean) : NULL;
 }
 
 /* Sets the field in `clean` if it was sent and is good. Returns false if it is at fault. */
@@ -80,6 +83,8 @@ static bool check_field(walk *w, const sf_field *field, const char *path, json_t
     if (!is_absent(w->sent, field, value))
         value = field->many ? check_list(w, field, path, value)
                             : check_one(w, field, path, value, w->sent->form);
+    else if (field->nullable && value && !json_is_array(value))
+        value = json_null();
     else if (field->fallback)
         value = check_one(w, field, path, sf_json_keep(arena, json_string(field->fallback)), true);
     else if (field->required)

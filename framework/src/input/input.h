@@ -11,7 +11,7 @@
 #include <sf/request.h>
 #include <sf/route.h>
 
-enum { SF_FORM_FIELD_CAP = 1000 };
+enum { SF_FORM_FIELD_CAP = 1000, SF_LIST_FAULT_CAP = 100 };
 
 typedef struct sf_sent_file {
     struct sf_sent_file *next;
@@ -63,6 +63,16 @@ sf_fault sf_fields_check(const sf_field *fields, sf_field_source source, const s
 /* Returns a new reference to the value in its clean form, or NULL and the `fault`. */
 json_t *sf_value_check(const sf_sent *sent, const sf_field *field, json_t *value, bool form,
                        sf_fault *fault);
+
+/* One end of a field's range. */
+typedef struct sf_bound {
+    sf_span text;  /* empty if this end is open */
+    int64_t whole; /* for SF_INTEGER */
+    double real;   /* for SF_NUMBER */
+} sf_bound;
+
+/* Reads `field->range`. False unless it is a range of the field's type that holds some number. */
+bool sf_field_range(const sf_field *field, sf_bound *low, sf_bound *high);
 
 /* The one of `fields` that `name`, perhaps a dotted path, starts with; or NULL. */
 const sf_field *sf_field_named(const sf_field *fields, const char *name);

@@ -81,22 +81,6 @@ static json_t *check_text(const check *c)
     return json_string_nocheck(text);
 }
 
-static json_t *out_of_range(const check *c, bool low)
-{
-    return low ? fail(c, SF_FAULT_AT(TOO_LOW, c->field->min))
-               : fail(c, SF_FAULT_AT(TOO_HIGH, c->field->max));
-}
-
-static json_t *check_integer(const check *c)
-{
-    int64_t number = json_integer_value(c->value);
-    if (!json_is_integer(c->value) && !sf_span_to_int(c->typed, &number))
-        return fail(c, SF_FAULT(NEEDS_INTEGER));
-    if (number < c->field->min || above(c->field, number))
-        return out_of_range(c, number < c->field->min);
-    return json_integer(number);
-}
-
 static double typed_number(sf_span typed)
 {
     char *end = NULL;
@@ -105,15 +89,81 @@ static double typed_number(sf_span typed)
     return decimal && end == typed.data + typed.size ? number : NAN;
 }
 
+static bool read_bound(const sf_field *field, sf_span text, sf_bound *bound)
+{
+    char alone[40] = { 0 }; /* strtod would read on into the dots */
+    bound->text = sf_span_trim(text);
+    if (!bound->text.size)
+        return true;
+    if (field->type == SF_INTEGER)
+        return sf_span_to_int(bound->text, &bound->whole);
+    if (bound->text.size < sizeof alone)
+        memcpy(alone, bound->text.data, bound->text.size);
+    bound->real = typed_number(sf_span_of(alone));
+    return isfinite(bound->real);
+}
+
+bool sf_field_range(const sf_field *field, sf_bound *low, sf_bound *high)
+{
+    const char *dots = strstr(field->range, "..");
+    *low = (sf_bound){ .whole = INT64_MIN, .real = -INFINITY };
+    *high = (sf_bound){ .whole = INT64_MAX, .real = INFINITY };
+    return dots && dots[2] != '.' &&
+           read_bound(field, (sf_span){ field->range, (size_t)(dots - field->range) }, low) &&
+           read_bound(field, sf_span_of(dots + 2), high) && low->whole <= high->whole &&
+           low->real <= high->real;
+}
+
+static json_t *out_of_bounds(const check *c, bool low)
+{
+    return low ? fail(c, SF_FAULT_AT(TOO_LOW, c->field->min))
+               : fail(c, SF_FAULT_AT(TOO_HIGH, c->field->max));
+}
+
+/* Of `whole` and `real`, the one that is not of the field's type meets only open ends. */
+static json_t *check_range(const check *c, int64_t whole, double real)
+{
+    sf_bound low, high;
+    sf_field_range(c->field, &low, &high);
+    bool below = whole < low.whole || real < low.real;
+    if (!below && whole <= high.whole && real <= high.real)
+        return c->field->type == SF_INTEGER ? json_integer(whole) : json_real(real);
+    sf_span bound = below ? low.text : high.text;
+    return fail(c, (sf_fault){ below ? SF_FAULT_BELOW_RANGE : SF_FAULT_ABOVE_RANGE,
+                               .text = sf_arena_printf(c->sent->arena, "%.*s", (int)bound.size,
+                                                       bound.data) });
+}
+
+static json_t *check_integer(const check *c)
+{
+    int64_t number = json_integer_value(c->value);
+    if (!json_is_integer(c->value) && !sf_span_to_int(c->typed, &number))
+        return fail(c, SF_FAULT(NEEDS_INTEGER));
+    if (c->field->range)
+        return check_range(c, number, 0);
+    if (number < c->field->min || above(c->field, number))
+        return out_of_bounds(c, number < c->field->min);
+    return json_integer(number);
+}
+
 static json_t *check_number(const check *c)
 {
     double number = json_is_number(c->value) ? json_number_value(c->value) : typed_number(c->typed);
     bool low = number < (double)c->field->min;
     if (!isfinite(number))
         return fail(c, SF_FAULT(NEEDS_NUMBER));
+    if (c->field->range)
+        return check_range(c, 0, number);
     if (low || (c->field->max && number > (double)c->field->max))
-        return out_of_range(c, low);
+        return out_of_bounds(c, low);
     return json_real(number);
+}
+
+static json_t *check_json(const check *c, bool form)
+{
+    json_t *value = form ? sf_json_parse(c->sent->arena, c->typed.data, c->typed.size, NULL)
+                         : sf_json_keep(c->sent->arena, json_deep_copy(c->value));
+    return value ? json_incref(value) : fail(c, SF_FAULT(NEEDS_JSON));
 }
 
 static json_t *check_boolean(const check *c)
@@ -151,6 +201,8 @@ json_t *sf_value_check(const sf_sent *sent, const sf_field *field, json_t *value
         return check_boolean(&c);
     case SF_UPLOAD:
         return check_upload(&c);
+    case SF_ANY_JSON:
+        return check_json(&c, form);
     case SF_OBJECT:
         return json_is_object(value) && !form ? json_object() : fail(&c, SF_FAULT(NEEDS_OBJECT));
     default:

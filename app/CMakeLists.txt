@@ -1,10 +1,10 @@
 # All but main() is a library, so that tests can run the app in their own process.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS routes/*.c middleware/*.c)
-add_library(sample STATIC sample.c notes.c ${sources})
+add_library(sample STATIC sample.c files.c notes.c ${sources})
 target_include_directories(sample PUBLIC .)
 target_compile_options(sample PRIVATE ${SF_WARNINGS})
 target_link_libraries(sample PUBLIC steadfast::auth steadfast::framework)
-steadfast_queries(sample queries/notes.sql queries/users.sql)
+steadfast_queries(sample queries/files.sql queries/notes.sql queries/users.sql)
 steadfast_embed(sample sample_files migrations static templates)
 
 add_executable(sf-app main.c)

@@ -1,5 +1,7 @@
 #include "sample.h"
 
+#include "files.h"
+
 #include <sf/auth.h>
 
 extern const sf_route health_route, ping_route, reports_route, exports_route, summaries_route,
@@ -7,6 +9,8 @@ extern const sf_route health_route, ping_route, reports_route, exports_route, su
     notes_change_route, notes_delete_route, events_route;
 extern const sf_route home_page, home_spend_page, language_page, notes_list_page, notes_new_page,
     notes_create_page, notes_edit_page, notes_save_page, notes_delete_page;
+extern const sf_route files_store_route, files_read_route, files_delete_route, files_list_page,
+    files_store_page, files_delete_page;
 extern const sf_middleware api_quota_middleware;
 extern const sf_limit api_quota_limit, exports_limit, summaries_limit;
 extern const sf_file sample_files[];
@@ -28,6 +32,13 @@ static const sf_route *const routes[] = {
     &notes_change_route,
     &notes_delete_route,
 
+    &files_store_route,
+    &files_read_route,
+    &files_delete_route,
+    &files_list_page,
+    &files_store_page,
+    &files_delete_page,
+
     &home_page,
     &home_spend_page,
     &language_page,
@@ -48,6 +59,9 @@ const sf_module sample_module = {
     .middleware = (const sf_middleware *const[]){ &api_quota_middleware, NULL },
     .limits = (const sf_limit *const[]){ &api_quota_limit, &exports_limit, &summaries_limit, NULL },
     .files = sample_files,
+    .jobs = (const sf_job[]){ { "sweep-files", "10m", files_sweep }, { 0 } },
+    .stateSize = sizeof(files_settings),
+    .configure = files_configure,
 };
 
 const sf_app_options sample_options = {

@@ -5,6 +5,7 @@ function(steadfast_library name)
   add_library(steadfast::${name} ALIAS steadfast-${name})
   set_target_properties(steadfast-${name} PROPERTIES EXPORT_NAME ${name})
   target_compile_features(steadfast-${name} PUBLIC c_std_11)
+  target_compile_definitions(steadfast-${name} PRIVATE _FILE_OFFSET_BITS=64)
   target_compile_options(steadfast-${name} PRIVATE ${SF_WARNINGS})
   target_include_directories(steadfast-${name} PUBLIC
                              $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

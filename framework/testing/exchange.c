@@ -10,6 +10,8 @@ static ssize_t read_body(void *transport, char *buffer, size_t size)
 {
     sf_bytes *rest = transport;
     size = size < rest->size ? size : rest->size;
+    if (!size)
+        return 0;
     memcpy(buffer, rest->data, size);
     *rest = (sf_bytes){ (const char *)rest->data + size, rest->size - size };
     return (ssize_t)size;
@@ -33,6 +35,22 @@ static sf_ending collect(const sf_body *body, sf_buffer *text)
     return piece.kind == SF_PIECE_LAST ? SF_ENDED_WHOLE : SF_ENDED_FAILED;
 }
 
+/* A request's headers may hide its body's length, or claim more than will come. */
+static int64_t declared_size(const sf_incoming *in, sf_bytes body)
+{
+    int64_t size = (int64_t)body.size, claimed;
+    for (const sf_header *header = in->headers; header && header < in->headers + in->header_count;
+         header++) {
+        sf_span value = sf_span_trim(sf_span_of(header->value));
+        if (strcasecmp(header->name, "Transfer-Encoding") == 0 && sf_span_is(value, "chunked"))
+            return SF_BODY_CHUNKED;
+        if (strcasecmp(header->name, "Content-Length") == 0 && sf_span_to_int(value, &claimed) &&
+            claimed > size)
+            size = claimed;
+    }
+    return size;
+}
+
 sf_test_outcome sf_test_begin_exchange(sf_app *app, sf_incoming in, sf_bytes body, bool hold,
                                        sf_arena *arena)
 {
@@ -40,7 +58,7 @@ sf_test_outcome sf_test_begin_exchange(sf_app *app, sf_incoming in, sf_bytes bod
     sf_exchange exchange = { .arena = sf_arena_new(), .in = in };
     if (!exchange.arena)
         return outcome;
-    exchange.in.body_size = (int64_t)body.size;
+    exchange.in.body_size = declared_size(&in, body);
     exchange.in.read = read_body;
     exchange.in.transport = &body;
 

@@ -53,14 +53,18 @@ SF_MUST_USE sf_response *sf_reply_template(sf_request *req, int status, const ch
 SF_MUST_USE sf_response *sf_reply_page(sf_request *req, int status, const char *name,
                                        const char *format, ...);
 
-/* The embedded file `static/PATH`, with an ETag; 304 or 404 as needed. */
+/* The embedded file `static/PATH`, or 404. It answers Range and conditions on its ETag. */
 SF_MUST_USE sf_response *sf_reply_static(sf_request *req, const char *path);
 
 /*
- * The file `path` under `folder` on disk, of up to 64 MiB, with an ETag. A path that would leave
- * the folder, follow a symbolic link or name a dot file is 404.
+ * The file `path` under `folder` on disk, of any size. It answers Range and the conditional
+ * headers. A path that would leave the folder, follow a symbolic link or name a dot file is 404.
  */
 SF_MUST_USE sf_response *sf_reply_file(sf_request *req, const char *folder, const char *path);
+
+/* The same for a file that a user sent: a browser saves it as `filename`, and never runs it. */
+SF_MUST_USE sf_response *sf_reply_attachment(sf_request *req, const char *folder, const char *path,
+                                             const char *filename);
 
 /* An error: JSON, or HTML on a page. It translates `sentence`. `code` is a stable word or NULL. */
 SF_MUST_USE sf_response *sf_reply_error(sf_request *req, int status, const char *code,

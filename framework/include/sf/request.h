@@ -18,7 +18,9 @@ typedef struct sf_user {
 typedef struct sf_upload {
     const char *filename; /* as the client gave it, without folders; do not trust it */
     const char *type;     /* the media type that the client claims */
-    sf_bytes content;
+    sf_bytes content;     /* empty if the file is on disk */
+    int64_t size;
+    int descriptor; /* of the file on disk, for pread; -1 if it is in memory */
 } sf_upload;
 
 /* The app that serves the request. */
@@ -123,7 +125,7 @@ double sf_request_number(sf_request *req, const char *name);
 /* An SF_BOOLEAN field. */
 bool sf_request_bool(sf_request *req, const char *name);
 
-/* An SF_UPLOAD field. */
+/* An SF_UPLOAD field. With a NULL name, the raw body of a route that declares `upload`. */
 const sf_upload *sf_request_upload(sf_request *req, const char *name);
 
 /* Whether the field has a value, which for a nullable one may be null. */

@@ -64,6 +64,14 @@ typedef struct sf_authorizer {
     const char *argument; /* may be NULL; `routes` and `openapi` show it */
 } sf_authorizer;
 
+/* Sends a route's files to disk: those of its SF_UPLOAD fields, or with none, the whole body. */
+typedef struct sf_upload_rules {
+    int64_t max; /* bytes, for all files of a request together; maxBody bounds the rest */
+
+    /* Returns how many bytes this client may still store. It runs before the body is read. */
+    int64_t (*room)(sf_request *req);
+} sf_upload_rules;
+
 typedef struct sf_route {
     /* SF_GET and its kin fill these five. A path may hold `:name`, and end in `*name`. */
     const char *method;
@@ -93,6 +101,7 @@ typedef struct sf_route {
     const char *failure;
 
     sf_authorizer authorize; /* runs after sign-in and the limits, and before the body is read */
+    sf_upload_rules upload;
 
     /* For the OpenAPI document alone; nothing enforces these. */
     const sf_field *replyFields; /* SF_FIELDS: the JSON object that a success holds */

@@ -22,5 +22,6 @@
 #include <sf/store.h>
 #include <sf/stream.h>
 #include <sf/text.h>
+#include <sf/upload.h>
 
 #endif

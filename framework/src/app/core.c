@@ -4,6 +4,7 @@
 
 #include "facts.sql.h"
 
+#include <errno.h>
 #include <sf/reply.h>
 
 extern const sf_file sf_core_files[];
@@ -31,9 +32,36 @@ static const sf_route readiness_route = {
     .summary = "Whether the database answers and the server is not shutting down",
 };
 
+static sf_status configure(sf_app *app, void *state, sf_error *error)
+{
+    (void)state;
+    app->site.spool.folder = sf_setting_text(
+        app->settings, "SF_UPLOAD_DIR", sf_arena_printf(app->arena, "%s/incoming", app->data_dir));
+    return sf_arena_failed(app->arena) ? sf_no_memory(error) : SF_OK;
+}
+
+static sf_status prepare_uploads(const sf_task *task, sf_error *error)
+{
+    const sf_table *table = &task->app->dispatcher.table;
+    sf_spool *spool = &task->app->site.spool;
+    bool wanted = false;
+    for (size_t i = 0; i < table->count; i++)
+        wanted |= table->entries[i].route->upload.max > 0;
+
+    sf_spool_sweep(spool);
+    int cause = wanted ? sf_spool_prepare(spool, task->arena) : 0;
+    /* An app on a full disk still starts, so that its users can delete files. */
+    if (!cause || cause == ENOSPC || cause == EDQUOT)
+        return SF_OK;
+    return sf_fail(error, cause == ENOMEM ? SF_NO_MEMORY : SF_FAILED,
+                   "cannot write to the folder %s (SF_UPLOAD_DIR): %s", spool->folder,
+                   strerror(cause));
+}
+
 static sf_status start(const sf_task *task, void *state, sf_error *error)
 {
     (void)state;
+    SF_TRY(prepare_uploads(task, error));
     return sf_secret_check(task, error);
 }
 
@@ -43,5 +71,6 @@ const sf_module sf_core_module = {
     .routes = (const sf_route *const[]){ &static_route, &readiness_route, NULL },
     .jobs = (const sf_job[]){ { "sf-forms-sweep", "5m", sf_forms_sweep }, { 0 } },
     .files = sf_core_files,
+    .configure = configure,
     .start = start,
 };

@@ -1,6 +1,7 @@
 /* Finds field declarations that no request could satisfy, or that do not do what they seem to. */
 #include "dispatch/table.h"
 #include "http/body.h"
+#include "http/upload.h"
 
 static const char *fault_in_place(const sf_entry *entry, const sf_field *field, int depth)
 {
@@ -14,8 +15,12 @@ static const char *fault_in_place(const sf_entry *entry, const sf_field *field, 
     if (in_path != (field->in == SF_PATH))
         return in_path ? "has the name of a path parameter, so it needs .in = SF_PATH"
                        : "is not a parameter of the path";
-    if (field->type == SF_UPLOAD && field->max > sf_body_cap(entry->route))
-        return "has a .max above the route's .maxBody, which is 1 MiB by default";
+    int64_t on_disk = entry->route->upload.max;
+    if (field->type == SF_UPLOAD && field->max > (on_disk ? on_disk : sf_body_cap(entry->route)))
+        return on_disk ? "has a .max above the route's .upload.max"
+                       : "has a .max above the route's .maxBody, which is 1 MiB by default";
+    if (field->in == SF_BODY && sf_upload_is_raw(entry->route))
+        return "is in the body, which is one raw file; add .in = SF_QUERY, or an SF_UPLOAD field";
     if (field->in == SF_BODY)
         return has_body ? NULL : "is in the body, which this method lacks; add .in = SF_QUERY";
     return field->type == SF_UPLOAD || field->type == SF_OBJECT
@@ -73,6 +78,9 @@ static sf_status check(const sf_entry *entry, const sf_field *fields, int depth,
 
 sf_status sf_entry_check_fields(const sf_entry *entry, sf_error *error)
 {
+    const sf_upload_rules *upload = &entry->route->upload;
+    if (upload->max < 0 || (upload->room && !upload->max))
+        return sf_fail(error, SF_INVALID, "its .upload needs a .max above 0");
     SF_TRY(check(NULL, entry->route->replyFields, 0, error));
     return check(entry, entry->route->fields, 0, error);
 }

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "dispatch/origin.h"
+#include "http/upload.h"
 #include "json/json.h"
 
 #include <ctype.h>
@@ -126,6 +127,12 @@ static void set_body(sf_arena *arena, json_t *operation, const sf_field *fields)
                           "multipart/form-data", nested && !upload ? NULL : media));
 }
 
+static void set_raw_body(sf_arena *arena, json_t *operation)
+{
+    sf_json_set(arena, operation, "requestBody",
+                json_pack("{s:{s:{}}}", "content", "application/octet-stream"));
+}
+
 static json_t *parameter(sf_arena *arena, const sf_field *field, const char *name)
 {
     bool in_path = field->in == SF_PATH;
@@ -238,7 +245,10 @@ static json_t *operation(sf_arena *arena, const sf_site *site, const sf_entry *e
                                "description", description, "security", security(arena, site, entry),
                                "parameters", parameters(arena, entry, spelling), "responses",
                                responses(arena, entry, *limits));
-    set_body(arena, result, route->fields);
+    if (sf_upload_is_raw(route))
+        set_raw_body(arena, result);
+    else
+        set_body(arena, result, route->fields);
     return result;
 }
 

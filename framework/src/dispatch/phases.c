@@ -3,6 +3,7 @@
 #include "dispatch/once.h"
 #include "dispatch/origin.h"
 #include "http/enforce.h"
+#include "http/fields.h"
 #include "http/forms.h"
 #include "http/response.h"
 
@@ -159,6 +160,12 @@ static sf_response *switch_language(sf_request *req, sf_passage *passage)
     return response ? response : sf_request_mistake(req, "the form returned NULL");
 }
 
+static sf_response *admit_upload(sf_request *req, sf_passage *passage)
+{
+    (void)passage;
+    return sf_request_admit_upload(req);
+}
+
 static sf_response *read_input(sf_request *req, sf_passage *passage)
 {
     (void)passage;
@@ -184,7 +191,7 @@ static sf_response *run_each(sf_passage *passage, phase *const *phases)
 }
 
 static phase *const guards[] = {
-    run_middleware, limit_address, require_user, limit_user, authorize, NULL,
+    run_middleware, limit_address, require_user, limit_user, authorize, admit_upload, NULL,
 };
 
 sf_response *sf_phases_admit(sf_passage *passage)

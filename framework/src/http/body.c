@@ -1,5 +1,7 @@
 #include "http/body.h"
 
+#include "http/upload.h"
+
 enum { DEFAULT_CAP = 1 << 20, READ_STEP = 16 << 10 };
 
 int64_t sf_body_cap(const sf_route *route)
@@ -8,8 +10,23 @@ int64_t sf_body_cap(const sf_route *route)
     return cap < INT64_MAX ? (int64_t)cap : INT64_MAX;
 }
 
+bool sf_body_is_compressed(sf_request *req)
+{
+    const char *encoding = sf_request_header(req, "Content-Encoding");
+    return encoding && !sf_span_is(sf_span_of(encoding), "identity");
+}
+
+bool sf_body_is_withheld(const sf_request *req)
+{
+    return req->route->upload.max && !req->intake.admitted;
+}
+
 static bool end(sf_intake *intake, sf_fault fault)
 {
+    if (intake->receiver && !fault.code)
+        fault = sf_upload_take(intake->receiver, (sf_span){ 0 });
+    if (intake->receiver && fault.code)
+        sf_upload_discard(intake->receiver);
     intake->ended = true;
     intake->fault = fault;
     return false;
@@ -18,14 +35,14 @@ static bool end(sf_intake *intake, sf_fault fault)
 bool sf_body_wanted(sf_request *req)
 {
     sf_intake *intake = &req->intake;
-    int64_t cap = sf_body_cap(req->route);
-    if (intake->ended)
+    int64_t cap = intake->receiver ? INT64_MAX : sf_body_cap(req->route);
+    if (intake->ended || sf_body_is_withheld(req))
         return false;
-    if (req->in->body_size > cap || (int64_t)intake->bytes.size > cap)
+    if (req->in->body_size > cap || intake->size > cap)
         return end(intake, SF_FAULT_AT(BODY_TOO_LARGE, cap));
     if (sf_arena_failed(req->arena))
         return end(intake, SF_FAULT(BODY_INCOMPLETE));
-    return (int64_t)intake->bytes.size != req->in->body_size || end(intake, SF_FAULT(NONE));
+    return intake->size != req->in->body_size || end(intake, SF_FAULT(NONE));
 }
 
 /* Memory follows the bytes that arrive, not the length that the client claims. */
@@ -37,8 +54,14 @@ bool sf_body_feed(sf_request *req, const char *data, ssize_t count)
     if (count <= 0)
         return end(intake, count == SF_READ_TIMED_OUT ? SF_FAULT(BODY_TIMED_OUT)
                                                       : SF_FAULT(BODY_INCOMPLETE));
-    sf_buffer_add(&intake->bytes, data, (size_t)count);
-    return sf_body_wanted(req);
+
+    sf_fault fault = { 0 };
+    intake->size += count;
+    if (intake->receiver)
+        fault = sf_upload_take(intake->receiver, (sf_span){ data, (size_t)count });
+    else
+        sf_buffer_add(&intake->bytes, data, (size_t)count);
+    return fault.code ? end(intake, fault) : sf_body_wanted(req);
 }
 
 static void read_rest(sf_request *req)

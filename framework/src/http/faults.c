@@ -31,6 +31,14 @@ static const wording wordings[] = {
     [SF_FAULT_JSON_OVERFLOW] = { 400, "invalid_json", SF_MSG("The JSON has a number that is too large.") },
     [SF_FAULT_JSON_NOT_OBJECT] = { 400, "invalid_json", SF_MSG("The JSON body must be an object.") },
 
+    [SF_FAULT_UPLOAD_TOO_LARGE] = { 413, NULL, SF_MSG("The file is larger than the limit of %lld bytes.") },
+    [SF_FAULT_OVER_QUOTA] = { 413, "over_quota", SF_MSG("The file is larger than the %lld bytes that are left of your storage.") },
+    [SF_FAULT_FORM_TOO_LARGE] = { 413, NULL, SF_MSG("Apart from its files, the form is larger than the limit of %lld bytes.") },
+    [SF_FAULT_TOO_MANY_FILES] = { 400, "too_many_files", SF_MSG("The request has more files than the limit of %lld.") },
+    [SF_FAULT_PARTIAL_UPLOAD] = { 400, "partial_upload", SF_MSG("Send the whole file, without Content-Range.") },
+    [SF_FAULT_DISK_FULL] = { 507, "disk_full", SF_MSG("The server has no room to store the file.") },
+    [SF_FAULT_DISK_FAILED] = { 500, NULL, SF_MSG("Something went wrong on our side.") },
+
     [SF_FAULT_REQUIRED] = { .sentence = SF_MSG("This field is required.") },
     [SF_FAULT_NEEDS_LIST] = { .sentence = SF_MSG("This must be a list.") },
     [SF_FAULT_NEEDS_OBJECT] = { .sentence = SF_MSG("This must be a JSON object.") },

@@ -1,6 +1,8 @@
 #include "http/fields.h"
 
+#include "http/body.h"
 #include "http/response.h"
+#include "http/upload.h"
 #include "net/percent.h"
 
 static bool declares(const sf_route *route, sf_field_source source)
@@ -31,8 +33,7 @@ static sf_fault parse_body(sf_request *req, sf_sent *sent)
     sf_bytes body = sf_request_body(req);
     if (body.size == 0)
         return req->intake.fault;
-    const char *encoding = sf_request_header(req, "Content-Encoding");
-    if (encoding && !sf_span_is(sf_span_of(encoding), "identity"))
+    if (sf_body_is_compressed(req))
         return SF_FAULT(COMPRESSED);
     return sf_body_parse(sent, sf_request_header(req, "Content-Type"),
                          (sf_span){ body.data, body.size });
@@ -42,7 +43,7 @@ static sf_fault parse_body(sf_request *req, sf_sent *sent)
 static json_t *values_in(sf_request *req, sf_field_source source)
 {
     sf_input *input = &req->input;
-    if (input->checked[source])
+    if (input->checked[source] || (source == SF_BODY && sf_body_is_withheld(req)))
         return input->clean[source];
 
     input->checked[source] = true;
@@ -75,9 +76,23 @@ sf_response *sf_request_validate(sf_request *req)
     /* Memory may have run out with a required field unread, which no handler expects. */
     if (sf_arena_failed(req->arena))
         return sf_response_new(req, 500);
+    sf_upload_report(req, req->intake.fault);
     if (req->intake.fault.code || input->fault.code)
         return sf_fault_response(req, req->intake.fault.code ? req->intake.fault : input->fault);
     return input->field_faults.size ? sf_field_faults_response(req, &input->field_faults) : NULL;
+}
+
+sf_response *sf_request_admit_upload(sf_request *req)
+{
+    if (!req->route->upload.max)
+        return NULL;
+    /* With the body withheld, this checks the path and the query alone. */
+    sf_response *refusal = sf_request_validate(req);
+    if (refusal)
+        return refusal;
+    sf_fault fault = sf_upload_admit(req);
+    sf_upload_report(req, fault);
+    return fault.code ? sf_fault_response(req, fault) : NULL;
 }
 
 /* Sets of the types that a reader takes. A whole list is a type of its own. */
@@ -124,6 +139,11 @@ static json_t *read_field(sf_request *req, const char *name, const char *reader,
     if (type && !(type & types) && !req->in_shared_code)
         sf_strict_mistake(req->arena, "the field \"%s\" has a type that %s cannot read", name,
                           reader);
+    /* A check that took the field for absent might let the request through. */
+    if (field && field->in == SF_BODY && sf_body_is_withheld(req) && !req->in_shared_code &&
+        !req->answer->refusal)
+        sf_request_mistake(req, "the field \"%s\" is in an upload, which is read after all checks",
+                           name);
     return type ? sf_json_find(values_in(req, field ? field->in : SF_PATH), name) : NULL;
 }
 
@@ -182,6 +202,12 @@ bool sf_request_bool(sf_request *req, const char *name)
 
 const sf_upload *sf_request_upload(sf_request *req, const char *name)
 {
+    if (!name) {
+        if (!sf_upload_is_raw(req->route))
+            sf_request_mistake(req, "the route takes no raw upload, so the upload needs a name");
+        sf_request_body(req);
+        return sf_upload_raw(req);
+    }
     const json_t *value = read_field(req, name, __func__, TYPE(SF_UPLOAD));
     return sf_sent_upload(&req->input.sent[SF_BODY], value);
 }

@@ -10,6 +10,9 @@ json_t *sf_fields_echo(sf_request *req);
 /* Reads the body. Returns all that it holds if it is a form, as a list of values for each name. */
 json_t *sf_fields_posted(sf_request *req);
 
+/* On a route with `upload`: returns the refusal that needs no body, or NULL to let it be read. */
+sf_response *sf_request_admit_upload(sf_request *req);
+
 /* The translated refusal for a fault of the whole request. */
 sf_response *sf_fault_response(sf_request *req, sf_fault fault);
 

@@ -1,12 +1,11 @@
 #include "base/arena.h"
-#include "http/response.h"
+#include "http/conditions.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sf/text.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { FILE_CAP = 64 << 20 };
 
 static const char *media_type(const char *path)
 {
@@ -38,13 +37,12 @@ static const char *media_type(const char *path)
     return "application/octet-stream";
 }
 
-sf_response *sf_reply_download(sf_request *req, const char *filename, sf_bytes content)
+static sf_response *as_attachment(sf_request *req, sf_response *response, const char *filename)
 {
     const char *encoded = sf_text_url_encode(req->arena, filename);
     if (!encoded)
         return sf_request_mistake(req, "a download needs a file name in UTF-8");
 
-    sf_response *response = sf_reply_bytes(req, 200, media_type(filename), content);
     /* curl and old browsers read only the first name, and leave it encoded. */
     sf_headers_add(&response->headers, "Content-Disposition",
                    sf_arena_printf(req->arena, "attachment; filename=\"%s\"; filename*=UTF-8''%s",
@@ -52,17 +50,10 @@ sf_response *sf_reply_download(sf_request *req, const char *filename, sf_bytes c
     return response;
 }
 
-/* A 304 if the client has this version, else a 200 that still needs its body. */
-static sf_response *versioned(sf_request *req, const char *path, const char *etag)
+sf_response *sf_reply_download(sf_request *req, const char *filename, sf_bytes content)
 {
-    const char *cached = sf_request_header(req, "If-None-Match");
-    bool fresh = cached && (strcmp(cached, "*") == 0 || strstr(cached, etag));
-    sf_response *response = sf_response_new(req, fresh ? 304 : 200);
-    response->type = fresh ? NULL : media_type(path);
-    sf_headers_add(&response->headers, "ETag", etag);
-    sf_headers_add(&response->headers, "Cache-Control",
-                   sf_answer_is_personal(req) ? "private, no-cache" : "no-cache");
-    return response;
+    return as_attachment(
+        req, sf_reply_bytes(req, 200, media_type(filename ? filename : ""), content), filename);
 }
 
 sf_response *sf_reply_static(sf_request *req, const char *path)
@@ -76,9 +67,9 @@ sf_response *sf_reply_static(sf_request *req, const char *path)
     if (!found)
         return sf_response_not_found(req);
 
-    sf_response *response = versioned(req, found->path, found->etag);
-    response->body.bytes = (sf_bytes){ found->data, found->size };
-    return response;
+    return sf_response_for_version(req, (sf_version){ .type = media_type(found->path),
+                                                      .etag = found->etag,
+                                                      .body.bytes = { found->data, found->size } });
 }
 
 /* Goes down one name at a time, so that neither a link nor a rename can lead out of the folder. */
@@ -88,41 +79,69 @@ static int open_beneath(sf_arena *arena, const char *folder, const char *path)
     for (sf_span rest = sf_span_of(path); at >= 0 && rest.data;) {
         sf_span piece = sf_span_cut(&rest, '/');
         const char *name = sf_arena_copy(arena, piece.data, piece.size);
+        errno = ENOENT;
         int next = name && *name != '.'
                        ? openat(at, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
                        : -1;
+        int cause = errno;
         close(at);
+        errno = cause;
         at = next;
     }
     return at;
 }
 
-static sf_response *send_file(sf_request *req, int file, const char *path)
+static void close_file(void *descriptor)
 {
-    struct stat facts;
-    if (fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode))
-        return sf_response_not_found(req);
-    if (facts.st_size > FILE_CAP)
-        return sf_request_mistake(req, "the file %s is larger than %d MiB", path, FILE_CAP >> 20);
+    close(*(int *)descriptor);
+}
 
-    size_t size = (size_t)facts.st_size;
-    sf_response *response = versioned(req, path,
-                                      sf_arena_printf(req->arena, "\"%zx-%llx-%lx\"", size,
-                                                      (unsigned long long)facts.st_mtim.tv_sec,
-                                                      (unsigned long)facts.st_mtim.tv_nsec));
-    char *content = response->status == 200 ? sf_arena_alloc(req->arena, size) : NULL;
-    if (content && read(file, content, size) != facts.st_size)
-        return sf_request_mistake(req, "cannot read all of the file %s", path);
-    response->body.bytes = (sf_bytes){ content, content ? size : 0 };
-    return response;
+/* A file that may well be there is not reported as missing. */
+static sf_response *cannot_open(sf_request *req, const char *folder, int cause)
+{
+    if (cause != EMFILE && cause != ENFILE && cause != ENOMEM && cause != EIO)
+        return sf_response_not_found(req);
+    sf_request_log(req, SF_LOG_ERROR, "cannot open a file in %s: %s", folder, strerror(cause));
+    return sf_reply_unavailable(req);
+}
+
+static sf_response *send_file(sf_request *req, const char *folder, const char *path,
+                              const char *type)
+{
+    int *file = sf_arena_alloc(req->arena, sizeof *file);
+    if (!file || !folder || !path)
+        return sf_response_not_found(req);
+    *file = open_beneath(req->arena, folder, path);
+    if (*file < 0)
+        return cannot_open(req, folder, errno);
+
+    struct stat facts;
+    if (!sf_arena_defer(req->arena, close_file, file) || fstat(*file, &facts) != 0 ||
+        !S_ISREG(facts.st_mode))
+        return sf_response_not_found(req);
+    const sf_version version = {
+        .type = type ? type : media_type(path),
+        .etag = sf_arena_printf(req->arena, "\"%llx-%llx-%lx\"", (unsigned long long)facts.st_size,
+                                (unsigned long long)facts.st_mtim.tv_sec,
+                                (unsigned long)facts.st_mtim.tv_nsec),
+        .modified = facts.st_mtim.tv_sec,
+        .body.file = { .descriptor = *file, .size = facts.st_size },
+    };
+    return sf_response_for_version(req, version);
 }
 
 sf_response *sf_reply_file(sf_request *req, const char *folder, const char *path)
 {
-    int file = folder && path ? open_beneath(req->arena, folder, path) : -1;
-    if (file < 0)
-        return sf_response_not_found(req);
-    sf_response *response = send_file(req, file, path);
-    close(file);
-    return response;
+    return send_file(req, folder, path, NULL);
+}
+
+/* With its real type, a page of the site could still load the file as a script or a style sheet. */
+sf_response *sf_reply_attachment(sf_request *req, const char *folder, const char *path,
+                                 const char *filename)
+{
+    sf_response *response = send_file(req, folder, path, "application/octet-stream");
+    if (response->status >= 300)
+        return response;
+    sf_headers_add(&response->headers, "Content-Security-Policy", "default-src 'none'; sandbox");
+    return as_attachment(req, response, filename);
 }

@@ -38,7 +38,8 @@ bool sf_form_is_posted(sf_request *req)
 
 bool sf_form_is_small(const sf_request *req)
 {
-    return req->in->body_size != SF_BODY_CHUNKED && req->in->body_size <= SMALL_BODY;
+    return !req->route->upload.max && req->in->body_size != SF_BODY_CHUNKED &&
+           req->in->body_size <= SMALL_BODY;
 }
 
 static const char *posted_text(sf_request *req, const char *name)

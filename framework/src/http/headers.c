@@ -4,6 +4,7 @@
 #include "base/scope.h"
 #include "base/span.h"
 
+#include <locale.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -89,4 +90,26 @@ const char *sf_http_date(int64_t seconds, char text[SF_HTTP_DATE_SIZE])
              (unsigned)(utc.tm_year + 1900) % 10000, (unsigned)utc.tm_hour % 100,
              (unsigned)utc.tm_min % 100, (unsigned)utc.tm_sec % 100);
     return text;
+}
+
+/* Only the C locale has HTTP's names for days and months. */
+bool sf_http_date_parse(const char *text, int64_t *seconds)
+{
+    static const char *const formats[] = { "%a, %d %b %Y %T GMT", "%a, %d-%b-%y %T GMT",
+                                           "%a %b %d %T %Y" };
+    locale_t plain = text ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : (locale_t)0;
+    if (!plain)
+        return false;
+
+    locale_t before = uselocale(plain);
+    bool valid = false;
+    for (size_t i = 0; i < sizeof formats / sizeof *formats && !valid; i++) {
+        struct tm utc = { 0 };
+        const char *end = strptime(text, formats[i], &utc);
+        valid = end && !*end;
+        *seconds = timegm(&utc);
+    }
+    uselocale(before);
+    freelocale(plain);
+    return valid;
 }

@@ -38,4 +38,7 @@ bool sf_is_header_value(const char *text);
 enum { SF_HTTP_DATE_SIZE = 32 };
 const char *sf_http_date(int64_t seconds, char text[SF_HTTP_DATE_SIZE]);
 
+/* Reads a time in any of HTTP's three formats. False for anything else, and for NULL. */
+bool sf_http_date_parse(const char *text, int64_t *seconds);
+
 #endif

@@ -19,9 +19,14 @@ typedef struct sf_parameters {
     size_t count;
 } sf_parameters;
 
+typedef struct sf_receiver sf_receiver;
+
 /* As much of the body as has arrived. */
 typedef struct sf_intake {
+    int64_t size;
     sf_buffer bytes;
+    sf_receiver *receiver; /* takes an upload to disk, in place of `bytes` */
+    bool admitted;         /* the upload has passed the route's checks */
     bool ended;
     sf_fault fault;
 } sf_intake;

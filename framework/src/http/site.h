@@ -4,6 +4,7 @@
 
 #include "base/scope.h"
 #include "db/database.h"
+#include "http/spool.h"
 #include "net/client.h"
 #include "template/template.h"
 
@@ -20,6 +21,7 @@ typedef struct sf_site {
     const sf_client_rules *client_rules;
     sf_database *database;
     sf_limit_service *limits;
+    sf_spool spool;
 
     const char *_Atomic base_url; /* changes once, if the port is only known after listening */
     const char *base_path;        /* of that URL, such as "/app"; a proxy takes it off requests */

@@ -30,6 +30,15 @@ typedef enum sf_fault_code {
     SF_FAULT_JSON_OVERFLOW,
     SF_FAULT_JSON_NOT_OBJECT,
 
+    /* In an upload to disk. The number of the last two is an errno. */
+    SF_FAULT_UPLOAD_TOO_LARGE,
+    SF_FAULT_OVER_QUOTA,
+    SF_FAULT_FORM_TOO_LARGE,
+    SF_FAULT_TOO_MANY_FILES,
+    SF_FAULT_PARTIAL_UPLOAD,
+    SF_FAULT_DISK_FULL,
+    SF_FAULT_DISK_FAILED,
+
     /* In one field. */
     SF_FAULT_REQUIRED,
     SF_FAULT_NEEDS_LIST,

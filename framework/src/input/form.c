@@ -32,7 +32,7 @@ sf_fault sf_form_add_text(sf_sent *sent, sf_span name, sf_span text)
 sf_fault sf_form_add_file(sf_sent *sent, sf_span name, sf_upload upload)
 {
     json_t *value = sf_json_make(sent->arena, SF_JSON("filename", upload.filename, "type",
-                                                      upload.type, "size", upload.content.size));
+                                                      upload.type, "size", upload.size));
     sf_sent_file *file = sf_arena_alloc(sent->arena, sizeof *file);
     if (file && value) {
         *file = (sf_sent_file){ .next = sent->files, .value = value, .upload = upload };

@@ -1,7 +1,39 @@
-#include "i18n/text.h"
-#include "input/input.h"
+#include "input/multipart.h"
 
-enum { BOUNDARY_CAP = 70 }; /* RFC 2046 */
+#include "i18n/text.h"
+
+enum { BOUNDARY_CAP = 70 /* RFC 2046 */, WINDOW = 16 << 10 };
+
+typedef enum place {
+    PREAMBLE,
+    DELIMITED, /* straight after a delimiter */
+    CLOSING,   /* after the first dash of the two that end the body */
+    PADDING,   /* the rest of a delimiter's line */
+    HEAD,
+    TEXT,
+    FILE_CONTENT,
+    EPILOGUE
+} place;
+
+struct sf_multipart {
+    sf_multipart_options options;
+    const char *whole; /* the body, if it is all in memory; files then point into it */
+    sf_fault fault;
+    place place;
+    int64_t offset;  /* in the body, of the next byte to be taken */
+    int64_t counted; /* against the cap */
+
+    sf_buffer head;
+    bool line_is_blank;
+    sf_span name; /* points into `head` */
+    sf_buffer text;
+    sf_upload file;
+
+    char delimiter[BOUNDARY_CAP + 4];
+    size_t delimiter_size;
+    char window[WINDOW]; /* between feeds, it holds what may be the start of a delimiter */
+    size_t held;
+};
 
 static sf_span after(sf_span span, size_t count)
 {
@@ -44,30 +76,30 @@ static sf_span without_folders(sf_span filename)
     return after(filename, start);
 }
 
-static sf_fault add_file(sf_sent *sent, sf_span name, sf_span filename, sf_span type,
-                         sf_span content)
+static sf_fault begin_file(sf_multipart *parser, sf_span filename, sf_span type)
 {
-    if (filename.size + content.size == 0)
-        return SF_FAULT(NONE); /* how a browser sends a file input that was left empty */
     if (!sf_text_is_valid(filename) || !sf_text_is_valid(type))
         return SF_FAULT(NOT_TEXT);
 
+    sf_arena *arena = parser->options.sent->arena;
     filename = without_folders(filename);
-    return sf_form_add_file(
-        sent, name,
-        (sf_upload){
-            .filename = sf_arena_copy(sent->arena, filename.data, filename.size),
-            .type = sf_arena_copy(sent->arena, type.data, type.size),
-            .content = { content.data, content.size },
-        });
+    parser->place = FILE_CONTENT;
+    parser->file = (sf_upload){
+        .filename = sf_arena_copy(arena, filename.data, filename.size),
+        .type = sf_arena_copy(arena, type.data, type.size),
+        .content.data = parser->whole ? parser->whole + parser->offset : "",
+        .descriptor = -1,
+    };
+    return sf_arena_failed(arena) ? SF_FAULT(BAD_MULTIPART) : SF_FAULT(NONE);
 }
 
-static sf_fault add_part(sf_sent *sent, sf_span part)
+static sf_fault begin_part(sf_multipart *parser)
 {
+    sf_span head = { parser->head.data, parser->head.size };
     sf_span disposition = { 0 };
     sf_span type = sf_span_of("application/octet-stream");
 
-    for (sf_span line; (line = sf_span_trim(sf_span_cut(&part, '\n'))).size;) {
+    for (sf_span line; head.data && (line = sf_span_trim(sf_span_cut(&head, '\n'))).size;) {
         sf_span header = sf_span_trim(sf_span_cut(&line, ':'));
         if (sf_span_is(header, "Content-Disposition"))
             disposition = line;
@@ -75,45 +107,159 @@ static sf_fault add_part(sf_sent *sent, sf_span part)
             type = sf_span_trim(line);
     }
     bool is_field = sf_span_is(sf_span_trim(sf_span_cut(&disposition, ';')), "form-data");
-    sf_span name = parameter(disposition, "name");
     sf_span filename = parameter(disposition, "filename");
-    if (!is_field || !name.data || !part.data)
+    parser->name = parameter(disposition, "name");
+    if (!is_field || !parser->name.data)
         return SF_FAULT(BAD_MULTIPART);
-    return filename.data ? add_file(sent, name, filename, type, part)
-                         : sf_form_add_text(sent, name, part);
+
+    parser->place = TEXT;
+    parser->text.size = 0;
+    return filename.data ? begin_file(parser, filename, type) : SF_FAULT(NONE);
 }
 
-/* Takes what comes before `delimiter` off `rest`. The data is NULL if there is no delimiter. */
-static sf_span take_until(sf_span *rest, sf_span delimiter)
+static sf_fault store(sf_multipart *parser, sf_span piece)
 {
-    const char *found =
-        rest->data ? memmem(rest->data, rest->size, delimiter.data, delimiter.size) : NULL;
-    if (!found)
-        return (sf_span){ 0 };
-    sf_span before = { rest->data, (size_t)(found - rest->data) };
-    *rest = after(*rest, before.size + delimiter.size);
-    return before;
+    parser->file.size += (int64_t)piece.size;
+    if (!parser->whole)
+        return parser->options.store(parser->options.context, &parser->file, piece);
+    parser->file.content.size += piece.size;
+    return SF_FAULT(NONE);
+}
+
+static sf_fault end_part(sf_multipart *parser)
+{
+    sf_sent *sent = parser->options.sent;
+    if (parser->place == TEXT)
+        return sf_form_add_text(sent, parser->name,
+                                (sf_span){ sf_buffer_text(&parser->text), parser->text.size });
+    if (parser->place != FILE_CONTENT)
+        return parser->place == PREAMBLE ? SF_FAULT(NONE) : SF_FAULT(BAD_MULTIPART);
+    if (!*parser->file.filename && !parser->file.size)
+        return SF_FAULT(NONE); /* how a browser sends a file input that was left empty */
+
+    sf_fault fault = store(parser, sf_span_of(""));
+    return fault.code ? fault : sf_form_add_file(sent, parser->name, parser->file);
+}
+
+/* Takes one of the bytes between a delimiter and the content of its part. */
+static sf_fault take_byte(sf_multipart *parser, char byte)
+{
+    bool blank = sf_span_trim((sf_span){ &byte, 1 }).size == 0;
+    if (parser->place == HEAD) {
+        sf_buffer_add(&parser->head, &byte, 1);
+        if (byte == '\n' && parser->line_is_blank)
+            return begin_part(parser);
+        parser->line_is_blank = byte == '\n' || (parser->line_is_blank && blank);
+    } else if (byte == '-' && parser->place != PADDING) {
+        parser->place = parser->place == CLOSING ? EPILOGUE : CLOSING;
+    } else if (!blank || parser->place == CLOSING) {
+        return SF_FAULT(BAD_MULTIPART);
+    } else {
+        parser->place = byte == '\n' ? HEAD : PADDING;
+        parser->head.size = 0;
+        parser->line_is_blank = true;
+    }
+    return SF_FAULT(NONE);
+}
+
+/* Moves past bytes that are not a file's. Returns false if they are too many. */
+static bool count(sf_multipart *parser, size_t size)
+{
+    parser->offset += (int64_t)size;
+    parser->counted += (int64_t)size;
+    if (parser->counted > parser->options.cap)
+        parser->fault = SF_FAULT_AT(FORM_TOO_LARGE, parser->options.cap);
+    return !parser->fault.code;
+}
+
+/* Takes bytes that are known to be no part of a delimiter. */
+static void take(sf_multipart *parser, sf_span bytes)
+{
+    for (; bytes.size && parser->place >= DELIMITED && parser->place <= HEAD && count(parser, 1);
+         bytes = after(bytes, 1))
+        if ((parser->fault = take_byte(parser, *bytes.data)).code)
+            break;
+    if (!bytes.size || parser->fault.code)
+        return;
+
+    if (parser->place == FILE_CONTENT) {
+        parser->offset += (int64_t)bytes.size;
+        parser->fault = store(parser, bytes);
+    } else if (count(parser, bytes.size) && parser->place == TEXT) {
+        sf_buffer_add(&parser->text, bytes.data, bytes.size);
+    }
+}
+
+/* Takes all of the window but for an end that may start a delimiter, and returns that end. */
+static sf_span scan(sf_multipart *parser, sf_span rest)
+{
+    while (!parser->fault.code) {
+        /* The first delimiter needs no line break before it. */
+        sf_span delimiter = after((sf_span){ parser->delimiter, parser->delimiter_size },
+                                  parser->place == PREAMBLE ? 2 : 0);
+        const char *found = memmem(rest.data, rest.size, delimiter.data, delimiter.size);
+        size_t clear = found                        ? (size_t)(found - rest.data)
+                       : rest.size < delimiter.size ? 0
+                                                    : rest.size - delimiter.size + 1;
+        take(parser, (sf_span){ rest.data, clear });
+        if (!found)
+            return after(rest, clear);
+
+        rest = after(rest, clear + delimiter.size);
+        if (!parser->fault.code && count(parser, delimiter.size) && parser->place != EPILOGUE) {
+            parser->fault = end_part(parser);
+            parser->place = DELIMITED;
+        }
+    }
+    return rest;
+}
+
+sf_multipart *sf_multipart_new(sf_multipart_options options, sf_span parameters)
+{
+    sf_arena *arena = options.sent->arena;
+    sf_span boundary = parameter(parameters, "boundary");
+    sf_multipart *parser = boundary.size && boundary.size <= BOUNDARY_CAP
+                               ? sf_arena_alloc(arena, sizeof *parser)
+                               : NULL;
+    if (!parser)
+        return NULL;
+
+    parser->options = options;
+    parser->head.arena = parser->text.arena = arena;
+    parser->delimiter_size = boundary.size + 4;
+    memcpy(parser->delimiter, (char[]){ '\r', '\n', '-', '-' }, 4);
+    memcpy(parser->delimiter + 4, boundary.data, boundary.size);
+    return parser;
+}
+
+sf_fault sf_multipart_feed(sf_multipart *parser, sf_span piece)
+{
+    while (piece.size && !parser->fault.code) {
+        size_t size = piece.size < WINDOW - parser->held ? piece.size : WINDOW - parser->held;
+        memcpy(parser->window + parser->held, piece.data, size);
+        piece = after(piece, size);
+        sf_span rest = scan(parser, (sf_span){ parser->window, parser->held + size });
+        memmove(parser->window, rest.data, rest.size);
+        parser->held = rest.size;
+    }
+    return parser->fault;
+}
+
+sf_fault sf_multipart_end(sf_multipart *parser)
+{
+    if (!parser->fault.code)
+        take(parser, (sf_span){ parser->window, parser->held });
+    return parser->fault.code || parser->place == EPILOGUE ? parser->fault
+                                                           : SF_FAULT(BAD_MULTIPART);
 }
 
 sf_fault sf_multipart_parse(sf_sent *sent, sf_span parameters, sf_span body)
 {
-    sf_span boundary = parameter(parameters, "boundary");
-    if (boundary.size == 0 || boundary.size > BOUNDARY_CAP)
+    sf_multipart *parser =
+        sf_multipart_new((sf_multipart_options){ .sent = sent, .cap = INT64_MAX }, parameters);
+    if (!parser)
         return SF_FAULT(BAD_MULTIPART);
-
-    char text[BOUNDARY_CAP + 4] = { '\r', '\n', '-', '-' };
-    memcpy(text + 4, boundary.data, boundary.size);
-    sf_span delimiter = { text, boundary.size + 4 };
-    if (!take_until(&body, after(delimiter, 2)).data)
-        return SF_FAULT(BAD_MULTIPART);
-
-    while (body.size < 2 || memcmp(body.data, "--", 2) != 0) {
-        sf_span padding = sf_span_trim(sf_span_cut(&body, '\n'));
-        sf_span part = take_until(&body, delimiter);
-        sf_fault fault =
-            padding.size || !part.data ? SF_FAULT(BAD_MULTIPART) : add_part(sent, part);
-        if (fault.code)
-            return fault;
-    }
-    return SF_FAULT(NONE);
+    parser->whole = body.data;
+    sf_multipart_feed(parser, body);
+    return sf_multipart_end(parser);
 }

@@ -179,9 +179,9 @@ static json_t *check_upload(const check *c)
     const sf_upload *upload = sf_sent_upload(c->sent, c->value);
     if (!upload)
         return fail(c, SF_FAULT(NEEDS_FILE));
-    if ((int64_t)upload->content.size < c->field->min)
+    if (upload->size < c->field->min)
         return fail(c, SF_FAULT_AT(FILE_TOO_SMALL, c->field->min));
-    if (above(c->field, (int64_t)upload->content.size))
+    if (above(c->field, upload->size))
         return fail(c, SF_FAULT_AT(FILE_TOO_LARGE, c->field->max));
     return json_incref(c->value);
 }

@@ -17,7 +17,7 @@ enable_testing()
 add_compile_options(-Wall -Wextra -Wno-unused-parameter "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 
 # All but main() is a library, so that tests can run the app in their own process.
-file(GLOB routes CONFIGURE_DEPENDS routes/*.c)
+file(GLOB_RECURSE routes CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} routes/*.c)
 add_library(app-code STATIC app.c ${routes})
 target_include_directories(app-code PUBLIC .)
 target_link_libraries(app-code PUBLIC steadfast::auth)
@@ -37,4 +37,10 @@ foreach(source IN LISTS tests)
   target_link_libraries(${name} PRIVATE app-code steadfast::testing)
   add_dependencies(${name} app-catalogues)
   add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+# A route that no module lists would compile and never be served, so each file has a test.
+foreach(route IN LISTS routes)
+  add_test(NAME app.c-lists-${route} COMMAND app routes)
+  set_tests_properties(app.c-lists-${route} PROPERTIES PASS_REGULAR_EXPRESSION " [./]*${route}:[0-9]")
 endforeach()

@@ -18,7 +18,7 @@ has "$(<"my shop/CMakeLists.txt")" "GIT_REPOSITORY"
 
 build "my shop" -DCMAKE_DISABLE_FIND_PACKAGE_steadfast=ON "$@"
 quietly ctest --test-dir "my shop/build" --output-on-failure
-has "$(<log)" "0 tests failed out of 2"
+has "$(<log)" "0 tests failed out of 4"
 [[ -z $(find "my shop/build" -name 'sf-app*' -not -path '*-src/*') ]] || fail "the sample was built"
 
 quietly cmake --install "my shop/build" --prefix "$work/prefix"

@@ -49,7 +49,7 @@ python3 "$checkout/tests/package/follow_tutorial.py" "$checkout/docs/tutorial.md
 build shop -DCMAKE_C_FLAGS=-Werror
 quietly cmake --build shop/build --target translate
 quietly ctest --test-dir shop/build --output-on-failure
-has "$(<log)" "0 tests failed out of 3"
+has "$(<log)" "0 tests failed out of 6"
 
 echo "It links through pkg-config as well"
 read -ra flags < <(pkg-config --cflags --libs steadfast-auth)

@@ -53,6 +53,7 @@ export async function startApp(settings = {}) {
 
   return {
     url,
+    folder,
 
     addUser(email, password) {
       execFileSync(process.env.APP, ['user', 'add', email], { env, input: `${password}\n` });
@@ -72,7 +73,7 @@ export async function startApp(settings = {}) {
       return until(`a mail that links to ${route}`, () => {
         const names = fs.existsSync(mail) ? fs.readdirSync(mail) : [];
         for (const file of names.filter((name) => name.endsWith('.eml')).map((name) => path.join(mail, name))) {
-          const link = fs.readFileSync(file, 'utf8').split(/\s/).find((word) => word.startsWith(`${url}${route}?`));
+          const link = fs.readFileSync(file, 'utf8').split(/\s/).find((word) => word.startsWith(`${env.SF_BASE_URL ?? url}${route}?`));
           if (link) {
             fs.rmSync(file);
             return link;

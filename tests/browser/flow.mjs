@@ -58,7 +58,8 @@ async function keepNotes({ you, check }) {
   await you.press('<b>Shopping</b>');
   assert.equal(await you.page.getByLabel('Text').inputValue(), '\nBread & butter\nApples');
   await check('note');
-  await you.press('Delete');
+  await you.unfold('Delete');
+  await you.press('Yes, delete it');
   await you.sees(/No notes yet/);
 }
 

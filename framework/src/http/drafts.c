@@ -149,6 +149,8 @@ static void show_unsent(sf_request *req, json_t *data, json_t *draft)
     json_t *unsent = sf_json_make(req->arena, SF_JSON("fields", list_fields(req, draft), "retry",
                                                       can_retry(req), "token", req->post.token));
     sf_json_set(req->arena, data, "unsent", json_incref(unsent));
+    if (!sf_method_is_safe(req->in->method))
+        sf_json_set(req->arena, data, "mainForm", json_string(SF_MAIN_FORM));
 }
 
 /* The handler's own `form` may be shared, so the typed values go into a copy. */

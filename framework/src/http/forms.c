@@ -12,7 +12,6 @@
 #define TOKEN_FIELD "sf_form"
 #define LANGUAGE_FIELD "sf_locale"
 #define TOKEN_PURPOSE "sf form token"
-#define MAIN_FORM "sf-form"
 
 enum { SMALL_BODY = 1 << 20, BROWSER_ID_LENGTH = 43, YEAR_SECONDS = 365 * 24 * 60 * 60 };
 
@@ -72,8 +71,8 @@ bool sf_form_equip(sf_request *req, const char *html, json_t *data)
     const char *token =
         sf_app_seal(req->site->app, req->arena, TOKEN_PURPOSE, req->user ? req->user->id : "");
     sf_json_set(req->arena, data, "formToken", json_string(token));
-    if (strstr(html, " id=\"" MAIN_FORM "\""))
-        sf_json_set(req->arena, data, "mainForm", json_string(MAIN_FORM));
+    if (strstr(html, " id=\"" SF_MAIN_FORM "\""))
+        sf_json_set(req->arena, data, "mainForm", json_string(SF_MAIN_FORM));
     return true;
 }
 

@@ -7,6 +7,8 @@
 
 #include "http/request.h"
 
+#define SF_MAIN_FORM "sf-form" /* the id of the form that a language switch posts */
+
 /* forms.c */
 
 /* Whether this posts to a route with `form` or `once`, and comes from a browser. */

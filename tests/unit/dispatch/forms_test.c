@@ -1,4 +1,5 @@
 /* Double clicks, drafts, flashes and what a browser sees of a refusal. */
+#include "support/postgresql.h"
 #include "support/site.h"
 
 #include <stdlib.h>
@@ -44,7 +45,8 @@ static const sf_module module = {
                                      { .name = "q", .type = SF_INTEGER, .in = SF_QUERY })),
            ROUTE(SF_POST("/own/:n", submit), POSTED, .requireAuth = true),
            ROUTE(SF_POST("/api", say_ok), .requireAuth = true)),
-    .files = (const sf_file[]){ { "templates/form-page.html", page, sizeof page - 1, NULL }, { 0 } },
+    .files =
+        (const sf_file[]){ { "templates/form-page.html", page, sizeof page - 1, NULL }, { 0 } },
     .signInPath = "/login",
 };
 
@@ -52,7 +54,7 @@ static int start(void **state)
 {
     (void)state;
     runs = status = 0;
-    site_start(module, NULL);
+    site_start(module, with_test_database((const char *const[]){ NULL }));
     return 0;
 }
 
@@ -168,6 +170,8 @@ static void a_refusal_or_a_failure_does_not_stick(void **state)
 static void a_flood_soon_stops_writing(void **state)
 {
     (void)state;
+    if (getenv("TEST_DATABASE"))
+        skip(); /* the trigger is SQLite's */
     sf_db *db = sf_test_task(site)->db;
     sf_db_query(db, "CREATE TABLE claims (id TEXT)");
     sf_db_query(db, "CREATE TRIGGER counted AFTER INSERT ON sf_form_results "
@@ -176,7 +180,11 @@ static void a_flood_soon_stops_writing(void **state)
         sf_assert_status(post("/open", BROWSER, load("/open", BROWSER), "text=a"),
                          i < 2 ? 303 : 429);
     assert_in_range(count("claims"), 2, 6);
+}
 
+static void drafts_are_few(void **state)
+{
+    (void)state;
     const char *token = load("/own/1", AS_ADA);
     for (int i = 0; i < 100; i++)
         post(sf_arena_printf(sf_test_task(site)->arena, "/own/%d", i), BROWSER, token, "text=a");
@@ -287,6 +295,7 @@ int main(void)
         TEST(another_browser_and_a_post_without_a_token_run_by_themselves),
         TEST(a_refusal_or_a_failure_does_not_stick),
         TEST(a_flood_soon_stops_writing),
+        TEST(drafts_are_few),
         TEST(text_outlasts_a_session_for_its_owner_alone),
         TEST(a_form_never_goes_into_another_account),
         TEST(text_from_another_site_is_not_shown),

@@ -26,7 +26,7 @@ need() {
 need_build_packages() {
     need gcc libc6-dev make cmake gettext libc-bin libcivetweb-dev libsqlite3-dev libssl-dev \
         libjansson-dev libsodium-dev libutf8proc-dev libqrcodegen-dev libcmocka-dev \
-        libidn2-dev libhiredis-dev libpq-dev libcurl4-openssl-dev
+        libidn2-dev libuv1-dev node-llhttp libhiredis-dev libpq-dev libcurl4-openssl-dev
 }
 
 need_test_packages() {

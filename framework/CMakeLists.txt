@@ -8,6 +8,7 @@ target_link_libraries(steadfast-limiter PUBLIC Threads::Threads PRIVATE steadfas
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM sources ${limiter_sources})
+list(FILTER sources EXCLUDE REGEX "/src/transport/(civetweb|events)/[^/]*$")
 if(NOT SF_WITH_REDIS)
   list(FILTER sources EXCLUDE REGEX "/src/(redis/|limit/stores/redis|net/stream|net/lookup)[^/]*$")
 endif()
@@ -18,8 +19,9 @@ steadfast_library(framework ${sources})
 target_include_directories(steadfast-framework PRIVATE src)
 target_link_libraries(steadfast-framework
   PUBLIC steadfast::limiter steadfast::dep_jansson
-  PRIVATE steadfast::dep_civetweb steadfast::dep_sqlite3 steadfast::dep_crypto
+  PRIVATE steadfast::dep_sqlite3 steadfast::dep_crypto
           steadfast::dep_sodium steadfast::dep_utf8proc steadfast::dep_idn2)
+steadfast_add_transports(steadfast-framework)
 
 if(SF_WITH_REDIS)
   target_compile_definitions(steadfast-framework PRIVATE SF_WITH_REDIS)

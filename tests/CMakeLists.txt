@@ -27,7 +27,8 @@ target_compile_options(test-support PUBLIC -Wall -Wextra -Wno-unused-parameter)
 target_compile_definitions(test-support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}"
   SF_BUILT_REDIS=$<BOOL:${SF_WITH_REDIS}> SF_BUILT_POSTGRESQL=$<BOOL:${SF_WITH_POSTGRESQL}>
-  SF_BUILT_SMTP=$<BOOL:${SF_WITH_SMTP}>)
+  SF_BUILT_SMTP=$<BOOL:${SF_WITH_SMTP}> SF_BUILT_CIVETWEB=$<BOOL:${SF_WITH_CIVETWEB}>
+  SF_BUILT_EVENTS=$<BOOL:${SF_WITH_EVENTS}>)
 target_link_libraries(test-support PUBLIC
   sample steadfast::auth steadfast::mail steadfast::testing steadfast::dep_ssl)
 
@@ -44,6 +45,17 @@ add_custom_target(concurrent-tests)
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      unit/*_test.c integration/*_test.c)
 drop_unbuilt_features(tests)
+if(NOT SF_WITH_EVENTS)
+  list(FILTER tests EXCLUDE REGEX "/event_transport/")
+endif()
+
+# These run again on the event transport. Under ThreadSanitizer only the unit tests among them do.
+set(doubled "^(unit-transport-|integration-)")
+if(SF_SANITIZE STREQUAL thread)
+  set(doubled "^unit-transport-")
+endif()
+set(never_doubled "event_transport|commands|hosts|opt_in|redis|releases|replay|shared|smtp")
+
 foreach(source IN LISTS tests)
   string(REGEX REPLACE "_test\\.c$" "" name ${source})
   string(REPLACE "/" "-" name ${name})
@@ -56,6 +68,9 @@ foreach(source IN LISTS tests)
   endif()
   if(SF_WITH_POSTGRESQL AND name MATCHES "^integration-queue")
     sf_add_test(${name}-on-pgbouncer ${label} env TEST_DATABASE=pgbouncer $<TARGET_FILE:${name}>)
+  endif()
+  if(SF_WITH_EVENTS AND SF_WITH_CIVETWEB AND name MATCHES "${doubled}" AND NOT name MATCHES "${never_doubled}")
+    sf_add_test(${name}-on-events ${label} env TEST_TRANSPORT=events $<TARGET_FILE:${name}>)
   endif()
   if(name MATCHES concurrent)
     add_dependencies(concurrent-tests ${name})

@@ -11,7 +11,7 @@ macro(steadfast_option option what name header package)
 endmacro()
 
 find_package(Threads REQUIRED)
-steadfast_find(civetweb civetweb.h libcivetweb-dev)
+include(${CMAKE_CURRENT_LIST_DIR}/Transports.cmake)
 steadfast_find(sqlite3 sqlite3.h libsqlite3-dev)
 steadfast_find(crypto openssl/evp.h libssl-dev)
 steadfast_find(ssl openssl/ssl.h libssl-dev)

@@ -150,6 +150,8 @@ static void sighup_does_not_stop_it(void **state)
 
 static void workers_and_descriptors_are_made_to_fit(void **state)
 {
+    if (on_events())
+        skip(); /* there connections are made to fit, which event_transport/ tests */
     static const char *const limits[] = { "-Sn", "-n" };
     for (size_t hard = 0; hard < COUNT(limits); hard++) {
         test_server *server = start("ulimit $1 90; SF_THREADS=100 exec \"$0\" serve", limits[hard]);

@@ -88,6 +88,8 @@ static void open_slow_clients(sf_arena *arena)
 
 static void a_thousand_slow_clients_of_nginx_hold_no_worker(void **state)
 {
+    if (on_events())
+        skip(); /* there no slow client holds a worker, with or without nginx */
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max < 8192 ? files.rlim_max : 8192;

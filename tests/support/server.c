@@ -8,6 +8,12 @@
 #include <string.h>
 #include <unistd.h>
 
+bool on_events(void)
+{
+    const char *transport = getenv("TEST_TRANSPORT");
+    return !SF_BUILT_CIVETWEB || (transport && strcmp(transport, "events") == 0);
+}
+
 static const char *fresh_data_dir(void)
 {
     return scratch_printf("%s/data", scratch_folder());
@@ -15,8 +21,9 @@ static const char *fresh_data_dir(void)
 
 static const char *const *with_defaults(const char *const *settings, const char *data_dir)
 {
-    return scratch_join(
-        settings, SF_NAMES(scratch_printf("SF_DATA_DIR=%s", data_dir), "SF_LISTEN=127.0.0.1:0"));
+    return scratch_join(settings, SF_NAMES(scratch_printf("SF_DATA_DIR=%s", data_dir),
+                                           "SF_LISTEN=127.0.0.1:0",
+                                           on_events() ? "SF_TRANSPORT=events" : "SF_TRANSPORT="));
 }
 
 test_server *server_launch(const char *data_dir, const char *const *settings,

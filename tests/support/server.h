@@ -7,6 +7,9 @@
 
 #define SAMPLE_APP BUILD_DIR "/sf-app"
 
+/* Whether servers use the event transport, as TEST_TRANSPORT=events asks, or else CivetWeb. */
+bool on_events(void);
+
 typedef struct test_server {
     int port;
     const char *url; /* "http://127.0.0.1:PORT" */

@@ -13,6 +13,7 @@ struct sf_app {
     sf_site site;
     sf_dispatcher dispatcher;
     sf_server_options server;
+    sf_server_tally connections;
     sf_jobs *jobs;
 
     void **states;  /* one for each of the site's modules */

@@ -117,7 +117,8 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
 /* On CivetWeb each stream holds a worker, so half of them are kept for requests. */
 static int stream_cap(const sf_app *app)
 {
-    return app->server.threads / 2;
+    return app->server.transport == SF_TRANSPORT_EVENTS ? app->server.max_connections
+                                                        : app->server.threads / 2;
 }
 
 static sf_status start(const sf_task *task, void *state, sf_error *error)

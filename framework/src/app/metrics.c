@@ -67,11 +67,28 @@ static sf_response *require_token(sf_request *req, const char *setting)
     return sf_reply_error(req, 401, NULL, SF_MSG("Send the metrics token as a bearer token."));
 }
 
+static void add_connections(sf_metrics *metrics, const sf_server_tally *tally)
+{
+    sf_metrics_gauge(metrics, "sf_connections_open", "Open connections.", tally->open);
+    sf_metrics_gauge(metrics, "sf_connections_buffered_bytes",
+                     "Memory that connections hold while they wait.", tally->buffered);
+    sf_metrics_gauge(metrics, "sf_workers_started", "Worker threads.", tally->workers);
+    sf_metrics_counter(metrics, "sf_connections_accepted_total", "Connections accepted.",
+                       tally->accepted);
+    sf_metrics_counter(metrics, "sf_connections_dropped_total",
+                       "Connections dropped because the server was full.", tally->dropped);
+    sf_metrics_counter(metrics, "sf_connections_timed_out_total",
+                       "Connections closed because no whole request head came in time.",
+                       tally->timed_out);
+}
+
 static sf_response *scrape(sf_request *req)
 {
     sf_app *app = sf_request_app(req);
     sf_metrics metrics = { .text.arena = sf_request_arena(req) };
     sf_traffic_write(app->dispatcher.traffic, &metrics.text);
+    if (app->server.transport == SF_TRANSPORT_EVENTS)
+        add_connections(&metrics, &app->connections);
     add_limits(&metrics, app->site.limits);
     sf_metrics_counter(&metrics, "sf_limit_global_requests_total",
                        "Requests that had no client address, and so shared one key.",

@@ -11,60 +11,76 @@
 /* The spare ones are for the database, the stores, mail, and connections that wait for a worker. */
 enum { WANTED_DESCRIPTORS = 65536, SPARE_DESCRIPTORS = 80 };
 
+/* A quarter of the descriptors is left for the files that connections send and receive. */
+static int descriptors_needed(const sf_server_options *server)
+{
+    bool events = server->transport == SF_TRANSPORT_EVENTS;
+    return SPARE_DESCRIPTORS + (events ? (server->max_connections * 4 + 2) / 3 : server->threads);
+}
+
 /* A server that has no descriptor left for a connection would spin on accept. */
 static sf_status fit_descriptors(sf_app *app, sf_error *error)
 {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) != 0)
         return SF_OK;
+    int needed = descriptors_needed(&app->server);
+    rlim_t wanted = needed > WANTED_DESCRIPTORS ? (rlim_t)needed : WANTED_DESCRIPTORS;
     struct rlimit raised = files;
-    raised.rlim_cur = files.rlim_max < WANTED_DESCRIPTORS ? files.rlim_max : WANTED_DESCRIPTORS;
+    raised.rlim_cur = files.rlim_max < wanted ? files.rlim_max : wanted;
     if (raised.rlim_cur > files.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
         files = raised;
 
-    int needed = app->server.threads + SPARE_DESCRIPTORS;
     if (files.rlim_cur >= (rlim_t)needed)
         return SF_OK;
+    bool events = app->server.transport == SF_TRANSPORT_EVENTS;
+    int *count = events ? &app->server.max_connections : &app->server.threads;
     const char *shortage = sf_arena_printf(
         app->arena,
-        "SF_THREADS=%d needs %d file descriptors, but the limit is %d (ulimit -n, or LimitNOFILE in systemd)",
-        app->server.threads, needed, (int)files.rlim_cur);
-    if (files.rlim_cur <= SPARE_DESCRIPTORS)
+        "%s=%d needs %d file descriptors, but the limit is %d (ulimit -n, or LimitNOFILE in systemd)",
+        events ? "SF_MAX_CONNECTIONS" : "SF_THREADS", *count, needed, (int)files.rlim_cur);
+    int usable = (int)files.rlim_cur - SPARE_DESCRIPTORS;
+    *count = events ? usable * 3 / 4 : usable;
+    if (*count <= 0)
         return sf_fail(error, SF_FAILED, "%s", shortage);
-    app->server.threads = (int)files.rlim_cur - SPARE_DESCRIPTORS;
-    sf_app_log(app, SF_LOG_WARN, "%s, so there are %d workers", shortage, app->server.threads);
+    sf_app_log(app, SF_LOG_WARN, "%s, so there are %d %s", shortage, *count,
+               events ? "connections at most" : "workers");
     return SF_OK;
 }
 
 /* With port 0 the address, and so the default base URL, is only known now. */
 static void announce(sf_app *app, const sf_server *server)
 {
-    const char *listen = app->server.listen;
-    const char *url =
-        sf_arena_printf(app->arena, "http://%.*s:%d", (int)(strrchr(listen, ':') - listen), listen,
-                        sf_server_port(server));
+    const char *url = sf_server_place(server, 0, app->arena);
     if (*url && strcmp(strrchr(app->site.base_url, ':'), ":0") == 0)
         app->site.base_url = url;
 
     sf_log_output_flush();
-    if (sf_log_output_ready(STDOUT_FILENO)) {
-        printf("Listening on %s\n", url);
-        fflush(stdout);
-    } else {
+    if (!sf_log_output_ready(STDOUT_FILENO)) {
         sf_app_log(app, SF_LOG_WARN, "listening on %s, but nothing reads standard output", url);
+        return;
     }
+    for (size_t i = 1; url; url = sf_server_place(server, i++, app->arena))
+        printf("Listening on %s\n", url);
+    fflush(stdout);
 }
 
 /* What SIGHUP does. */
-static void reload(sf_app *app)
+static void reload(sf_app *app, sf_server *server)
 {
-    sf_app_log(app, SF_LOG_INFO, "SIGHUP has nothing to reload; restart to change a setting");
+    sf_error error;
+    if (!app->server.tls_cert)
+        sf_app_log(app, SF_LOG_INFO, "SIGHUP has nothing to reload; restart to change a setting");
+    else if (sf_server_reload(server, &error) == SF_OK)
+        sf_app_log(app, SF_LOG_INFO, "reloaded the certificate in %s", app->server.tls_cert);
+    else
+        sf_app_log(app, SF_LOG_ERROR, "%s The certificate before stays in use.", error.message);
 }
 
-static void serve_until_stopped(sf_app *app, const sigset_t *signals)
+static void serve_until_stopped(sf_app *app, sf_server *server, const sigset_t *signals)
 {
     for (int received; sigwait(signals, &received) == 0 && received == SIGHUP;)
-        reload(app);
+        reload(app, server);
     sf_app_log(app, SF_LOG_INFO, "finishing the requests in flight, then stopping");
 }
 
@@ -93,7 +109,7 @@ sf_status sf_command_serve(const sf_task *task, sf_error *error)
     announce(app, server);
     sf_status status = sf_jobs_start(app->jobs, error);
     if (status == SF_OK)
-        serve_until_stopped(app, &signals);
+        serve_until_stopped(app, server, &signals);
     app->stopping = true;
     sf_server_stop(server);
     return status;

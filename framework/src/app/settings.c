@@ -56,14 +56,15 @@ static const char *plain_url(sf_arena *arena, sf_span text)
 
 static sf_status read_base_url(sf_app *app, sf_error *error)
 {
-    const char *text = sf_setting_text(
-        app->settings, "SF_BASE_URL", sf_arena_printf(app->arena, "http://%s", app->server.listen));
+    const char *given = sf_setting_text(app->settings, "SF_BASE_URL", NULL);
+    const char *text = given ? given : sf_server_default_url(&app->server, app->arena);
     const char *url = plain_url(app->arena, sf_span_of(text));
     if (!url || !(is_http(url) || is_https(url)) || strncmp(path_of(url), "//", 2) == 0)
         return sf_fail(
             error, SF_INVALID,
             "SF_BASE_URL must be an http:// or https:// address with no user or query, such as https://example.com");
     app->site.base_url = url;
+    app->server.base_url = given ? url : NULL;
     app->site.base_path = path_of(url);
     app->site.https = is_https(url);
     return SF_OK;
@@ -135,9 +136,7 @@ static sf_status read_all(sf_app *app, sf_error *error)
         .sink = app->site.options.log,
     };
     app->server = (sf_server_options){
-        .listen = sf_setting_text(settings, "SF_LISTEN", "127.0.0.1:8080"),
-        .threads = (int)sf_setting_int(settings, "SF_THREADS", 256, 1, 16384),
-        .timeout_ms = sf_setting_duration(settings, "SF_REQUEST_TIMEOUT", 10000, 100),
+        .tally = &app->connections,
         .logger = &app->site.logger,
         .responder = sf_dispatcher_responder(&app->dispatcher),
     };
@@ -152,7 +151,7 @@ static sf_status read_all(sf_app *app, sf_error *error)
             "SF_SECRET must have at least %d characters; \"openssl rand -hex 32\" makes one",
             SECRET_MIN);
 
-    SF_TRY(sf_server_check_listen(app->server.listen, error));
+    SF_TRY(sf_server_configure(&app->server, app->arena, settings, app->data_dir, error));
     SF_TRY(read_environment(app, error));
     SF_TRY(read_base_url(app, error));
     SF_TRY(read_cookie_prefix(app, error));

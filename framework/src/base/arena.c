@@ -169,6 +169,14 @@ void *sf_arena_defer(sf_arena *arena, void (*release)(void *thing), void *thing)
     return thing;
 }
 
+size_t sf_arena_size(const sf_arena *arena)
+{
+    size_t size = 0;
+    for (const block *each = arena->blocks; each; each = each->next)
+        size += each == arena->lent ? 0 : each->size;
+    return size;
+}
+
 bool sf_arena_failed(const sf_arena *arena)
 {
     return arena->failed;

@@ -17,6 +17,9 @@ sf_arena *sf_arena_new_in(sf_arena_room *room);
 /* Has the whole process hand large freed blocks back to the system. Call it before any thread. */
 void sf_memory_keep_little(void);
 
+/* How much memory it has taken from the heap. */
+size_t sf_arena_size(const sf_arena *arena);
+
 /* Records a failure that happened outside the arena, such as in a library. */
 void sf_arena_fail(sf_arena *arena);
 

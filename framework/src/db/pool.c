@@ -1,12 +1,16 @@
 #include "db/pool.h"
 
 #include "base/clock.h"
+#include "base/waiting.h"
 
 #include <pthread.h>
 #include <time.h>
 
 /* After a refusal, how long the pool makes do with the connections that it has. */
 enum { GROWTH_PAUSE_US = 1000000 };
+
+/* If no link has come back for this long, callers give up sooner than take the last threads. */
+enum { STALL_US = 250000 };
 
 struct sf_db_pool {
     pthread_mutex_t lock;
@@ -18,6 +22,7 @@ struct sf_db_pool {
     bool growing;       /* one at a time, since a server near its limit refuses all that race */
     int64_t grow_from;  /* in microseconds */
     sf_error refusal;   /* why the latest new connection failed, if it did */
+    int64_t stalls_at;  /* in microseconds; 0 if nobody has waited since a link came back */
     size_t size;
     sf_db_link links[];
 };
@@ -65,7 +70,7 @@ static void push(sf_db_link **stack, sf_db_link *link)
     *stack = link;
 }
 
-/* Under the lock. Returns an idle link, else a closed one to connect, or NULL at the deadline. */
+/* Under the lock. Returns an idle link, else a closed one to connect, or NULL to give up. */
 static sf_db_link *await_link(sf_db_pool *pool, int64_t deadline)
 {
     while (!pool->idle) {
@@ -78,6 +83,12 @@ static sf_db_link *await_link(sf_db_pool *pool, int64_t deadline)
             return pop(&pool->closed);
         }
         int64_t end = may_grow && pool->grow_from < deadline ? pool->grow_from : deadline;
+        if (!pool->stalls_at)
+            pool->stalls_at = now + STALL_US;
+        if (now >= pool->stalls_at && sf_threads_are_scarce())
+            return NULL;
+        end = end < now + STALL_US ? end : now + STALL_US;
+        sf_thread_will_wait();
         struct timespec until = { .tv_sec = end / 1000000, .tv_nsec = end % 1000000 * 1000 };
         pthread_cond_timedwait(&pool->changed, &pool->lock, &until);
     }
@@ -119,7 +130,10 @@ sf_db_link *sf_db_pool_take(sf_db_pool *pool, sf_error *error)
     for (bool others = true; others;) {
         pthread_mutex_lock(&pool->lock);
         sf_db_link *link = await_link(pool, deadline);
-        if (!link && pool->refusal.status != SF_OK)
+        if (!link && sf_clock_microseconds() < deadline)
+            sf_fail(&cause, SF_UNAVAILABLE,
+                    "the database is not answering, and most workers (SF_THREADS) are taken");
+        else if (!link && pool->refusal.status != SF_OK)
             sf_fail(&cause, SF_UNAVAILABLE,
                     "no connection came free in %d ms, and a new one failed: %s",
                     pool->target->timeout_ms, pool->refusal.message);
@@ -145,6 +159,7 @@ void sf_db_pool_give(sf_db_link *link)
 
     bool open = link->connection;
     pthread_mutex_lock(&pool->lock);
+    pool->stalls_at = 0;
     push(open ? &pool->idle : &pool->closed, link);
     if (!open) {
         pool->open--;

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/status.h"
+#include "base/waiting.h"
 #include "db/postgresql.h"
 
 #include <errno.h>
@@ -90,6 +91,7 @@ static const char *exchange(PGconn *connection, int64_t deadline)
         int64_t left = deadline - sf_clock_monotonic(NULL);
         struct pollfd socket = { .fd = PQsocket(connection),
                                  .events = unsent ? POLLIN | POLLOUT : POLLIN };
+        sf_thread_will_wait();
         int ready = poll(&socket, 1, !deadline ? -1 : left > 0 ? (int)left : 0);
         if (ready == 0 || (ready < 0 && errno != EINTR))
             return "the server did not answer in time";

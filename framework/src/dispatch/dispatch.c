@@ -97,6 +97,7 @@ static bool admit(void *context, sf_exchange *exchange)
                                                : refuse_unmatched(req, &dispatcher->table);
     sf_scope_enter(outer);
     passage->response = refusal;
+    exchange->route = refusal ? NULL : req->route;
     return (!refusal || will_redraw(passage, refusal)) && sf_body_wanted(req);
 }
 
@@ -190,10 +191,14 @@ static sf_response *respond(sf_passage *passage)
     return response;
 }
 
-static sf_outgoing run_passage(sf_passage *passage)
+static sf_outgoing run_passage(sf_passage *passage, bool turned_away)
 {
     sf_request *req = &passage->request;
     sf_scope *outer = sf_scope_enter(&req->scope);
+    if (turned_away) {
+        passage->may_redraw = false;
+        passage->response = sf_reply_unavailable(req);
+    }
     const sf_response *response = respond(passage);
     sf_scope_enter(outer);
 
@@ -215,7 +220,8 @@ static sf_outgoing run_passage(sf_passage *passage)
 static void run(sf_exchange *exchange)
 {
     sf_outgoing *out = &exchange->out;
-    *out = exchange->request ? run_passage((sf_passage *)exchange->request) : sf_out_of_memory;
+    *out = exchange->request ? run_passage((sf_passage *)exchange->request, exchange->turned_away)
+                             : sf_out_of_memory;
     out->head_only =
         out->status == 204 || out->status == 304 || strcmp(exchange->in.method, "HEAD") == 0;
     exchange->finish_blocks = exchange->request && exchange->request->extras.hooks;

@@ -104,6 +104,10 @@ typedef struct sf_exchange {
     sf_outgoing out;
     sf_request *request; /* the responder's */
     bool finish_blocks;  /* set by `run`; a body with a source may add hooks later still */
+
+    /* For a transport that shares its workers out among routes. */
+    const void *route; /* set by `admit` if a handler is to run; only ever compared */
+    bool turned_away;  /* set before `run`, which then answers 503 in the handler's place */
 } sf_exchange;
 
 /* A transport calls `admit`, `run` and `finish` once each, in that order. The first two may block.

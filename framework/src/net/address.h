@@ -6,6 +6,9 @@
 
 #include <sf/ranges.h>
 
+/* What stands for the address of a peer on a Unix socket, which has none. */
+#define SF_UNIX_PEER "unix"
+
 /* An IPv4 address is held in its IPv4-mapped form, so that both spellings are one address. */
 typedef struct sf_address {
     unsigned char bytes[16];

@@ -17,6 +17,7 @@ struct sf_client_rules {
     global_watch *global;
     int64_t depth;
     const sf_ranges *proxies;
+    bool trusts_unix; /* whoever connects through a Unix socket is a proxy too */
     const sf_ranges *allowlist;
 };
 
@@ -24,6 +25,21 @@ static const sf_ranges *read_ranges(sf_arena *arena, sf_settings *settings, cons
                                     sf_error *error)
 {
     return sf_ranges_parse(arena, name, sf_setting_text(settings, name, NULL), error);
+}
+
+static const sf_ranges *read_proxies(sf_client_rules *rules, sf_arena *arena, sf_settings *settings,
+                                     sf_error *error)
+{
+    const char *name = "RATE_LIMIT_TRUST_PROXY";
+    sf_buffer ranges = { .arena = arena };
+    for (sf_span rest = sf_span_of(sf_setting_text(settings, name, NULL)); rest.data;) {
+        sf_span entry = sf_span_trim(sf_span_cut(&rest, ','));
+        if (sf_span_is(entry, SF_UNIX_PEER))
+            rules->trusts_unix = true;
+        else
+            sf_buffer_printf(&ranges, "%.*s,", (int)entry.size, entry.data);
+    }
+    return sf_ranges_parse(arena, name, ranges.data, error);
 }
 
 sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
@@ -37,14 +53,14 @@ sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
     }
     global->logger = logger;
     rules->global = global;
-    rules->proxies = read_ranges(arena, settings, "RATE_LIMIT_TRUST_PROXY", error);
+    rules->proxies = read_proxies(rules, arena, settings, error);
     if (rules->proxies)
         rules->allowlist = read_ranges(arena, settings, "RATE_LIMIT_ALLOWLIST", error);
     if (!rules->proxies || !rules->allowlist)
         return NULL;
 
     const char *depth = sf_setting_text(settings, "RATE_LIMIT_TRUST_PROXY_DEPTH", NULL);
-    if (depth && rules->proxies->count) {
+    if (depth && sf_client_rules_trust_proxy(rules)) {
         sf_fail(error, SF_INVALID,
                 "RATE_LIMIT_TRUST_PROXY_DEPTH and RATE_LIMIT_TRUST_PROXY are both set; choose one");
         return NULL;
@@ -61,7 +77,7 @@ sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
 
 bool sf_client_rules_trust_proxy(const sf_client_rules *rules)
 {
-    return rules->depth || rules->proxies->count;
+    return rules->depth || rules->proxies->count || rules->trusts_unix;
 }
 
 /* Takes the last entry off the chain. After the first entry `chain->data` is NULL. */
@@ -84,23 +100,24 @@ static bool find_by_depth(int64_t depth, sf_span chain, sf_address *client)
     return sf_address_parse(cut_last(&chain), client);
 }
 
-static bool find_past_proxies(const sf_ranges *proxies, sf_span peer, sf_span chain,
+static bool find_past_proxies(const sf_client_rules *rules, sf_span peer, sf_span chain,
                               sf_address *client)
 {
-    if (!sf_address_parse(peer, client))
-        return false;
-    if (!sf_ranges_match(proxies, client) || !sf_span_trim(chain).size)
-        return true;
+    bool known = sf_address_parse(peer, client);
+    bool trusted = known ? sf_ranges_match(rules->proxies, client)
+                         : rules->trusts_unix && sf_span_is(peer, SF_UNIX_PEER);
+    if (!trusted || !sf_span_trim(chain).size)
+        return known;
     while (chain.data) {
         sf_address hop;
         if (!sf_address_parse(cut_last(&chain), &hop))
             return false;
-        if (!sf_ranges_match(proxies, &hop)) {
+        if (!sf_ranges_match(rules->proxies, &hop)) {
             *client = hop;
-            break;
+            return true;
         }
     }
-    return true;
+    return known;
 }
 
 static void note_global(const sf_client_rules *rules)
@@ -133,9 +150,8 @@ void sf_client_identify(const sf_client_rules *rules, const char *peer, const ch
 {
     sf_span chain = sf_span_of(forwarded_for);
     sf_address address;
-    bool found = rules->depth
-                     ? find_by_depth(rules->depth, chain, &address)
-                     : find_past_proxies(rules->proxies, sf_span_of(peer), chain, &address);
+    bool found = rules->depth ? find_by_depth(rules->depth, chain, &address)
+                              : find_past_proxies(rules, sf_span_of(peer), chain, &address);
     *client = (sf_client){ .key = "global" };
     if (found) {
         sf_address_key(&address, client->key);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/status.h"
+#include "base/waiting.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>
@@ -29,6 +30,7 @@ static void start_timeout(sf_stream *stream)
 static int await(const sf_stream *stream, short events)
 {
     int ready;
+    sf_thread_will_wait();
     do {
         int64_t us = stream->deadline_us - sf_clock_microseconds();
         struct timespec left = { us > 0 ? us / 1000000 : 0, us > 0 ? us % 1000000 * 1000 : 0 };

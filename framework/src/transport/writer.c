@@ -1,6 +1,7 @@
 #include "transport/writer.h"
 
 #include "base/arena.h"
+#include "base/clock.h"
 
 #include <linux/sockios.h>
 #include <stdio.h>
@@ -85,11 +86,15 @@ sf_chunk_frame sf_frame_chunk(const sf_framing *framing, size_t size, bool last)
     return frame;
 }
 
-int64_t sf_socket_backlog(int socket)
+/* The system's buffer can hold minutes of a slow download, so only what has left it counts. */
+bool sf_pace_keep(sf_pace *pace, int socket, int64_t written, int64_t timeout_ms)
 {
     int backlog = 0;
     ioctl(socket, SIOCOUTQ, &backlog);
-    return backlog;
+    int64_t now = sf_clock_monotonic(NULL);
+    if (!pace->deadline || written - backlog - pace->delivered >= SF_LEAST_PROGRESS)
+        *pace = (sf_pace){ .delivered = written - backlog, .deadline = now + timeout_ms };
+    return now < pace->deadline;
 }
 
 /* Connecting to no address is how Linux resets a connection whose descriptor stays open. */

@@ -26,11 +26,14 @@ sf_chunk_frame sf_frame_chunk(const sf_framing *framing, size_t size, bool last)
 /* A body may take any time, in either direction, while this much moves in each timeout. */
 enum { SF_LEAST_PROGRESS = 16 * 1024 };
 
-/*
- * How much of what was written to a socket has not reached the client. The system's buffer can hold
- * minutes of a slow download, so only this shows whether one is moving.
- */
-int64_t sf_socket_backlog(int socket);
+/* Zeroed until the client has had to be waited for. */
+typedef struct sf_pace {
+    int64_t delivered; /* when the deadline was last set */
+    int64_t deadline;
+} sf_pace;
+
+/* For a write that has to wait, after `written` bytes in all. False if the client is too slow. */
+bool sf_pace_keep(sf_pace *pace, int socket, int64_t written, int64_t timeout_ms);
 
 /* Ends a connection with a reset, which no client takes for the end of a body. */
 void sf_socket_abort(int socket);

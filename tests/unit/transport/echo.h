@@ -4,6 +4,7 @@
 
 #include "support/http.h"
 #include "support/process.h"
+#include "support/server.h"
 
 #include "base/arena.h"
 #include "transport/server.h"
@@ -37,7 +38,9 @@ static inline int echo_read(const sf_incoming *in, sf_buffer *text)
 /* It wants no body fed, so that every transport has to read it on demand. */
 static inline bool echo_admit(void *context, sf_exchange *exchange)
 {
+    static const char held;
     exchange->request = context;
+    exchange->route = strcmp(exchange->in.path, "/held") == 0 ? &held : context;
     return false;
 }
 
@@ -51,9 +54,12 @@ static inline void echo_run(sf_exchange *exchange)
     int status = 200;
     self->begun++;
 
-    for (int waited = 0; strcmp(in->path, "/held") == 0 && !self->released;)
+    for (int waited = 0;
+         strcmp(in->path, "/held") == 0 && !self->released && !exchange->turned_away;)
         keep_waiting(&waited);
-    if (in->fault.code)
+    if (exchange->turned_away)
+        status = 503;
+    else if (in->fault.code)
         status = 400;
     else if (strcmp(in->path, "/out-of-memory") == 0)
         sf_arena_fail(arena);
@@ -90,22 +96,33 @@ static inline sf_responder echo_responder(echo *self)
     };
 }
 
-static inline echo *echo_start(int threads, int64_t timeout_ms)
+/* Fills in what `options` leave out. */
+static inline echo *echo_start_with(sf_server_options options)
 {
     echo *self = sf_arena_alloc(scratch_arena(), sizeof *self);
-    const sf_server_options options = {
-        .listen = "127.0.0.1:0",
-        .threads = threads,
-        .timeout_ms = timeout_ms,
-        .logger = &self->logger,
-        .responder = echo_responder(self),
-    };
+    options.listen = options.listen ? options.listen : "127.0.0.1:0";
+    options.logger = &self->logger;
+    sf_responder given = options.responder;
+    options.responder = echo_responder(self);
+    options.responder.admit = given.admit ? given.admit : echo_admit;
+    options.responder.feed = given.feed;
     sf_error error;
     self->server = sf_server_start(&options, &error);
     if (!self->server)
         fail_msg("%s", error.message);
     self->port = sf_server_port(self->server);
     return self;
+}
+
+static inline sf_transport_kind transport_under_test(void)
+{
+    return on_events() ? SF_TRANSPORT_EVENTS : SF_TRANSPORT_CIVETWEB;
+}
+
+static inline echo *echo_start(int threads, int64_t timeout_ms)
+{
+    return echo_start_with((sf_server_options){
+        .transport = transport_under_test(), .threads = threads, .timeout_ms = timeout_ms });
 }
 
 static inline void echo_await_begun(echo *self, int count)

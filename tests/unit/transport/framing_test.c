@@ -53,19 +53,25 @@ static void a_line_that_would_hide_later_headers_is_refused(void **state)
 {
     for (const char *const *line =
              SF_NAMES(" folded", "\tfolded", ": no name", "\xc3\xa4: 1", "\rX: 1", "no colon",
-                      "X : 1", "X:\t1", "X: 1\nY: 2", "X: \x01", "Host: b");
+                      "X : 1", "X: 1\nY: 2", "X: \x01", "Host: b");
          *line; line++)
         expect_fault(SF_FAULT_BAD_HEADER,
                      SF_NAMES(scratch_printf(POST("/") "%s\r\nContent-Length: 3\r\n\r\n", *line),
                               scratch_printf(POST("/") "%s\r\n\r\n", *line)));
 }
 
+static void a_tab_around_a_value_is_refused_by_civetweb_alone(void **state)
+{
+    sf_assert_status(http_raw(server->port, GET("/") "X:\t1\r\n\r\n"), on_events() ? 200 : 400);
+}
+
 static void a_head_that_is_not_http_reaches_the_responder_as_a_fault(void **state)
 {
     expect_fault(SF_FAULT_BAD_HEADER,
                  SF_NAMES("hello\r\n\r\n", "GET / HTTP/3.0\r\n\r\n", "GET nowhere HTTP/1.1\r\n\r\n",
-                          "GET / HTTP/1.1\nHost: a\n\n", "GET / HTTP/1.1\r\n Host: a\r\n\r\n",
-                          "POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n"));
+                          "GET / HTTP/1.1\nHost: a\n\n", "GET / HTTP/1.1\r\n Host: a\r\n\r\n"));
+    expect_fault(on_events() ? SF_FAULT_BAD_FRAMING : SF_FAULT_BAD_HEADER,
+                 SF_NAMES("POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n"));
 }
 
 static void only_http_1_0_may_lack_a_host(void **state)
@@ -116,9 +122,10 @@ static void the_path_and_query_arrive_as_they_were_sent(void **state)
 
 static void the_last_response_on_a_connection_says_so(void **state)
 {
-    for (const char *const *head =
-             SF_NAMES(GET("/") "Connection: Close\r\n\r\n", GET("/") "Connection: TE\r\n\r\n",
-                      "GET / HTTP/1.0\r\nConnection: keep-alive\r\n\r\n");
+    for (const char *const *head = SF_NAMES(GET("/") "Connection: Close\r\n\r\n",
+                                            "GET / HTTP/1.0\r\nConnection: keep-alive\r\n\r\n",
+                                            on_events() ? GET("/") "Connection: TE, close\r\n\r\n"
+                                                        : GET("/") "Connection: TE\r\n\r\n");
          *head; head++) {
         int socket = echo_open(server, *head);
         const sf_test_response *response = http_read(socket);
@@ -133,6 +140,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_head_may_have_63_headers_and_16_kib),
         cmocka_unit_test(a_line_that_would_hide_later_headers_is_refused),
+        cmocka_unit_test(a_tab_around_a_value_is_refused_by_civetweb_alone),
         cmocka_unit_test(a_head_that_is_not_http_reaches_the_responder_as_a_fault),
         cmocka_unit_test(only_http_1_0_may_lack_a_host),
         cmocka_unit_test(a_body_of_doubtful_length_is_refused),

@@ -70,6 +70,8 @@ static void a_client_that_does_not_read_frees_its_worker(void **state)
     int64_t since = sf_clock_monotonic(NULL);
     sf_assert_status(http_get(server->port, "/", NULL), 200);
     assert_in_range(sf_clock_monotonic(NULL) - since, 0, BACKSTOP_MS);
+    for (int waited = 0; server->finished < 2;)
+        assert_true(keep_waiting(&waited));
     assert_int_equal(http_read(deaf)->status, 0);
     close(deaf);
     sf_server_stop(server->server);
@@ -101,7 +103,7 @@ static void idle_connections_never_take_every_worker(void **state)
         sf_assert_status(response, 200);
         kept += !sf_test_header(response, "Connection");
     }
-    assert_in_range(kept, 1, CLIENTS - 1);
+    assert_in_range(kept, on_events() ? CLIENTS : 1, on_events() ? CLIENTS : CLIENTS - 1);
     sf_server_stop(server->server);
     for (int i = 0; i < CLIENTS; i++)
         assert_closes(sockets[i]);

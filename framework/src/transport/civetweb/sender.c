@@ -28,13 +28,7 @@ sf_sender sf_sender_open(sf_watch *watch, const sf_framing *framing, int64_t tim
 
 static void await_room(sf_sender *sender)
 {
-    int64_t now = sf_clock_monotonic(NULL);
-    int64_t delivered = sender->written - sf_socket_backlog(sender->socket);
-    if (!sender->deadline || delivered - sender->delivered >= SF_LEAST_PROGRESS) {
-        sender->delivered = delivered;
-        sender->deadline = now + sender->timeout_ms;
-    }
-    if (now >= sender->deadline)
+    if (!sf_pace_keep(&sender->pace, sender->socket, sender->written, sender->timeout_ms))
         sender->ending = SF_ENDED_TOO_SLOW;
     else
         poll(&(struct pollfd){ .fd = sender->socket, .events = POLLOUT }, 1, TICK_MS);

@@ -15,9 +15,8 @@ typedef struct sf_sender {
     int64_t timeout_ms;
     int socket;
     int64_t written;
-    int64_t delivered; /* when the deadline was last set */
-    int64_t deadline;  /* 0 until the client has had to be waited for */
-    sf_ending ending;  /* once it is a cut, nothing more is sent */
+    sf_pace pace;
+    sf_ending ending; /* once it is a cut, nothing more is sent */
 } sf_sender;
 
 sf_sender sf_sender_open(sf_watch *watch, const sf_framing *framing, int64_t timeout_ms);

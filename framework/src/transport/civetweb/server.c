@@ -1,4 +1,4 @@
-#include "transport/server.h"
+#include "transport/transport.h"
 
 #include "base/crash.h"
 #include "base/span.h"
@@ -6,32 +6,30 @@
 #include "transport/civetweb/transfer.h"
 #include "transport/civetweb/watchdog.h"
 
-#include <arpa/inet.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 
 enum { WORKER_THREAD = 1 };
 
-struct sf_server {
+typedef struct civetweb_server {
+    sf_server base;
     sf_arena *arena;
-    sf_server_options options;
     sf_watchdog *watchdog;
     struct mg_context *civetweb;
-    int port;
-};
+} civetweb_server;
 
 /* CivetWeb tells only its log why it cannot start. The starting thread keeps the first line. */
 static _Thread_local sf_error *start_failure;
 
-static sf_server *server_of(const struct mg_connection *connection)
+static civetweb_server *server_of(const struct mg_connection *connection)
 {
     return mg_get_user_data(mg_get_context(connection));
 }
 
 static void *on_thread(const struct mg_context *civetweb, int type)
 {
-    const sf_server *server = mg_get_user_data(civetweb);
+    const civetweb_server *server = mg_get_user_data(civetweb);
     if (type != WORKER_THREAD)
         return NULL;
     sf_crash_report_add_thread();
@@ -52,55 +50,28 @@ static void on_close(const struct mg_connection *connection)
 
 static int on_request(struct mg_connection *connection)
 {
-    sf_transfer_serve(&server_of(connection)->options, connection);
+    sf_transfer_serve(&server_of(connection)->base.options, connection);
     return 1;
 }
 
 static int on_bad_request(struct mg_connection *connection, int status, const char *message)
 {
     (void)message;
-    sf_transfer_refuse(&server_of(connection)->options, connection, status);
+    sf_transfer_refuse(&server_of(connection)->base.options, connection, status);
     return 0;
 }
 
 static int on_log(const struct mg_connection *connection, const char *message)
 {
     if (!start_failure)
-        sf_logger_printf(server_of(connection)->options.logger, SF_LOG_WARN, "CivetWeb: %s",
+        sf_logger_printf(server_of(connection)->base.options.logger, SF_LOG_WARN, "CivetWeb: %s",
                          message);
     else if (!start_failure->status)
         sf_fail(start_failure, SF_FAILED, "%s", message);
     return 1;
 }
 
-static bool is_host(sf_span host)
-{
-    char text[INET6_ADDRSTRLEN];
-    struct in6_addr address;
-    bool bracketed = host.size > 2 && *host.data == '[' && host.data[host.size - 1] == ']';
-    if (host.size >= sizeof text)
-        return false;
-    snprintf(text, sizeof text, "%.*s", (int)host.size - 2 * bracketed, host.data + bracketed);
-    if (bracketed)
-        return mg_check_feature(MG_FEATURES_IPV6) && inet_pton(AF_INET6, text, &address) == 1;
-    return sf_span_is(host, "localhost") || inet_pton(AF_INET, text, &address) == 1;
-}
-
-sf_status sf_server_check_listen(const char *listen, sf_error *error)
-{
-    const char *colon = strrchr(listen, ':');
-    int64_t port;
-    if (colon && colon[1] >= '0' && sf_span_to_int(sf_span_of(colon + 1), &port) && port <= 65535 &&
-        is_host((sf_span){ listen, (size_t)(colon - listen) }))
-        return SF_OK;
-
-    bool lacks_ipv6 = *listen == '[' && !mg_check_feature(MG_FEATURES_IPV6);
-    return sf_fail(error, SF_INVALID,
-                   "SF_LISTEN must be an address and a port, such as 127.0.0.1:8080, not \"%s\".%s",
-                   listen, lacks_ipv6 ? " This CivetWeb has no IPv6; leave that to a proxy." : "");
-}
-
-static struct mg_context *start_civetweb(sf_server *server)
+static struct mg_context *start_civetweb(civetweb_server *server)
 {
     static const struct mg_callbacks callbacks = {
         .init_thread = on_thread,
@@ -111,16 +82,16 @@ static struct mg_context *start_civetweb(sf_server *server)
         .log_message = on_log,
     };
     /* The watchdog keeps the deadlines, so CivetWeb's own timeouts must come later. */
-    int64_t later = server->options.timeout_ms + 5000;
+    int64_t later = server->base.options.timeout_ms + 5000;
     char threads[16], timeout[16], backlog[16], head[16];
-    snprintf(threads, sizeof threads, "%d", server->options.threads);
+    snprintf(threads, sizeof threads, "%d", server->base.options.threads);
     snprintf(timeout, sizeof timeout, "%d", later < INT_MAX / 2 ? (int)later : INT_MAX / 2);
     snprintf(backlog, sizeof backlog, "%d", SOMAXCONN);
     snprintf(head, sizeof head, "%d", SF_CIVETWEB_BUFFER);
 
     /* clang-format off */
     const char *settings[] = {
-        "listening_ports", server->options.listen,
+        "listening_ports", server->base.options.listen,
         "listen_backlog", backlog,
         "num_threads", threads,
         "max_request_size", head,
@@ -136,7 +107,7 @@ static struct mg_context *start_civetweb(sf_server *server)
     return mg_start(&callbacks, server, settings);
 }
 
-static sf_status start_threads(sf_server *server, sf_error *error)
+static sf_status start_threads(civetweb_server *server, sf_error *error)
 {
     sf_error failure = { .message = "CivetWeb did not start" };
     start_failure = &failure;
@@ -146,21 +117,21 @@ static sf_status start_threads(sf_server *server, sf_error *error)
     /* It also complains, and yet runs, when the system allows fewer threads than were asked for. */
     if (server->civetweb && failure.status)
         return sf_fail(error, SF_FAILED, "Cannot start %d workers (SF_THREADS): %s.",
-                       server->options.threads, failure.message);
+                       server->base.options.threads, failure.message);
     if (!server->civetweb) {
         const char *bracket = strrchr(failure.message, '(');
         const char *cause = bracket ? bracket + 1 : failure.message;
         return sf_fail(error, SF_FAILED, "Cannot listen on %s (SF_LISTEN): %.*s.",
-                       server->options.listen, (int)strcspn(cause, ")"), cause);
+                       server->base.options.listen, (int)strcspn(cause, ")"), cause);
     }
     struct mg_server_port bound;
     mg_get_server_ports(server->civetweb, 1, &bound);
-    server->port = bound.port;
-    return sf_watchdog_start(server->watchdog, server->port, error);
+    server->base.endpoints.items->address.v4.sin_port = htons((uint16_t)bound.port);
+    return sf_watchdog_start(server->watchdog, bound.port, error);
 }
 
 /* A signal that is handled on a worker would drop its connection, so threads inherit a mask. */
-static sf_status start_masked(sf_server *server, sf_error *error)
+static sf_status start_masked(civetweb_server *server, sf_error *error)
 {
     static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL };
     sigset_t blocked, before;
@@ -174,44 +145,38 @@ static sf_status start_masked(sf_server *server, sf_error *error)
     return status;
 }
 
-static void release(sf_server *server)
+static void release(civetweb_server *server)
 {
     mg_stop(server->civetweb);
     mg_exit_library();
     sf_arena_free(server->arena);
 }
 
-sf_server *sf_server_start(const sf_server_options *options, sf_error *error)
+static sf_status start(sf_server *base, sf_error *error)
 {
-    if (sf_server_check_listen(options->listen, error))
-        return NULL;
-
-    sf_arena *arena = sf_arena_new();
-    sf_server *server = arena ? sf_arena_alloc(arena, sizeof *server) : NULL;
-    sf_watchdog *watchdog =
-        server ? sf_watchdog_new(arena, options->threads, options->timeout_ms, error) : NULL;
-    if (!watchdog) {
-        if (!arena || sf_arena_failed(arena))
-            sf_no_memory(error);
+    civetweb_server *server = (civetweb_server *)base;
+    const sf_server_options *options = &base->options;
+    sf_arena *arena = server->arena = sf_arena_new();
+    if (arena)
+        server->watchdog = sf_watchdog_new(arena, options->threads, options->timeout_ms, error);
+    if (!server->watchdog) {
+        sf_status status = !arena || sf_arena_failed(arena) ? sf_no_memory(error) : SF_FAILED;
         sf_arena_free(arena);
-        return NULL;
+        return status;
     }
-    *server = (sf_server){ .arena = arena, .options = *options, .watchdog = watchdog };
 
     mg_init_library(0);
-    if (start_masked(server, error) == SF_OK)
-        return server;
-    release(server);
-    return NULL;
+    sf_status status = start_masked(server, error);
+    if (status != SF_OK)
+        release(server);
+    return status;
 }
 
-int sf_server_port(const sf_server *server)
+static void stop(sf_server *base)
 {
-    return server->port;
-}
-
-void sf_server_stop(sf_server *server)
-{
+    civetweb_server *server = (civetweb_server *)base;
     sf_watchdog_drain(server->watchdog);
     release(server);
 }
+
+const sf_transport sf_civetweb_transport = { sizeof(civetweb_server), start, NULL, stop };

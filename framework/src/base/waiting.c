@@ -1,0 +1,19 @@
+#include "base/waiting.h"
+
+static _Thread_local sf_thread_pool *own_pool;
+
+void sf_thread_join_pool(sf_thread_pool *pool)
+{
+    own_pool = pool;
+}
+
+void sf_thread_will_wait(void)
+{
+    if (own_pool)
+        own_pool->will_wait(own_pool);
+}
+
+bool sf_threads_are_scarce(void)
+{
+    return own_pool && own_pool->is_scarce(own_pool);
+}

@@ -1,0 +1,21 @@
+/* How code that blocks cooperates with a transport whose threads are shared by all its clients. */
+#ifndef SF_BASE_WAITING_H
+#define SF_BASE_WAITING_H
+
+#include <stdbool.h>
+
+typedef struct sf_thread_pool {
+    void (*will_wait)(struct sf_thread_pool *pool);
+    bool (*is_scarce)(struct sf_thread_pool *pool);
+} sf_thread_pool;
+
+/* Makes the calling thread one of the pool's. On any other thread the calls below do nothing. */
+void sf_thread_join_pool(sf_thread_pool *pool);
+
+/* Says that this thread is about to block, so that another takes over the waiting requests. */
+void sf_thread_will_wait(void);
+
+/* Whether so few threads are free that a wait which is getting nowhere should be given up. */
+bool sf_threads_are_scarce(void);
+
+#endif

@@ -1,0 +1,154 @@
+#include "transport/events/state.h"
+
+#include "base/clock.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { ROUNDS_IN_A_TURN = 16, MAX_LEFTOVERS = 16 * 1024 * 1024 };
+
+bool sf_conn_wait(sf_conn *self, int events, int64_t deadline)
+{
+    self->need = (sf_need){ .events = events, .deadline = deadline };
+    return false;
+}
+
+bool sf_conn_yields(sf_conn *self)
+{
+    if (++self->rounds <= ROUNDS_IN_A_TURN)
+        return false;
+    sf_loop_wake(&self->slot);
+    return !sf_conn_wait(self, self->need.events, self->need.deadline);
+}
+
+int64_t sf_conn_stop_deadline(const sf_conn *self)
+{
+    return self->service->loop->stop_deadline;
+}
+
+bool sf_conn_stopping(const sf_conn *self)
+{
+    return sf_conn_stop_deadline(self) != SF_NEVER;
+}
+
+int64_t sf_conn_timeout(const sf_conn *self)
+{
+    return sf_clock_monotonic(NULL) + self->service->loop->options->timeout_ms;
+}
+
+ssize_t sf_conn_read(sf_conn *self)
+{
+    if (self->causes & SF_TURN_DROPPED)
+        return 0;
+    if (self->input_size)
+        memmove(self->scratch, self->input, self->input_size);
+    self->input = self->scratch;
+    ssize_t count = sf_duplex_read(&self->duplex, self->input + self->input_size,
+                                   SF_INPUT_SIZE - self->input_size);
+    self->input_size += count > 0 ? (size_t)count : 0;
+    if (self->input_size > self->scratch_used)
+        self->scratch_used = self->input_size;
+    return count;
+}
+
+void sf_conn_consume(sf_conn *self, size_t count)
+{
+    self->input += count;
+    self->input_size -= count;
+}
+
+bool sf_stage_close(sf_conn *self)
+{
+    sf_duplex_shut(&self->duplex, !self->ending);
+    self->input_size = 0;
+    self->need = (sf_need){ .over = true };
+    return false;
+}
+
+/* Closing on unread bytes resets the connection, and the client may then miss its answer. */
+bool sf_stage_linger(sf_conn *self)
+{
+    self->input_size = 0;
+    if (sf_conn_yields(self))
+        return false;
+    ssize_t count = sf_conn_read(self);
+    self->progress += count > 0 ? count : 0;
+    if (!count || self->progress > MAX_LEFTOVERS || sf_clock_monotonic(NULL) >= self->deadline)
+        self->stage = sf_stage_close;
+    else if (count == SF_DUPLEX_BLOCKED)
+        return sf_conn_wait(self, UV_READABLE, self->deadline);
+    return true;
+}
+
+static void take_input(sf_conn *self, char *scratch)
+{
+    if (self->input_size) {
+        memcpy(scratch, self->input, self->input_size);
+        explicit_bzero(self->input, self->input_size);
+        free(self->input);
+    }
+    self->input = self->scratch = scratch;
+    self->scratch_used = self->input_size;
+}
+
+/* Moves what is left of the input to the heap. False if there is no room for it there. */
+static bool keep_input(sf_conn *self)
+{
+    char *kept = self->input_size ? malloc(self->input_size) : NULL;
+    if (self->input_size && !kept)
+        return false;
+    self->input = kept ? memcpy(kept, self->input, self->input_size) : NULL;
+    return true;
+}
+
+sf_need sf_conn_take_turn(sf_loop_slot *slot, unsigned causes)
+{
+    sf_conn *self = SF_OWNER(slot, sf_conn, slot);
+    char scratch[SF_INPUT_SIZE];
+    take_input(self, scratch);
+    self->causes = causes;
+    for (;;) {
+        self->rounds = 0;
+        while (self->stage(self))
+            continue;
+        if (keep_input(self))
+            break;
+        self->causes |= SF_TURN_DROPPED;
+    }
+    explicit_bzero(scratch, self->scratch_used);
+    self->scratch = NULL;
+
+    self->need.bytes = (int64_t)self->input_size;
+    if (self->call)
+        self->need.bytes +=
+            (int64_t)(sizeof *self->call + sf_arena_size(self->call->exchange.arena));
+    return self->need;
+}
+
+/* This waits for the first turn, so a client that says nothing holds no TLS state. */
+static bool start_tls(sf_conn *self)
+{
+    if (!(self->causes & SF_TURN_DROPPED))
+        self->duplex.tls = sf_certificate_accept(self->service->tls, self->duplex.socket);
+    self->stage = self->duplex.tls ? sf_stage_read_head : sf_stage_close;
+    return true;
+}
+
+void sf_conn_open(sf_service *service, int socket, const char *peer)
+{
+    sf_conn *self = calloc(1, sizeof *self);
+    if (self) {
+        self->slot.socket = self->duplex.socket = socket;
+        self->service = service;
+        self->stage = service->tls ? start_tls : sf_stage_read_head;
+        self->deadline = sf_conn_timeout(self);
+        self->need = (sf_need){ .events = UV_READABLE, .deadline = self->deadline };
+        self->fresh = true;
+        snprintf(self->peer, sizeof self->peer, "%s", peer);
+        if (sf_loop_add(service->loop, &self->slot, peer, self->deadline))
+            return;
+    }
+    free(self);
+    close(socket);
+}

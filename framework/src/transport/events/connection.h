@@ -1,0 +1,23 @@
+/* One client's connection: a machine that a worker runs until it would have to wait. */
+#ifndef SF_TRANSPORT_EVENTS_CONNECTION_H
+#define SF_TRANSPORT_EVENTS_CONNECTION_H
+
+#include "transport/events/lanes.h"
+#include "transport/events/tls.h"
+
+/* What the connections of one listener have in common. */
+typedef struct sf_service {
+    sf_loop *loop;
+    sf_lanes *lanes;
+    sf_certificate *tls; /* NULL for plain HTTP */
+    sf_responder responder;
+    atomic_bool admit_reads; /* the app has had to wait for a body while admitting its request */
+} sf_service;
+
+/* For the worker that is polling. It takes over the socket, also if it fails. */
+void sf_conn_open(sf_service *service, int socket, const char *peer);
+
+/* The loop's `take_turn`. */
+sf_need sf_conn_take_turn(sf_loop_slot *slot, unsigned causes);
+
+#endif

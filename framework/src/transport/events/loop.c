@@ -1,0 +1,271 @@
+#include "transport/events/loop.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void lock(sf_loop *self)
+{
+    pthread_mutex_lock(&self->workers.lock);
+}
+
+static void unlock(sf_loop *self)
+{
+    pthread_mutex_unlock(&self->workers.lock);
+}
+
+static void interrupt_poll(sf_loop *self)
+{
+    if (self->workers.polling)
+        uv_async_send(&self->interrupt);
+}
+
+static void give_turn(sf_loop_slot *slot, unsigned causes)
+{
+    slot->causes |= causes;
+    slot->again |= slot->state == SF_SLOT_RUNNING;
+    if (slot->state != SF_SLOT_PARKED || slot->need.over)
+        return;
+    slot->state = SF_SLOT_QUEUED;
+    sf_holdings_stop_waiting(&slot->holding);
+    sf_workers_queue(&slot->loop->workers, &slot->job);
+}
+
+void sf_loop_wake(void *slot)
+{
+    sf_loop *self = ((sf_loop_slot *)slot)->loop;
+    lock(self);
+    give_turn(slot, SF_TURN_WOKEN);
+    interrupt_poll(self);
+    unlock(self);
+}
+
+static void publish_totals(sf_loop *self)
+{
+    sf_server_tally *tally = self->options->tally;
+    const int64_t *total = self->holdings.total;
+    atomic_store_explicit(&tally->open, total[SF_CONNECTIONS], memory_order_relaxed);
+    atomic_store_explicit(&tally->buffered, total[SF_BYTES], memory_order_relaxed);
+    atomic_store_explicit(&tally->workers, self->workers.started, memory_order_relaxed);
+}
+
+static bool drop_one(sf_loop *self, sf_resource resource, const char *what)
+{
+    sf_holding *holding = sf_holdings_choose(&self->holdings, resource);
+    if (!holding)
+        return false;
+    give_turn(SF_OWNER(holding, sf_loop_slot, holding), SF_TURN_DROPPED);
+    sf_holdings_remove(&self->holdings, holding);
+    interrupt_poll(self);
+    self->options->tally->dropped++;
+
+    /* The gate passes a few lines for each of its seconds, which here last a minute. */
+    if (sf_log_gate_pass(&self->complaints, sf_clock_monotonic(NULL) / 60, &(int64_t){ 0 }))
+        sf_logger_printf(self->options->logger, SF_LOG_WARN,
+                         "out of %s, so the client that holds the most lost a connection", what);
+    return true;
+}
+
+void sf_loop_make_room(sf_loop *self, const char *what)
+{
+    lock(self);
+    drop_one(self, SF_CONNECTIONS, what);
+    unlock(self);
+}
+
+static void on_ready(uv_poll_t *poll, int status, int events)
+{
+    (void)events;
+    sf_loop_slot *slot = SF_OWNER(poll, sf_loop_slot, poll);
+    lock(slot->loop);
+    /* The socket would be reported over and over until its worker is done. */
+    if (status < 0 || slot->state == SF_SLOT_RUNNING) {
+        uv_poll_stop(poll);
+        slot->armed = 0;
+    }
+    if (slot->state != SF_SLOT_RUNNING)
+        give_turn(slot, SF_TURN_READY);
+    unlock(slot->loop);
+}
+
+static void on_alarm(uv_timer_t *timer);
+
+/* A deadline that moves later leaves the timer alone, so that most turns change nothing here. */
+static void arm(sf_loop_slot *slot)
+{
+    const sf_need *need = &slot->need;
+    if (slot->armed != need->events)
+        uv_poll_start(&slot->poll, slot->armed = need->events, on_ready);
+    if (need->deadline < slot->alarm) {
+        int64_t left = need->deadline - sf_clock_monotonic(NULL);
+        slot->alarm = need->deadline;
+        uv_timer_start(&slot->timer, on_alarm, left > 0 ? (uint64_t)left : 0, 0);
+    }
+}
+
+static void on_alarm(uv_timer_t *timer)
+{
+    sf_loop_slot *slot = SF_OWNER(timer, sf_loop_slot, timer);
+    lock(slot->loop);
+    slot->alarm = SF_NEVER;
+    if (slot->state == SF_SLOT_PARKED && !slot->need.over) {
+        if (sf_clock_monotonic(NULL) >= slot->need.deadline)
+            give_turn(slot, 0);
+        else
+            arm(slot);
+        uv_stop(timer->loop); /* libuv may be about to block */
+    }
+    unlock(slot->loop);
+}
+
+static void on_timer_closed(uv_handle_t *timer)
+{
+    free(SF_OWNER(timer, sf_loop_slot, timer));
+}
+
+static void on_poll_closed(uv_handle_t *poll)
+{
+    uv_close((uv_handle_t *)&SF_OWNER(poll, sf_loop_slot, poll)->timer, on_timer_closed);
+}
+
+static void discard(sf_loop_slot *slot)
+{
+    sf_ring_remove(&slot->member);
+    uv_timer_stop(&slot->timer);
+    uv_close((uv_handle_t *)&slot->poll, on_poll_closed);
+    close(slot->socket);
+}
+
+static void begin_to_stop(sf_loop *self)
+{
+    self->accepting = false;
+    unlock(self);
+    self->stop_accepting(self);
+    lock(self);
+    for (sf_ring *each = self->slots.next; each != &self->slots; each = each->next)
+        give_turn(SF_OWNER(each, sf_loop_slot, member), 0);
+}
+
+static void poll_once(sf_workers *workers, bool may_block)
+{
+    sf_loop *self = SF_OWNER(workers, sf_loop, workers);
+    if (self->accepting && self->stop_deadline != SF_NEVER)
+        begin_to_stop(self);
+    while (!sf_ring_is_empty(&self->changes)) {
+        sf_loop_slot *slot = SF_OWNER(sf_ring_remove(self->changes.next), sf_loop_slot, change);
+        if (slot->need.over)
+            discard(slot);
+        else if (slot->state == SF_SLOT_PARKED)
+            arm(slot);
+    }
+    publish_totals(self);
+    if (!self->accepting && sf_ring_is_empty(&self->slots)) {
+        sf_workers_dismiss(workers);
+        return;
+    }
+    uv_run_mode mode = may_block && !workers->queued ? UV_RUN_ONCE : UV_RUN_NOWAIT;
+    unlock(self);
+    uv_run(&self->uv, mode);
+    lock(self);
+}
+
+static void park(sf_loop *self, sf_loop_slot *slot, sf_need need)
+{
+    slot->state = SF_SLOT_PARKED;
+    slot->need = need;
+    if (need.over)
+        sf_holdings_remove(&self->holdings, &slot->holding);
+    else
+        sf_holdings_start_waiting(&self->holdings, &slot->holding, need.bytes);
+
+    if (slot->again && !need.over) {
+        give_turn(slot, 0);
+    } else if (need.over || need.events != slot->armed || need.deadline < slot->alarm) {
+        sf_ring_append(&self->changes, sf_ring_remove(&slot->change));
+        interrupt_poll(self);
+    }
+    while (self->holdings.total[SF_BYTES] > self->options->max_buffered &&
+           drop_one(self, SF_BYTES, "buffer space (SF_MAX_BUFFERED_MB)"))
+        continue;
+}
+
+static void run_slot(sf_workers *workers, sf_ring *job)
+{
+    sf_loop *self = SF_OWNER(workers, sf_loop, workers);
+    sf_loop_slot *slot = SF_OWNER(job, sf_loop_slot, job);
+    unsigned causes = slot->causes;
+    slot->state = SF_SLOT_RUNNING;
+    slot->causes = 0;
+    slot->again = false;
+    unlock(self);
+    sf_need need = self->take_turn(slot, causes);
+    lock(self);
+    park(self, slot, need);
+}
+
+bool sf_loop_add(sf_loop *self, sf_loop_slot *slot, const char *peer, int64_t deadline)
+{
+    lock(self);
+    bool added = sf_holdings_add(&self->holdings, &slot->holding, peer) &&
+                 uv_poll_init(&self->uv, &slot->poll, slot->socket) == 0;
+    if (added) {
+        slot->loop = self;
+        slot->need = (sf_need){ .events = UV_READABLE, .deadline = deadline };
+        slot->alarm = SF_NEVER;
+        sf_ring_init(&slot->change);
+        sf_ring_append(&self->slots, &slot->member);
+        sf_holdings_start_waiting(&self->holdings, &slot->holding, 0);
+        uv_timer_init(&self->uv, &slot->timer);
+        arm(slot);
+        self->options->tally->accepted++;
+        if (self->holdings.total[SF_CONNECTIONS] > self->options->max_connections)
+            drop_one(self, SF_CONNECTIONS, "connections (SF_MAX_CONNECTIONS)");
+    } else {
+        sf_holdings_remove(&self->holdings, &slot->holding);
+    }
+    unlock(self);
+    return added;
+}
+
+sf_status sf_loop_open(sf_loop *self, sf_error *error)
+{
+    self->stop_deadline = SF_NEVER;
+    self->accepting = true;
+    sf_ring_init(&self->slots);
+    sf_ring_init(&self->changes);
+    sf_ring_init(&self->holdings.holders);
+    int failure = uv_loop_init(&self->uv);
+    if (!failure && (failure = uv_async_init(&self->uv, &self->interrupt, NULL)))
+        uv_loop_close(&self->uv);
+    return failure
+               ? sf_fail(error, SF_FAILED, "Cannot make an event loop: %s.", uv_strerror(failure))
+               : SF_OK;
+}
+
+sf_status sf_loop_start(sf_loop *self, sf_error *error)
+{
+    self->workers.poll = poll_once;
+    self->workers.run = run_slot;
+    self->workers.most = self->options->threads;
+    self->workers.logger = self->options->logger;
+    return sf_workers_start(&self->workers, error);
+}
+
+void sf_loop_stop(sf_loop *self)
+{
+    lock(self);
+    self->stop_deadline = sf_clock_monotonic(NULL) + self->options->timeout_ms;
+    interrupt_poll(self);
+    unlock(self);
+    sf_workers_join(&self->workers);
+}
+
+void sf_loop_close(sf_loop *self)
+{
+    if (self->accepting)
+        self->stop_accepting(self);
+    uv_close((uv_handle_t *)&self->interrupt, NULL);
+    uv_run(&self->uv, UV_RUN_DEFAULT);
+    uv_loop_close(&self->uv);
+}

@@ -1,0 +1,82 @@
+/*
+ * Connections that wait, and for what. A connection is either parked here, holding no thread, or in
+ * the hands of one worker. Only the worker that is polling touches libuv.
+ */
+#ifndef SF_TRANSPORT_EVENTS_LOOP_H
+#define SF_TRANSPORT_EVENTS_LOOP_H
+
+#include "transport/events/holdings.h"
+#include "transport/events/workers.h"
+#include "transport/server.h"
+
+#include <uv.h>
+
+#define SF_NEVER INT64_MAX
+
+/* What a connection waits for after its turn. */
+typedef struct sf_need {
+    bool over;  /* nothing: close it */
+    int events; /* UV_READABLE, UV_WRITABLE or neither */
+    int64_t deadline;
+    int64_t bytes; /* that it holds meanwhile */
+} sf_need;
+
+/* Why it gets a turn. With none of these, its deadline has come or the server is stopping. */
+enum { SF_TURN_READY = 1, SF_TURN_WOKEN = 2, SF_TURN_DROPPED = 4 };
+
+/* The loop's part of a connection. It is the start of a block from malloc, which the loop frees. */
+typedef struct sf_loop_slot {
+    struct sf_loop *loop;
+    int socket;
+    enum { SF_SLOT_PARKED, SF_SLOT_QUEUED, SF_SLOT_RUNNING } state;
+    unsigned causes;
+    bool again; /* something happened during its turn */
+    sf_need need;
+    int armed;     /* the events that libuv watches */
+    int64_t alarm; /* when its timer rings, which may be before the deadline */
+    sf_ring member, job, change;
+    sf_holding holding;
+    uv_poll_t poll;
+    uv_timer_t timer;
+} sf_loop_slot;
+
+typedef struct sf_loop {
+    /* The owner sets these. */
+    const sf_server_options *options;
+    sf_need (*take_turn)(sf_loop_slot *slot, unsigned causes);
+    void (*stop_accepting)(struct sf_loop *loop); /* called by the worker that is polling */
+
+    uv_loop_t uv;
+    uv_async_t interrupt;
+    sf_workers workers; /* its lock guards all below, and the slots */
+    sf_holdings holdings;
+    sf_ring slots, changes;
+    bool accepting;
+    _Atomic int64_t stop_deadline; /* SF_NEVER until the server is stopping */
+    sf_log_gate complaints;
+} sf_loop;
+
+/* Afterwards the owner may add handles of its own to `uv`, and must call sf_loop_close. */
+sf_status sf_loop_open(sf_loop *loop, sf_error *error);
+
+sf_status sf_loop_start(sf_loop *loop, sf_error *error);
+
+/* Gives every connection a turn, so that it can see `stop_deadline`, and waits until none is left.
+ */
+void sf_loop_stop(sf_loop *loop);
+
+void sf_loop_close(sf_loop *loop);
+
+/*
+ * For the worker that is polling. Parks a new connection until it is readable, and drops one if
+ * there are too many. If it returns false, the slot and the socket are still the caller's.
+ */
+bool sf_loop_add(sf_loop *loop, sf_loop_slot *slot, const char *peer, int64_t deadline);
+
+/* For the worker that is polling: drops a waiting connection, for want of `what`. */
+void sf_loop_make_room(sf_loop *loop, const char *what);
+
+/* Gives the slot a turn soon. Any thread may call it, until the slot's last turn ends. */
+void sf_loop_wake(void *slot);
+
+#endif

@@ -1,0 +1,195 @@
+/* The stages of a connection from the run of a request to the end of its response. */
+#include "transport/events/state.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+enum { MAX_COPIED_BODY = 2048 };
+
+static sf_stage send_output;
+
+static void finish_call(sf_conn *self)
+{
+    sf_call *call = self->call;
+    if (!call)
+        return;
+    self->service->responder.finish(&call->exchange, self->ending);
+    sf_arena_free(call->exchange.arena);
+    free(call);
+    self->call = NULL;
+}
+
+static bool end_response(sf_conn *self)
+{
+    sf_source *source = self->source;
+    sf_ending ending = self->ending;
+    bool endless = source && source->close;
+    finish_call(self);
+    if (endless)
+        source->close(source, ending == SF_ENDED_CLIENT_GONE ? SF_ENDED_WHOLE : ending);
+    self->source = NULL;
+    self->watching = false;
+    self->pace = (sf_pace){ 0 };
+
+    /* A length or a last chunk tells the client that something is missing. Without those, this. */
+    if (ending && (self->framing.old || ending == SF_ENDED_TOO_SLOW))
+        sf_socket_abort(self->duplex.socket);
+    self->stage = ending ? sf_stage_close : sf_stage_next_request;
+    return true;
+}
+
+/* Whether the response has to be cut, because the server needs the room or is out of time. */
+static bool is_cut(sf_conn *self)
+{
+    if (self->causes & SF_TURN_DROPPED)
+        self->ending = SF_ENDED_TOO_SLOW;
+    else if (sf_clock_monotonic(NULL) >= sf_conn_stop_deadline(self))
+        self->ending = SF_ENDED_STOPPING;
+    return self->ending;
+}
+
+static bool send_piece(sf_conn *self, sf_piece piece)
+{
+    self->last_piece = piece.kind;
+    self->pause_ms = piece.pause_ms;
+    self->frame = sf_frame_chunk(&self->framing, piece.bytes.size, piece.kind == SF_PIECE_LAST);
+    self->output.parts[1] = (sf_bytes){ self->frame.before, strlen(self->frame.before) };
+    self->output.parts[2] = piece.bytes;
+    self->output.parts[3] = (sf_bytes){ self->frame.after, strlen(self->frame.after) };
+    self->stage = send_output;
+    return true;
+}
+
+static bool produce(sf_conn *self)
+{
+    sf_source *source = self->source;
+    if (source->watch && !self->watching) {
+        finish_call(self);
+        self->watching = true;
+        source->watch(source, sf_loop_wake, &self->slot);
+    }
+    if (is_cut(self))
+        return end_response(self);
+    if (sf_conn_yields(self))
+        return false;
+    self->causes &= ~(unsigned)SF_TURN_WOKEN;
+    sf_piece piece = source->next(source);
+    if (piece.kind != SF_PIECE_FAILED)
+        return send_piece(self, piece);
+    self->ending = SF_ENDED_FAILED;
+    return end_response(self);
+}
+
+static bool pause_stream(sf_conn *self)
+{
+    /* A listener has nothing to say, so its socket is read only to notice that it has left. */
+    bool left = self->causes & SF_TURN_READY && sf_conn_read(self) == 0;
+    self->causes &= ~(unsigned)SF_TURN_READY;
+    self->input_size = self->content = 0;
+    if (left || self->causes & SF_TURN_DROPPED || sf_conn_stopping(self))
+        return send_piece(self, (sf_piece){ .kind = SF_PIECE_LAST });
+    if (!(self->causes & SF_TURN_WOKEN) && sf_clock_monotonic(NULL) < self->deadline)
+        return sf_conn_wait(self, UV_READABLE, self->deadline);
+    self->stage = produce;
+    return true;
+}
+
+static bool wait_for_room(sf_conn *self)
+{
+    /* A wake that comes meanwhile must not be lost. */
+    if (self->causes & SF_TURN_WOKEN)
+        self->pause_ms = 0;
+    if (!sf_pace_keep(&self->pace, self->duplex.socket, self->duplex.written,
+                      self->service->loop->options->timeout_ms))
+        self->ending = SF_ENDED_TOO_SLOW;
+    if (is_cut(self))
+        return end_response(self);
+    int64_t stop = sf_conn_stop_deadline(self);
+    return sf_conn_wait(self, self->duplex.blocked_on,
+                        stop < self->pace.deadline ? stop : self->pace.deadline);
+}
+
+static bool send_output(sf_conn *self)
+{
+    if (!sf_duplex_send(&self->duplex, &self->output, &self->ending))
+        return wait_for_room(self);
+    if (self->ending || !self->source || self->last_piece == SF_PIECE_LAST)
+        return end_response(self);
+    self->stage = produce;
+    if (self->last_piece == SF_PIECE_PAUSE) {
+        int64_t pause_ms = self->pause_ms < SF_TEN_YEARS_MS ? self->pause_ms : SF_TEN_YEARS_MS;
+        self->deadline = sf_clock_monotonic(NULL) + pause_ms;
+        self->stage = pause_stream;
+    }
+    return true;
+}
+
+/* Writes the head of the 500 into `room`, which is SF_SPARE_HEAD_SIZE bytes. */
+static void prepare_out_of_memory(sf_conn *self, char *room)
+{
+    sf_buffer text = { .data = room, .capacity = SF_SPARE_HEAD_SIZE };
+    self->framing.last = true;
+    sf_write_head(&text, &sf_out_of_memory, &self->framing);
+    self->output = (sf_output){ .parts = { { room, text.size }, sf_out_of_memory.body.bytes } };
+}
+
+/* With nowhere to keep the answer, it gets one try. */
+bool sf_stage_out_of_memory(sf_conn *self)
+{
+    char room[SF_SPARE_HEAD_SIZE];
+    prepare_out_of_memory(self, room);
+    sf_duplex_send(&self->duplex, &self->output, &self->ending);
+    self->output = (sf_output){ 0 };
+    self->stage = sf_stage_next_request;
+    return true;
+}
+
+static bool begin_response(sf_conn *self)
+{
+    sf_exchange *exchange = &self->call->exchange;
+    const sf_outgoing *out = &exchange->out;
+    sf_body body = out->head_only ? (sf_body){ 0 } : out->body;
+    sf_source *source = out->body.source;
+    size_t copied = !source && body.bytes.size <= MAX_COPIED_BODY ? body.bytes.size : 0;
+    self->framing.last |= (source && source->watch) || !sf_conn_may_skip_body(self) ||
+                          self->causes & SF_TURN_DROPPED || sf_conn_stopping(self);
+
+    sf_buffer text = { .arena = exchange->arena };
+    sf_buffer_reserve(&text, 128 + 48 * out->headers.count + copied);
+    sf_write_head(&text, out, &self->framing);
+    sf_buffer_add(&text, body.bytes.data, copied);
+
+    bool failed = sf_arena_failed(exchange->arena);
+    if (source && source->close && (failed || out->head_only))
+        source->close(source, SF_ENDED_WHOLE);
+    self->stage = send_output;
+    if (failed) {
+        exchange->out = sf_out_of_memory;
+        prepare_out_of_memory(self, self->call->spare_head);
+        return true;
+    }
+    self->output = (sf_output){ .parts = { { text.data, text.size } }, .file = body.file };
+    self->source = body.source;
+    if (body.source)
+        return send_piece(self, (sf_piece){ .kind = SF_PIECE_MORE, .bytes = body.bytes });
+    if (!copied)
+        self->output.parts[1] = body.bytes;
+    return true;
+}
+
+bool sf_stage_run(sf_conn *self)
+{
+    sf_call *call = self->call;
+    sf_lanes *lanes = self->service->lanes;
+    if (!sf_lanes_enter(lanes, &call->ticket, call->exchange.route)) {
+        if (!call->lane_deadline)
+            call->lane_deadline = sf_conn_timeout(self);
+        if (!(self->causes & SF_TURN_DROPPED) && sf_clock_monotonic(NULL) < call->lane_deadline)
+            return sf_conn_wait(self, 0, call->lane_deadline);
+        call->exchange.turned_away = true;
+    }
+    self->service->responder.run(&call->exchange);
+    sf_lanes_leave(lanes, &call->ticket);
+    return begin_response(self);
+}

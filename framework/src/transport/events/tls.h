@@ -1,0 +1,30 @@
+/* The server's certificate, and OpenSSL's settings. */
+#ifndef SF_TRANSPORT_EVENTS_TLS_H
+#define SF_TRANSPORT_EVENTS_TLS_H
+
+#include "transport/server.h"
+
+#include <openssl/types.h>
+#include <pthread.h>
+
+typedef struct sf_certificate {
+    pthread_mutex_t lock;
+    SSL_CTX *context;
+} sf_certificate;
+
+/* Reads the pair for connections from now on. On failure the one before stays in use. */
+sf_status sf_certificate_load(sf_certificate *tls, const sf_server_options *options,
+                              sf_error *error);
+
+/* The caller frees the result, which is NULL if memory has run out. */
+SSL *sf_certificate_accept(sf_certificate *tls, int socket);
+
+void sf_certificate_close(sf_certificate *tls);
+
+/*
+ * Makes a key and a certificate in one file, unless that exists. It names this machine, and the
+ * host of `base_url`, which may be NULL.
+ */
+sf_status sf_self_sign(const char *path, const char *base_url, sf_error *error);
+
+#endif

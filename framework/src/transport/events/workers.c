@@ -1,0 +1,233 @@
+#include "transport/events/workers.h"
+
+#include "base/clock.h"
+#include "base/crash.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uv.h>
+
+enum {
+    STACK_SIZE = 512 * 1024,
+    TICK_NS = 1000000,
+    BRISK_JOBS = 10,  /* with fewer in a tick, the queue is hardly moving */
+    WORTH_A_CORE = 4, /* fewer jobs are done before another worker has woken */
+};
+
+struct sf_worker {
+    sf_workers *workers;
+    sf_worker *next, *next_asleep;
+    pthread_t thread;
+    pthread_cond_t call;
+    bool called;
+};
+
+static int start_thread(pthread_t *thread, void *(*main)(void *), void *argument)
+{
+    static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL };
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&blocked, faults[i]);
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    int failure = pthread_create(thread, &attributes, main, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return failure;
+}
+
+static void *work(void *argument);
+
+static int add_worker(sf_workers *self)
+{
+    sf_worker *worker = malloc(sizeof *worker);
+    if (!worker)
+        return ENOMEM;
+    *worker = (sf_worker){ .workers = self, .next = self->all, .call = PTHREAD_COND_INITIALIZER };
+    int failure = start_thread(&worker->thread, work, worker);
+    if (failure) {
+        free(worker);
+        return failure;
+    }
+    self->all = worker;
+    self->started++;
+    self->waking++;
+    return 0;
+}
+
+/* Wakes the worker that fell asleep last, or starts one. Returns whether there was one to get. */
+static bool recruit(sf_workers *self)
+{
+    sf_worker *worker = self->asleep;
+    if (worker) {
+        self->asleep = worker->next_asleep;
+        self->waking++;
+        worker->called = true;
+        pthread_cond_signal(&worker->call);
+        return true;
+    }
+    if (self->started == self->most || self->stopped)
+        return false;
+    int failure = add_worker(self);
+    if (failure && sf_log_gate_pass(&self->complaints, sf_clock_monotonic(NULL), &(int64_t){ 0 }))
+        sf_logger_printf(self->logger, SF_LOG_WARN, "cannot start worker %d of %d (SF_THREADS): %s",
+                         self->started + 1, self->most, strerror(failure));
+    return !failure;
+}
+
+static bool needs_a_worker(const sf_workers *self)
+{
+    return (self->queued || !self->polling) && !self->waking;
+}
+
+static void will_wait(sf_thread_pool *pool)
+{
+    sf_workers *self = SF_OWNER(pool, sf_workers, pool);
+    pthread_mutex_lock(&self->lock);
+    if (needs_a_worker(self))
+        recruit(self);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static bool is_scarce(sf_thread_pool *pool)
+{
+    const sf_workers *self = SF_OWNER(pool, sf_workers, pool);
+    return self->busy > self->most * 7 / 8;
+}
+
+static void run_next(sf_workers *self)
+{
+    sf_ring *job = sf_ring_remove(self->queue.next);
+    unsigned tick = self->tick;
+    self->queued--;
+    self->due -= self->due > 0;
+    self->begun++;
+    self->brisk++;
+    if (!self->supervised) {
+        self->supervised = true;
+        pthread_cond_signal(&self->activity);
+    }
+    if (self->queued >= WORTH_A_CORE && self->brisk + self->waking < self->cores)
+        recruit(self);
+
+    self->busy++;
+    self->run(self, job);
+    self->busy--;
+    self->brisk -= tick == self->tick;
+}
+
+static void sleep_until_called(sf_workers *self, sf_worker *worker)
+{
+    worker->called = false;
+    worker->next_asleep = self->asleep;
+    self->asleep = worker;
+    while (!worker->called)
+        pthread_cond_wait(&worker->call, &self->lock);
+    self->waking--;
+}
+
+static void *work(void *argument)
+{
+    sf_worker *worker = argument;
+    sf_workers *self = worker->workers;
+    sf_crash_report_add_thread();
+    sf_thread_join_pool(&self->pool);
+
+    pthread_mutex_lock(&self->lock);
+    self->waking--;
+    while (!self->stopped) {
+        if (!self->polling && !self->due) {
+            self->polling = true;
+            self->poll(self, !self->queued);
+            self->polling = false;
+            self->due = self->queued;
+        } else if (self->queued) {
+            run_next(self);
+        } else {
+            sleep_until_called(self, worker);
+        }
+    }
+    pthread_mutex_unlock(&self->lock);
+    return NULL;
+}
+
+/* While the queue stays slow it calls twice as many each tick, since all its jobs may block. */
+static void *supervise(void *argument)
+{
+    sf_workers *self = argument;
+    pthread_mutex_lock(&self->lock);
+    for (int wanted = 1; !self->stopped;) {
+        if (!self->supervised) {
+            pthread_cond_wait(&self->activity, &self->lock);
+            continue;
+        }
+        pthread_mutex_unlock(&self->lock);
+        nanosleep(&(struct timespec){ .tv_nsec = TICK_NS }, NULL);
+        pthread_mutex_lock(&self->lock);
+
+        int called = 0;
+        if (self->begun < BRISK_JOBS && needs_a_worker(self))
+            while (called < wanted && called <= self->queued && recruit(self))
+                called++;
+        wanted = called ? 2 * called : 1;
+        self->supervised = self->begun || self->queued || !self->polling;
+        self->begun = self->brisk = 0;
+        self->tick++;
+    }
+    pthread_mutex_unlock(&self->lock);
+    return NULL;
+}
+
+sf_status sf_workers_start(sf_workers *self, sf_error *error)
+{
+    self->pool = (sf_thread_pool){ will_wait, is_scarce };
+    self->cores = (int)uv_available_parallelism();
+    sf_ring_init(&self->queue);
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->activity, NULL);
+
+    int failure = start_thread(&self->supervisor, supervise, self);
+    if (!failure) {
+        pthread_mutex_lock(&self->lock);
+        if ((failure = add_worker(self)))
+            sf_workers_dismiss(self);
+        pthread_mutex_unlock(&self->lock);
+        if (failure)
+            sf_workers_join(self);
+    }
+    return failure ? sf_fail(error, SF_FAILED, "Cannot start a thread: %s.", strerror(failure))
+                   : SF_OK;
+}
+
+void sf_workers_queue(sf_workers *self, sf_ring *job)
+{
+    sf_ring_append(&self->queue, job);
+    self->queued++;
+}
+
+void sf_workers_dismiss(sf_workers *self)
+{
+    self->stopped = true;
+    while (recruit(self))
+        continue;
+    pthread_cond_signal(&self->activity);
+}
+
+void sf_workers_join(sf_workers *self)
+{
+    pthread_join(self->supervisor, NULL);
+    for (sf_worker *each = self->all, *next; each; each = next) {
+        next = each->next;
+        pthread_join(each->thread, NULL);
+        pthread_cond_destroy(&each->call);
+        free(each);
+    }
+    pthread_cond_destroy(&self->activity);
+    pthread_mutex_destroy(&self->lock);
+}

@@ -8,6 +8,9 @@
 #define FILE_NAME .name = "name", .in = SF_PATH, .max = 255
 #define FILE_UPLOAD .max = INT64_C(4) << 30, .room = files_room
 
+/* Each upload may hold as much of the disk as the quota has left, until it is counted again. */
+#define FILE_UPLOADS_AT_ONCE .inFlight = 8, .keyPrefix = "uploads", .by = SF_BY_USER
+
 /* The sample module's state. */
 typedef struct files_settings {
     const char *folder;

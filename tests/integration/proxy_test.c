@@ -150,6 +150,23 @@ static void through_nginx_an_event_arrives_while_its_stream_is_open(void **state
     process_stop(nginx, SIGTERM);
 }
 
+static void through_nginx_a_large_file_goes_up_and_down(void **state)
+{
+    server = server_start_with_ada(SF_NAMES("RATE_LIMIT_TRUST_PROXY=127.0.0.1"));
+    test_process *nginx = start_nginx();
+    const char *bearer = server_sign_in(server, ADA, PASSWORD);
+    const char *content = scratch_repeat("0123456789", 500000);
+    test_process *upload = process_run(
+        SF_NAMES(require_program("curl"), "-si", "--noproxy", "*", "--cacert", certificate, "-H",
+                 bearer, "-T", scratch_write(scratch_folder(), "large", content),
+                 scratch_printf("https://[::1]:%d/api/files/large", proxy_port)),
+        NULL, NULL);
+    assert_has(process_output(upload), "HTTP/2 201");
+    assert_string_equal(strstr(fetch("/api/files/large", bearer, NULL), "\r\n\r\n") + 4, content);
+    process_stop(nginx, SIGTERM);
+    server_stop(server);
+}
+
 static void through_haproxy_no_header_changes_the_client(void **state)
 {
     server = server_start(
@@ -201,6 +218,7 @@ int main(void)
         cmocka_unit_test(a_thousand_slow_clients_of_nginx_hold_no_worker),
         cmocka_unit_test(through_nginx_no_header_changes_the_client_and_no_query_is_logged),
         cmocka_unit_test(through_nginx_an_event_arrives_while_its_stream_is_open),
+        cmocka_unit_test(through_nginx_a_large_file_goes_up_and_down),
         cmocka_unit_test(through_haproxy_no_header_changes_the_client),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

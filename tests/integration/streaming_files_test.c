@@ -131,6 +131,16 @@ static void the_quota_holds_for_declared_chunked_and_parallel_uploads(void **sta
     assert_int_equal(entries_in("files"), 2);
 }
 
+static void a_user_has_eight_uploads_at_once(void **state)
+{
+    int sockets[8];
+    for (size_t i = 0; i < COUNT(sockets); i++)
+        sockets[i] = begin_admitted_put("a", 1);
+    sf_assert_status(call("PUT", "a", "x"), 429);
+    for (size_t i = 0; i < COUNT(sockets); i++)
+        close(sockets[i]);
+}
+
 static void a_cut_or_killed_upload_leaves_the_old_file_and_nothing_else(void **state)
 {
     sf_assert_status(call("PUT", "a", "old"), 201);
@@ -189,6 +199,7 @@ int main(void)
         TEST(a_file_is_stored_replaced_sent_and_deleted),
         TEST(the_page_uploads_lists_and_deletes),
         TEST(the_quota_holds_for_declared_chunked_and_parallel_uploads),
+        TEST(a_user_has_eight_uploads_at_once),
         TEST(a_cut_or_killed_upload_leaves_the_old_file_and_nothing_else),
         TEST(a_full_disk_is_a_translated_507),
         TEST(files_are_private_and_go_with_their_account),

@@ -12,6 +12,7 @@ const sf_route files_store_route = {
     SF_PUT("/api/files/:name", store_file),
     .summary = "Store the body as a file of up to 4 GiB, within your quota",
     .requireAuth = true,
+    .rateLimit = { FILE_UPLOADS_AT_ONCE },
     .middleware = SF_NAMES("api-quota"),
     .fields = SF_FIELDS({ FILE_NAME }),
     .upload = { FILE_UPLOAD },

@@ -58,7 +58,7 @@ const sf_route files_store_page = {
     .page = true,
     .form = list_files,
     .requireAuth = true,
-    .rateLimit = { API_QUOTA },
+    .rateLimits = SF_LIMITS({ API_QUOTA }, { FILE_UPLOADS_AT_ONCE }),
     .fields = SF_FIELDS({ FILES_AFTER }, { .name = "file", .type = SF_UPLOAD, .required = true }),
     .upload = { FILE_UPLOAD },
 };

@@ -11,7 +11,7 @@ FROM notes WHERE user_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
 SELECT id FROM notes WHERE user_id = $1 AND id >= $2 ORDER BY id LIMIT $3
 
 -- name: export_notes
-SELECT id, title, body FROM notes WHERE user_id = $1 ORDER BY id
+SELECT id, title, body FROM notes WHERE user_id = $1
 
 -- name: read_note
 SELECT id, title, body FROM notes WHERE user_id = $1 AND id = $2

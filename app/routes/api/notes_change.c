@@ -1,3 +1,4 @@
+#include "live.h"
 #include "notes.h"
 
 static sf_response *change_note(sf_request *req)
@@ -8,6 +9,7 @@ static sf_response *change_note(sf_request *req)
 
     sf_rows *note = sf_db_query(sf_request_db(req), SQL_CHANGE_NOTE, sf_request_user(req)->id,
                                 sf_request_int(req, "id"), title, sf_request_field(req, "body"));
+    live_publish(req, note);
     return sf_reply_row(req, 200, note);
 }
 

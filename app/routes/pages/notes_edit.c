@@ -1,3 +1,4 @@
+#include "live.h"
 #include "notes.h"
 
 #include <stdlib.h>
@@ -67,6 +68,7 @@ static sf_response *save_note(sf_request *req)
         return sf_reply_error(
             req, 409, NULL,
             SF_MSG("This note has changed since you opened it, so your text is not saved yet."));
+    live_publish(req, read_note(req));
     sf_reply_flash(req, "noteSaved", NULL);
     return sf_reply_redirect(req, "/notes");
 }

@@ -31,7 +31,8 @@ void sf_task_publish(const sf_task *task, const char *topic, const char *name, s
 
 /*
  * For an authenticator or authorizer: whether this is an open stream's request being checked again.
- * That is no activity of the user's, so it must not extend a session. Such a request has no body.
+ * That is no activity of the user's, so it must not extend a session. Such a request has no body,
+ * and has passed no middleware, so the slots that middleware fills are empty.
  */
 bool sf_request_is_recheck(const sf_request *req);
 

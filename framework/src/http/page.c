@@ -8,6 +8,7 @@
 
 static const sf_header page_headers[] = {
     { "Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self' data:; "
+                                 "script-src 'self'; connect-src 'self'; "
                                  "form-action 'self'; base-uri 'none'; frame-ancestors 'none'" },
     /* With no-referrer our own forms would send `Origin: null`. */
     { "Referrer-Policy", "strict-origin" },

@@ -22,8 +22,8 @@ static void free_piece(void *data)
 /* Whether the piece is sound. If not, the cause is in the log. */
 static bool settle(sf_request *req, const sf_arena *lasting)
 {
-    if (req->answer->headers.count)
-        sf_request_mistake(req, "a producer set a header after the head was sent");
+    if (req->answer->headers.count || req->extras.hooks)
+        sf_request_mistake(req, "a producer set a header or a hook after the head was sent");
     if (req->db) {
         sf_db_expect_committed(req->db);
         sf_db_rollback(req->db);
@@ -58,6 +58,7 @@ static sf_piece next_piece(sf_source *source)
     req->arena = answer->headers.arena = self->piece;
     req->answer = answer;
     req->db = NULL;
+    req->extras.hooks = NULL;
     sf_arena_set_scope(req->arena, &req->scope);
 
     sf_scope *outer = sf_scope_enter(&req->scope);

@@ -15,6 +15,11 @@ static void piece_freed(void *unused)
     pieces_alive--;
 }
 
+static sf_status do_nothing(sf_request *req, sf_outcome outcome, sf_error *error)
+{
+    return SF_OK;
+}
+
 static bool count_up(sf_request *req, sf_buffer *out, void *state)
 {
     counting *self = state;
@@ -29,6 +34,8 @@ static bool count_up(sf_request *req, sf_buffer *out, void *state)
         sf_db_query(db, "SELECT * FROM nowhere");
     if (strcmp(how, "header") == 0)
         sf_reply_header(req, "X-Late", "1");
+    if (strcmp(how, "hook") == 0)
+        sf_request_after(req, do_nothing);
     if (strcmp(how, "field") == 0)
         sf_request_field(req, "undeclared");
     if (strcmp(how, "uncommitted") == 0) {
@@ -128,6 +135,7 @@ static void a_later_failure_is_logged_and_cuts_the_response(void **state)
 {
     static const char *const causes[][2] = { { "query", "no such table" },
                                              { "header", "after the head was sent" },
+                                             { "hook", "after the head was sent" },
                                              { "field", "undeclared" },
                                              { "uncommitted", "never committed" } };
     for (size_t i = 0; i < COUNT(causes); i++) {

@@ -198,6 +198,13 @@ static void the_sample_sends_a_users_own_notes_until_sign_out(void **state)
 
     const sf_test_response *made = sf_test_post(ada, "/api/notes", "title=One");
     assert_string_equal(sf_test_take_event(stream)->data, made->body);
+    const sf_test_response *changed = sf_test_send(
+        ada, &(sf_test_request){ .method = "PATCH", .path = "/api/notes/1", .body = "body=a%0Ab" });
+    assert_string_equal(sf_test_take_event(stream)->data, changed->body);
+    sf_test_post(ada, "/notes/new", "title=Two");
+    assert_has(sf_test_take_event(stream)->data, "Two");
+    sf_test_post(ada, "/notes/2", "title=Three");
+    assert_has(sf_test_take_event(stream)->data, "Three");
     assert_null(sf_test_take_event(foreign));
 
     sf_test_post(ada, "/api/logout", "{}");

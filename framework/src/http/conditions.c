@@ -158,7 +158,9 @@ sf_response *sf_response_for_version(sf_request *req, sf_version version)
     sf_response *response = sf_response_new(req, reads && is_cached(req, &version) ? 304 : 200);
     sf_headers_add(&response->headers, "ETag", version.etag);
     sf_headers_add(&response->headers, "Cache-Control",
-                   sf_answer_is_personal(req) ? "private, no-cache" : "no-cache");
+                   sf_answer_is_personal(req) ? "private, no-cache"
+                   : version.immutable        ? "public, max-age=31536000, immutable"
+                                              : "no-cache");
     if (response->status == 304)
         return response;
 

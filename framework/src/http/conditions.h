@@ -10,6 +10,7 @@ typedef struct sf_version {
     const char *etag; /* strong, in quotes */
     int64_t modified; /* seconds since 1970; 0 if unknown */
     sf_body body;     /* bytes or a whole file */
+    bool immutable;   /* the URL names this version, so a cache need never ask again */
 } sf_version;
 
 /* The 200, 206, 304, 412 or 416 that the request's headers call for. */

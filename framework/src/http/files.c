@@ -1,3 +1,5 @@
+#include "http/files.h"
+
 #include "base/arena.h"
 #include "http/conditions.h"
 
@@ -7,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *media_type(const char *path)
+const char *sf_media_type(const char *path)
 {
     static const char *const types[][2] = {
         { ".html", "text/html; charset=utf-8" },
@@ -53,23 +55,7 @@ static sf_response *as_attachment(sf_request *req, sf_response *response, const 
 sf_response *sf_reply_download(sf_request *req, const char *filename, sf_bytes content)
 {
     return as_attachment(
-        req, sf_reply_bytes(req, 200, media_type(filename ? filename : ""), content), filename);
-}
-
-sf_response *sf_reply_static(sf_request *req, const char *path)
-{
-    const char *wanted = sf_arena_printf(req->arena, "static/%s", path ? path : "");
-    const sf_file *found = NULL;
-    for (const sf_module **module = req->site->modules; *module; module++)
-        for (const sf_file *file = (*module)->files; file && file->path; file++)
-            if (strcmp(file->path, wanted) == 0)
-                found = file;
-    if (!found)
-        return sf_response_not_found(req);
-
-    return sf_response_for_version(req, (sf_version){ .type = media_type(found->path),
-                                                      .etag = found->etag,
-                                                      .body.bytes = { found->data, found->size } });
+        req, sf_reply_bytes(req, 200, sf_media_type(filename ? filename : ""), content), filename);
 }
 
 /* Goes down one name at a time, so that neither a link nor a rename can lead out of the folder. */
@@ -120,7 +106,7 @@ static sf_response *send_file(sf_request *req, const char *folder, const char *p
         !S_ISREG(facts.st_mode))
         return sf_response_not_found(req);
     const sf_version version = {
-        .type = type ? type : media_type(path),
+        .type = type ? type : sf_media_type(path),
         .etag = sf_arena_printf(req->arena, "\"%llx-%llx-%lx\"", (unsigned long long)facts.st_size,
                                 (unsigned long long)facts.st_mtim.tv_sec,
                                 (unsigned long)facts.st_mtim.tv_nsec),

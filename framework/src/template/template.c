@@ -10,6 +10,7 @@ typedef struct loader {
     sf_templates *templates;
     const char *path; /* of the template in hand */
     sf_error *error;
+    const sf_file *const *tables;
 } loader;
 
 sf_template *sf_template_find(const sf_templates *templates, sf_span name)
@@ -78,6 +79,36 @@ static sf_status parse_sentence(const loader *l, const char *text, int line, sf_
     return status;
 }
 
+const char *sf_static_query(sf_arena *arena, const sf_file *file)
+{
+    const char *digest = file->etag ? file->etag + strspn(file->etag, "\"") : "";
+    return sf_arena_printf(arena, "v=%.*s", (int)strcspn(digest, "\""), digest);
+}
+
+static bool names_static_file(const sf_node *node)
+{
+    return node->kind == SF_NODE_VALUE && strncmp(node->text.data, "static/", 7) == 0;
+}
+
+/* Turns {{static/a.css}} into the text "static/a.css?v=DIGEST". */
+static sf_status link_static_file(const loader *l, sf_node *node)
+{
+    const sf_file *found = NULL;
+    for (const sf_file *const *table = l->tables; *table; table++)
+        for (const sf_file *file = *table; file->path; file++)
+            if (sf_span_equal(sf_span_of(file->path), node->text))
+                found = file;
+    if (!found)
+        return sf_fail(l->error, SF_INVALID, "%s:%d: there is no file \"%.*s\"", l->path,
+                       node->line, (int)node->text.size, node->text.data);
+    node->kind = SF_NODE_PROSE;
+    node->text = sf_span_of(
+        sf_arena_printf(l->arena, "%s?%s", found->path, sf_static_query(l->arena, found)));
+    return SF_OK;
+}
+
+static sf_status resolve(const loader *l, sf_node *nodes);
+
 static sf_status translate(const loader *l, sf_node *node)
 {
     const char *const *languages = l->templates->languages;
@@ -100,6 +131,8 @@ static sf_status translate(const loader *l, sf_node *node)
                         "%s:%d: the translation into \"%s\" has a tag that the English lacks: %s",
                         l->path, node->line, languages[i], text);
     }
+    for (size_t i = 0; status == SF_OK && i < count; i++)
+        status = resolve(l, node->versions[i]);
     return status;
 }
 
@@ -109,6 +142,8 @@ static sf_status resolve(const loader *l, sf_node *nodes)
     for (sf_node *node = nodes; node && status == SF_OK; node = node->next) {
         if (node->kind == SF_NODE_SENTENCE)
             status = translate(l, node);
+        else if (names_static_file(node))
+            status = link_static_file(l, node);
         else if (node->kind != SF_NODE_PARTIAL)
             status = resolve(l, node->children);
         else if (!(node->target = sf_template_find(l->templates, node->text)))
@@ -155,7 +190,7 @@ static sf_templates *collect(sf_arena *arena, const sf_file *const *tables)
 sf_templates *sf_templates_load(sf_arena *arena, const sf_file *const *tables,
                                 const sf_catalogues *catalogues, sf_error *error)
 {
-    loader l = { arena, catalogues, collect(arena, tables), .error = error };
+    loader l = { arena, catalogues, collect(arena, tables), .error = error, .tables = tables };
     sf_status status = SF_OK;
     if (l.templates) {
         l.templates->languages = sf_catalogues_languages(catalogues);

@@ -18,6 +18,9 @@ typedef struct sf_templates sf_templates;
 sf_templates *sf_templates_load(sf_arena *arena, const sf_file *const *tables,
                                 const sf_catalogues *catalogues, sf_error *error);
 
+/* The query, without its "?", by which a URL names this version of a static file. */
+const char *sf_static_query(sf_arena *arena, const sf_file *file);
+
 /* Values are escaped for HTML unless `name` ends in ".txt". sf_app_render states the errors. */
 sf_status sf_templates_render(const sf_templates *templates, sf_buffer *out, const char *name,
                               const char *language, const json_t *data, sf_error *error);

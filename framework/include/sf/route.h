@@ -94,8 +94,8 @@ typedef struct sf_route {
     const char *const *enforces;
 
     bool page;        /* for browsers: errors are HTML, and requireAuth leads to sign-in */
-    sf_handler *form; /* on a page: draws the form again, around the error of a refused request */
     bool once;        /* on a page: a form that is posted twice gets its first result again */
+    sf_handler *form; /* on a page: draws the form again, around the error of a refused request */
 
     /* SF_MSG: what a user is told when the request fails on our side, in place of the usual. */
     const char *failure;

@@ -53,6 +53,7 @@ static void add_metrics(sf_metrics *metrics, void *state)
 
 const sf_module sf_fetch_module = {
     .name = "steadfast-fetch",
+    .replaceable = true,
     .stateSize = sizeof(fetcher),
     .configure = configure,
     .metrics = add_metrics,

@@ -53,8 +53,10 @@ SF_MUST_USE sf_response *sf_reply_template(sf_request *req, int status, const ch
 SF_MUST_USE sf_response *sf_reply_page(sf_request *req, int status, const char *name,
                                        const char *format, ...);
 
-/* The embedded file `static/PATH`, or that folder's index.html, or 404. It answers Range and
- * conditions on its ETag. */
+/*
+ * The embedded file `static/PATH`, or that folder's index.html, or 404. It answers Range and
+ * conditions on its ETag.
+ */
 SF_MUST_USE sf_response *sf_reply_static(sf_request *req, const char *path);
 
 /*

@@ -69,7 +69,7 @@ static sf_response *store(sf_request *req)
     sf_rows *added = sf_db_query(db, "INSERT INTO names VALUES ($1) RETURNING name", value(req));
     if (sf_request_header(req, "X-Leave-Early"))
         return sf_reply_empty(req, 400);
-    if (!sf_request_header(req, "X-Forget"))
+    if (sf_rows_status(added) == SF_OK && !sf_request_header(req, "X-Forget"))
         sf_db_commit(db);
     return sf_reply_row(req, 201, added);
 }

@@ -1,0 +1,73 @@
+/* The real app on a PostgreSQL that is behind a pooler, or that cannot be written. */
+#include "support/postgresql.h"
+#include "support/support.h"
+
+static test_server *server;
+static const char *ada;
+
+static void start_on(const char *url)
+{
+    server = server_start(NULL, SF_NAMES(scratch_printf("SF_DATABASE_URL=%s", url),
+                                         "SF_SECRET=the same on every host", "SF_THREADS=32",
+                                         "SF_DATABASE_TIMEOUT=60", "RATE_LIMIT_ENABLED=false"));
+    server_add_user(server, ADA, PASSWORD);
+    ada = server_sign_in(server, ADA, PASSWORD);
+}
+
+static void behind_pgbouncer_no_request_runs_the_statement_of_another(void **state)
+{
+    enum { NOTES = 8, ROUNDS = 5 };
+    const char *url = pgbouncer_url();
+    start_on(url);
+    const char *const *headers = SF_NAMES(ada);
+    http_call calls[3 * NOTES];
+    for (int i = 1; i <= NOTES; i++)
+        sf_assert_status(http_post(server->port, "/api/notes", headers, "title=%d", i), 201);
+    for (size_t i = 0; i < COUNT(calls); i++) {
+        bool deletes = i % 3 == 0;
+        const char *path = scratch_printf("/api/notes/%zu", deletes ? 999 : i / 3 + 1);
+        calls[i] = (http_call){
+            .port = server->port,
+            .request = { .method = deletes ? "DELETE" : "GET", .path = path, .headers = headers },
+        };
+    }
+
+    for (int round = 0; round < ROUNDS; round++) {
+        http_at_once(calls, COUNT(calls));
+        for (size_t i = 0; i < COUNT(calls); i++) {
+            sf_assert_status(calls[i].response, i % 3 ? 200 : 404);
+            if (i % 3)
+                sf_assert_json(calls[i].response, "title", scratch_printf("%zu", i / 3 + 1));
+        }
+    }
+    assert_int_equal(strtol(postgresql_ask(url, "SELECT count(*) FROM notes"), NULL, 10), NOTES);
+    server_stop(server);
+}
+
+static void on_a_read_only_database_an_old_session_still_reads(void **state)
+{
+    const char *url = postgresql_url();
+    start_on(url);
+    sf_assert_status(http_post(server->port, "/api/notes", SF_NAMES(ada), "title=Kept"), 201);
+    postgresql_ask(url, scratch_printf("UPDATE auth_sessions SET used_at = used_at - 61000;"
+                                       "ALTER DATABASE %s SET default_transaction_read_only = on",
+                                       strrchr(url, '/') + 1));
+    postgresql_stop();
+    postgresql_start();
+
+    sf_assert_json(http_get(server->port, "/api/notes/1", SF_NAMES(ada)), "title", "Kept");
+    process_await(server->process, "job sf-auth-session-uses failed");
+    sf_assert_json(http_get(server->port, "/api/notes/1", SF_NAMES(ada)), "title", "Kept");
+    sf_assert_status(http_post(server->port, "/api/notes", SF_NAMES(ada), "title=Lost"), 503);
+    assert_has(server_log(server), "read-only transaction");
+    server_stop(server);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(on_a_read_only_database_an_old_session_still_reads),
+        cmocka_unit_test(behind_pgbouncer_no_request_runs_the_statement_of_another),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,12 +1,25 @@
 # The libraries that Steadfast stands on.
 include(${CMAKE_CURRENT_LIST_DIR}/Find.cmake)
 
-# steadfast_option(OPTION WHAT NAME HEADER PACKAGE): on by default when the library is there.
+# steadfast_option(OPTION WHAT NAME HEADER PACKAGE [VERSION SYMBOL]): on by default when the library
+# is there. A header that lacks SYMBOL is older than VERSION, which is too old.
 macro(steadfast_option option what name header package)
   steadfast_find(${name} ${header} ${package} OPTIONAL)
+  set(_steadfast_too_old "")
+  if(SF_HAVE_${name} AND ${ARGC} GREATER 5)
+    file(STRINGS ${SF_${name}_INCLUDE}/${header} _steadfast_lines REGEX "${ARGV6}")
+    if(NOT _steadfast_lines)
+      set(_steadfast_too_old "${option} needs lib${name} ${ARGV5} or later, and the one found is older.")
+      set(SF_HAVE_${name} OFF)
+    endif()
+  endif()
   option(${option} "Build ${what} (needs ${package})" ${SF_HAVE_${name}})
-  if(${option})
+  if(${option} AND _steadfast_too_old)
+    message(FATAL_ERROR "${_steadfast_too_old}")
+  elseif(${option})
     steadfast_find(${name} ${header} ${package})
+  elseif(_steadfast_too_old)
+    message(WARNING "${_steadfast_too_old} This build leaves out ${what}.")
   endif()
 endmacro()
 
@@ -22,6 +35,6 @@ steadfast_find(idn2 idn2.h libidn2-dev)
 steadfast_find(qrcodegen qrcodegen/qrcodegen.h libqrcodegen-dev)
 steadfast_find(cmocka cmocka.h libcmocka-dev OPTIONAL)
 steadfast_option(SF_WITH_REDIS "the Redis store" hiredis hiredis/hiredis.h libhiredis-dev)
-steadfast_option(SF_WITH_POSTGRESQL "the PostgreSQL driver" pq libpq-fe.h libpq-dev)
+steadfast_option(SF_WITH_POSTGRESQL "the PostgreSQL driver" pq libpq-fe.h libpq-dev 14 LIBPQ_HAS_PIPELINING)
 steadfast_option(SF_WITH_SMTP "mail by SMTP" curl curl/curl.h libcurl4-openssl-dev)
 steadfast_option(SF_WITH_FETCH "outgoing HTTP" curl curl/curl.h libcurl4-openssl-dev)

@@ -31,7 +31,8 @@ int64_t sf_setting_duration(sf_settings *settings, const char *name, int64_t fal
 
 /*
  * The same for an age at which data is deleted. Below `doubtful_ms` it refuses "90" and "6m", which
- * may have meant days and months. Other bare numbers of less than a day get a warning.
+ * may have meant days and months; edition 1 warns instead, and gives ten years so that the data
+ * stays. Other bare numbers of less than a day get a warning.
  */
 int64_t sf_setting_lifetime(sf_settings *settings, const char *name, int64_t fallback_ms,
                             int64_t min_ms, int64_t doubtful_ms);

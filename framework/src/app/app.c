@@ -80,6 +80,7 @@ static sf_status configure_limits(sf_app *app, sf_error *error)
         .clock = site->options.clock,
         .log = { log_line, &site->logger },
         .off = app->limits_off,
+        .lenient = site->edition.number == 1,
     };
     if (site->client_rules)
         site->limits = sf_limit_service_configure(&setup, error);
@@ -135,6 +136,8 @@ static sf_status configure(sf_app *app, sf_error *error)
     app->settings = sf_settings_load(app->arena, entries ? entries : (const char *const *)environ);
     if (!app->settings)
         return sf_no_memory(error);
+    if (app->site.edition.number == 1)
+        sf_settings_make_lenient(app->settings);
 
     SF_TRY(sf_app_read_settings(app, error));
     SF_TRY(load_modules(app, error));

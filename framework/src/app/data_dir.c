@@ -90,15 +90,36 @@ sf_status sf_data_dir_prepare(sf_app *app, sf_error *error)
     return app->secret ? SF_OK : read_secret(app, path, error);
 }
 
+static const char *fingerprint(const sf_task *task)
+{
+    return sf_app_sign(task->app, task->arena, "fingerprint", "secret");
+}
+
+/* Release 0.1.0 ignored SF_SECRET_FILE, so a database may belong to the secret that it made. */
+static bool fall_back_on_folder(const sf_task *task, const char *stored)
+{
+    sf_app *app = task->app;
+    const char *path = sf_arena_printf(task->arena, "%s/secret", app->data_dir);
+    if (!sf_setting_text(app->settings, "SF_SECRET_FILE", NULL) ||
+        read_secret(app, path, NULL) != SF_OK || !sf_secret_equal(fingerprint(task), stored))
+        return false;
+    sf_app_log(app, SF_LOG_WARN,
+               "SF_SECRET_FILE is ignored, since this database was made with the secret in %s; "
+               "copy that into the file",
+               path);
+    return true;
+}
+
 sf_status sf_secret_check(const sf_task *task, sf_error *error)
 {
-    const char *ours = sf_app_sign(task->app, task->arena, "fingerprint", "secret");
+    const char *ours = fingerprint(task);
     const sf_rows *fact = sf_db_query(task->db, SQL_FIND_FACT, "secret");
     if (sf_rows_count(fact) == 0) {
         sf_db_query(task->db, SQL_ADD_FACT, "secret", ours);
         fact = sf_db_query(task->db, SQL_FIND_FACT, "secret");
     }
-    if (sf_secret_equal(ours, sf_rows_text(fact, 0, "value")))
+    const char *stored = sf_rows_text(fact, 0, "value");
+    if (sf_secret_equal(ours, stored) || fall_back_on_folder(task, stored))
         return SF_OK;
     return sf_fail(
         error, SF_INVALID,

@@ -102,6 +102,7 @@ static sf_status choose_store(sf_limit_service *service, const sf_limit_setup *s
     case REDIS:
 #ifdef SF_WITH_REDIS
         link->tried_at_start = true;
+        link->lenient = setup->lenient;
         link->store =
             sf_redis_store(service->arena, sf_setting_text(setup->settings, "REDIS_URL", NULL),
                            link->timeout_ms, error);

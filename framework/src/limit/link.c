@@ -93,16 +93,39 @@ static sf_status try_steps(const sf_link *link, bool smooth, sf_error *cause)
     return SF_OK;
 }
 
-static sf_status try_algorithms_in_use(const sf_link *link, sf_error *cause)
+/*
+ * A Redis user may have rights to just the keys and commands that the app's limits need, which the
+ * trial goes beyond. A replica is of no use to any limit.
+ */
+static bool is_excused(const sf_link *link, sf_status status, const sf_error *cause)
 {
-    SF_TRY(try_steps(link, false, cause));
-    return link->smooth ? try_steps(link, true, cause) : SF_OK;
+    return link->lenient && status == SF_INVALID && !strstr(cause->message, "READONLY");
+}
+
+static sf_status try_after_outage(const sf_link *link, sf_error *cause)
+{
+    sf_status status = try_steps(link, false, cause);
+    if (status == SF_OK && link->smooth)
+        status = try_steps(link, true, cause);
+    return is_excused(link, status, cause) ? SF_OK : status;
 }
 
 static sf_status try_at_start(const sf_link *link, sf_error *cause)
 {
-    SF_TRY(try_algorithms_in_use(link, cause));
-    if (!link->smooth && try_steps(link, true, cause) == SF_INVALID)
+    sf_status status = try_steps(link, false, cause);
+    if (is_excused(link, status, cause)) {
+        sf_limit_log(link->log, SF_LOG_WARN,
+                     "The rate limit store \"%s\" refused a trial with a key under %s:sf_trial: "
+                     "(%s). With .edition = 2 this stops start-up",
+                     link->store->name, link->key_namespace, cause->message);
+        return SF_OK;
+    }
+    SF_TRY(status);
+
+    status = try_steps(link, true, cause);
+    if (link->smooth)
+        return status;
+    if (status == SF_INVALID)
         sf_limit_log(link->log, SF_LOG_WARN,
                      "The rate limit store \"%s\" could not count a smooth limit: %s",
                      link->store->name, cause->message);
@@ -153,7 +176,7 @@ bool sf_link_update(sf_link *link, const char *key, sf_step *step)
     sf_error cause = { 0 };
     int lost_waits = link->lost_waits;
     int64_t start = sf_clock_monotonic(link->clock);
-    sf_status status = retrying && link->built_in ? try_algorithms_in_use(link, &cause) : SF_OK;
+    sf_status status = retrying && link->built_in ? try_after_outage(link, &cause) : SF_OK;
     if (status == SF_OK)
         status = run(link, key, step, &cause);
     if (status == SF_OK && link->lost_waits)

@@ -1,5 +1,8 @@
+#include "base/clock.h"
 #include "base/settings.h"
 #include "support/support.h"
+
+#include <sf/auth.h>
 
 static sf_settings *load(const char *const *entries)
 {
@@ -143,7 +146,11 @@ static void check_suggests_the_name_that_was_meant(void **state)
         assert_has(checked(SF_NAMES(scratch_printf("%s=x", cases[i][0]))),
                    scratch_printf("%s is set but nothing reads it; did you mean %s?", cases[i][0],
                                   cases[i][1]));
-    assert_has(checked(SF_NAMES("REDIS_URL=redis://127.0.0.1")), "RATE_LIMIT_STRATEGY=redis");
+
+    /* The sample's events use Redis, so this takes an app without them. */
+    sf_test *app = sf_test_new(&(sf_app_options){ 0 }, SF_NAMES("REDIS_URL=redis://127.0.0.1"));
+    assert_has(sf_test_log(app), "RATE_LIMIT_STRATEGY=redis");
+    sf_test_free(app);
 }
 
 static void names_that_are_merely_not_in_use_get_no_warning(void **state)
@@ -181,6 +188,42 @@ static void a_database_opens_with_its_secret_from_a_file(void **state)
     assert_null(scratch_read(scratch_printf("%s/secret", server->data_dir)));
 }
 
+static void a_database_keeps_the_secret_that_was_made_while_the_file_was_ignored(void **state)
+{
+    test_server *server = server_start_with_ada(NULL);
+    const char *const *ada = SF_NAMES(server_sign_in(server, ADA, PASSWORD));
+    server_stop(server);
+    const char *const *settings = SF_NAMES(in_file("SF_SECRET", "0123456789abcdef"));
+    server = server_start(server->data_dir, settings);
+    sf_assert_status(http_get(server->port, "/api/me", ada), 200);
+    server_stop(server);
+    assert_has(server_log(server), "SF_SECRET_FILE is ignored");
+
+    scratch_write(server->data_dir, "secret", "neither is this the one");
+    server = server_launch(server->data_dir, settings, NULL);
+    assert_exit(server->process, 1);
+    assert_has(server_log(server), "does not match this database");
+}
+
+static void edition_1_starts_with_a_warning_and_deletes_nothing(void **state)
+{
+    const sf_app_options options = { .modules =
+                                         (const sf_module *const[]){ &sf_auth_module, NULL } };
+    sf_test *app = sf_test_new(
+        &options, SF_NAMES("SF_AUDIT_RETENTION=90", "SF_SESSION_LIFETIME=60",
+                           "SF_SECRET=0123456789abcdef", in_file("SF_SECRET", "something else"),
+                           "SF_METRICS_TOKEN=metrics", "SF_METRICS_TOKEN_FILE=/no/such"));
+    assert_has(sf_test_log(app), "SF_AUDIT_RETENTION has no clear unit");
+    assert_has(sf_test_log(app), "SF_SESSION_LIFETIME has no unit, so it means seconds");
+    assert_int_equal(count_of(sf_test_log(app), "_FILE is ignored"), 2);
+
+    sf_settings *settings = sf_app_settings(sf_test_task(app)->app);
+    assert_string_equal(sf_setting_secret(settings, "SF_SECRET"), "0123456789abcdef");
+    assert_true(sf_setting_lifetime(settings, "SF_AUDIT_RETENTION", 7, 1, 86400000) ==
+                SF_TEN_YEARS_MS);
+    sf_test_free(app);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +237,8 @@ int main(void)
         cmocka_unit_test(names_that_are_merely_not_in_use_get_no_warning),
         cmocka_unit_test(the_app_stops_before_it_touches_data),
         cmocka_unit_test(a_database_opens_with_its_secret_from_a_file),
+        cmocka_unit_test(a_database_keeps_the_secret_that_was_made_while_the_file_was_ignored),
+        cmocka_unit_test(edition_1_starts_with_a_warning_and_deletes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

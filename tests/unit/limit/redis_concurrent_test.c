@@ -1,6 +1,7 @@
 #include "limit/stores/redis.h"
 #include "support/limiting.h"
 #include "support/redis.h"
+#include "support/site.h"
 #include "support/support.h"
 
 #include <fcntl.h>
@@ -27,11 +28,16 @@ static test_redis *start_with_fake_time(void)
 }
 
 /* A patient deadline, since the machine that runs the tests may be busy. */
-static test_limits *connect_to(const char *url)
+static const char *const *settings_for(const char *url)
 {
-    return limits_start(SF_NAMES("RATE_LIMIT_STRATEGY=redis", "RATE_LIMIT_TIMEOUT=20s",
+    return scratch_join(SF_NAMES("RATE_LIMIT_STRATEGY=redis", "RATE_LIMIT_TIMEOUT=20s",
                                  scratch_printf("REDIS_URL=%s", url)),
                         NULL);
+}
+
+static test_limits *connect_to(const char *url)
+{
+    return limits_start(settings_for(url), NULL);
 }
 
 static void assert_url_refused(const char *url, const char *part)
@@ -207,11 +213,36 @@ static void start_up_names_what_the_user_may_not_do(void **state)
     assert_string_equal(limits->log, "");
 }
 
-static void a_replica_stops_start_up(void **state)
+static void edition_1_counts_and_recovers_with_rights_to_its_own_keys_alone(void **state)
+{
+    test_redis *redis = redis_start(NULL, NULL);
+    const char *const *settings = settings_for(user_with(redis, "resetkeys"));
+    redis_cli(redis, SF_NAMES("ACL", "SETUSER", "app", "~rl:test:*"));
+    site_edition = 2;
+    assert_site_refused((sf_module){ 0 }, settings, "NOPERM");
+
+    site_edition = 1;
+    site_start((sf_module){ 0 }, settings);
+    assert_has(sf_test_log(site), "rl:sf_trial:");
+    const sf_limit limit = { .keyPrefix = "test", .points = 3, .duration = 60 };
+    sf_limiter *limiter = sf_limiter_for(sf_app_limits(sf_test_task(site)->app), &limit, NULL);
+    redis_cli(redis, SF_NAMES("CONFIG", "SET", "maxmemory", "1"));
+    sf_limiter_consume(limiter, "key");
+    assert_has(sf_test_log(site), "is unavailable");
+
+    redis_cli(redis, SF_NAMES("CONFIG", "SET", "maxmemory", "0"));
+    sf_test_advance(site, "2s");
+    sf_limiter_consume(limiter, "key");
+    assert_has(sf_test_log(site), "has recovered");
+    assert_string_equal(redis_cli(redis, SF_NAMES("-n", "1", "GET", "rl:test:key")), "1");
+}
+
+static void a_replica_stops_start_up_in_every_edition(void **state)
 {
     const char *port = scratch_printf("%d", redis_start(NULL, NULL)->port);
-    assert_url_refused(redis_start(SF_NAMES("--replicaof", "127.0.0.1", port), NULL)->url,
-                       "read only replica");
+    const char *url = redis_start(SF_NAMES("--replicaof", "127.0.0.1", port), NULL)->url;
+    for (site_edition = 1; site_edition <= 2; site_edition++)
+        assert_site_refused((sf_module){ 0 }, settings_for(url), "read only replica");
 }
 
 static void a_server_that_stays_out_of_memory_is_one_outage(void **state)
@@ -248,7 +279,8 @@ int main(void)
         cmocka_unit_test(tls_verifies_the_certificate_and_the_name),
         cmocka_unit_test(a_count_that_another_program_spoilt_is_mended),
         cmocka_unit_test(start_up_names_what_the_user_may_not_do),
-        cmocka_unit_test(a_replica_stops_start_up),
+        cmocka_unit_test(edition_1_counts_and_recovers_with_rights_to_its_own_keys_alone),
+        cmocka_unit_test(a_replica_stops_start_up_in_every_edition),
         cmocka_unit_test(a_server_that_stays_out_of_memory_is_one_outage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

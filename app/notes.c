@@ -1,5 +1,7 @@
 #include "notes.h"
 
+#include "webhook/webhook.h"
+
 notes_batch notes_find(sf_request *req, const char *sql, int64_t size)
 {
     int64_t before = sf_request_int(req, "before");
@@ -11,6 +13,17 @@ notes_batch notes_find(sf_request *req, const char *sql, int64_t size)
     if (json_array_remove(batch.notes, (size_t)size) == 0)
         batch.next = json_object_get(json_array_get(batch.notes, (size_t)size - 1), "id");
     return batch;
+}
+
+sf_rows *notes_create(sf_request *req, const char *body)
+{
+    sf_db *db = sf_request_db(req);
+    sf_db_begin(db);
+    sf_rows *note =
+        sf_db_query(db, SQL_CREATE_NOTE, sf_request_user(req)->id, notes_title(req), body);
+    webhook_send_note(req, note);
+    sf_db_commit(db);
+    return note;
 }
 
 const char *notes_title(sf_request *req)

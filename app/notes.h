@@ -31,6 +31,9 @@ typedef struct notes_batch {
  */
 notes_batch notes_find(sf_request *req, const char *sql, int64_t size);
 
+/* Stores a new note with the request's title, and queues it for the user's webhook. */
+sf_rows *notes_create(sf_request *req, const char *body);
+
 /* The request's `title` field without the spaces around it, or NULL. */
 const char *notes_title(sf_request *req);
 

@@ -2,6 +2,8 @@
 
 #include "files.h"
 
+#include "webhook/webhook.h"
+
 #include <sf/auth.h>
 
 extern const sf_route health_route, ping_route, reports_route, exports_route, summaries_route,
@@ -54,7 +56,8 @@ static const sf_route *const routes[] = {
 
 const sf_module sample_module = {
     .name = "sample",
-    .needs = (const sf_module *const[]){ &sf_auth_module, &sf_events_module, NULL },
+    .needs =
+        (const sf_module *const[]){ &sf_auth_module, &sf_events_module, &webhook_module, NULL },
     .routes = routes,
     .middleware = (const sf_middleware *const[]){ &api_quota_middleware, NULL },
     .limits = (const sf_limit *const[]){ &api_quota_limit, &exports_limit, &summaries_limit, NULL },

@@ -3,8 +3,7 @@
 
 static sf_response *create_note(sf_request *req)
 {
-    sf_rows *note = sf_db_query(sf_request_db(req), SQL_CREATE_NOTE, sf_request_user(req)->id,
-                                notes_title(req), sf_request_field(req, "body"));
+    sf_rows *note = notes_create(req, sf_request_field(req, "body"));
     live_publish(req, note);
     return sf_reply_row(req, 201, note);
 }

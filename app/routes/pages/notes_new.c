@@ -8,8 +8,7 @@ static sf_response *form(sf_request *req)
 
 static sf_response *create_note(sf_request *req)
 {
-    sf_rows *note = sf_db_query(sf_request_db(req), SQL_CREATE_NOTE, sf_request_user(req)->id,
-                                notes_title(req), notes_typed_body(req));
+    sf_rows *note = notes_create(req, notes_typed_body(req));
     live_publish(req, note);
     sf_reply_flash(req, "noteSaved", NULL);
     return sf_reply_redirect(req, "/notes");

@@ -1,0 +1,10 @@
+# The webhook is a module of its own, which is empty in a build without outgoing HTTP.
+if(SF_WITH_FETCH)
+  add_library(sample-webhook STATIC webhook.c)
+  steadfast_queries(sample-webhook webhook.sql)
+  steadfast_embed(sample-webhook webhook_files migrations)
+else()
+  add_library(sample-webhook STATIC no_webhook.c)
+endif()
+target_compile_options(sample-webhook PRIVATE ${SF_WARNINGS})
+target_link_libraries(sample-webhook PUBLIC steadfast::auth steadfast::fetch steadfast::queue)

@@ -19,6 +19,7 @@
 #include <sf/request.h>
 #include <sf/route.h>
 #include <sf/settings.h>
+#include <sf/start.h>
 #include <sf/store.h>
 #include <sf/stream.h>
 #include <sf/text.h>

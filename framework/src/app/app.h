@@ -15,6 +15,7 @@ struct sf_app {
     sf_server_options server;
     sf_server_tally connections;
     sf_jobs *jobs;
+    sf_server *listening; /* NULL unless it serves */
 
     void **states;  /* one for each of the site's modules */
     size_t started; /* how many of them have started */

@@ -1,8 +1,10 @@
 #include "app/commands.h"
 
 #include "base/arena.h"
+#include "base/crash.h"
 #include "base/log_output.h"
 
+#include <sf/start.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -19,7 +21,7 @@ static int descriptors_needed(const sf_server_options *server)
 }
 
 /* A server that has no descriptor left for a connection would spin on accept. */
-static sf_status fit_descriptors(sf_app *app, sf_error *error)
+static sf_status fit_descriptors(sf_app *app, bool may_raise, sf_error *error)
 {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) != 0)
@@ -28,7 +30,7 @@ static sf_status fit_descriptors(sf_app *app, sf_error *error)
     rlim_t wanted = needed > WANTED_DESCRIPTORS ? (rlim_t)needed : WANTED_DESCRIPTORS;
     struct rlimit raised = files;
     raised.rlim_cur = files.rlim_max < wanted ? files.rlim_max : wanted;
-    if (raised.rlim_cur > files.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
+    if (may_raise && raised.rlim_cur > files.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
         files = raised;
 
     if (files.rlim_cur >= (rlim_t)needed)
@@ -48,21 +50,68 @@ static sf_status fit_descriptors(sf_app *app, sf_error *error)
     return SF_OK;
 }
 
-/* With port 0 the address, and so the default base URL, is only known now. */
-static void announce(sf_app *app, const sf_server *server)
+static void announce(sf_app *app, const char *url)
 {
-    const char *url = sf_server_place(server, 0, app->arena);
-    if (*url && strcmp(strrchr(app->site.base_url, ':'), ":0") == 0)
-        app->site.base_url = url;
-
     sf_log_output_flush();
     if (!sf_log_output_ready(STDOUT_FILENO)) {
         sf_app_log(app, SF_LOG_WARN, "listening on %s, but nothing reads standard output", url);
         return;
     }
-    for (size_t i = 1; url; url = sf_server_place(server, i++, app->arena))
+    for (size_t i = 1; url; url = sf_server_place(app->listening, i++, app->arena))
         printf("Listening on %s\n", url);
     fflush(stdout);
+}
+
+/* All that `serve` and sf_start share. Call stop_serving after a failure too. */
+static sf_status start_serving(sf_app *app, bool owns_process, sf_error *error)
+{
+    SF_TRY(fit_descriptors(app, owns_process, error));
+    SF_TRY(sf_app_start(app, error));
+    if (app->production && !app->site.https)
+        sf_app_log(app, SF_LOG_WARN,
+                   "SF_BASE_URL is not https, so cookies and links in mail are not protected");
+    app->listening = sf_server_start(&app->server, error);
+    if (!app->listening)
+        return error->status;
+
+    /* With port 0 the address, and so the default base URL, is only known now. */
+    const char *url = sf_server_place(app->listening, 0, app->arena);
+    if (*url && strcmp(strrchr(app->site.base_url, ':'), ":0") == 0)
+        app->site.base_url = url;
+    if (owns_process)
+        announce(app, url);
+    return sf_jobs_start(app->jobs, error);
+}
+
+static void stop_serving(sf_app *app)
+{
+    app->stopping = true;
+    if (app->listening)
+        sf_server_stop(app->listening);
+    app->listening = NULL;
+}
+
+sf_app *sf_start(const sf_app_options *options, sf_error *error)
+{
+    sf_error unread;
+    error = error ? error : &unread;
+
+    sigset_t before;
+    sf_block_signals(&before);
+    sf_app *app = sf_app_new(options, error);
+    if (app && start_serving(app, false, error) != SF_OK) {
+        sf_stop(app);
+        app = NULL;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return app;
+}
+
+void sf_stop(sf_app *app)
+{
+    if (app)
+        stop_serving(app);
+    sf_app_free(app);
 }
 
 /* What SIGHUP does. */
@@ -97,20 +146,9 @@ sf_status sf_command_serve(const sf_task *task, sf_error *error)
 
     sf_memory_keep_little();
     SF_TRY(sf_log_output_start(app->site.logger.json, error));
-    SF_TRY(fit_descriptors(app, error));
-    SF_TRY(sf_app_start(app, error));
-    if (app->production && !app->site.https)
-        sf_app_log(app, SF_LOG_WARN,
-                   "SF_BASE_URL is not https, so cookies and links in mail are not protected");
-    sf_server *server = sf_server_start(&app->server, error);
-    if (!server)
-        return error->status;
-
-    announce(app, server);
-    sf_status status = sf_jobs_start(app->jobs, error);
+    sf_status status = start_serving(app, true, error);
     if (status == SF_OK)
-        serve_until_stopped(app, server, &signals);
-    app->stopping = true;
-    sf_server_stop(server);
+        serve_until_stopped(app, app->listening, &signals);
+    stop_serving(app);
     return status;
 }

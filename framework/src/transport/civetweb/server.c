@@ -8,7 +8,9 @@
 
 #include <limits.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <time.h>
 
 enum { WORKER_THREAD = 1 };
 
@@ -17,6 +19,7 @@ typedef struct civetweb_server {
     sf_arena *arena;
     sf_watchdog *watchdog;
     struct mg_context *civetweb;
+    atomic_int begun; /* how many of its threads have reached on_thread */
 } civetweb_server;
 
 /* CivetWeb tells only its log why it cannot start. The starting thread keeps the first line. */
@@ -29,7 +32,8 @@ static civetweb_server *server_of(const struct mg_connection *connection)
 
 static void *on_thread(const struct mg_context *civetweb, int type)
 {
-    const civetweb_server *server = mg_get_user_data(civetweb);
+    civetweb_server *server = mg_get_user_data(civetweb);
+    server->begun++;
     if (type != WORKER_THREAD)
         return NULL;
     sf_crash_report_add_thread();
@@ -133,14 +137,25 @@ static sf_status start_threads(civetweb_server *server, sf_error *error)
 /* A signal that is handled on a worker would drop its connection, so threads inherit a mask. */
 static sf_status start_masked(civetweb_server *server, sf_error *error)
 {
-    static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL };
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < SF_COUNT(faults); i++)
-        sigdelset(&blocked, faults[i]);
-
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    sigset_t before;
+    sf_block_signals(&before);
+    struct sigaction on_pipe;
+    sigaction(SIGPIPE, NULL, &on_pipe);
     sf_status status = start_threads(server, error);
+
+    /*
+     * Each of CivetWeb's threads, the workers and one that accepts, begins by having the whole
+     * process ignore SIGPIPE. The mask makes that needless, so the program gets its own action
+     * back.
+     */
+    if (status != SF_OK) {
+        mg_stop(server->civetweb);
+        server->civetweb = NULL;
+    }
+    while (status == SF_OK && on_pipe.sa_handler != SIG_IGN &&
+           server->begun <= server->base.options.threads)
+        nanosleep(&(struct timespec){ .tv_nsec = 1000000 }, NULL);
+    sigaction(SIGPIPE, &on_pipe, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
 }

@@ -1,0 +1,24 @@
+/* Running the app inside another program, in place of sf_main. */
+#ifndef SF_START_H
+#define SF_START_H
+
+#include <sf/app.h>
+
+SF_BEGIN_DECLS
+
+/*
+ * For a program with a `main` of its own: migrates, listens and runs the jobs on threads that block
+ * every signal but a fault's. The program's signals stay as they are. NULL on failure. It changes
+ * the environment and Jansson's allocator, so no other thread may use either during the call.
+ */
+SF_MUST_USE sf_app *sf_start(const sf_app_options *options, sf_error *error);
+
+/*
+ * Finishes the requests and jobs in flight, then frees an app from sf_start. Takes NULL. Call it
+ * from a thread of the program's own, and never from a signal handler.
+ */
+void sf_stop(sf_app *app);
+
+SF_END_DECLS
+
+#endif

@@ -28,7 +28,7 @@ async function freePort() {
 
 export async function startApp(settings = {}) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'sf-browser-'));
-  const address = `127.0.0.1:${await freePort()}`;
+  const address = settings.SF_LISTEN ?? `127.0.0.1:${await freePort()}`;
   const url = `http://${address}`;
   const inherited = Object.entries(process.env).filter(([name]) => !/^(SF_(?!LOCALE)|RATE_LIMIT_)/.test(name));
   const env = {
@@ -53,6 +53,7 @@ export async function startApp(settings = {}) {
 
   return {
     url,
+    publicUrl: env.SF_BASE_URL ?? url,
     folder,
 
     addUser(email, password) {

@@ -19,7 +19,7 @@ async function signIn(you, password) {
 }
 
 async function useUpTheLimit({ you, check }) {
-  await you.page.goto('/');
+  await you.visit('/');
   await you.sees(/Requests left: 3/);
   await check('home');
   for (let i = 0; i < 4; i++) await you.press('Send a request');
@@ -150,7 +150,7 @@ async function recover({ you, app, check }, recoveryCodes) {
 
 async function resetAnotherAccount({ you, app, check }) {
   app.addUser('bob@example.com', PASSWORDS[0]);
-  await you.page.goto('/reset');
+  await you.visit('/reset');
   await you.type('Email', 'bob@example.com');
   await you.press('Send the link');
   await you.page.goto(await app.takeLink('/reset/confirm'));
@@ -161,7 +161,7 @@ async function resetAnotherAccount({ you, app, check }) {
 }
 
 async function guess({ you, check }) {
-  await you.page.goto('/logout');
+  await you.visit('/logout');
   await check('sign-out');
   await you.press('Sign out');
   for (let i = 0; i < 6; i++) await signIn(you, 'a wrong password');
@@ -169,7 +169,9 @@ async function guess({ you, check }) {
   await check('sign-in-limited');
 }
 
-const visitors = {
+// deployed.c passes the settings of a site behind nginx, which one visitor then tries.
+const deployment = JSON.parse(process.env.DEPLOYMENT ?? 'null');
+const visitors = deployment ? { deployed: { ignoreHTTPSErrors: true } } : {
   desktop: { viewport: { width: 1100, height: 720 } },
   phone: { viewport: { width: 360, height: 700 }, colorScheme: 'dark', keyboard: true, javaScriptEnabled: false },
 };
@@ -181,12 +183,13 @@ for (const [name, options] of Object.entries(visitors)) {
       RATE_LIMIT_REPORTS_POINTS: '3',
       RATE_LIMIT_REPORTS_DURATION: '1h',
       RATE_LIMIT_LOGIN_DURATION: '1h',
+      ...deployment,
     });
     t.after(() => app.stop());
     const you = await Visitor.arrive(browser, app, name, options);
     const check = async (scene) => {
       await you.looks(scene);
-      if (options.javaScriptEnabled !== false) await you.audit();
+      if (name === 'desktop') await you.audit();
     };
 
     const stage = { you, app, check };

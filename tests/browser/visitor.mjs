@@ -5,10 +5,15 @@ import path from 'node:path';
 import { PATIENCE_MS } from './app.mjs';
 
 const require = createRequire(new URL('../node/package.json', import.meta.url));
-const { chromium } = require('playwright-core');
+const { chromium, firefox } = require('playwright-core');
 const axe = require('axe-core');
 
+// Chromium, unless FIREFOX names that program. Neither can look up another host.
 export function launchBrowser() {
+  if (process.env.FIREFOX) {
+    const firefoxUserPrefs = { 'network.dns.disabled': true };
+    return firefox.launch({ channel: 'moz-firefox', executablePath: process.env.FIREFOX, firefoxUserPrefs });
+  }
   return chromium.launch({
     executablePath: process.env.CHROMIUM,
     args: ['--disable-background-networking', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
@@ -29,7 +34,11 @@ export class Visitor {
       const worst = response.request().isNavigationRequest() ? 499 : 399;
       if (response.status() > worst) problems.push(`${response.status()} for ${response.url()}`);
     });
-    return Object.assign(new Visitor(), { name, page, keyboard, problems });
+    return Object.assign(new Visitor(), { name, page, keyboard, problems, site: app.publicUrl ?? app.url });
+  }
+
+  visit(route) {
+    return this.page.goto(this.site + route);
   }
 
   async tabTo(target) {
@@ -70,7 +79,7 @@ export class Visitor {
   }
 
   isAt(route) {
-    assert.equal(new URL(this.page.url()).pathname, route);
+    assert.equal(new URL(this.page.url()).pathname, new URL(this.site + route).pathname);
   }
 
   // Checks the page as drawn, and saves a picture if SF_SCREENSHOTS names a folder.

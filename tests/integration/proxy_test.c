@@ -1,4 +1,5 @@
 /* The app behind the shipped nginx site, and behind HAProxy. */
+#include "support/nginx.h"
 #include "support/support.h"
 
 #include <openssl/ssl.h>
@@ -10,46 +11,13 @@ static test_server *server;
 static const char *folder, *certificate;
 static int proxy_port;
 
-static const char *replaced(const char *text, const char *old, const char *new)
-{
-    const char *found = strstr(text, old);
-    return found ? scratch_printf("%.*s%s%s", (int)(found - text), text, new,
-                                  replaced(found + strlen(old), old, new))
-                 : text;
-}
-
-/* The site as it is shipped, but for its ports and paths. */
 static test_process *start_nginx(void)
 {
-    folder = scratch_folder();
-    certificate = make_certificate("IP:::1,IP:127.0.0.1");
-    proxy_port = scratch_port();
-    int plain_port = scratch_port();
-    const char *const changes[][2] = {
-        { "server 127.0.0.1:8080", scratch_printf("server 127.0.0.1:%d", server->port) },
-        { "listen 80", scratch_printf("listen 127.0.0.1:%d", plain_port) },
-        { "listen [::]:80", scratch_printf("listen [::1]:%d", plain_port) },
-        { "listen 443", scratch_printf("listen 127.0.0.1:%d", proxy_port) },
-        { "listen [::]:443", scratch_printf("listen [::1]:%d", proxy_port) },
-        { "/etc/letsencrypt/live/example.com/fullchain.pem", certificate },
-        { "/etc/letsencrypt/live/example.com/privkey.pem", certificate },
-        { "/var/log/nginx", folder },
-    };
-    const char *site = scratch_read(SOURCE_DIR "/app/deploy/nginx.conf");
-    for (size_t i = 0; i < COUNT(changes); i++) {
-        assert_has(site, changes[i][0]);
-        site = replaced(site, changes[i][0], changes[i][1]);
-    }
-    const char *whole = scratch_printf(
-        "daemon off; master_process off; pid nginx.pid; events { worker_connections 4096; }\n"
-        "http { client_body_temp_path a; proxy_temp_path b; fastcgi_temp_path c; uwsgi_temp_path d; scgi_temp_path e;\n%s}",
-        site);
-    test_process *nginx =
-        process_start(SF_NAMES(require_program("nginx"), "-e", "stderr", "-p", folder, "-c",
-                               scratch_write(folder, "nginx.conf", whole)),
-                      NULL, NULL);
-    process_await_port(nginx, proxy_port);
-    return nginx;
+    test_nginx nginx = nginx_start(server->port, "");
+    folder = nginx.folder;
+    certificate = nginx.certificate;
+    proxy_port = nginx.port;
+    return nginx.process;
 }
 
 /* The response through nginx, from an IPv6 client. `headers` are lines of text. */

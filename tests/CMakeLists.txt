@@ -22,7 +22,7 @@ endfunction()
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test-support STATIC ${support})
-target_include_directories(test-support PUBLIC . ../framework ../framework/src ../modules ../app)
+target_include_directories(test-support PUBLIC . ../framework ../framework/src ../modules ../modules/auth ../app)
 target_compile_options(test-support PUBLIC -Wall -Wextra -Wno-unused-parameter)
 target_compile_definitions(test-support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}"

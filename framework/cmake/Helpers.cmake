@@ -3,6 +3,11 @@
 # steadfast_embed(TARGET SYMBOL PATH...) compiles files and folders into `const sf_file SYMBOL[]`.
 # Each file keeps its path from the current source folder.
 function(steadfast_embed target symbol)
+  _steadfast_embed(${target} ${symbol} "" ${ARGN})
+endfunction()
+
+# A path that leads through a folder named `root` is embedded from that folder on.
+function(_steadfast_embed target symbol root)
   set(files "")
   foreach(path IN LISTS ARGN)
     if(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${path})
@@ -17,7 +22,7 @@ function(steadfast_embed target symbol)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/generated/${symbol}.c)
   file(CONFIGURE OUTPUT ${output}.list CONTENT "${files}")
   add_custom_command(OUTPUT ${output}
-                     COMMAND ${CMAKE_COMMAND} -DSYMBOL=${symbol} -DOUTPUT=${output} -P ${script}
+                     COMMAND ${CMAKE_COMMAND} -DSYMBOL=${symbol} -DROOT=${root} -DOUTPUT=${output} -P ${script}
                      DEPENDS ${files} ${output}.list ${script}
                      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} VERBATIM)
   target_sources(${target} PRIVATE ${output})

@@ -1,11 +1,15 @@
-#include "commands/commands.h"
-#include "jobs/jobs.h"
-#include "routes/routes.h"
-#include "sessions.h"
-#include "throttle.h"
+#include "accounts/commands.h"
+#include "links/mail.h"
+#include "password/flows.h"
+#include "totp/flows.h"
 
-#include <sf/mail.h>
-
+extern const sf_route sf_auth_login_route, sf_auth_logout_route, sf_auth_me_route;
+extern const sf_route sf_auth_reset_route, sf_auth_reset_confirm_route;
+extern const sf_route sf_auth_signup_route, sf_auth_signup_confirm_route;
+extern const sf_route sf_auth_password_route, sf_auth_unlock_route;
+extern const sf_route sf_auth_sessions_route, sf_auth_revoke_route, sf_auth_revoke_others_route;
+extern const sf_route sf_auth_2fa_route, sf_auth_2fa_verify_route, sf_auth_2fa_enrol_route,
+    sf_auth_2fa_confirm_route, sf_auth_2fa_renew_route, sf_auth_2fa_disable_route;
 extern const sf_file sf_auth_files[];
 
 /* clang-format off */
@@ -53,6 +57,14 @@ static const sf_job jobs[] = {
     { 0 },
 };
 
+static sf_status configure(sf_app *app, void *state, sf_error *error)
+{
+    sf_status status = sf_auth_configure(app, state, error);
+    if (status == SF_OK)
+        status = sf_auth_method_register(app, &sf_auth_password_method, error);
+    return status == SF_OK ? sf_auth_method_register(app, &sf_auth_totp_method, error) : status;
+}
+
 static void report(sf_metrics *metrics, void *state)
 {
     sf_auth_hash_load load = sf_auth_hash_queue_load(&((sf_auth_state *)state)->queue);
@@ -79,6 +91,6 @@ const sf_module sf_auth_module = {
     .authHeader = "Authorization",
     .authCookie = SF_AUTH_SESSION_COOKIE,
     .stateSize = sizeof(sf_auth_state),
-    .configure = sf_auth_configure,
+    .configure = configure,
     .metrics = report,
 };

@@ -1,7 +1,6 @@
 #include "state.h"
 
-#include "flows.h"
-#include "passwords.h"
+#include "password/hashing.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -9,21 +8,26 @@
 /* OWASP's floor for Argon2id. */
 enum { LEAST_MEMORY_MIB = 19, LEAST_PASSES = 2 };
 
-/* The framework refuses both variables in production. */
-static void configure_test_switch(sf_app *app, sf_auth_state *auth)
+static sf_status configure_test_switch(sf_app *app, sf_auth_state *auth, sf_error *error)
 {
     sf_settings *settings = sf_app_settings(app);
     bool opt_in =
         sf_setting_choice(settings, "SF_TEST_AUTH_RATE_LIMIT_MODE", -1, SF_NAMES("opt-in")) == 0;
+    if (opt_in && sf_app_production(app))
+        return sf_fail(
+            error, SF_INVALID,
+            "SF_TEST_AUTH_RATE_LIMIT_MODE is a test switch, which SF_ENV=production refuses");
     auth->limits_opt_in = sf_setting_bool(settings, "SF_TEST_MODE", false) && opt_in;
     if (auth->limits_opt_in)
         sf_app_log(app, SF_LOG_WARN,
                    "SF_TEST_MODE and SF_TEST_AUTH_RATE_LIMIT_MODE=opt-in are set: sign-in is not "
                    "limited unless a request has the header x-om-test-rate-limit: on");
+    return SF_OK;
 }
 
-static void configure_hashing(sf_settings *settings, sf_auth_state *auth)
+static void configure_hashing(sf_app *app, sf_auth_state *auth)
 {
+    sf_settings *settings = sf_app_settings(app);
     auth->cost.memoryKib = 1024 * sf_setting_int(settings, "SF_PASSWORD_MEMORY_MIB",
                                                  LEAST_MEMORY_MIB, LEAST_MEMORY_MIB, 4096);
     auth->cost.passes =
@@ -33,17 +37,17 @@ static void configure_hashing(sf_settings *settings, sf_auth_state *auth)
     long usual = cores < 2 ? 2 : cores > 4 ? 4 : cores;
     sf_auth_hash_queue_init(
         &auth->queue, sf_setting_int(settings, "SF_PASSWORD_HASHERS", usual, 2, SF_AUTH_MOST_SLOTS),
-        sf_setting_int(settings, "SF_THREADS", 256, 1, INT32_MAX));
+        sf_app_threads(app));
 }
 
-sf_status sf_auth_configure(sf_app *app, void *state, sf_error *error)
+sf_status sf_auth_configure(sf_app *app, sf_auth_state *auth, sf_error *error)
 {
-    sf_auth_state *auth = state;
     sf_settings *settings = sf_app_settings(app);
 
     pthread_mutex_init(&auth->uses.lock, NULL);
-    configure_test_switch(app, auth);
-    configure_hashing(settings, auth);
+    if (configure_test_switch(app, auth, error) != SF_OK)
+        return SF_INVALID;
+    configure_hashing(app, auth);
     auth->password_min_length =
         sf_setting_int(settings, "SF_PASSWORD_MIN_LENGTH", 15, 8, SF_AUTH_PASSWORD_MAX_LENGTH);
     /* Use is noted once a minute, so a shorter idle time would end sessions that are in use. */
@@ -61,16 +65,6 @@ sf_status sf_auth_configure(sf_app *app, void *state, sf_error *error)
     if (!blocklist)
         return SF_OK;
     return sf_auth_blocklist_load(&auth->blocklist, sf_app_arena(app), blocklist, error);
-}
-
-bool sf_auth_signup_is_open(const sf_app *app)
-{
-    return sf_auth_state_of(app)->signup_open;
-}
-
-int64_t sf_auth_password_min_length(const sf_app *app)
-{
-    return sf_auth_state_of(app)->password_min_length;
 }
 
 const char *sf_auth_digest(sf_arena *arena, const char *text)
@@ -91,9 +85,4 @@ const char *const *sf_auth_words(sf_arena *arena, const char *text)
     for (size_t i = 0; words && rest; i++)
         words[i] = strsep(&rest, " ");
     return words;
-}
-
-sf_response *sf_auth_commit(sf_request *req)
-{
-    return sf_db_commit(sf_request_db(req)) == SF_OK ? NULL : sf_reply_unavailable(req);
 }

@@ -2,14 +2,16 @@
 #ifndef SF_AUTH_STATE_H
 #define SF_AUTH_STATE_H
 
-#include "blocklist.h"
-#include "hash_queue.h"
-#include "uses.h"
+#include "password/blocklist.h"
+#include "sessions/uses.h"
+#include "throttle/hash_queue.h"
 
 #include <sf/auth.h>
 
 #define SF_AUTH_MINUTE INT64_C(60000)
 #define SF_AUTH_DAY (24 * 60 * SF_AUTH_MINUTE)
+
+enum { SF_AUTH_MOST_METHODS = 16, SF_AUTH_MOST_HOOKS = 32 };
 
 typedef struct sf_auth_state {
     sf_password_cost cost;
@@ -22,24 +24,18 @@ typedef struct sf_auth_state {
     sf_auth_blocklist blocklist;
     sf_auth_hash_queue queue;
     sf_auth_uses uses;
+    const struct sf_auth_method *methods[SF_AUTH_MOST_METHODS];
+    size_t method_count;
+    sf_auth_hooks hooks[SF_AUTH_MOST_HOOKS];
+    size_t hook_count;
 } sf_auth_state;
 
-/* The module's `configure` hook. */
-sf_status sf_auth_configure(sf_app *app, void *state, sf_error *error);
+/* Reads the settings. */
+sf_status sf_auth_configure(sf_app *app, sf_auth_state *auth, sf_error *error);
 
 static inline sf_auth_state *sf_auth_state_of(const sf_app *app)
 {
     return sf_app_state(app, &sf_auth_module);
-}
-
-/* A request as a task, for the code that commands and jobs run too. */
-static inline sf_task sf_auth_task(sf_request *req)
-{
-    return (sf_task){
-        .app = sf_request_app(req),
-        .arena = sf_request_arena(req),
-        .db = sf_request_db(req),
-    };
 }
 
 /* The form in which a token, a code or an email is stored. "" once the arena has failed. */
@@ -48,7 +44,9 @@ const char *sf_auth_digest(sf_arena *arena, const char *text);
 /* Splits text at its spaces, into a list that ends in NULL. NULL if there is no text. */
 const char *const *sf_auth_words(sf_arena *arena, const char *text);
 
-/* Commits the request's transaction. Returns the refusal, or NULL if all is stored. */
-SF_MUST_USE sf_response *sf_auth_commit(sf_request *req);
+#define SF_AUTH_SWEEP_JOB "auth-sweep"
+
+/* The job that deletes expired rows. */
+sf_status sf_auth_sweep(const sf_task *task, sf_error *error);
 
 #endif

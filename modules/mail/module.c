@@ -53,8 +53,7 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
 
     choose_sender(app, mailer);
     sf_status status = from ? read_sender(sf_app_arena(app), from, mailer, error) : SF_OK;
-    if (!url &&
-        sf_setting_choice(sf_app_settings(app), "SF_ENV", 0, SF_NAMES("development", "production")))
+    if (!url && sf_app_production(app))
         sf_app_log(
             app, SF_LOG_WARN,
             "SF_MAIL_URL is not set, so mail reaches nobody: it is written to files in the data folder");

@@ -46,7 +46,7 @@ def with_sessions(count: int) -> App:
     now = time.time() * 1000 // 1
     with sqlite3.connect(f"{app.settings['SF_DATA_DIR']}/app.db") as database:
         rows = [(now, now)] * count
-        database.executemany("INSERT INTO auth_sessions VALUES (lower(hex(randomblob(32))), 1, 1, ?, ?, '203.0.113.7', 'wrk', NULL, NULL)", rows)
+        database.executemany("INSERT INTO auth_sessions VALUES (lower(hex(randomblob(32))), 1, 1, ?, ?, '203.0.113.7', 'wrk', NULL, NULL, NULL)", rows)
     database.close()
     return app
 

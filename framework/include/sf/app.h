@@ -33,6 +33,12 @@ const char *sf_app_name(const sf_app *app);
 /* The app's edition, 1 or 2, for a module whose defaults depend on it. */
 int sf_app_edition(const sf_app *app);
 
+/* Whether SF_ENV is production, where a module refuses its test switches. */
+bool sf_app_production(const sf_app *app);
+
+/* SF_THREADS: how many handlers may run at once. */
+int sf_app_threads(const sf_app *app);
+
 /* SF_BASE_URL, with no slash at the end. */
 const char *sf_app_base_url(const sf_app *app);
 

@@ -27,6 +27,9 @@ typedef struct sf_task {
     char **argv;
 } sf_task;
 
+/* A request as a task, for a handler that calls a function which takes one. */
+sf_task sf_request_task(sf_request *req);
+
 typedef struct sf_command {
     const char *name;    /* one or two words, such as "user add" */
     const char *usage;   /* such as "EMAIL [--feature NAME]..." */

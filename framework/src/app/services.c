@@ -14,6 +14,25 @@ int sf_app_edition(const sf_app *app)
     return app->site.edition.number;
 }
 
+bool sf_app_production(const sf_app *app)
+{
+    return app->production;
+}
+
+int sf_app_threads(const sf_app *app)
+{
+    return app->server.threads;
+}
+
+sf_task sf_request_task(sf_request *req)
+{
+    return (sf_task){
+        .app = sf_request_app(req),
+        .arena = sf_request_arena(req),
+        .db = sf_request_db(req),
+    };
+}
+
 const char *sf_app_base_url(const sf_app *app)
 {
     return app->site.base_url;

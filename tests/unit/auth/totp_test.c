@@ -1,4 +1,4 @@
-#include "auth/totp.h"
+#include "auth/totp/totp.h"
 #include "support/support.h"
 
 /* Appendix B of RFC 6238, cut to six digits. Its key is "12345678901234567890". */

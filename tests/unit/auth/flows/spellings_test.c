@@ -2,7 +2,7 @@
 #include "support/account.h"
 #include "support/site.h"
 
-#include "auth/throttle.h"
+#include "auth/throttle/throttle.h"
 
 #define UNICODE "jo@bücher.example"
 #define PUNYCODE "jo@xn--bcher-kva.example"

@@ -1,0 +1,243 @@
+#include "accounts/commands.h"
+
+#include "accounts/audit.h"
+#include "accounts/methods.h"
+#include "audit.sql.h"
+#include "links/mail.h"
+#include "users.sql.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <termios.h>
+#include <time.h>
+#include <unistd.h>
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* Well past the longest password in any form, so the policy refuses whatever is cut here. */
+enum { LONGEST_LINE = 8192 };
+
+static sf_status parse(const sf_task *task, const char **email, const char **features,
+                       sf_error *error)
+{
+    for (int i = 0; i < task->argc; i++) {
+        const char *argument = task->argv[i];
+        if (strncmp(argument, "--feature=", strlen("--feature=")) == 0)
+            *features++ = strchr(argument, '=') + 1;
+        else if (strcmp(argument, "--feature") == 0 && i + 1 < task->argc)
+            *features++ = task->argv[++i];
+        else if (strncmp(argument, "--", 2) != 0 && !*email)
+            *email = argument;
+        else
+            return sf_fail(error, SF_INVALID,
+                           "\"%.80s\" does not fit: give EMAIL [--feature NAME]..., and the "
+                           "password on standard input",
+                           argument);
+    }
+    return *email ? SF_OK : sf_fail(error, SF_INVALID, "give the new user's email");
+}
+
+static void read_line(sf_buffer *line)
+{
+    struct termios usual;
+    bool terminal = tcgetattr(STDIN_FILENO, &usual) == 0;
+    if (terminal) {
+        struct termios quiet = usual;
+        quiet.c_lflag = (quiet.c_lflag & ~(tcflag_t)ECHO) | ECHONL;
+        tcsetattr(STDIN_FILENO, TCSANOW, &quiet);
+        fputs("Password: ", stderr);
+    }
+    /* Unbuffered, so that the only copy is in the arena, which wipes it. */
+    char c;
+    for (int i = 0; i < LONGEST_LINE && read(STDIN_FILENO, &c, 1) == 1 && c != '\n'; i++)
+        sf_buffer_add(line, &c, 1);
+    if (terminal)
+        tcsetattr(STDIN_FILENO, TCSANOW, &usual);
+}
+
+/* What an editor puts around a line is no part of the password, but spaces are. */
+static sf_status read_password(sf_arena *arena, const char **password, sf_error *error)
+{
+    sf_buffer line = { .arena = arena };
+    read_line(&line);
+    if (line.size == 0)
+        return sf_fail(error, SF_INVALID, "give the password on standard input");
+    if (strlen(line.data) != line.size)
+        return sf_fail(error, SF_INVALID, "the password is not UTF-8 text");
+    if (line.data[line.size - 1] == '\r')
+        line.data[line.size - 1] = '\0';
+    bool marked = strncmp(line.data, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
+    *password = line.data + (marked ? strlen(BYTE_ORDER_MARK) : 0);
+    return SF_OK;
+}
+
+sf_status sf_auth_command_add(const sf_task *task, sf_error *error)
+{
+    const char *email = NULL;
+    const char *password = NULL;
+    const char **features =
+        sf_arena_alloc(task->arena, ((size_t)task->argc + 1) * sizeof *features);
+    if (!features)
+        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+
+    sf_status status = parse(task, &email, features, error);
+    if (status == SF_OK)
+        status = read_password(task->arena, &password, error);
+    if (status == SF_OK)
+        status = sf_auth_add_user(task, email, password, features, NULL, error);
+    if (status == SF_OK)
+        printf("Added %s\n", email);
+    return status;
+}
+
+enum { LATEST_EVENTS = 1000 };
+
+static void print_time(int64_t ms)
+{
+    time_t seconds = ms / 1000;
+    struct tm parts;
+    char text[32] = "-";
+    if (gmtime_r(&seconds, &parts))
+        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    fputs(text, stdout);
+}
+
+static const char *cell(const sf_rows *rows, size_t row, const char *column)
+{
+    const char *text = sf_rows_text(rows, row, column);
+    return text && *text ? text : "-";
+}
+
+sf_status sf_auth_command_list(const sf_task *task, sf_error *error)
+{
+    sf_rows *users = sf_db_query(task->db, SQL_LIST_USERS);
+    for (size_t i = 0; i < sf_rows_count(users); i++) {
+        const sf_auth_user user = { .id = sf_rows_int(users, i, "id"),
+                                    .totp_secret = sf_rows_text(users, i, "totp_secret") };
+        printf("%s\t%s\t%s\t", cell(users, i, "email"),
+               sf_rows_int(users, i, "disabled") ? "disabled" : "active",
+               sf_auth_factors_owed(task, &user, NULL) ? "2fa" : "-");
+        print_time(sf_rows_int(users, i, "created_at"));
+        printf("\t%s\n", cell(users, i, "features"));
+    }
+    return sf_db_status(task->db, error);
+}
+
+static sf_rows *events_of(const sf_task *task, const char *email)
+{
+    sf_auth_user user = sf_auth_user_find(task, sf_text_canonical(task->arena, email));
+    return sf_db_query(task->db, SQL_LATEST_EVENTS_OF, user.id, user.email, LATEST_EVENTS);
+}
+
+sf_status sf_auth_command_audit(const sf_task *task, sf_error *error)
+{
+    sf_rows *events = task->argc ? events_of(task, task->argv[0])
+                                 : sf_db_query(task->db, SQL_LATEST_EVENTS, LATEST_EVENTS);
+    for (size_t i = sf_rows_count(events); i-- > 0;) {
+        print_time(sf_rows_int(events, i, "at"));
+        printf("\t%s\t%s\t%s\t%s\n", cell(events, i, "event"), cell(events, i, "email"),
+               cell(events, i, "address"), cell(events, i, "detail"));
+    }
+    return sf_db_status(task->db, error);
+}
+
+/* Opens a transaction, and reads the account that the command's first argument names. */
+static sf_status begin(const sf_task *task, sf_auth_user *user, sf_error *error)
+{
+    sf_db_begin(task->db);
+    *user = sf_auth_user_find(task, sf_text_canonical(task->arena, task->argv[0]));
+    sf_status status = sf_db_status(task->db, error);
+    if (status == SF_OK && !user->id)
+        return sf_fail(error, SF_NOT_FOUND, "%.254s has no account", task->argv[0]);
+    return status;
+}
+
+/* Commits if all went well. Only then does it say that the work is `done`, unless that is NULL. */
+static sf_status finish(const sf_task *task, sf_status status, const char *done,
+                        const sf_auth_user *user, sf_error *error)
+{
+    if (status != SF_OK)
+        return status;
+    if (sf_db_commit(task->db) == SF_OK && done)
+        printf("%s %s\n", done, user->email);
+    return sf_db_status(task->db, error);
+}
+
+sf_status sf_auth_command_disable(const sf_task *task, sf_error *error)
+{
+    sf_auth_user user;
+    sf_status status = begin(task, &user, error);
+    if (status == SF_OK)
+        status = sf_auth_set_disabled(task, user.id, true, error);
+    return finish(task, status, "Disabled", &user, error);
+}
+
+sf_status sf_auth_command_enable(const sf_task *task, sf_error *error)
+{
+    sf_auth_user user;
+    sf_status status = begin(task, &user, error);
+    if (status == SF_OK)
+        status = sf_auth_set_disabled(task, user.id, false, error);
+    return finish(task, status, "Enabled", &user, error);
+}
+
+sf_status sf_auth_command_delete(const sf_task *task, sf_error *error)
+{
+    sf_auth_user user;
+    sf_status status = begin(task, &user, error);
+    if (status == SF_OK)
+        status = sf_auth_delete_user(task, user.id, error);
+    return finish(task, status, "Deleted", &user, error);
+}
+
+sf_status sf_auth_command_grant(const sf_task *task, sf_error *error)
+{
+    sf_auth_user user;
+    sf_status status = begin(task, &user, error);
+    for (int i = 1; status == SF_OK && i < task->argc; i++)
+        status = sf_auth_grant_feature(task, user.id, task->argv[i], error);
+    return finish(task, status, "Granted to", &user, error);
+}
+
+sf_status sf_auth_command_revoke(const sf_task *task, sf_error *error)
+{
+    sf_auth_user user;
+    sf_status status = begin(task, &user, error);
+    for (int i = 1; status == SF_OK && i < task->argc; i++)
+        status = sf_auth_revoke_feature(task, user.id, task->argv[i], error);
+    return finish(task, status, "Revoked from", &user, error);
+}
+
+sf_status sf_auth_command_reset_link(const sf_task *task, sf_error *error)
+{
+    sf_auth_user user;
+    sf_status status = begin(task, &user, error);
+    if (status != SF_OK)
+        return status;
+    if (user.disabled)
+        return sf_fail(error, SF_INVALID, "%s is disabled; enable it first", user.email);
+    const char *link = sf_auth_link_issue(task, &sf_auth_reset_link, &user, (sf_auth_journey){ 0 });
+    sf_auth_audit_task(task, NULL, &user, "reset-asked", NULL);
+    status = finish(task, status, NULL, &user, error);
+    if (status == SF_OK && link)
+        puts(link);
+    return status;
+}
+
+sf_status sf_auth_command_unlock(const sf_task *task, sf_error *error)
+{
+    sf_auth_user user;
+    sf_status status = begin(task, &user, error);
+    if (status == SF_OK)
+        sf_auth_user_unlock(task, NULL, &user, NULL);
+    return finish(task, status, "Unlocked", &user, error);
+}
+
+sf_status sf_auth_command_remove_2fa(const sf_task *task, sf_error *error)
+{
+    sf_auth_user user;
+    sf_status status = begin(task, &user, error);
+    if (status == SF_OK && !sf_auth_remove_second_factors(task, &user))
+        return sf_fail(error, SF_NOT_FOUND, "%s has no second factor", user.email);
+    return finish(task, status, "Removed the second factor of", &user, error);
+}

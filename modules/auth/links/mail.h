@@ -1,0 +1,34 @@
+/* The module's mail, and the job that answers a request for a link. */
+#ifndef SF_AUTH_MAIL_H
+#define SF_AUTH_MAIL_H
+
+#include "links/tokens.h"
+
+#include <sf/mail.h>
+#include <sf/queue.h>
+
+/* A hint grants nothing: it only fills in the reset form. */
+extern const sf_auth_purpose sf_auth_reset_link, sf_auth_signup_link, sf_auth_hint_link;
+
+/*
+ * Queues `mail` with the subject and body of a template, whose first line is the subject. The
+ * template sees `data`, `app`, and the recipient as `email`.
+ */
+sf_status sf_auth_send_mail(const sf_task *task, const char *template, sf_mail mail, sf_data data,
+                            sf_error *error);
+
+/*
+ * Queues a reset or sign-up link for `email`, unless `per_recipient` is spent. It looks nothing up,
+ * so neither its answer nor its time depends on whether there is an account.
+ */
+SF_MUST_USE sf_auth_result sf_auth_link_request(sf_request *req, const sf_auth_purpose *purpose,
+                                                const sf_limit *per_recipient, const char *email,
+                                                const char *next);
+
+/*
+ * Turns a queued request into mail. It runs on a tick and no request wakes it, since its work for a
+ * real account would slow the very next request.
+ */
+extern const sf_queue_job sf_auth_link_job;
+
+#endif

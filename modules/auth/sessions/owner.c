@@ -1,0 +1,63 @@
+#include "sessions/owner.h"
+
+#include "accounts/audit.h"
+#include "password/hashing.h"
+#include "sessions.sql.h"
+#include "throttle/clients.h"
+
+#define RECENTLY (10 * SF_AUTH_MINUTE)
+
+static const sf_auth_fault unconfirmed = {
+    403, "confirmation_needed",
+    SF_MSG("To confirm that it is you, sign in again and then repeat this.")
+};
+
+sf_auth_result sf_auth_owner_admit(sf_request *req, sf_auth_proofs proofs, const char *password,
+                                   sf_auth_owner *owner)
+{
+    *owner = (sf_auth_owner){ .gate.req = req, .password = password };
+    sf_auth_gate_enter(&owner->gate, &sf_auth_account_ip_limit, NULL, NULL);
+    SF_AUTH_TRY(sf_auth_session_require(req, &owner->session));
+
+    const sf_auth_user *user = &owner->session.user;
+    bool asks_password = proofs != SF_AUTH_SESSION_ONLY && user->password_hash;
+    owner->key = sf_auth_account_key(sf_request_arena(req), user);
+    if (asks_password)
+        sf_auth_gate_watch(&owner->gate, &sf_auth_account_password_limit, owner->key);
+    if (proofs == SF_AUTH_PASSWORD_AND_CODE)
+        sf_auth_gate_watch(&owner->gate, &sf_auth_wrong_code_limit, owner->key);
+    SF_AUTH_TRY(sf_auth_gate_result(&owner->gate));
+    return asks_password && !password ? sf_auth_refuse(&sf_auth_bad_input) : SF_AUTH_DONE;
+}
+
+bool sf_auth_confirmed_recently(const sf_app *app, const sf_auth_session *session)
+{
+    return sf_app_now(app) - session->confirmed_at < RECENTLY;
+}
+
+sf_auth_result sf_auth_owner_confirm(sf_request *req, sf_auth_owner *owner, const char *field)
+{
+    sf_task task = sf_request_task(req);
+    const sf_auth_user *user = &owner->session.user;
+    if (!user->password_hash)
+        return sf_auth_confirmed_recently(task.app, &owner->session) ? SF_AUTH_DONE
+                                                                     : sf_auth_refuse(&unconfirmed);
+
+    sf_auth_gate_spend(&owner->gate, &sf_auth_account_password_limit, owner->key);
+    SF_AUTH_TRY(sf_auth_gate_result(&owner->gate));
+    sf_status verdict =
+        sf_auth_password_check(&task, user->password_hash, owner->password, user->id, NULL);
+    if (verdict == SF_INVALID) {
+        sf_auth_audit(req, user, "password-failed", NULL);
+        return sf_auth_blame(field, SF_MSG("That is not your current password."));
+    }
+    sf_auth_refund(req, &sf_auth_account_password_limit, owner->key);
+    return verdict == SF_OK ? SF_AUTH_DONE : sf_auth_refuse(&sf_auth_unavailable);
+}
+
+void sf_auth_note_confirmed(sf_request *req, const sf_auth_session *session, const char *method)
+{
+    sf_db_query(sf_request_db(req), SQL_CONFIRM_SESSION, session->digest,
+                sf_app_now(sf_request_app(req)));
+    sf_auth_audit(req, &session->user, "confirmed", method);
+}

@@ -1,0 +1,57 @@
+/* Sessions. Nothing is cached, so ending one takes effect at once in every process. */
+#ifndef SF_AUTH_SESSIONS_H
+#define SF_AUTH_SESSIONS_H
+
+#include "accounts/users.h"
+#include "result.h"
+
+#define SF_AUTH_SESSION_COOKIE "sf_session"
+
+typedef struct sf_auth_session {
+    const char *digest;   /* of its token */
+    int64_t confirmed_at; /* when its owner last proved themselves in it */
+    sf_auth_user user;
+} sf_auth_session;
+
+extern const sf_auth_fault sf_auth_no_session;
+
+/* The module's `authenticate` hook. */
+const sf_user *sf_auth_authenticate(sf_request *req);
+
+/*
+ * Every route that manages the signed-in account declares this. Whoever another authenticator has
+ * let in, as by an API key, gets a 403 there.
+ */
+#define SF_AUTH_MANAGES_ACCOUNT                                                                    \
+    .requireAuth = true, .authorize = { sf_auth_sessions_only, "session" }
+sf_response *sf_auth_sessions_only(sf_request *req, const char *argument);
+
+/* Reads the request's session with its account. */
+SF_MUST_USE sf_auth_result sf_auth_session_require(sf_request *req, sf_auth_session *session);
+
+/*
+ * Stores a session and returns its token. NULL if the database failed, or if the account's
+ * generation or one-time secret has changed since `user` was read.
+ */
+const char *sf_auth_session_add(sf_request *req, const sf_auth_user *user);
+
+/* Whether one of the request's cookies names a live session. */
+bool sf_auth_has_session_cookie(sf_request *req);
+
+/* Ends the session of a live bearer token, or else every session that the cookies name. */
+void sf_auth_logout(sf_request *req);
+
+#define SF_AUTH_STILL_SIGNED_IN                                                                    \
+    SF_MSG("Signing out failed, so you are still signed in. Please try again.")
+
+/*
+ * Gives [{ id, current, createdAt, usedAt, address, agent }], the last used first, with times in
+ * milliseconds since 1970. The request owns the list.
+ */
+json_t *sf_auth_list_sessions(sf_request *req, const sf_auth_session *session);
+
+/* `own` tells whether the session with this id was the request's. */
+SF_MUST_USE sf_auth_result sf_auth_revoke_session(sf_request *req, const char *id, bool *own);
+SF_MUST_USE sf_auth_result sf_auth_revoke_other_sessions(sf_request *req);
+
+#endif

@@ -1,0 +1,102 @@
+#include "throttle/clients.h"
+
+#include "clients.sql.h"
+#include "throttle/throttle.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *email_key(sf_arena *arena, const char *email)
+{
+    return sf_auth_digest(arena, sf_text_email_unicode(arena, email));
+}
+
+static const char *after_unlocks(sf_arena *arena, const char *key, const sf_auth_user *user)
+{
+    return user->unlocks ? sf_arena_printf(arena, "%s:%" PRId64, key, user->unlocks) : key;
+}
+
+const char *sf_auth_account_key(sf_arena *arena, const sf_auth_user *user)
+{
+    const char *key = user->legacy_email ? email_key(arena, user->legacy_email)
+                                         : sf_arena_printf(arena, "account-%" PRId64, user->id);
+    return after_unlocks(arena, key, user);
+}
+
+const char *sf_auth_strangers_key(sf_arena *arena, const sf_auth_user *user)
+{
+    return after_unlocks(arena, email_key(arena, user->email), user);
+}
+
+void sf_auth_strangers_follow(const sf_task *task, const sf_auth_user *before,
+                              const sf_auth_user *after)
+{
+    sf_limiter *limiter =
+        sf_limiter_for(sf_app_limits(task->app), &sf_auth_login_account_limit, NULL);
+    const char *key = sf_auth_strangers_key(task->arena, after);
+    int64_t gain =
+        sf_limiter_charge(limiter, key, 0).remaining -
+        sf_limiter_charge(limiter, sf_auth_strangers_key(task->arena, before), 0).remaining;
+    if (gain > 0)
+        sf_limiter_charge(limiter, key, gain);
+}
+
+/*
+ * The cookie is ID.SIGNATURE. Each sign-in gets a new id, so a thief with an older cookie cannot
+ * spend the owner's budget.
+ */
+static const char *device_cookie(sf_request *req, const sf_auth_user *user, const char *id)
+{
+    sf_arena *arena = sf_request_arena(req);
+    if (!id)
+        return NULL;
+    const char *claim =
+        sf_arena_printf(arena, "%" PRId64 " %" PRId64 " %s %s", user->id, user->generation,
+                        user->legacy_email ? user->legacy_email : "", id);
+    const char *signature = sf_app_sign(sf_request_app(req), arena, "device", claim);
+    return signature ? sf_arena_printf(arena, "%s.%s", id, signature) : NULL;
+}
+
+static const char *known_device(sf_request *req, const sf_auth_user *user)
+{
+    const char *cookie = sf_request_cookie(req, SF_AUTH_DEVICE_COOKIE);
+    if (!cookie)
+        return NULL;
+    const char *id = sf_arena_copy(sf_request_arena(req), cookie, strcspn(cookie, "."));
+    return sf_secret_equal(cookie, device_cookie(req, user, id)) ? id : NULL;
+}
+
+static const char *known_address(sf_request *req, const sf_auth_user *user)
+{
+    const char *address = sf_request_client(req);
+    sf_rows *found = sf_db_query(sf_request_db(req), SQL_FIND_ADDRESS, user->id, address,
+                                 user->generation, sf_app_now(sf_request_app(req)));
+    return sf_rows_count(found) ? address : NULL;
+}
+
+sf_auth_client sf_auth_client_of(sf_request *req, const sf_auth_user *user)
+{
+    sf_arena *arena = sf_request_arena(req);
+    const char *name = known_device(req, user);
+    if (!name)
+        name = known_address(req, user);
+    return (sf_auth_client){
+        .known = name != NULL,
+        .key = name ? sf_arena_printf(arena, "%s/%" PRId64 "/%s", sf_auth_account_key(arena, user),
+                                      user->generation, name)
+                    : sf_auth_strangers_key(arena, user),
+    };
+}
+
+const char *sf_auth_new_device(sf_request *req, const sf_auth_user *user)
+{
+    return device_cookie(req, user, sf_random_token(sf_request_arena(req)));
+}
+
+void sf_auth_trust_address(sf_request *req, const sf_auth_user *user, int64_t for_ms)
+{
+    const char *address = sf_request_client(req);
+    if (strcmp(address, "global") != 0)
+        sf_db_query(sf_request_db(req), SQL_TRUST_ADDRESS, user->id, address, user->generation,
+                    sf_app_now(sf_request_app(req)) + for_ms);
+}

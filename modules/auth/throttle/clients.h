@@ -1,0 +1,41 @@
+/*
+ * Known clients: those that have proved themselves to an account, by their device cookie or their
+ * address. Each has a budget of failed logins of its own, which no stranger can spend.
+ */
+#ifndef SF_AUTH_CLIENTS_H
+#define SF_AUTH_CLIENTS_H
+
+#include "accounts/users.h"
+
+#define SF_AUTH_DEVICE_COOKIE "sf_device"
+
+/*
+ * What the account's own budgets are counted under, whatever its email becomes. An unlock changes
+ * this key and the next, and so reaches every budget in every process on any store.
+ */
+const char *sf_auth_account_key(sf_arena *arena, const sf_auth_user *user);
+
+/*
+ * The key of the budget that strangers share. It is the email's hash, since it must count in just
+ * the same way where there is no account.
+ */
+const char *sf_auth_strangers_key(sf_arena *arena, const sf_auth_user *user);
+
+/* Has what strangers have spent follow an account to its new email. */
+void sf_auth_strangers_follow(const sf_task *task, const sf_auth_user *before,
+                              const sf_auth_user *after);
+
+typedef struct sf_auth_client {
+    bool known;
+    const char *key; /* of its budget; strangers share one */
+} sf_auth_client;
+
+/* Does the same work whether or not the account exists. */
+sf_auth_client sf_auth_client_of(sf_request *req, const sf_auth_user *user);
+
+/* The value of a new device cookie, or NULL on failure. */
+const char *sf_auth_new_device(sf_request *req, const sf_auth_user *user);
+
+void sf_auth_trust_address(sf_request *req, const sf_auth_user *user, int64_t for_ms);
+
+#endif

@@ -1,5 +1,11 @@
-add_executable(faults-allocations allocations_test.c)
-target_link_libraries(faults-allocations PRIVATE test-support)
-target_link_options(faults-allocations PRIVATE
-  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=mmap)
-sf_add_test(faults-allocations unit faults-allocations)
+set(names allocations)
+if(SF_WITH_EVENTS)
+  list(APPEND names event_transport)
+endif()
+foreach(name IN LISTS names)
+  add_executable(faults-${name} ${name}_test.c)
+  target_link_libraries(faults-${name} PRIVATE test-support)
+  target_link_options(faults-${name} PRIVATE
+    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=mmap)
+  sf_add_test(faults-${name} unit faults-${name})
+endforeach()

@@ -3,51 +3,10 @@
  * arena is an allocation of its own, and the sanitizer reports any leak.
  */
 #include "app/app.h"
+#include "faults/countdown.h"
 #include "sample.h"
 #include "support/account.h"
 #include "support/direct.h"
-
-#include <sys/mman.h>
-
-static long countdown; /* the allocation that takes it from 1 to 0 fails */
-static bool has_failed;
-
-static bool fails(void)
-{
-    bool now = countdown && --countdown == 0;
-    has_failed |= now;
-    return now;
-}
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
- */
-#define WRAP(name, failure, parameters, arguments)                                                 \
-    void *__real_##name parameters;                                                                \
-    void *__wrap_##name parameters                                                                 \
-    {                                                                                              \
-        return fails() ? (failure) : __real_##name arguments;                                      \
-    }
-
-WRAP(malloc, NULL, (size_t size), (size))
-WRAP(calloc, NULL, (size_t count, size_t size), (count, size))
-WRAP(realloc, NULL, (void *old, size_t size), (old, size))
-WRAP(aligned_alloc, NULL, (size_t alignment, size_t size), (alignment, size))
-WRAP(mmap, MAP_FAILED, (void *at, size_t size, int rights, int flags, int file, off_t offset),
-     (at, size, rights, flags, file, offset))
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses) */
-
-static void arm(long nth)
-{
-    countdown = nth;
-    has_failed = false;
-}
-
-/* Whether the run was short of memory, and so whether there may be a later allocation to fail. */
-static bool disarm(void)
-{
-    countdown = 0;
-    return has_failed;
-}
 
 static void start_up_fails_in_words(void **state)
 {

@@ -107,7 +107,7 @@ sf_need sf_conn_take_turn(sf_loop_slot *slot, unsigned causes)
     sf_conn *self = SF_OWNER(slot, sf_conn, slot);
     char scratch[SF_INPUT_SIZE];
     take_input(self, scratch);
-    self->causes = causes;
+    self->causes = causes | (self->causes & SF_TURN_DROPPED);
     for (;;) {
         self->rounds = 0;
         while (self->stage(self))

@@ -101,8 +101,9 @@ sf_status sf_self_sign(const char *path, const char *base_url, sf_error *error)
     EVP_PKEY *key = EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256");
     X509 *certificate = X509_new();
     sf_status status = SF_OK;
-    if (sf_arena_failed(arena) || !key || !certificate ||
-        !fill_in(certificate, key, machine, names))
+    if (sf_arena_failed(arena))
+        status = sf_no_memory(error);
+    else if (!key || !certificate || !fill_in(certificate, key, machine, names))
         status = sf_fail(error, SF_FAILED, "Cannot make a certificate for %s.", names);
     else if (!save(path, draft, certificate, key))
         status = sf_fail(error, SF_FAILED, "Cannot write %s: %s.", path, strerror(errno));

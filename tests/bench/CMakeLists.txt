@@ -10,3 +10,6 @@ endforeach()
 
 # The soak's short form checks statuses and descriptors, and leaves memory to the long one.
 sf_add_test(soak-short soak python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/soak.py ${PROJECT_BINARY_DIR} 3)
+if(SF_WITH_EVENTS)
+  sf_add_test(soak-short-on-events soak python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/soak.py ${PROJECT_BINARY_DIR} 3 events)
+endif()

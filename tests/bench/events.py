@@ -42,7 +42,7 @@ def load(server: Server, url: str, refused: bool = False, connections: int = 32,
         report = output(*on_core(1), "wrk", "-t1", f"-c{connections}", f"-d{1 if connections == 32 else 3}s", "--timeout", "30s", "-H", header, url.format(f"127.0.0.1:{server.port}"))
         total = int(re.search(r"(\d+) requests in", report)[1])
         errors = int(re.search(r"Non-2xx or 3xx responses: (\d+)|$", report)[1] or 0)
-        if "Socket errors" in report or (total - errors > 1 if refused else errors):
+        if not total or "Socket errors" in report or (total - errors > 1 if refused else errors):
             sys.exit(report)
         return float(re.search(r"Requests/sec: *([\d.]+)", report)[1]), total / (cpu_seconds(server) - before)
 

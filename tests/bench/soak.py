@@ -1,4 +1,4 @@
-"""soak.py BUILD SECONDS sends mixed traffic, and fails on a 5xx, a leaked descriptor or growth."""
+"""soak.py BUILD SECONDS [TRANSPORT] sends mixed traffic, and fails on a 5xx, a leaked descriptor or growth."""
 import os
 import shutil
 import sys
@@ -9,11 +9,12 @@ from harness import App, row, statuses, table, wrk
 LONG = 300  # seconds, from which memory is judged too
 
 seconds = int(sys.argv[2])
+transport = sys.argv[3] if len(sys.argv) > 3 else "auto"
 if not shutil.which("wrk"):
     sys.exit("This test needs wrk" if os.environ.get("SF_TEST_STRICT") else 77)
 
 # A small cap, so that the memory store is full, and evicting, for most of the run.
-app = App(RATE_LIMIT_TRUST_PROXY_DEPTH=1, RATE_LIMIT_MAX_KEYS=50_000, RATE_LIMIT_API_QUOTA_POINTS=10**8, SF_LOG_LEVEL="info")
+app = App(RATE_LIMIT_TRUST_PROXY_DEPTH=1, RATE_LIMIT_MAX_KEYS=50_000, RATE_LIMIT_API_QUOTA_POINTS=10**8, SF_LOG_LEVEL="info", SF_TRANSPORT=transport)
 app.log.unlink()
 cookie = app.sign_in()
 app.ask("/api/notes", "title=First", cookie, expect=201)

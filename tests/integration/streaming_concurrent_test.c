@@ -32,7 +32,8 @@ static void an_event_reaches_every_stream_and_sigterm_ends_them_whole(void **sta
     start(SF_NAMES("SF_THREADS=8"));
     for (size_t i = 0; i < COUNT(streams); i++)
         streams[i] = stream_open(server, bearer);
-    sf_assert_status(http_get(server->port, "/api/events", SF_NAMES(bearer)), 503);
+    if (!on_events()) /* where a stream holds no worker */
+        sf_assert_status(http_get(server->port, "/api/events", SF_NAMES(bearer)), 503);
     close(streams[0]);
     await_metric("sf_event_streams", 3);
     streams[0] = stream_open(server, bearer);

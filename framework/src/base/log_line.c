@@ -7,11 +7,13 @@
 
 enum { DAY_MS = 24 * 3600 * 1000 };
 
-static void add_bytes(sf_log_line *out, const char *bytes, size_t size)
+static inline void add_bytes(sf_log_line *out, const char *bytes, size_t size)
 {
     size_t room = SF_LOG_LINE_CAP - 1 - out->size;
-    size = size < room ? size : room;
-    memcpy(out->text + out->size, bytes, size);
+    if (size <= room) /* for a literal this is a move or two */
+        memcpy(out->text + out->size, bytes, size);
+    else
+        memcpy(out->text + out->size, bytes, size = room);
     out->size += size;
 }
 
@@ -58,6 +60,10 @@ static void add_escaped(sf_log_line *out, const char *text, bool quoted)
 
     char *next = out->text + out->size;
     while (*text && next < end) {
+        if (*text > '"' && *text < 0x7f && *text != '\\') {
+            *next++ = *text++;
+            continue;
+        }
         size_t size = printable((const unsigned char *)text);
         if (size == 0) {
             unsigned char byte = (unsigned char)*text++;
@@ -100,22 +106,32 @@ static void add_date(sf_log_line *out, unsigned days_since_1970)
     add_number(out, "-", (unsigned)day + 1, 2);
 }
 
+/* Most lines fall in the same second as the thread's last, and so repeat its text. */
 static void add_time(sf_log_line *out, int64_t wall_ms)
 {
+    static _Thread_local int64_t second = -1;
+    static _Thread_local char text[sizeof "2000-01-01T00:00:00" - 1];
     unsigned ms = (unsigned)(wall_ms % DAY_MS);
-    add_date(out, (unsigned)(wall_ms / DAY_MS));
-    add_number(out, "T", ms / 3600000, 2);
-    add_number(out, ":", ms / 60000 % 60, 2);
-    add_number(out, ":", ms / 1000 % 60, 2);
+    size_t start = out->size;
+    if (wall_ms / 1000 == second) {
+        add_bytes(out, text, sizeof text);
+    } else {
+        add_date(out, (unsigned)(wall_ms / DAY_MS));
+        add_number(out, "T", ms / 3600000, 2);
+        add_number(out, ":", ms / 60000 % 60, 2);
+        add_number(out, ":", ms / 1000 % 60, 2);
+        memcpy(text, out->text + start, sizeof text);
+        second = out->size - start == sizeof text ? wall_ms / 1000 : -1;
+    }
     add_number(out, ".", ms % 1000, 3);
     add(out, "Z");
 }
 
 static void add_field(sf_log_line *out, const sf_log_field *field, bool json)
 {
-    add(out, json ? ",\"" : " ");
+    add_bytes(out, json ? ",\"" : " ", json ? 2 : 1);
     add(out, field->name);
-    add(out, json ? "\":" : "=");
+    add_bytes(out, json ? "\":" : "=", json ? 2 : 1);
     if (field->text)
         add_escaped(out, field->text, json || strpbrk(field->text, " \""));
     else if (field->number < 0)

@@ -61,13 +61,18 @@ static void its_accounts_notes_and_queued_mail_are_there(void **state)
               SF_NAMES("662583", "NP7QF3-4HIZND-SA4GMF-2YO6SF"));
 }
 
-static void so_they_are_on_postgresql_with_a_queued_link_request(void **state)
+static void open_release_on_postgresql(void)
 {
     if (!SF_BUILT_POSTGRESQL)
         skip();
     const char *url = postgresql_url();
     postgresql_ask(url, scratch_read(SOURCE_DIR "/tests/data/releases/0.1.0/postgresql.sql"));
     start_then(SF_NAMES(SECRET, scratch_printf("SF_DATABASE_URL=%s", url)));
+}
+
+static void so_they_are_on_postgresql_with_a_queued_link_request(void **state)
+{
+    open_release_on_postgresql();
     check_ada("4zte9jE1b2yHdZeBHXShbud8SGr2iOhoWUWXNZIU_uA",
               SF_NAMES("989864", "3CROWU-6X6WDY-3T6SDF-WSELO3"));
 
@@ -78,6 +83,53 @@ static void so_they_are_on_postgresql_with_a_queued_link_request(void **state)
     sf_assert_status(
         sf_test_post(bob, "/api/login", "email=bob@example.com&password=" NEW_PASSWORD), 200);
     sf_assert_json(sf_test_post(bob, "/api/notes", "title=Next"), "id", "2");
+}
+
+/* Spends a budget under the key that the release used for an account: its email's hash. */
+static void spend_as_released(const char *prefix, int points, const char *window)
+{
+    const sf_limit limit = {
+        .keyPrefix = prefix, .limit = points, .window = window, .onStoreError = SF_FAIL_OPEN
+    };
+    sf_limiter *limiter = sf_limiter_for(sf_app_limits(sf_test_task(app)->app), &limit, NULL);
+    assert_false(
+        sf_limiter_charge(limiter, sf_sha256(scratch_arena(), ADA, strlen(ADA)), points).allowed);
+}
+
+static void check_counts_cookies_and_events(void)
+{
+    spend_as_released("login-account", 20, "2h");
+    spend_as_released("2fa-account", 10, "1d");
+    const char *signature =
+        sf_app_sign(sf_test_task(app)->app, scratch_arena(), "device", "1 1 " ADA " laptop");
+    sf_test_request login = { .method = "POST",
+                              .path = "/api/login",
+                              .headers = SF_NAMES(
+                                  scratch_printf("Cookie: sf_device=laptop.%s", signature)) };
+    for (const char *const *email = SF_NAMES(ADA, "new@example.com"); *email; email++) {
+        assert_int_equal(sf_auth_set_email(sf_test_task(app), 1, *email, NULL), SF_OK);
+        assert_int_equal(guess_from_everywhere(*email, 1), 0);
+        login.body = scratch_printf("{\"email\":\"%s\",\"password\":\"" PASSWORD "\"}", *email);
+        const sf_test_response *known = sf_test_send(stranger(), &login);
+        sf_assert_status(known, 200);
+        sf_assert_status(sf_test_post(stranger(), "/api/2fa/verify", "challenge=%s&code=000000",
+                                      sf_test_json(known, "challenge")),
+                         429);
+    }
+    assert_string_equal(stored("SELECT user_id AS it FROM auth_events WHERE event = '2fa-on'"),
+                        "1");
+}
+
+static void its_counts_device_cookies_and_events_outlast_a_new_email(void **state)
+{
+    open_release();
+    check_counts_cookies_and_events();
+}
+
+static void so_they_do_on_postgresql(void **state)
+{
+    open_release_on_postgresql();
+    check_counts_cookies_and_events();
 }
 
 static void its_blocks_hold_for_their_hour(void **state)
@@ -96,6 +148,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(its_accounts_notes_and_queued_mail_are_there),
         TEST(so_they_are_on_postgresql_with_a_queued_link_request),
+        TEST(its_counts_device_cookies_and_events_outlast_a_new_email),
+        TEST(so_they_do_on_postgresql),
         TEST(its_blocks_hold_for_their_hour),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

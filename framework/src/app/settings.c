@@ -115,9 +115,7 @@ static sf_status read_environment(sf_app *app, sf_error *error)
 
     const char *test_switch = app->limits_off ? "SF_INTEGRATION_TEST"
                               : sf_setting_bool(settings, "SF_TEST_MODE", false) ? "SF_TEST_MODE"
-                              : sf_setting_text(settings, "SF_TEST_AUTH_RATE_LIMIT_MODE", NULL)
-                                  ? "SF_TEST_AUTH_RATE_LIMIT_MODE"
-                                  : NULL;
+                                                                                 : NULL;
     if (app->production && test_switch)
         return sf_fail(error, SF_INVALID, "%s is a test switch, which SF_ENV=production refuses",
                        test_switch);

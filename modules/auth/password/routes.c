@@ -42,6 +42,9 @@ sf_response *sf_auth_check_password(sf_request *req, const char *email, const ch
 
 sf_response *sf_auth_confirm_user(sf_request *req, const char *field)
 {
+    sf_response *refusal = sf_auth_sessions_only(req, NULL);
+    if (refusal)
+        return refusal;
     sf_auth_owner owner;
     sf_auth_result result =
         sf_auth_owner_admit(req, SF_AUTH_PASSWORD, sf_request_field(req, field), &owner);

@@ -78,7 +78,7 @@ sf_response *sf_auth_sessions_only(sf_request *req, const char *argument)
 {
     (void)argument;
     const char *digest;
-    if (sf_request_get(req, &by_session) || find_session(req, &digest))
+    if (!sf_request_user(req) || sf_request_get(req, &by_session) || find_session(req, &digest))
         return NULL;
     return sf_auth_refusal(req, sf_auth_refuse(&session_needed));
 }

@@ -94,8 +94,7 @@ static void a_bad_setting_stops_start_up_with_its_name(void **state)
 
 static void production_refuses_the_test_switches(void **state)
 {
-    const char *const *switches = SF_NAMES("SF_INTEGRATION_TEST=true", "SF_TEST_MODE=1",
-                                           "SF_TEST_AUTH_RATE_LIMIT_MODE=opt-in");
+    const char *const *switches = SF_NAMES("SF_INTEGRATION_TEST=true", "SF_TEST_MODE=1");
     for (; *switches; switches++)
         assert_site_refused((sf_module){ 0 }, SF_NAMES("SF_ENV=Production", *switches),
                             "SF_ENV=production refuses");

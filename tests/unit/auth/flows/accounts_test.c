@@ -1,0 +1,304 @@
+/* The public API for accounts, and the rules that hold for every way of signing in. */
+#include "support/account.h"
+
+#include "auth/accounts/methods.h"
+#include "support/postgresql.h"
+
+#define GRACE "grace@example.com"
+#define TASK sf_test_task(app)
+
+enum { ADA_ID = 1, GRACE_ID = 2 };
+
+static bool hooks_refuse, holds_card;
+
+static sf_status note(const sf_task *task, const sf_auth_account *account, sf_error *error)
+{
+    assert_true(sf_db_in_transaction(task->db));
+    sf_db_query(task->db, "INSERT INTO seen SELECT email FROM auth_users WHERE id = $1",
+                account->id);
+    return hooks_refuse ? sf_fail(error, SF_INVALID, "not %s", account->email) : SF_OK;
+}
+
+static bool has_card(const sf_task *task, const sf_auth_user *user)
+{
+    return holds_card;
+}
+
+static void remove_card(const sf_task *task, const sf_auth_user *user)
+{
+    holds_card = false;
+}
+
+static json_t *describe_card(sf_request *req, const sf_auth_user *user)
+{
+    return sf_json_make(sf_request_arena(req), SF_JSON("holder", user ? user->email : "nobody"));
+}
+
+static const sf_auth_method card = {
+    .name = "card",
+    .held_by = has_card,
+    .way_in = true,
+    .second_factor = true,
+    .both_factors = true,
+    .remove = remove_card,
+    .page_data = describe_card,
+};
+
+static sf_status configure(sf_app *target, void *state, sf_error *error)
+{
+    assert_int_equal(sf_auth_method_register(target, &card, error), SF_OK);
+    return sf_auth_add_hooks(target, &(sf_auth_hooks){ .created = note, .deleting = note }, error);
+}
+
+static sf_response *enter(sf_request *req)
+{
+    return sf_auth_sign_in(req, sf_request_int(req, "id"), "own");
+}
+
+static sf_response *enter_page(sf_request *req)
+{
+    return sf_auth_sign_in_page(req, sf_request_int(req, "id"), "own", "//elsewhere.example");
+}
+
+static sf_response *check(sf_request *req)
+{
+    int64_t id;
+    sf_response *refusal =
+        sf_auth_check_password(req, " Ada@example.com", sf_request_field(req, "password"), &id);
+    return refusal ? refusal : sf_reply(req, 200, SF_JSON("id", id));
+}
+
+static sf_response *guarded(sf_request *req)
+{
+    sf_response *refusal = sf_auth_confirm_user(req, "password");
+    return refusal ? refusal : sf_reply_empty(req, 204);
+}
+
+#define TEXT_FILE(name, text)                                                                      \
+    {                                                                                              \
+        .path = (name), .data = (text), .size = sizeof(text) - 1                                   \
+    }
+#define WITH_PASSWORD .fields = SF_FIELDS({ .name = "password", .type = SF_PASSWORD })
+
+static const sf_module own_module = {
+    .name = "own",
+    .needs = (const sf_module *const[]){ &sf_auth_pages_module, NULL },
+    .routes =
+        (const sf_route *const[]){
+            &(const sf_route){ SF_GET("/enter/:id", enter) },
+            &(const sf_route){ SF_GET("/page/:id", enter_page), .page = true },
+            &(const sf_route){ SF_POST("/check", check), WITH_PASSWORD },
+            &(const sf_route){ SF_POST("/guarded", guarded), .requireAuth = true, WITH_PASSWORD },
+            NULL,
+        },
+    .files =
+        (const sf_file[]){
+            TEXT_FILE("migrations/001-seen.sql", "CREATE TABLE seen (email TEXT)"),
+            TEXT_FILE("templates/auth/slots/account-keys.html", "keys of {{methods.card.holder}}"),
+            TEXT_FILE("templates/auth/slots/login-oidc.html",
+                      "provider of {{methods.card.holder}}"),
+            TEXT_FILE("templates/auth/slots/verify-passkeys.html",
+                      "card of {{methods.card.holder}}"),
+            { 0 },
+        },
+    .configure = configure,
+};
+
+static const sf_module *const modules[] = { &own_module, NULL };
+static const sf_app_options options = { .name = "own", .modules = modules, .edition = 2 };
+
+/* Ada has a password, and Grace has none. */
+static void start(void)
+{
+    hooks_refuse = holds_card = false;
+    app = sf_test_new(&options, with_test_database(SF_NAMES("SF_SIGNUP=open")));
+    cheapen_hashing(TASK->app);
+    assert_int_equal(sf_auth_add_user(TASK, ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
+    assert_int_equal(sf_auth_add_passwordless_user(TASK, GRACE, NULL, NULL, NULL), SF_OK);
+}
+
+static const char *count(const char *rows)
+{
+    return stored(scratch_printf("SELECT count(*) AS it FROM %s", rows));
+}
+
+static void accounts_are_found_and_changed(void **state)
+{
+    start();
+    sf_test_client *client = owner();
+    sf_auth_account account;
+    assert_int_equal(sf_auth_grant_feature(TASK, ADA_ID, "admin", NULL), SF_OK);
+    assert_int_equal(sf_auth_grant_feature(TASK, ADA_ID, "a b", NULL), SF_INVALID);
+    assert_int_equal(sf_auth_find_user(TASK, " ADA@example.com\n", &account, NULL), SF_OK);
+    assert_true(account.id == ADA_ID && account.hasPassword && !account.disabled);
+    assert_string_equal(account.features[0], "admin");
+    assert_int_equal(sf_auth_revoke_feature(TASK, ADA_ID, "admin", NULL), SF_OK);
+    assert_int_equal(sf_auth_revoke_feature(TASK, ADA_ID, "admin", NULL), SF_NOT_FOUND);
+    sf_assert_json(sf_test_get(client, "/api/me"), "features", "[]");
+
+    assert_int_equal(sf_auth_set_password(TASK, ADA_ID, "short", NULL), SF_INVALID);
+    assert_int_equal(sf_auth_set_password(TASK, ADA_ID, NEW_PASSWORD, NULL), SF_OK);
+    sf_assert_status(sf_test_get(client, "/api/me"), 401);
+    for (int disabled = 1; disabled >= 0; disabled--) {
+        assert_int_equal(sf_auth_set_disabled(TASK, ADA_ID, disabled, NULL), SF_OK);
+        sf_assert_status(log_in(client, NEW_PASSWORD), disabled ? 401 : 200);
+    }
+
+    assert_int_equal(sf_auth_delete_user(TASK, ADA_ID, NULL), SF_OK);
+    sf_assert_status(sf_test_get(client, "/api/me"), 401);
+    assert_int_equal(sf_auth_delete_user(TASK, ADA_ID, NULL), SF_NOT_FOUND);
+    assert_int_equal(sf_auth_get_user(TASK, ADA_ID, &account, NULL), SF_NOT_FOUND);
+    assert_int_equal(sf_auth_find_user(TASK, NULL, &account, NULL), SF_NOT_FOUND);
+}
+
+static void a_new_email_refills_no_budget_and_ends_old_links(void **state)
+{
+    start();
+    sf_test_client *known = owner();
+    const char *link = reset_token();
+    assert_int_equal(guess_from_everywhere(ADA, 15), 15);
+    for (int i = 0; i < 5; i++)
+        sf_assert_status(sf_test_post(known, "/guarded", "password=wrong"), 422);
+
+    assert_int_equal(sf_auth_set_email(TASK, ADA_ID, GRACE, NULL), SF_CONFLICT);
+    assert_int_equal(sf_auth_set_email(TASK, ADA_ID, "nonsense", NULL), SF_INVALID);
+    assert_int_equal(sf_auth_set_email(TASK, ADA_ID, "New@example.com", NULL), SF_OK);
+    assert_int_equal(guess_from_everywhere("new@example.com", 15), 5);
+    sf_assert_status(sf_test_post(known, "/guarded", "password=" PASSWORD), 429);
+    sf_assert_status(confirm_reset(stranger(), link, NEW_PASSWORD), 400);
+    stored("DELETE FROM auth_addresses");
+    sf_assert_status(sf_test_post(known, "/api/login", "email=new@example.com&password=" PASSWORD),
+                     200);
+    assert_string_equal(count("auth_events WHERE user_id = 1 AND event = 'login'"), "2");
+
+    /* Whoever takes the old address shares none of the account's own budgets. */
+    assert_int_equal(sf_auth_add_user(TASK, ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
+    sf_assert_status(sf_test_post(owner(), "/guarded", "password=" PASSWORD), 204);
+}
+
+static void hooks_run_in_the_transaction_and_may_refuse(void **state)
+{
+    start();
+    sf_test_post(stranger(), "/api/signup", "email=new@example.com");
+    const char *form =
+        scratch_printf("token=%s&password=" PASSWORD, token_in(sf_test_take_mail(app)));
+    hooks_refuse = true;
+    sf_error error;
+    sf_assert_json(sf_test_post(stranger(), "/api/signup/confirm", "%s", form), "code",
+                   "signup_refused");
+    assert_int_equal(sf_auth_add_user(TASK, "b@example.com", PASSWORD, NULL, NULL, NULL),
+                     SF_INVALID);
+    assert_int_equal(sf_auth_delete_user(TASK, ADA_ID, &error), SF_INVALID);
+    assert_string_equal(error.message, "not " ADA);
+    assert_string_equal(count("auth_users"), "2");
+    assert_string_equal(count("seen"), "2");
+
+    hooks_refuse = false;
+    sf_assert_status(sf_test_post(stranger(), "/api/signup/confirm", "%s", form), 200);
+    assert_int_equal(sf_auth_delete_user(TASK, ADA_ID, NULL), SF_OK);
+    assert_string_equal(count("seen"), "4");
+}
+
+static void a_password_is_checked_within_the_limits_of_login(void **state)
+{
+    start();
+    sf_test_client *client = stranger();
+    const sf_test_response *right = sf_test_post(client, "/check", "password=" PASSWORD);
+    sf_assert_json(right, "id", "1");
+    sf_assert_header(right, "Set-Cookie", NULL);
+    for (int i = 0; i < 5; i++)
+        sf_assert_status(sf_test_post(client, "/check", "password=wrong"), 401);
+    sf_assert_status(log_in(client, PASSWORD), 429);
+    sf_assert_status(sf_test_post(stranger(), "/check", "other=1"), 422);
+}
+
+static void an_apps_sign_in_meets_the_second_factor_and_disabled(void **state)
+{
+    start();
+    sf_test_client *client = stranger();
+    assert_redirect(sf_test_get(client, "/page/2"), "/");
+    sf_assert_json(sf_test_get(client, "/api/me"), "email", GRACE);
+    assert_string_equal(stored("SELECT detail AS it FROM auth_events WHERE event = 'login'"),
+                        "own");
+
+    stored("UPDATE auth_users SET totp_secret = 'sealed'");
+    const sf_test_response *asked = sf_test_get(stranger(), "/enter/2");
+    sf_assert_json(asked, "factors", "[\"totp\"]");
+    sf_assert_header(asked, "Set-Cookie", NULL);
+    assert_redirect(sf_test_get(stranger(), "/page/2"), "/login/verify");
+
+    assert_int_equal(sf_auth_set_disabled(TASK, GRACE_ID, true, NULL), SF_OK);
+    sf_assert_json(sf_test_get(stranger(), "/enter/2"), "code", "account_disabled");
+    sf_assert_status(sf_test_get(stranger(), "/page/9"), 403);
+    assert_string_equal(count("auth_sessions"), "0");
+}
+
+static void without_a_password_a_recent_sign_in_confirms(void **state)
+{
+    start();
+    sf_test_client *grace = stranger();
+    sf_assert_status(sf_test_post(grace, "/api/login", "email=" GRACE "&password=x"), 401);
+    sf_assert_status(sf_test_post(owner(), "/guarded", "other=1"), 422);
+    sf_test_get(grace, "/enter/2");
+    sf_assert_status(sf_test_post(grace, "/api/2fa/enrol", "other=1"), 200);
+    assert_null(strstr(sf_test_get(grace, "/account/2fa")->body, "type=\"password\""));
+
+    sf_test_advance(app, "10m");
+    sf_assert_json(sf_test_post(grace, "/guarded", "password=x"), "code", "confirmation_needed");
+    const sf_test_response *page =
+        sf_test_post(grace, "/account/password", "newPassword=" PASSWORD);
+    sf_assert_status(page, 403);
+    sf_assert_contains(page, "confirm?next");
+    sf_assert_contains(sf_test_get(grace, "/account/confirm"), "Sign out and sign in again");
+
+    sf_test_get(grace, "/enter/2");
+    sf_assert_status(sf_test_post(grace, "/api/password", "newPassword=" PASSWORD), 200);
+    sf_assert_status(sf_test_post(grace, "/api/password", "newPassword=" PASSWORD), 422);
+}
+
+static void a_further_method_joins_the_rules_and_the_pages(void **state)
+{
+    start();
+    sf_assert_contains(sf_test_get(stranger(), "/login"), "provider of nobody");
+    sf_assert_contains(sf_test_get(owner(), "/account"), "keys of " ADA);
+
+    holds_card = true;
+    sf_assert_json(log_in(stranger(), PASSWORD), "factors", "[\"card\"]");
+    sf_test_client *client = stranger();
+    sf_test_get(client, "/page/1");
+    const sf_test_response *page = sf_test_get(client, "/login/verify");
+    sf_assert_contains(page, "card of " ADA);
+    assert_null(strstr(page->body, "Six-digit"));
+
+    const sf_task *task = TASK;
+    sf_auth_user ada = sf_auth_user_get(task, ADA_ID), grace = sf_auth_user_get(task, GRACE_ID);
+    assert_null(sf_auth_factors_owed(task, &ada, &card));
+    assert_null(sf_auth_vet_removal(task, &grace, &card).fault);
+    assert_true(sf_auth_remove_second_factors(task, &grace));
+    assert_null(sf_auth_vet_removal(task, &ada, &card).fault);
+    assert_string_equal(sf_auth_vet_removal(task, &grace, &card).fault->code, "last_way_in");
+}
+
+static void production_refuses_the_test_switch(void **state)
+{
+    sf_error error;
+    const char *const *settings =
+        SF_NAMES("SF_ENV=Production", "SF_TEST_AUTH_RATE_LIMIT_MODE=opt-in");
+    assert_int_not_equal(sf_test_try_start(&options, settings, &error), SF_OK);
+    assert_has(error.message, "SF_ENV=production refuses");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(accounts_are_found_and_changed),
+        TEST(a_new_email_refills_no_budget_and_ends_old_links),
+        TEST(hooks_run_in_the_transaction_and_may_refuse),
+        TEST(a_password_is_checked_within_the_limits_of_login),
+        TEST(an_apps_sign_in_meets_the_second_factor_and_disabled),
+        TEST(without_a_password_a_recent_sign_in_confirms),
+        TEST(a_further_method_joins_the_rules_and_the_pages),
+        cmocka_unit_test(production_refuses_the_test_switch),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

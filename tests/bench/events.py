@@ -89,9 +89,10 @@ def crowd(app: App, sockets: ExitStack, texts: list[str], answer: bytes = b"") -
     for i in range(CROWD):
         client = sockets.enter_context(socket.create_connection(("127.0.0.1", app.port), 60, (f"127.0.1.{1 + i % 200}", 0)))
         client.sendall(texts[i % len(texts)].encode())
-        if answer and answer not in (text := client.recv(4096)):
-            sys.exit(text)
         clients.append(client)
+    for client in clients if answer else []:
+        if answer not in (text := client.recv(4096)):
+            sys.exit(text)
     return clients
 
 

@@ -145,9 +145,10 @@ static void transfers_that_keep_moving_outlast_the_timeout(void **state)
 {
     enum { STEP = 128 * 1024, STEPS = 30, PAUSE_US = 2 * SHORT_MS * 1000 / STEPS };
     echo *server = echo_start(4, SHORT_MS);
+    int down = echo_open(server, GET("/huge") "Connection: close\r\n\r\n");
+    assert_int_equal(recv(down, &(char){ 0 }, 1, MSG_PEEK), 1); /* making it can take a while */
     int up =
         echo_open(server, scratch_printf(POST("/") "Content-Length: %d\r\n\r\n", STEP * STEPS));
-    int down = echo_open(server, GET("/huge") "Connection: close\r\n\r\n");
     char *piece = (char *)scratch_repeat("x", STEP);
     int64_t received = 0;
     for (int i = 0; i < STEPS; i++) {

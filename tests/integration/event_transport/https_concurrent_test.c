@@ -3,6 +3,8 @@
 
 #include <sys/stat.h>
 
+static const char credentials[] = RIGHT_LOGIN;
+
 static test_server *start(const char *data_dir, const char *const *settings)
 {
     test_server *server =
@@ -43,7 +45,7 @@ static void a_self_signed_certificate_is_made_once_and_cookies_are_secure(void *
 
     server_add_user(server, ADA, PASSWORD);
     const char *login = scratch_printf("%s/api/login", place(server, "https:"));
-    assert_has(process_output(curl(SF_NAMES("-i", "--cacert", copy, "-d", RIGHT_LOGIN, login))),
+    assert_has(process_output(curl(SF_NAMES("-i", "--cacert", copy, "-d", credentials, login))),
                "Set-Cookie: __Host-sf_session=");
     server_stop(server);
 
@@ -97,7 +99,7 @@ static void a_file_passes_whole_in_both_directions(void **state)
     const char *jar = scratch_printf("%s/jar", folder),
                *url = scratch_printf("%s/api/files/a", base);
     assert_exit(
-        curl(SF_NAMES("-fk", "-c", jar, "-d", RIGHT_LOGIN, scratch_printf("%s/api/login", base))),
+        curl(SF_NAMES("-fk", "-c", jar, "-d", credentials, scratch_printf("%s/api/login", base))),
         0);
     assert_exit(curl(SF_NAMES("-fk", "-b", jar, "-T", scratch_write(folder, "a", text), url)), 0);
     /* A reader that is slower than the server makes its writes wait. */

@@ -11,6 +11,8 @@
 
 enum { CLIENTS = 6 };
 
+static const char program[] = SAMPLE_APP;
+
 typedef struct crowd {
     int port;
     atomic_bool done;
@@ -78,7 +80,7 @@ static test_server *start_on(int listener, const char *data_dir)
 {
     const char *script = scratch_printf("LISTEN_PID=$$ LISTEN_FDS=1 exec \"$0\" 3<&%d", listener);
     test_server *server = server_launch(data_dir, SF_NAMES("SF_TRANSPORT=auto", EVENTS),
-                                        SF_NAMES("bash", "-c", script, SAMPLE_APP));
+                                        SF_NAMES("bash", "-c", script, program));
     server_await(server);
     return server;
 }
@@ -109,7 +111,7 @@ static void a_newcomer_is_served_when_descriptors_run_short(void **state)
 {
     test_server *server =
         server_launch(NULL, SF_NAMES(EVENTS, "SF_METRICS_TOKEN=metrics", "SF_REQUEST_TIMEOUT=1h"),
-                      SF_NAMES("sh", "-c", "ulimit -n 160; exec \"$0\"", SAMPLE_APP));
+                      SF_NAMES("sh", "-c", "ulimit -n 160; exec \"$0\"", program));
     server_await(server);
     assert_has(server_log(server), "so there are 60 connections at most");
     int silent[200];

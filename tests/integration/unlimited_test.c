@@ -68,11 +68,15 @@ static void a_reset_goes_through_the_dropped_mail(void **state)
     assert_null(strstr(server_log(server), token_in(mail)));
 }
 
+/* The response without its date and its request id, which differ from one to the next. */
 static const char *without_id(const sf_test_response *response)
 {
-    const char *id = strstr(response->head, "X-Request-Id");
-    return scratch_printf("%.*s%s", (int)(id ? id - response->head : 9999), response->head,
-                          response->body);
+    const char *date = strstr(response->head, "Date: ");
+    assert_non_null(date);
+    const char *head = scratch_printf("%.*s%s", (int)(date - response->head), response->head,
+                                      date + strcspn(date, "\n"));
+    const char *id = strstr(head, "X-Request-Id");
+    return scratch_printf("%.*s%s", (int)(id ? id - head : 9999), head, response->body);
 }
 
 static void known_and_unknown_accounts_get_the_same_answers_for_the_same_work(void **state)

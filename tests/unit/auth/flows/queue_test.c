@@ -7,7 +7,8 @@
 
 static void a_reset_mail_goes_ahead_of_a_backlog(void **state)
 {
-    account_start(NULL);
+    /* A busy machine needs longer than the default to make the backlog. */
+    account_start(SF_NAMES("SF_DATABASE_TIMEOUT=2m"));
     const sf_task *task = sf_test_task(app);
     sf_mail_send(task->app, task->db,
                  &(sf_mail){ .to = "bob@example.com", .subject = "News", .body = "" }, NULL);

@@ -22,18 +22,18 @@ typedef struct sf_duplex {
 enum { SF_DUPLEX_BLOCKED = -1 };
 
 /* Returns the count, SF_DUPLEX_BLOCKED, or 0 if no more will ever come. */
-ssize_t sf_duplex_read(sf_duplex *duplex, char *buffer, size_t size);
+ssize_t sf_duplex_read(sf_duplex *self, char *buffer, size_t size);
 
 /* Whether a read may give something although the socket is not readable. */
-bool sf_duplex_has_more(const sf_duplex *duplex);
+bool sf_duplex_has_more(const sf_duplex *self);
 
 /*
  * Sends what it can, up to a fair share, and takes that off `output`. Returns whether it is done,
  * and then sets `ending` if that is because it failed.
  */
-bool sf_duplex_send(sf_duplex *duplex, sf_output *output, sf_ending *ending);
+bool sf_duplex_send(sf_duplex *self, sf_output *output, sf_ending *ending);
 
 /* Tells the client that no more will come, and that nothing is missing if `whole`. Ends TLS. */
-void sf_duplex_shut(sf_duplex *duplex, bool whole);
+void sf_duplex_shut(sf_duplex *self, bool whole);
 
 #endif

@@ -25,17 +25,17 @@ typedef struct sf_holdings {
 } sf_holdings;
 
 /* Peers are one client if the rate limits count them as one. False if memory has run out. */
-bool sf_holdings_add(sf_holdings *holdings, sf_holding *holding, const char *peer);
+bool sf_holdings_add(sf_holdings *self, sf_holding *holding, const char *peer);
 
 /* These do nothing for a connection that has been removed. */
-void sf_holdings_remove(sf_holdings *holdings, sf_holding *holding);
-void sf_holdings_start_waiting(sf_holdings *holdings, sf_holding *holding, int64_t bytes);
+void sf_holdings_remove(sf_holdings *self, sf_holding *holding);
+void sf_holdings_start_waiting(sf_holdings *self, sf_holding *holding, int64_t bytes);
 void sf_holdings_stop_waiting(sf_holding *holding);
 
 /*
  * The connection to drop: of the clients with one that waits and would free some of the resource,
  * the one that holds the most loses that which has waited longest. NULL if there is none.
  */
-sf_holding *sf_holdings_choose(const sf_holdings *holdings, sf_resource resource);
+sf_holding *sf_holdings_choose(const sf_holdings *self, sf_resource resource);
 
 #endif

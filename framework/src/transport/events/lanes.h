@@ -30,9 +30,9 @@ typedef struct sf_ticket {
 } sf_ticket;
 
 /* Whether the request may run. If not, its slot is woken when it is worth asking again. */
-bool sf_lanes_enter(sf_lanes *lanes, sf_ticket *ticket, const void *route);
+bool sf_lanes_enter(sf_lanes *self, sf_ticket *ticket, const void *route);
 
 /* Ends the run or the wait, if there was one. */
-void sf_lanes_leave(sf_lanes *lanes, sf_ticket *ticket);
+void sf_lanes_leave(sf_lanes *self, sf_ticket *ticket);
 
 #endif

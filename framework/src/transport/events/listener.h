@@ -14,10 +14,10 @@ typedef struct sf_listener {
 } sf_listener;
 
 /* Listens on the endpoint, or takes over its `passed` socket. On failure nothing is left open. */
-sf_status sf_listener_open(sf_listener *listener, const sf_endpoint *endpoint, sf_service *service,
+sf_status sf_listener_open(sf_listener *self, const sf_endpoint *endpoint, sf_service *service,
                            sf_error *error);
 
 /* For the worker that is polling. With `last_call`, it first takes those who have connected. */
-void sf_listener_close(sf_listener *listener, bool last_call);
+void sf_listener_close(sf_listener *self, bool last_call);
 
 #endif

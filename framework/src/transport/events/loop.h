@@ -57,24 +57,24 @@ typedef struct sf_loop {
 } sf_loop;
 
 /* Afterwards the owner may add handles of its own to `uv`, and must call sf_loop_close. */
-sf_status sf_loop_open(sf_loop *loop, sf_error *error);
+sf_status sf_loop_open(sf_loop *self, sf_error *error);
 
-sf_status sf_loop_start(sf_loop *loop, sf_error *error);
+sf_status sf_loop_start(sf_loop *self, sf_error *error);
 
 /* Gives every connection a turn, so that it can see `stop_deadline`, and waits until none is left.
  */
-void sf_loop_stop(sf_loop *loop);
+void sf_loop_stop(sf_loop *self);
 
-void sf_loop_close(sf_loop *loop);
+void sf_loop_close(sf_loop *self);
 
 /*
  * For the worker that is polling. Parks a new connection until it is readable, and drops one if
  * there are too many. If it returns false, the slot and the socket are still the caller's.
  */
-bool sf_loop_add(sf_loop *loop, sf_loop_slot *slot, const char *peer, int64_t deadline);
+bool sf_loop_add(sf_loop *self, sf_loop_slot *slot, const char *peer, int64_t deadline);
 
 /* For the worker that is polling: drops a waiting connection, for want of `what`. */
-void sf_loop_make_room(sf_loop *loop, const char *what);
+void sf_loop_make_room(sf_loop *self, const char *what);
 
 /* Gives the slot a turn soon. Any thread may call it, until the slot's last turn ends. */
 void sf_loop_wake(void *slot);

@@ -26,16 +26,15 @@ typedef struct sf_head {
 } sf_head;
 
 /* Whether `input` starts with a whole or a faulty head. If not, call again when it has grown. */
-bool sf_parse_head(sf_parser *parser, sf_span input, sf_head *head);
+bool sf_parse_head(sf_parser *self, sf_span input, sf_head *head);
 
 /* Copies the head into the arena and `in`, and gets ready for its body. Check the arena after. */
-sf_framing sf_parser_begin(sf_parser *parser, const sf_head *head, sf_arena *arena,
-                           sf_incoming *in);
+sf_framing sf_parser_begin(sf_parser *self, const sf_head *head, sf_arena *arena, sf_incoming *in);
 
 /*
  * Takes what belongs to the body from `size` bytes, and says in `used` how many that was. Returns
  * how many bytes of content they held, which it has moved to the front, or SF_READ_BROKEN.
  */
-ssize_t sf_parse_body(sf_parser *parser, char *data, size_t size, size_t *used);
+ssize_t sf_parse_body(sf_parser *self, char *data, size_t size, size_t *used);
 
 #endif

@@ -13,13 +13,13 @@ typedef struct sf_certificate {
 } sf_certificate;
 
 /* Reads the pair for connections from now on. On failure the one before stays in use. */
-sf_status sf_certificate_load(sf_certificate *tls, const sf_server_options *options,
+sf_status sf_certificate_load(sf_certificate *self, const sf_server_options *options,
                               sf_error *error);
 
 /* The caller frees the result, which is NULL if memory has run out. */
-SSL *sf_certificate_accept(sf_certificate *tls, int socket);
+SSL *sf_certificate_accept(sf_certificate *self, int socket);
 
-void sf_certificate_close(sf_certificate *tls);
+void sf_certificate_close(sf_certificate *self);
 
 /*
  * Makes a key and a certificate in one file, unless that exists. It names this machine, and the

@@ -48,15 +48,15 @@ typedef struct sf_workers {
 } sf_workers;
 
 /* Starts the supervisor and the first worker, with every signal blocked. */
-sf_status sf_workers_start(sf_workers *workers, sf_error *error);
+sf_status sf_workers_start(sf_workers *self, sf_error *error);
 
 /* Under the lock. If a worker is polling, the caller must see to it that the poll returns. */
-void sf_workers_queue(sf_workers *workers, sf_ring *job);
+void sf_workers_queue(sf_workers *self, sf_ring *job);
 
 /* Under the lock. Each worker ends when its job or its poll has returned. */
-void sf_workers_dismiss(sf_workers *workers);
+void sf_workers_dismiss(sf_workers *self);
 
 /* Waits until they have been dismissed and have ended. */
-void sf_workers_join(sf_workers *workers);
+void sf_workers_join(sf_workers *self);
 
 #endif

@@ -1,6 +1,11 @@
 -- name: add
 INSERT INTO sf_queue_jobs (name, payload, priority, added_at, due_at) VALUES ($1, $2, $3, $4, $5)
 
+-- name: step_back
+-- A job that was added to run at once must not wait for the clock to reach that time again.
+UPDATE sf_queue_jobs SET added_at = $1, due_at = $1
+WHERE due_at > $1 AND due_at = added_at AND running = 0
+
 -- name: earliest
 SELECT min(due_at) AS due_at FROM sf_queue_jobs
 

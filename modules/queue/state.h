@@ -42,8 +42,9 @@ typedef struct sf_queue {
     /* Only the dispatcher uses the rest. */
     struct sf_queue_claim *claims; /* those that have a thread */
     int shared_running;
-    int64_t next_tick; /* by the monotonic clock */
-    int64_t ticked_at; /* by the app's */
+    int64_t next_tick;  /* by the monotonic clock */
+    int64_t ticked_at;  /* by the app's */
+    int64_t clock_seen; /* the app's time at the last take; 0 before the first */
 } sf_queue;
 
 /* A job that this process has taken. */

@@ -59,15 +59,13 @@ sf_status sf_queue_add_with(sf_app *app, sf_db *db, const sf_queue_job *job, sf_
     sf_arena *arena = sf_arena_new();
     const char *text = arena ? payload_text(arena, payload, &cause) : NULL;
     int64_t due_at = options.at > now ? options.at : now + delay_ms;
-    /* A time of 0 is due by any clock, even one that is behind this host's or has stepped back. */
-    bool at_once = due_at == now && !job->polled;
     if (text)
-        sf_db_query(db, SQL_ADD, job->name, text, options.priority, now, at_once ? 0 : due_at);
+        sf_db_query(db, SQL_ADD, job->name, text, options.priority, now, due_at);
     else
         sf_mistake(sf_db_arena(db), "the payload of job \"%s\" cannot be stored: %s", job->name,
                    cause.message);
     sf_arena_free(arena);
-    if (at_once)
+    if (due_at == now && !job->polled)
         sf_db_after_commit(db, sf_queue_wake, queue);
     return sf_db_status(db, NULL);
 }
@@ -166,8 +164,18 @@ static sf_queue_claim *new_claim(sf_queue *queue, candidate job, const sf_rows *
     return NULL;
 }
 
+/* The clock may have stepped back since the last take, or while the app was down. */
+static void follow_clock(const sf_task *task, sf_queue *queue)
+{
+    int64_t now = sf_app_now(task->app);
+    bool steady = queue->clock_seen && now >= queue->clock_seen;
+    if (steady || sf_rows_status(sf_db_query(task->db, SQL_STEP_BACK, now)) == SF_OK)
+        queue->clock_seen = now;
+}
+
 sf_queue_claim *sf_queue_take(const sf_task *task, sf_queue *queue)
 {
+    follow_clock(task, queue);
     /* This one query is all that an idle app asks, however many kinds it has. */
     const sf_rows *earliest = sf_db_query(task->db, SQL_EARLIEST);
     if (!sf_rows_text(earliest, 0, "due_at") ||

@@ -14,7 +14,8 @@ CREATE TABLE sf_queue_jobs (
 
 CREATE INDEX sf_queue_jobs_by_turn ON sf_queue_jobs (name, priority DESC, due_at, id)
 WHERE due_at IS NOT NULL;
-CREATE INDEX sf_queue_jobs_by_time ON sf_queue_jobs (due_at);
+-- With the last two columns, the metrics need not read the jobs themselves.
+CREATE INDEX sf_queue_jobs_by_time ON sf_queue_jobs (due_at, running, added_at);
 
 -- The latest time of day for which each daily job was added.
 CREATE TABLE sf_queue_days (

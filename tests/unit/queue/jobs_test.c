@@ -102,6 +102,35 @@ static void due_jobs_go_by_priority_and_then_by_time(void **state)
     assert_runs_after("59m", "later ");
 }
 
+static void newer_jobs_do_not_hold_back_a_retry_or_a_delayed_job(void **state)
+{
+    start(usual);
+    result = SF_FAILED;
+    ADD(&plain, "retry", 0);
+    assert_runs_after("0s", "retry ");
+    result = SF_OK;
+    ADD(&brief, "delayed", .after = "3s");
+    ADD(&plain, "older", 0);
+    sf_test_advance(site, "4s");
+    ADD(&plain, "newer", 0);
+    assert_runs_after("0s", "older retry delayed newer ");
+}
+
+/* The second start has its clock a day behind the first, as a device without a battery may. */
+static void a_waiting_job_stays_due_when_the_clock_steps_back(void **state)
+{
+    const char *const *shared =
+        with_test_database(SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
+    site_start(usual, shared);
+    result = SF_OK;
+    ran = (sf_buffer){ .arena = scratch_arena() };
+    sf_test_advance(site, "1d");
+    ADD(&plain, "waiting", 0);
+    ADD(&plain, "delayed", .after = "1h");
+    site_start(usual, shared);
+    assert_runs_after("0s", "waiting ");
+}
+
 static void a_failure_is_retried_ever_more_slowly_and_then_kept(void **state)
 {
     start(usual);
@@ -235,6 +264,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_job_exists_only_if_its_transaction_commits),
         cmocka_unit_test(due_jobs_go_by_priority_and_then_by_time),
+        cmocka_unit_test(newer_jobs_do_not_hold_back_a_retry_or_a_delayed_job),
+        cmocka_unit_test(a_waiting_job_stays_due_when_the_clock_steps_back),
         cmocka_unit_test(a_failure_is_retried_ever_more_slowly_and_then_kept),
         cmocka_unit_test(a_job_whose_process_keeps_dying_is_kept),
         cmocka_unit_test(a_job_in_a_transaction_stores_its_changes_once),

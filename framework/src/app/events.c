@@ -150,6 +150,7 @@ static void report(sf_metrics *metrics, void *state)
 
 const sf_module sf_events_module = {
     .name = "steadfast-events",
+    .replaceable = true,
     .stateSize = sizeof(events),
     .configure = configure,
     .start = start,

@@ -94,7 +94,7 @@ typedef struct sf_cookie {
 void sf_reply_cookie(sf_request *req, const sf_cookie *cookie);
 
 /*
- * Has the next page that this browser sees within a minute show `{{#flash.NAME}}`, once. That is
+ * Has the next page that this browser sees within a minute show `{{#sf.flash.NAME}}`, once. That is
  * `text`, or true if `text` is NULL. It travels in a cookie, so keep it short and free of secrets.
  */
 void sf_reply_flash(sf_request *req, const char *name, const char *text);

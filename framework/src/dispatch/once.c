@@ -13,6 +13,7 @@
 
 enum {
     KEPT_MS = 60 * 1000,
+    REFUSAL_KEPT_MS = 3 * 1000, /* outlasts a double click, but not a second try */
     LONGEST_WAIT_US = 15 * 1000 * 1000,
     POLL_NS = 25 * 1000 * 1000,
     MOST_WAITING = 32, /* each holds a worker */
@@ -62,23 +63,37 @@ static void unpack_headers(sf_headers *headers, const json_t *list)
                        text_in(json_array_get(list, i), "value"));
 }
 
-/* Only a short text is kept as a body. */
-static const char *pack(sf_request *req, const sf_response *response)
+/* The response's body if it is a short text, which is all that is kept; else NULL. */
+static const char *short_body(sf_request *req, const sf_response *response)
 {
-    sf_arena *arena = req->arena;
     sf_span body = { response->body.bytes.data, response->body.bytes.size };
     bool kept = !response->body.file.size && !response->body.source && body.size <= LARGEST_BODY &&
                 sf_text_is_valid(body);
+    return kept ? sf_arena_copy(req->arena, body.data, body.size) : NULL;
+}
+
+static const char *pack(sf_request *req, const sf_response *response, const char *body)
+{
+    sf_arena *arena = req->arena;
     sf_buffer text = { .arena = arena };
     /* clang-format off */
     sf_json_write_data(&text, SF_JSON(
         "status", response->status,
         "type", response->type,
-        "body", kept ? sf_arena_copy(arena, body.data, body.size) : NULL,
+        "body", body,
         "headers", pack_headers(&response->headers, arena),
         "answer", pack_headers(&req->answer->headers, arena)));
     /* clang-format on */
     return sf_app_seal(req->site->app, arena, RESULT_PURPOSE, sf_buffer_text(&text));
+}
+
+/* After a sign-out, Back and a resend must not show the next person what the last one was shown. */
+static bool owner_has_left(sf_request *req)
+{
+    if (!*req->post.owner)
+        return false;
+    const sf_user *user = sf_request_user(req);
+    return !user || strcmp(user->id, req->post.owner) != 0;
 }
 
 static sf_response *unpack(sf_request *req, const char *sealed)
@@ -87,14 +102,16 @@ static sf_response *unpack(sf_request *req, const char *sealed)
     json_t *result = text ? sf_json_parse(req->arena, text, strlen(text), NULL) : NULL;
     const char *body = text_in(result, "body");
     req->answer->personal = true;
-    unpack_headers(&req->answer->headers, json_object_get(result, "answer"));
-    if (!body) {
+    int status = (int)json_integer_value(json_object_get(result, "status"));
+    bool withheld = status < 300 && owner_has_left(req);
+    if (!withheld)
+        unpack_headers(&req->answer->headers, json_object_get(result, "answer"));
+    if (!body || withheld) {
         req->post.showable = false; /* nothing is unsent, so the error page shows no text */
         return sf_reply_error(req, 409, NULL, SF_MSG("This form has already been sent."));
     }
 
-    sf_response *response =
-        sf_response_new(req, (int)json_integer_value(json_object_get(result, "status")));
+    sf_response *response = sf_response_new(req, status);
     response->type = text_in(result, "type");
     response->body.bytes = (sf_bytes){ body, strlen(body) };
     unpack_headers(&response->headers, json_object_get(result, "headers"));
@@ -157,9 +174,12 @@ void sf_once_settle(sf_request *req, const sf_response *response, bool succeeded
     if (!req->post.claim)
         return;
     sf_db *db = sf_database_handle(req->site->database, req->arena);
-    if (succeeded)
-        sf_db_query(db, SQL_KEEP_RESULT, req->post.claim, pack(req, response),
-                    sf_app_now(req->site->app) + KEPT_MS);
+    const char *body = short_body(req, response);
+    /* The handler's refusal may have cost a guess, which a double click must not pay twice. */
+    bool refused = req->post.handled && body && response->status < 500 && response->status != 429;
+    if (succeeded || refused)
+        sf_db_query(db, SQL_KEEP_RESULT, req->post.claim, pack(req, response, body),
+                    sf_app_now(req->site->app) + (succeeded ? KEPT_MS : REFUSAL_KEPT_MS));
     else
         sf_db_query(db, SQL_DROP_RESULT, req->post.claim);
     sf_form_db_works(req, db);

@@ -144,13 +144,13 @@ static bool can_retry(const sf_request *req)
     return req->post.showable && (status >= 500 || status == 429);
 }
 
-static void show_unsent(sf_request *req, json_t *data, json_t *draft)
+static void show_unsent(sf_request *req, json_t *own, json_t *draft)
 {
     json_t *unsent = sf_json_make(req->arena, SF_JSON("fields", list_fields(req, draft), "retry",
                                                       can_retry(req), "token", req->post.token));
-    sf_json_set(req->arena, data, "unsent", json_incref(unsent));
+    sf_json_set(req->arena, own, "unsent", json_incref(unsent));
     if (!sf_method_is_safe(req->in->method))
-        sf_json_set(req->arena, data, "mainForm", json_string(SF_MAIN_FORM));
+        sf_json_set(req->arena, own, "mainForm", json_string(SF_MAIN_FORM));
 }
 
 /* The handler's own `form` may be shared, so the typed values go into a copy. */
@@ -166,19 +166,20 @@ static void show_in_form(sf_request *req, json_t *data, json_t *draft)
 
 void sf_draft_show(sf_request *req, json_t *data, bool error_page)
 {
+    json_t *own = json_object_get(data, "sf");
     json_t *draft = NULL;
     if (sf_method_is_safe(req->in->method)) {
         /* A limit or a failure passes, and the draft should outlast it. */
         int status = error_page ? req->answer->refusal->status : 200;
         draft = status < 500 && status != 429 ? take_draft(req) : NULL;
         if (draft)
-            sf_json_set(req->arena, data, "draftRestored", json_true());
+            sf_json_set(req->arena, own, "draftRestored", json_true());
     } else if (req->post.showable && req->route->form && sf_form_is_small(req) &&
                (req->answer->refusal || req->post.switching)) {
         draft = typed(req);
     }
     if (draft && error_page)
-        show_unsent(req, data, draft);
+        show_unsent(req, own, draft);
     else if (draft)
         show_in_form(req, data, draft);
 }

@@ -24,8 +24,7 @@ void sf_form_read(sf_request *req);
 /* Gives the browser its cookie, unless it has one. */
 void sf_form_mark_browser(sf_request *req);
 
-/* Adds `formToken` and `mainForm` to a page's data, if its HTML needs them. Tells whether it did.
- */
+/* Adds `formToken` and `mainForm` to a page's `sf` if its HTML needs them, and tells if so. */
 bool sf_form_equip(sf_request *req, const char *html, json_t *data);
 
 /* A row's id: a keyed digest of this browser, the request's path and `text`. NULL with no cookie.
@@ -52,7 +51,7 @@ sf_response *sf_draft_check_owner(sf_request *req);
 /* Drops the draft of a form that has been sent with success. */
 void sf_draft_drop(sf_request *req);
 
-/* Adds what was posted, or else a draft, to a page's `form`; on an error page also as `unsent`. */
+/* Adds what was posted, or else a draft, to a page's `form`; on an error page, as `sf.unsent`. */
 void sf_draft_show(sf_request *req, json_t *data, bool error_page);
 
 #endif

@@ -73,12 +73,30 @@ static json_t *common_data(sf_request *req)
                     json_pack("{s:s, s:s*}", "id", user->id, "email", user->email));
     if (data)
         sf_json_set(req->arena, data, "path", json_string_nocheck(req->in->path));
-    const char *address = here(req);
-    if (data)
-        sf_json_set(req->arena, data, "here", json_string_nocheck(address ? address : "/"));
     if (data && req->in->query)
         sf_json_set(req->arena, data, "query", json_string_nocheck(req->in->query));
     return data;
+}
+
+/* A sign-in page says where its user is heading. Any other `nextQuery` is an app's own business. */
+static const char *next_query(sf_request *req, const json_t *data)
+{
+    const char *given = json_string_value(json_object_get(data, "nextQuery"));
+    if (given && (!*given || strncmp(given, "?next=", 6) == 0))
+        return given;
+    /* Signing in leads to the home page anyway. */
+    bool is_home = strcmp(req->in->path, "/") == 0 && !req->in->query;
+    return req->user || is_home ? "" : sf_page_next_query(req);
+}
+
+/* What a page sees as `sf`, where no name in an app's data can hide it or be mistaken for it. */
+static json_t *framework_data(sf_request *req, const json_t *data)
+{
+    json_t *own = sf_json_make(req->arena, SF_JSON("base", req->site->base_path));
+    const char *address = here(req);
+    sf_json_set(req->arena, own, "here", json_string_nocheck(address ? address : "/"));
+    sf_json_set(req->arena, own, "nextQuery", json_string_nocheck(next_query(req, data)));
+    return own;
 }
 
 static sf_buffer render(sf_request *req, const char *name, const json_t *data)
@@ -102,11 +120,15 @@ static void draw(sf_request *req, sf_response *response, const char *name, json_
         (refusal && json_object_update(all, sf_json_keep(arena, refusal_data(req, refusal))) != 0))
         sf_arena_fail(arena);
 
+    json_t *own = framework_data(req, data);
+    sf_json_set(arena, all, "sf", json_incref(own));
+    if (response != refusal)
+        sf_flash_show(req, own);
     sf_draft_show(req, all, response == refusal);
 
     /* Only a page with a form pays for a token and gets a cookie, so that one is drawn twice. */
     sf_buffer body = render(req, name, all);
-    if (response != refusal && sf_form_equip(req, sf_buffer_text(&body), all))
+    if (response != refusal && sf_form_equip(req, sf_buffer_text(&body), own))
         body = render(req, name, all);
 
     req->translated = true;
@@ -132,14 +154,8 @@ sf_response *sf_reply_template(sf_request *req, int status, const char *name, sf
     sf_response *response = sf_response_new(req, refusal ? refusal->status : status);
     if (refusal)
         sf_headers_add_all(&response->headers, refusal->headers.items, refusal->headers.count);
-    json_t *all = sf_json_make(req->arena, SF_JSON());
-    /* Signing in leads to the home page anyway. */
-    if (!sf_request_user(req) && (strcmp(req->in->path, "/") != 0 || req->in->query))
-        sf_json_set(req->arena, all, "nextQuery", json_string_nocheck(sf_page_next_query(req)));
-    sf_flash_show(req, all);
-    if (json_object_update(all, object) != 0)
-        sf_arena_fail(req->arena);
-    draw(req, response, name, all);
+    sf_request_user(req); /* the top of every page says who is signed in */
+    draw(req, response, name, object);
     return response;
 }
 

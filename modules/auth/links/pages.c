@@ -32,14 +32,15 @@ static sf_response *link_sent(sf_request *req, const char *path)
 static sf_response *link_form(sf_request *req, const char *name, const sf_auth_purpose *purpose)
 {
     sf_auth_token link = sf_auth_page_token(req, purpose, "token");
+    const char *next_query = sf_auth_page_query(req, link.journey.next);
     if (!link.live)
-        return sf_reply_template(req, 400, name, SF_JSON("nextQuery", ""));
+        return sf_reply_template(req, 400, name, SF_JSON("nextQuery", next_query));
     /* clang-format off */
     return sf_reply_template(req, 200, name, SF_JSON(
         "token", sf_request_field(req, "token"),
         "email", link.user.email,
         "policy", sf_auth_page_policy(req),
-        "nextQuery", sf_auth_page_query(req, link.journey.next)));
+        "nextQuery", next_query));
     /* clang-format on */
 }
 

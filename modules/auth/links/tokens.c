@@ -37,11 +37,13 @@ static const char *digest_of(const sf_task *task, const char *token)
 sf_auth_token sf_auth_token_find(const sf_task *task, const sf_auth_purpose *purpose,
                                  const char *token)
 {
-    sf_rows *found = sf_db_query(task->db, SQL_FIND_TOKEN, digest_of(task, token), purpose->number,
-                                 sf_app_now(task->app));
+    sf_rows *found = sf_db_query(task->db, SQL_FIND_TOKEN, digest_of(task, token), purpose->number);
     const char *email = sf_rows_text(found, 0, "email");
-    if (!email)
-        return (sf_auth_token){ 0 };
+    const sf_auth_token dead = {
+        .journey = { sf_rows_text(found, 0, "language"), sf_rows_text(found, 0, "next_path") },
+    };
+    if (!email || sf_rows_int(found, 0, "expires_at") <= sf_app_now(task->app))
+        return dead;
 
     /* A link may have been issued to the old address at the moment when the email changed. */
     int64_t id = sf_rows_int(found, 0, "user_id");
@@ -50,12 +52,11 @@ sf_auth_token sf_auth_token_find(const sf_task *task, const sf_auth_purpose *pur
                 user.generation == sf_rows_int(found, 0, "generation") &&
                 (!id || strcmp(user.email, email) == 0);
     if (!live)
-        return (sf_auth_token){ 0 };
+        return dead;
     return (sf_auth_token){
         .live = true,
         .user = user,
-        .journey = { sf_rows_text(found, 0, "language"), sf_rows_text(found, 0, "next_path"),
-                     sf_rows_text(found, 0, "data") },
+        .journey = { dead.journey.language, dead.journey.next, sf_rows_text(found, 0, "data") },
         .expires_at = sf_rows_int(found, 0, "expires_at"),
     };
 }

@@ -26,7 +26,7 @@ typedef struct sf_auth_journey {
 } sf_auth_journey;
 
 typedef struct sf_auth_token {
-    bool live; /* if not, all else is zero */
+    bool live; /* if not, all else is zero, but for the journey's language and next, if known */
     sf_auth_user user;
     sf_auth_journey journey;
     int64_t expires_at;

@@ -10,7 +10,7 @@
 #define BROWSER "Accept: text/html,application/xhtml+xml"
 
 static const char page[] = "{{> alert.html}}<form id=\"sf-form\">{{> form.html}}</form>"
-                           "[{{form.text}}|{{form.secret}}|{{flash.sent}}|{{mainForm}}]";
+                           "[{{form.text}}|{{form.secret}}|{{sf.flash.sent}}|{{sf.mainForm}}]";
 
 static int runs;
 static int status; /* of the handler's next answer; 0 for a redirect, and 1 for a failure */
@@ -25,6 +25,8 @@ static sf_response *submit(sf_request *req)
     runs++;
     if (status == 1)
         sf_db_query(sf_request_db(req), "SELECT * FROM missing");
+    if (status == 200)
+        return sf_reply_bytes(req, 200, "text/plain", (sf_bytes){ "shown-once", 10 });
     if (status > 1)
         return sf_reply_error(req, status, NULL, "No.");
     sf_reply_cookie(req, &(sf_cookie){ .name = "prize", .value = "gold-coin" });
@@ -158,6 +160,7 @@ static void a_refusal_or_a_failure_does_not_stick(void **state)
     const char *token = load("/own/1", AS_ADA);
     status = 409;
     sf_assert_contains(post("/own/1", AS_ADA, token, "text=a&secret=hush"), "[a||");
+    sf_test_advance(site, "3s");
     status = 1;
     const sf_test_response *failed = post("/own/1", AS_ADA, token, "text=a&secret=hush");
     sf_assert_status(failed, 500);
@@ -165,6 +168,28 @@ static void a_refusal_or_a_failure_does_not_stick(void **state)
     assert_null(strstr(failed->body, "hush"));
     status = 0;
     sf_assert_header(post("/own/1", AS_ADA, token, "text=a&secret=hush"), "Location", "/run/3");
+}
+
+static void a_double_click_is_refused_once(void **state)
+{
+    (void)state;
+    const char *token = load("/open", BROWSER);
+    status = 401;
+    for (int i = 0; i < 4; i++)
+        sf_assert_status(post("/open", BROWSER, token, "text=a&secret=wrong"), 401);
+    assert_int_equal(runs, 1);
+}
+
+static void a_kept_page_is_not_shown_once_its_user_has_left(void **state)
+{
+    (void)state;
+    const char *token = load("/own/1", AS_ADA);
+    status = 200;
+    for (int i = 0; i < 2; i++)
+        sf_assert_contains(post("/own/1", AS_ADA, token, "text=a"), "shown-once");
+    sf_assert_status(post("/own/1", BROWSER, token, "text=a"), 409);
+    sf_assert_status(post("/own/1", AS_ROOT, token, "text=a"), 409);
+    assert_int_equal(runs, 1);
 }
 
 static void a_flood_soon_stops_writing(void **state)
@@ -277,6 +302,27 @@ static void a_browser_sees_pages_that_make_sense(void **state)
     sf_assert_contains(ask("GET", "/own/1?q=abc", SF_NAMES(AS_ADA), NULL), "<h1>Something in this");
 }
 
+static sf_response *rates(sf_request *req)
+{
+    return sf_reply_template(req, 200, "rates.html",
+                             SF_JSON("base", "EUR", "nextQuery", "?page=2", "draftRestored", true));
+}
+
+static void an_apps_data_and_the_frameworks_never_meet(void **state)
+{
+    (void)state;
+    static const char html[] = "{{> head.html}}{{> header.html}}{{> alert.html}}"
+                               "[{{base}}|{{nextQuery}}|{{here}}|{{sf.nextQuery}}]";
+    static const sf_file files[] = { { "templates/rates.html", html, sizeof html - 1, NULL }, { 0 } };
+    site_start((sf_module){ ROUTES(ROUTE(SF_GET("/rates", rates), .page = true)), .files = files },
+               SF_NAMES("SF_BASE_URL=http://example.com/app"));
+    const sf_test_response *shown = ask("GET", "/rates", NULL, NULL);
+    sf_assert_contains(shown, "href=\"/app/static/steadfast.css");
+    sf_assert_contains(shown, "[EUR|?page=2||?next=%2Frates]");
+    assert_null(strstr(shown->body, "EUR/"));
+    assert_null(strstr(shown->body, "what you typed"));
+}
+
 static void only_a_page_can_be_posted_once(void **state)
 {
     (void)state;
@@ -294,6 +340,9 @@ int main(void)
         TEST(a_multipart_repeat_has_another_boundary),
         TEST(another_browser_and_a_post_without_a_token_run_by_themselves),
         TEST(a_refusal_or_a_failure_does_not_stick),
+        TEST(a_double_click_is_refused_once),
+        TEST(a_kept_page_is_not_shown_once_its_user_has_left),
+        TEST(an_apps_data_and_the_frameworks_never_meet),
         TEST(a_flood_soon_stops_writing),
         TEST(drafts_are_few),
         TEST(text_outlasts_a_session_for_its_owner_alone),

@@ -76,6 +76,20 @@ static void a_sign_up_leads_to_the_page_asked_for_and_never_off_the_site(void **
     sf_assert_status(sf_test_post(stranger(), "/login/leave", "to=//example.com"), 422);
 }
 
+static void an_expired_link_remembers_the_page_asked_for_for_a_day(void **state)
+{
+    account_start(NULL);
+    sf_assert_status(sf_test_post(stranger(), "/reset" NEXT, "email=" ADA), 303);
+    const char *link = mailed_link();
+    sf_test_advance(app, "23h");
+    sf_test_run_jobs(app);
+    sf_assert_contains(sf_test_get(stranger(), link), "href=\"/reset" NEXT "\"");
+    sf_assert_status(choose_password(stranger(), link), 400);
+    sf_test_advance(app, "2h");
+    sf_test_run_jobs(app);
+    sf_assert_contains(sf_test_get(stranger(), link), "href=\"/reset\"");
+}
+
 static void a_second_sign_up_leads_to_a_reset_form_that_is_filled_in(void **state)
 {
     account_start(SF_NAMES("SF_SIGNUP=open"));
@@ -155,6 +169,7 @@ int main(void)
         TEST(every_way_out_of_a_sign_in_page_keeps_the_page_asked_for),
         TEST(the_page_and_the_email_survive_a_reset_in_another_browser),
         TEST(a_sign_up_leads_to_the_page_asked_for_and_never_off_the_site),
+        TEST(an_expired_link_remembers_the_page_asked_for_for_a_day),
         TEST(a_second_sign_up_leads_to_a_reset_form_that_is_filled_in),
         TEST(a_link_opens_in_its_own_language_unless_the_browser_has_chosen),
         TEST(check_your_email_shows_the_address_and_survives_a_reload),

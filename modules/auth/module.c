@@ -88,6 +88,7 @@ const sf_module sf_auth_module = {
     .queue = SF_QUEUE(&sf_auth_link_job),
     .files = sf_auth_files,
     .authenticate = sf_auth_authenticate,
+    .authenticateLast = sf_auth_authenticate_last,
     .authHeader = "Authorization",
     .authCookie = SF_AUTH_SESSION_COOKIE,
     .stateSize = sizeof(sf_auth_state),

@@ -98,6 +98,9 @@ typedef struct sf_module {
     bool replaceable;
 
     sf_queue_list queue;
+
+    /* As `authenticate`, but asked only when no module's `authenticate` knows the user. */
+    const sf_user *(*authenticateLast)(sf_request *req);
 } sf_module;
 
 /* Reports a figure that goes up and down. `name` and `help` follow Prometheus's rules. */

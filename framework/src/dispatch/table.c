@@ -82,7 +82,7 @@ static sf_status bind_middleware(sf_entry *entry, sf_arena *arena, const sf_site
 static bool authenticates(const sf_site *site)
 {
     for (const sf_module **module = site->modules; *module; module++)
-        if ((*module)->authenticate)
+        if ((*module)->authenticate || (*module)->authenticateLast)
             return true;
     return false;
 }

@@ -145,6 +145,9 @@ const sf_user *sf_request_user(sf_request *req)
     for (const sf_module **module = req->site->modules; *module && !req->user; module++)
         if ((*module)->authenticate)
             req->user = (*module)->authenticate(req);
+    for (const sf_module **module = req->site->modules; *module && !req->user; module++)
+        if ((*module)->authenticateLast)
+            req->user = (*module)->authenticateLast(req);
     req->in_shared_code = was_shared;
     if (req->user && !req->user->id)
         sf_mistake(req->arena, "an authenticator returned a user with no id");

@@ -59,10 +59,8 @@ static sf_rows *find_session(sf_request *req, const char **digest)
     return found ? found : find_by_cookie(req, &(size_t){ 0 }, digest);
 }
 
-const sf_user *sf_auth_authenticate(sf_request *req)
+static const sf_user *user_of(sf_request *req, const sf_rows *found)
 {
-    const char *digest;
-    sf_rows *found = find_session(req, &digest);
     if (!found)
         return NULL;
     sf_request_put(req, &by_session, &(bool){ true });
@@ -72,6 +70,20 @@ const sf_user *sf_auth_authenticate(sf_request *req)
         .features = sf_auth_words(sf_request_arena(req), sf_rows_text(found, 0, "features")),
     };
     return sf_user_copy(sf_request_arena(req), user);
+}
+
+const sf_user *sf_auth_authenticate(sf_request *req)
+{
+    const char *digest;
+    const char *bearer = sf_request_bearer(req);
+    return user_of(req, bearer ? find_by_token(req, bearer, &digest)
+                               : find_by_cookie(req, &(size_t){ 0 }, &digest));
+}
+
+const sf_user *sf_auth_authenticate_last(sf_request *req)
+{
+    const char *digest;
+    return sf_request_bearer(req) ? user_of(req, find_by_cookie(req, &(size_t){ 0 }, &digest)) : NULL;
 }
 
 sf_response *sf_auth_sessions_only(sf_request *req, const char *argument)

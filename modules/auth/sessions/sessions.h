@@ -18,6 +18,9 @@ extern const sf_auth_fault sf_auth_no_session;
 /* The module's `authenticate` hook. */
 const sf_user *sf_auth_authenticate(sf_request *req);
 
+/* Its `authenticateLast`: beside a bearer token, a cookie counts only if no module knows that. */
+const sf_user *sf_auth_authenticate_last(sf_request *req);
+
 /*
  * Every route that manages the signed-in account declares this. Whoever another authenticator has
  * let in, as by an API key, gets a 403 there.

@@ -176,6 +176,31 @@ static void a_stale_or_foreign_credential_does_not_hide_a_live_one(void **state)
     sf_assert_status(present("GET", "/api/me", stale, stale_cookie), 401);
 }
 
+static const sf_user *by_key(sf_request *req)
+{
+    static const sf_user robot = { .id = "robot" };
+    return sf_request_bearer(req) && strcmp(sf_request_bearer(req), "key") == 0 ? &robot : NULL;
+}
+
+static sf_response *say_who(sf_request *req)
+{
+    return sf_reply(req, 200, SF_JSON("id", sf_request_user(req)->id));
+}
+
+static void a_later_modules_bearer_token_wins_over_a_cookie(void **state)
+{
+    static const sf_route who = { SF_GET("/who", say_who), .requireAuth = true };
+    static const sf_route *const routes[] = { &who, NULL };
+    static const sf_module keys = { .name = "keys", .routes = routes, .authenticate = by_key };
+    static const sf_module *const modules[] = { &sf_auth_module, &keys, NULL };
+    static const sf_app_options options = { .name = "keys", .modules = modules };
+    app = sf_test_new(&options, NULL);
+    assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
+    const char *cookie = scratch_printf("sf_session=%s", token_of(owner()));
+    sf_assert_contains(present("GET", "/who", "key", cookie), "\"robot\"");
+    sf_assert_contains(present("GET", "/who", "of.a.gateway", cookie), "\"1\"");
+}
+
 static void signing_out_ends_the_session_that_was_in_use(void **state)
 {
     account_start(NULL);
@@ -219,6 +244,7 @@ int main(void)
         TEST(changing_the_password_asks_for_it_and_ends_the_rest),
         TEST(what_has_expired_is_swept),
         TEST(a_stale_or_foreign_credential_does_not_hide_a_live_one),
+        TEST(a_later_modules_bearer_token_wins_over_a_cookie),
         TEST(signing_out_ends_the_session_that_was_in_use),
         TEST(a_failed_sign_out_says_that_the_session_goes_on),
     };

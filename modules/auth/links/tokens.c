@@ -40,7 +40,8 @@ sf_auth_token sf_auth_token_find(const sf_task *task, const sf_auth_purpose *pur
     sf_rows *found = sf_db_query(task->db, SQL_FIND_TOKEN, digest_of(task, token), purpose->number);
     const char *email = sf_rows_text(found, 0, "email");
     const sf_auth_token dead = {
-        .journey = { sf_rows_text(found, 0, "language"), sf_rows_text(found, 0, "next_path") },
+        .journey.language = sf_rows_text(found, 0, "language"),
+        .journey.next = sf_rows_text(found, 0, "next_path"),
     };
     if (!email || sf_rows_int(found, 0, "expires_at") <= sf_app_now(task->app))
         return dead;

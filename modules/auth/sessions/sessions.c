@@ -83,7 +83,8 @@ const sf_user *sf_auth_authenticate(sf_request *req)
 const sf_user *sf_auth_authenticate_last(sf_request *req)
 {
     const char *digest;
-    return sf_request_bearer(req) ? user_of(req, find_by_cookie(req, &(size_t){ 0 }, &digest)) : NULL;
+    return sf_request_bearer(req) ? user_of(req, find_by_cookie(req, &(size_t){ 0 }, &digest))
+                                  : NULL;
 }
 
 sf_response *sf_auth_sessions_only(sf_request *req, const char *argument)

@@ -123,7 +123,7 @@ static void a_multipart_repeat_has_another_boundary(void **state)
 {
     (void)state;
     const char *token = load("/own/1", AS_ADA) + strlen("sf_form=");
-    for (char boundary = 'a'; boundary < 'c'; boundary++) {
+    for (int boundary = 'a'; boundary < 'c'; boundary++) {
         sf_arena *arena = sf_test_task(site)->arena;
         const sf_test_request request = {
             .method = "POST",
@@ -313,7 +313,8 @@ static void an_apps_data_and_the_frameworks_never_meet(void **state)
     (void)state;
     static const char html[] = "{{> head.html}}{{> header.html}}{{> alert.html}}"
                                "[{{base}}|{{nextQuery}}|{{here}}|{{sf.nextQuery}}]";
-    static const sf_file files[] = { { "templates/rates.html", html, sizeof html - 1, NULL }, { 0 } };
+    static const sf_file files[] = { { "templates/rates.html", html, sizeof html - 1, NULL },
+                                     { 0 } };
     site_start((sf_module){ ROUTES(ROUTE(SF_GET("/rates", rates), .page = true)), .files = files },
                SF_NAMES("SF_BASE_URL=http://example.com/app"));
     const sf_test_response *shown = ask("GET", "/rates", NULL, NULL);

@@ -6,6 +6,8 @@
 
 enum { MESSAGE_SIZE = 512, STRICT_EDITION = 2 };
 
+#define OPT_IN "Edition 2 refuses this; to opt in, set .edition = 2 in sf_app_options"
+
 static _Thread_local sf_scope *current;
 
 sf_scope *sf_scope_enter(sf_scope *scope)
@@ -102,8 +104,15 @@ static void warn_once(sf_scope *scope, const char *format, va_list args)
     char text[MESSAGE_SIZE];
     describe(scope, text, format, args);
     if (is_new(scope->edition, text))
-        log_line(scope, SF_LOG_WARN,
-                 "%s. Edition 2 refuses this; to opt in, set .edition = 2 in sf_app_options", text);
+        log_line(scope, SF_LOG_WARN, "%s. " OPT_IN, text);
+}
+
+sf_status sf_edition_refuse(const sf_edition *edition, const sf_error *error)
+{
+    if (edition->number >= STRICT_EDITION)
+        return error->status;
+    sf_logger_printf(edition->logger, SF_LOG_WARN, "%s. " OPT_IN, error->message);
+    return SF_OK;
 }
 
 bool sf_strict_mistake(sf_arena *arena, const char *format, ...)

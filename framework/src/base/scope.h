@@ -8,6 +8,7 @@
 #include "base/logger.h"
 
 #include <sf/arena.h>
+#include <sf/error.h>
 
 enum { SF_WARNED_PLACES = 512, SF_SCOPE_ID_SIZE = 17 };
 
@@ -17,6 +18,12 @@ typedef struct sf_edition {
     const sf_logger *logger;
     _Atomic uint64_t warned[SF_WARNED_PLACES]; /* hashes of the warnings that were given */
 } sf_edition;
+
+/*
+ * For a fault at start-up that release 0.1.0 let pass, which `error` holds. Edition 2 gets its
+ * status. An older one gets SF_OK, and a warning.
+ */
+sf_status sf_edition_refuse(const sf_edition *edition, const sf_error *error);
 
 typedef struct sf_scope {
     sf_edition *edition;

@@ -91,7 +91,7 @@ static bool names_static_file(const sf_node *node)
 }
 
 /* Turns {{static/a.css}} into the text "static/a.css?v=DIGEST". */
-static sf_status link_static_file(const loader *l, sf_node *node)
+static void link_static_file(const loader *l, sf_node *node)
 {
     const sf_file *found = NULL;
     for (const sf_file *const *table = l->tables; *table; table++)
@@ -99,11 +99,34 @@ static sf_status link_static_file(const loader *l, sf_node *node)
             if (sf_span_equal(sf_span_of(file->path), node->text))
                 found = file;
     if (!found)
-        return sf_fail(l->error, SF_INVALID, "%s:%d: there is no file \"%.*s\"", l->path,
-                       node->line, (int)node->text.size, node->text.data);
+        return;
     node->kind = SF_NODE_PROSE;
     node->text = sf_span_of(
         sf_arena_printf(l->arena, "%s?%s", found->path, sf_static_query(l->arena, found)));
+}
+
+/* Loading has linked every tag whose file exists. */
+static sf_status check_links(const sf_node *node, const char *path, const sf_edition *edition,
+                             sf_error *error)
+{
+    for (; node; node = node->next) {
+        if (names_static_file(node)) {
+            sf_fail(error, SF_INVALID, "%s:%d: there is no file \"%.*s\"", path, node->line,
+                    (int)node->text.size, node->text.data);
+            SF_TRY(sf_edition_refuse(edition, error));
+        }
+        const sf_node *inner = node->kind == SF_NODE_SENTENCE ? node->versions[0] : node->children;
+        SF_TRY(check_links(inner, path, edition, error));
+    }
+    return SF_OK;
+}
+
+sf_status sf_templates_check_links(const sf_templates *templates, const sf_edition *edition,
+                                   sf_error *error)
+{
+    for (const sf_template *each = templates->items; each < templates->items + templates->count;
+         each++)
+        SF_TRY(check_links(each->nodes, each->file->path, edition, error));
     return SF_OK;
 }
 
@@ -143,7 +166,7 @@ static sf_status resolve(const loader *l, sf_node *nodes)
         if (node->kind == SF_NODE_SENTENCE)
             status = translate(l, node);
         else if (names_static_file(node))
-            status = link_static_file(l, node);
+            link_static_file(l, node);
         else if (node->kind != SF_NODE_PARTIAL)
             status = resolve(l, node->children);
         else if (!(node->target = sf_template_find(l->templates, node->text)))

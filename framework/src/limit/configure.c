@@ -92,6 +92,12 @@ static sf_status choose_store(sf_limit_service *service, const sf_limit_setup *s
     link->built_in = strategy < BUILT_IN;
     switch (strategy) {
     case MEMORY:
+        /* Events read REDIS_URL too, so it can be in use while each host counts alone. */
+        if (!sf_setting_text(setup->settings, "RATE_LIMIT_STRATEGY", NULL) &&
+            sf_setting_text(setup->settings, "REDIS_URL", NULL))
+            setup->log.write(
+                setup->log.data, SF_LOG_WARN,
+                "REDIS_URL is set, but limits count in this process's memory; set RATE_LIMIT_STRATEGY=redis, or memory if that is meant");
         return SF_OK;
     case SQLITE:
         if (!file)

@@ -147,8 +147,10 @@ static void check_suggests_the_name_that_was_meant(void **state)
                    scratch_printf("%s is set but nothing reads it; did you mean %s?", cases[i][0],
                                   cases[i][1]));
 
+    assert_has(checked(SF_NAMES("REDIS_URL=redis://127.0.0.1")), "RATE_LIMIT_STRATEGY=redis");
     /* The sample's events use Redis, so this takes an app without them. */
-    sf_test *app = sf_test_new(&(sf_app_options){ 0 }, SF_NAMES("REDIS_URL=redis://127.0.0.1"));
+    sf_test *app = sf_test_new(&(sf_app_options){ 0 }, SF_NAMES("REDIS_URL=redis://127.0.0.1",
+                                                                "RATE_LIMIT_STRATEGY=memory"));
     assert_has(sf_test_log(app), "RATE_LIMIT_STRATEGY=redis");
     sf_test_free(app);
 }

@@ -41,8 +41,11 @@ static sf_status fit_descriptors(sf_app *app, bool may_raise, sf_error *error)
         app->arena,
         "%s=%d needs %d file descriptors, but the limit is %d (ulimit -n, or LimitNOFILE in systemd)",
         events ? "SF_MAX_CONNECTIONS" : "SF_THREADS", *count, needed, (int)files.rlim_cur);
-    int usable = (int)files.rlim_cur - SPARE_DESCRIPTORS;
-    *count = events ? usable * 3 / 4 : usable;
+    /* Under a limit that leaves little or nothing beside the spare ones, clients get an eighth. */
+    int limit = (int)files.rlim_cur;
+    int usable = limit - SPARE_DESCRIPTORS > limit / 8 ? limit - SPARE_DESCRIPTORS : limit / 8;
+    int most = events ? usable * 3 / 4 : usable;
+    *count = most < *count ? most : *count;
     if (*count <= 0)
         return sf_fail(error, SF_FAILED, "%s", shortage);
     sf_app_log(app, SF_LOG_WARN, "%s, so there are %d %s", shortage, *count,

@@ -30,7 +30,7 @@ static sf_fault read_headers(sf_incoming *in, sf_framing *framing)
                 return SF_FAULT(BAD_FRAMING);
             in->body_size = SF_BODY_CHUNKED;
         } else if (sf_span_is(name, "Host")) {
-            if (hosts++)
+            if (hosts++ || strpbrk(in->headers[i].value, "/\\?#@\"<>"))
                 return SF_FAULT(BAD_HEADER);
         } else if (sf_span_is(name, "Expect")) {
             framing->expects_continue = !framing->old && sf_span_is(value, "100-continue");

@@ -74,6 +74,14 @@ static void a_head_that_is_not_http_reaches_the_responder_as_a_fault(void **stat
                  SF_NAMES("POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n"));
 }
 
+static void a_host_that_is_more_than_a_host_is_refused(void **state)
+{
+    for (const char *const *host = SF_NAMES("a/b", "a\\b", "user@a", "a?b", "a#b"); *host; host++)
+        expect_fault(SF_FAULT_BAD_HEADER,
+                     SF_NAMES(scratch_printf("GET / HTTP/1.1\r\nHost: %s\r\n\r\n", *host)));
+    sf_assert_status(http_raw(server->port, "GET / HTTP/1.1\r\nHost: [::1]:80\r\n\r\n"), 200);
+}
+
 static void only_http_1_0_may_lack_a_host(void **state)
 {
     expect_fault(SF_FAULT_NO_HOST,
@@ -142,6 +150,7 @@ int main(void)
         cmocka_unit_test(a_line_that_would_hide_later_headers_is_refused),
         cmocka_unit_test(a_tab_around_a_value_is_refused_by_civetweb_alone),
         cmocka_unit_test(a_head_that_is_not_http_reaches_the_responder_as_a_fault),
+        cmocka_unit_test(a_host_that_is_more_than_a_host_is_refused),
         cmocka_unit_test(only_http_1_0_may_lack_a_host),
         cmocka_unit_test(a_body_of_doubtful_length_is_refused),
         cmocka_unit_test(case_spaces_and_empty_values_are_fine),

@@ -102,7 +102,7 @@ sf_status sf_listener_open(sf_listener *self, const sf_endpoint *endpoint, sf_se
     int failure = bound ? -uv_poll_init(&service->loop->uv, &self->poll, self->socket) : errno;
     if (failure) {
         char text[SF_ENDPOINT_TEXT_SIZE];
-        if (self->socket >= 0)
+        if (self->socket >= 0 && !endpoint->passed)
             close(self->socket);
         return sf_fail(error, SF_FAILED, "Cannot listen on %s (%s): %s.",
                        sf_endpoint_text(endpoint, text), endpoint->setting, strerror(failure));
@@ -119,12 +119,13 @@ sf_status sf_listener_open(sf_listener *self, const sf_endpoint *endpoint, sf_se
 void sf_listener_close(sf_listener *self, bool last_call)
 {
     const sf_endpoint *endpoint = &self->endpoint;
-    /* The queue of a socket that was passed in stays open for the next process. */
+    /* A socket that was passed in stays open, with its queue, for the next start or process. */
     if (!endpoint->passed && endpoint->address.any.sa_family == AF_UNIX)
         unlink(endpoint->address.local.sun_path);
     if (!endpoint->passed && last_call)
         accept_some(self, SOMAXCONN);
     uv_close((uv_handle_t *)&self->pause, NULL);
     uv_close((uv_handle_t *)&self->poll, NULL);
-    close(self->socket);
+    if (!endpoint->passed)
+        close(self->socket);
 }

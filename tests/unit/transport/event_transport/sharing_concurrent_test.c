@@ -1,6 +1,7 @@
 /* How workers, connections and memory are shared out. */
 #include "unit/transport/echo.h"
 
+#include <netinet/in.h>
 #include <poll.h>
 #include <stdlib.h>
 
@@ -161,6 +162,24 @@ static void buffered_bytes_are_taken_from_the_client_that_holds_the_most(void **
     assert_int_equal(tally.open, 0);
 }
 
+static void a_passed_socket_serves_one_start_after_another(void **state)
+{
+    enum { PASSED = 3 };
+    int before = dup(PASSED), listener = socket(AF_INET, SOCK_STREAM, 0);
+    struct sockaddr_in address = { .sin_family = AF_INET,
+                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+    assert_int_equal(bind(listener, (struct sockaddr *)&address, sizeof address), 0);
+    assert_int_equal(listen(listener, SOMAXCONN), 0);
+    assert_int_equal(dup2(listener, PASSED), PASSED);
+    for (int i = 0; i < 2; i++) {
+        echo *server = start((sf_server_options){ .threads = 2, .passed = 1 });
+        sf_assert_status(http_get(server->port, "/", NULL), 200);
+        sf_server_stop(server->server);
+    }
+    close(listener);
+    dup2(before, PASSED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -170,6 +189,7 @@ int main(void)
         cmocka_unit_test(a_request_that_never_gets_its_turn_is_turned_away),
         cmocka_unit_test(a_full_server_drops_from_the_client_that_holds_the_most),
         cmocka_unit_test(buffered_bytes_are_taken_from_the_client_that_holds_the_most),
+        cmocka_unit_test(a_passed_socket_serves_one_start_after_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -125,6 +125,11 @@ sf_status sf_endpoints_read(sf_endpoints *endpoints, const sf_server_options *op
                            "%s has a port that redirects to HTTPS, which needs SF_TLS_CERT and a "
                            "port in SF_LISTEN.",
                            each->setting);
+        if (each->redirects && options->base_url && strncmp(options->base_url, "https:", 6) != 0)
+            return sf_fail(error, SF_INVALID,
+                           "%s has a port that redirects to SF_BASE_URL, which must therefore "
+                           "start with https://.",
+                           each->setting);
     }
     return SF_OK;
 }

@@ -42,6 +42,11 @@ static void a_self_signed_certificate_is_made_once_and_cookies_are_secure(void *
     struct stat file;
     assert_int_equal(stat(path, &file), 0);
     assert_int_equal(file.st_mode & 0777, 0600);
+    /* A device with no clock starts in 1970. */
+    assert_exit(process_run(SF_NAMES(require_program("openssl"), "verify", "-attime", "1",
+                                     "-CAfile", copy, copy),
+                            NULL, NULL),
+                0);
 
     server_add_user(server, ADA, PASSWORD);
     const char *login = scratch_printf("%s/api/login", place(server, "https:"));
@@ -108,6 +113,25 @@ static void a_file_passes_whole_in_both_directions(void **state)
     server_stop(server);
 }
 
+static void unfinished_handshakes_count_as_buffered_bytes(void **state)
+{
+    test_server *server = start(
+        NULL, SF_NAMES("SF_TLS_CERT=self-signed", "SF_MAX_BUFFERED_MB=1", "SF_REQUEST_TIMEOUT=1h"));
+    int port = (int)strtol(strrchr(place(server, "https:"), ':') + 1, NULL, 10);
+    /* A record that only declares a ClientHello of 128 KiB. */
+    static const char greeting[] = { 0x16, 3, 1, 0, 4, 1, 2, 0, 0 };
+    int sockets[8];
+    for (size_t i = 0; i < COUNT(sockets); i++) {
+        sockets[i] = http_connect_from("127.0.0.2", port);
+        assert_int_equal(write(sockets[i], greeting, sizeof greeting), sizeof greeting);
+    }
+    process_await(server->process, "out of buffer space");
+    assert_true(is_trusted(server, scratch_printf("%s/self-signed.pem", server->data_dir)));
+    for (size_t i = 0; i < COUNT(sockets); i++)
+        close(sockets[i]);
+    server_stop(server);
+}
+
 static void a_plain_port_redirects(void **state)
 {
     const char *const *settings =
@@ -127,6 +151,13 @@ static void a_plain_port_redirects(void **state)
     port = (int)strtol(strrchr(place(server, "http:"), ':') + 1, NULL, 10);
     sf_assert_header(http_post(port, "//a", NULL, "x=1"), "Location", "https://example.com//a");
     server_stop(server);
+
+    /* That would send a browser round in a circle. */
+    test_process *refused = app_command(
+        NULL, scratch_join(settings, SF_NAMES("SF_TRANSPORT=auto", "SF_BASE_URL=http://a.example")),
+        NULL);
+    assert_exit(refused, 1);
+    assert_has(process_errors(refused), "must therefore start with https://");
 }
 
 static void peers_on_ipv6_and_unix_sockets_are_told_apart(void **state)
@@ -161,6 +192,7 @@ int main(void)
         cmocka_unit_test(a_self_signed_certificate_is_made_once_and_cookies_are_secure),
         cmocka_unit_test(sighup_takes_a_new_pair_and_keeps_the_old_for_a_bad_one),
         cmocka_unit_test(a_file_passes_whole_in_both_directions),
+        cmocka_unit_test(unfinished_handshakes_count_as_buffered_bytes),
         cmocka_unit_test(a_plain_port_redirects),
         cmocka_unit_test(peers_on_ipv6_and_unix_sockets_are_told_apart),
     };

@@ -119,7 +119,7 @@ sf_need sf_conn_take_turn(sf_loop_slot *slot, unsigned causes)
     explicit_bzero(scratch, self->scratch_used);
     self->scratch = NULL;
 
-    self->need.bytes = (int64_t)self->input_size;
+    self->need.bytes = (int64_t)self->input_size + sf_duplex_buffered(&self->duplex);
     if (self->call)
         self->need.bytes +=
             (int64_t)(sizeof *self->call + sf_arena_size(self->call->exchange.arena));

@@ -13,6 +13,9 @@
 /* A turn may send this much, which takes about as long with TLS as without. */
 enum { PLAIN_SHARE = 2 << 20, TLS_SHARE = 256 << 10, RECORD_SIZE = 16 << 10 };
 
+/* What OpenSSL allocates for any handshake, and beyond that for the largest ClientHello. */
+enum { HANDSHAKE_SIZE = 48 << 10, LONGEST_GREETING = 176 << 10 };
+
 enum { CLIENT_GONE = -2, FILE_FAILED = -3 };
 
 /* SSL_get_error would be misled by an error that the app's code has left on this thread. */
@@ -39,6 +42,19 @@ ssize_t sf_duplex_read(sf_duplex *self, char *buffer, size_t size)
 bool sf_duplex_has_more(const sf_duplex *self)
 {
     return self->tls && SSL_has_pending(self->tls);
+}
+
+/* OpenSSL makes room for a greeting as soon as its length is declared, and does not tell that. */
+int64_t sf_duplex_buffered(const sf_duplex *self)
+{
+    const SSL *tls = self->tls;
+    if (!tls)
+        return 0;
+    if (SSL_is_init_finished(tls))
+        return (int64_t)RECORD_SIZE * (SSL_has_pending(tls) + SSL_want_write(tls));
+    uint64_t received = BIO_number_read(SSL_get_rbio(tls));
+    bool unknown = SSL_get_state(tls) == TLS_ST_SR_CLNT_HELLO || received > LONGEST_GREETING;
+    return HANDSHAKE_SIZE + (unknown ? LONGEST_GREETING : (int64_t)received);
 }
 
 static ssize_t send_plain(sf_duplex *self, const sf_output *output)

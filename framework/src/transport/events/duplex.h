@@ -27,6 +27,9 @@ ssize_t sf_duplex_read(sf_duplex *self, char *buffer, size_t size);
 /* Whether a read may give something although the socket is not readable. */
 bool sf_duplex_has_more(const sf_duplex *self);
 
+/* About how much OpenSSL is holding for a handshake or for records that are unfinished. */
+int64_t sf_duplex_buffered(const sf_duplex *self);
+
 /*
  * Sends what it can, up to a fair share, and takes that off `output`. Returns whether it is done,
  * and then sets `ending` if that is because it failed.

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* A device may have no clock when it first starts, so the dates do not depend on one. */
-#define VALID_FROM "20000101000000Z"
+#define VALID_FROM "19700101000000Z"
 #define VALID_UNTIL "99991231235959Z"
 
 static void add_name(sf_buffer *names, const char *name, size_t size)

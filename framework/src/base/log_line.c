@@ -59,9 +59,10 @@ static void add_escaped(sf_log_line *out, const char *text, bool quoted)
         add(out, "\"");
 
     char *next = out->text + out->size;
-    while (*text && next < end) {
-        if (*text > '"' && *text < 0x7f && *text != '\\') {
-            *next++ = *text++;
+    for (char c; (c = *text) && next < end;) {
+        if (c > '"' && c < 0x7f && c != '\\') {
+            *next++ = c;
+            text++;
             continue;
         }
         size_t size = printable((const unsigned char *)text);

@@ -26,9 +26,16 @@ static int32_t take(sf_span *text)
 
 bool sf_text_is_valid(sf_span bytes)
 {
-    while (bytes.size)
-        if (take(&bytes) <= 0)
+    for (size_t i = 0; i < bytes.size;) {
+        if ((signed char)bytes.data[i] > 0) {
+            i++;
+            continue;
+        }
+        sf_span rest = { bytes.data + i, bytes.size - i };
+        if (take(&rest) <= 0)
             return false;
+        i = bytes.size - rest.size;
+    }
     return true;
 }
 

@@ -1,4 +1,8 @@
-"""events.py BUILD [rates] [crowds] measures the event transport. BENCH_ROUNDS=1 makes a short run."""
+"""events.py BUILD [NAME...] measures the event transport: all rows, or those named. BENCH_ROUNDS=1 makes a short run.
+
+A row's name is in its first column. A name also stands for all that begin with it and a hyphen.
+"""
+import os
 import re
 import resource
 import selectors
@@ -9,14 +13,17 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import median
 
-from harness import HERE, LOGIN, App, Server, folder, free_port, interleave, on_core, output, ratio, row, table, verdict
+from harness import BUILD, HERE, LOGIN, App, Server, folder, free_port, interleave, on_core, output, ratio, row, stop_servers, table, verdict
 
 CROWD = 10_000
 OPEN = {"RATE_LIMIT_PING_POINTS": 10**9}
 SHUT = {"RATE_LIMIT_PING_POINTS": 1, "RATE_LIMIT_PING_DURATION": "1h"}
+Measure = Callable[[], tuple[float, float]]  # requests a second, and for each second of the server's CPU time
 
 
 def events(**settings: object) -> App:
@@ -34,53 +41,54 @@ def cpu_seconds(server: Server) -> float:
     return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{server.process.pid}/task").glob("*/schedstat")) / 1e9
 
 
-def load(server: Server, url: str, refused: bool = False, connections: int = 32, header: str = "Accept-Language: de") -> Callable[[], tuple[float, float]]:
-    """A function that gives requests a second, and for each second of the server's CPU time."""
-
-    def measure() -> tuple[float, float]:
+def load(server: Server, url: str, refused: bool = False, connections: int = 32, header: str = "Accept-Language: de") -> Measure:
+    # Making the connections is part of a run, and TLS handshakes can fill a short one.
+    def measure(seconds: int = (1 if connections == 32 else 3) * (3 if url.startswith("https") else 1)) -> tuple[float, float]:
         before = cpu_seconds(server)
-        report = output(*on_core(1), "wrk", "-t1", f"-c{connections}", f"-d{1 if connections == 32 else 3}s", "--timeout", "30s", "-H", header, url.format(f"127.0.0.1:{server.port}"))
+        report = output(*on_core(1), "wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-H", header, url.format(f"127.0.0.1:{server.port}"))
         total = int(re.search(r"(\d+) requests in", report)[1])
+        if not total and seconds < 20:
+            return measure(2 * seconds)
         errors = int(re.search(r"Non-2xx or 3xx responses: (\d+)|$", report)[1] or 0)
         if not total or "Socket errors" in report or (total - errors > 1 if refused else errors):
-            sys.exit(report)
+            sys.exit(f"{server.process.args}: {report}{server.log.read_text()[-500:]}")
         return float(re.search(r"Requests/sec: *([\d.]+)", report)[1]), total / (cpu_seconds(server) - before)
 
     return measure
 
 
-def compare(name: str, ours: Callable[[], tuple[float, float]], theirs: Callable[[], tuple[float, float]], least: float) -> None:
+def compare(name: str, ours: Measure, theirs: Measure, least: float) -> None:
     results = interleave({"ours": ours, "theirs": theirs})
     (our_rates, our_cpu), (their_rates, their_cpu) = (zip(*values) for values in results.values())
     share = ratio(our_rates, their_rates)
     row(name, f"{round(median(our_rates), -2):,.0f}", f"{share:.2f}", f"{ratio(our_cpu, their_cpu):.2f}", f"at least {least}" + (", **missed**" if share < least else ""))
 
 
-def rates() -> None:
-    table("To nginx's limit_req", "Requests a second", "Ratio", "Ratio by CPU time", "Target")
+def make_pair() -> Path:
     pair = folder() / "pair.pem"
     output(*"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=bench".split(), "-keyout", pair, "-out", pair, stderr=subprocess.DEVNULL)
-    for scheme, tls, least in (("http", None, 1.0), ("https", pair, 0.9)):
-        peer = nginx(tls)
-        for outcome, path, limit in (("allowed", "open", OPEN), ("refused", "shut", SHUT)):
-            app = events(**limit, SF_TLS_CERT=tls or "")
-            for connections in (32, 1000):
-                shape = (outcome == "refused", connections)
-                compare(f"{scheme.upper()}, {outcome}, {connections:,} connections", load(app, scheme + "://{}/api/ping", *shape), load(peer, f"{scheme}://{{}}/{path}", *shape), least)
-            app.stop()
-        peer.stop()
+    return pair
 
+
+def limited_route(scheme: str, outcome: str, connections: int, name: str) -> None:
+    pair, refused = make_pair() if scheme == "https" else None, outcome == "refused"
+    ours = load(events(**SHUT if refused else OPEN, SF_TLS_CERT=pair or ""), scheme + "://{}/api/ping", refused, connections)
+    theirs = load(nginx(pair), scheme + ("://{}/shut" if refused else "://{}/open"), refused, connections)
+    compare(name, ours, theirs, 0.9 if pair else 1.0)
+
+
+def among_sessions(name: str) -> None:
     app = events()
     cookie = app.sign_in()["Cookie"].split(";")[0]
     with closing(sqlite3.connect(f"{app.settings['SF_DATA_DIR']}/app.db")) as database, database:
         others = ", ".join(column[1] for column in database.execute("PRAGMA table_info(auth_sessions)").fetchall()[1:])
         database.executemany(f"INSERT INTO auth_sessions SELECT lower(hex(randomblob(32))), {others} FROM auth_sessions LIMIT 1", [()] * 100_000)
-    compare("/api/me among 100,000 sessions", load(app, "http://{}/api/me", header=f"Cookie: {cookie}"), load(nginx(None), "http://{}/open"), 0.55)
+    compare(f"{name}: /api/me among 100,000", load(app, "http://{}/api/me", header=f"Cookie: {cookie}"), load(nginx(None), "http://{}/open"), 0.55)
 
-    table("With the request log to without", "Requests a second", "Ratio", "Ratio by CPU time", "Target")
-    for transport in ("events", "civetweb"):
-        logged, quiet = (events(**OPEN, SF_TRANSPORT=transport, SF_LOG_LEVEL=level) for level in ("info", "warn"))
-        compare(transport, load(logged, "http://{}/api/ping"), load(quiet, "http://{}/api/ping"), 0.9)
+
+def request_log(transport: str, name: str) -> None:
+    logged, quiet = (events(**OPEN, SF_TRANSPORT=transport, SF_LOG_LEVEL=level) for level in ("info", "warn"))
+    compare(name, load(logged, "http://{}/api/ping"), load(quiet, "http://{}/api/ping"), 0.9)
 
 
 def crowd(app: App, sockets: ExitStack, texts: list[str], answer: bytes = b"") -> list[socket.socket]:
@@ -96,7 +104,7 @@ def crowd(app: App, sockets: ExitStack, texts: list[str], answer: bytes = b"") -
     return clients
 
 
-def login_beside_slow_clients() -> None:
+def login_beside_slow_clients(name: str) -> None:
     app = events(RATE_LIMIT_ENABLED="false", SF_REQUEST_TIMEOUT="1h")
     texts = ["", "GET / HTTP/1.1\r\nX: ", "POST /api/login HTTP/1.1\r\nHost: a\r\nContent-Length: 999\r\n\r\n"]
     idle = median(app.ask("/api/login", LOGIN, expect=200).seconds for _ in range(30))
@@ -106,43 +114,69 @@ def login_beside_slow_clients() -> None:
             for client in dripping[turn::30]:
                 client.send(b"x")
             times.append(app.ask("/api/login", LOGIN, expect=200).seconds)
-    verdict("A login beside silent, dripping and stalled clients, to its idle time", median(times) / idle, most=1.5)
-    app.stop()
+    verdict(f"{name}: a login beside silent, dripping and stalled clients, to its idle time", median(times) / idle, most=1.5)
 
 
-def idle_connections() -> None:
+def idle_connections(name: str) -> None:
     app = events(SF_REQUEST_TIMEOUT="1h")
     before = app.megabytes()
     with ExitStack() as sockets:
         crowd(app, sockets, ["GET /healthz HTTP/1.1\r\nHost: a\r\n\r\n"], b" 200 ")
-        verdict("KB for each idle connection", (app.megabytes() - before) * 1000 / CROWD, most=4)
-    app.stop()
+        verdict(f"{name}: KB for each idle connection", (app.megabytes() - before) * 1000 / CROWD, most=4)
 
 
-def event_streams() -> None:
+def event_streams(name: str) -> None:
     app = events(RATE_LIMIT_ENABLED="false")
     session = app.sign_in()
     before = app.megabytes()
     with ExitStack() as sockets, selectors.DefaultSelector() as waiting:
         for client in crowd(app, sockets, [f"GET /api/events HTTP/1.1\r\nHost: a\r\nCookie: {session['Cookie']}\r\n\r\n"], b" 200 "):
             waiting.register(client, selectors.EVENT_READ)
-        verdict("KB for each event stream", (app.megabytes() - before) * 1000 / CROWD, most=4)
-        started = time.perf_counter()
+        verdict(f"{name}: KB for each event stream", (app.megabytes() - before) * 1000 / CROWD, most=4)
+        started, spent = time.perf_counter(), cpu_seconds(app)
         app.ask("/api/notes", "title=News", session, expect=201)
         while waiting.get_map() and time.perf_counter() < started + 60:
             for key, _ in waiting.select(1):
                 if b"News" in key.fileobj.recv(4096):
                     waiting.unregister(key.fileobj)
-        verdict("Seconds until one event has reached them all", time.perf_counter() - started, most=1)
-    app.stop()
+        verdict(f"{name}: seconds until one event has reached them all", time.perf_counter() - started, most=1)
+        verdict(f"{name}: the server's CPU seconds meanwhile", cpu_seconds(app) - spent)
 
 
+def download(_: str) -> None:
+    subprocess.run([sys.executable, "-B", HERE / "files.py", BUILD], env=os.environ | {"SF_TRANSPORT": "events"}, check=True)
+
+
+def is_named(name: str, wanted: str) -> bool:
+    return f"{name}-".startswith(f"{wanted}-")
+
+
+RATES = ("Requests a second", "Ratio", "Ratio by CPU time", "Target")
+SHAPES = product(("http", "https"), ("allowed", "refused"), (32, 1000))
+TABLES = {
+    ("To nginx's limit_req", *RATES): {"-".join(map(str, shape)): partial(limited_route, *shape) for shape in SHAPES} | {"sessions": among_sessions},
+    ("With the request log to without", *RATES): {f"log-{transport}": partial(request_log, transport) for transport in ("events", "civetweb")},
+    (f"With {CROWD:,} clients", "Measured", "Target"): {"login": login_beside_slow_clients, "idle": idle_connections, "streams": event_streams},
+    (): {"download": download},
+}
+
+names = [name for rows in TABLES.values() for name in rows]
+wanted = sys.argv[2:] or names
+for each in wanted:
+    if not any(is_named(name, each) for name in names):
+        sys.exit(f"There is no row named {each}. Choose from {', '.join(names)}.")
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-parts = sys.argv[2:] or ["rates", "crowds"]
-if "rates" in parts:
-    rates()
-if "crowds" in parts:
-    table(f"With {CROWD:,} clients", "Measured", "Target")
-    login_beside_slow_clients()
-    idle_connections()
-    event_streams()
+failed = []
+for heading, rows in TABLES.items():
+    chosen = [name for name in rows if any(is_named(name, each) for each in wanted)]
+    if chosen and heading:
+        table(*heading)
+    for name in chosen:
+        try:
+            rows[name](name)
+        except (SystemExit, OSError, subprocess.CalledProcessError) as failure:
+            print(f"{name} failed: {failure}", file=sys.stderr)
+            failed.append(name)
+        stop_servers()
+if failed:
+    sys.exit(f"These rows failed: {' '.join(failed)}")

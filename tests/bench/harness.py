@@ -18,6 +18,13 @@ EMAIL, PASSWORD = "ada@example.com", "harbour-lantern-gravel"
 LOGIN = f"email={EMAIL}&password={PASSWORD}"
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("SF_", "RATE_LIMIT_"))}
 _work = tempfile.TemporaryDirectory()
+_servers = []
+
+
+@atexit.register
+def stop_servers() -> None:
+    while _servers:
+        _servers.pop().stop()
 
 
 def folder() -> Path:
@@ -43,7 +50,7 @@ class Server:
         started = time.perf_counter()
         with self.log.open("w") as log:
             self.process = subprocess.Popen([*map(str, command)], env=ENVIRONMENT | (settings or {}), stdout=log, stderr=log)
-        atexit.register(self.stop)
+        _servers.append(self)
         while not self.listens():
             if self.process.poll() is not None:
                 sys.exit(f"{command} did not start: {self.log.read_text()}")

@@ -6,7 +6,10 @@ project(steadfast VERSION ${version} LANGUAGES C
         DESCRIPTION "A C web framework with sign-in and rate limiting built in")
 
 option(SF_BUILD_SAMPLE "Build the sample app" ${PROJECT_IS_TOP_LEVEL})
-option(SF_BUILD_TESTS "Build the tests, which need the sample app" ${PROJECT_IS_TOP_LEVEL})
+option(SF_STATIC "Link programs statically, with their catalogues inside" OFF)
+include(CMakeDependentOption)
+cmake_dependent_option(SF_BUILD_TESTS "Build the tests, which need the sample app"
+                       ${PROJECT_IS_TOP_LEVEL} "NOT SF_STATIC" OFF)
 option(SF_WERROR "Treat warnings as errors" OFF)
 set(SF_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -49,7 +52,7 @@ add_subdirectory(modules/queue)
 add_subdirectory(modules/fetch)
 add_subdirectory(modules/mail)
 add_subdirectory(modules/auth)
-if(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL AND NOT SF_STATIC)
   include(framework/cmake/Install.cmake)
 endif()
 if(SF_BUILD_SAMPLE)

@@ -34,6 +34,10 @@ if(SF_WITH_POSTGRESQL)
   target_link_libraries(steadfast-framework PRIVATE steadfast::dep_pq)
 endif()
 
+if(SF_STATIC)
+  include(cmake/Static.cmake)
+endif()
+
 file(GLOB_RECURSE queries CONFIGURE_DEPENDS src/*.sql)
 steadfast_queries(steadfast-framework ${queries})
 steadfast_embed(steadfast-framework sf_core_files migrations static templates)

@@ -5,8 +5,11 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 
-# An installed Steadfast is used if there is one. Otherwise it is built with the app.
-find_package(steadfast QUIET)
+# An installed Steadfast is used if there is one. Otherwise, or for a static program, it is built
+# with the app.
+if(NOT SF_STATIC)
+  find_package(steadfast QUIET)
+endif()
 if(NOT steadfast_FOUND)
   include(FetchContent)
   FetchContent_Declare(steadfast @source@)
@@ -29,6 +32,10 @@ set_target_properties(app PROPERTIES OUTPUT_NAME ${PROJECT_NAME})
 target_link_libraries(app PRIVATE app-code)
 steadfast_catalogues(app locales)
 steadfast_install(app)
+
+if(SF_STATIC)
+  return() # The test kit does not link statically.
+endif()
 
 file(GLOB tests CONFIGURE_DEPENDS tests/*_test.c)
 foreach(source IN LISTS tests)

@@ -23,6 +23,16 @@ macro(steadfast_option option what name header package)
   endif()
 endmacro()
 
+if(SF_STATIC)
+  # CivetWeb has no archive in Debian, and those of libpq and libcurl need Kerberos, which has none.
+  foreach(feature CIVETWEB POSTGRESQL SMTP FETCH)
+    if(SF_WITH_${feature})
+      message(FATAL_ERROR "SF_WITH_${feature} cannot be combined with SF_STATIC.")
+    endif()
+    set(SF_WITH_${feature} OFF CACHE BOOL "Left out of a static program")
+  endforeach()
+endif()
+
 find_package(Threads REQUIRED)
 include(${CMAKE_CURRENT_LIST_DIR}/Transports.cmake)
 steadfast_find(sqlite3 sqlite3.h libsqlite3-dev)

@@ -1,7 +1,11 @@
-# Writes OUTPUT, a C table named SYMBOL of the files listed in OUTPUT.list. A file under static/ that
-# gzip shrinks by a tenth is there a second time, compressed, under gzip/static/.
+# Writes OUTPUT, a C table named SYMBOL of the files in FOLDER or else those listed in OUTPUT.list. A
+# file under static/ that gzip shrinks by a tenth is there a second time, under gzip/static/.
 cmake_minimum_required(VERSION 3.21)
-file(READ ${OUTPUT}.list files)
+if(FOLDER)
+  file(GLOB_RECURSE files RELATIVE ${FOLDER} ${FOLDER}/*)
+else()
+  file(READ ${OUTPUT}.list files)
+endif()
 set(arrays "")
 set(rows "")
 

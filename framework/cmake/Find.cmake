@@ -4,7 +4,11 @@
 # steadfast_find(NAME HEADER PACKAGE [OPTIONAL]) sets SF_HAVE_<NAME>.
 function(steadfast_find name header package)
   find_path(SF_${name}_INCLUDE ${header} PATH_SUFFIXES postgresql)
-  find_library(SF_${name}_LIBRARY ${name})
+  if(SF_STATIC)
+    find_library(SF_${name}_LIBRARY NAMES lib${name}.a lib${name}_a.a)
+  else()
+    find_library(SF_${name}_LIBRARY ${name})
+  endif()
   mark_as_advanced(SF_${name}_INCLUDE SF_${name}_LIBRARY)
   if(NOT SF_${name}_INCLUDE OR NOT SF_${name}_LIBRARY)
     if(NOT "OPTIONAL" IN_LIST ARGN)

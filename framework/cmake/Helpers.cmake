@@ -60,6 +60,22 @@ function(steadfast_catalogues target folder)
   add_dependencies(${target}-catalogues ${target}-framework-catalogues)
   add_dependencies(${target} ${target}-catalogues)
   _steadfast_translate(${target} ${folder} ${CMAKE_CURRENT_SOURCE_DIR} ${framework})
+  if(SF_STATIC)
+    _steadfast_pack(${target} ${output}/locale)
+  endif()
+endfunction()
+
+# Compiles the catalogues in `folder` into the program, as the table sf_packed_catalogues.
+function(_steadfast_pack target folder)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Embed.cmake)
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/generated/${target})
+  add_custom_command(OUTPUT ${stem}-packed.c
+                     COMMAND ${CMAKE_COMMAND} -DSYMBOL=sf_packed_catalogues -DFOLDER=${folder}
+                             -DOUTPUT=${stem}-packed.c -P ${script}
+                     DEPENDS ${stem}-catalogues.done ${stem}-framework-catalogues.done ${script}
+                     WORKING_DIRECTORY ${folder} VERBATIM)
+  target_sources(${target} PRIVATE ${stem}-packed.c)
+  set_target_properties(${target} PROPERTIES STEADFAST_LOCALE_DIR "")
 endfunction()
 
 # steadfast_install(TARGET) installs a program, and its catalogues where it finds them.

@@ -38,7 +38,7 @@ static void add_head(sf_buffer *out, const sf_mailer *mailer, const sf_letter *l
 {
     /* strftime would name the month in the program's locale. */
     static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
-    time_t seconds = letter->queued_at / 1000;
+    time_t seconds = (time_t)(letter->queued_at / 1000);
     struct tm utc = { 0 };
     gmtime_r(&seconds, &utc);
     sf_buffer_printf(out, "Date: %d %.3s %d %02d:%02d:%02d +0000\r\nFrom: ", utc.tm_mday,

@@ -36,7 +36,7 @@ sf_mail_outcome sf_mail_drop(sf_mail_attempt *attempt)
 
     char stamp[32];
     struct tm utc;
-    time_t seconds = letter->queued_at / 1000;
+    time_t seconds = (time_t)(letter->queued_at / 1000);
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", gmtime_r(&seconds, &utc));
     const char *name = sf_arena_printf(arena, "%s-%010" PRId64, stamp, letter->number);
     const char *folder = sf_arena_printf(arena, "%s/mail", sf_app_data_dir(app));

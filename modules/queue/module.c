@@ -78,8 +78,13 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
         .shared_workers = (int)sf_setting_int(settings, "SF_QUEUE_WORKERS", 4, 0, MOST_WORKERS),
         .lease_ms = sf_setting_duration(settings, "SF_QUEUE_LEASE", 15000, 2000),
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
     };
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&queue->changed, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+
     sf_status status = sf_duration_parse(SF_QUEUE_TICK, &queue->tick_ms, error);
     for (const sf_module *const *module = sf_app_modules(app); *module; module++)
         for (const sf_queue_job *const *job = (*module)->queue.jobs; job && *job && !status; job++)

@@ -37,7 +37,7 @@ static void await_change(sf_queue *queue)
                                   .tv_nsec = (long)(queue->next_tick % 1000) * 1000000 };
     pthread_mutex_lock(&queue->lock);
     for (int late = 0; !late && !queue->woken;)
-        late = pthread_cond_clockwait(&queue->changed, &queue->lock, CLOCK_MONOTONIC, &due);
+        late = pthread_cond_timedwait(&queue->changed, &queue->lock, &due);
     queue->woken = false;
     pthread_mutex_unlock(&queue->lock);
 }

@@ -144,7 +144,7 @@ json_t *sf_rows_json(const sf_rows *rows);
 #ifndef __cplusplus
 static inline sf_value sf_int_(int64_t v) { return (sf_value){ .type = SF_VALUE_INT, .integer = v }; }
 static inline sf_value sf_bool_(bool v) { return (sf_value){ .type = SF_VALUE_BOOL, .integer = v }; }
-static inline sf_value sf_size_(size_t v) { return sf_int_((int64_t)v); }
+static inline sf_value sf_size_(uint64_t v) { return sf_int_((int64_t)v); }
 static inline sf_value sf_real_(double v) { return (sf_value){ .type = SF_VALUE_REAL, .real = v }; }
 static inline sf_value sf_text_(const char *v) { return (sf_value){ .type = SF_VALUE_TEXT, .text = v }; }
 static inline sf_value sf_bytes_(sf_bytes v) { return (sf_value){ .type = SF_VALUE_BYTES, .bytes = v }; }
@@ -152,7 +152,8 @@ static inline sf_value sf_value_(sf_value v) { return v; }
 static inline sf_rows *sf_query_(sf_db *db, const sf_value *v, size_t n) { return sf_db_run(db, v->text, v + 1, n); }
 #endif
 #define SF_V1_(v) _Generic((v), bool: sf_bool_, short: sf_int_, int: sf_int_, unsigned: sf_int_, \
-    long: sf_int_, long long: sf_int_, unsigned long: sf_size_, float: sf_real_, double: sf_real_, \
+    long: sf_int_, long long: sf_int_, unsigned long: sf_size_, unsigned long long: sf_size_, \
+    float: sf_real_, double: sf_real_, \
     char *: sf_text_, const char *: sf_text_, void *: sf_text_, sf_bytes: sf_bytes_, \
     sf_value: sf_value_)(v)
 #define SF_V2_(v, ...) SF_V1_(v), SF_V1_(__VA_ARGS__)

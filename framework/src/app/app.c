@@ -1,6 +1,8 @@
 #include "app/app.h"
 
+#include "app/host.h"
 #include "base/settings.h"
+#include "i18n/packed.h"
 #include "limit/service.h"
 #include "json/json.h"
 
@@ -49,7 +51,10 @@ static sf_status load_texts(sf_app *app, sf_error *error)
         return sf_no_memory(error);
 
     const char *folder = sf_setting_text(app->settings, "SF_LOCALE_DIR", NULL);
-    site->catalogues = sf_catalogues_load(app->arena, folder, &site->logger, error);
+    site->catalogues = !folder && sf_packed_catalogues
+                           ? sf_catalogues_unpack(app->arena, sf_packed_catalogues, app->data_dir,
+                                                  &site->logger, error)
+                           : sf_catalogues_load(app->arena, folder, &site->logger, error);
     if (site->catalogues)
         site->templates =
             sf_templates_load(app->arena, (void *)tables.data, site->catalogues, error);
@@ -140,6 +145,7 @@ static sf_status configure(sf_app *app, sf_error *error)
         sf_settings_make_lenient(app->settings);
 
     SF_TRY(sf_app_read_settings(app, error));
+    SF_TRY(sf_host_adapt(app->data_dir, error));
     SF_TRY(load_modules(app, error));
     SF_TRY(load_texts(app, error));
     SF_TRY(configure_limits(app, error));

@@ -1,5 +1,8 @@
 #include "app/app.h"
 
+#include "base/clock.h"
+#include "base/waiting.h"
+
 #include <pthread.h>
 #include <time.h>
 
@@ -47,9 +50,8 @@ sf_jobs *sf_jobs_new(sf_app *app, sf_error *error)
         sf_no_memory(error);
         return NULL;
     }
-    *jobs = (sf_jobs){ .app = app,
-                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .changed = PTHREAD_COND_INITIALIZER };
+    *jobs = (sf_jobs){ .app = app, .lock = PTHREAD_MUTEX_INITIALIZER };
+    sf_condition_init(&jobs->changed);
     for (const sf_module **module = app->site.modules; *module; module++)
         for (const sf_job *job = (*module)->jobs; job && job->name; job++)
             if (add(jobs, job, error) != SF_OK)
@@ -71,15 +73,11 @@ static sf_status run(runner *each, sf_error *error)
 static bool wait_for_turn(runner *each)
 {
     sf_jobs *jobs = each->jobs;
-    struct timespec due;
-    clock_gettime(CLOCK_MONOTONIC, &due);
-    int64_t nanoseconds = due.tv_nsec + each->period_ms % 1000 * 1000000;
-    due = (struct timespec){ due.tv_sec + each->period_ms / 1000 + nanoseconds / 1000000000,
-                             nanoseconds % 1000000000 };
+    const struct timespec due = sf_timespec(sf_clock_microseconds() + each->period_ms * 1000);
 
     pthread_mutex_lock(&jobs->lock);
     for (int late = 0; !late && !each->woken && !jobs->stopped;)
-        late = pthread_cond_clockwait(&jobs->changed, &jobs->lock, CLOCK_MONOTONIC, &due);
+        late = pthread_cond_timedwait(&jobs->changed, &jobs->lock, &due);
     each->woken = false;
     bool go_on = !jobs->stopped;
     pthread_mutex_unlock(&jobs->lock);

@@ -141,6 +141,12 @@ static bool has_flag(const invocation *call, const char *flag)
     return sf_names_find((const char *const *)call->argv, (size_t)call->argc, flag);
 }
 
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 int sf_main(int argc, char **argv, const sf_app_options *options)
 {
     /* A closed socket or a file that may not grow is an error to report, not a reason to die. */
@@ -151,7 +157,7 @@ int sf_main(int argc, char **argv, const sf_app_options *options)
     sf_no_memory(&error);
     sf_arena *arena = sf_arena_new();
     const invocation call = {
-        .program = argc ? basename(argv[0]) : "app",
+        .program = argc ? file_name(argv[0]) : "app",
         .modules = arena ? sf_modules_gather(arena, options, false, &error) : NULL,
         .argc = argc ? argc - 1 : 0,
         .argv = argv + 1,

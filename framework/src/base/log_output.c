@@ -1,6 +1,7 @@
 #include "base/log_output.h"
 
 #include "base/clock.h"
+#include "base/waiting.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -34,15 +35,13 @@ static struct {
     bool stopping;
     atomic_bool lagging;
     _Atomic uint64_t queued, written; /* bytes, in all */
-} output = { .lock = PTHREAD_MUTEX_INITIALIZER,
-             .work = PTHREAD_COND_INITIALIZER,
-             .progress = PTHREAD_COND_INITIALIZER };
+} output = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 /* Returns false once `due_us`, a time of sf_clock_microseconds, has passed. */
 static bool wait_until(pthread_cond_t *condition, int64_t due_us)
 {
-    const struct timespec due = { (time_t)(due_us / 1000000), (long)(due_us % 1000000 * 1000) };
-    return pthread_cond_clockwait(condition, &output.lock, CLOCK_MONOTONIC, &due) == 0;
+    const struct timespec due = sf_timespec(due_us);
+    return pthread_cond_timedwait(condition, &output.lock, &due) == 0;
 }
 
 static int64_t in_ms(int64_t ms)
@@ -212,9 +211,11 @@ static void forget_writer(void)
     output.running = false;
 }
 
-/* An app may call exit, and a child that it forks has no writer. */
-static void add_process_hooks(void)
+static void set_up_process(void)
 {
+    sf_condition_init(&output.work);
+    sf_condition_init(&output.progress);
+    /* An app may call exit, and a child that it forks has no writer. */
     atexit(sf_log_output_flush);
     pthread_atfork(NULL, NULL, forget_writer);
 }
@@ -224,7 +225,7 @@ sf_status sf_log_output_start(bool json, sf_error *error)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (output.running)
         return SF_OK;
-    pthread_once(&once, add_process_hooks);
+    pthread_once(&once, set_up_process);
     output.json = json;
     output.stopping = false;
 

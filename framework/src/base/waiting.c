@@ -17,3 +17,12 @@ bool sf_threads_are_scarce(void)
 {
     return own_pool && own_pool->is_scarce(own_pool);
 }
+
+void sf_condition_init(pthread_cond_t *condition)
+{
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+}

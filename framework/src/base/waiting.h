@@ -2,7 +2,10 @@
 #ifndef SF_BASE_WAITING_H
 #define SF_BASE_WAITING_H
 
+#include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
 
 typedef struct sf_thread_pool {
     void (*will_wait)(struct sf_thread_pool *pool);
@@ -17,5 +20,15 @@ void sf_thread_will_wait(void);
 
 /* Whether so few threads are free that a wait which is getting nowhere should be given up. */
 bool sf_threads_are_scarce(void);
+
+/* Makes a condition whose pthread_cond_timedwait takes a time of CLOCK_MONOTONIC. */
+void sf_condition_init(pthread_cond_t *condition);
+
+/* Microseconds, of a time or a wait, in the form that the system takes. */
+static inline struct timespec sf_timespec(int64_t us)
+{
+    return (struct timespec){ .tv_sec = (time_t)(us / 1000000),
+                              .tv_nsec = (long)(us % 1000000 * 1000) };
+}
 
 #endif

@@ -42,11 +42,7 @@ sf_db_pool *sf_db_pool_make(sf_arena *arena, const sf_db_target *target, size_t 
     if (!pool)
         return NULL;
 
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&pool->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    sf_condition_init(&pool->changed);
     pthread_mutex_init(&pool->lock, NULL);
     pool->target = target;
     pool->size = size;
@@ -89,7 +85,7 @@ static sf_db_link *await_link(sf_db_pool *pool, int64_t deadline)
             return NULL;
         end = end < now + STALL_US ? end : now + STALL_US;
         sf_thread_will_wait();
-        struct timespec until = { .tv_sec = end / 1000000, .tv_nsec = end % 1000000 * 1000 };
+        struct timespec until = sf_timespec(end);
         pthread_cond_timedwait(&pool->changed, &pool->lock, &until);
     }
     return pop(&pool->idle);

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
+#include <sodium.h>
 #include <sqlite3.h>
 #include <unistd.h>
 
@@ -57,10 +58,22 @@ static int set_up(sqlite3 *db, int timeout_ms)
     return code;
 }
 
-/* SQLite's count of its memory takes a lock for each allocation. Too late a call does nothing. */
-static void stop_counting_memory(void)
+static int fill_seed(sqlite3_vfs *files, int size, char *seed)
 {
+    (void)files;
+    randombytes_buf(seed, (size_t)size);
+    return size;
+}
+
+static void set_up_library(void)
+{
+    /* Its count of its memory takes a lock for each allocation. Too late a call does nothing. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+
+    /* Without /dev/urandom, it would seed random() and randomblob() from the time. */
+    sqlite3_vfs *files = sqlite3_vfs_find(NULL);
+    if (files && sodium_init() >= 0)
+        files->xRandomness = fill_seed;
 }
 
 static sf_status connect_link(sf_db_link *link, sf_error *error)
@@ -69,7 +82,7 @@ static sf_status connect_link(sf_db_link *link, sf_error *error)
         return SF_OK;
 
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, stop_counting_memory);
+    pthread_once(&once, set_up_library);
 
     /* SQLite would make the file readable by all. Its log takes the same mode. */
     const char *path = link->target->address;

@@ -108,6 +108,8 @@ bool sf_http_date_parse(const char *text, int64_t *seconds)
         const char *end = strptime(text, formats[i], &utc);
         valid = end && !*end;
         *seconds = timegm(&utc);
+        if (*seconds == -1 && utc.tm_year > 70)
+            *seconds = INT32_MAX; /* later than a 32-bit time_t can tell */
     }
     uselocale(before);
     freelocale(plain);

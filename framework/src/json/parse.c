@@ -6,6 +6,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <sodium.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +52,9 @@ static void release(void *memory)
 static void install(void)
 {
     json_set_alloc_funcs(allocate, release);
+    /* Without /dev/urandom, Jansson would seed its hash tables from the time. */
+    if (sodium_init() >= 0)
+        json_object_seed(randombytes_random());
 }
 
 void sf_json_set_up(void)

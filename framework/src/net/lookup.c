@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/status.h"
+#include "base/waiting.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -71,11 +72,7 @@ sf_status sf_lookup_start(sf_lookup **out, const char *host, int port, sf_error 
     stpcpy(lookup->host, host);
     snprintf(lookup->service, sizeof lookup->service, "%d", port);
 
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&lookup->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    sf_condition_init(&lookup->changed);
     pthread_mutex_init(&lookup->lock, NULL);
 
     resolve(lookup, AI_NUMERICHOST);
@@ -92,7 +89,7 @@ sf_status sf_lookup_start(sf_lookup **out, const char *host, int port, sf_error 
 bool sf_lookup_await(sf_lookup *lookup, int64_t timeout_ms)
 {
     int64_t us = sf_clock_microseconds() + timeout_ms * 1000;
-    const struct timespec deadline = { (time_t)(us / 1000000), (long)(us % 1000000 * 1000) };
+    const struct timespec deadline = sf_timespec(us);
     pthread_mutex_lock(&lookup->lock);
     for (int code = 0; !lookup->ended && !code;)
         code = pthread_cond_timedwait(&lookup->changed, &lookup->lock, &deadline);

@@ -33,7 +33,7 @@ static int await(const sf_stream *stream, short events)
     sf_thread_will_wait();
     do {
         int64_t us = stream->deadline_us - sf_clock_microseconds();
-        struct timespec left = { us > 0 ? us / 1000000 : 0, us > 0 ? us % 1000000 * 1000 : 0 };
+        struct timespec left = sf_timespec(us > 0 ? us : 0);
         ready = ppoll(&(struct pollfd){ .fd = stream->socket, .events = events }, 1, &left, NULL);
     } while (ready < 0 && errno == EINTR);
     return ready > 0 ? 0 : ready == 0 ? ETIMEDOUT : errno;

@@ -94,7 +94,7 @@ enum { LATEST_EVENTS = 1000 };
 
 static void print_time(int64_t ms)
 {
-    time_t seconds = ms / 1000;
+    time_t seconds = (time_t)(ms / 1000);
     struct tm parts;
     char text[32] = "-";
     if (gmtime_r(&seconds, &parts))

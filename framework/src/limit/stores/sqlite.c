@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/status.h"
+#include "base/waiting.h"
 #include "limit/step.h"
 #include "sqlite_store.sql.h"
 
@@ -240,8 +241,8 @@ static sf_status update(void *data, const char *key, sf_step *step, sf_error *er
     sqlite_store *self = data;
     int64_t start_us = sf_clock_microseconds();
     int64_t give_up_ms = sf_clock_wall(NULL) + step->timeout_ms;
-    const struct timespec give_up = { give_up_ms / 1000 + QUEUE_PATIENCE_S,
-                                      give_up_ms % 1000 * 1000000 };
+    const struct timespec give_up =
+        sf_timespec(give_up_ms * 1000 + QUEUE_PATIENCE_S * INT64_C(1000000));
     if (pthread_mutex_timedlock(&self->lock, &give_up) != 0) {
         step->lost_wait = true;
         return sf_fail(error, SF_UNAVAILABLE, "%s: the disk does not answer", self->path);

@@ -1,0 +1,28 @@
+#include "app/host.h"
+
+#include "base/status.h"
+
+#include <openssl/crypto.h>
+#include <stdlib.h>
+#include <unistd.h>
+#if defined SF_STATIC && defined __GLIBC__
+#include <nss.h>
+#endif
+
+sf_status sf_host_adapt(const char *data_dir, sf_error *error)
+{
+#ifdef SF_STATIC
+    /* openssl.cnf and nsswitch.conf may name shared libraries, made for another C library. */
+    if (!OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, NULL))
+        return sf_fail(error, SF_FAILED, "OpenSSL did not start");
+#ifdef __GLIBC__
+    if (__nss_configure_lookup("hosts", "files dns") != 0)
+        return sf_no_memory(error);
+#endif
+#endif
+
+    /* SQLite needs a temporary file for a large sort or transaction. */
+    bool has_folder =
+        getenv("TMPDIR") || access("/var/tmp", W_OK) == 0 || access("/tmp", W_OK) == 0;
+    return has_folder || setenv("SQLITE_TMPDIR", data_dir, 0) == 0 ? SF_OK : sf_no_memory(error);
+}

@@ -2,7 +2,6 @@
 
 #include "base/status.h"
 
-#include <openssl/crypto.h>
 #include <stdlib.h>
 #include <unistd.h>
 #if defined SF_STATIC && defined __GLIBC__
@@ -13,8 +12,8 @@ sf_status sf_host_adapt(const char *data_dir, sf_error *error)
 {
 #ifdef SF_STATIC
     /* openssl.cnf and nsswitch.conf may name shared libraries, made for another C library. */
-    if (!OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, NULL))
-        return sf_fail(error, SF_FAILED, "OpenSSL did not start");
+    if (setenv("OPENSSL_CONF", "/dev/null", 0) != 0)
+        return sf_no_memory(error);
 #ifdef __GLIBC__
     if (__nss_configure_lookup("hosts", "files dns") != 0)
         return sf_no_memory(error);

@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
-#include <sodium.h>
+#include <sf/crypto.h>
 #include <sqlite3.h>
 #include <unistd.h>
 
@@ -61,8 +61,7 @@ static int set_up(sqlite3 *db, int timeout_ms)
 static int fill_seed(sqlite3_vfs *files, int size, char *seed)
 {
     (void)files;
-    randombytes_buf(seed, (size_t)size);
-    return size;
+    return sf_random_bytes(seed, (size_t)size) ? size : 0;
 }
 
 static void set_up_library(void)
@@ -72,7 +71,7 @@ static void set_up_library(void)
 
     /* Without /dev/urandom, it would seed random() and randomblob() from the time. */
     sqlite3_vfs *files = sqlite3_vfs_find(NULL);
-    if (files && sodium_init() >= 0)
+    if (files)
         files->xRandomness = fill_seed;
 }
 

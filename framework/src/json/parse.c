@@ -2,11 +2,11 @@
 #include "json/json.h"
 
 #include "base/status.h"
+#include "crypto/siphash.h"
 
 #include <malloc.h>
 #include <pthread.h>
 #include <setjmp.h>
-#include <sodium.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,8 +53,9 @@ static void install(void)
 {
     json_set_alloc_funcs(allocate, release);
     /* Without /dev/urandom, Jansson would seed its hash tables from the time. */
-    if (sodium_init() >= 0)
-        json_object_seed(randombytes_random());
+    sf_siphash_key key;
+    if (sf_siphash_key_draw(&key))
+        json_object_seed((size_t)sf_siphash(&key, "").low);
 }
 
 void sf_json_set_up(void)

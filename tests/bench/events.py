@@ -45,7 +45,7 @@ def load(server: Server, url: str, refused: bool = False, connections: int = 32,
     # Making the connections is part of a run, and TLS handshakes can fill a short one.
     def measure(seconds: int = (1 if connections == 32 else 3) * (3 if url.startswith("https") else 1)) -> tuple[float, float]:
         before = cpu_seconds(server)
-        report = output(*on_core(1), "wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-H", header, url.format(f"127.0.0.1:{server.port}"))
+        report = output(*on_core(1), "wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "60s", "-H", header, url.format(f"127.0.0.1:{server.port}"))
         total = int(re.search(r"(\d+) requests in", report)[1])
         if not total and seconds < 20:
             return measure(2 * seconds)
@@ -72,7 +72,9 @@ def make_pair() -> Path:
 
 def limited_route(scheme: str, outcome: str, connections: int, name: str) -> None:
     pair, refused = make_pair() if scheme == "https" else None, outcome == "refused"
-    ours = load(events(**SHUT if refused else OPEN, SF_TLS_CERT=pair or ""), scheme + "://{}/api/ping", refused, connections)
+    # The timeout is nginx's. On a busy machine wrk needs more than ours for a thousand handshakes.
+    app = events(**SHUT if refused else OPEN, SF_TLS_CERT=pair or "", SF_REQUEST_TIMEOUT="60s")
+    ours = load(app, scheme + "://{}/api/ping", refused, connections)
     theirs = load(nginx(pair), scheme + ("://{}/shut" if refused else "://{}/open"), refused, connections)
     compare(name, ours, theirs, 0.9 if pair else 1.0)
 

@@ -26,7 +26,10 @@ void sf_headers_add_all(sf_headers *headers, const sf_header *items, size_t coun
 
 void sf_headers_add(sf_headers *headers, const char *name, const char *value)
 {
-    sf_headers_add_all(headers, &(sf_header){ name, value }, 1);
+    if (headers->count < headers->capacity)
+        headers->items[headers->count++] = (sf_header){ name, value };
+    else
+        sf_headers_add_all(headers, &(sf_header){ name, value }, 1);
 }
 
 void sf_headers_add_number(sf_headers *headers, const char *name, int64_t value)

@@ -97,12 +97,24 @@ sf_response *files_store(sf_request *req, const sf_upload *upload, const char *n
     return refusal;
 }
 
+static const char *id_of(sf_request *req, const char *name)
+{
+    sf_rows *file = sf_db_query(sf_request_db(req), SQL_FIND_FILE, sf_request_user(req)->id, name);
+    return sf_rows_text(file, 0, "id");
+}
+
+/* A replacement may erase the file before it is opened, and then the name leads to another. */
 sf_response *files_send(sf_request *req)
 {
+    const char *folder = settings_of(sf_request_app(req))->folder;
     const char *name = sf_request_field(req, "name");
-    sf_rows *file = sf_db_query(sf_request_db(req), SQL_FIND_FILE, sf_request_user(req)->id, name);
-    return sf_reply_attachment(req, settings_of(sf_request_app(req))->folder,
-                               sf_rows_text(file, 0, "id"), name);
+    for (const char *id = id_of(req, name);;) {
+        sf_response *response = sf_reply_attachment(req, folder, id, name);
+        const char *latest = id ? id_of(req, name) : NULL;
+        if (!latest || strcmp(latest, id) == 0)
+            return response;
+        id = latest;
+    }
 }
 
 sf_rows *files_delete(sf_request *req)

@@ -7,6 +7,8 @@
 #include "sample.h"
 #include "support/account.h"
 #include "support/direct.h"
+#include "support/folder.h"
+#include "testing/test.h"
 
 static void start_up_fails_in_words(void **state)
 {
@@ -45,7 +47,7 @@ static void start_sample(void)
                  "RATE_LIMIT_LOGIN_POINTS=1000000", "RATE_LIMIT_LOGIN_ACCOUNT_POINTS=1000000",
                  "RATE_LIMIT_API_QUOTA_POINTS=1000000", "RATE_LIMIT_RESET_IP_POINTS=1000000",
                  "RATE_LIMIT_RESET_POINTS=1000000", "RATE_LIMIT_RESET_MAIL_POINTS=1000000",
-                 "RATE_LIMIT_RESET_CONFIRM_POINTS=1000000"));
+                 "RATE_LIMIT_RESET_CONFIRM_POINTS=1000000", "RATE_LIMIT_EXPORTS_POINTS=1000000"));
     target = sf_test_task(app)->app;
     target->site.logger.level = SF_LOG_ERROR + 1; /* the kit's log would allocate too */
     cheapen_hashing(target);
@@ -133,6 +135,109 @@ static void a_reset_is_mailed_and_confirmed_whole_or_not_at_all(void **state)
     }
 }
 
+/* Sends a request of Ada's while allocation `nth` fails, or none for 0. Sets `more` as disarm does.
+ */
+static sf_test_outcome exchange(const char *method, const char *path, sf_header header,
+                                const char *body, long nth, bool *more)
+{
+    const sf_header headers[] = { { "Authorization", bearer }, header };
+    const sf_incoming in = { method, path, .peer = "192.0.2.1", .headers = headers,
+                             .header_count = header.name ? 2 : 1 };
+    sf_arena *arena = sf_arena_new();
+    arm(nth);
+    sf_test_outcome outcome =
+        sf_test_begin_exchange(target, in, (sf_bytes){ body, strlen(body) }, false, arena);
+    *more = disarm();
+    const char *text = scratch_printf("%s", sf_buffer_text(&outcome.body));
+    outcome.body = (sf_buffer){ .data = (char *)text, .size = strlen(text) };
+    outcome.out_of_memory = sf_arena_failed(arena); /* so the copy is not what was sent */
+    sf_arena_free(arena);
+    return outcome;
+}
+
+static const char *body_of(const char *path, sf_header header)
+{
+    sf_test_outcome outcome = exchange("GET", path, header, "", 0, &(bool){ false });
+    assert_in_range(outcome.status, 200, 206);
+    return outcome.body.data;
+}
+
+/* Returns the size of the body, which never passes for whole with less. */
+static size_t assert_whole_or_failed(const char *path, sf_header header)
+{
+    size_t size = strlen(body_of(path, header));
+    bool more = true;
+    for (long nth = 1; more; nth++) {
+        sf_test_outcome outcome = exchange("GET", path, header, "", nth, &more);
+        if (more && (outcome.status >= 500 || outcome.ending || outcome.out_of_memory))
+            continue;
+        assert_in_range(outcome.status, 200, 206);
+        assert_int_equal(outcome.body.size, size);
+    }
+    return size;
+}
+
+static void a_file_is_stored_and_sent_whole_or_not_at_all(void **state)
+{
+    start_sample();
+    const sf_header none = { 0 }, form = { "Content-Type", "multipart/form-data; boundary=b" };
+    exchange("PUT", "/api/files/a", none, "text 0", 0, &(bool){ false });
+    for (int raw = 0; raw < 2; raw++) {
+        bool more = true;
+        for (long nth = 1; more; nth++) {
+            const char *old = body_of("/api/files/a", none);
+            const char *text = scratch_printf("text %d of %ld", raw, nth);
+            const char *parts = scratch_printf(
+                "--b\r\nContent-Disposition: form-data; name=file; filename=a\r\n\r\n%s\r\n--b--",
+                text);
+            int status = raw ? exchange("PUT", "/api/files/a", none, text, nth, &more).status
+                             : exchange("POST", "/files", form, parts, nth, &more).status;
+            const char *kept = body_of("/api/files/a", none);
+            assert_true(status == (raw ? 201 : 303) || (more && status >= 500));
+            if (status < 500 || strcmp(kept, old) != 0)
+                assert_string_equal(kept, text);
+        }
+    }
+    assert_whole_or_failed("/api/files/a", none);
+    assert_whole_or_failed("/api/files/a", (sf_header){ "Range", "bytes=0-1,3-4" });
+
+    sf_test_advance(app, "2h");
+    assert_int_equal(count_entries(scratch_printf("%s/incoming", sf_app_data_dir(target))), 0);
+    assert_int_equal(count_entries(scratch_printf("%s/files", sf_app_data_dir(target))), 1);
+}
+
+static void an_export_is_whole_or_cut(void **state)
+{
+    start_sample();
+    const char *note = scratch_printf("title=a&body=%s", scratch_repeat("x", 4200));
+    for (int i = 0; i < 9; i++)
+        assert_int_equal(send_once("/api/notes", bearer, note), 201);
+    assert_true(assert_whole_or_failed("/api/exports", (sf_header){ 0 }) > 9 * 4200);
+}
+
+/* A place that a failure left taken would show as a 429, since the sample allows ten. */
+static void an_event_stream_misses_nothing_or_is_cut(void **state)
+{
+    start_sample();
+    fail_each_allocation("/api/events", bearer, NULL, 200);
+    bool more = true;
+    for (long nth = 1; more; nth++) {
+        sf_source *stream = exchange("GET", "/api/events", (sf_header){ 0 }, "", 0, &more).stream;
+        assert_non_null(stream);
+        sf_test_advance(app, "5s");
+        arm(nth);
+        int status = send_once("/api/notes", bearer, "title=News");
+        sf_piece piece = stream->next(stream);
+        more = disarm();
+        assert_int_not_equal(piece.kind, SF_PIECE_LAST);
+        if (!more || (status == 201 && piece.kind != SF_PIECE_FAILED))
+            assert_has(scratch_printf("%.*s", (int)piece.bytes.size,
+                                      piece.bytes.size ? (const char *)piece.bytes.data : ""),
+                       "News");
+        stream->close(stream, SF_ENDED_WHOLE);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +245,9 @@ int main(void)
         TEST(a_login_succeeds_only_with_the_password),
         TEST(nothing_gets_past_require_auth),
         TEST(a_reset_is_mailed_and_confirmed_whole_or_not_at_all),
+        TEST(a_file_is_stored_and_sent_whole_or_not_at_all),
+        TEST(an_export_is_whole_or_cut),
+        TEST(an_event_stream_misses_nothing_or_is_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

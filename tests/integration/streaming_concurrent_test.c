@@ -90,6 +90,9 @@ static void stalled_readers_are_dropped_and_hold_their_places_but_no_database(vo
     const sf_test_response *whole = get_when_admitted("/api/exports");
     assert_int_equal(json_array_size(json_object_get(whole->json, "notes")), notes + 1);
     process_await(server->process, "response cut");
+    assert_has(
+        http_get(server->port, "/metrics", SF_NAMES("Authorization: Bearer metrics"))->body,
+        "sf_responses_cut_total{method=\"GET\",route=\"/api/exports\",cause=\"client_gone\"} 1\n");
     close(exports[1]);
     server_stop(server);
 }

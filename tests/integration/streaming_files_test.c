@@ -82,6 +82,38 @@ static void a_file_is_stored_replaced_sent_and_deleted(void **state)
     assert_int_equal(entries_in("files"), 0);
 }
 
+static void a_stored_file_is_never_a_page_or_a_script(void **state)
+{
+    for (const char *const *name = SF_NAMES("a.html", "a.js", "a.svg"); *name; name++) {
+        sf_assert_status(call("PUT", *name, "<script>alert(1)</script>"), 201);
+        for (const char *const *range = SF_NAMES("Range: none", "Range: bytes=1-"); *range;
+             range++) {
+            const sf_test_response *file = http_get(
+                server->port, scratch_printf("/api/files/%s", *name), SF_NAMES(ada, *range));
+            sf_assert_header(file, "Content-Type", "application/octet-stream");
+            sf_assert_header(file, "X-Content-Type-Options", "nosniff");
+            sf_assert_header(file, "Content-Security-Policy", "default-src 'none'; sandbox");
+            assert_has(file->head, "Content-Disposition: attachment;");
+        }
+    }
+}
+
+static void a_file_that_is_being_replaced_is_always_there(void **state)
+{
+    const char *const *headers = SF_NAMES(ada);
+    http_call calls[24];
+    sf_assert_status(call("PUT", "a", "x"), 201);
+    for (int round = 0; round < 10; round++) {
+        for (size_t i = 0; i < COUNT(calls); i++)
+            calls[i] = (http_call){ .port = server->port,
+                                    .request = { i % 4 ? "GET" : "PUT", "/api/files/a", headers,
+                                                 .body = i % 4 ? NULL : "x" } };
+        http_at_once(calls, COUNT(calls));
+        assert_int_equal(http_count(calls, COUNT(calls), 201), 6);
+        assert_int_equal(http_count(calls, COUNT(calls), 200), 18);
+    }
+}
+
 static void the_page_uploads_lists_and_deletes(void **state)
 {
     sf_test_request form = {
@@ -197,6 +229,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_file_is_stored_replaced_sent_and_deleted),
+        TEST(a_stored_file_is_never_a_page_or_a_script),
+        TEST(a_file_that_is_being_replaced_is_always_there),
         TEST(the_page_uploads_lists_and_deletes),
         TEST(the_quota_holds_for_declared_chunked_and_parallel_uploads),
         TEST(a_user_has_eight_uploads_at_once),

@@ -15,7 +15,7 @@ extern const sf_module sf_events_module;
 /*
  * A stream of what is published to `topics` (SF_NAMES, up to 32) from here on, or a 503 if the
  * process has no room for another. The stream ends within 10 s once the authenticators cease to
- * know its user, or the route's `requireFeatures` or `authorize` would refuse it.
+ * know its user, or the route's middleware, `requireFeatures` or `authorize` would refuse it.
  */
 SF_MUST_USE sf_response *sf_reply_events(sf_request *req, const char *const *topics);
 
@@ -30,9 +30,9 @@ void sf_request_publish(sf_request *req, const char *topic, const char *name, sf
 void sf_task_publish(const sf_task *task, const char *topic, const char *name, sf_data data);
 
 /*
- * For an authenticator or authorizer: whether this is an open stream's request being checked again.
- * That is no activity of the user's, so it must not extend a session. Such a request has no body,
- * and has passed no middleware, so the slots that middleware fills are empty.
+ * For middleware, an authenticator or an authorizer: whether this is an open stream's request being
+ * checked again. That is no activity of the user's, so it must not extend a session. Such a request
+ * has no body, spends nothing under the request's limits, and runs no hook afterwards.
  */
 bool sf_request_is_recheck(const sf_request *req);
 

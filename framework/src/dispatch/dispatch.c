@@ -7,6 +7,7 @@
 #include "http/body.h"
 #include "http/fields.h"
 #include "http/forms.h"
+#include "limit/in_flight.h"
 
 #include <sf/crypto.h>
 
@@ -41,6 +42,7 @@ static sf_passage *open_passage(const sf_dispatcher *dispatcher, sf_exchange *ex
         passage->entry =
             sf_paths_match(&dispatcher->table.paths, in->method, in->path, &req->parameters);
     req->route = passage->entry ? passage->entry->route : &no_route;
+    req->middleware = passage->entry ? passage->entry->middleware : NULL;
     req->answer->page = req->route->page;
     if (req->route->page && !sf_method_is_safe(in->method)) {
         const sf_entry *get =
@@ -217,6 +219,11 @@ static sf_outgoing run_passage(sf_passage *passage, bool turned_away)
     return out;
 }
 
+static void leave_places(sf_exchange *exchange)
+{
+    sf_places_leave(&exchange->request->answer->places);
+}
+
 static void run(sf_exchange *exchange)
 {
     sf_outgoing *out = &exchange->out;
@@ -227,6 +234,8 @@ static void run(sf_exchange *exchange)
     exchange->finish_blocks = exchange->request && exchange->request->extras.hooks;
     if (out->body.source && out->body.source->detach)
         out->body.source->detach(out->body.source, exchange->request);
+    if (exchange->request && exchange->request->answer->places)
+        exchange->before_end = leave_places;
 }
 
 static void log_request(sf_passage *passage, int status, sf_ending ending)

@@ -20,13 +20,7 @@ static sf_response *check_origin(sf_request *req, sf_passage *passage)
 
 static sf_response *run_middleware(sf_request *req, sf_passage *passage)
 {
-    sf_response *answer = NULL;
-    for (const sf_middleware **each = passage->entry->middleware;
-         *each && !answer && !sf_request_failed(req); each++) {
-        req->in_shared_code = (*each)->global;
-        answer = (*each)->run(req);
-    }
-    req->in_shared_code = false;
+    sf_response *answer = sf_extras_run_middleware(req);
     passage->may_redraw = !answer && !passage->entry->needs_user && !req->route->authorize.check;
     return answer;
 }

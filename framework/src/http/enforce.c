@@ -70,10 +70,11 @@ sf_response *sf_request_refusal(sf_request *req, const sf_limiter *limiter, sf_d
     return decision.allowed ? NULL : too_many(req, policy, decision);
 }
 
-static sf_limiter *unless_allowlisted(sf_request *req, sf_limiter *limiter)
+/* An event stream was counted when it opened, so checking it again costs its user nothing. */
+static sf_limiter *unless_exempt(sf_request *req, sf_limiter *limiter)
 {
-    return sf_request_identify(req)->allowlisted ? sf_limiter_unlimited(req->site->limits)
-                                                 : limiter;
+    bool exempt = req->in->recheck || sf_request_identify(req)->allowlisted;
+    return exempt ? sf_limiter_unlimited(req->site->limits) : limiter;
 }
 
 sf_limiter *sf_request_limiter(sf_request *req, const sf_limit *limit)
@@ -81,7 +82,7 @@ sf_limiter *sf_request_limiter(sf_request *req, const sf_limit *limit)
     sf_error error;
     sf_limiter *limiter = sf_limiter_for(req->site->limits, limit, &error);
     if (limiter)
-        return unless_allowlisted(req, limiter);
+        return unless_exempt(req, limiter);
     sf_request_mistake(req, "%s", error.message);
     return NULL;
 }
@@ -103,7 +104,7 @@ static const char *key_of(sf_request *req, const sf_limit *limit)
 
 sf_counter sf_counter_of(sf_request *req, sf_limiter *limiter, const sf_limit *limit)
 {
-    limiter = limiter ? unless_allowlisted(req, limiter) : sf_request_limiter(req, limit);
+    limiter = limiter ? unless_exempt(req, limiter) : sf_request_limiter(req, limit);
     return (sf_counter){ limiter, limiter ? key_of(req, limit) : NULL };
 }
 

@@ -105,6 +105,12 @@ typedef struct sf_exchange {
     sf_request *request; /* the responder's */
     bool finish_blocks;  /* set by `run`; a body with a source may add hooks later still */
 
+    /*
+     * Set by `run` if the request holds what its client's next one may need. The transport calls it
+     * just before it writes the last bytes, since that request can arrive sooner than `finish`.
+     */
+    void (*before_end)(struct sf_exchange *exchange);
+
     /* For a transport that shares its workers out among routes. */
     const void *route; /* set by `admit` if a handler is to run; only ever compared */
     bool turned_away;  /* set before `run`, which then answers 503 in the handler's place */

@@ -1,4 +1,4 @@
-/* What the app's code attaches to a request: data for later steps, and hooks for afterwards. */
+/* The app's code around a handler: middleware, data for later steps, and hooks for afterwards. */
 #include "http/extras.h"
 
 #include "http/request.h"
@@ -36,6 +36,18 @@ void *sf_request_get(sf_request *req, const sf_slot *slot)
     while (each && each->slot != slot)
         each = each->next;
     return each ? each->value : NULL;
+}
+
+sf_response *sf_extras_run_middleware(sf_request *req)
+{
+    sf_response *answer = NULL;
+    for (const sf_middleware *const *each = req->middleware;
+         *each && !answer && !sf_request_failed(req); each++) {
+        req->in_shared_code = (*each)->global;
+        answer = (*each)->run(req);
+    }
+    req->in_shared_code = false;
+    return answer;
 }
 
 void sf_request_after(sf_request *req, sf_after_hook *hook)

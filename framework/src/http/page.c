@@ -6,10 +6,11 @@
 
 #include <sf/text.h>
 
+#define PAGE_POLICY(scripts)                                                                       \
+    "default-src 'none'; style-src 'self'; img-src 'self' data:; " scripts                         \
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
 static const sf_header page_headers[] = {
-    { "Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self' data:; "
-                                 "script-src 'self'; connect-src 'self'; "
-                                 "form-action 'self'; base-uri 'none'; frame-ancestors 'none'" },
     /* With no-referrer our own forms would send `Origin: null`. */
     { "Referrer-Policy", "strict-origin" },
     { "Cache-Control", "no-store" },
@@ -133,6 +134,11 @@ static void draw(sf_request *req, sf_response *response, const char *name, json_
 
     req->translated = true;
     response->body.bytes = (sf_bytes){ body.data, body.size };
+    /* An app of edition 1 may serve its users' files with their own types, so it runs no script. */
+    sf_headers_add(&response->headers, "Content-Security-Policy",
+                   req->site->edition.number < 2
+                       ? PAGE_POLICY("")
+                       : PAGE_POLICY("script-src 'self'; connect-src 'self'; "));
     sf_headers_add_all(&response->headers, page_headers, SF_COUNT(page_headers));
 }
 

@@ -61,6 +61,7 @@ struct sf_request {
         *answer; /* what the sf_reply functions add to; nothing that reads touches it */
 
     const sf_route *route; /* never NULL; one that declares nothing if none matched */
+    const sf_middleware *const *middleware; /* of a matched route, in order; ends in NULL */
     sf_parameters parameters;
     sf_intake intake;
     sf_input input;

@@ -10,6 +10,7 @@
 struct sf_credentials {
     sf_site *site;
     const sf_route *route;
+    const sf_middleware *const *middleware;
     const sf_user *test_user;
     uint64_t request_id;
     sf_parameters parameters; /* they point into the path below */
@@ -28,8 +29,8 @@ bool sf_request_is_recheck(const sf_request *req)
 /* Browsers send these with every request, and they say nothing about who asks. */
 static bool is_worth_keeping(const char *name)
 {
-    static const char *const idle[] = { "Accept",     "Accept-Encoding", "Cache-Control",
-                                        "Connection", "Pragma",          "Priority" };
+    static const char *const idle[] = { "Accept-Encoding", "Cache-Control", "Connection", "Pragma",
+                                        "Priority" };
     for (size_t i = 0; i < SF_COUNT(idle); i++)
         if (strcasecmp(name, idle[i]) == 0)
             return false;
@@ -73,6 +74,7 @@ sf_credentials *sf_credentials_new(const sf_request *req)
     *kept = (sf_credentials){
         .site = req->site,
         .route = req->route,
+        .middleware = req->middleware,
         .test_user = in->user,
         .request_id = req->scope.id,
         .parameters = req->parameters,
@@ -119,12 +121,14 @@ static const char *unpack(const sf_credentials *kept, sf_arena *arena, sf_incomi
 /* `user_id` is NULL if the stream began without a user. */
 static bool is_entitled(sf_request *req, const char *user_id)
 {
+    if (sf_extras_run_middleware(req) || sf_request_failed(req))
+        return false;
     const sf_route *route = req->route;
     const sf_user *user = sf_request_user(req);
     bool entitled = !user_id || (user && strcmp(user->id, user_id) == 0);
     for (const char *const *feature = route->requireFeatures; feature && *feature; feature++)
         entitled &= sf_user_has_feature(user, *feature);
-    return entitled &&
+    return entitled && !sf_request_failed(req) &&
            !(route->authorize.check && route->authorize.check(req, route->authorize.argument));
 }
 
@@ -167,6 +171,7 @@ sf_status sf_credentials_check(const sf_credentials *credentials)
         .in = &in,
         .answer = &(sf_answer){ .headers.arena = arena },
         .route = route,
+        .middleware = credentials->middleware,
         .parameters = credentials->parameters,
         .intake = { .bytes.arena = arena, .ended = true },
     };

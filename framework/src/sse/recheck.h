@@ -1,4 +1,4 @@
-/* What a stream keeps of its request, so that the authenticators can judge it again. */
+/* What a stream keeps of its request, so that the route's guards can judge it again. */
 #ifndef SF_SSE_RECHECK_H
 #define SF_SSE_RECHECK_H
 
@@ -13,8 +13,8 @@ sf_credentials *sf_credentials_new(const sf_request *req);
 void sf_credentials_free(sf_credentials *credentials);
 
 /*
- * SF_OK if they still name the same user, whom the route's features and authorizer admit, and
- * SF_NOT_FOUND if not. Any other status is a failure to find out, which is logged.
+ * SF_OK if they still name the same user, whom the route's middleware, features and authorizer
+ * admit, and SF_NOT_FOUND if not. Any other status is a failure to find out, which is logged.
  */
 sf_status sf_credentials_check(const sf_credentials *credentials);
 

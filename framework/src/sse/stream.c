@@ -116,7 +116,7 @@ sf_response *sf_event_stream_open(sf_request *req, sf_hub *hub, const char *cons
     }
     *owner = self;
 
-    bool guarded = req->user || req->route->authorize.check;
+    bool guarded = req->user || *req->middleware || req->route->authorize.check;
     if (guarded && !(self->credentials = sf_credentials_new(req)))
         sf_arena_fail(req->arena);
     self->recheck_at = guarded ? now_of(self) + RECHECK_MS : INT64_MAX;

@@ -86,6 +86,17 @@ sf_chunk_frame sf_frame_chunk(const sf_framing *framing, size_t size, bool last)
     return frame;
 }
 
+sf_body sf_take_last_byte(sf_bytes *parts, size_t count, sf_file_range *file)
+{
+    if (file->size)
+        return (sf_body){ .file = { file->descriptor, file->offset + --file->size, 1 } };
+    while (count--)
+        if (parts[count].size)
+            return (
+                sf_body){ .bytes = { (const char *)parts[count].data + --parts[count].size, 1 } };
+    return (sf_body){ 0 };
+}
+
 /* The system's buffer can hold minutes of a slow download, so only what has left it counts. */
 bool sf_pace_keep(sf_pace *pace, int socket, int64_t written, int64_t timeout_ms)
 {

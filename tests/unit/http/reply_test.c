@@ -192,6 +192,20 @@ static void leaving_early_rolls_back_and_a_conflict_is_409(void **state)
     sf_assert_status(sf_test_get(visitor, "/store?value=ada"), 409);
 }
 
+static void only_edition_2_lets_a_page_run_scripts(void **state)
+{
+    const char *scripts[] = { NULL, "", "script-src 'self'; connect-src 'self'; " };
+    for (int edition = 1; edition <= 2; edition++) {
+        site_edition = edition;
+        start(state);
+        sf_assert_header(
+            ask("GET", "/nowhere", SF_NAMES("Accept: text/html"), NULL), "Content-Security-Policy",
+            scratch_printf("default-src 'none'; style-src 'self'; img-src 'self' data:; "
+                           "%sform-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+                           scripts[edition]));
+    }
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, NULL)
 
 int main(void)
@@ -202,6 +216,7 @@ int main(void)
         TEST(text_never_becomes_a_header_line),
         TEST(files_have_etags_and_stay_in_their_folder),
         TEST(a_mistake_is_a_500_whose_cause_is_in_the_log_alone),
+        cmocka_unit_test(only_edition_2_lets_a_page_run_scripts),
         TEST(leaving_early_rolls_back_and_a_conflict_is_409),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -43,12 +43,32 @@ static sf_response *only_open_topic(sf_request *req, const char *argument)
                                                                    : sf_reply_empty(req, 403);
 }
 
+static const sf_slot gate_slot = SF_SLOT(bool);
+static bool gate_open, gate_there;
+
+static sf_response *find_gate(sf_request *req)
+{
+    sf_request_put(req, &gate_slot, &gate_open);
+    const sf_limit once = { .limit = 1, .window = "1h", .keyPrefix = "gate" };
+    return gate_there ? sf_request_enforce(req, &once, NULL) : sf_reply_empty(req, 404);
+}
+
+static sf_response *only_open_gate(sf_request *req, const char *argument)
+{
+    return *(bool *)sf_request_get(req, &gate_slot) ? NULL : sf_reply_empty(req, 403);
+}
+
+static const sf_middleware gate = { .name = "gate", .run = find_gate };
 static const sf_module keys = { .name = "keys", .authenticate = authenticate };
 
 static const sf_module module = {
     .needs = (const sf_module *const[]){ &sf_events_module, &keys, NULL },
+    .middleware = (const sf_middleware *const[]){ &gate, NULL },
     ROUTES(ROUTE(SF_GET("/follow/:topic", follow)), ROUTE(SF_POST("/publish/:how", publish)),
            ROUTE(SF_GET("/open/:topic", follow), .authorize = { .check = only_open_topic }),
+           ROUTE(SF_GET("/gate/:topic", follow), .middleware = SF_NAMES("gate")),
+           ROUTE(SF_GET("/open-gate/:topic", follow), .middleware = SF_NAMES("gate"),
+                 .authorize = { .check = only_open_gate }),
            ROUTE(SF_GET("/staff/:topic", follow), .requireFeatures = SF_NAMES("staff"))),
 };
 
@@ -180,9 +200,27 @@ static void a_stream_ends_when_its_authorizer_refuses(void **state)
     assert_false(sf_test_is_open(stream));
 }
 
+static void middleware_runs_again_and_spends_nothing(void **state)
+{
+    const char *paths[] = { "/gate/a", "/open-gate/a" };
+    bool *conditions[] = { &gate_there, &gate_open };
+    for (size_t i = 0; i < COUNT(paths); i++) {
+        start(state);
+        gate_open = gate_there = true;
+        const sf_test_response *stream = sf_test_get(visitor, paths[i]);
+        sf_assert_status(sf_test_get(visitor, paths[i]), 429);
+        sf_test_advance(site, "5s");
+        assert_true(sf_test_is_open(stream));
+        *conditions[i] = false;
+        sf_test_advance(site, "5s");
+        assert_false(sf_test_is_open(stream));
+        assert_false(stream->cut);
+    }
+}
+
 static void events_without_their_module_are_a_mistake(void **state)
 {
-    site_start((sf_module){ .routes = module.routes }, NULL);
+    site_start((sf_module){ ROUTES(module.routes[0]) }, NULL);
     const sf_test_response *response = sf_test_get(visitor, "/follow/a");
     sf_assert_status(response, 500);
     assert_has(response->log, "sf_events_module");
@@ -233,6 +271,7 @@ int main(void)
         cmocka_unit_test_setup(streams_beyond_half_the_workers_get_503, start),
         cmocka_unit_test_setup(a_stream_ends_when_its_user_changes_or_loses_a_feature, start),
         cmocka_unit_test_setup(a_stream_ends_when_its_authorizer_refuses, start),
+        cmocka_unit_test(middleware_runs_again_and_spends_nothing),
         cmocka_unit_test(events_without_their_module_are_a_mistake),
         TEST(the_sample_sends_a_users_own_notes_until_sign_out),
         TEST(a_stream_does_not_keep_an_idle_session_alive),

@@ -13,11 +13,13 @@
 
 enum { TICK_MS = 250, FILE_STEP = 2 << 20 };
 
-sf_sender sf_sender_open(sf_watch *watch, const sf_framing *framing, int64_t timeout_ms)
+sf_sender sf_sender_open(sf_exchange *exchange, sf_watch *watch, const sf_framing *framing,
+                         int64_t timeout_ms)
 {
     int socket = sf_watch_socket(watch);
     bool usable = socket >= 0 && fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) | O_NONBLOCK) == 0;
     return (sf_sender){
+        .exchange = exchange,
         .watch = watch,
         .framing = framing,
         .timeout_ms = timeout_ms,
@@ -62,22 +64,36 @@ static void send_chunk(sf_sender *sender, sf_bytes bytes, bool last)
     sf_chunk_frame frame = sf_frame_chunk(sender->framing, bytes.size, last);
     send_all(sender, frame.before, strlen(frame.before), true);
     send_all(sender, bytes.data, bytes.size, *frame.after);
+    if (last && sender->exchange->before_end)
+        sender->exchange->before_end(sender->exchange);
     send_all(sender, frame.after, strlen(frame.after), false);
 }
 
-void sf_sender_send(sf_sender *sender, sf_bytes head, const sf_body *body)
+static void send_plain(sf_sender *sender, sf_body body)
 {
-    send_all(sender, head.data, head.size, body->bytes.size || body->file.size);
-    if (body->source)
-        send_chunk(sender, body->bytes, false);
-    else
-        send_all(sender, body->bytes.data, body->bytes.size, false);
-
-    off_t offset = body->file.offset;
-    for (int64_t left = body->file.size; left && !sender->ending;) {
+    send_all(sender, body.bytes.data, body.bytes.size, false);
+    off_t offset = body.file.offset;
+    for (int64_t left = body.file.size; left && !sender->ending;) {
         size_t step = left < FILE_STEP ? (size_t)left : FILE_STEP;
-        left -= (int64_t)account_for(
-            sender, sendfile(sender->socket, body->file.descriptor, &offset, step));
+        left -= (int64_t)account_for(sender,
+                                     sendfile(sender->socket, body.file.descriptor, &offset, step));
+    }
+}
+
+void sf_sender_send(sf_sender *sender, sf_bytes head)
+{
+    sf_exchange *exchange = sender->exchange;
+    sf_body body = exchange->out.body;
+    send_all(sender, head.data, head.size, body.bytes.size || body.file.size);
+    if (body.source) {
+        send_chunk(sender, body.bytes, false);
+    } else if (exchange->before_end) {
+        sf_body tail = sf_take_last_byte(&body.bytes, 1, &body.file);
+        send_plain(sender, body);
+        exchange->before_end(exchange);
+        send_plain(sender, tail);
+    } else {
+        send_plain(sender, body);
     }
 }
 

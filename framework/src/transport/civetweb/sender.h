@@ -10,6 +10,7 @@
 #include "transport/writer.h"
 
 typedef struct sf_sender {
+    sf_exchange *exchange;
     sf_watch *watch;
     const sf_framing *framing;
     int64_t timeout_ms;
@@ -19,10 +20,11 @@ typedef struct sf_sender {
     sf_ending ending; /* once it is a cut, nothing more is sent */
 } sf_sender;
 
-sf_sender sf_sender_open(sf_watch *watch, const sf_framing *framing, int64_t timeout_ms);
+sf_sender sf_sender_open(sf_exchange *exchange, sf_watch *watch, const sf_framing *framing,
+                         int64_t timeout_ms);
 
 /* Sends the head, and the body's bytes and file. */
-void sf_sender_send(sf_sender *sender, sf_bytes head, const sf_body *body);
+void sf_sender_send(sf_sender *sender, sf_bytes head);
 
 /* Sends all that the source gives, and closes it if it is an event stream. */
 void sf_sender_drain(sf_sender *sender, sf_source *source);

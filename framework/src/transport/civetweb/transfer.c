@@ -117,13 +117,13 @@ static sf_ending write_out_of_memory(transfer *self)
 /* Sends a long body, and finishes the exchange. An event stream goes on after that. */
 static sf_ending stream(transfer *self, sf_exchange *exchange, const sf_buffer *head)
 {
-    const sf_body *body = &exchange->out.body;
-    sf_source *source = body->source;
+    sf_source *source = exchange->out.body.source;
     bool endless = source && source->watch;
-    sf_sender sender = sf_sender_open(self->watch, &self->framing, self->options->timeout_ms);
+    sf_sender sender =
+        sf_sender_open(exchange, self->watch, &self->framing, self->options->timeout_ms);
 
     sf_watch_wait(self->watch, SF_WAIT_NONE);
-    sf_sender_send(&sender, (sf_bytes){ head->data, head->size }, body);
+    sf_sender_send(&sender, (sf_bytes){ head->data, head->size });
     if (source && !endless)
         sf_sender_drain(&sender, source);
     self->options->responder.finish(exchange, sender.ending);
@@ -156,6 +156,8 @@ static sf_ending send_response(transfer *self, sf_exchange *exchange)
         body->source->close(body->source, SF_ENDED_WHOLE);
     if (failed)
         exchange->out = sf_out_of_memory;
+    if (exchange->before_end)
+        exchange->before_end(exchange);
     sf_ending ending = failed ? write_out_of_memory(self) : write_small(self, &text);
     if (exchange->finish_blocks)
         sf_watch_wait(self->watch, SF_WAIT_NONE);

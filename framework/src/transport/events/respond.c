@@ -2,6 +2,7 @@
 #include "transport/events/state.h"
 
 #include "base/clock.h"
+#include "base/span.h"
 
 #include <stdlib.h>
 
@@ -49,6 +50,25 @@ static bool is_cut(sf_conn *self)
     return self->ending;
 }
 
+/* For the output that ends a response. */
+static void hold_back_tail(sf_conn *self)
+{
+    sf_output *output = &self->output;
+    if (self->call && self->call->exchange.before_end)
+        self->call->tail = sf_take_last_byte(output->parts, SF_COUNT(output->parts), &output->file);
+}
+
+static bool send_tail(sf_conn *self)
+{
+    sf_call *call = self->call;
+    if (self->ending || !call || !call->exchange.before_end)
+        return end_response(self);
+    call->exchange.before_end(&call->exchange);
+    call->exchange.before_end = NULL;
+    self->output = (sf_output){ .parts = { call->tail.bytes }, .file = call->tail.file };
+    return true;
+}
+
 static bool send_piece(sf_conn *self, sf_piece piece)
 {
     self->last_piece = piece.kind;
@@ -57,6 +77,8 @@ static bool send_piece(sf_conn *self, sf_piece piece)
     self->output.parts[1] = (sf_bytes){ self->frame.before, strlen(self->frame.before) };
     self->output.parts[2] = piece.bytes;
     self->output.parts[3] = (sf_bytes){ self->frame.after, strlen(self->frame.after) };
+    if (piece.kind == SF_PIECE_LAST)
+        hold_back_tail(self);
     self->stage = send_output;
     return true;
 }
@@ -115,7 +137,7 @@ static bool send_output(sf_conn *self)
     if (!sf_duplex_send(&self->duplex, &self->output, &self->ending))
         return wait_for_room(self);
     if (self->ending || !self->source || self->last_piece == SF_PIECE_LAST)
-        return end_response(self);
+        return send_tail(self);
     self->stage = produce;
     if (self->last_piece == SF_PIECE_PAUSE) {
         int64_t pause_ms = self->pause_ms < SF_TEN_YEARS_MS ? self->pause_ms : SF_TEN_YEARS_MS;
@@ -167,6 +189,7 @@ static bool begin_response(sf_conn *self)
     if (failed) {
         exchange->out = sf_out_of_memory;
         prepare_out_of_memory(self, self->call->spare_head);
+        hold_back_tail(self);
         return true;
     }
     self->output = (sf_output){ .parts = { { text.data, text.size } }, .file = body.file };
@@ -175,6 +198,7 @@ static bool begin_response(sf_conn *self)
         return send_piece(self, (sf_piece){ .kind = SF_PIECE_MORE, .bytes = body.bytes });
     if (!copied)
         self->output.parts[1] = body.bytes;
+    hold_back_tail(self);
     return true;
 }
 

@@ -17,6 +17,7 @@ typedef struct sf_call {
     sf_ticket ticket;
     int64_t lane_deadline; /* 0 unless it has had to wait for its route */
     bool admitting;
+    sf_body tail; /* of the response, held back until `before_end` has been called */
     char spare_head[SF_SPARE_HEAD_SIZE];
     sf_arena_room room;
 } sf_call;

@@ -1,4 +1,5 @@
 /* Walks the declared fields through what was sent: presence, lists and nested objects. */
+#include "base/arena.h"
 #include "input/input.h"
 
 #include <sf/text.h>
@@ -12,9 +13,13 @@ typedef struct walk {
 static bool check_members(walk *w, const sf_field *fields, const char *path, json_t *sent,
                           json_t *clean);
 
+/* A check that gives neither a value nor a fault has run out of memory. */
 static json_t *mark_invalid(walk *w, const sf_field *field, const char *path, sf_fault fault)
 {
-    sf_buffer_add(w->faults, &(sf_field_fault){ field, path, fault }, sizeof(sf_field_fault));
+    if (!fault.code)
+        sf_arena_fail(w->faults->arena);
+    else
+        sf_buffer_add(w->faults, &(sf_field_fault){ field, path, fault }, sizeof(sf_field_fault));
     return NULL;
 }
 

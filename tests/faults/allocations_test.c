@@ -202,6 +202,7 @@ static void a_file_is_stored_and_sent_whole_or_not_at_all(void **state)
     assert_whole_or_failed("/api/files/a", (sf_header){ "Range", "bytes=0-1,3-4" });
 
     sf_test_advance(app, "2h");
+    sf_test_run_jobs(app);
     assert_int_equal(count_entries(scratch_printf("%s/incoming", sf_app_data_dir(target))), 0);
     assert_int_equal(count_entries(scratch_printf("%s/files", sf_app_data_dir(target))), 1);
 }

@@ -17,7 +17,7 @@ if(NOT steadfast_FOUND)
 endif()
 
 enable_testing()
-add_compile_options(-Wall -Wextra -Wno-unused-parameter "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
+add_compile_options(-Wall -Wextra -Wfloat-conversion -Wno-unused-parameter "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 
 # All but main() is a library, so that tests can run the app in their own process.
 file(GLOB_RECURSE routes CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} routes/*.c)

@@ -48,11 +48,6 @@ typedef struct sf_field {
     bool nullable; /* null, or a blank that would count as absent, is a value; see sf_request_has */
 } sf_field;
 
-/* GCC would cut `.min = 0.5` to 0 without a word. This stays a warning under -Werror. */
-#if defined __GNUC__ && !defined __clang__ && !defined __cplusplus
-#pragma GCC diagnostic warning "-Wfloat-conversion"
-#endif
-
 typedef struct sf_limit_list {
     const sf_limit *items;
     size_t count;

@@ -2,19 +2,7 @@
 
 #include "http/upload.h"
 
-enum { DEFAULT_CAP = 1 << 20, READ_STEP = 16 << 10 };
-
-int64_t sf_body_cap(const sf_route *route)
-{
-    uint64_t cap = route->maxBody ? route->maxBody : DEFAULT_CAP;
-    return cap < INT64_MAX ? (int64_t)cap : INT64_MAX;
-}
-
-bool sf_body_is_compressed(sf_request *req)
-{
-    const char *encoding = sf_request_header(req, "Content-Encoding");
-    return encoding && !sf_span_is(sf_span_of(encoding), "identity");
-}
+enum { READ_STEP = 16 << 10 };
 
 bool sf_body_is_withheld(const sf_request *req)
 {

@@ -4,11 +4,6 @@
 
 #include "http/request.h"
 
-/* On the bytes that are held in memory. */
-int64_t sf_body_cap(const sf_route *route);
-
-bool sf_body_is_compressed(sf_request *req);
-
 /* Whether the body is an upload that has not passed the route's checks, so that none may read it.
  */
 bool sf_body_is_withheld(const sf_request *req);

@@ -7,6 +7,7 @@
 
 #include <sf/crypto.h>
 #include <sf/reply.h>
+#include <sf/text.h>
 
 #define BROWSER_COOKIE "sf_browser"
 #define TOKEN_FIELD "sf_form"
@@ -113,4 +114,21 @@ sf_status sf_forms_sweep(const sf_task *task, sf_error *error)
     sf_db_query(task->db, SQL_SWEEP_RESULTS, sf_app_now(task->app));
     sf_db_query(task->db, SQL_SWEEP_DRAFTS, sf_app_now(task->app));
     return sf_db_status(task->db, error);
+}
+
+const char *sf_page_address(sf_request *req)
+{
+    const sf_incoming *in = req->in;
+    const char *address = sf_arena_printf(req->arena, "%s%s%s", in->path, in->query ? "?" : "",
+                                          in->query ? in->query : "");
+    bool can_get = sf_method_is_safe(in->method) || req->post.has_page;
+    return can_get && sf_path_is_local(address) ? address : NULL;
+}
+
+const char *sf_page_next_query(sf_request *req)
+{
+    const char *next = sf_method_is_safe(req->in->method) || req->post.token
+                           ? sf_text_url_encode(req->arena, sf_page_address(req))
+                           : NULL;
+    return next ? sf_arena_printf(req->arena, "?next=%s", next) : "";
 }

@@ -40,6 +40,12 @@ bool sf_form_db_works(sf_request *req, const sf_db *db);
 /* The job that deletes expired results and drafts. */
 sf_status sf_forms_sweep(const sf_task *task, sf_error *error);
 
+/* The request's address if a browser can come back to it, else NULL. */
+const char *sf_page_address(sf_request *req);
+
+/* "?next=..." with that address, or "" unless the request can be repeated after signing in. */
+const char *sf_page_next_query(sf_request *req);
+
 /* drafts.c */
 
 /* Sends a stranger to sign in. For a post it says why, and keeps the text for the form's owner. */

@@ -44,24 +44,6 @@ static json_t *refusal_data(sf_request *req, const sf_response *refusal)
                      sf_fields_echo(req));
 }
 
-/* The request's address if a browser can come back to it, else NULL. */
-static const char *here(sf_request *req)
-{
-    const sf_incoming *in = req->in;
-    const char *address = sf_arena_printf(req->arena, "%s%s%s", in->path, in->query ? "?" : "",
-                                          in->query ? in->query : "");
-    bool can_get = sf_method_is_safe(in->method) || req->post.has_page;
-    return can_get && sf_path_is_local(address) ? address : NULL;
-}
-
-const char *sf_page_next_query(sf_request *req)
-{
-    const char *next = sf_method_is_safe(req->in->method) || req->post.token
-                           ? sf_text_url_encode(req->arena, here(req))
-                           : NULL;
-    return next ? sf_arena_printf(req->arena, "?next=%s", next) : "";
-}
-
 static json_t *common_data(sf_request *req)
 {
     const sf_user *user = req->user;
@@ -94,7 +76,7 @@ static const char *next_query(sf_request *req, const json_t *data)
 static json_t *framework_data(sf_request *req, const json_t *data)
 {
     json_t *own = sf_json_make(req->arena, SF_JSON("base", req->site->base_path));
-    const char *address = here(req);
+    const char *address = sf_page_address(req);
     sf_json_set(req->arena, own, "here", json_string_nocheck(address ? address : "/"));
     sf_json_set(req->arena, own, "nextQuery", json_string_nocheck(next_query(req, data)));
     return own;

@@ -4,6 +4,8 @@
 #include "i18n/text.h"
 #include "net/percent.h"
 
+enum { DEFAULT_BODY_CAP = 1 << 20 };
+
 sf_app *sf_request_app(const sf_request *req)
 {
     return req->site->app;
@@ -63,6 +65,18 @@ bool sf_request_is_navigation(sf_request *req)
     const char *accepted = sf_request_header(req, "Accept");
     return (mode && strcmp(mode, "navigate") == 0) ||
            (accepted && strstr(accepted, "application/xhtml+xml"));
+}
+
+int64_t sf_body_cap(const sf_route *route)
+{
+    uint64_t cap = route->maxBody ? route->maxBody : DEFAULT_BODY_CAP;
+    return cap < INT64_MAX ? (int64_t)cap : INT64_MAX;
+}
+
+bool sf_body_is_compressed(sf_request *req)
+{
+    const char *encoding = sf_request_header(req, "Content-Encoding");
+    return encoding && !sf_span_is(sf_span_of(encoding), "identity");
 }
 
 const char *sf_request_bearer(sf_request *req)

@@ -81,6 +81,11 @@ struct sf_request {
 
 const sf_client *sf_request_identify(sf_request *req);
 
+/* The cap on the bytes of a body that are held in memory. */
+int64_t sf_body_cap(const sf_route *route);
+
+bool sf_body_is_compressed(sf_request *req);
+
 /* The name under which a browser keeps the cookie. */
 const char *sf_cookie_name(const sf_request *req, const char *name);
 

@@ -72,7 +72,4 @@ void sf_flash_show(sf_request *req, json_t *data);
 /* Gives an error its body, as error.html. That shows the user only if one is known already. */
 void sf_error_draw_page(sf_request *req, sf_response *response);
 
-/* "?next=..." with this request's address, or "" unless it can be repeated after signing in. */
-const char *sf_page_next_query(sf_request *req);
-
 #endif

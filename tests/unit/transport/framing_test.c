@@ -143,6 +143,24 @@ static void the_last_response_on_a_connection_says_so(void **state)
     }
 }
 
+static void a_connection_that_does_not_say_close_takes_another_request(void **state)
+{
+    for (
+        const char *const *text = SF_NAMES(
+            GET("/") "Upgrade: websocket\r\n\r\n",
+            GET("/") "Connection: keep-alive, Upgrade\r\nUpgrade: websocket\r\n\r\n",
+            POST(
+                "/") "Trailer: X\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\nX: 1\r\n\r\n");
+        *text; text++) {
+        int socket = echo_open(server, *text);
+        if (!sf_test_header(http_read(socket), "Connection")) {
+            assert_true(http_write(socket, GET("/next") "\r\n"));
+            sf_assert_header(http_read(socket), "Path", "/next");
+        }
+        close(socket);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +174,7 @@ int main(void)
         cmocka_unit_test(case_spaces_and_empty_values_are_fine),
         cmocka_unit_test(the_path_and_query_arrive_as_they_were_sent),
         cmocka_unit_test(the_last_response_on_a_connection_says_so),
+        cmocka_unit_test(a_connection_that_does_not_say_close_takes_another_request),
     };
     return cmocka_run_group_tests(tests, start, stop);
 }

@@ -129,6 +129,8 @@ void sf_sender_drain(sf_sender *sender, sf_source *source)
         last = piece.kind == SF_PIECE_LAST;
         if (piece.kind == SF_PIECE_FAILED)
             sender->ending = SF_ENDED_FAILED;
+        else if (piece.kind == SF_PIECE_MORE && sf_watch_out_of_time(sender->watch))
+            sender->ending = SF_ENDED_STOPPING; /* empty pieces cause no write that would notice */
         send_chunk(sender, piece.bytes, last);
         if (piece.kind == SF_PIECE_PAUSE && !sender->ending &&
             (last = !pause_stream(sender, signal, piece.pause_ms)))

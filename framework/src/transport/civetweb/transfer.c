@@ -219,14 +219,17 @@ static sf_fault check_lines(const struct mg_request_info *request)
     return whole ? SF_FAULT(NONE) : SF_FAULT(BAD_HEADER);
 }
 
-/* CivetWeb closes after any request whose first Connection header does not ask it to stay. */
+/*
+ * CivetWeb reads no further request after trailers, after an offer to upgrade, or when the first
+ * Connection header does not ask it to stay.
+ */
 static bool civetweb_will_close(const struct mg_connection *connection)
 {
     sf_span list = sf_span_of(mg_get_header(connection, "Connection"));
     bool closes = list.data != NULL;
     while (list.data)
         closes &= !sf_span_is(sf_span_trim(sf_span_cut(&list, ',')), "keep-alive");
-    return closes;
+    return closes || mg_get_header(connection, "Trailer") || mg_get_header(connection, "Upgrade");
 }
 
 void sf_transfer_serve(const sf_server_options *options, struct mg_connection *connection)

@@ -64,7 +64,16 @@ configure() {
     cmake -B "$1" --log-level=WARNING "${@:2}" >/dev/null
 }
 
-# compile FOLDER [TARGET...]
+# configure_check FOLDER [CMAKE_OPTION...] is for builds of the tests, whose many targets slow make.
+configure_check() {
+    need ninja-build
+    CMAKE_GENERATOR=Ninja configure "$1" -DSF_WERROR=ON "${@:2}"
+}
+
+# compile FOLDER [TARGET...] shows the progress only after a failure, since Ninja's errors are in it.
 compile() {
-    cmake --build "$1" --parallel "$(nproc)" --target "${@:2}" -- --no-print-directory >/dev/null
+    local progress
+    progress=$(cmake --build "$1" --parallel "$(nproc)" --target "${@:2}") && return
+    grep -v '^\[' <<<"$progress" >&2
+    return 1
 }

@@ -18,6 +18,10 @@ function(sf_add_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT
     "SF_LOCALE_DIR=${PROJECT_BINARY_DIR}/locale;LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/data/leaks.txt:print_suppressions=0")
+  # The longest start first, so that they do not end the run alone.
+  if(label MATCHES "^(browser|package|faults)")
+    set_tests_properties(${name} PROPERTIES COST 100 TIMEOUT 600)
+  endif()
 endfunction()
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
@@ -56,6 +60,13 @@ if(SF_SANITIZE STREQUAL thread)
 endif()
 set(never_doubled "event_transport|commands|hosts|opt_in|redis|releases|replay|shared|smtp")
 
+# These run again on PostgreSQL. The sanitizers meet its driver in the rest, and need not repeat the
+# sign-in flows, whose time goes into hashing.
+set(on_postgresql "^(unit-(queue|dispatch-forms)|integration-(queue|limited|streaming_files))")
+if(NOT SF_SANITIZE)
+  string(APPEND on_postgresql "|^(unit-auth-flows|integration-(unlimited|opt_in))")
+endif()
+
 foreach(source IN LISTS tests)
   string(REGEX REPLACE "_test\\.c$" "" name ${source})
   string(REPLACE "/" "-" name ${name})
@@ -63,7 +74,7 @@ foreach(source IN LISTS tests)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test-support)
   sf_add_test(${name} ${label} ${name})
-  if(SF_WITH_POSTGRESQL AND name MATCHES "^(unit-(auth-flows|queue)|integration-queue|integration-(unlimited|opt_in|limited))")
+  if(SF_WITH_POSTGRESQL AND name MATCHES "${on_postgresql}")
     sf_add_test(${name}-on-postgresql ${label} env TEST_DATABASE=postgresql $<TARGET_FILE:${name}>)
   endif()
   if(SF_WITH_POSTGRESQL AND name MATCHES "^integration-queue")

@@ -124,7 +124,10 @@ static void only_a_refused_recipient_loses_its_message(void **state)
     assert_int_equal(deliver("quota@example.com", "Quota"), 1);
     assert_has(sf_test_log(site), "550 5.4.5");
     sf_test_advance(site, "6d");
-    assert_int_equal(deliver(ADA, "Behind"), 1);
+    /* The older message goes first and pauses the rest, but only until the next round. */
+    deliver(ADA, "Behind");
+    assert_int_equal(deliver(ADA, "Later"), 1);
+    await_in("mail/inbox", "Subject: Behind");
 }
 
 static void international_domains_go_in_punycode(void **state)

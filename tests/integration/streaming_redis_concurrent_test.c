@@ -12,7 +12,8 @@ static int start(void **state)
 {
     redis = redis_start(NULL, NULL);
     const char *const *settings =
-        SF_NAMES(redis->setting, "RATE_LIMIT_KEY_PREFIX=shop", "SF_METRICS_TOKEN=metrics");
+        SF_NAMES(redis->setting, "RATE_LIMIT_KEY_PREFIX=shop", "SF_METRICS_TOKEN=metrics",
+                 "RATE_LIMIT_STRATEGY=memory");
     first = server_start_with_ada(settings);
     second = server_start(first->data_dir, first->settings);
     bearer = server_sign_in(first, ADA, PASSWORD);

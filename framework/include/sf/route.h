@@ -31,6 +31,7 @@ typedef struct sf_field {
     bool required;     /* present and not blank */
     bool many;         /* a JSON array, or a name that a form or query repeats */
     bool keepSpelling; /* for SF_EMAIL: a domain sent in punycode stays so */
+    bool nullable;     /* null, or a blank that counts as absent, is a value; see sf_request_has */
     /*
      * Whole bounds on a number's value, text's characters or an upload's bytes. A `max` of 0 is no
      * bound, and `min` always holds. For a number that may be negative or fractional, use `range`.
@@ -42,10 +43,8 @@ typedef struct sf_field {
     const char *message;           /* SF_MSG: replaces the sentence for any fault in this field */
     const struct sf_field *fields; /* SF_FIELDS, for SF_OBJECT */
 
-    /* A number's bounds, in place of `min` and `max`: "0.5..2", "-10..0", "-5..", or ".." for any.
-     */
+    /* A number's bounds, in place of `min` and `max`: "0.5..2", "-10..0", "-5..", or "..". */
     const char *range;
-    bool nullable; /* null, or a blank that would count as absent, is a value; see sf_request_has */
 } sf_field;
 
 typedef struct sf_limit_list {

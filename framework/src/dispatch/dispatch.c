@@ -166,7 +166,7 @@ static sf_response *replace_failed(sf_passage *passage)
         cause == SF_UNAVAILABLE
             ? sf_reply_unavailable(req)
             : sf_reply_error(req, 500, NULL, SF_MSG("Something went wrong on our side."));
-    if (req->route && req->route->failure)
+    if (req->route->failure)
         response->error = sf_translate(req, req->route->failure);
     passage->may_redraw = false;
     return draw(passage, response);

@@ -12,10 +12,10 @@ sf_fault sf_upload_admit(sf_request *req);
 
 /* Takes the next piece of the body, or its end if the data is NULL. It runs none of the app's code.
  */
-sf_fault sf_upload_take(sf_receiver *receiver, sf_span piece);
+sf_fault sf_upload_take(sf_receiver *self, sf_span piece);
 
 /* Gives back the room of a body that will not be used. */
-void sf_upload_discard(sf_receiver *receiver);
+void sf_upload_discard(sf_receiver *self);
 
 /* The file of a raw body that arrived whole, or NULL. */
 const sf_upload *sf_upload_raw(const sf_request *req);

@@ -1,6 +1,4 @@
 /* Range and the conditional headers, for files on disk and embedded ones. */
-#define _FILE_OFFSET_BITS 64
-
 #include "support/site.h"
 
 #include <fcntl.h>

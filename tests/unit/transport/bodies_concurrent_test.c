@@ -119,7 +119,7 @@ static void an_event_stream_wakes_and_ends_with_its_client_or_the_server(void **
     for (int client_leaves = 0; client_leaves <= 1; client_leaves++) {
         echo *server = echo_start(4, NEVER_MS);
         const sf_piece pieces[] = { PIECE(PAUSE, "first"), PIECE(PAUSE, "two") };
-        script source = { .source = { next, watch, close_script },
+        script source = { .source = { .next = next, .watch = watch, .close = close_script },
                           .pieces = pieces,
                           .count = COUNT(pieces) };
         server->body = (sf_body){ .source = &source.source };

@@ -61,10 +61,10 @@ endif()
 set(never_doubled "event_transport|commands|hosts|opt_in|redis|releases|replay|shared|smtp")
 
 # These run again on PostgreSQL. The sanitizers meet its driver in the rest, and need not repeat the
-# sign-in flows, whose time goes into hashing.
-set(on_postgresql "^(unit-(queue|dispatch-forms)|integration-(queue|limited|streaming_files))")
+# sign-in flows or the uploads, whose time goes into hashing and copying.
+set(on_postgresql "^(unit-(queue|dispatch-forms)|integration-(queue|limited))")
 if(NOT SF_SANITIZE)
-  string(APPEND on_postgresql "|^(unit-auth-flows|integration-(unlimited|opt_in))")
+  string(APPEND on_postgresql "|^(unit-auth-flows|integration-(unlimited|opt_in|streaming_files))")
 endif()
 
 foreach(source IN LISTS tests)
@@ -77,7 +77,7 @@ foreach(source IN LISTS tests)
   if(SF_WITH_POSTGRESQL AND name MATCHES "${on_postgresql}")
     sf_add_test(${name}-on-postgresql ${label} env TEST_DATABASE=postgresql $<TARGET_FILE:${name}>)
   endif()
-  if(SF_WITH_POSTGRESQL AND name MATCHES "^integration-queue")
+  if(SF_WITH_POSTGRESQL AND NOT SF_SANITIZE AND name MATCHES "^integration-queue")
     sf_add_test(${name}-on-pgbouncer ${label} env TEST_DATABASE=pgbouncer $<TARGET_FILE:${name}>)
   endif()
   if(SF_WITH_EVENTS AND SF_WITH_CIVETWEB AND name MATCHES "${doubled}" AND NOT name MATCHES "${never_doubled}")

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "transport/events/parser.h"
+#include "transport/writer.h"
 #include "unit/transport/echo.h"
 
 #include <sched.h>
@@ -98,6 +99,8 @@ static int converse(sf_arena *arena, sf_span input, unsigned seed)
     /* A refusal echoes as much of a broken body as had come, which depends on the splits. */
     int responses = 0;
     for (char *at = text.data, *end = at ? at + text.size : NULL; at < end; responses++) {
+        if (strncmp(at, SF_CONTINUE, strlen(SF_CONTINUE)) == 0)
+            at += strlen(SF_CONTINUE); /* it has no length, and is no answer */
         char *length = strstr(at, "Content-Length: "), *body = strstr(at, "\r\n\r\n");
         REQUIRE(length && body);
         at = body + 4 + strtol(length + strlen("Content-Length: "), NULL, 10);

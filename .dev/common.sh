@@ -2,6 +2,10 @@
 # What the ./dev commands share. They run from the top of the checkout.
 set -euo pipefail
 
+# The CMake options of the minimal build.
+# shellcheck disable=SC2034
+minimal=(-DSF_WITH_{EVENTS,REDIS,POSTGRESQL,SMTP,FETCH,ZXCVBN,PASSKEYS,IMPORT,OIDC}=OFF)
+
 # need PACKAGE... installs those that are missing.
 need() {
     local missing=() sudo=()
@@ -26,7 +30,8 @@ need() {
 need_build_packages() {
     need gcc libc6-dev make cmake gettext libc-bin libcivetweb-dev libsqlite3-dev libssl-dev \
         libjansson-dev libsodium-dev libutf8proc-dev libqrcodegen-dev libcmocka-dev \
-        libidn2-dev libuv1-dev node-llhttp libhiredis-dev libpq-dev libcurl4-openssl-dev
+        libidn2-dev libuv1-dev node-llhttp libhiredis-dev libpq-dev libcurl4-openssl-dev \
+        libzxcvbn-dev libcbor-dev libcsv-dev libcrypt-dev libcjose-dev
 }
 
 need_test_packages() {

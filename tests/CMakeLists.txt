@@ -1,10 +1,10 @@
 # Every unit/**/NAME_test.c and integration/NAME_test.c is a cmocka program, named and labelled by
-# its folder. A file whose name has "redis", "postgresql", "smtp" or "fetch" needs that option.
+# its folder. A file whose name has one of the features below, such as "redis", needs that option.
 steadfast_find(cmocka cmocka.h libcmocka-dev)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 function(drop_unbuilt_features list)
-  foreach(feature REDIS POSTGRESQL SMTP FETCH)
+  foreach(feature REDIS POSTGRESQL SMTP FETCH ZXCVBN PASSKEYS IMPORT OIDC)
     string(TOLOWER ${feature} word)
     if(NOT SF_WITH_${feature})
       list(FILTER ${list} EXCLUDE REGEX "${word}[^/]*$")

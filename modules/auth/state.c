@@ -1,6 +1,6 @@
 #include "state.h"
 
-#include "password/hashing.h"
+#include "password/policy.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -4,6 +4,7 @@
 
 #include "password/blocklist.h"
 #include "sessions/uses.h"
+#include "throttle/attack.h"
 #include "throttle/hash_queue.h"
 
 #include <sf/auth.h>
@@ -22,6 +23,9 @@ typedef struct sf_auth_state {
     bool signup_open;
     bool limits_opt_in;
     sf_auth_blocklist blocklist;
+    /* As sf_password_verify, for another system's hash. NULL without sf_auth_import_module. */
+    sf_status (*check_imported)(sf_arena *arena, const char *hash, const char *typed);
+    sf_auth_attack attack;
     sf_auth_hash_queue queue;
     sf_auth_uses uses;
     const struct sf_auth_method *methods[SF_AUTH_MOST_METHODS];

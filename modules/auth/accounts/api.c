@@ -1,6 +1,7 @@
 /* The functions of sf/auth.h that find and change accounts. The commands call them too. */
 #include "accounts/audit.h"
 #include "password/hashing.h"
+#include "password/policy.h"
 #include "users.sql.h"
 
 #include <inttypes.h>
@@ -100,10 +101,10 @@ static sf_status vet_email(const sf_task *task, const char *typed, const char **
     return SF_OK;
 }
 
-static sf_status hash_new_password(const sf_task *task, const char *password, const char **hash,
-                                   sf_error *error)
+static sf_status hash_new_password(const sf_task *task, const char *password, const char *email,
+                                   const char **hash, sf_error *error)
 {
-    sf_status status = sf_auth_password_vet(task, password, error);
+    sf_status status = sf_auth_password_vet(task, password, email, error);
     if (status != SF_OK)
         return status;
     *hash = sf_auth_password_hash(task, password, 0);
@@ -139,7 +140,7 @@ sf_status sf_auth_add_user(const sf_task *task, const char *email, const char *p
     sf_auth_user user;
     sf_status status = vet_new_user(task, email, features, &user, error);
     if (status == SF_OK)
-        status = hash_new_password(task, password, &user.password_hash, error);
+        status = hash_new_password(task, password, user.email, &user.password_hash, error);
     return status == SF_OK ? store_new_user(task, user, features, id, error) : status;
 }
 
@@ -166,9 +167,10 @@ sf_status sf_auth_set_password(const sf_task *task, int64_t id, const char *pass
                                sf_error *error)
 {
     const char *hash = NULL;
-    sf_status status = require_module(task->app, error);
+    sf_auth_user user;
+    sf_status status = read_user(task, id, &user, error);
     if (status == SF_OK)
-        status = hash_new_password(task, password, &hash, error);
+        status = hash_new_password(task, password, user.email, &hash, error);
     if (status != SF_OK)
         return status;
 

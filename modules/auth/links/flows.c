@@ -3,6 +3,7 @@
 #include "accounts/audit.h"
 #include "links/mail.h"
 #include "password/hashing.h"
+#include "password/policy.h"
 #include "throttle/clients.h"
 #include "throttle/throttle.h"
 
@@ -24,9 +25,10 @@ static sf_auth_result take_password(sf_request *req, const sf_auth_purpose *purp
 {
     if (!token || !password)
         return sf_auth_refuse(&sf_auth_bad_input);
-    SF_AUTH_TRY(sf_auth_password_judge(req, password, "password"));
     sf_task task = sf_request_task(req);
     sf_auth_token link = sf_auth_token_find(&task, purpose, token);
+    SF_AUTH_TRY(
+        sf_auth_password_judge(req, password, link.live ? link.user.email : NULL, "password"));
     if (!link.live)
         return sf_auth_refuse(&sf_auth_dead_link);
     *user = link.user;

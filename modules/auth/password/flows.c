@@ -2,6 +2,7 @@
 
 #include "accounts/audit.h"
 #include "password/hashing.h"
+#include "password/policy.h"
 #include "throttle/clients.h"
 #include "users.sql.h"
 
@@ -91,6 +92,7 @@ static sf_auth_result check(sf_request *req, const char *email, const char *pass
     sf_status verdict = attempt(req, &user, password, client.known ? user.id : 0, entry);
     if (verdict == SF_INVALID) {
         mark_spent_budget(req, client, key);
+        sf_auth_attack_note_failure(task.app);
         sf_auth_audit(req, &user, "login-failed", user.disabled ? "disabled" : NULL);
         return sf_auth_refuse(&wrong_password);
     }
@@ -128,7 +130,7 @@ sf_auth_result sf_auth_change_password(sf_request *req, const char *current, con
     SF_AUTH_TRY(sf_auth_owner_admit(req, SF_AUTH_PASSWORD, current, &owner));
     if (!chosen)
         return sf_auth_refuse(&sf_auth_bad_input);
-    SF_AUTH_TRY(sf_auth_password_judge(req, chosen, "newPassword"));
+    SF_AUTH_TRY(sf_auth_password_judge(req, chosen, owner.session.user.email, "newPassword"));
     SF_AUTH_TRY(sf_auth_owner_confirm(req, &owner, "currentPassword"));
 
     sf_auth_user *user = &owner.session.user;

@@ -36,8 +36,8 @@ need_build_packages() {
 
 need_test_packages() {
     need_build_packages
-    need chromium curl fonts-dejavu-core g++ git haproxy nginx-light oathtool openssl pkg-config \
-        pgbouncer postgresql prometheus python3 python3-aiosmtpd redis-server wrk zbar-tools
+    need chromium-headless-shell curl fonts-dejavu-core g++ git haproxy nginx-light oathtool openssl \
+        pkg-config pgbouncer postgresql prometheus python3 python3-aiosmtpd redis-server wrk zbar-tools
     need_postfix
     need_npm_packages tests/node
 }

@@ -71,5 +71,6 @@ const sf_app_options sample_options = {
     .name = "Steadfast",
     .version = SF_VERSION,
     .edition = 2,
-    .modules = (const sf_module *const[]){ &sf_auth_pages_module, &sample_module, NULL },
+    .modules = (const sf_module *const[]){ &sf_auth_pages_module, &sf_auth_notices_module,
+                                           &sample_module, NULL },
 };

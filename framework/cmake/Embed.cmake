@@ -11,7 +11,7 @@ set(rows "")
 
 function(add_file path hex digest)
   if(ROOT)
-    string(REGEX REPLACE "^.*/${ROOT}/" "${ROOT}/" path ${path})
+    string(REGEX REPLACE "^.*/(${ROOT})/" "\\1/" path ${path})
   endif()
   list(LENGTH rows index)
   string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")

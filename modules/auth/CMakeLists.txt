@@ -9,14 +9,14 @@ function(find_in_features result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
-find_in_features(sources *.c)
+find_in_features(sources *.c notices/*.c email/*.c deletion/*.c)
 steadfast_library(auth ${sources})
 target_include_directories(steadfast-auth PRIVATE .)
 target_link_libraries(steadfast-auth
   PUBLIC steadfast::framework steadfast::mail
   PRIVATE steadfast::dep_qrcodegen)
 
-find_in_features(queries *.sql)
+find_in_features(queries *.sql notices/*.sql email/*.sql)
 steadfast_queries(steadfast-auth ${queries})
 
 # Two tables, so that an app without the pages gets no links to them. A feature's folder is no part
@@ -25,6 +25,9 @@ find_in_features(files migrations/*.sql templates/mail/*.txt)
 find_in_features(pages templates/*.html templates/auth/*.html templates/auth/slots/*.html)
 _steadfast_embed(steadfast-auth sf_auth_files templates ${files})
 _steadfast_embed(steadfast-auth sf_auth_page_files templates ${pages})
+
+# These are modules of their own. They need no further library, so they share this one.
+_steadfast_embed(steadfast-auth sf_auth_notice_files "templates|migrations" notices/templates notices/migrations)
 
 # A folder with a CMakeLists.txt is a module of its own, in a library that an app may leave out.
 file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)

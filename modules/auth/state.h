@@ -14,6 +14,15 @@
 
 enum { SF_AUTH_MOST_METHODS = 16, SF_AUTH_MOST_HOOKS = 32 };
 
+struct sf_auth_user;
+
+/* What sf_auth_notices_module is told, in the open transaction. Both are NULL without it. */
+typedef struct sf_auth_notices {
+    void (*changed)(const sf_task *task, sf_request *req, const struct sf_auth_user *user,
+                    const char *event, const char *detail);
+    void (*signing_in)(sf_request *req, const struct sf_auth_user *user);
+} sf_auth_notices;
+
 typedef struct sf_auth_state {
     sf_password_cost cost;
     int64_t password_min_length;
@@ -32,6 +41,8 @@ typedef struct sf_auth_state {
     size_t method_count;
     sf_auth_hooks hooks[SF_AUTH_MOST_HOOKS];
     size_t hook_count;
+    sf_auth_notices notices;
+    bool factor_required;
 } sf_auth_state;
 
 /* Reads the settings. */

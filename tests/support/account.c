@@ -6,10 +6,28 @@
 
 sf_test *app;
 
+static void start(const sf_app_options *options, const char *const *settings)
+{
+    app = sf_test_new(options, with_test_database(settings));
+    assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
+}
+
 void account_start(const char *const *settings)
 {
-    app = sf_test_new(&sample_options, with_test_database(settings));
-    assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
+    static const sf_module *modules[32];
+    static sf_app_options options;
+    size_t count = 0;
+    for (const sf_module *const *module = sample_options.modules; *module; module++)
+        if (*module != &sf_auth_notices_module)
+            modules[count++] = *module;
+    options = sample_options;
+    options.modules = modules;
+    start(&options, settings);
+}
+
+void account_start_with_notices(const char *const *settings)
+{
+    start(&sample_options, settings);
 }
 
 int account_stop(void **state)

@@ -10,8 +10,9 @@
 
 extern sf_test *app;
 
-/* The app lasts until account_stop, which TEST calls. */
+/* The app lasts until account_stop, which TEST calls. The first mails links and no notices. */
 void account_start(const char *const *settings);
+void account_start_with_notices(const char *const *settings);
 int account_stop(void **state);
 #define TEST(name) cmocka_unit_test_teardown(name, account_stop)
 

@@ -19,4 +19,7 @@ void sf_auth_record_change(const sf_task *task, sf_request *req, const sf_auth_u
                            const char *event, const char *detail)
 {
     sf_auth_audit_task(task, req ? sf_request_client(req) : NULL, user, event, detail);
+    const sf_auth_notices *notices = &sf_auth_state_of(task->app)->notices;
+    if (notices->changed)
+        notices->changed(task, req, user, event, detail);
 }

@@ -1,46 +1,20 @@
 #include "pages.h"
+#include "sessions/agents.h"
 #include "totp/flows.h"
 
 #include <string.h>
-
-typedef struct product {
-    const char *mark;
-    const char *name;
-} product;
-
-/* Agents name their ancestors too, so the more particular marks come first. */
-static const product browsers[] = {
-    { "Edg", "Edge" },         { "OPR/", "Opera" },
-    { "Firefox/", "Firefox" }, { "FxiOS/", "Firefox" },
-    { "CriOS/", "Chrome" },    { "Chrome/", "Chrome" },
-    { "Safari/", "Safari" },   { 0 },
-};
-
-static const product systems[] = {
-    { "iPhone", "iPhone" },   { "iPad", "iPad" },
-    { "Android", "Android" }, { "CrOS", "ChromeOS" },
-    { "Windows", "Windows" }, { "Macintosh", "macOS" },
-    { "Linux", "Linux" },     { 0 },
-};
-
-static const char *first_named(const char *agent, const product *products)
-{
-    while (products->mark && !strstr(agent, products->mark))
-        products++;
-    return products->name;
-}
 
 /* Names a User-Agent for its owner, such as "Firefox on Linux". `agent` may be NULL. */
 static const char *device_name(sf_request *req, const char *agent)
 {
     if (!agent || !*agent)
         return sf_translate(req, "Unknown device");
-    const char *browser = first_named(agent, browsers);
-    const char *system = first_named(agent, systems);
-    if (!browser || !system)
+    sf_auth_agent named = sf_auth_agent_of(agent);
+    if (!named.browser || !named.system)
         return agent;
     /* Translators: a browser and an operating system, as in "Firefox on Linux". */
-    return sf_arena_printf(sf_request_arena(req), sf_translate(req, "%s on %s"), browser, system);
+    return sf_arena_printf(sf_request_arena(req), sf_translate(req, "%s on %s"), named.browser,
+                           named.system);
 }
 
 enum { FEW_RECOVERY_CODES = 3 };

@@ -28,6 +28,9 @@ static sf_auth_result open_session(sf_request *req, const sf_auth_user *user, co
     if (!token)
         return sf_auth_undo(db, sf_db_status(db, NULL) == SF_OK ? &sf_auth_sign_in_expired
                                                                 : &sf_auth_unavailable);
+    const sf_auth_notices *notices = &sf_auth_state_of(sf_request_app(req))->notices;
+    if (notices->signing_in)
+        notices->signing_in(req, user);
     sf_auth_trust_address(req, user, 30 * SF_AUTH_DAY);
     sf_auth_audit(req, user, "login", method);
     SF_AUTH_TRY(sf_auth_commit(db));

@@ -57,7 +57,7 @@ static const char *device_cookie(sf_request *req, const sf_auth_user *user, cons
     return signature ? sf_arena_printf(arena, "%s.%s", id, signature) : NULL;
 }
 
-static const char *known_device(sf_request *req, const sf_auth_user *user)
+const char *sf_auth_known_device(sf_request *req, const sf_auth_user *user)
 {
     const char *cookie = sf_request_cookie(req, SF_AUTH_DEVICE_COOKIE);
     if (!cookie)
@@ -77,7 +77,7 @@ static const char *known_address(sf_request *req, const sf_auth_user *user)
 sf_auth_client sf_auth_client_of(sf_request *req, const sf_auth_user *user)
 {
     sf_arena *arena = sf_request_arena(req);
-    const char *name = known_device(req, user);
+    const char *name = sf_auth_known_device(req, user);
     if (!name)
         name = known_address(req, user);
     return (sf_auth_client){

@@ -33,6 +33,9 @@ typedef struct sf_auth_client {
 /* Does the same work whether or not the account exists. */
 sf_auth_client sf_auth_client_of(sf_request *req, const sf_auth_user *user);
 
+/* The id in the request's device cookie, or NULL unless that is valid for this account. */
+const char *sf_auth_known_device(sf_request *req, const sf_auth_user *user);
+
 /* The value of a new device cookie, or NULL on failure. */
 const char *sf_auth_new_device(sf_request *req, const sf_auth_user *user);
 

@@ -12,6 +12,9 @@ extern const sf_module sf_auth_module;
 /* The same flows as HTML pages. It loads sf_auth_module. */
 extern const sf_module sf_auth_pages_module;
 
+/* Mails an account's owner when its ways of signing in change, or a new device signs in. */
+extern const sf_module sf_auth_notices_module;
+
 /*
  * Spends a point of `by_address` for the client and, if that allows, one of `by_identifier` for the
  * client and the identifier together. Returns NULL to go on, or the finished refusal, which states

@@ -1,0 +1,225 @@
+/* Mail that tells an account's owner of a change, or of a sign-in from a new device. */
+#include "links/mail.h"
+#include "notices.sql.h"
+#include "sessions/agents.h"
+#include "throttle/clients.h"
+
+#include <string.h>
+#include <time.h>
+
+#define HELD_JOB "sf-auth-held-notices"
+#define HELD_FOR (60 * SF_AUTH_MINUTE)
+
+enum { MOST_DEVICES = 50, BATCH = 100 };
+
+extern const sf_file sf_auth_notice_files[];
+
+/* mail/notice-subject.txt has a sentence for each of these, and for "new-device". */
+static const char *const mailed_events[] = {
+    "password-changed",       "password-reset",    "email-changed",   "2fa-on",      "2fa-off",
+    "recovery-codes-renewed", "passkey-added",     "passkey-removed", "key-created", "key-revoked",
+    "identity-linked",        "identity-unlinked", "user-deleted",
+};
+
+/* It counts each kind of notice by itself, so that a flood of one kind delays no other. */
+static const sf_limit cap = {
+    .keyPrefix = "sf.notice-mail", .limit = 3, .window = "1h", .onStoreError = SF_FAIL_OPEN
+};
+
+typedef struct notice {
+    const char *to;
+    const char *event;
+    const char *language;
+    const char *new_email;
+    sf_request *req; /* that caused it, or NULL */
+    int64_t at;
+    int64_t times; /* how many held notices it stands for, or 0 */
+} notice;
+
+static bool is(const char *event, const char *name)
+{
+    return strcmp(event, name) == 0;
+}
+
+/* It holds no text that a client chose, since the client may be the thief whom it reports. */
+static void send_notice(const sf_task *task, notice it)
+{
+    char time[32] = "";
+    struct tm parts;
+    if (gmtime_r(&(time_t){ (time_t)(it.at / 1000) }, &parts))
+        strftime(time, sizeof time, "%Y-%m-%d %H:%M UTC", &parts);
+    const char *address = it.req ? sf_request_client(it.req) : NULL;
+    sf_auth_agent agent = sf_auth_agent_of(it.req ? sf_request_header(it.req, "User-Agent") : NULL);
+
+    sf_error error;
+    /* clang-format off */
+    sf_status status = sf_auth_send_mail(task, "mail/notice.txt",
+        (sf_mail){ .to = it.to, .language = it.language, .priority = 5 },
+        SF_JSON("event", SF_JSON(it.event, true),
+                "newEmail", it.new_email,
+                "time", (const char *)time,
+                "times", it.times,
+                "address", address && !is(address, "global") ? address : NULL,
+                "browser", agent.browser,
+                "system", agent.system,
+                "canReset", (bool)(!is(it.event, "email-changed") && !is(it.event, "user-deleted")),
+                "site", sf_app_base_url(task->app)), &error);
+    /* clang-format on */
+
+    /* A fault in the template must not keep an owner from changing a stolen password. */
+    if (status != SF_OK && sf_db_status(task->db, NULL) == SF_OK)
+        sf_app_log(task->app, SF_LOG_ERROR, "a notice of %s was not mailed: %s", it.event,
+                   error.message);
+}
+
+static void send_or_hold(const sf_task *task, notice it)
+{
+    it.at = sf_app_now(task->app);
+    const char *key =
+        sf_arena_printf(task->arena, "%s:%s", sf_auth_digest(task->arena, it.to), it.event);
+    if (sf_limiter_consume(sf_limiter_for(sf_app_limits(task->app), &cap, NULL), key).allowed)
+        send_notice(task, it);
+    else
+        sf_db_query(task->db, SQL_HOLD_NOTICE, it.to, it.event, it.language, it.at);
+}
+
+static sf_status send_held(const sf_task *task, sf_error *error)
+{
+    sf_rows *due =
+        sf_db_query(task->db, SQL_LIST_DUE_NOTICES, sf_app_now(task->app) - HELD_FOR, BATCH);
+    for (size_t i = 0; i < sf_rows_count(due); i++) {
+        notice it = { .to = sf_rows_text(due, i, "email"), .event = sf_rows_text(due, i, "event") };
+        sf_db_begin(task->db);
+        sf_rows *held = sf_db_query(task->db, SQL_TAKE_HELD_NOTICE, it.to, it.event);
+        it.language = sf_rows_text(held, 0, "language");
+        it.at = sf_rows_int(held, 0, "first_at");
+        it.times = sf_rows_int(held, 0, "times");
+        if (it.times) /* or else another process was first */
+            send_notice(task, it);
+        sf_db_commit(task->db);
+    }
+    if (sf_rows_count(due) == BATCH && sf_db_status(task->db, NULL) == SF_OK)
+        sf_app_wake(task->app, HELD_JOB);
+    return sf_db_status(task->db, error);
+}
+
+/* What tells clients apart without a cookie. Digits are left out, so that an update is no news. */
+static const char *mark_of(sf_request *req)
+{
+    sf_buffer text = { .arena = sf_request_arena(req) };
+    sf_buffer_printf(&text, "%s ", sf_request_client(req));
+    for (const char *c = sf_request_header(req, "User-Agent"); c && *c;) {
+        size_t size = strcspn(c, "0123456789");
+        sf_buffer_printf(&text, "%.*s", (int)size, c);
+        c += size + strspn(c + size, "0123456789");
+    }
+    return sf_auth_digest(text.arena, sf_buffer_text(&text));
+}
+
+typedef struct history {
+    const sf_rows *devices; /* the latest first */
+    const char *mark;       /* the request's */
+    int64_t generation;     /* in which that mark last signed in, or 0 */
+    const char *language;   /* the account's, or else the request's */
+} history;
+
+static history history_of(const sf_task *task, sf_request *req, const sf_auth_user *user)
+{
+    history past = { .devices = sf_db_query(task->db, SQL_LIST_DEVICES, user->id) };
+    past.language = sf_rows_text(past.devices, 0, "language");
+    if (!req)
+        return past;
+    if (!past.language)
+        past.language = sf_request_language(req);
+    past.mark = mark_of(req);
+    for (size_t i = 0; i < sf_rows_count(past.devices); i++)
+        if (is(sf_rows_text(past.devices, i, "mark"), past.mark))
+            past.generation = sf_rows_int(past.devices, i, "generation");
+    return past;
+}
+
+/* Only a client that the account knows may choose it, so that a thief cannot garble the warning. */
+static void adopt_language(sf_request *req, const sf_auth_user *user, history *past)
+{
+    past->language = sf_request_language(req);
+    sf_db_query(sf_request_db(req), SQL_SET_LANGUAGE, user->id, past->language);
+}
+
+static void note_device(const sf_task *task, const sf_auth_user *user, const history *past)
+{
+    if (!past->generation && sf_rows_count(past->devices) >= MOST_DEVICES)
+        sf_db_query(task->db, SQL_FORGET_DEVICE, user->id,
+                    sf_rows_text(past->devices, sf_rows_count(past->devices) - 1, "mark"));
+    sf_db_query(task->db, SQL_NOTE_DEVICE, user->id, past->mark, user->generation, past->language,
+                sf_app_now(task->app));
+}
+
+static bool is_familiar(sf_request *req, const sf_auth_user *user, const history *past)
+{
+    if (sf_rows_count(past->devices))
+        return past->generation == user->generation || sf_auth_known_device(req, user);
+    /* The account is new, or older than this module's tables. */
+    return sf_auth_client_of(req, user).known ||
+           !sf_rows_count(sf_db_query(sf_request_db(req), SQL_FIND_EARLIER_SIGN_IN, user->id));
+}
+
+static void signing_in(sf_request *req, const sf_auth_user *user)
+{
+    sf_task task = sf_request_task(req);
+    history past = history_of(&task, req, user);
+    if (is_familiar(req, user, &past))
+        adopt_language(req, user, &past);
+    else
+        send_or_hold(&task, (notice){ .to = user->email,
+                                      .event = "new-device",
+                                      .language = past.language,
+                                      .req = req });
+    note_device(&task, user, &past);
+}
+
+static bool is_mailed(const char *event)
+{
+    for (size_t i = 0; i < sizeof mailed_events / sizeof *mailed_events; i++)
+        if (is(event, mailed_events[i]))
+            return true;
+    return false;
+}
+
+static void changed(const sf_task *task, sf_request *req, const sf_auth_user *user,
+                    const char *event, const char *detail)
+{
+    /* An app or operator who deletes an account may not want its owner to hear from it again. */
+    if (!is_mailed(event) || (!req && is(event, "user-deleted")))
+        return;
+    history past = history_of(task, req, user);
+    if (past.generation)
+        adopt_language(req, user, &past);
+    /* A new password forgets every device but the one that chose it. */
+    if (req && (is(event, "password-changed") || is(event, "password-reset")))
+        note_device(task, user, &past);
+
+    bool moved = is(event, "email-changed");
+    send_or_hold(task, (notice){ .to = moved ? detail : user->email,
+                                 .event = event,
+                                 .language = past.language,
+                                 .new_email = moved ? user->email : NULL,
+                                 .req = req });
+}
+
+static sf_status configure(sf_app *app, void *state, sf_error *error)
+{
+    (void)state;
+    (void)error;
+    sf_auth_state_of(app)->notices = (sf_auth_notices){ changed, signing_in };
+    return SF_OK;
+}
+
+const sf_module sf_auth_notices_module = {
+    .name = "sf-auth-notices",
+    .replaceable = true,
+    .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
+    .limits = (const sf_limit *const[]){ &cap, NULL },
+    .jobs = (const sf_job[]){ { HELD_JOB, "1m", send_held }, { 0 } },
+    .files = sf_auth_notice_files,
+    .configure = configure,
+};

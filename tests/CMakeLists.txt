@@ -17,7 +17,7 @@ endfunction()
 function(sf_add_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT
-    "SF_LOCALE_DIR=${PROJECT_BINARY_DIR}/locale;LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/data/leaks.txt:print_suppressions=0")
+    "SF_LOCALE_DIR=${PROJECT_BINARY_DIR}/locale")
   # The longest start first, so that they do not end the run alone.
   if(name MATCHES "^(browser|package|faults)")
     set_tests_properties(${name} PROPERTIES COST 100 TIMEOUT 600)

@@ -10,6 +10,51 @@
 #include "support/folder.h"
 #include "testing/test.h"
 
+#include <execinfo.h>
+
+enum { MOST_ALLOCATIONS = 50000, CALLERS = 16 };
+
+/* For each allocation of a start-up, a hash of the calls that led to it. */
+static uintptr_t chains[MOST_ALLOCATIONS];
+static atomic_long chain_count;
+
+static void note_chain(void)
+{
+    void *callers[CALLERS];
+    uintptr_t hash = 0;
+    for (int left = backtrace(callers, CALLERS); left > 0; left--)
+        hash = hash * 31 + (uintptr_t)callers[left - 1];
+    long at = chain_count++;
+    if (at < MOST_ALLOCATIONS)
+        chains[at] = hash;
+}
+
+/* The templates repeat a few chains thousands of times, and each failure costs a whole start-up. */
+static bool first_or_last_of_its_chain(long at)
+{
+    bool earlier = false, later = false;
+    for (long other = 0; other < chain_count && !(earlier && later); other++)
+        if (chains[other] == chains[at] && other != at)
+            *(other < at ? &earlier : &later) = true;
+    return !earlier || !later;
+}
+
+/* Returns whether the app started while allocation `nth` failed, or none for 0. */
+static bool starts(const sf_app_options *options, long nth)
+{
+    sf_error error = { 0 };
+    arm(nth);
+    sf_app *started = sf_app_new(options, &error);
+    bool ready = started && sf_app_start(started, &error) == SF_OK;
+    bool short_of_memory = disarm();
+    sf_app_free(started);
+    if (!ready && !short_of_memory)
+        fail_msg("start-up failed with all the memory it asked for: %s", error.message);
+    if (!ready)
+        assert_has(error.message, "memory");
+    return ready;
+}
+
 static void start_up_fails_in_words(void **state)
 {
     const char *locales = scratch_printf("SF_LOCALE_DIR=%s/locale", BUILD_DIR);
@@ -18,22 +63,20 @@ static void start_up_fails_in_words(void **state)
     options.settings =
         SF_NAMES(locales, folder, "SF_METRICS_TOKEN=metrics", "RATE_LIMIT_STRATEGY=sqlite",
                  "SF_TRUSTED_ORIGINS=https://a.example");
-    long nth = 0, refusals = 0;
-    for (bool more = true; more;) {
-        sf_error error = { 0 };
-        arm(++nth);
-        sf_app *started = sf_app_new(&options, &error);
-        bool ready = started && sf_app_start(started, &error) == SF_OK;
-        more = disarm();
-        sf_app_free(started);
-        if (!ready && !more)
-            fail_msg("start-up failed with all the memory it asked for: %s", error.message);
-        if (!ready)
-            assert_has(error.message, "memory");
-        refusals += !ready;
-    }
+    starts(&options, 0); /* so that all the later ones find the same database */
+    observer = note_chain;
+    starts(&options, 0);
+    observer = NULL;
+    assert_in_range(chain_count, 1, MOST_ALLOCATIONS);
+
+    long failed = 0, refusals = 0;
+    for (long at = 0; at < chain_count; at++)
+        if (first_or_last_of_its_chain(at)) {
+            failed++;
+            refusals += !starts(&options, at + 1);
+        }
     assert_true(refusals > 0);
-    print_message("%ld allocations in start-up\n", nth - 1);
+    print_message("%ld of %ld allocations in start-up\n", failed, (long)chain_count);
 }
 
 static sf_app *target;
@@ -108,6 +151,19 @@ static void nothing_gets_past_require_auth(void **state)
     fail_each_allocation("/account", bearer, NULL, 200);
 }
 
+/* Notices of changes and sign-ins come in between. */
+static const char *only_token_mailed(void)
+{
+    const char *token = NULL;
+    for (const char *mail; (mail = sf_test_take_mail(app));)
+        if (strstr(mail, "?token=")) {
+            assert_null(token);
+            token = token_in(mail);
+        }
+    assert_non_null(token);
+    return token;
+}
+
 static void a_reset_is_mailed_and_confirmed_whole_or_not_at_all(void **state)
 {
     start_sample();
@@ -120,9 +176,7 @@ static void a_reset_is_mailed_and_confirmed_whole_or_not_at_all(void **state)
         sf_jobs_run_now(target->jobs, &error);
         more = disarm();
         sf_test_advance(app, "20s");
-        const char *body =
-            scratch_printf("token=%s&password=" NEW_PASSWORD, token_in(sf_test_take_mail(app)));
-        assert_null(sf_test_take_mail(app));
+        const char *body = scratch_printf("token=%s&password=" NEW_PASSWORD, only_token_mailed());
 
         arm(nth);
         int status = send_once("/api/reset/confirm", "", body);

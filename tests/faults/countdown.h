@@ -10,8 +10,13 @@
 static atomic_long countdown; /* the allocation that takes it from 1 to 0 fails */
 static atomic_bool has_failed;
 
+static void (*_Atomic observer)(void); /* if set, it is told of every allocation */
+
 static bool fails(void)
 {
+    void (*observe)(void) = observer;
+    if (observe)
+        observe();
     bool now = countdown && --countdown == 0;
     if (now)
         has_failed = true;

@@ -44,11 +44,16 @@ static void open_slow_clients(sf_arena *arena)
         "POST /api/login HTTP/1.1\r\nHost: a\r\nContent-Length: 100\r\n\r\nemail=",
     };
     SSL_CTX *context = SSL_CTX_new(TLS_client_method());
+    /* All but the first resume its session, which TLS 1.2 does with no costly key exchange. */
+    SSL_CTX_set_max_proto_version(context, TLS1_2_VERSION);
+    SSL_SESSION *session = NULL;
     for (size_t i = 0; i < SLOW_CLIENTS; i++) {
         const char *text = beginnings[i % COUNT(beginnings)];
         SSL *connection = sf_arena_defer(arena, close_tls, SSL_new(context));
         SSL_set_fd(connection, http_connect(proxy_port));
+        SSL_set_session(connection, session);
         assert_int_equal(SSL_connect(connection), 1);
+        session = SSL_get_session(connection);
         assert_int_equal(SSL_write(connection, text, (int)strlen(text)), strlen(text));
     }
     SSL_CTX_free(context);

@@ -56,12 +56,30 @@ static const char *with_codeset(sf_arena *arena, const char *name)
                              : sf_arena_printf(arena, "%.*s.UTF-8%s", size, name, name + size);
 }
 
+/* LeakSanitizer defines these, in a program that has it. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+__attribute__((weak)) void __lsan_disable(void);
+__attribute__((weak)) void __lsan_enable(void);
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* glibc loses about 35 bytes for each locale that it finds through LOCPATH. That is no app's leak.
+ */
+static locale_t new_locale(const char *name)
+{
+    if (__lsan_disable)
+        __lsan_disable();
+    locale_t locale = newlocale(LC_MESSAGES_MASK, name, 0);
+    if (__lsan_enable)
+        __lsan_enable();
+    return locale;
+}
+
 static locale_t open_locale(sf_arena *arena, const char *folder, const char *name)
 {
     const char *before = getenv("LOCPATH");
     if (before && !(before = sf_arena_copy(arena, before, strlen(before))))
         return 0;
-    locale_t locale = setenv("LOCPATH", folder, 1) == 0 ? newlocale(LC_MESSAGES_MASK, name, 0) : 0;
+    locale_t locale = setenv("LOCPATH", folder, 1) == 0 ? new_locale(name) : 0;
     if (before)
         setenv("LOCPATH", before, 1);
     else

@@ -41,6 +41,12 @@ int64_t sf_setting_lifetime(sf_settings *settings, const char *name, int64_t fal
 int sf_setting_choice(sf_settings *settings, const char *name, int fallback,
                       const char *const *choices);
 
+/*
+ * The name of each variable, from 0, and then NULL. It is for settings whose names the operator
+ * chooses. A name may come twice, and its value may be empty.
+ */
+const char *sf_setting_name_at(const sf_settings *settings, size_t index);
+
 SF_END_DECLS
 
 #endif

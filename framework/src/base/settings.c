@@ -328,6 +328,11 @@ int sf_setting_choice(sf_settings *settings, const char *name, int fallback,
     return fallback;
 }
 
+const char *sf_setting_name_at(const sf_settings *settings, size_t index)
+{
+    return index < settings->count ? settings->variables[index].name : NULL;
+}
+
 sf_status sf_settings_status(sf_settings *settings, sf_error *error)
 {
     pthread_mutex_lock(&settings->lock);

@@ -32,6 +32,11 @@ int64_t sf_auth_use_last(sf_app *app, const char *digest, int64_t stored)
 
 void sf_auth_use_note(sf_app *app, const char *digest)
 {
+    sf_auth_use_note_for(app, digest, SQL_TOUCH_SESSION);
+}
+
+void sf_auth_use_note_for(sf_app *app, const char *digest, const char *statement)
+{
     int64_t now = sf_app_now(app);
     sf_auth_uses *uses = lock_uses(app);
     sf_auth_use *use = find(uses, digest);
@@ -40,6 +45,7 @@ void sf_auth_use_note(sf_app *app, const char *digest)
     if (use) {
         snprintf(use->digest, sizeof use->digest, "%s", digest);
         use->at = now;
+        use->statement = statement;
     }
     pthread_mutex_unlock(&uses->lock);
     if (use)
@@ -65,7 +71,7 @@ sf_status sf_auth_store_uses(const sf_task *task, sf_error *error)
     /* One row at a time, since a transaction over many could deadlock with a sign-out. */
     sf_auth_use use = { 0 };
     for (int i = 0; i < SF_AUTH_MOST_USES && take_next(task->app, &use); i++)
-        if (sf_rows_status(sf_db_query(task->db, SQL_TOUCH_SESSION, use.digest, use.at)) != SF_OK)
+        if (sf_rows_status(sf_db_query(task->db, use.statement, use.digest, use.at)) != SF_OK)
             break;
     return sf_db_status(task->db, error);
 }

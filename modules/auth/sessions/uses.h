@@ -16,6 +16,7 @@ enum { SF_AUTH_MOST_USES = 1024 };
 typedef struct sf_auth_use {
     char digest[65]; /* of the session's token */
     int64_t at;
+    const char *statement; /* that stores it */
 } sf_auth_use;
 
 /* The uses that are not stored yet. */
@@ -30,6 +31,9 @@ int64_t sf_auth_use_last(sf_app *app, const char *digest, int64_t stored);
 
 /* Notes a use at this moment. If too many wait, it is left to the session's next request. */
 void sf_auth_use_note(sf_app *app, const char *digest);
+
+/* The same for another credential. `statement` is static, and takes the digest and the time. */
+void sf_auth_use_note_for(sf_app *app, const char *digest, const char *statement);
 
 /* The job. What it cannot store waits for its next run. */
 sf_status sf_auth_store_uses(const sf_task *task, sf_error *error);

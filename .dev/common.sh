@@ -69,10 +69,11 @@ configure() {
     cmake -B "$1" --log-level=WARNING "${@:2}" >/dev/null
 }
 
-# configure_check FOLDER [CMAKE_OPTION...] is for builds of the tests, whose many targets slow make.
+# configure_check FOLDER [CMAKE_OPTION...] is for builds of the tests, whose many programs are slow
+# with make and GNU ld. The package tests build with those two.
 configure_check() {
-    need ninja-build
-    CMAKE_GENERATOR=Ninja configure "$1" -DSF_WERROR=ON "${@:2}"
+    need ninja-build lld
+    CMAKE_GENERATOR=Ninja configure "$1" -DSF_WERROR=ON -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld "${@:2}"
 }
 
 # compile FOLDER [TARGET...] shows the progress only after a failure, since Ninja's errors are in it.

@@ -3,8 +3,9 @@
 steadfast_find(cmocka cmocka.h libcmocka-dev)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+set(optional_features REDIS POSTGRESQL SMTP FETCH ZXCVBN PASSKEYS IMPORT OIDC)
 function(drop_unbuilt_features list)
-  foreach(feature REDIS POSTGRESQL SMTP FETCH ZXCVBN PASSKEYS IMPORT OIDC)
+  foreach(feature IN LISTS optional_features)
     string(TOLOWER ${feature} word)
     if(NOT SF_WITH_${feature})
       list(FILTER ${list} EXCLUDE REGEX "${word}[^/]*$")

@@ -9,10 +9,12 @@ steadfast_queries(package-examples ${PROJECT_SOURCE_DIR}/.dev/starter/queries/bo
 if(SF_SANITIZE)
   return()
 endif()
+set(options "")
+foreach(feature IN LISTS optional_features)
+  list(APPEND options -DSF_WITH_${feature}=${SF_WITH_${feature}})
+endforeach()
 foreach(way installed fetched)
-  sf_add_test(package-${way} package bash ${CMAKE_CURRENT_SOURCE_DIR}/${way}.sh
-              -DSF_WITH_REDIS=${SF_WITH_REDIS} -DSF_WITH_POSTGRESQL=${SF_WITH_POSTGRESQL}
-              -DSF_WITH_SMTP=${SF_WITH_SMTP} -DSF_WITH_FETCH=${SF_WITH_FETCH})
+  sf_add_test(package-${way} package bash ${CMAKE_CURRENT_SOURCE_DIR}/${way}.sh ${options})
   set_tests_properties(package-${way} PROPERTIES TIMEOUT 900)
 endforeach()
 sf_add_test(package-watch package bash ${CMAKE_CURRENT_SOURCE_DIR}/watch.sh ${PROJECT_BINARY_DIR})

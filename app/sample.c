@@ -72,5 +72,6 @@ const sf_app_options sample_options = {
     .version = SF_VERSION,
     .edition = 2,
     .modules = (const sf_module *const[]){ &sf_auth_pages_module, &sf_auth_notices_module,
-                                           &sample_module, NULL },
+                                           &sf_auth_email_pages_module,
+                                           &sf_auth_deletion_pages_module, &sample_module, NULL },
 };

@@ -28,6 +28,9 @@ _steadfast_embed(steadfast-auth sf_auth_page_files templates ${pages})
 
 # These are modules of their own. They need no further library, so they share this one.
 _steadfast_embed(steadfast-auth sf_auth_notice_files "templates|migrations" notices/templates notices/migrations)
+_steadfast_embed(steadfast-auth sf_auth_email_files templates email/templates/mail)
+_steadfast_embed(steadfast-auth sf_auth_email_page_files templates email/templates/auth)
+_steadfast_embed(steadfast-auth sf_auth_deletion_page_files templates deletion/templates)
 
 # A folder with a CMakeLists.txt is a module of its own, in a library that an app may leave out.
 file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)

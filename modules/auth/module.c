@@ -1,6 +1,7 @@
 #include "accounts/commands.h"
 #include "links/mail.h"
 #include "password/flows.h"
+#include "sessions/required.h"
 #include "totp/flows.h"
 
 extern const sf_route sf_auth_login_route, sf_auth_logout_route, sf_auth_me_route;
@@ -46,6 +47,7 @@ static const sf_command commands[] = {
     { "user reset-link", "EMAIL", "Print a link that resets the password", 1, 1, sf_auth_command_reset_link },
     { "user unlock", "EMAIL", "Give an account its sign-in budgets back", 1, 1, sf_auth_command_unlock },
     { "user remove-2fa", "EMAIL", "Turn off a second factor that was lost", 1, 1, sf_auth_command_remove_2fa },
+    { "sessions end-all", "", "Sign everyone out", 0, 0, sf_auth_command_end_sessions },
     { "user audit", "[EMAIL]", "Print the latest sign-in events", 0, 1, sf_auth_command_audit },
     { 0 },
 };
@@ -89,6 +91,7 @@ const sf_module sf_auth_module = {
     .files = sf_auth_files,
     .authenticate = sf_auth_authenticate,
     .authenticateLast = sf_auth_authenticate_last,
+    .refuseStranger = sf_auth_ask_to_enrol,
     .authHeader = "Authorization",
     .authCookie = SF_AUTH_SESSION_COOKIE,
     .stateSize = sizeof(sf_auth_state),

@@ -1,4 +1,4 @@
-#include <sf/auth.h>
+#include "state.h"
 
 extern const sf_route sf_auth_login_page, sf_auth_login_submit, sf_auth_verify_page,
     sf_auth_verify_submit, sf_auth_reset_page, sf_auth_reset_submit, sf_auth_reset_confirm_page,
@@ -31,6 +31,14 @@ static const sf_route *const routes[] = {
 };
 /* clang-format on */
 
+static sf_status configure(sf_app *app, void *state, sf_error *error)
+{
+    (void)state;
+    (void)error;
+    sf_auth_state_of(app)->has_pages = true;
+    return SF_OK;
+}
+
 const sf_module sf_auth_pages_module = {
     .name = "auth-pages",
     .replaceable = true,
@@ -38,4 +46,5 @@ const sf_module sf_auth_pages_module = {
     .routes = routes,
     .files = sf_auth_page_files,
     .signInPath = "/login",
+    .configure = configure,
 };

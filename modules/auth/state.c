@@ -60,6 +60,8 @@ sf_status sf_auth_configure(sf_app *app, sf_auth_state *auth, sf_error *error)
     auth->audit_retention_ms =
         sf_setting_lifetime(settings, "SF_AUDIT_RETENTION", 90 * SF_AUTH_DAY, 1000, SF_AUTH_DAY);
     auth->signup_open = sf_setting_choice(settings, "SF_SIGNUP", 0, SF_NAMES("closed", "open"));
+    auth->factor_required =
+        sf_setting_choice(settings, "SF_SECOND_FACTOR", 0, SF_NAMES("optional", "required"));
 
     const char *blocklist = sf_setting_text(settings, "SF_PASSWORD_BLOCKLIST", NULL);
     if (!blocklist)

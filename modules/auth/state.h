@@ -43,6 +43,7 @@ typedef struct sf_auth_state {
     size_t hook_count;
     sf_auth_notices notices;
     bool factor_required;
+    bool has_pages;
 } sf_auth_state;
 
 /* Reads the settings. */

@@ -14,7 +14,7 @@ static void start_then(const char *const *settings)
 {
     fake_clock_start(&time_then);
     time_then.wall = NOW_MS;
-    sf_app_options options = sample_options;
+    sf_app_options options = *sample_without_notices();
     options.clock = &time_then.clock;
     app = sf_test_new(&options, settings);
 }

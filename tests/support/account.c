@@ -12,7 +12,7 @@ static void start(const sf_app_options *options, const char *const *settings)
     assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
 }
 
-void account_start(const char *const *settings)
+const sf_app_options *sample_without_notices(void)
 {
     static const sf_module *modules[32];
     static sf_app_options options;
@@ -22,7 +22,12 @@ void account_start(const char *const *settings)
             modules[count++] = *module;
     options = sample_options;
     options.modules = modules;
-    start(&options, settings);
+    return &options;
+}
+
+void account_start(const char *const *settings)
+{
+    start(sample_without_notices(), settings);
 }
 
 void account_start_with_notices(const char *const *settings)

@@ -101,6 +101,13 @@ typedef struct sf_module {
 
     /* As `authenticate`, but asked only when no module's `authenticate` knows the user. */
     const sf_user *(*authenticateLast)(sf_request *req);
+
+    /*
+     * Answers for a route that needs a user when the request has none, if this module knows a
+     * better reason than "sign in". NULL leaves that to the next module, and then to the usual
+     * answer.
+     */
+    sf_response *(*refuseStranger)(sf_request *req, const sf_route *route);
 } sf_module;
 
 /* Reports a figure that goes up and down. `name` and `help` follow Prometheus's rules. */

@@ -93,16 +93,29 @@ static sf_response *limit_user(sf_request *req, sf_passage *passage)
     return enforce_all(req, passage->entry, true);
 }
 
+static sf_response *refuse_stranger(sf_request *req)
+{
+    for (const sf_module **module = req->site->modules; *module; module++) {
+        sf_response *refusal =
+            (*module)->refuseStranger ? (*module)->refuseStranger(req, req->route) : NULL;
+        if (refusal) {
+            req->answer->personal = true;
+            return refusal;
+        }
+    }
+    if (req->route->page && req->site->sign_in_path)
+        return sf_draft_to_sign_in(req);
+    return sf_response_error(req, 401, sf_translate(req, "You need to sign in."));
+}
+
 static sf_response *require_user(sf_request *req, sf_passage *passage)
 {
     if (!passage->entry->needs_user)
         return NULL;
 
     const sf_user *user = sf_request_user(req);
-    if (!user && req->route->page && req->site->sign_in_path)
-        return sf_draft_to_sign_in(req);
     if (!user)
-        return sf_response_error(req, 401, sf_translate(req, "You need to sign in."));
+        return refuse_stranger(req);
 
     sf_response *foreign = sf_draft_check_owner(req);
     if (foreign)

@@ -1,9 +1,15 @@
 #include "accounts/methods.h"
 
 #include "accounts/audit.h"
+#include "sessions/required.h"
 
 static const sf_auth_fault last_way_in = {
     409, "last_way_in", SF_MSG("This is your only way to sign in. Add another one first.")
+};
+
+static const sf_auth_fault last_factor = {
+    409, "last_second_factor",
+    SF_MSG("This site requires two-factor sign-in, so you cannot remove your only second factor.")
 };
 
 sf_status sf_auth_method_register(sf_app *app, const sf_auth_method *method, sf_error *error)
@@ -35,10 +41,12 @@ const char *const *sf_auth_factors_owed(const sf_task *task, const sf_auth_user 
 sf_auth_result sf_auth_vet_removal(const sf_task *task, const sf_auth_user *user,
                                    const sf_auth_method *removed)
 {
-    if (!removed->way_in)
-        return SF_AUTH_DONE;
     sf_auth_user_lock(task->db, user->id);
     sf_auth_user now = sf_auth_user_get(task, user->id);
+    if (removed->second_factor && sf_auth_must_enrol(task, &now))
+        return sf_auth_undo(task->db, &last_factor);
+    if (!removed->way_in)
+        return SF_AUTH_DONE;
     const sf_auth_state *auth = sf_auth_state_of(task->app);
     for (size_t i = 0; i < auth->method_count; i++)
         if (auth->methods[i]->way_in && auth->methods[i]->held_by(task, &now))

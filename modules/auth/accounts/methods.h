@@ -16,6 +16,9 @@ typedef struct sf_auth_method {
     bool second_factor; /* an account that holds it owes a second factor, and this one will do */
     bool both_factors;  /* a sign-in that begins with it owes nothing more */
 
+    /* The paths of its routes and pages that an account needs to gain it as a second factor. */
+    const char *const *enrol_paths;
+
     /* Takes a second factor away from an account that has lost it. */
     void (*remove)(const sf_task *task, const sf_auth_user *user);
 
@@ -38,7 +41,8 @@ const char *const *sf_auth_factors_owed(const sf_task *task, const sf_auth_user 
 
 /*
  * Call it in the transaction in which an owner has removed a credential. If that was the last way
- * in, it undoes the transaction and refuses. Of two removals at once, the later sees the earlier.
+ * in, or the last second factor where one is required, it undoes the transaction and refuses. Of
+ * two removals at once, the later sees the earlier.
  */
 SF_MUST_USE sf_auth_result sf_auth_vet_removal(const sf_task *task, const sf_auth_user *user,
                                                const sf_auth_method *removed);

@@ -5,17 +5,15 @@
 
 #include <string.h>
 
-/* Someone is waiting for this mail, so it goes ahead of any backlog. */
-enum { MAIL_PRIORITY = 10 };
-
 const sf_auth_purpose sf_auth_reset_link = { 0, SF_AUTH_LINK_LIFETIME, "/reset/confirm?token=" };
 const sf_auth_purpose sf_auth_signup_link = { 1, SF_AUTH_LINK_LIFETIME, "/signup/confirm?token=" };
 const sf_auth_purpose sf_auth_hint_link = { 3, SF_AUTH_LINK_LIFETIME, "/reset?hint=" };
 
-/* Sign-up mails any address, and all those that differ in a "+tag" reach one person. */
-static const char *mailbox_of(sf_arena *arena, const char *email)
+const char *sf_auth_mailbox_key(sf_arena *arena, const char *email)
 {
-    return sf_arena_printf(arena, "%.*s%s", (int)strcspn(email, "+@"), email, strrchr(email, '@'));
+    const char *unicode = sf_text_email_unicode(arena, email);
+    return sf_auth_digest(arena, sf_arena_printf(arena, "%.*s%s", (int)strcspn(unicode, "+@"),
+                                                 unicode, strrchr(unicode, '@')));
 }
 
 sf_auth_result sf_auth_link_request(sf_request *req, const sf_auth_purpose *purpose,
@@ -23,9 +21,9 @@ sf_auth_result sf_auth_link_request(sf_request *req, const sf_auth_purpose *purp
                                     const char *next)
 {
     sf_task task = sf_request_task(req);
-    const char *unicode = sf_text_email_unicode(task.arena, email);
-    const char *key = sf_auth_digest(
-        task.arena, purpose == &sf_auth_signup_link ? mailbox_of(task.arena, unicode) : unicode);
+    const char *key = purpose == &sf_auth_signup_link
+                          ? sf_auth_mailbox_key(task.arena, email)
+                          : sf_auth_digest(task.arena, sf_text_email_unicode(task.arena, email));
     if (!sf_auth_spend_silently(req, per_recipient, key))
         return SF_AUTH_DONE;
 
@@ -71,7 +69,7 @@ static sf_status answer(const sf_task *task, const json_t *request, sf_error *er
         .to = text_of(request, "email"),
         .language = text_of(request, "language"),
         .expiresAt = sf_app_now(task->app) + SF_AUTH_LINK_LIFETIME,
-        .priority = MAIL_PRIORITY,
+        .priority = SF_AUTH_LINK_PRIORITY,
     };
     sf_auth_user user = sf_auth_user_find(task, mail.to);
     sf_auth_journey journey = { .language = mail.language, .next = text_of(request, "next") };

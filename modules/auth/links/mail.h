@@ -7,6 +7,12 @@
 #include <sf/mail.h>
 #include <sf/queue.h>
 
+/* Someone is waiting for a link, so its mail goes ahead of any backlog. */
+enum { SF_AUTH_LINK_PRIORITY = 10 };
+
+/* The key of a cap on mail to any address. All those that differ in a "+tag" reach one person. */
+const char *sf_auth_mailbox_key(sf_arena *arena, const char *email);
+
 /* A hint grants nothing: it only fills in the reset form. */
 extern const sf_auth_purpose sf_auth_reset_link, sf_auth_signup_link, sf_auth_hint_link;
 

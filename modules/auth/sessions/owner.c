@@ -1,13 +1,16 @@
 #include "sessions/owner.h"
 
 #include "accounts/audit.h"
+#include "accounts/methods.h"
 #include "password/hashing.h"
 #include "sessions.sql.h"
 #include "throttle/clients.h"
 
+#include <string.h>
+
 #define RECENTLY (10 * SF_AUTH_MINUTE)
 
-static const sf_auth_fault unconfirmed = {
+const sf_auth_fault sf_auth_unconfirmed = {
     403, "confirmation_needed",
     SF_MSG("To confirm that it is you, sign in again and then repeat this.")
 };
@@ -35,13 +38,19 @@ bool sf_auth_confirmed_recently(const sf_app *app, const sf_auth_session *sessio
     return sf_app_now(app) - session->confirmed_at < RECENTLY;
 }
 
+bool sf_auth_factor_given_recently(const sf_app *app, const sf_auth_session *session)
+{
+    return sf_app_now(app) - session->factor_at < RECENTLY;
+}
+
 sf_auth_result sf_auth_owner_confirm(sf_request *req, sf_auth_owner *owner, const char *field)
 {
     sf_task task = sf_request_task(req);
     const sf_auth_user *user = &owner->session.user;
     if (!user->password_hash)
-        return sf_auth_confirmed_recently(task.app, &owner->session) ? SF_AUTH_DONE
-                                                                     : sf_auth_refuse(&unconfirmed);
+        return sf_auth_confirmed_recently(task.app, &owner->session)
+                   ? SF_AUTH_DONE
+                   : sf_auth_refuse(&sf_auth_unconfirmed);
 
     sf_auth_gate_spend(&owner->gate, &sf_auth_account_password_limit, owner->key);
     SF_AUTH_TRY(sf_auth_gate_result(&owner->gate));
@@ -57,7 +66,11 @@ sf_auth_result sf_auth_owner_confirm(sf_request *req, sf_auth_owner *owner, cons
 
 void sf_auth_note_confirmed(sf_request *req, const sf_auth_session *session, const char *method)
 {
-    sf_db_query(sf_request_db(req), SQL_CONFIRM_SESSION, session->digest,
-                sf_app_now(sf_request_app(req)));
+    sf_task task = sf_request_task(req);
+    const sf_auth_state *auth = sf_auth_state_of(task.app);
+    sf_db_query(task.db, SQL_CONFIRM_SESSION, session->digest, sf_app_now(task.app));
+    for (size_t i = 0; i < auth->method_count; i++)
+        if (auth->methods[i]->second_factor && strcmp(auth->methods[i]->name, method) == 0)
+            sf_db_query(task.db, SQL_NOTE_FACTOR, session->digest, sf_app_now(task.app));
     sf_auth_audit(req, &session->user, "confirmed", method);
 }

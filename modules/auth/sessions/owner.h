@@ -39,6 +39,12 @@ SF_MUST_USE sf_auth_result sf_auth_owner_confirm(sf_request *req, sf_auth_owner 
 /* Whether the session began, or was confirmed, in the last ten minutes. */
 bool sf_auth_confirmed_recently(const sf_app *app, const sf_auth_session *session);
 
+/* Whether a second factor was given in the session in that time. */
+bool sf_auth_factor_given_recently(const sf_app *app, const sf_auth_session *session);
+
+/* The refusal that asks for either. */
+extern const sf_auth_fault sf_auth_unconfirmed;
+
 /* Notes that the session's owner has just proved `method` again. */
 void sf_auth_note_confirmed(sf_request *req, const sf_auth_session *session, const char *method);
 

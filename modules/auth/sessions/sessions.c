@@ -1,9 +1,12 @@
 #include "sessions/sessions.h"
 
 #include "accounts/audit.h"
+#include "links/mail.h"
 #include "sessions.sql.h"
+#include "sessions/required.h"
 
 #include <sf/events.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { TOKEN_LENGTH = 43, LONGEST_AGENT = 255, MOST_COOKIES = 8 };
@@ -52,16 +55,22 @@ static sf_rows *find_by_cookie(sf_request *req, size_t *at, const char **digest)
     return found;
 }
 
+/* Gives the session back, unless its account may not come this far without a second factor. */
+static sf_rows *if_admitted(sf_request *req, sf_rows *found)
+{
+    return found && !sf_auth_holds_back(req, sf_rows_int(found, 0, "id"), true) ? found : NULL;
+}
+
 /* A gateway may add a token of its own, and a neighbouring site a cookie with our name. */
 static sf_rows *find_session(sf_request *req, const char **digest)
 {
     sf_rows *found = find_by_token(req, sf_request_bearer(req), digest);
-    return found ? found : find_by_cookie(req, &(size_t){ 0 }, digest);
+    return if_admitted(req, found ? found : find_by_cookie(req, &(size_t){ 0 }, digest));
 }
 
-static const sf_user *user_of(sf_request *req, const sf_rows *found)
+static const sf_user *user_of(sf_request *req, sf_rows *found)
 {
-    if (!found)
+    if (!if_admitted(req, found))
         return NULL;
     sf_request_put(req, &by_session, &(bool){ true });
     const sf_user user = {
@@ -105,6 +114,7 @@ sf_auth_result sf_auth_session_require(sf_request *req, sf_auth_session *session
     sf_task task = sf_request_task(req);
     session->user = sf_auth_user_get(&task, sf_rows_int(found, 0, "id"));
     session->confirmed_at = sf_rows_int(found, 0, "confirmed_at");
+    session->factor_at = sf_rows_int(found, 0, "factor_at");
     bool live = session->user.id && session->user.generation == sf_rows_int(found, 0, "generation");
     return live ? SF_AUTH_DONE : sf_auth_refuse(&sf_auth_no_session);
 }
@@ -209,6 +219,14 @@ sf_auth_result sf_auth_revoke_session(sf_request *req, const char *id, bool *own
     return sf_auth_commit(db);
 }
 
+void sf_auth_end_other_sessions(sf_request *req, const sf_auth_user *user)
+{
+    const char *own = "";
+    find_session(req, &own);
+    if (sf_rows_changed(sf_db_query(sf_request_db(req), SQL_REVOKE_OTHER_SESSIONS, user->id, own)))
+        sf_auth_audit(req, user, "session-revoked", "others");
+}
+
 sf_auth_result sf_auth_revoke_other_sessions(sf_request *req)
 {
     sf_auth_session session;
@@ -216,8 +234,19 @@ sf_auth_result sf_auth_revoke_other_sessions(sf_request *req)
 
     sf_db *db = sf_request_db(req);
     sf_db_begin(db);
-    if (sf_rows_changed(
-            sf_db_query(db, SQL_REVOKE_OTHER_SESSIONS, session.user.id, session.digest)))
-        sf_auth_audit(req, &session.user, "session-revoked", "others");
+    sf_auth_end_other_sessions(req, &session.user);
     return sf_auth_commit(db);
+}
+
+sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error)
+{
+    /* Challenges go first, so that a session which one of them is just opening is seen after. */
+    sf_db_begin(task->db);
+    sf_db_query(task->db, SQL_END_ALL_PROOFS, sf_auth_reset_link.number, sf_auth_signup_link.number,
+                sf_auth_hint_link.number);
+    size_t ended = sf_rows_changed(sf_db_query(task->db, SQL_END_ALL_SESSIONS));
+    sf_auth_audit_task(task, NULL, &(sf_auth_user){ 0 }, "all-sessions-ended", NULL);
+    if (sf_db_commit(task->db) == SF_OK)
+        printf("Sessions ended: %zu\n", ended);
+    return sf_db_status(task->db, error);
 }

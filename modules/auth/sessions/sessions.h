@@ -10,6 +10,7 @@
 typedef struct sf_auth_session {
     const char *digest;   /* of its token */
     int64_t confirmed_at; /* when its owner last proved themselves in it */
+    int64_t factor_at;    /* when they last did so with a second factor, or 0 */
     sf_auth_user user;
 } sf_auth_session;
 
@@ -56,5 +57,11 @@ json_t *sf_auth_list_sessions(sf_request *req, const sf_auth_session *session);
 /* `own` tells whether the session with this id was the request's. */
 SF_MUST_USE sf_auth_result sf_auth_revoke_session(sf_request *req, const char *id, bool *own);
 SF_MUST_USE sf_auth_result sf_auth_revoke_other_sessions(sf_request *req);
+
+/* Ends the account's sessions but the request's own, in the open transaction. */
+void sf_auth_end_other_sessions(sf_request *req, const sf_auth_user *user);
+
+/* The command that ends everyone's sessions, with the sign-ins and changes that are under way. */
+sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error);
 
 #endif

@@ -1,5 +1,5 @@
 -- name: find_session
-SELECT u.id, u.email, u.features, s.generation, s.used_at,
+SELECT u.id, u.email, u.features, s.generation, s.used_at, s.factor_at,
     coalesce(s.confirmed_at, s.created_at) AS confirmed_at
 FROM auth_sessions s JOIN auth_users u ON u.id = s.user_id AND u.generation = s.generation
 WHERE s.token_hash = $1 AND s.created_at > $2
@@ -9,6 +9,9 @@ UPDATE auth_sessions SET used_at = $2 WHERE token_hash = $1 AND used_at < $2
 
 -- name: confirm_session
 UPDATE auth_sessions SET confirmed_at = $2 WHERE token_hash = $1
+
+-- name: note_factor
+UPDATE auth_sessions SET factor_at = $2 WHERE token_hash = $1
 
 -- name: add_session
 INSERT INTO auth_sessions (token_hash, user_id, generation, created_at, used_at, address, agent)
@@ -31,3 +34,10 @@ DELETE FROM auth_sessions WHERE user_id = $1 AND substr(token_hash, 1, 16) = $2
 
 -- name: revoke_other_sessions
 DELETE FROM auth_sessions WHERE user_id = $1 AND token_hash <> $2
+
+-- name: end_all_sessions
+DELETE FROM auth_sessions
+
+-- name: end_all_proofs
+-- All but the mailed links for a reset or a sign-up, which no session or password has earned.
+DELETE FROM auth_tokens WHERE purpose NOT IN ($1, $2, $3)

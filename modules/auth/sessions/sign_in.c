@@ -1,6 +1,8 @@
 #include "sessions/sign_in.h"
 
 #include "accounts/audit.h"
+#include "sessions.sql.h"
+#include "sessions/required.h"
 #include "sessions/sessions.h"
 #include "throttle/clients.h"
 
@@ -21,20 +23,26 @@ static void join_or_begin(sf_db *db)
 
 /* Every session begins here. It also makes the client a known one. */
 static sf_auth_result open_session(sf_request *req, const sf_auth_user *user, const char *method,
-                                   sf_auth_entry *entry)
+                                   bool with_factor, sf_auth_entry *entry)
 {
-    sf_db *db = sf_request_db(req);
+    sf_task task = sf_request_task(req);
+    sf_db *db = task.db;
     const char *token = sf_auth_session_add(req, user);
     if (!token)
         return sf_auth_undo(db, sf_db_status(db, NULL) == SF_OK ? &sf_auth_sign_in_expired
                                                                 : &sf_auth_unavailable);
-    const sf_auth_notices *notices = &sf_auth_state_of(sf_request_app(req))->notices;
+    if (with_factor)
+        sf_db_query(db, SQL_NOTE_FACTOR, sf_auth_digest(task.arena, token), sf_app_now(task.app));
+    bool must_enrol = sf_auth_must_enrol(&task, user);
+    const sf_auth_notices *notices = &sf_auth_state_of(task.app)->notices;
     if (notices->signing_in)
         notices->signing_in(req, user);
     sf_auth_trust_address(req, user, 30 * SF_AUTH_DAY);
     sf_auth_audit(req, user, "login", method);
     SF_AUTH_TRY(sf_auth_commit(db));
-    *entry = (sf_auth_entry){ .token = token, .device = sf_auth_new_device(req, user) };
+    *entry = (sf_auth_entry){ .token = token,
+                              .device = sf_auth_new_device(req, user),
+                              .must_enrol = must_enrol };
     return SF_AUTH_DONE;
 }
 
@@ -52,7 +60,7 @@ sf_auth_result sf_auth_enter(sf_request *req, const sf_auth_user *user, const sf
     join_or_begin(task.db);
     const char *const *factors = sf_auth_factors_owed(&task, user, first);
     if (!factors)
-        return open_session(req, user, first->name, entry);
+        return open_session(req, user, first->name, first->both_factors, entry);
     const char *challenge =
         sf_auth_token_issue(&task, &sf_auth_challenge, user, (sf_auth_journey){ 0 });
     sf_auth_audit(req, user, "2fa-asked", NULL);
@@ -70,7 +78,7 @@ sf_auth_result sf_auth_enter_with_factor(sf_request *req, const sf_auth_user *us
     join_or_begin(task.db);
     if (!sf_auth_token_spend(&task, challenge))
         return sf_auth_undo(task.db, &sf_auth_sign_in_expired);
-    return open_session(req, user, factor, entry);
+    return open_session(req, user, factor, true, entry);
 }
 
 sf_auth_result sf_auth_enter_by_id(sf_request *req, int64_t id, const char *method,
@@ -110,6 +118,8 @@ sf_response *sf_auth_reply_entry(sf_request *req, sf_auth_result result, const s
         return sf_reply(req, 200,
                         SF_JSON("ok", true, "twoFactor", true, "challenge", entry->challenge,
                                 "factors", entry->factors));
+    if (entry->must_enrol)
+        return sf_reply(req, 200, SF_JSON("ok", true, "token", entry->token, "mustEnrol", true));
     return sf_reply(req, 200, SF_JSON("ok", true, "token", entry->token));
 }
 

@@ -11,6 +11,7 @@ typedef struct sf_auth_entry {
     const char *device;         /* a new device cookie */
     const char *challenge;      /* a token for sf_auth_challenge, since a factor is owed */
     const char *const *factors; /* the names of those that will do */
+    bool must_enrol;            /* the session is only good for enrolling a second factor */
 } sf_auth_entry;
 
 extern const sf_auth_purpose sf_auth_challenge;

@@ -1,4 +1,5 @@
 #include "pages.h"
+#include "sessions/required.h"
 #include "totp/flows.h"
 
 static sf_response *verify_form(sf_request *req)
@@ -59,9 +60,13 @@ static sf_response *enrol_form(sf_request *req)
         return sf_auth_refusal(req, result);
     if (session.user.totp_secret)
         return sf_auth_page_done(req, "/account", "twoFactorOn");
-    return sf_reply_template(req, 200, "auth/enrol.html",
-                             SF_JSON("notice", SF_JSON(sf_auth_page_notice(req), true), "owner",
-                                     sf_auth_page_owner(req, &session)));
+    sf_task task = sf_request_task(req);
+    /* clang-format off */
+    return sf_reply_template(req, 200, "auth/enrol.html", SF_JSON(
+        "notice", SF_JSON(sf_auth_page_notice(req), true),
+        "mustEnrol", sf_auth_must_enrol(&task, &session.user),
+        "owner", sf_auth_page_owner(req, &session)));
+    /* clang-format on */
 }
 
 static sf_response *enrol(sf_request *req)

@@ -15,6 +15,12 @@ extern const sf_module sf_auth_pages_module;
 /* Mails an account's owner when its ways of signing in change, or a new device signs in. */
 extern const sf_module sf_auth_notices_module;
 
+/* Lets users change their email, by a link to the new address: as JSON routes, and as pages too. */
+extern const sf_module sf_auth_email_module, sf_auth_email_pages_module;
+
+/* Lets users delete their own account: as a JSON route, and as a page too. */
+extern const sf_module sf_auth_deletion_module, sf_auth_deletion_pages_module;
+
 /*
  * Spends a point of `by_address` for the client and, if that allows, one of `by_identifier` for the
  * client and the identifier together. Returns NULL to go on, or the finished refusal, which states

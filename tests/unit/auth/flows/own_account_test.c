@@ -1,0 +1,272 @@
+/* A new email, deleting one's account, a required second factor, and signing everyone out. */
+#include "support/account.h"
+
+#include "sessions/owner.h"
+#include "sessions/sign_in.h"
+#include "totp/totp.h"
+
+#define NEW "new@example.com"
+#define REQUIRED SF_NAMES("SF_SECOND_FACTOR=required")
+
+static const char *secret;
+static bool holds_token, hook_refuses;
+
+static sf_auth_state *auth(void)
+{
+    return sf_auth_state_of(sf_test_task(app)->app);
+}
+
+static sf_test_client *begin(const char *const *settings)
+{
+    account_start(settings);
+    cheapen_hashing(sf_test_task(app)->app);
+    return owner();
+}
+
+static const char *next_code(void)
+{
+    static char digits[SF_AUTH_TOTP_DIGITS + 1];
+    sf_test_advance(app, "30s");
+    assert_true(sf_auth_totp_code(secret, sf_app_now(sf_test_task(app)->app) / 30000, digits));
+    return digits;
+}
+
+static void enrol(sf_test_client *client)
+{
+    secret = sf_test_json(sf_test_post(client, "/api/2fa/enrol", "password=" PASSWORD), "secret");
+    sf_assert_status(sf_test_post(client, "/api/2fa/confirm", "code=%s", next_code()), 200);
+}
+
+static const sf_test_response *ask_for(sf_test_client *client, const char *email)
+{
+    return sf_test_post(client, "/api/email", "email=%s&password=" PASSWORD, email);
+}
+
+static const char *link_for(sf_test_client *client, const char *email)
+{
+    sf_assert_status(ask_for(client, email), 200);
+    return token_in(sf_test_take_mail(app));
+}
+
+static const sf_test_response *confirm(const char *token)
+{
+    return sf_test_post(stranger(), "/api/email/confirm", "token=%s", token);
+}
+
+static void the_link_changes_the_email_once_and_ends_older_links(void **state)
+{
+    sf_test_client *ada = begin(NULL);
+    const char *reset = reset_token();
+    sf_assert_status(sf_test_post(ada, "/api/email", "email=" NEW "&password=wrong"), 422);
+    sf_assert_status(ask_for(ada, ADA), 422);
+    const char *mistyped = link_for(ada, "nwe@example.com");
+    const char *token = link_for(ada, "+New@Example.com+");
+    sf_assert_json(confirm(mistyped), "code", "invalid_token");
+    sf_assert_json(sf_test_get(ada, "/api/me"), "email", ADA);
+
+    int guessed = guess_from_everywhere(ADA, 20);
+    sf_assert_status(confirm(token), 200);
+    sf_assert_json(sf_test_get(ada, "/api/me"), "email", NEW);
+    assert_int_equal(guessed + guess_from_everywhere(NEW, 3), 20);
+    sf_assert_status(confirm(token), 400);
+    sf_assert_status(confirm_reset(stranger(), reset, NEW_PASSWORD), 400);
+}
+
+static void a_taken_address_is_answered_alike_and_gets_no_link(void **state)
+{
+    sf_test_client *ada = begin(NULL);
+    const char *token = link_for(ada, NEW);
+    assert_int_equal(sf_auth_add_passwordless_user(sf_test_task(app), NEW, NULL, NULL, NULL),
+                     SF_OK);
+    sf_assert_json(confirm(token), "code", "email_taken");
+
+    const sf_test_response *taken = ask_for(ada, NEW);
+    const char *mail = sf_test_take_mail(app);
+    assert_has(mail, "To: " NEW);
+    assert_null(strstr(mail, "token="));
+    assert_string_equal(taken->body, ask_for(ada, "free@example.com")->body);
+}
+
+static void a_new_password_ends_a_pending_change(void **state)
+{
+    sf_test_client *ada = begin(NULL);
+    const char *token = link_for(ada, NEW);
+    sf_assert_status(
+        sf_test_post(ada, "/api/password", "currentPassword=" PASSWORD "&newPassword=" PASSWORD),
+        200);
+    sf_assert_status(confirm(token), 400);
+    token = link_for(ada, NEW);
+    sf_assert_status(confirm_reset(stranger(), reset_token(), NEW_PASSWORD), 200);
+    sf_assert_status(confirm(token), 400);
+}
+
+static void requests_mail_and_wrong_tokens_are_limited(void **state)
+{
+    sf_test_client *ada = begin(NULL);
+    for (int i = 0; i < 5; i++)
+        link_for(ada, scratch_printf("new%%2B%d@example.com", i));
+    sf_assert_status(ask_for(ada, "other@example.com"), 429);
+    sf_auth_user user = sf_auth_user_get(sf_test_task(app), 1);
+    sf_auth_user_unlock(sf_test_task(app), NULL, &user, NULL);
+    sf_assert_status(ask_for(ada, NEW), 200);
+    assert_null(sf_test_take_mail(app));
+    for (int i = 0; i < 6; i++)
+        sf_assert_status(sf_test_post(ada, "/api/email/confirm", "token=x"), i < 5 ? 400 : 429);
+}
+
+static void the_pages_change_the_email_and_delete_the_account(void **state)
+{
+    account_start_with_notices(NULL);
+    sf_test_client *ada = owner(), *phone = stranger();
+    sf_assert_contains(sf_test_get(ada, "/account"), "/account/email");
+    assert_redirect(sf_test_post(ada, "/account/email", "email=" NEW "&password=" PASSWORD),
+                    "/account/email");
+    sf_assert_contains(sf_test_get(ada, "/account/email"), "Check your email");
+    const char *token = token_in(sf_test_take_mail(app));
+    const sf_test_response *page =
+        sf_test_get(phone, scratch_printf("/email/confirm?token=%s", token));
+    sf_assert_contains(page, NEW);
+    assert_null(strstr(page->body, ADA));
+    assert_redirect(sf_test_post(phone, "/email/confirm", "token=%s", token), "/email/done");
+    sf_assert_contains(sf_test_get(phone, "/email/done"), NEW);
+    assert_has(sf_test_take_mail(app), "To: " ADA);
+
+    sf_assert_contains(sf_test_post(ada, "/account/delete", "password=wrong"), "not your current");
+    assert_redirect(sf_test_post(ada, "/account/delete", "password=" PASSWORD), "/account/deleted");
+    sf_assert_contains(sf_test_get(ada, "/account/deleted"), "was deleted");
+    assert_has(sf_test_take_mail(app), "Your account was deleted");
+}
+
+static const sf_test_response *delete_with(sf_test_client *client, const char *code)
+{
+    return sf_test_post(client, "/api/account/delete", "password=" PASSWORD "&code=%s", code);
+}
+
+static sf_status maybe_refuse(const sf_task *task, const sf_auth_account *account, sf_error *error)
+{
+    return hook_refuses ? sf_fail(error, SF_INVALID, "not yet") : SF_OK;
+}
+
+static void deleting_takes_the_password_a_code_and_the_hooks_consent(void **state)
+{
+    sf_test_client *ada = begin(NULL);
+    sf_auth_add_hooks(sf_test_task(app)->app, &(sf_auth_hooks){ .deleting = maybe_refuse }, NULL);
+    sf_assert_status(sf_test_post(ada, "/api/notes", "title=Mine&body=x"), 201);
+    enrol(ada);
+    sf_assert_status(sf_test_post(ada, "/api/account/delete", "code=%s", next_code()), 422);
+    sf_assert_status(delete_with(ada, ""), 422);
+    sf_assert_status(delete_with(ada, "wrong"), 422);
+    hook_refuses = true;
+    sf_assert_json(delete_with(ada, next_code()), "code", "deletion_refused");
+    hook_refuses = false;
+    sf_assert_status(delete_with(ada, next_code()), 200);
+    assert_null(sf_test_cookie(ada, "sf_session"));
+    assert_null(stored("SELECT email AS it FROM auth_users"));
+    assert_null(stored("SELECT title AS it FROM notes"));
+}
+
+static void without_a_password_deleting_takes_a_recent_sign_in(void **state)
+{
+    sf_test_client *late = begin(NULL);
+    sf_test_advance(app, "11m");
+    sf_test_client *recent = owner();
+    stored("UPDATE auth_users SET password_hash = ''");
+    sf_assert_json(sf_test_post(late, "/api/account/delete", "{}"), "code", "confirmation_needed");
+    sf_assert_status(sf_test_post(recent, "/api/account/delete", "{}"), 200);
+}
+
+static bool has_token(const sf_task *task, const sf_auth_user *user)
+{
+    return holds_token;
+}
+
+static void a_factor_without_codes_counts_and_must_be_recent_for_deleting(void **state)
+{
+    static const sf_auth_method token = { .name = "token",
+                                          .held_by = has_token,
+                                          .second_factor = true };
+    holds_token = false;
+    sf_test_client *ada = begin(REQUIRED);
+    assert_int_equal(sf_auth_method_register(sf_test_task(app)->app, &token, NULL), SF_OK);
+    sf_assert_status(sf_test_get(ada, "/api/me"), 403);
+    holds_token = true;
+    sf_assert_json(delete_with(ada, ""), "code", "confirmation_needed");
+    sf_assert_contains(sf_test_get(ada, "/account/delete"), "/account/confirm");
+
+    /* A sign-in with any second factor notes the time, and codes may go while the other stays. */
+    enrol(ada);
+    sf_test_client *later = stranger();
+    sf_assert_status(sf_test_post(later, "/api/2fa/verify", "challenge=%s&code=%s",
+                                  sf_test_json(log_in(later, PASSWORD), "challenge"), next_code()),
+                     200);
+    sf_assert_status(
+        sf_test_post(later, "/api/2fa/disable", "password=" PASSWORD "&code=%s", next_code()), 200);
+    sf_assert_status(delete_with(later, ""), 200);
+}
+
+static void an_account_without_a_required_factor_can_only_enrol(void **state)
+{
+    sf_test_client *earlier = begin(NULL), *ada = stranger();
+    const sf_test_response *stream = sf_test_get(earlier, "/api/events");
+    assert_true(sf_test_is_open(stream));
+    auth()->factor_required = true;
+    sf_assert_json(log_in(ada, PASSWORD), "mustEnrol", "true");
+    for (const char *const *path = SF_NAMES("/api/me", "/api/notes", "/api/sessions"); *path;
+         path++)
+        sf_assert_json(sf_test_get(earlier, *path), "code", "second_factor_required");
+    sf_assert_status(ask_for(ada, NEW), 403);
+    assert_null(strstr(sf_test_get(ada, "/")->body, ADA));
+    assert_redirect(sf_test_get(ada, "/notes"), "/account/2fa");
+    sf_assert_contains(sf_test_get(ada, "/account/2fa"), "before you go on");
+    sf_assert_status(sf_test_post(owner(), "/api/logout", "{}"), 200);
+    sf_test_advance(app, "2m");
+    while (sf_test_take_event(stream))
+        continue;
+    assert_false(sf_test_is_open(stream));
+
+    enrol(ada);
+    sf_assert_status(sf_test_get(ada, "/api/notes"), 200);
+    sf_assert_status(sf_test_get(earlier, "/api/notes"), 401);
+    sf_assert_json(
+        sf_test_post(ada, "/api/2fa/disable", "password=" PASSWORD "&code=%s", next_code()), "code",
+        "last_second_factor");
+    sf_assert_status(sf_test_get(ada, "/api/notes"), 200);
+}
+
+static void one_command_ends_sessions_challenges_changes_and_streams(void **state)
+{
+    sf_test_client *ada = begin(NULL);
+    enrol(ada);
+    const char *challenge = sf_test_json(log_in(stranger(), PASSWORD), "challenge");
+    const char *token = link_for(ada, NEW), *reset = reset_token();
+    const sf_test_response *stream = sf_test_get(ada, "/api/events");
+    assert_true(sf_test_is_open(stream));
+
+    assert_int_equal(sf_auth_command_end_sessions(sf_test_task(app), NULL), SF_OK);
+    sf_assert_status(sf_test_get(ada, "/api/me"), 401);
+    sf_assert_status(
+        sf_test_post(ada, "/api/2fa/verify", "challenge=%s&code=%s", challenge, next_code()), 400);
+    sf_assert_status(confirm(token), 400);
+    sf_test_advance(app, "2m");
+    while (sf_test_take_event(stream))
+        continue;
+    assert_false(sf_test_is_open(stream));
+    sf_assert_status(confirm_reset(stranger(), reset, NEW_PASSWORD), 200);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(the_link_changes_the_email_once_and_ends_older_links),
+        TEST(a_taken_address_is_answered_alike_and_gets_no_link),
+        TEST(a_new_password_ends_a_pending_change),
+        TEST(requests_mail_and_wrong_tokens_are_limited),
+        TEST(the_pages_change_the_email_and_delete_the_account),
+        TEST(deleting_takes_the_password_a_code_and_the_hooks_consent),
+        TEST(without_a_password_deleting_takes_a_recent_sign_in),
+        TEST(a_factor_without_codes_counts_and_must_be_recent_for_deleting),
+        TEST(an_account_without_a_required_factor_can_only_enrol),
+        TEST(one_command_ends_sessions_challenges_changes_and_streams),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

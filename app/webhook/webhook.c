@@ -82,10 +82,18 @@ void webhook_send_note(sf_request *req, const sf_rows *note)
                      SF_JSON("user", user, "note", json_array_get(sf_rows_json(note), 0)));
 }
 
+/* With this list, `secret rotate` seals them anew. */
+static const sf_sealed sealed[] = {
+    { .name = "webhook URLs", .find = SQL_FIND_SEALED_URLS, .replace = SQL_RESEAL_URL },
+    { .name = "webhook secrets", .find = SQL_FIND_SEALED_SECRETS, .replace = SQL_RESEAL_SECRET },
+    { 0 },
+};
+
 const sf_module webhook_module = {
     .name = "sample-webhook",
     .needs = (const sf_module *const[]){ &sf_auth_module, &sf_fetch_module, NULL },
     .routes = (const sf_route *const[]){ &set_route, &delete_route, NULL },
     .queue = SF_QUEUE(&post_job),
+    .sealed = sealed,
     .files = webhook_files,
 };

@@ -7,3 +7,17 @@ SELECT url, secret FROM sample_webhooks WHERE user_id = $1
 
 -- name: delete_webhook
 DELETE FROM sample_webhooks WHERE user_id = $1
+
+-- name: find_sealed_urls
+SELECT user_id AS id, 'sample-webhook' AS purpose, url AS sealed FROM sample_webhooks
+WHERE user_id > $1 ORDER BY user_id LIMIT 500
+
+-- name: reseal_url
+UPDATE sample_webhooks SET url = $3 WHERE user_id = $1 AND url = $2
+
+-- name: find_sealed_secrets
+SELECT user_id AS id, 'sample-webhook' AS purpose, secret AS sealed FROM sample_webhooks
+WHERE user_id > $1 ORDER BY user_id LIMIT 500
+
+-- name: reseal_secret
+UPDATE sample_webhooks SET secret = $3 WHERE user_id = $1 AND secret = $2

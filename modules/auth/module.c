@@ -2,6 +2,7 @@
 #include "links/mail.h"
 #include "password/flows.h"
 #include "sessions/required.h"
+#include "totp/codes.h"
 #include "totp/flows.h"
 
 extern const sf_route sf_auth_login_route, sf_auth_logout_route, sf_auth_me_route;
@@ -88,6 +89,7 @@ const sf_module sf_auth_module = {
     .commands = commands,
     .jobs = jobs,
     .queue = SF_QUEUE(&sf_auth_link_job),
+    .sealed = sf_auth_sealed,
     .files = sf_auth_files,
     .authenticate = sf_auth_authenticate,
     .authenticateLast = sf_auth_authenticate_last,

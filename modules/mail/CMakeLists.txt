@@ -1,5 +1,6 @@
 steadfast_library(mail compose.c drop.c letter.c module.c outbox.c)
 target_link_libraries(steadfast-mail PUBLIC steadfast::framework steadfast::queue)
+steadfast_queries(steadfast-mail sealed.sql)
 steadfast_embed(steadfast-mail sf_mail_files migrations)
 
 if(SF_WITH_SMTP)

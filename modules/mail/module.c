@@ -1,5 +1,7 @@
 #include "mailer.h"
 
+#include "sealed.sql.h"
+
 #include <string.h>
 
 extern const sf_file sf_mail_files[];
@@ -73,6 +75,9 @@ const sf_module sf_mail_module = {
     .replaceable = true,
     .files = sf_mail_files,
     .queue = SF_QUEUE(&sf_mail_job),
+    .sealed =
+        (const sf_sealed[]){
+            { "queued mail", SQL_FIND_QUEUED_MAIL, SQL_RESEAL_QUEUED_MAIL, "message" }, { 0 } },
     .stateSize = sizeof(sf_mailer),
     .configure = configure,
 };

@@ -92,14 +92,18 @@ sf_status sf_app_render(const sf_app *app, sf_buffer *out, const char *name, con
                         const json_t *data, sf_error *error);
 
 /*
- * The three functions below derive a key from SF_SECRET for each `purpose`, so that what was made
+ * The functions below derive a key from SF_SECRET for each `purpose`, so that what was made
  * for one is of no use for another. Results are in `arena`, and NULL on failure or for NULL text.
  */
 
-/* Returns an HMAC-SHA-256 of the text, URL-safe. Compare it with sf_secret_equal. */
+/* Returns an HMAC-SHA-256 of the text, URL-safe. It changes when the secret is rotated. */
 const char *sf_app_sign(const sf_app *app, sf_arena *arena, const char *purpose, const char *text);
 
-/* Returns the text encrypted with AES-256-GCM, URL-safe. */
+/* Whether sf_app_sign gave `signature`, with the secret or with SF_SECRET_PREVIOUS. */
+bool sf_app_verify(const sf_app *app, sf_arena *arena, const char *purpose, const char *text,
+                   const char *signature);
+
+/* Returns the text encrypted with AES-256-GCM, URL-safe. A module that stores it has `.sealed`. */
 const char *sf_app_seal(const sf_app *app, sf_arena *arena, const char *purpose, const char *text);
 
 /* Returns what sf_app_seal was given, or NULL if `sealed` was altered or is not ours. */

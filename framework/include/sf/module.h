@@ -53,6 +53,20 @@ typedef struct sf_queue_list {
     const struct sf_queue_job *const *jobs;
 } sf_queue_list;
 
+/* Where a module stores values from sf_app_seal, so that `secret rotate` can seal them anew. */
+typedef struct sf_sealed {
+    const char *name; /* for the operator */
+
+    /*
+     * SQL that gives the columns `id`, `purpose` and `sealed` of the next rows whose id is above
+     * $1, in the order of that id, which is a positive integer. It runs until it gives none.
+     */
+    const char *find;
+
+    const char *replace; /* SQL that changes the value $2 to $3, if the row $1 still has it */
+    const char *member;  /* if set, `sealed` is a JSON object and this member is the value */
+} sf_sealed;
+
 /* Every list may be NULL, and ends with NULL or, if it holds structs, with `{ 0 }`. */
 typedef struct sf_module {
     const char *name;                     /* its migrations are recorded under this name */
@@ -108,6 +122,8 @@ typedef struct sf_module {
      * answer.
      */
     sf_response *(*refuseStranger)(sf_request *req, const sf_route *route);
+
+    const sf_sealed *sealed;
 } sf_module;
 
 /* Reports a figure that goes up and down. `name` and `help` follow Prometheus's rules. */

@@ -23,6 +23,9 @@ struct sf_app {
 
     const char *data_dir;
     const char *secret;
+    const char *previous_secret; /* NULL outside a rotation */
+    atomic_bool writes_with_previous;
+    bool secret_in_folder;
     const char *metrics_token;
     bool production;
     bool limits_off;
@@ -59,8 +62,19 @@ const sf_module **sf_modules_gather(sf_arena *arena, const sf_app_options *optio
 /* Makes the data folder, and the secret in it unless SF_SECRET is set. */
 sf_status sf_data_dir_prepare(sf_app *app, sf_error *error);
 
-/* Refuses a secret other than the one that the database was first used with. */
+/* Makes the secret in the data folder the app's. */
+sf_status sf_data_dir_read_secret(sf_app *app, sf_error *error);
+
+/* Refuses to start without the secrets that the database needs. */
 sf_status sf_secret_check(const sf_task *task, sf_error *error);
+
+/* Has the app write with the secret that the database names. False if it lacks that one. */
+bool sf_secret_follow(const sf_task *task);
+
+/* The job that does so, and the commands of a rotation. */
+sf_status sf_secret_watch(const sf_task *task, sf_error *error);
+sf_status sf_command_secret_renew(const sf_task *task, sf_error *error);
+sf_status sf_command_secret_rotate(const sf_task *task, sf_error *error);
 
 extern const sf_module sf_core_module;
 extern const sf_module sf_metrics_module;

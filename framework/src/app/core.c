@@ -2,8 +2,6 @@
 #include "app/app.h"
 #include "http/forms.h"
 
-#include "facts.sql.h"
-
 #include <errno.h>
 #include <sf/reply.h>
 
@@ -17,9 +15,10 @@ static sf_response *static_file(sf_request *req)
 /* A store's outage leaves the app ready, since its limits carry on in memory. */
 static sf_response *readiness(sf_request *req)
 {
-    sf_db_query(sf_request_db(req), SQL_FIND_FACT, "secret");
-    return sf_app_stopping(sf_request_app(req)) ? sf_reply_unavailable(req)
-                                                : sf_reply(req, 200, SF_JSON("ok", true));
+    sf_task task = sf_request_task(req);
+    return !sf_secret_follow(&task) || sf_app_stopping(task.app)
+               ? sf_reply_unavailable(req)
+               : sf_reply(req, 200, SF_JSON("ok", true));
 }
 
 static const sf_route static_route = {
@@ -66,11 +65,22 @@ static sf_status start(const sf_task *task, void *state, sf_error *error)
     return sf_secret_check(task, error);
 }
 
+static const sf_command commands[] = {
+    { "secret renew", NULL, "Put a new secret beside the one in the data folder", 0, 0,
+      sf_command_secret_renew },
+    { "secret rotate", NULL, "Move from the old secret to the new one", 0, 0,
+      sf_command_secret_rotate },
+    { 0 },
+};
+
 const sf_module sf_core_module = {
     .name = "steadfast",
     .replaceable = true,
     .routes = (const sf_route *const[]){ &static_route, &readiness_route, NULL },
-    .jobs = (const sf_job[]){ { "sf-forms-sweep", "5m", sf_forms_sweep }, { 0 } },
+    .jobs = (const sf_job[]){ { "sf-forms-sweep", "5m", sf_forms_sweep },
+                              { "sf-secret-watch", "10s", sf_secret_watch },
+                              { 0 } },
+    .commands = commands,
     .files = sf_core_files,
     .configure = configure,
     .start = start,

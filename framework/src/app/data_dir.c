@@ -1,11 +1,10 @@
 /* The data folder, and the secret that belongs with the data. */
 #include "app/app.h"
 
-#include "facts.sql.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <sf/crypto.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -49,7 +48,7 @@ static bool write_once(const char *path, char *draft, const char *text)
     return written;
 }
 
-static sf_status read_secret(sf_app *app, const char *path, sf_error *error)
+static sf_status read_secret(sf_app *app, const char *path, const char **out, sf_error *error)
 {
     enum { SECRET_CAP = 1024 };
     char *text = sf_arena_alloc(app->arena, SECRET_CAP + 1);
@@ -67,8 +66,19 @@ static sf_status read_secret(sf_app *app, const char *path, sf_error *error)
     sf_span secret = sf_span_trim(sf_span_of(text));
     if (secret.size == 0)
         return sf_fail(error, SF_INVALID, "%s is empty; restore it, or set SF_SECRET", path);
-    app->secret = sf_arena_copy(app->arena, secret.data, secret.size);
-    return app->secret ? SF_OK : sf_no_memory(error);
+    *out = sf_arena_copy(app->arena, secret.data, secret.size);
+    return *out ? SF_OK : sf_no_memory(error);
+}
+
+sf_status sf_data_dir_read_secret(sf_app *app, sf_error *error)
+{
+    const char *path = sf_arena_printf(app->arena, "%s/secret", app->data_dir);
+    const char *previous = sf_arena_printf(app->arena, "%s.previous", path);
+    SF_TRY(read_secret(app, path, &app->secret, error));
+    app->secret_in_folder = true;
+    return app->previous_secret || access(previous, F_OK) != 0
+               ? SF_OK
+               : read_secret(app, previous, &app->previous_secret, error);
 }
 
 sf_status sf_data_dir_prepare(sf_app *app, sf_error *error)
@@ -87,42 +97,35 @@ sf_status sf_data_dir_prepare(sf_app *app, sf_error *error)
     if (!ready)
         return sf_fail(error, SF_FAILED, "cannot write to the data folder %s (SF_DATA_DIR): %s",
                        app->data_dir, strerror(errno));
-    return app->secret ? SF_OK : read_secret(app, path, error);
+    return app->secret ? SF_OK : sf_data_dir_read_secret(app, error);
 }
 
-static const char *fingerprint(const sf_task *task)
+/* The old secret has its second name before it loses its first, so a crash loses nothing. */
+sf_status sf_command_secret_renew(const sf_task *task, sf_error *error)
 {
-    return sf_app_sign(task->app, task->arena, "fingerprint", "secret");
-}
+    const sf_app *app = task->app;
+    if (!app->secret_in_folder)
+        return sf_fail(
+            error, SF_INVALID,
+            "the secret is in SF_SECRET: move it to SF_SECRET_PREVIOUS, and set a new one");
+    if (app->previous_secret)
+        return sf_fail(
+            error, SF_INVALID,
+            "there are two secrets already: run \"secret rotate\", and remove the old one when it says so");
 
-/* Release 0.1.0 ignored SF_SECRET_FILE, so a database may belong to the secret that it made. */
-static bool fall_back_on_folder(const sf_task *task, const char *stored)
-{
-    sf_app *app = task->app;
     const char *path = sf_arena_printf(task->arena, "%s/secret", app->data_dir);
-    if (!sf_setting_text(app->settings, "SF_SECRET_FILE", NULL) ||
-        read_secret(app, path, NULL) != SF_OK || !sf_secret_equal(fingerprint(task), stored))
-        return false;
-    sf_app_log(app, SF_LOG_WARN,
-               "SF_SECRET_FILE is ignored, since this database was made with the secret in %s; "
-               "copy that into the file",
-               path);
-    return true;
-}
-
-sf_status sf_secret_check(const sf_task *task, sf_error *error)
-{
-    const char *ours = fingerprint(task);
-    const sf_rows *fact = sf_db_query(task->db, SQL_FIND_FACT, "secret");
-    if (sf_rows_count(fact) == 0) {
-        sf_db_query(task->db, SQL_ADD_FACT, "secret", ours);
-        fact = sf_db_query(task->db, SQL_FIND_FACT, "secret");
-    }
-    const char *stored = sf_rows_text(fact, 0, "value");
-    if (sf_secret_equal(ours, stored) || fall_back_on_folder(task, stored))
-        return SF_OK;
-    return sf_fail(
-        error, SF_INVALID,
-        "the secret does not match this database: set SF_SECRET to the one that it was first used with, or restore %s/secret",
-        task->app->data_dir);
+    const char *previous = sf_arena_printf(task->arena, "%s.previous", path);
+    const char *next = sf_arena_printf(task->arena, "%s.next", path);
+    const char *fresh = sf_random_token(task->arena);
+    sf_buffer draft = { .arena = task->arena };
+    sf_buffer_printf(&draft, "%s.XXXXXX", path);
+    if (sf_arena_failed(task->arena))
+        return sf_no_memory(error);
+    if (!(write_once(next, draft.data, fresh) && (link(path, previous) == 0 || errno == EEXIST) &&
+          sync_folder(app->data_dir) && rename(next, path) == 0 && sync_folder(app->data_dir)))
+        return sf_fail(error, SF_FAILED, "cannot replace %s: %s", path, strerror(errno));
+    printf(
+        "%s is new, and the old secret is in %s. Restart every process, and then run \"secret rotate\".\n",
+        path, previous);
+    return SF_OK;
 }

@@ -2,7 +2,6 @@
 #include "app/app.h"
 
 #include "base/clock.h"
-#include "crypto/secret.h"
 
 const char *sf_app_name(const sf_app *app)
 {
@@ -110,22 +109,4 @@ sf_status sf_app_render(const sf_app *app, sf_buffer *out, const char *name, con
                         const json_t *data, sf_error *error)
 {
     return sf_templates_render(app->site.templates, out, name, language, data, error);
-}
-
-/* `configure` hooks run before there is a secret. */
-
-const char *sf_app_sign(const sf_app *app, sf_arena *arena, const char *purpose, const char *text)
-{
-    return app->secret ? sf_secret_sign(app->secret, arena, purpose, text) : NULL;
-}
-
-const char *sf_app_seal(const sf_app *app, sf_arena *arena, const char *purpose, const char *text)
-{
-    return app->secret ? sf_secret_seal(app->secret, arena, purpose, text) : NULL;
-}
-
-const char *sf_app_unseal(const sf_app *app, sf_arena *arena, const char *purpose,
-                          const char *sealed)
-{
-    return app->secret ? sf_secret_unseal(app->secret, arena, purpose, sealed) : NULL;
 }

@@ -143,6 +143,7 @@ static sf_status read_all(sf_app *app, sf_error *error)
     app->data_dir = sf_setting_text(settings, "SF_DATA_DIR", ".data");
     app->metrics_token = sf_setting_secret(settings, "SF_METRICS_TOKEN");
     app->secret = sf_setting_secret(settings, "SF_SECRET");
+    app->previous_secret = sf_setting_secret(settings, "SF_SECRET_PREVIOUS");
     if (app->secret && strlen(app->secret) < SECRET_MIN)
         return sf_fail(
             error, SF_INVALID,

@@ -8,6 +8,18 @@
 /* With 120 bits, a recovery code is safe behind a fast hash. */
 enum { RECOVERY_CODES = 10, RECOVERY_CODE_LENGTH = 24 };
 
+/* Enrolments come first, because confirming one copies its value to the account. */
+const sf_sealed sf_auth_sealed[] = {
+    { .name = "enrolments under way",
+      .find = SQL_FIND_SEALED_ENROLMENTS,
+      .replace = SQL_RESEAL_ENROLMENT },
+    { .name = "one-time secrets", .find = SQL_FIND_SEALED_SECRETS, .replace = SQL_RESEAL_SECRET },
+    { .name = "unsaved recovery codes",
+      .find = SQL_FIND_SEALED_CODES,
+      .replace = SQL_RESEAL_CODES },
+    { 0 },
+};
+
 static const char *purpose_of(const sf_task *task, const sf_auth_user *user)
 {
     return sf_arena_printf(task->arena, "totp %" PRId64, user->id);

@@ -9,6 +9,9 @@ const char *sf_auth_secret_seal(const sf_task *task, const sf_auth_user *user, c
 const char *sf_auth_secret_unseal(const sf_task *task, const sf_auth_user *user,
                                   const char *sealed);
 
+/* Where such values are stored. */
+extern const sf_sealed sf_auth_sealed[];
+
 /* The time step at which a sealed secret gives the code as it was typed, or 0. */
 int64_t sf_auth_code_step(const sf_task *task, const sf_auth_user *user, const char *sealed,
                           const char *typed);

@@ -41,3 +41,25 @@ DELETE FROM auth_unsaved_codes WHERE user_id = $1 AND session_hash = $2
 
 -- name: delete_unsaved_codes
 DELETE FROM auth_unsaved_codes WHERE user_id = $1
+
+-- name: find_sealed_enrolments
+-- An account may have several, so a limit could cut its rows in two. They are few.
+SELECT user_id AS id, 'totp ' || user_id AS purpose, totp_pending AS sealed FROM auth_sessions
+WHERE user_id > $1 AND totp_pending IS NOT NULL ORDER BY user_id
+
+-- name: reseal_enrolment
+UPDATE auth_sessions SET totp_pending = $3 WHERE user_id = $1 AND totp_pending = $2
+
+-- name: find_sealed_secrets
+SELECT id, 'totp ' || id AS purpose, totp_secret AS sealed FROM auth_users
+WHERE id > $1 AND totp_secret IS NOT NULL ORDER BY id LIMIT 500
+
+-- name: reseal_secret
+UPDATE auth_users SET totp_secret = $3 WHERE id = $1 AND totp_secret = $2
+
+-- name: find_sealed_codes
+SELECT user_id AS id, 'totp ' || user_id AS purpose, codes AS sealed FROM auth_unsaved_codes
+WHERE user_id > $1 ORDER BY user_id LIMIT 500
+
+-- name: reseal_codes
+UPDATE auth_unsaved_codes SET codes = $3 WHERE user_id = $1 AND codes = $2

@@ -1,0 +1,162 @@
+#include "support/account.h"
+
+#include "app/app.h"
+#include "support/postgresql.h"
+#include "totp/totp.h"
+
+#include <sf/mail.h>
+
+#define OLD "SF_SECRET=the secret from before"
+#define NEW "SF_SECRET=the secret from now on"
+#define BOTH NEW, "SF_SECRET_PREVIOUS=the secret from before"
+
+static const char *const *place;
+
+/* The settings of another process on the same data. */
+static const char *const *beside(const char *const *secrets)
+{
+    static const char *all[16];
+    size_t count = 0;
+    for (const char *const *each = place; *each; each++)
+        if (strncmp(*each, "SF_SECRET=", strlen("SF_SECRET=")) != 0)
+            all[count++] = *each;
+    while (secrets && *secrets)
+        all[count++] = *secrets++;
+    all[count] = NULL;
+    return all;
+}
+
+static sf_test *process_with(const char *const *secrets)
+{
+    sf_test *test = sf_test_new(sample_without_notices(), beside(secrets));
+    cheapen_hashing(sf_test_task(test)->app);
+    return test;
+}
+
+static void assert_refused(const char *const *secrets, const char *part)
+{
+    sf_error error;
+    assert_int_equal(sf_test_try_start(sample_without_notices(), beside(secrets), &error),
+                     SF_INVALID);
+    assert_has(error.message, part);
+}
+
+static void rotate(sf_test *test)
+{
+    sf_error error;
+    if (sf_command_secret_rotate(sf_test_task(test), &error) != SF_OK)
+        fail_msg("%s", error.message);
+}
+
+static const char *code_of(const char *secret)
+{
+    static char digits[SF_AUTH_TOTP_DIGITS + 1];
+    assert_true(sf_auth_totp_code(secret, sf_app_now(sf_test_task(app)->app) / 30000, digits));
+    return digits;
+}
+
+static void queue_mail(sf_test *test, const char *subject)
+{
+    const sf_task *task = sf_test_task(test);
+    assert_int_equal(sf_mail_send(task->app, task->db,
+                                  &(sf_mail){ .to = ADA, .subject = subject, .body = "Text" },
+                                  NULL),
+                     SF_OK);
+}
+
+static bool opens(sf_test *reader, sf_test *writer)
+{
+    const sf_task *from = sf_test_task(writer);
+    return sf_app_unseal(sf_test_task(reader)->app, from->arena, "test",
+                         sf_app_seal(from->app, from->arena, "test", "text"));
+}
+
+static void second_factors_and_queued_mail_outlive_the_old_secret(void **state)
+{
+    place = with_test_database(SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
+    sf_test *stale = app = process_with(SF_NAMES(OLD));
+    assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
+    sf_test_client *ada = owner();
+    const char *secret = scratch_printf(
+        "%s", sf_test_json(sf_test_post(ada, "/api/2fa/enrol", "password=" PASSWORD), "secret"));
+    sf_assert_status(sf_test_post(ada, "/api/2fa/confirm", "code=%s", code_of(secret)), 200);
+    for (int i = 0; i < 101; i++) /* more than a batch */
+        queue_mail(stale, "Before");
+    assert_refused(SF_NAMES(NEW), "does not match");
+
+    /* Until the command has run, processes with and without the new secret work side by side. */
+    sf_test *server = process_with(SF_NAMES(BOTH)), *command = process_with(SF_NAMES(BOTH));
+    assert_true(opens(stale, server));
+    const sf_task *task = sf_test_task(server);
+    const char *signature = sf_app_sign(task->app, task->arena, "test", "text");
+    rotate(command);
+    assert_true(opens(server, command));
+    assert_refused(SF_NAMES(OLD), "does not match");
+    assert_refused(SF_NAMES(NEW), "is not finished");
+
+    /* One follows, and the other says that it cannot, which keeps the rotation open. */
+    sf_test_advance(stale, "1m");
+    sf_test_advance(command, "1m");
+    assert_int_equal(sf_secret_watch(task, NULL), SF_OK);
+    assert_false(opens(stale, server));
+    assert_true(sf_app_verify(task->app, task->arena, "test", "text", signature));
+    assert_false(sf_app_verify(task->app, task->arena, "test", "other", signature));
+    assert_int_equal(sf_secret_watch(sf_test_task(stale), NULL), SF_INVALID);
+    sf_assert_status(sf_test_get(ada, "/readyz"), 503);
+    rotate(command);
+    assert_refused(SF_NAMES(NEW), "is not finished");
+    queue_mail(stale, "Late");
+    sf_test_free(stale);
+    sf_test_free(server);
+    sf_test_advance(command, "1m");
+    rotate(command);
+    sf_test_free(command);
+
+    app = process_with(SF_NAMES(NEW));
+    sf_test_advance(app, "5m");
+    const char *challenge = sf_test_json(log_in(stranger(), PASSWORD), "challenge");
+    sf_assert_status(sf_test_post(stranger(), "/api/2fa/verify", "challenge=%s&code=%s", challenge,
+                                  code_of(secret)),
+                     200);
+    for (int i = 0; i <= 101; i++) {
+        const char *mail = sf_test_take_mail(app);
+        assert_has(mail ? mail : "no mail", i < 101 ? "Before" : "Late");
+    }
+}
+
+static void the_secret_in_the_data_folder_is_renewed_by_a_command(void **state)
+{
+    const char *folder = scratch_folder();
+    const char *previous = scratch_printf("%s/secret.previous", folder);
+    const char *path = scratch_printf("%s/secret", folder);
+    place = SF_NAMES(scratch_printf("SF_DATA_DIR=%s", folder));
+    app = process_with(NULL);
+    queue_mail(app, "Before");
+    account_stop(NULL);
+    const char *old = scratch_read(path);
+
+    assert_int_equal(link(path, previous), 0); /* as a crash half-way through would leave it */
+    assert_exit(app_command(SF_NAMES("secret", "rotate"), place, NULL), 1);
+    assert_exit(app_command(SF_NAMES("secret", "renew"), place, NULL), 0);
+    assert_exit(app_command(SF_NAMES("secret", "renew"), place, NULL), 1);
+    assert_string_equal(scratch_read(previous), old);
+    assert_string_not_equal(scratch_read(path), old);
+
+    app = process_with(NULL);
+    rotate(app);
+    sf_test_advance(app, "30s");
+    rotate(app);
+    account_stop(NULL);
+    assert_int_equal(unlink(previous), 0);
+    app = process_with(NULL);
+    assert_non_null(sf_test_take_mail(app));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(second_factors_and_queued_mail_outlive_the_old_secret),
+        TEST(the_secret_in_the_data_folder_is_renewed_by_a_command),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -67,11 +67,20 @@ const sf_module sample_module = {
     .configure = files_configure,
 };
 
+/* clang-format off */
+static const sf_module *const modules[] = {
+    &sf_auth_pages_module,
+    &sf_auth_notices_module,
+    &sf_auth_email_pages_module,
+    &sf_auth_deletion_pages_module,
+    &sample_module,
+    NULL,
+};
+/* clang-format on */
+
 const sf_app_options sample_options = {
     .name = "Steadfast",
     .version = SF_VERSION,
     .edition = 2,
-    .modules = (const sf_module *const[]){ &sf_auth_pages_module, &sf_auth_notices_module,
-                                           &sf_auth_email_pages_module,
-                                           &sf_auth_deletion_pages_module, &sample_module, NULL },
+    .modules = modules,
 };

@@ -14,7 +14,7 @@ LIBRARIES = {
     "framework/testing": "testing",
 }
 COMMENT = r"/\*(?:[^*]|\*(?!/))*\*/"
-BOILERPLATE = r"#(include|if|undef|else|endif|define (true|false)|define SF_\w+_H$)|SF_(BEGIN|END)_DECLS|/\* clang-format"
+BOILERPLATE = r"#(include|if|undef|elif|else|endif|define (true|false)|define SF_\w+_H$)|SF_(BEGIN|END)_DECLS|/\* clang-format"
 PLUMBING = r"#define SF_(BEGIN_DECLS|END_DECLS|PRINTF|MUST_USE)"
 
 

@@ -2,7 +2,7 @@
 # The installed package serves its users after it is moved and its source and build trees are gone.
 # shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
-require git curl c++ nm pkg-config dpkg-deb python3
+require git curl gcc c++ nm readelf pkg-config dpkg-deb python3
 
 copy_sources
 build source -DSF_BUILD_SAMPLE=OFF -DSF_BUILD_TESTS=OFF -DCMAKE_INSTALL_LIBDIR=lib "$@"
@@ -13,10 +13,21 @@ rm -rf source
 mv first prefix
 export CMAKE_PREFIX_PATH=$work/prefix PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig
 
-echo "Only sf_ symbols are exported"
+echo "Each symbol has the prefix"
 symbols=$(nm -gP --defined-only prefix/lib/*.a | awk 'NF > 1 { print $1 }')
 has "$symbols" sf_main
 if grep -v '^sf_' <<<"$symbols"; then fail "those symbols lack the prefix"; fi
+
+echo "The visible symbols are those that the headers declare"
+printf '#include "%s"\n' prefix/include/sf/*.h >headers.c
+gcc -Iprefix/include -fsyntax-only -aux-info functions headers.c
+{
+    sed -nE 's|^/\* [^ ]*prefix/include/[^ ]* \*/ extern [^(]*\b(\w+) \(.*|\1|p' functions
+    grep -zoh 'extern const [^;]*;' prefix/include/sf/*.h | tr '\0' '\n' | grep -oP '\w+(?=(\[\w*\])?[,;])'
+} | sort -u >declared
+readelf -sW prefix/lib/*.a | awk '$5 != "LOCAL" && $6 == "DEFAULT" && $7 != "UND" { print $8 }' | sort -u >visible
+has "$(<visible)" sf_main
+diff declared visible || fail "those symbols are only declared (<) or only visible (>)"
 
 echo "Each header compiles alone, as C and as C++"
 strictly=(-Iprefix/include -Wall -Wextra -Werror -fsyntax-only)

@@ -22,6 +22,9 @@
 #ifdef __cplusplus
 #define SF_BEGIN_DECLS extern "C" {
 #define SF_END_DECLS }
+#elif defined(SF_BUILDING_LIBRARY_) /* Steadfast's own libraries hide every other symbol. */
+#define SF_BEGIN_DECLS _Pragma("GCC visibility push(default)")
+#define SF_END_DECLS _Pragma("GCC visibility pop")
 #else
 #define SF_BEGIN_DECLS
 #define SF_END_DECLS

@@ -106,7 +106,7 @@ static void sign_in_never_leads_off_the_site(void **state)
 {
     for (const char *const *next =
              SF_NAMES("//example.com", "https://example.com", "/%5Cexample.com", "/%09/example.com",
-                      "/%0D%0AX:1", "example.com", "");
+                      "/%0D%0AX:1", "/../other", "example.com", "");
          *next; next++) {
         const char *login = sf_arena_printf(arena, "/login?next=%s", *next);
         assert_leads_to(sf_test_post(browser, login, RIGHT), "/");

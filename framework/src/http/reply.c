@@ -104,9 +104,28 @@ sf_response *sf_reply_redirect(sf_request *req, const char *location)
     return response;
 }
 
+/* What follows the character, written as itself or as its escape. NULL if it is not there. */
+static const char *after(const char *text, char plain, const char *escape)
+{
+    if (text && *text == plain)
+        return text + 1;
+    return text && strncasecmp(text, escape, 3) == 0 ? text + 3 : NULL;
+}
+
+/* A browser or a proxy resolves "..", which could lead out of the path of SF_BASE_URL. */
+static bool climbs(const char *path)
+{
+    for (; !strchr("?#", *path); path++) {
+        const char *rest = after(after(after(path, '/', "%2F"), '.', "%2E"), '.', "%2E");
+        if (rest && (strchr("?# ", *rest) || after(rest, '/', "%2F")))
+            return true;
+    }
+    return false;
+}
+
 bool sf_path_is_local(const char *path)
 {
-    if (!path || path[0] != '/' || path[1] == '/')
+    if (!path || path[0] != '/' || path[1] == '/' || climbs(path))
         return false;
     /* Browsers read a backslash as a slash, and skip tabs and line breaks. */
     for (; *path; path++)

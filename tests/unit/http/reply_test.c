@@ -138,6 +138,20 @@ static void text_never_becomes_a_header_line(void **state)
     assert_int_equal(response->size, 3);
 }
 
+static void a_local_path_cannot_climb_out_of_the_prefix(void **state)
+{
+    for (const char *const *path = SF_NAMES("/..", "/../x", "/app/../x", "/%2e%2E/x", "/.%2e?a",
+                                            "/..#a", "/.. ", "/..%2Fx", "/app%2f../x");
+         *path; path++)
+        if (sf_path_is_local(*path))
+            fail_msg("%s passed for local", *path);
+    for (const char *const *path =
+             SF_NAMES("/", "/./a", "/...", "/..a", "/a../b", "/a?b=/../c", "/a#/..", "/%2");
+         *path; path++)
+        if (!sf_path_is_local(*path))
+            fail_msg("%s did not pass for local", *path);
+}
+
 static void files_have_etags_and_stay_in_their_folder(void **state)
 {
     const char *outer = scratch_folder();
@@ -214,6 +228,7 @@ int main(void)
         TEST(a_cookie_holds_any_text_until_it_expires),
         TEST(over_https_only_host_cookies_count),
         TEST(text_never_becomes_a_header_line),
+        TEST(a_local_path_cannot_climb_out_of_the_prefix),
         TEST(files_have_etags_and_stay_in_their_folder),
         TEST(a_mistake_is_a_500_whose_cause_is_in_the_log_alone),
         cmocka_unit_test(only_edition_2_lets_a_page_run_scripts),

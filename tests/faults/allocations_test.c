@@ -261,6 +261,14 @@ static void a_file_is_stored_and_sent_whole_or_not_at_all(void **state)
     assert_int_equal(count_entries(scratch_printf("%s/files", sf_app_data_dir(target))), 1);
 }
 
+static void a_page_with_a_flash_is_whole_or_fails(void **state)
+{
+    start_sample();
+    /* So long that each copy of it is an allocation, without a sanitizer too. */
+    const char *cookie = scratch_printf("sf_notice=noteSaved:%s", scratch_repeat("x", 30000));
+    assert_whole_or_failed("/notes", (sf_header){ "Cookie", cookie });
+}
+
 static void an_export_is_whole_or_cut(void **state)
 {
     start_sample();
@@ -301,6 +309,7 @@ int main(void)
         TEST(nothing_gets_past_require_auth),
         TEST(a_reset_is_mailed_and_confirmed_whole_or_not_at_all),
         TEST(a_file_is_stored_and_sent_whole_or_not_at_all),
+        TEST(a_page_with_a_flash_is_whole_or_fails),
         TEST(an_export_is_whole_or_cut),
         TEST(an_event_stream_misses_nothing_or_is_cut),
     };

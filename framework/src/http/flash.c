@@ -18,18 +18,23 @@ void sf_reply_flash(sf_request *req, const char *name, const char *text)
     req->answer->flashed = true;
 }
 
+static const char *name_in(sf_request *req, const char *value)
+{
+    return value ? sf_arena_copy(req->arena, value, strcspn(value, ":")) : NULL;
+}
+
 const char *sf_request_flash(sf_request *req)
 {
-    const char *value = sf_request_cookie(req, FLASH_COOKIE);
-    return value ? sf_arena_copy(req->arena, value, strcspn(value, ":")) : NULL;
+    return name_in(req, sf_request_cookie(req, FLASH_COOKIE));
 }
 
 void sf_flash_show(sf_request *req, json_t *data)
 {
-    const char *name = sf_request_flash(req);
+    const char *value = sf_request_cookie(req, FLASH_COOKIE);
+    const char *name = name_in(req, value);
     if (!name)
         return;
-    const char *text = strchr(sf_request_cookie(req, FLASH_COOKIE), ':');
+    const char *text = strchr(value, ':');
     json_t *flash = sf_json_make(req->arena, text ? SF_JSON(name, text + 1) : SF_JSON(name, true));
     sf_json_set(req->arena, data, "flash", json_incref(flash));
     if (!req->answer->flashed)

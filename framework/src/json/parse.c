@@ -1,6 +1,8 @@
 /* Parsing and packing, and the allocator that both need Jansson to have. */
 #include "json/json.h"
 
+#include "base/arena.h"
+#include "base/scope.h"
 #include "base/status.h"
 #include "crypto/siphash.h"
 
@@ -24,6 +26,15 @@ typedef struct scratch {
 static _Thread_local parse *parsing;
 static _Thread_local scratch *packing;
 
+/* json_pack leaves out an optional member that it has no memory for, and still succeeds. */
+static void *allocate_or_fail_scope(size_t size)
+{
+    void *memory = malloc(size);
+    if (!memory && sf_scope_current())
+        sf_arena_fail(sf_scope_current()->arena);
+    return memory;
+}
+
 static void *allocate(size_t size)
 {
     if (parsing) {
@@ -33,7 +44,7 @@ static void *allocate(size_t size)
         return memory;
     }
     if (!packing || size > sizeof packing->bytes - packing->used)
-        return malloc(size);
+        return allocate_or_fail_scope(size);
     char *memory = packing->bytes + packing->used;
     packing->used += size + -size % alignof(max_align_t);
     return memory;

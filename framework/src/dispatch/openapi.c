@@ -34,12 +34,14 @@ static void set_bounds(sf_arena *arena, json_t *schema, const sf_field *field, c
         sf_json_set(arena, schema, high, json_integer(field->max));
 }
 
-static json_t *names_array(sf_arena *arena, const char *const *names)
+/* The fallback as the handler gets it, since "on" is true and "UP" may be the choice "up". */
+static void set_default(sf_arena *arena, json_t *schema, const sf_field *field)
 {
-    json_t *array = json_array();
-    for (; *names; names++)
-        sf_json_append(arena, array, json_string(*names));
-    return array;
+    json_t *typed = sf_json_keep(arena, json_string(field->fallback));
+    json_t *value =
+        sf_value_check(&(sf_sent){ .arena = arena }, field, typed, true, &(sf_fault){ 0 });
+    if (value)
+        sf_json_set(arena, schema, "default", value);
 }
 
 static json_t *value_schema(sf_arena *arena, const sf_field *field, bool reply)
@@ -67,13 +69,10 @@ static json_t *value_schema(sf_arena *arena, const sf_field *field, bool reply)
         set_bounds(arena, schema, field, text ? "minLength" : "minimum",
                    text ? "maxLength" : "maximum", reply);
     if (field->choices)
-        sf_json_set(arena, schema, "enum", names_array(arena, field->choices));
-
-    json_t *fallback = !field->fallback ? NULL
-                       : text           ? json_string(field->fallback)
-                                        : json_loads(field->fallback, JSON_DECODE_ANY, NULL);
-    if (fallback)
-        sf_json_set(arena, schema, "default", fallback);
+        sf_json_set(arena, schema, "enum",
+                    json_incref(sf_json_make(arena, SF_DATA(field->choices))));
+    if (field->fallback)
+        set_default(arena, schema, field);
     return schema;
 }
 
@@ -252,37 +251,28 @@ static json_t *operation(sf_arena *arena, const sf_site *site, const sf_entry *e
     return result;
 }
 
-/* "/notes/:id" becomes "/notes/{id}". */
-static const char *template_of(sf_arena *arena, const char *path)
+/* "/notes/:id" becomes "/notes/{id}", or without the names "/notes/{}". */
+static const char *template_of(sf_arena *arena, const char *path, bool names)
 {
     sf_buffer text = { .arena = arena };
     for (sf_span rest = sf_span_of(path + 1); rest.data;) {
         sf_span segment = sf_span_cut(&rest, '/');
-        int named = *segment.data == ':' || *segment.data == '*';
-        sf_buffer_printf(&text, named ? "/{%.*s}" : "/%.*s", (int)segment.size - named,
-                         segment.data + named);
+        if (*segment.data == ':' || *segment.data == '*')
+            sf_buffer_printf(&text, "/{%.*s}", names ? (int)segment.size - 1 : 0, segment.data + 1);
+        else
+            sf_buffer_printf(&text, "/%.*s", (int)segment.size, segment.data);
     }
     return sf_buffer_text(&text);
 }
 
-/* "/notes/:id" becomes "/notes/{}". OpenAPI takes paths that agree in this for one. */
-static const char *shape_of(sf_arena *arena, const char *path)
-{
-    sf_buffer text = { .arena = arena };
-    for (sf_span rest = sf_span_of(path + 1); rest.data;) {
-        sf_span segment = sf_span_cut(&rest, '/');
-        bool named = *segment.data == ':' || *segment.data == '*';
-        sf_buffer_printf(&text, "/%.*s", named ? 2 : (int)segment.size,
-                         named ? "{}" : segment.data);
-    }
-    return sf_buffer_text(&text);
-}
-
-/* The first route of the entry's shape. `firsts` remembers the index of each. */
+/*
+ * OpenAPI takes paths that differ only in their parameters' names for one, so all are spelled as
+ * the first. `firsts` remembers the index of each.
+ */
 static const sf_entry *spelling_of(sf_arena *arena, json_t *firsts, const sf_table *table,
                                    const sf_entry *entry)
 {
-    const char *shape = shape_of(arena, entry->route->path);
+    const char *shape = template_of(arena, entry->route->path, false);
     const json_t *first = json_object_get(firsts, shape);
     if (first && !sf_arena_failed(arena))
         return &table->entries[json_integer_value(first)];
@@ -293,7 +283,7 @@ static const sf_entry *spelling_of(sf_arena *arena, json_t *firsts, const sf_tab
 static void add_operation(sf_arena *arena, json_t *paths, const sf_site *site,
                           const sf_entry *entry, const sf_entry *spelling)
 {
-    const char *path = template_of(arena, spelling->route->path);
+    const char *path = template_of(arena, spelling->route->path, true);
     char method[sizeof "OPTIONS"] = { 0 };
     for (size_t i = 0; entry->route->method[i]; i++)
         method[i] = (char)tolower(entry->route->method[i]);
@@ -321,9 +311,9 @@ json_t *sf_describe_openapi(sf_arena *arena, const sf_site *site, const sf_table
                         header_scheme(route->authHeader));
     }
 
-    json_t *components = json_loads(sf_openapi_files->data, 0, NULL);
+    json_t *components = sf_json_parse(arena, sf_openapi_files->data, sf_openapi_files->size, NULL);
     sf_json_set(arena, components, "securitySchemes", all_schemes);
-    return sf_json_keep(arena, json_pack("{s:s, s:{s:s, s:s}, s:[{s:s}], s:o, s:o}", "openapi",
+    return sf_json_keep(arena, json_pack("{s:s, s:{s:s, s:s}, s:[{s:s}], s:o, s:O}", "openapi",
                                          "3.1.0", "info", "title", site->options.name, "version",
                                          site->options.version, "servers", "url",
                                          (const char *)site->base_url, "paths", paths, "components",

@@ -95,6 +95,17 @@ static void bounds_that_do_not_mean_what_they_say_stop_start_up(void **state)
     sf_assert_status(ask("PUT", "/", NULL, "a=9"), 200);
 }
 
+static sf_test_response describe_site(void)
+{
+    const sf_task *task = sf_test_task(site);
+    return (sf_test_response){
+        .head = "",
+        .body = "",
+        .json = sf_describe_openapi(task->arena, &task->app->site, &task->app->dispatcher.table),
+        .arena = scratch_arena(),
+    };
+}
+
 static void the_document_follows_and_merges_two_spellings_of_a_path(void **state)
 {
     site_start(
@@ -103,12 +114,7 @@ static void the_document_follows_and_merges_two_spellings_of_a_path(void **state
                             ROUTE(SF_POST("/hook", say_ok), .authHeader = "X-Signature")) },
         NULL);
     const sf_task *task = sf_test_task(site);
-    const sf_test_response document = {
-        .head = "",
-        .body = "",
-        .json = sf_describe_openapi(task->arena, &task->app->site, &task->app->dispatcher.table),
-        .arena = scratch_arena(),
-    };
+    const sf_test_response document = describe_site();
     const char *const properties[][2] = {
         { "cold",
           "{\"type\":[\"integer\",\"null\"],\"format\":\"int64\",\"minimum\":-10,\"maximum\":0}" },
@@ -141,6 +147,24 @@ static void the_document_follows_and_merges_two_spellings_of_a_path(void **state
         0);
 }
 
+static void a_default_in_the_document_is_the_value_that_the_handler_gets(void **state)
+{
+    const sf_field *fields = SF_FIELDS({ .name = "a", .type = SF_BOOLEAN, .fallback = "1" },
+                                       { .name = "b", .type = SF_BOOLEAN, .fallback = "off" },
+                                       { .name = "c", .choices = SF_NAMES("up"), .fallback = "UP" },
+                                       { .name = "d", .type = SF_NUMBER, .fallback = ".5" });
+    site_start((sf_module){ ROUTES(ROUTE(SF_PUT("/a", say_ok), .fields = fields)) }, NULL);
+    const sf_test_response document = describe_site();
+    const char *const defaults[] = { "true", "false", "up", "0.5" };
+    for (size_t i = 0; i < COUNT(defaults); i++)
+        sf_assert_json(
+            &document,
+            scratch_printf(
+                "paths./a.put.requestBody.content.application/json.schema.properties.%s.default",
+                fields[i].name),
+            defaults[i]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +172,7 @@ int main(void)
         cmocka_unit_test(all_bad_items_of_a_list_are_reported_up_to_a_cap),
         cmocka_unit_test(bounds_that_do_not_mean_what_they_say_stop_start_up),
         cmocka_unit_test(the_document_follows_and_merges_two_spellings_of_a_path),
+        cmocka_unit_test(a_default_in_the_document_is_the_value_that_the_handler_gets),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,9 +2,6 @@
 
 #include "base/arena.h"
 #include "base/scope.h"
-#include "i18n/text.h"
-
-#include <math.h>
 
 void sf_json_set(sf_arena *arena, json_t *object, const char *name, json_t *value)
 {
@@ -36,14 +33,6 @@ json_t *sf_json_find(json_t *root, const char *path)
     return value;
 }
 
-const char *sf_data_checked_text(sf_arena *arena, const char *text)
-{
-    if (text && sf_text_is_valid(sf_span_of(text)))
-        return text;
-    sf_mistake(arena, "SF_JSON was given a NULL name, or text that is not UTF-8");
-    return "";
-}
-
 /* These return a new reference, or NULL when memory has run out. */
 
 static json_t *make(sf_arena *arena, sf_data data);
@@ -67,23 +56,24 @@ static json_t *make_object(sf_arena *arena, const sf_data *pairs, int64_t count)
 
 static json_t *make(sf_arena *arena, sf_data data)
 {
-    if (data.kind == SF_DATA_BOOL_)
+    switch (sf_data_checked_kind(arena, data)) {
+    case SF_DATA_BOOL_:
         return json_boolean(data.integer);
-    if (data.kind == SF_DATA_INT_)
+    case SF_DATA_INT_:
         return json_integer(data.integer);
-    if (data.kind == SF_DATA_REAL_ && isfinite(data.real))
+    case SF_DATA_REAL_:
         return json_real(data.real);
-    if (data.kind == SF_DATA_TEXT_)
+    case SF_DATA_TEXT_:
         return json_string_nocheck(sf_data_checked_text(arena, data.pointer));
-    if (data.kind == SF_DATA_TEXTS_)
+    case SF_DATA_TEXTS_:
         return make_texts(arena, data.pointer);
-    if (data.kind == SF_DATA_OBJECT_)
+    case SF_DATA_OBJECT_:
         return make_object(arena, data.pointer, data.integer);
-    if (data.kind == SF_DATA_JSON_)
+    case SF_DATA_JSON_:
         return json_incref((json_t *)data.pointer);
-    if (data.kind != SF_DATA_NULL_)
-        sf_mistake(arena, SF_DATA_MISFIT);
-    return json_null();
+    default:
+        return json_null();
+    }
 }
 
 json_t *sf_json_make(sf_arena *arena, sf_data data)

@@ -36,7 +36,13 @@ bool sf_json_write(sf_buffer *out, json_t *value);
 /* Appends UTF-8 text as a JSON string. */
 void sf_json_write_text(sf_buffer *out, sf_span text);
 
-#define SF_DATA_MISFIT "SF_JSON was given a void pointer, or a number that JSON cannot hold"
+/*
+ * An sf_data is either written, or made into a tree for a template. The two share these checks but
+ * not their walk, so that a reply allocates no tree.
+ */
+
+/* Returns the kind, or SF_DATA_NULL_ and a mistake for what JSON cannot hold. */
+int sf_data_checked_kind(sf_arena *arena, sf_data data);
 
 /* Returns the text of an sf_data, or "" and a mistake if it is NULL or not UTF-8. */
 const char *sf_data_checked_text(sf_arena *arena, const char *text);

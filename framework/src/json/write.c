@@ -5,6 +5,7 @@
  */
 #include "base/arena.h"
 #include "base/scope.h"
+#include "i18n/text.h"
 #include "json/json.h"
 
 #include <math.h>
@@ -107,6 +108,22 @@ bool sf_json_write(sf_buffer *out, json_t *value)
     return write_value(out, value, 0);
 }
 
+int sf_data_checked_kind(sf_arena *arena, sf_data data)
+{
+    if (data.kind != SF_DATA_WRONG_ && (data.kind != SF_DATA_REAL_ || isfinite(data.real)))
+        return data.kind;
+    sf_mistake(arena, "SF_JSON was given a void pointer, or a number that JSON cannot hold");
+    return SF_DATA_NULL_;
+}
+
+const char *sf_data_checked_text(sf_arena *arena, const char *text)
+{
+    if (text && sf_text_is_valid(sf_span_of(text)))
+        return text;
+    sf_mistake(arena, "SF_JSON was given a NULL name, or text that is not UTF-8");
+    return "";
+}
+
 static void write_checked_text(sf_buffer *out, const char *text)
 {
     sf_json_write_text(out, sf_span_of(sf_data_checked_text(out->arena, text)));
@@ -136,22 +153,21 @@ static void write_pairs(sf_buffer *out, const sf_data *pairs, int64_t count)
 
 void sf_json_write_data(sf_buffer *out, sf_data data)
 {
-    if (data.kind == SF_DATA_NULL_)
-        sf_buffer_add_text(out, "null");
-    else if (data.kind == SF_DATA_BOOL_)
+    int kind = sf_data_checked_kind(out->arena, data);
+    if (kind == SF_DATA_BOOL_)
         sf_buffer_add_text(out, data.integer ? "true" : "false");
-    else if (data.kind == SF_DATA_INT_)
+    else if (kind == SF_DATA_INT_)
         write_integer(out, data.integer);
-    else if (data.kind == SF_DATA_REAL_ && isfinite(data.real))
+    else if (kind == SF_DATA_REAL_)
         write_real(out, data.real);
-    else if (data.kind == SF_DATA_TEXT_)
+    else if (kind == SF_DATA_TEXT_)
         write_checked_text(out, data.pointer);
-    else if (data.kind == SF_DATA_TEXTS_)
+    else if (kind == SF_DATA_TEXTS_)
         write_texts(out, data.pointer);
-    else if (data.kind == SF_DATA_OBJECT_)
+    else if (kind == SF_DATA_OBJECT_)
         write_pairs(out, data.pointer, data.integer);
-    else if (data.kind != SF_DATA_JSON_)
-        sf_mistake(out->arena, SF_DATA_MISFIT);
+    else if (kind != SF_DATA_JSON_)
+        sf_buffer_add_text(out, "null");
     else if (!sf_json_write(out, (json_t *)data.pointer))
         sf_mistake(out->arena, "a JSON value nests too deeply, or contains itself");
 }

@@ -4,7 +4,8 @@ add_library(sample STATIC sample.c files.c notes.c ${sources})
 target_include_directories(sample PUBLIC .)
 target_compile_options(sample PRIVATE ${SF_WARNINGS})
 add_subdirectory(webhook)
-target_link_libraries(sample PUBLIC sample-webhook steadfast::auth steadfast::framework)
+target_link_libraries(sample PUBLIC sample-webhook steadfast::auth steadfast::auth-keys steadfast::auth-oidc
+                      steadfast::framework)
 steadfast_queries(sample queries/files.sql queries/notes.sql queries/users.sql)
 steadfast_embed(sample sample_files migrations static templates)
 

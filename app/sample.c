@@ -5,6 +5,8 @@
 #include "webhook/webhook.h"
 
 #include <sf/auth.h>
+#include <sf/auth_keys.h>
+#include <sf/auth_oidc.h>
 
 extern const sf_route health_route, ping_route, reports_route, exports_route, summaries_route,
     admin_users_route, notes_list_route, notes_create_route, notes_read_route, notes_replace_route,
@@ -73,6 +75,8 @@ static const sf_module *const modules[] = {
     &sf_auth_notices_module,
     &sf_auth_email_pages_module,
     &sf_auth_deletion_pages_module,
+    &sf_auth_keys_pages_module,
+    &sf_auth_oidc_module,
     &sample_module,
     NULL,
 };

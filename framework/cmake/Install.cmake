@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-set(parts limiter framework queue fetch mail auth)
+set(parts limiter framework queue fetch mail auth auth-keys auth-oidc)
 if(TARGET steadfast-testing)
   list(APPEND parts testing)
 endif()

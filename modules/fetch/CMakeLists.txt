@@ -1,5 +1,5 @@
-steadfast_library(fetch addresses.c fetch.c)
-target_link_libraries(steadfast-fetch PUBLIC steadfast::framework)
+steadfast_library(fetch addresses.c fetch.c oauth.c)
+target_link_libraries(steadfast-fetch PUBLIC steadfast::framework PRIVATE steadfast::dep_sodium)
 
 if(SF_WITH_FETCH)
   target_sources(steadfast-fetch PRIVATE curl.c)

@@ -1,0 +1,21 @@
+-- name: find_key
+SELECT k.id, k.user_id, k.features, k.used_at, u.email, u.features AS owner_features
+FROM auth_api_keys k JOIN auth_users u ON u.id = k.user_id AND u.generation = k.generation
+WHERE k.digest = $1 AND u.disabled = 0 AND (k.expires_at IS NULL OR k.expires_at > $2)
+
+-- name: touch_key
+UPDATE auth_api_keys SET used_at = $2 WHERE digest = $1 AND coalesce(used_at, 0) < $2
+
+-- name: count_keys
+SELECT count(*) AS count FROM auth_api_keys WHERE user_id = $1
+
+-- name: add_key
+INSERT INTO auth_api_keys (digest, id, user_id, generation, name, features, created_at, expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+
+-- name: list_keys
+SELECT digest, id, generation, name, features, created_at, expires_at, used_at FROM auth_api_keys
+WHERE user_id = $1 ORDER BY created_at DESC, name, id
+
+-- name: revoke_key
+DELETE FROM auth_api_keys WHERE user_id = $1 AND id = $2 RETURNING name

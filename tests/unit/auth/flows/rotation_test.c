@@ -71,6 +71,12 @@ static bool opens(sf_test *reader, sf_test *writer)
                          sf_app_seal(from->app, from->arena, "test", "text"));
 }
 
+static void assert_opens(const char *purpose, const char *sql)
+{
+    const sf_task *task = sf_test_task(app);
+    assert_non_null(sf_app_unseal(task->app, task->arena, purpose, stored(sql)));
+}
+
 static void second_factors_and_queued_mail_outlive_the_old_secret(void **state)
 {
     place = with_test_database(SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
@@ -79,8 +85,14 @@ static void second_factors_and_queued_mail_outlive_the_old_secret(void **state)
     sf_test_client *ada = owner();
     const char *secret = scratch_printf(
         "%s", sf_test_json(sf_test_post(ada, "/api/2fa/enrol", "password=" PASSWORD), "secret"));
-    sf_assert_status(sf_test_post(ada, "/api/2fa/confirm", "code=%s", code_of(secret)), 200);
-    for (int i = 0; i < 101; i++) /* more than a batch */
+    assert_redirect(sf_test_post(ada, "/account/2fa/confirm", "code=%s", code_of(secret)),
+                    "/account/2fa/codes");
+    stored("UPDATE auth_sessions SET totp_pending = (SELECT totp_secret FROM auth_users)");
+    const sf_test_request hook = { .method = "PUT",
+                                   .path = "/api/webhook",
+                                   .body = "url=https://example.com/hook" };
+    bool has_webhook = sf_test_send(ada, &hook)->status != 404; /* a build may lack it */
+    for (int i = 0; i < 101; i++)                               /* more than a batch */
         queue_mail(stale, "Before");
     assert_refused(SF_NAMES(NEW), "does not match");
 
@@ -114,6 +126,12 @@ static void second_factors_and_queued_mail_outlive_the_old_secret(void **state)
 
     app = process_with(SF_NAMES(NEW));
     sf_test_advance(app, "5m");
+    assert_opens("totp 1", "SELECT totp_pending AS it FROM auth_sessions");
+    assert_opens("totp 1", "SELECT codes AS it FROM auth_unsaved_codes");
+    if (has_webhook) {
+        assert_opens("sample-webhook", "SELECT url AS it FROM sample_webhooks");
+        assert_opens("sample-webhook", "SELECT secret AS it FROM sample_webhooks");
+    }
     const char *challenge = sf_test_json(log_in(stranger(), PASSWORD), "challenge");
     sf_assert_status(sf_test_post(stranger(), "/api/2fa/verify", "challenge=%s&code=%s", challenge,
                                   code_of(secret)),

@@ -24,7 +24,7 @@ steadfast_queries(steadfast-auth ${queries})
 find_in_features(files migrations/*.sql templates/mail/*.txt)
 find_in_features(pages templates/*.html templates/auth/*.html templates/auth/slots/*.html)
 _steadfast_embed(steadfast-auth sf_auth_files templates ${files})
-_steadfast_embed(steadfast-auth sf_auth_page_files templates ${pages})
+_steadfast_embed(steadfast-auth sf_auth_page_files templates ${pages} static)
 
 # These are modules of their own. They need no further library, so they share this one.
 _steadfast_embed(steadfast-auth sf_auth_notice_files "templates|migrations" notices/templates notices/migrations)

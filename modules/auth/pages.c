@@ -1,6 +1,7 @@
 #include "pages.h"
 
 #include "sessions/owner.h"
+#include "throttle/turns.h"
 
 #include <string.h>
 
@@ -30,11 +31,26 @@ const char *sf_auth_page_address(sf_request *req, const char *path, const char *
     return sf_arena_printf(sf_request_arena(req), "%s%s", path, sf_auth_page_query(req, next));
 }
 
+sf_response *sf_auth_page_go(sf_request *req, const char *path)
+{
+    if (!sf_request_header(req, "X-Sf-Form"))
+        return sf_reply_redirect(req, path);
+    /* A script cannot read a redirect, and by following one it would use up the flash. */
+    return sf_reply(req, 200, SF_JSON("location", path));
+}
+
+json_t *sf_auth_page_work(sf_request *req)
+{
+    if (sf_app_edition(sf_request_app(req)) < 2)
+        return json_false();
+    return sf_json_make(sf_request_arena(req), SF_JSON("offer", sf_auth_work_offered(req)));
+}
+
 sf_response *sf_auth_page_arrive(sf_request *req, const char *next)
 {
     if (sf_auth_page_kept_email(req))
         sf_reply_cookie(req, &(sf_cookie){ .name = EMAIL_COOKIE });
-    return sf_reply_redirect(req, next ? next : "/");
+    return sf_auth_page_go(req, next ? next : "/");
 }
 
 void sf_auth_page_keep_email(sf_request *req, const char *email)
@@ -53,7 +69,7 @@ const char *sf_auth_page_kept_email(sf_request *req)
 sf_response *sf_auth_page_done(sf_request *req, const char *path, const char *notice)
 {
     sf_reply_flash(req, notice, NULL);
-    return sf_reply_redirect(req, path);
+    return sf_auth_page_go(req, path);
 }
 
 const char *sf_auth_page_notice(sf_request *req)
@@ -96,7 +112,7 @@ sf_response *sf_auth_page_enter(sf_request *req, sf_auth_result result, const sf
         sf_reply_cookie(
             req, &(sf_cookie){ .name = SF_AUTH_CHALLENGE_COOKIE, .value = entry->challenge });
     if (entry->challenge)
-        return sf_reply_redirect(req, sf_auth_page_address(req, "/login/verify", next));
+        return sf_auth_page_go(req, sf_auth_page_address(req, "/login/verify", next));
     return sf_auth_page_arrive(req, next);
 }
 

@@ -1,5 +1,7 @@
 #include "result.h"
 
+#include "throttle/turns.h"
+
 const sf_auth_fault sf_auth_bad_input = {
     422, NULL, SF_MSG("Something in this address or form is not valid.")
 };
@@ -28,6 +30,13 @@ sf_auth_result sf_auth_commit(sf_db *db)
     return sf_db_commit(db) == SF_OK ? SF_AUTH_DONE : sf_auth_refuse(&sf_auth_unavailable);
 }
 
+static sf_response *unavailable(sf_request *req)
+{
+    sf_response *response = sf_reply_unavailable(req);
+    json_t *work = sf_auth_work_offered(req);
+    return work ? sf_reply_error_with(req, response, SF_JSON("work", work)) : response;
+}
+
 sf_response *sf_auth_refusal(sf_request *req, sf_auth_result result)
 {
     const sf_auth_fault *fault = result.fault;
@@ -36,7 +45,7 @@ sf_response *sf_auth_refusal(sf_request *req, sf_auth_result result)
     if (fault == &sf_auth_limited)
         return sf_request_refusal(req, result.limiter, result.decision);
     if (fault == &sf_auth_unavailable)
-        return sf_reply_unavailable(req);
+        return unavailable(req);
     if (fault == &bad_field)
         return sf_reply_invalid(req, result.field, result.sentence);
     sf_response *verdict = fault == &sf_auth_bad_input ? sf_request_validate(req) : NULL;

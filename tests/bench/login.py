@@ -1,15 +1,22 @@
 """login.py BUILD measures sign-in: at rest, under attack, and for what its timing gives away."""
+import json
+import os
+import shutil
+import signal
 import socket
 import sqlite3
 import subprocess
+import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from statistics import median, quantiles
 
-from harness import BUILD, EMAIL, LOGIN, App, statuses, table, verdict, wrk
+from harness import BUILD, EMAIL, HERE, LOGIN, PASSWORD, App, statuses, table, verdict, wrk
 
-ATTACK_SECONDS = 30
+ATTACK_SECONDS = int(os.environ.get("BENCH_SECONDS", 30))
+NEWCOMERS = int(os.environ.get("BENCH_NEWCOMERS", 100))
 addresses = count(1)
 
 
@@ -42,11 +49,14 @@ def botnet(app: App) -> None:
     verdict("Guesses a day after that, by Retry-After", 86400 // max(int(answer.getheader("Retry-After", 0)) for answer in answers), most=240)
 
 
-def spray(app: App, cookie: dict[str, str], idle: float) -> None:
+def add_accounts(app: App) -> None:
     with sqlite3.connect(f"{app.settings['SF_DATA_DIR']}/app.db") as database:
         copy = "INSERT INTO auth_users (email, password_hash, features, created_at) SELECT ?, password_hash, '', 0 FROM auth_users LIMIT 1"
-        database.executemany(copy, [(f"user{i}@example.com",) for i in range(1000)])
+        database.executemany(copy, [(f"{kind}{i}@example.com",) for kind, number in (("user", 1000), ("newcomer", 2 * NEWCOMERS)) for i in range(number)])
     database.close()
+
+
+def spray(app: App, cookie: dict[str, str], idle: float) -> None:
     attack, times = wrk(app, "spray.lua", ATTACK_SECONDS, connections=128), []
     while attack.poll() is None:
         times.append(owner_login(app, cookie))
@@ -57,6 +67,67 @@ def spray(app: App, cookie: dict[str, str], idle: float) -> None:
     verdict("The owner's logins meanwhile, all successful", len(times))
     verdict("Their p99 to the idle median", quantiles(times, n=100)[-1] / idle, most=3)
     verdict("Peak resident MB", app.megabytes("VmHWM"), most=128)
+
+
+class Solver:
+    """An attacker who solves every challenge on one core, and has enough requests open to fill the lane."""
+
+    def __init__(self, app: App) -> None:
+        self.app, self.lock, self.stopped = app, threading.Lock(), False
+        self.process = subprocess.Popen(BUILD / "tests/bench-solver", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.started, self.pool = time.monotonic(), ThreadPoolExecutor(48)
+        self.guessers = [self.pool.submit(self.guess) for _ in range(48)]
+
+    def guess(self) -> list[tuple[int, int]]:
+        """Gives the bits and the status of each guess that had a proof."""
+        results = []
+        while not self.stopped:
+            client, body = from_anywhere(), f"email=nobody{next(addresses)}@example.com&password=guess"
+            work = json.loads(self.app.ask("/api/login", body, client).text).get("work")
+            if work:
+                with self.lock:
+                    print(work["bits"], work["challenge"], file=self.process.stdin, flush=True)
+                    proof = f"{work['challenge']}:{self.process.stdout.readline().strip()}"
+                results.append((work["bits"], self.app.ask("/api/login", body, client | {"X-Proof-Of-Work": proof}).status))
+        return results
+
+    def stop(self) -> None:
+        self.stopped = True
+        bits, answers = zip(*(result for guesser in self.guessers for result in guesser.result()))
+        self.process.communicate()
+        verdict("The solver's guesses checked, a second", answers.count(401) / (time.monotonic() - self.started))
+        verdict("Its median difficulty, in bits", int(median(bits)))
+        verdict("Its highest", max(bits))
+
+
+def newcomers(app: App, cookie: dict[str, str], idle: float, solving: bool) -> None:
+    """People sign in with Chromium during the spray, and the owner five times a second. Whoever is not done in time has failed."""
+    people, first, seconds = (max(NEWCOMERS // 10, 2), NEWCOMERS, 45) if solving else (NEWCOMERS, 0, 120)
+    table("The spray, and a solver on one core" if solving else "Newcomers during the spray", "Measured", "Target")
+    attack, times = wrk(app, "spray.lua", seconds + 5, connections=128), []
+    solver = Solver(app) if solving else None
+    time.sleep(3 if solving else 0)  # for the difficulty to settle
+    command = ["timeout", seconds, "node", HERE / "newcomers.mjs", f"http://127.0.0.1:{app.port}", PASSWORD, first, people]
+    chromium = shutil.which(os.environ.get("CHROMIUM", "chromium-headless-shell"))
+    try:
+        with subprocess.Popen([*map(str, command)], env=os.environ | {"CHROMIUM": chromium}, stdout=subprocess.PIPE, text=True) as browser:
+            while browser.poll() is None:
+                times.append(owner_login(app, cookie))
+                time.sleep(0.2)
+            waits, proofs = zip(*(map(float, line.split()) for line in browser.stdout))
+    finally:
+        if solver:
+            solver.stop()
+        attack.send_signal(signal.SIGINT)
+    counts = statuses(attack)
+    assert counts.keys() <= {401, 429, 503}, counts
+    verdict(f"Of {people} newcomers, those who got in", sum(wait < float("inf") for wait in waits), least=people)
+    verdict("Those who did within 5 s", sum(wait <= 5 for wait in waits), least=None if solving else people)
+    verdict("Those who were asked for a proof", sum(map(bool, proofs)))
+    verdict("Their median seconds", median(waits))
+    verdict("Their longest", max(waits))
+    verdict("The owner's median meanwhile, to the idle median", median(times) / idle, most=3)
+    verdict("The owner's p99, to that", quantiles(times, n=100, method="inclusive")[-1] / idle, most=3)
 
 
 def timing() -> None:
@@ -76,5 +147,8 @@ app = App(RATE_LIMIT_TRUST_PROXY_DEPTH=1)
 cookie = app.sign_in()
 idle = beside_a_bare_hash(app, cookie)
 botnet(app)
+add_accounts(app)
 spray(app, cookie, idle)
 timing()
+newcomers(app, cookie, idle, solving=False)
+newcomers(app, cookie, idle, solving=True)

@@ -31,7 +31,7 @@ export class Visitor {
       if (message.text().includes('Content Security Policy')) problems.push(message.text());
     });
     page.on('response', (response) => {
-      const worst = response.request().isNavigationRequest() ? 499 : 399;
+      const worst = response.request().isNavigationRequest() || response.request().headers()['x-sf-form'] ? 499 : 399;
       if (response.status() > worst) problems.push(`${response.status()} for ${response.url()}`);
     });
     return Object.assign(new Visitor(), { name, page, keyboard, problems, site: app.publicUrl ?? app.url });
@@ -67,11 +67,15 @@ export class Visitor {
     return this.activate(this.page.locator('summary', { hasText: summary }));
   }
 
-  // Uses a link or a button, and waits for the page that follows.
+  // Uses a link or a button, and waits for the page that follows, or for a script to redraw the form.
   async press(name, within = 'main') {
     const area = this.page.locator(within);
     const target = area.getByRole('button', { name, exact: true }).or(area.getByRole('link', { name, exact: true }));
-    await Promise.all([this.page.waitForEvent('load'), this.activate(target)]);
+    const loaded = this.page.waitForEvent('load');
+    const pressed = await target.elementHandle();
+    const redrawn = this.page.waitForResponse((response) => response.request().headers()['x-sf-form'] && !response.ok())
+      .then(() => pressed.waitForElementState('hidden'));
+    await Promise.all([Promise.any([loaded, redrawn]), this.activate(target)]);
   }
 
   async sees(pattern) {

@@ -73,6 +73,9 @@ SF_MUST_USE sf_response *sf_reply_attachment(sf_request *req, const char *folder
 SF_MUST_USE sf_response *sf_reply_error(sf_request *req, int status, const char *code,
                                         const char *sentence);
 
+/* Gives an error the members of an SF_JSON, which a page leaves out. Returns that error. */
+SF_MUST_USE sf_response *sf_reply_error_with(sf_request *req, sf_response *error, sf_data members);
+
 /* A 422 that blames one field. It translates `sentence` if a catalogue has it. */
 SF_MUST_USE sf_response *sf_reply_invalid(sf_request *req, const char *field, const char *sentence);
 

@@ -36,6 +36,15 @@ sf_response *sf_reply_error(sf_request *req, int status, const char *code, const
     return response;
 }
 
+sf_response *sf_reply_error_with(sf_request *req, sf_response *error, sf_data members)
+{
+    json_t *object = sf_json_make(req->arena, members);
+    if (!error || !error->error || !json_is_object(object))
+        return sf_request_mistake(req, "only an error takes more members, and only from an object");
+    error->members = object;
+    return error;
+}
+
 sf_response *sf_reply_invalid(sf_request *req, const char *field, const char *sentence)
 {
     if (!field || !sentence)
@@ -66,6 +75,13 @@ void sf_error_draw_json(sf_request *req, sf_response *response)
     if (response->field_errors) {
         sf_buffer_add_text(&body, ",\"fieldErrors\":");
         sf_json_write(&body, response->field_errors);
+    }
+    for (void *member = json_object_iter(response->members); member;
+         member = json_object_iter_next(response->members, member)) {
+        sf_buffer_add_text(&body, ",");
+        sf_json_write_text(&body, sf_span_of(json_object_iter_key(member)));
+        sf_buffer_add_text(&body, ":");
+        sf_json_write(&body, json_object_iter_value(member));
     }
     sf_buffer_add_text(&body, "}");
     response->type = "application/json";

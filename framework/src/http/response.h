@@ -16,6 +16,7 @@ struct sf_response {
     const char *error; /* translated */
     const char *code;
     json_t *field_errors;
+    json_t *members;     /* any more, for its JSON */
     int64_t retry_after; /* seconds */
 };
 

@@ -107,7 +107,7 @@ static sf_status hash_new_password(const sf_task *task, const char *password, co
     sf_status status = sf_auth_password_vet(task, password, email, error);
     if (status != SF_OK)
         return status;
-    *hash = sf_auth_password_hash(task, password, 0);
+    *hash = sf_auth_password_hash(task, NULL, password, 0);
     return *hash ? SF_OK : sf_fail(error, SF_UNAVAILABLE, "there is no room to hash the password");
 }
 

@@ -20,9 +20,11 @@ sf_auth_result sf_auth_reset(sf_request *req, const char *email, const char *nex
 }
 
 /* Gives the user of a live link, with the hash of the password that they have chosen. */
-static sf_auth_result take_password(sf_request *req, const sf_auth_purpose *purpose,
-                                    const char *token, const char *password, sf_auth_user *user)
+static sf_auth_result take_password(sf_request *req, const sf_limit *by_address,
+                                    const sf_auth_purpose *purpose, const char *token,
+                                    const char *password, sf_auth_user *user)
 {
+    SF_AUTH_TRY(sf_auth_admit(req, by_address, NULL, NULL));
     if (!token || !password)
         return sf_auth_refuse(&sf_auth_bad_input);
     sf_task task = sf_request_task(req);
@@ -32,8 +34,11 @@ static sf_auth_result take_password(sf_request *req, const sf_auth_purpose *purp
     if (!link.live)
         return sf_auth_refuse(&sf_auth_dead_link);
     *user = link.user;
-    user->password_hash = sf_auth_password_hash(&task, password, user->id);
-    return user->password_hash ? SF_AUTH_DONE : sf_auth_refuse(&sf_auth_unavailable);
+    user->password_hash = sf_auth_password_hash(&task, req, password, user->id);
+    if (user->password_hash)
+        return SF_AUTH_DONE;
+    sf_auth_refund(req, by_address, sf_request_client(req));
+    return sf_auth_refuse(&sf_auth_unavailable);
 }
 
 sf_auth_result sf_auth_reset_confirm(sf_request *req, const char *token, const char *password,
@@ -41,8 +46,8 @@ sf_auth_result sf_auth_reset_confirm(sf_request *req, const char *token, const c
 {
     *entry = (sf_auth_entry){ 0 };
     sf_auth_user user = { 0 };
-    SF_AUTH_TRY(sf_auth_admit(req, &sf_auth_reset_confirm_limit, NULL, NULL));
-    SF_AUTH_TRY(take_password(req, &sf_auth_reset_link, token, password, &user));
+    SF_AUTH_TRY(take_password(req, &sf_auth_reset_confirm_limit, &sf_auth_reset_link, token,
+                              password, &user));
 
     /* The link may have been used, or the email changed, while the password was being hashed. */
     sf_task task = sf_request_task(req);
@@ -106,8 +111,8 @@ sf_auth_result sf_auth_signup_confirm(sf_request *req, const char *token, const 
 {
     sf_auth_user user = { 0 };
     SF_AUTH_TRY(require_open(req));
-    SF_AUTH_TRY(sf_auth_admit(req, &sf_auth_signup_confirm_limit, NULL, NULL));
-    SF_AUTH_TRY(take_password(req, &sf_auth_signup_link, token, password, &user));
+    SF_AUTH_TRY(take_password(req, &sf_auth_signup_confirm_limit, &sf_auth_signup_link, token,
+                              password, &user));
     SF_AUTH_TRY(sf_auth_signup_create(req, &user, &sf_auth_dead_link));
     SF_AUTH_TRY(sf_auth_enter(req, &user, &(sf_auth_method){ .name = "signup" }, entry));
     sf_auth_refund(req, &sf_auth_signup_confirm_limit, sf_request_client(req));

@@ -40,6 +40,7 @@ static sf_response *link_form(sf_request *req, const char *name, const sf_auth_p
         "token", sf_request_field(req, "token"),
         "email", link.user.email,
         "policy", sf_auth_page_policy(req),
+        "work", sf_auth_page_work(req),
         "nextQuery", next_query));
     /* clang-format on */
 }
@@ -104,7 +105,7 @@ static sf_response *set_password(sf_request *req)
     sf_auth_entry_cookies(req, &entry);
     sf_auth_page_keep_email(req, link.user.email);
     if (is_signed_in_to_another(req, link.user.email))
-        return sf_reply_redirect(req, sf_auth_page_address(req, "/reset/done", link.journey.next));
+        return sf_auth_page_go(req, sf_auth_page_address(req, "/reset/done", link.journey.next));
     return sf_auth_page_done(req, sf_auth_page_address(req, "/login", link.journey.next),
                              "passwordReset");
 }

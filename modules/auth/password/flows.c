@@ -3,7 +3,7 @@
 #include "accounts/audit.h"
 #include "password/hashing.h"
 #include "password/policy.h"
-#include "throttle/clients.h"
+#include "throttle/login.h"
 #include "users.sql.h"
 
 static const sf_auth_fault wrong_password = { 401, NULL, SF_MSG("Wrong email or password.") };
@@ -27,8 +27,8 @@ static sf_status attempt(sf_request *req, const sf_auth_user *user, const char *
 {
     sf_task task = sf_request_task(req);
     const char *renewed_hash = NULL;
-    sf_status verdict = sf_auth_password_check(&task, user->disabled ? NULL : user->password_hash,
-                                               password, known_to, &renewed_hash);
+    sf_status verdict = sf_auth_password_check(
+        &task, req, user->disabled ? NULL : user->password_hash, password, known_to, &renewed_hash);
     if (verdict != SF_OK)
         return verdict;
     if (renewed_hash)
@@ -41,70 +41,23 @@ static sf_status attempt(sf_request *req, const sf_auth_user *user, const char *
     return fault == &sf_auth_unavailable ? SF_UNAVAILABLE : SF_INVALID;
 }
 
-/*
- * A refusal by the first two layers stays away from the database, unless a budget that may be this
- * client's is spent: the strangers', or a known client's own, as mark_spent_budget has noted.
- */
-static bool may_wait_longer(sf_request *req, const char *email)
-{
-    sf_arena *arena = sf_request_arena(req);
-    const char *strangers = sf_auth_strangers_key(arena, &(sf_auth_user){ .email = email });
-    const char *mark = sf_auth_compound_key(arena, sf_request_client(req), email);
-    return !sf_auth_peek(req, &sf_auth_login_account_limit, strangers).allowed ||
-           !sf_auth_peek(req, &sf_auth_login_account_limit, mark).allowed;
-}
-
-/* The key of a known client's budget takes a lookup, so this marks a key that takes none. */
-static void mark_spent_budget(sf_request *req, sf_auth_client client, const char *mark)
-{
-    if (!client.known || !mark)
-        return;
-    sf_decision next = sf_auth_peek(req, &sf_auth_login_account_limit, client.key);
-    if (!next.allowed)
-        sf_limiter_block(sf_request_limiter(req, &sf_auth_login_account_limit), mark,
-                         next.waitMs / 1000 + 1);
-}
-
 /* Checks a password within the three layers of limits. With an `entry`, it also signs in. */
 static sf_auth_result check(sf_request *req, const char *email, const char *password, int64_t *id,
                             sf_auth_entry *entry)
 {
-    sf_auth_gate gate = { .req = req };
-    const char *key =
-        sf_auth_gate_enter(&gate, &sf_auth_login_ip_limit, &sf_auth_login_limit, email);
-    if (gate.refuser && (!email || !may_wait_longer(req, email)))
-        return sf_auth_gate_result(&gate);
-    if (!gate.refuser && (!email || !password))
-        return sf_auth_refuse(&sf_auth_bad_input);
-
-    sf_task task = sf_request_task(req);
-    sf_auth_user user = sf_auth_user_find(&task, email);
-    sf_auth_client client = sf_auth_client_of(req, &user);
-    if (sf_db_status(task.db, NULL) != SF_OK)
-        return sf_auth_refuse(&sf_auth_unavailable);
-
-    /* The point is taken before the hash, so that guesses in parallel cannot overshoot. */
-    sf_auth_gate_spend(&gate, &sf_auth_login_account_limit, client.key);
-    if (gate.refuser) {
-        mark_spent_budget(req, client, key);
-        return sf_auth_gate_result(&gate);
-    }
-    sf_status verdict = attempt(req, &user, password, client.known ? user.id : 0, entry);
+    sf_auth_guess guess;
+    SF_AUTH_TRY(sf_auth_guess_admit(req, email, password, &guess));
+    const sf_auth_user *user = &guess.user;
+    sf_status verdict = attempt(req, user, password, guess.client.known ? user->id : 0, entry);
+    sf_auth_guess_settle(&guess, verdict);
     if (verdict == SF_INVALID) {
-        mark_spent_budget(req, client, key);
-        sf_auth_attack_note_failure(task.app);
-        sf_auth_audit(req, &user, "login-failed", user.disabled ? "disabled" : NULL);
+        sf_auth_attack_note_failure(sf_request_app(req));
+        sf_auth_audit(req, user, "login-failed", user->disabled ? "disabled" : NULL);
         return sf_auth_refuse(&wrong_password);
     }
-
-    if (verdict == SF_OK && client.known)
-        sf_auth_check_forget(req, &sf_auth_login_account_limit, client.key);
-    else
-        sf_auth_refund(req, &sf_auth_login_account_limit, client.key);
     if (verdict != SF_OK)
         return sf_auth_refuse(&sf_auth_unavailable);
-    sf_auth_check_forget(req, &sf_auth_login_limit, key);
-    *id = user.id;
+    *id = user->id;
     return SF_AUTH_DONE;
 }
 
@@ -135,7 +88,7 @@ sf_auth_result sf_auth_change_password(sf_request *req, const char *current, con
 
     sf_auth_user *user = &owner.session.user;
     sf_task task = sf_request_task(req);
-    const char *hash = sf_auth_password_hash(&task, chosen, user->id);
+    const char *hash = sf_auth_password_hash(&task, req, chosen, user->id);
     if (!hash)
         return sf_auth_refuse(&sf_auth_unavailable);
 

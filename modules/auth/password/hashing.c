@@ -1,13 +1,15 @@
 #include "password/hashing.h"
 
+#include "throttle/turns.h"
+
 #include <string.h>
 
-const char *sf_auth_password_hash(const sf_task *task, const char *password, int64_t known_to)
+const char *sf_auth_password_hash(const sf_task *task, sf_request *req, const char *password,
+                                  int64_t known_to)
 {
     sf_auth_state *auth = sf_auth_state_of(task->app);
     password = sf_text_nfc(task->arena, password);
-    sf_auth_turn turn =
-        password ? sf_auth_hash_queue_enter(&auth->queue, known_to) : (sf_auth_turn){ 0 };
+    sf_auth_turn turn = password ? sf_auth_turn_take(task, req, known_to) : (sf_auth_turn){ 0 };
     if (!turn.lane)
         return NULL;
     const char *hash = sf_password_hash(task->arena, password, auth->cost);
@@ -15,11 +17,11 @@ const char *sf_auth_password_hash(const sf_task *task, const char *password, int
     return hash;
 }
 
-sf_status sf_auth_password_check(const sf_task *task, const char *hash, const char *password,
-                                 int64_t known_to, const char **renewed)
+sf_status sf_auth_password_check(const sf_task *task, sf_request *req, const char *hash,
+                                 const char *password, int64_t known_to, const char **renewed)
 {
     if (!hash)
-        return sf_auth_password_hash(task, password, known_to) ? SF_INVALID : SF_UNAVAILABLE;
+        return sf_auth_password_hash(task, req, password, known_to) ? SF_INVALID : SF_UNAVAILABLE;
 
     sf_auth_state *auth = sf_auth_state_of(task->app);
     bool imported = strncmp(hash, SF_AUTH_IMPORTED, strlen(SF_AUTH_IMPORTED)) == 0;
@@ -32,8 +34,7 @@ sf_status sf_auth_password_check(const sf_task *task, const char *hash, const ch
     }
 
     const char *normal = sf_text_nfc(task->arena, password);
-    sf_auth_turn turn =
-        normal ? sf_auth_hash_queue_enter(&auth->queue, known_to) : (sf_auth_turn){ 0 };
+    sf_auth_turn turn = normal ? sf_auth_turn_take(task, req, known_to) : (sf_auth_turn){ 0 };
     if (!turn.lane)
         return SF_UNAVAILABLE;
     sf_status verdict =

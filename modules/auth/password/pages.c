@@ -7,6 +7,7 @@ static sf_response *login_form(sf_request *req)
     return sf_reply_template(req, 200, "auth/login.html", SF_JSON(
         "signUpIsOpen", sf_auth_state_of(sf_request_app(req))->signup_open,
         "methods", sf_auth_page_methods(req, NULL),
+        "work", sf_auth_page_work(req),
         "notice", SF_JSON(sf_auth_page_notice(req), true),
         "form", SF_JSON("email", sf_auth_page_kept_email(req)),
         "nextQuery", sf_auth_page_query(req, sf_auth_page_next(req))));

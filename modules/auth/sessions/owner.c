@@ -55,13 +55,17 @@ sf_auth_result sf_auth_owner_confirm(sf_request *req, sf_auth_owner *owner, cons
     sf_auth_gate_spend(&owner->gate, &sf_auth_account_password_limit, owner->key);
     SF_AUTH_TRY(sf_auth_gate_result(&owner->gate));
     sf_status verdict =
-        sf_auth_password_check(&task, user->password_hash, owner->password, user->id, NULL);
+        sf_auth_password_check(&task, req, user->password_hash, owner->password, user->id, NULL);
     if (verdict == SF_INVALID) {
         sf_auth_audit(req, user, "password-failed", NULL);
         return sf_auth_blame(field, SF_MSG("That is not your current password."));
     }
+    if (verdict != SF_OK) {
+        sf_auth_gate_refund(&owner->gate);
+        return sf_auth_refuse(&sf_auth_unavailable);
+    }
     sf_auth_refund(req, &sf_auth_account_password_limit, owner->key);
-    return verdict == SF_OK ? SF_AUTH_DONE : sf_auth_refuse(&sf_auth_unavailable);
+    return SF_AUTH_DONE;
 }
 
 void sf_auth_note_confirmed(sf_request *req, const sf_auth_session *session, const char *method)

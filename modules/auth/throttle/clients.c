@@ -1,7 +1,6 @@
 #include "throttle/clients.h"
 
 #include "clients.sql.h"
-#include "throttle/throttle.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -86,6 +85,14 @@ sf_auth_client sf_auth_client_of(sf_request *req, const sf_auth_user *user)
                                       user->generation, name)
                     : sf_auth_strangers_key(arena, user),
     };
+}
+
+bool sf_auth_gate_excuse_device(sf_auth_gate *gate, const sf_auth_user *user)
+{
+    if (!gate->refuser || !sf_auth_known_device(gate->req, user))
+        return false;
+    *gate = (sf_auth_gate){ .req = gate->req };
+    return true;
 }
 
 const char *sf_auth_new_device(sf_request *req, const sf_auth_user *user)

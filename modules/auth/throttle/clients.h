@@ -6,6 +6,7 @@
 #define SF_AUTH_CLIENTS_H
 
 #include "accounts/users.h"
+#include "throttle/throttle.h"
 
 #define SF_AUTH_DEVICE_COOKIE "sf_device"
 
@@ -35,6 +36,12 @@ sf_auth_client sf_auth_client_of(sf_request *req, const sf_auth_user *user);
 
 /* The id in the request's device cookie, or NULL unless that is valid for this account. */
 const char *sf_auth_known_device(sf_request *req, const sf_auth_user *user);
+
+/*
+ * If the gate has refused the client's address, and the client has a device cookie of this account,
+ * starts the gate afresh and returns true. The caller must then spend a budget of the account's.
+ */
+bool sf_auth_gate_excuse_device(sf_auth_gate *gate, const sf_auth_user *user);
 
 /* The value of a new device cookie, or NULL on failure. */
 const char *sf_auth_new_device(sf_request *req, const sf_auth_user *user);

@@ -1,90 +1,201 @@
 #include "throttle/hash_queue.h"
 
+enum { RISE_MS = 1000, FALL_MS = 10000 };
+
+/* The lowest rank goes first. A known client's is its uses, unless it has had more than is fair. */
+enum {
+    PROVEN_RANK = SF_AUTH_FAIR_USES + 1,
+    STRANGER_RANK = PROVEN_RANK + SF_AUTH_MOST_BITS,
+    GREEDY_RANK = STRANGER_RANK + 1
+};
+
+/* It lives on the stack of the thread that waits. */
+typedef struct sf_auth_waiter {
+    struct sf_auth_waiter *next;
+    pthread_cond_t called;
+    sf_auth_turn turn; /* loses its lane if the waiter is sent away */
+    int64_t rank;
+    int overtaken; /* by so many proofs */
+    bool waits;
+} waiter;
+
 void sf_auth_hash_queue_init(sf_auth_hash_queue *queue, int64_t slots, int64_t workers)
 {
     *queue = (sf_auth_hash_queue){
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .moved = PTHREAD_COND_INITIALIZER,
         .slots = slots,
-        .most_strangers = workers > 1 ? workers * 3 / 4 : 1,
+        .known.most = INT64_MAX,
+        .proven.most = workers > 8 ? workers / 8 : 1,
+        .strangers.most = workers > 1 ? workers * 3 / 4 : 1,
+        .bits = SF_AUTH_LEAST_BITS,
     };
 }
 
-static int64_t waiting(const sf_auth_lane *lane)
+/* Ends the wait of `*link`, and takes it off the list. */
+static void call(waiter **link)
 {
-    return lane->arrived - lane->started;
+    waiter *self = *link;
+    *link = self->next;
+    self->turn.lane->waiting--;
+    self->waits = false;
+    pthread_cond_signal(&self->called);
 }
 
-static int64_t running(const sf_auth_lane *lane)
+static void send_away(waiter **link)
 {
-    return lane->started - lane->finished;
+    waiter *self = *link;
+    call(link);
+    if (self->turn.place)
+        *self->turn.place = 0;
+    self->turn = (sf_auth_turn){ 0 };
 }
 
-static bool is_full(const sf_auth_hash_queue *queue, const sf_auth_lane *lane)
+/* Proofs could keep a stranger waiting for ever, who is better off with a challenge of its own. */
+static void note_overtaking(sf_auth_hash_queue *queue)
 {
-    return waiting(lane) >= SF_AUTH_QUEUE_BOUND ||
-           (lane == &queue->strangers && waiting(lane) + running(lane) >= queue->most_strangers);
+    for (waiter **link = &queue->waiters; *link;) {
+        if ((*link)->turn.lane != &queue->known && ++(*link)->overtaken > 2 * SF_AUTH_QUEUE_BOUND)
+            send_away(link);
+        else
+            link = &(*link)->next;
+    }
 }
 
 static bool has_slot(const sf_auth_hash_queue *queue, const sf_auth_lane *lane)
 {
-    if (running(&queue->known) + running(&queue->strangers) >= queue->slots)
+    int64_t others = queue->proven.running + queue->strangers.running;
+    return queue->known.running + others < queue->slots &&
+           (lane == &queue->known || others < queue->slots - 1);
+}
+
+/* One arrival or departure frees at most one slot, so this starts at most one turn. */
+static void start_next(sf_auth_hash_queue *queue)
+{
+    waiter **link = &queue->waiters;
+    while (*link && !has_slot(queue, (*link)->turn.lane))
+        link = &(*link)->next;
+    if (!*link)
+        return;
+    sf_auth_lane *lane = (*link)->turn.lane;
+    lane->running++;
+    call(link);
+    if (lane == &queue->proven)
+        note_overtaking(queue);
+}
+
+static bool make_room(sf_auth_hash_queue *queue, const sf_auth_lane *lane, int64_t rank)
+{
+    if (lane->waiting < SF_AUTH_QUEUE_BOUND && lane->waiting + lane->running < lane->most)
+        return true;
+    waiter **last = NULL;
+    for (waiter **link = &queue->waiters; *link; link = &(*link)->next)
+        last = (*link)->turn.lane == lane ? link : last;
+    if (!last || (*last)->rank <= rank)
         return false;
-    return lane == &queue->known ||
-           (waiting(&queue->known) == 0 && running(lane) < queue->slots - 1);
+    send_away(last);
+    return true;
 }
 
-/* A free place in the known lane. NULL for a stranger, and for an account that has its share. */
-static int64_t *find_place(sf_auth_hash_queue *queue, int64_t account)
+static sf_auth_turn wait_for(sf_auth_hash_queue *queue, sf_auth_turn turn, int64_t rank)
 {
-    int64_t *vacant = NULL;
+    waiter **link = &queue->waiters;
+    while (*link && (*link)->rank <= rank)
+        link = &(*link)->next;
+    waiter self = { *link, PTHREAD_COND_INITIALIZER, turn, rank, .waits = true };
+    *link = &self;
+    turn.lane->waiting++;
+    start_next(queue);
+    while (self.waits)
+        pthread_cond_wait(&self.called, &queue->lock);
+    pthread_cond_destroy(&self.called);
+    return self.turn; /* NOLINT(clang-analyzer-core.StackAddressEscape): `call` has unlisted it */
+}
+
+static sf_auth_turn wait_as_known(sf_auth_hash_queue *queue, sf_auth_standing standing)
+{
     int held = 0;
-    for (int64_t i = 0; account && i < SF_AUTH_QUEUE_BOUND + queue->slots; i++) {
-        held += queue->places[i] == account;
-        vacant = queue->places[i] ? vacant : &queue->places[i];
-    }
-    return held < SF_AUTH_PLACES_AN_ACCOUNT ? vacant : NULL;
+    for (int64_t i = 0; i < SF_AUTH_QUEUE_BOUND + queue->slots; i++)
+        held += queue->places[i] == standing.known_to;
+    int64_t rank = standing.uses + (standing.uses > SF_AUTH_FAIR_USES ? GREEDY_RANK : 0);
+    if (held >= SF_AUTH_PLACES_AN_ACCOUNT || !make_room(queue, &queue->known, rank))
+        return (sf_auth_turn){ 0 };
+
+    int64_t *place = queue->places;
+    while (*place)
+        place++;
+    *place = standing.known_to;
+    return wait_for(queue, (sf_auth_turn){ &queue->known, place }, rank);
 }
 
-sf_auth_turn sf_auth_hash_queue_enter(sf_auth_hash_queue *queue, int64_t known_to)
+static sf_auth_turn wait_in(sf_auth_hash_queue *queue, sf_auth_lane *lane, int64_t rank)
 {
-    pthread_mutex_lock(&queue->lock);
-    int64_t *place = find_place(queue, known_to);
-    sf_auth_lane *lane = place ? &queue->known : &queue->strangers;
-    bool full = is_full(queue, lane);
-    if (full) {
-        lane->refused++;
-    } else {
-        if (place)
-            *place = known_to;
-        int64_t ticket = lane->arrived++;
-        while (ticket != lane->started || !has_slot(queue, lane))
-            pthread_cond_wait(&queue->moved, &queue->lock);
-        lane->started++;
-        pthread_cond_broadcast(&queue->moved);
+    return make_room(queue, lane, rank) ? wait_for(queue, (sf_auth_turn){ .lane = lane }, rank)
+                                        : (sf_auth_turn){ 0 };
+}
+
+static int bits_at(const sf_auth_hash_queue *queue, int64_t now)
+{
+    int64_t fall = now > queue->crowded_at ? (now - queue->crowded_at) / FALL_MS : 0;
+    return fall < queue->bits - SF_AUTH_LEAST_BITS ? queue->bits - (int)fall : SF_AUTH_LEAST_BITS;
+}
+
+static void follow_load(sf_auth_hash_queue *queue, int64_t now)
+{
+    const sf_auth_lane *lane = &queue->proven;
+    if (2 * lane->waiting < SF_AUTH_QUEUE_BOUND && 2 * (lane->waiting + lane->running) < lane->most)
+        return;
+    queue->bits = bits_at(queue, now);
+    queue->crowded_at = now;
+    if (queue->bits < SF_AUTH_MOST_BITS && now - queue->raised_at >= RISE_MS) {
+        queue->bits++;
+        queue->raised_at = now;
     }
+}
+
+sf_auth_turn sf_auth_hash_queue_enter(sf_auth_hash_queue *queue, sf_auth_standing standing)
+{
+    sf_auth_turn turn = { 0 };
+    pthread_mutex_lock(&queue->lock);
+    if (standing.known_to)
+        turn = wait_as_known(queue, standing);
+    if (!turn.lane && standing.bits) {
+        follow_load(queue, standing.now);
+        turn = wait_in(queue, &queue->proven, PROVEN_RANK + SF_AUTH_MOST_BITS - standing.bits);
+    }
+    if (!turn.lane)
+        turn = wait_in(queue, &queue->strangers, STRANGER_RANK);
+    queue->refused += !turn.lane;
     pthread_mutex_unlock(&queue->lock);
-    return (sf_auth_turn){ full ? NULL : lane, place };
+    return turn;
 }
 
 void sf_auth_hash_queue_leave(sf_auth_hash_queue *queue, sf_auth_turn turn)
 {
     pthread_mutex_lock(&queue->lock);
-    turn.lane->finished++;
+    turn.lane->running--;
+    queue->finished++;
     if (turn.place)
         *turn.place = 0;
-    pthread_cond_broadcast(&queue->moved);
+    start_next(queue);
     pthread_mutex_unlock(&queue->lock);
+}
+
+int sf_auth_hash_queue_bits(sf_auth_hash_queue *queue, int64_t now)
+{
+    pthread_mutex_lock(&queue->lock);
+    int bits = bits_at(queue, now);
+    pthread_mutex_unlock(&queue->lock);
+    return bits;
 }
 
 sf_auth_hash_load sf_auth_hash_queue_load(sf_auth_hash_queue *queue)
 {
     pthread_mutex_lock(&queue->lock);
     sf_auth_hash_load load = {
-        .running = running(&queue->known) + running(&queue->strangers),
-        .waiting = waiting(&queue->known) + waiting(&queue->strangers),
-        .finished = queue->known.finished + queue->strangers.finished,
-        .refused = queue->known.refused + queue->strangers.refused,
+        .running = queue->known.running + queue->proven.running + queue->strangers.running,
+        .waiting = queue->known.waiting + queue->proven.waiting + queue->strangers.waiting,
+        .finished = queue->finished,
+        .refused = queue->refused,
     };
     pthread_mutex_unlock(&queue->lock);
     return load;

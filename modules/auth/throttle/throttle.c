@@ -39,7 +39,7 @@ sf_decision sf_auth_peek(sf_request *req, const sf_limit *limit, const char *key
 void sf_auth_gate_watch(sf_auth_gate *gate, const sf_limit *limit, const char *key)
 {
     if (gate->count < SF_AUTH_MOST_LAYERS)
-        gate->layers[gate->count++] = (sf_auth_layer){ limit, key };
+        gate->layers[gate->count++] = (sf_auth_layer){ .limit = limit, .key = key };
 }
 
 void sf_auth_gate_spend(sf_auth_gate *gate, const sf_limit *limit, const char *key)
@@ -48,8 +48,19 @@ void sf_auth_gate_spend(sf_auth_gate *gate, const sf_limit *limit, const char *k
     if (gate->refuser || exempt(gate->req))
         return;
     gate->decision = sf_limiter_consume(limiter_of(gate->req, limit), key);
-    if (!gate->decision.allowed)
-        gate->refuser = &gate->layers[gate->count - 1];
+    sf_auth_layer *layer = &gate->layers[gate->count - 1];
+    layer->spent = gate->decision.allowed;
+    if (!layer->spent)
+        gate->refuser = layer;
+}
+
+void sf_auth_gate_refund(sf_auth_gate *gate)
+{
+    for (sf_auth_layer *layer = gate->layers; layer < gate->layers + gate->count; layer++) {
+        if (layer->spent)
+            sf_auth_refund(gate->req, layer->limit, layer->key);
+        layer->spent = false;
+    }
 }
 
 /* An allowed client is told what is left, if the app sends those headers. */

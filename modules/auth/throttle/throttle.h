@@ -19,6 +19,7 @@ extern const sf_limit *const sf_auth_limits[];
 typedef struct sf_auth_layer {
     const sf_limit *limit;
     const char *key;
+    bool spent;
 } sf_auth_layer;
 
 enum { SF_AUTH_MOST_LAYERS = 6 };
@@ -41,6 +42,9 @@ void sf_auth_gate_spend(sf_auth_gate *gate, const sf_limit *limit, const char *k
 /* Spends of the two layers of sf_auth_check. Returns the second one's key, or NULL if skipped. */
 const char *sf_auth_gate_enter(sf_auth_gate *gate, const sf_limit *by_address,
                                const sf_limit *by_identifier, const char *identifier);
+
+/* Gives back every point that the gate has spent, for a request that could not be served. */
+void sf_auth_gate_refund(sf_auth_gate *gate);
 
 /* A success if no layer has refused, or else the refusal of the layer with the longest wait. */
 SF_MUST_USE sf_auth_result sf_auth_gate_result(sf_auth_gate *gate);

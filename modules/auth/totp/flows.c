@@ -64,6 +64,8 @@ sf_auth_result sf_auth_verify(sf_request *req, const char *challenge, const char
     sf_auth_token token = sf_auth_token_find(&task, &sf_auth_challenge, challenge);
     if (!token.user.totp_secret)
         return gate.refuser ? sf_auth_gate_result(&gate) : sf_auth_refuse(&sf_auth_sign_in_expired);
+    if (code)
+        sf_auth_gate_excuse_device(&gate, &token.user);
 
     const char *key = sf_auth_account_key(task.arena, &token.user);
     sf_auth_gate_spend(&gate, &sf_auth_verify_limit, key);

@@ -30,9 +30,9 @@ static void a_block_lasts_its_minute_however_often_it_is_tried(void **state)
 static void a_success_clears_the_pair_and_not_the_address(void **state)
 {
     account_start(NULL);
-    sf_test_client *client = stranger();
+    sf_test_client *client = sf_test_connect(app, "203.0.113.7");
     fail_logins(client, 4);
-    sf_assert_status(log_in(client, PASSWORD), 200);
+    sf_assert_status(log_in(sf_test_connect(app, "203.0.113.7"), PASSWORD), 200);
     fail_logins(client, 4);
     spend_the_address(client, 11);
     sf_assert_header(log_in(client, PASSWORD), "X-RateLimit-Limit", "20");
@@ -149,6 +149,70 @@ static void a_reset_forgets_known_clients_and_lets_its_own_in(void **state)
     sf_assert_status(log_in(client, PASSWORD), 200);
 }
 
+#define OFFICE "203.0.113.7"
+
+static void a_neighbour_cannot_keep_a_device_out_by_either_layer(void **state)
+{
+    account_start(NULL);
+    sf_test_client *own = sf_test_connect(app, OFFICE), *neighbour = sf_test_connect(app, OFFICE);
+    sf_assert_status(log_in(own, PASSWORD), 200);
+    fail_logins(neighbour, 5);
+    sf_assert_status(log_in(own, PASSWORD), 200);
+    sf_assert_status(log_in(neighbour, PASSWORD), 429);
+    spend_the_address(neighbour, 12);
+    assert_redirect(sf_test_post(own, "/login", RIGHT_LOGIN), "/");
+    sf_assert_header(log_in(neighbour, PASSWORD), "X-RateLimit-Limit", "20");
+}
+
+static void more_devices_and_right_passwords_bring_no_more_logins(void **state)
+{
+    account_start(NULL);
+    const char *devices[] = { device_at(OFFICE), device_at(OFFICE), device_at(OFFICE) };
+    spend_the_address(sf_test_connect(app, OFFICE), 17);
+    for (int i = 0; i < 9; i++) {
+        const sf_test_response *response =
+            log_in_with(devices[i % 3], OFFICE, i % 2 ? WRONG_LOGIN : RIGHT_LOGIN);
+        sf_assert_status(response, i >= 5 ? 429 : i % 2 ? 401 : 200);
+        sf_assert_header(response, "X-RateLimit-Limit", i >= 5 ? "5" : NULL);
+    }
+}
+
+static void a_stolen_cookie_has_one_budget_everywhere_which_is_not_the_owners(void **state)
+{
+    account_start(SF_NAMES("RATE_LIMIT_LOGIN_IP_POINTS=1"));
+    const char *stolen = device_at("198.51.100.1"), *own = device_at(OFFICE);
+    device_at("198.51.100.2");
+    for (int i = 0; i < 7; i++)
+        sf_assert_status(
+            log_in_with(stolen, scratch_printf("198.51.100.%d", 1 + i % 2), WRONG_LOGIN),
+            i < 5 ? 401 : 429);
+    sf_assert_status(log_in_with(own, OFFICE, RIGHT_LOGIN), 200);
+}
+
+static void any_other_cookie_gets_the_answer_of_no_cookie(void **state)
+{
+    account_start(NULL);
+    assert_int_equal(
+        sf_auth_add_user(sf_test_task(app), "bob@example.com", PASSWORD, NULL, NULL, NULL), SF_OK);
+    const char *forgotten = device_at(OFFICE);
+    sf_assert_status(confirm_reset(stranger(), reset_token(), PASSWORD), 200);
+    const char *adas = device_at(OFFICE);
+    sf_test_client *neighbour = sf_test_connect(app, OFFICE);
+    spend_the_address(neighbour, 18);
+    const sf_test_response *plain = log_in(neighbour, PASSWORD);
+    const sf_test_response *others[] = {
+        log_in_with(forgotten, OFFICE, RIGHT_LOGIN),
+        log_in_with(scratch_printf("x%s", adas), OFFICE, RIGHT_LOGIN),
+        log_in_with(adas, OFFICE, "email=bob@example.com&password=" PASSWORD),
+        log_in_with(adas, OFFICE, "email=nobody@example.com&password=" PASSWORD),
+    };
+    for (size_t i = 0; i < COUNT(others); i++) {
+        sf_assert_header(others[i], "X-RateLimit-Limit", "20");
+        sf_assert_header(others[i], "Retry-After", "60");
+        assert_string_equal(others[i]->body, plain->body);
+    }
+}
+
 static void an_admin_unlocks_an_account(void **state)
 {
     account_start(SF_NAMES("RATE_LIMIT_LOGIN_ACCOUNT_POINTS=5"));
@@ -182,6 +246,10 @@ int main(void)
         TEST(a_known_device_or_address_gets_past_the_botnet),
         TEST(each_known_client_has_its_own_budget_which_a_success_refills),
         TEST(a_reset_forgets_known_clients_and_lets_its_own_in),
+        TEST(a_neighbour_cannot_keep_a_device_out_by_either_layer),
+        TEST(more_devices_and_right_passwords_bring_no_more_logins),
+        TEST(a_stolen_cookie_has_one_budget_everywhere_which_is_not_the_owners),
+        TEST(any_other_cookie_gets_the_answer_of_no_cookie),
         TEST(an_admin_unlocks_an_account),
         TEST(the_third_layer_can_be_turned_off),
     };

@@ -381,9 +381,30 @@ static void a_refusal_states_the_wait_for_codes_when_that_is_longer(void **state
         "Retry-After", "360");
 }
 
+static void a_neighbour_cannot_keep_a_device_from_its_second_factor(void **state)
+{
+    sf_test_client *own = enrol(NULL);
+    const char *device = scratch_printf("Cookie: sf_device=%s", sf_test_cookie(own, "sf_device"));
+    sf_test_client *office = stranger();
+    for (int i = 0; i < 5; i++)
+        sf_assert_status(sf_test_post(office, "/api/2fa/verify", "challenge=x&code=1"), 400);
+
+    sf_test_request request = { "POST", "/api/2fa/verify", SF_NAMES("Cookie: sf_device=a.b"),
+                                .body =
+                                    scratch_printf("challenge=%s&code=%s", challenge(), code(0)) };
+    sf_assert_status(sf_test_send(office, &request), 429);
+    request.headers = SF_NAMES(device);
+    sf_assert_status(sf_test_send(office, &request), 200);
+
+    request.body = scratch_printf("challenge=%s&code=wrong", challenge());
+    for (int i = 1; i <= 6; i++)
+        sf_assert_status(sf_test_send(office, &request), i <= 5 ? 401 : 429);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(a_neighbour_cannot_keep_a_device_from_its_second_factor),
         TEST(enrolling_takes_the_password_and_then_a_code),
         TEST(a_code_and_a_challenge_each_work_once),
         TEST(a_recovery_code_works_once),

@@ -67,7 +67,8 @@ static void a_layer_whose_last_point_has_just_gone_counts_for_the_wait(void **st
 static void the_wait_for_an_account_is_stated_to_those_whom_it_holds_up(void **state)
 {
     account_start(SF_NAMES("RATE_LIMIT_LOGIN_ACCOUNT_POINTS=5", "RATE_LIMIT_LOGIN_IP_POINTS=7"));
-    sf_test_client *known = owner(), *unknown = stranger();
+    sf_test_client *known = sf_test_connect(app, "203.0.113.7"), *unknown = stranger();
+    sf_assert_status(log_in(sf_test_connect(app, "203.0.113.7"), PASSWORD), 200);
     for (int i = 1; i <= 8; i++)
         sf_assert_header(log_in(unknown, "wrong"), "Retry-After", i <= 5 ? NULL : "1440");
     for (int i = 2; i <= 7; i++)

@@ -1,0 +1,82 @@
+// Sends the form around this script, and sends it again with a proof of work if the server asks for
+// one. The page stays while it does, so the password is never anywhere but in its field.
+(() => {
+  // Browsers have crypto.subtle only on https and localhost. Without it the form is a plain one.
+  if (!window.crypto?.subtle) return;
+
+  const PATIENCE_MS = 100_000;
+  const BATCH = 512;
+  const form = document.currentScript.closest('form');
+  const part = (name) => form.querySelector(`[data-sf-work-${name}]`);
+  let busy = false;
+
+  // Gives CHALLENGE:NONCE, or nothing if the deadline comes first.
+  async function solve(challenge, bits, deadline) {
+    const encoder = new TextEncoder();
+    const hash = (nonce) => crypto.subtle.digest('SHA-256', encoder.encode(`${challenge}:${nonce}`));
+    for (let first = 0; Date.now() < deadline; first += BATCH) {
+      const digests = await Promise.all(Array.from({ length: BATCH }, (_, i) => hash(first + i)));
+      const found = digests.findIndex((digest) => Math.clz32(new DataView(digest).getUint32(0)) >= bits);
+      if (found >= 0) return `${challenge}:${first + found}`;
+      if (first % (16 * BATCH) === 0) await breathe();
+    }
+  }
+
+  // Lets the browser draw and take input. A timer would crawl in a tab that is not in front.
+  function breathe() {
+    const { port1, port2 } = new MessageChannel();
+    return new Promise((resolve) => {
+      port1.onmessage = resolve;
+      port2.postMessage(null);
+    });
+  }
+
+  // The live region is there from the start, since a screen reader tells only what changes in one.
+  function say(name) {
+    for (const old of form.querySelectorAll('[role=alert]')) old.remove();
+    part('status').replaceChildren(part(name).content.cloneNode(true));
+  }
+
+  // Only the form changes if the answer has it, so that the page's other scripts go on working.
+  function show(page) {
+    const redrawn = page.querySelector('[data-sf-work-status]')?.closest('form');
+    if (redrawn) {
+      form.replaceChildren(...redrawn.childNodes);
+    } else {
+      document.title = page.title;
+      document.body.replaceWith(page.body);
+    }
+    document.querySelector('[autofocus]')?.focus();
+  }
+
+  async function send() {
+    const body = new URLSearchParams(new FormData(form));
+    const headers = { 'X-Sf-Form': 'script' };
+    const deadline = Date.now() + PATIENCE_MS;
+    for (let round = 0; ; round++) {
+      const response = await fetch(form.action, { method: 'POST', headers, body });
+      if (response.redirected) return location.assign(response.url);
+      if (response.ok && response.headers.get('Content-Type') === 'application/json') {
+        return location.assign(part('status').dataset.base + (await response.json()).location);
+      }
+
+      const page = new DOMParser().parseFromString(await response.text(), 'text/html');
+      const { challenge, bits } = page.querySelector('[data-sf-work-status]')?.dataset ?? {};
+      if (!challenge) return show(page);
+      if (round === 0) say('wait');
+      headers['X-Proof-Of-Work'] = await solve(challenge, Number(bits), deadline);
+      if (!headers['X-Proof-Of-Work']) return say('failure');
+    }
+  }
+
+  form.addEventListener('submit', async (event) => {
+    // A button with a name leads elsewhere, or changes the language.
+    if (event.defaultPrevented || event.submitter?.name) return;
+    event.preventDefault();
+    if (busy) return;
+    busy = true;
+    part('status').replaceChildren();
+    await send().catch(() => say('failure'));
+    busy = false;
+  });
+})();

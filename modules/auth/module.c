@@ -12,6 +12,7 @@ extern const sf_route sf_auth_password_route, sf_auth_unlock_route;
 extern const sf_route sf_auth_sessions_route, sf_auth_revoke_route, sf_auth_revoke_others_route;
 extern const sf_route sf_auth_2fa_route, sf_auth_2fa_verify_route, sf_auth_2fa_enrol_route,
     sf_auth_2fa_confirm_route, sf_auth_2fa_renew_route, sf_auth_2fa_disable_route;
+extern const sf_route sf_auth_limits_top_route;
 extern const sf_file sf_auth_files[];
 
 /* clang-format off */
@@ -34,6 +35,7 @@ static const sf_route *const routes[] = {
     &sf_auth_2fa_renew_route,
     &sf_auth_2fa_disable_route,
     &sf_auth_unlock_route,
+    &sf_auth_limits_top_route,
     NULL,
 };
 
@@ -56,6 +58,7 @@ static const sf_command commands[] = {
 
 static const sf_job jobs[] = {
     { .name = SF_AUTH_USES_JOB, .every = "10s", .run = sf_auth_store_uses },
+    { .name = SF_AUTH_ATTACK_JOB, .every = "5s", .run = sf_auth_attack_watch },
     { .name = SF_AUTH_SWEEP_JOB, .every = "10m", .run = sf_auth_sweep },
     { 0 },
 };
@@ -70,6 +73,7 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
 
 static void report(sf_metrics *metrics, void *state)
 {
+    sf_auth_attack_report(metrics, &((sf_auth_state *)state)->attack);
     sf_auth_hash_load load = sf_auth_hash_queue_load(&((sf_auth_state *)state)->queue);
     sf_metrics_gauge(metrics, "sf_hash_queue_running", "Passwords being hashed.", load.running);
     sf_metrics_gauge(metrics, "sf_hash_queue_waiting", "Requests waiting to hash a password.",

@@ -59,6 +59,7 @@ sf_status sf_auth_configure(sf_app *app, sf_auth_state *auth, sf_error *error)
                             sf_app_edition(app) >= 2 ? 2 * SF_AUTH_MINUTE : 0);
     auth->audit_retention_ms =
         sf_setting_lifetime(settings, "SF_AUDIT_RETENTION", 90 * SF_AUTH_DAY, 1000, SF_AUTH_DAY);
+    auth->attack.threshold = sf_setting_int(settings, "SF_ATTACK_FAILURES", 100, 1, 1000000);
     auth->signup_open = sf_setting_choice(settings, "SF_SIGNUP", 0, SF_NAMES("closed", "open"));
     auth->factor_required =
         sf_setting_choice(settings, "SF_SECOND_FACTOR", 0, SF_NAMES("optional", "required"));

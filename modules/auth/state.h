@@ -32,6 +32,7 @@ typedef struct sf_auth_state {
     bool signup_open;
     bool limits_opt_in;
     sf_auth_blocklist blocklist;
+    _Atomic bool warned_of_strength;
     /* As sf_password_verify, for another system's hash. NULL without sf_auth_import_module. */
     sf_status (*check_imported)(sf_arena *arena, const char *hash, const char *typed);
     sf_auth_attack attack;

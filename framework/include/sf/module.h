@@ -30,6 +30,15 @@ typedef struct sf_task {
 /* A request as a task, for a handler that calls a function which takes one. */
 sf_task sf_request_task(sf_request *req);
 
+/* For how many minutes refusals are remembered. */
+#define SF_REFUSAL_MINUTES 60
+
+/*
+ * What `limits top` prints: up to 50 rows of `limit`, `client` and `refusals`, the most first, for
+ * the last `minutes`, or for all that is remembered if that is 0.
+ */
+sf_rows *sf_top_refusals(const sf_task *task, int64_t minutes);
+
 typedef struct sf_command {
     const char *name;    /* one or two words, such as "user add" */
     const char *usage;   /* such as "EMAIL [--feature NAME]..." */

@@ -20,6 +20,7 @@ struct sf_app {
     void **states;  /* one for each of the site's modules */
     size_t started; /* how many of them have started */
     atomic_bool stopping;
+    int64_t refusals_trimmed_at; /* in minutes since 1970 */
 
     const char *data_dir;
     const char *secret;
@@ -75,6 +76,9 @@ bool sf_secret_follow(const sf_task *task);
 sf_status sf_secret_watch(const sf_task *task, sf_error *error);
 sf_status sf_command_secret_renew(const sf_task *task, sf_error *error);
 sf_status sf_command_secret_rotate(const sf_task *task, sf_error *error);
+
+/* The job that moves this process's counts of refusals to the database. */
+sf_status sf_refusals_store(const sf_task *task, sf_error *error);
 
 extern const sf_module sf_core_module;
 extern const sf_module sf_metrics_module;

@@ -12,4 +12,7 @@ sf_status sf_command_limits_get(const sf_task *task, sf_error *error);
 sf_status sf_command_limits_reset(const sf_task *task, sf_error *error);
 sf_status sf_command_limits_block(const sf_task *task, sf_error *error);
 
+/* This one reads the database, so it belongs to sf_core_module and gets an app that has started. */
+sf_status sf_command_limits_top(const sf_task *task, sf_error *error);
+
 #endif

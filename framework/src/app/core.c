@@ -1,5 +1,5 @@
 /* The module that every app has: the framework's own files, table and routes. */
-#include "app/app.h"
+#include "app/commands.h"
 #include "http/forms.h"
 
 #include <errno.h>
@@ -37,7 +37,8 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
     SF_TRY(sf_templates_check_links(app->site.templates, &app->site.edition, error));
     app->site.spool.folder = sf_setting_text(
         app->settings, "SF_UPLOAD_DIR", sf_arena_printf(app->arena, "%s/incoming", app->data_dir));
-    return sf_arena_failed(app->arena) ? sf_no_memory(error) : SF_OK;
+    app->site.refusals = sf_refusals_new(app->arena);
+    return !app->site.refusals || sf_arena_failed(app->arena) ? sf_no_memory(error) : SF_OK;
 }
 
 static sf_status prepare_uploads(const sf_task *task, sf_error *error)
@@ -66,6 +67,8 @@ static sf_status start(const sf_task *task, void *state, sf_error *error)
 }
 
 static const sf_command commands[] = {
+    { "limits top", "[DURATION]", "Show which limits have refused whom the most", 0, 1,
+      sf_command_limits_top },
     { "secret renew", NULL, "Put a new secret beside the one in the data folder", 0, 0,
       sf_command_secret_renew },
     { "secret rotate", NULL, "Move from the old secret to the new one", 0, 0,
@@ -78,6 +81,7 @@ const sf_module sf_core_module = {
     .replaceable = true,
     .routes = (const sf_route *const[]){ &static_route, &readiness_route, NULL },
     .jobs = (const sf_job[]){ { "sf-forms-sweep", "5m", sf_forms_sweep },
+                              { "sf-refusals", "1s", sf_refusals_store },
                               { "sf-secret-watch", "10s", sf_secret_watch },
                               { 0 } },
     .commands = commands,

@@ -94,3 +94,23 @@ sf_status sf_command_limits_block(const sf_task *task, sf_error *error)
         return sf_fail(error, SF_INVALID, "a block lasts at least a second");
     return report(task, &found, decision, error);
 }
+
+sf_status sf_command_limits_top(const sf_task *task, sf_error *error)
+{
+    const int64_t minute_ms = 60000;
+    int64_t ms = SF_REFUSAL_MINUTES * minute_ms;
+    if (task->argc)
+        SF_TRY(sf_seconds_or_duration(task->argv[0], &ms, error));
+    if (ms < minute_ms || ms > SF_REFUSAL_MINUTES * minute_ms)
+        return sf_fail(error, SF_INVALID, "give a time from 1m to 1h, such as 10m");
+
+    const sf_rows *top = sf_top_refusals(task, (ms + minute_ms - 1) / minute_ms);
+    SF_TRY(sf_db_status(task->db, error));
+    if (!sf_rows_count(top))
+        printf("No limit has refused anyone in the last %s.\n",
+               sf_describe_duration(task->arena, ms));
+    for (size_t i = 0; i < sf_rows_count(top); i++)
+        printf("%" PRId64 "\t%s\t%s\n", sf_rows_int(top, i, "refusals"),
+               sf_rows_text(top, i, "limit"), sf_rows_text(top, i, "client"));
+    return SF_OK;
+}

@@ -32,8 +32,23 @@ static void add_ietf_headers(sf_request *req, const sf_policy *policy, sf_decisi
                                    decision.remaining, whole_seconds(decision.refillMs)));
 }
 
+/*
+ * A limit's key may be an email or a secret, so a refusal is counted for the user, if one is known
+ * by now, or else for the address. An app's own user ids may be either too, unless they are
+ * numbers.
+ */
+static void count_refusal(sf_request *req, const sf_policy *policy)
+{
+    enum { LONGEST_ID = 19 };
+    const char *id = req->user && req->user->id ? req->user->id : "";
+    size_t digits = strspn(id, "0123456789");
+    bool numbered = digits > 0 && digits <= LONGEST_ID && !id[digits];
+    sf_refusals_add(req->site->refusals, policy->prefix, numbered ? id : sf_request_client(req));
+}
+
 static sf_response *too_many(sf_request *req, const sf_policy *policy, sf_decision decision)
 {
+    count_refusal(req, policy);
     sf_response *response = NULL;
     if (req->site->options.onRefusal) {
         bool was_shared = req->in_shared_code;

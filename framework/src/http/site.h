@@ -5,6 +5,7 @@
 #include "base/scope.h"
 #include "db/database.h"
 #include "http/spool.h"
+#include "limit/refusals.h"
 #include "net/client.h"
 #include "template/template.h"
 
@@ -21,6 +22,7 @@ typedef struct sf_site {
     const sf_client_rules *client_rules;
     sf_database *database;
     sf_limit_service *limits;
+    sf_refusals *refusals;
     sf_spool spool;
 
     const char *_Atomic base_url; /* changes once, if the port is only known after listening */

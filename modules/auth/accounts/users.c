@@ -86,6 +86,12 @@ static sf_status run_hooks(const sf_task *task, const sf_auth_user *user, bool c
     return sf_db_status(task->db, error);
 }
 
+sf_status sf_auth_user_run_created_hooks(const sf_task *task, const sf_auth_user *user,
+                                         sf_error *error)
+{
+    return run_hooks(task, user, true, error);
+}
+
 static sf_status email_taken(const sf_task *task, const char *email, sf_error *error)
 {
     sf_status status = sf_db_status(task->db, error);

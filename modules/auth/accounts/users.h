@@ -45,6 +45,10 @@ sf_status sf_auth_feature_vet(const char *feature, sf_error *error);
 sf_status sf_auth_user_create(const sf_task *task, sf_request *req, sf_auth_user *user,
                               const char *const *features, sf_error *error);
 
+/* For an account that was added some other way. A hook that refuses undoes the transaction. */
+sf_status sf_auth_user_run_created_hooks(const sf_task *task, const sf_auth_user *user,
+                                         sf_error *error);
+
 /* A hook that refuses, or a row that still refers to the account, undoes the transaction. */
 sf_status sf_auth_user_delete(const sf_task *task, sf_request *req, const sf_auth_user *user,
                               sf_error *error);

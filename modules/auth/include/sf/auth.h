@@ -104,6 +104,12 @@ typedef sf_status sf_auth_hook(const sf_task *task, const sf_auth_account *accou
 typedef struct sf_auth_hooks {
     sf_auth_hook *created;  /* once the account's row is there */
     sf_auth_hook *deleting; /* while it is still there */
+
+    /*
+     * Runs in a job of each serving process, when an attack on sign-in has `started` and when it
+     * has ended. `failures` are the site's in the last five minutes. A failure is logged.
+     */
+    sf_status (*attack)(const sf_task *task, bool started, int64_t failures, sf_error *error);
 } sf_auth_hooks;
 
 /*

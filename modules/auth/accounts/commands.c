@@ -108,9 +108,16 @@ static const char *cell(const sf_rows *rows, size_t row, const char *column)
     return text && *text ? text : "-";
 }
 
-sf_status sf_auth_command_list(const sf_task *task, sf_error *error)
+typedef struct listing {
+    sf_walk *walk;
+    bool ended;
+} listing;
+
+static sf_status list_batch(const sf_task *task, void *data, sf_error *error)
 {
-    sf_rows *users = sf_db_query(task->db, SQL_LIST_USERS);
+    listing *list = data;
+    const sf_rows *users = sf_walk_next(list->walk, task->db);
+    list->ended = sf_rows_count(users) == 0;
     for (size_t i = 0; i < sf_rows_count(users); i++) {
         const sf_auth_user user = { .id = sf_rows_int(users, i, "id"),
                                     .totp_secret = sf_rows_text(users, i, "totp_secret") };
@@ -121,6 +128,16 @@ sf_status sf_auth_command_list(const sf_task *task, sf_error *error)
         printf("\t%s\n", cell(users, i, "features"));
     }
     return sf_db_status(task->db, error);
+}
+
+/* Each batch is a task of its own, which releases its rows. */
+sf_status sf_auth_command_list(const sf_task *task, sf_error *error)
+{
+    listing list = { .walk = sf_walk_query(task->arena, "email", SQL_LIST_USERS) };
+    sf_status status = SF_OK;
+    while (status == SF_OK && !list.ended)
+        status = sf_app_run_task(task->app, "user list", list_batch, &list, error);
+    return status;
 }
 
 static sf_rows *events_of(const sf_task *task, const char *email)

@@ -48,6 +48,7 @@ test('a newcomer waits, and gets in without typing the password again', async ()
   assert.ok(refusal.body.includes(`data-challenge="${proof.replace(/:\d+$/, '')}"`));
   assert.match(createHash('sha256').update(proof).digest('hex'), /^0000/);
   assert.match(await page.getByRole('status').innerText(), /Browser arbeitet/);
+  assert.deepEqual(you.problems.splice(0), [`503 for ${page.url()}`]);
   await you.audit();
   await you.looks('waiting');
 

@@ -5,20 +5,27 @@
   if (!window.crypto?.subtle) return;
 
   const PATIENCE_MS = 100_000;
-  const BATCH = 512;
+  const BATCH = 64;
+  const FIRST_NONCE = 1e9;
   const form = document.currentScript.closest('form');
   const part = (name) => form.querySelector(`[data-sf-work-${name}]`);
   let busy = false;
 
   // Gives CHALLENGE:NONCE, or nothing if the deadline comes first.
   async function solve(challenge, bits, deadline) {
-    const encoder = new TextEncoder();
-    const hash = (nonce) => crypto.subtle.digest('SHA-256', encoder.encode(`${challenge}:${nonce}`));
-    for (let first = 0; Date.now() < deadline; first += BATCH) {
-      const digests = await Promise.all(Array.from({ length: BATCH }, (_, i) => hash(first + i)));
+    // Counting up in place takes half the time of encoding each try. `digest` copies the bytes.
+    const [ZERO, NINE] = new TextEncoder().encode('09');
+    const bytes = new TextEncoder().encode(`${challenge}:${FIRST_NONCE}`);
+    const hashAndCount = () => {
+      const digest = crypto.subtle.digest('SHA-256', bytes);
+      for (let i = bytes.length - 1; ++bytes[i] > NINE; i--) bytes[i] = ZERO;
+      return digest;
+    };
+    for (let tried = 0; Date.now() < deadline; tried += BATCH) {
+      const digests = await Promise.all(Array.from({ length: BATCH }, hashAndCount));
       const found = digests.findIndex((digest) => Math.clz32(new DataView(digest).getUint32(0)) >= bits);
-      if (found >= 0) return `${challenge}:${first + found}`;
-      if (first % (16 * BATCH) === 0) await breathe();
+      if (found >= 0) return `${challenge}:${FIRST_NONCE + tried + found}`;
+      if (tried % (64 * BATCH) === 0) await breathe();
     }
   }
 

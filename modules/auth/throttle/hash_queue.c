@@ -1,6 +1,6 @@
 #include "throttle/hash_queue.h"
 
-enum { RISE_MS = 1000, FALL_MS = 10000 };
+enum { RISE_MS = 1000, FALL_MS = 10000, CALM_MS = 60000 };
 
 /* The lowest rank goes first. A known client's is its uses, unless it has had more than is fair. */
 enum {
@@ -27,7 +27,6 @@ void sf_auth_hash_queue_init(sf_auth_hash_queue *queue, int64_t slots, int64_t w
         .known.most = INT64_MAX,
         .proven.most = workers > 8 ? workers / 8 : 1,
         .strangers.most = workers > 1 ? workers * 3 / 4 : 1,
-        .bits = SF_AUTH_LEAST_BITS,
     };
 }
 
@@ -135,7 +134,7 @@ static sf_auth_turn wait_in(sf_auth_hash_queue *queue, sf_auth_lane *lane, int64
 
 static int bits_at(const sf_auth_hash_queue *queue, int64_t now)
 {
-    int64_t fall = now > queue->crowded_at ? (now - queue->crowded_at) / FALL_MS : 0;
+    int64_t fall = now > queue->set_at ? (now - queue->set_at) / FALL_MS : 0;
     return fall < queue->bits - SF_AUTH_LEAST_BITS ? queue->bits - (int)fall : SF_AUTH_LEAST_BITS;
 }
 
@@ -145,11 +144,22 @@ static void follow_load(sf_auth_hash_queue *queue, int64_t now)
     if (2 * lane->waiting < SF_AUTH_QUEUE_BOUND && 2 * (lane->waiting + lane->running) < lane->most)
         return;
     queue->bits = bits_at(queue, now);
-    queue->crowded_at = now;
+    queue->set_at = now;
     if (queue->bits < SF_AUTH_MOST_BITS && now - queue->raised_at >= RISE_MS) {
         queue->bits++;
         queue->raised_at = now;
     }
+}
+
+/* The first refusal after a calm begins a flood, of which nobody knows yet whether it solves proofs. */
+static void note_refusal(sf_auth_hash_queue *queue, int64_t now)
+{
+    if (now - queue->refused_at >= CALM_MS && bits_at(queue, now) <= SF_AUTH_FIRST_BITS) {
+        queue->bits = SF_AUTH_FIRST_BITS;
+        queue->set_at = now;
+    }
+    queue->refused_at = now;
+    queue->refused++;
 }
 
 sf_auth_turn sf_auth_hash_queue_enter(sf_auth_hash_queue *queue, sf_auth_standing standing)
@@ -164,7 +174,8 @@ sf_auth_turn sf_auth_hash_queue_enter(sf_auth_hash_queue *queue, sf_auth_standin
     }
     if (!turn.lane)
         turn = wait_in(queue, &queue->strangers, STRANGER_RANK);
-    queue->refused += !turn.lane;
+    if (!turn.lane)
+        note_refusal(queue, standing.now);
     pthread_mutex_unlock(&queue->lock);
     return turn;
 }

@@ -14,7 +14,8 @@ enum {
     SF_AUTH_PLACES_AN_ACCOUNT = 4, /* in the known lane, so that no account can fill it */
     SF_AUTH_FAIR_USES = 30,        /* with more, a known client has only the reserved slot first */
     SF_AUTH_MOST_SLOTS = 256,
-    SF_AUTH_LEAST_BITS = 16,
+    SF_AUTH_LEAST_BITS = 14,
+    SF_AUTH_FIRST_BITS = 16,
     SF_AUTH_MOST_BITS = 22 /* a browser would take minutes for more */
 };
 
@@ -34,20 +35,21 @@ typedef struct sf_auth_hash_queue {
     int64_t places[SF_AUTH_QUEUE_BOUND + SF_AUTH_MOST_SLOTS]; /* the known lane's accounts, or 0 */
     int64_t finished;
     int64_t refused;
-    int bits;           /* the difficulty at `crowded_at` */
-    int64_t crowded_at; /* when a proof last found its lane half full */
+    int bits;           /* the difficulty at `set_at` */
+    int64_t set_at; /* when the flood began, or a proof last found its lane half full */
     int64_t raised_at;
+    int64_t refused_at;
 } sf_auth_hash_queue;
 
 /* `slots` is at least 2, and `workers` is how many requests the server takes at once. */
 void sf_auth_hash_queue_init(sf_auth_hash_queue *queue, int64_t slots, int64_t workers);
 
-/* What a client has to show. A stranger's is all zero. */
+/* What a client has to show. A stranger has only the time. */
 typedef struct sf_auth_standing {
     int64_t known_to; /* an account's id */
     int64_t uses;     /* a known client's recent turns; the one with fewer goes first */
     int bits;         /* of its proof of work; the harder one goes first */
-    int64_t now;      /* goes with `bits` */
+    int64_t now;      
 } sf_auth_standing;
 
 typedef struct sf_auth_turn {

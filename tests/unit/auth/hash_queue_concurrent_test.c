@@ -2,6 +2,7 @@
 
 #include "auth/state.h"
 #include "support/account.h"
+#include "support/site.h"
 
 #include <openssl/sha.h>
 
@@ -353,6 +354,56 @@ static void the_difficulty_follows_the_load_and_spoils_a_hoard(void **state)
     sf_assert_json(guess(client, NULL), "work.bits", "20");
     sf_test_advance(app, "1h");
     sf_assert_json(guess(client, NULL), "work.bits", "16");
+    sf_test_advance(app, "50s");
+    sf_assert_json(guess(client, NULL), "work.bits", "14");
+}
+
+static void two_hosts_take_a_proof_once_between_them(void **state)
+{
+    const char *const *shared =
+        SF_NAMES("SF_THREADS=2", "SF_SECRET=0123456789abcdef0123456789abcdef0123456789abcdef",
+                 "RATE_LIMIT_STRATEGY=sqlite",
+                 scratch_printf("RATE_LIMIT_DATABASE=%s/limits.db", scratch_folder()));
+    const char *proof = NULL;
+    for (int host = 0; host < 3; host++) {
+        account_stop(NULL);
+        account_start(shared);
+        queue = &sf_auth_state_of(sf_test_task(app)->app)->queue;
+        sf_test_client *client = sf_test_connect(app, NULL);
+        if (host == 0)
+            proof = solve(guess(client, NULL), true);
+        else
+            sf_assert_status(guess(client, proof), host == 1 ? 401 : 503);
+    }
+}
+
+static sf_status always_fail(void *data, const char *key, sf_step *step, sf_error *error)
+{
+    return sf_fail(error, SF_FAILED, "it always fails");
+}
+
+static void without_its_store_a_process_takes_a_proof_once(void **state)
+{
+    static const sf_store broken = { .name = "broken", .update = always_fail };
+    const sf_module module = { .stores = (const sf_store *[]){ &broken, NULL },
+                               .needs = (const sf_module *[]){ &sf_auth_module, NULL } };
+    app = sf_test_new(site_options(module), SF_NAMES("RATE_LIMIT_STRATEGY=broken", "SF_THREADS=2"));
+    queue = &sf_auth_state_of(sf_test_task(app)->app)->queue;
+    sf_test_client *client = stranger();
+    const char *proof = solve(guess(client, NULL), true);
+    sf_assert_status(guess(client, proof), 401);
+    assert_challenged_afresh(client, proof);
+}
+
+static void a_page_of_edition_1_has_no_script_and_its_503_as_before(void **state)
+{
+    const sf_app_options options = { .modules = (const sf_module *[]){ &sf_auth_pages_module, NULL } };
+    app = sf_test_new(&options, SF_NAMES("SF_THREADS=2"));
+    queue = &sf_auth_state_of(sf_test_task(app)->app)->queue;
+    const sf_test_response *page = in_a_flood(stranger(), "/login", RIGHT_LOGIN, NULL);
+    sf_assert_status(page, 503);
+    sf_assert_contains(page, "The service is busy");
+    assert_null(strstr(page->body, "<script"));
 }
 
 static void *wait_with_a_proof(void *turn)
@@ -393,6 +444,9 @@ int main(void)
         TEST(many_accounts_cannot_crowd_out_a_known_client_of_another_network),
         TEST(a_proof_is_good_once_and_for_its_own_client_while_it_is_fresh),
         TEST(a_proof_lifts_no_limit),
+        TEST(two_hosts_take_a_proof_once_between_them),
+        TEST(without_its_store_a_process_takes_a_proof_once),
+        TEST(a_page_of_edition_1_has_no_script_and_its_503_as_before),
         TEST(signing_up_takes_a_proof_and_its_page_holds_no_password),
         TEST(the_difficulty_follows_the_load_and_spoils_a_hoard),
         TEST(a_stream_of_proofs_does_not_keep_a_stranger_waiting_for_ever),

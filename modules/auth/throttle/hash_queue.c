@@ -151,7 +151,8 @@ static void follow_load(sf_auth_hash_queue *queue, int64_t now)
     }
 }
 
-/* The first refusal after a calm begins a flood, of which nobody knows yet whether it solves proofs. */
+/* The first refusal after a calm begins a flood, of which nobody knows yet whether it solves
+ * proofs. */
 static void note_refusal(sf_auth_hash_queue *queue, int64_t now)
 {
     if (now - queue->refused_at >= CALM_MS && bits_at(queue, now) <= SF_AUTH_FIRST_BITS) {

@@ -35,7 +35,7 @@ typedef struct sf_auth_hash_queue {
     int64_t places[SF_AUTH_QUEUE_BOUND + SF_AUTH_MOST_SLOTS]; /* the known lane's accounts, or 0 */
     int64_t finished;
     int64_t refused;
-    int bits;           /* the difficulty at `set_at` */
+    int bits;       /* the difficulty at `set_at` */
     int64_t set_at; /* when the flood began, or a proof last found its lane half full */
     int64_t raised_at;
     int64_t refused_at;
@@ -49,7 +49,7 @@ typedef struct sf_auth_standing {
     int64_t known_to; /* an account's id */
     int64_t uses;     /* a known client's recent turns; the one with fewer goes first */
     int bits;         /* of its proof of work; the harder one goes first */
-    int64_t now;      
+    int64_t now;
 } sf_auth_standing;
 
 typedef struct sf_auth_turn {

@@ -397,7 +397,8 @@ static void without_its_store_a_process_takes_a_proof_once(void **state)
 
 static void a_page_of_edition_1_has_no_script_and_its_503_as_before(void **state)
 {
-    const sf_app_options options = { .modules = (const sf_module *[]){ &sf_auth_pages_module, NULL } };
+    const sf_app_options options = { .modules =
+                                         (const sf_module *[]){ &sf_auth_pages_module, NULL } };
     app = sf_test_new(&options, SF_NAMES("SF_THREADS=2"));
     queue = &sf_auth_state_of(sf_test_task(app)->app)->queue;
     const sf_test_response *page = in_a_flood(stranger(), "/login", RIGHT_LOGIN, NULL);

@@ -1,6 +1,7 @@
 #include "pages.h"
 
 #include "sessions/owner.h"
+#include "sessions/required.h"
 #include "throttle/turns.h"
 
 #include <string.h>
@@ -113,7 +114,7 @@ sf_response *sf_auth_page_enter(sf_request *req, sf_auth_result result, const sf
             req, &(sf_cookie){ .name = SF_AUTH_CHALLENGE_COOKIE, .value = entry->challenge });
     if (entry->challenge)
         return sf_auth_page_go(req, sf_auth_page_address(req, "/login/verify", next));
-    return sf_auth_page_arrive(req, next);
+    return sf_auth_page_arrive(req, entry->must_enrol ? SF_AUTH_ENROL_PAGE : next);
 }
 
 sf_response *sf_auth_sign_in_page(sf_request *req, int64_t id, const char *method, const char *next)

@@ -44,25 +44,23 @@ void sf_auth_strangers_follow(const sf_task *task, const sf_auth_user *before,
  * The cookie is ID.SIGNATURE. Each sign-in gets a new id, so a thief with an older cookie cannot
  * spend the owner's budget.
  */
-static const char *device_cookie(sf_request *req, const sf_auth_user *user, const char *id)
+static const char *device_claim(sf_arena *arena, const sf_auth_user *user, const char *id)
 {
-    sf_arena *arena = sf_request_arena(req);
-    if (!id)
-        return NULL;
-    const char *claim =
-        sf_arena_printf(arena, "%" PRId64 " %" PRId64 " %s %s", user->id, user->generation,
-                        user->legacy_email ? user->legacy_email : "", id);
-    const char *signature = sf_app_sign(sf_request_app(req), arena, "device", claim);
-    return signature ? sf_arena_printf(arena, "%s.%s", id, signature) : NULL;
+    return id ? sf_arena_printf(arena, "%" PRId64 " %" PRId64 " %s %s", user->id, user->generation,
+                                user->legacy_email ? user->legacy_email : "", id)
+              : NULL;
 }
 
 const char *sf_auth_known_device(sf_request *req, const sf_auth_user *user)
 {
     const char *cookie = sf_request_cookie(req, SF_AUTH_DEVICE_COOKIE);
-    if (!cookie)
+    const char *dot = cookie ? strchr(cookie, '.') : NULL;
+    if (!dot)
         return NULL;
-    const char *id = sf_arena_copy(sf_request_arena(req), cookie, strcspn(cookie, "."));
-    return sf_secret_equal(cookie, device_cookie(req, user, id)) ? id : NULL;
+    sf_arena *arena = sf_request_arena(req);
+    const char *id = sf_arena_copy(arena, cookie, (size_t)(dot - cookie));
+    const char *claim = device_claim(arena, user, id);
+    return sf_app_verify(sf_request_app(req), arena, "device", claim, dot + 1) ? id : NULL;
 }
 
 static const char *known_address(sf_request *req, const sf_auth_user *user)
@@ -97,7 +95,11 @@ bool sf_auth_gate_excuse_device(sf_auth_gate *gate, const sf_auth_user *user)
 
 const char *sf_auth_new_device(sf_request *req, const sf_auth_user *user)
 {
-    return device_cookie(req, user, sf_random_token(sf_request_arena(req)));
+    sf_arena *arena = sf_request_arena(req);
+    const char *id = sf_random_token(arena);
+    const char *signature =
+        sf_app_sign(sf_request_app(req), arena, "device", device_claim(arena, user, id));
+    return signature ? sf_arena_printf(arena, "%s.%s", id, signature) : NULL;
 }
 
 void sf_auth_trust_address(sf_request *req, const sf_auth_user *user, int64_t for_ms)

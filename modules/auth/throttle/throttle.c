@@ -139,7 +139,9 @@ sf_auth_result sf_auth_admit(sf_request *req, const sf_limit *by_address, const 
 
 bool sf_auth_spend_silently(sf_request *req, const sf_limit *limit, const char *key)
 {
-    return exempt(req) || sf_limiter_consume(limiter_of(req, limit), key).allowed;
+    /* These are the caps on a mailbox, which hold for the allowlist too. */
+    sf_limiter *limiter = sf_limiter_for(sf_app_limits(sf_request_app(req)), limit, NULL);
+    return exempt(req) || sf_limiter_consume(limiter, key).allowed;
 }
 
 void sf_auth_refund(sf_request *req, const sf_limit *limit, const char *key)

@@ -217,6 +217,7 @@ static void an_account_without_a_required_factor_can_only_enrol(void **state)
         sf_assert_json(sf_test_get(earlier, *path), "code", "second_factor_required");
     sf_assert_status(ask_for(ada, NEW), 403);
     assert_null(strstr(sf_test_get(ada, "/")->body, ADA));
+    assert_redirect(sf_test_post(stranger(), "/login", RIGHT_LOGIN), "/account/2fa");
     assert_redirect(sf_test_get(ada, "/notes"), "/account/2fa");
     sf_assert_contains(sf_test_get(ada, "/account/2fa"), "before you go on");
     sf_assert_status(sf_test_post(owner(), "/api/logout", "{}"), 200);

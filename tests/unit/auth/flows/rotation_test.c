@@ -106,6 +106,15 @@ static void second_factors_and_queued_mail_outlive_the_old_secret(void **state)
     assert_refused(SF_NAMES(OLD), "does not match");
     assert_refused(SF_NAMES(NEW), "is not finished");
 
+    /* A device cookie from before is known while the old secret is there. */
+    const char *cookie = scratch_printf("Cookie: sf_device=%s", sf_test_cookie(ada, "sf_device"));
+    app = command;
+    assert_int_equal(guess_from_everywhere(ADA, 21), 20);
+    const sf_test_request login = {
+        .method = "POST", .path = "/api/login", .headers = SF_NAMES(cookie), .body = RIGHT_LOGIN
+    };
+    sf_assert_status(sf_test_send(stranger(), &login), 200);
+
     /* One follows, and the other says that it cannot, which keeps the rotation open. */
     sf_test_advance(stale, "1m");
     sf_test_advance(command, "1m");

@@ -93,8 +93,8 @@ static void *run_periodically(void *data)
         if (run(each, &error) == SF_OK)
             *error.message = '\0';
         else if (strcmp(error.message, last.message) != 0)
-            sf_app_log(each->jobs->app, SF_LOG_ERROR, "job %s failed: %s", each->job->name,
-                       error.message);
+            sf_logger_printf(&each->jobs->app->site.logger, SF_LOG_ERROR, "job %s failed: %s",
+                             each->job->name, error.message);
         last = error;
     } while (wait_for_turn(each));
     return NULL;

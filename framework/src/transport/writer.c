@@ -75,6 +75,38 @@ void sf_write_head(sf_buffer *text, const sf_outgoing *out, const sf_framing *fr
     sf_buffer_add_text(text, "\r\n\r\n");
 }
 
+sf_bytes sf_write_out_of_memory(sf_spare *spare, sf_framing *framing)
+{
+    sf_buffer text = { .data = spare->text, .capacity = sizeof spare->text };
+    framing->last = true;
+    sf_write_head(&text, &sf_out_of_memory, framing);
+    sf_buffer_add(&text, sf_out_of_memory.body.bytes.data, sf_out_of_memory.body.bytes.size);
+    return (sf_bytes){ text.data, text.size };
+}
+
+sf_prepared sf_prepare_response(sf_exchange *exchange, sf_framing *framing, size_t most_copied,
+                                sf_spare *spare)
+{
+    const sf_outgoing *out = &exchange->out;
+    sf_body rest = out->head_only ? (sf_body){ 0 } : out->body;
+    size_t copied = !rest.source && rest.bytes.size <= most_copied ? rest.bytes.size : 0;
+
+    sf_buffer text = { .arena = exchange->arena };
+    sf_buffer_reserve(&text, 128 + 48 * out->headers.count + copied);
+    sf_write_head(&text, out, framing);
+    sf_buffer_add(&text, rest.bytes.data, copied);
+    rest.bytes.size -= copied;
+
+    bool failed = sf_arena_failed(exchange->arena);
+    sf_source *source = out->body.source;
+    if (source && source->close && (failed || out->head_only))
+        source->close(source, SF_ENDED_WHOLE);
+    if (!failed)
+        return (sf_prepared){ { text.data, text.size }, rest };
+    exchange->out = sf_out_of_memory;
+    return (sf_prepared){ .text = sf_write_out_of_memory(spare, framing) };
+}
+
 sf_chunk_frame sf_frame_chunk(const sf_framing *framing, size_t size, bool last)
 {
     sf_chunk_frame frame = { .after = "" };

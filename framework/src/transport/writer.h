@@ -10,8 +10,27 @@
  */
 void sf_write_head(sf_buffer *text, const sf_outgoing *out, const sf_framing *framing);
 
-/* Room for the head of sf_out_of_memory, so that writing it allocates nothing. */
-enum { SF_SPARE_HEAD_SIZE = 256 };
+/* Room for all of sf_out_of_memory, so that writing it allocates nothing. */
+typedef struct sf_spare {
+    char text[256];
+} sf_spare;
+
+/* Returns that response as text in `spare`, and makes it the connection's last. */
+sf_bytes sf_write_out_of_memory(sf_spare *spare, sf_framing *framing);
+
+/* A response that is ready to send: first `text`, and then `rest`. */
+typedef struct sf_prepared {
+    sf_bytes text;
+    sf_body rest;
+} sf_prepared;
+
+/*
+ * Writes the head of the exchange's response. A body of at most `most_copied` bytes is copied
+ * behind it, which saves a write. If memory has run out, sf_out_of_memory replaces the response. A
+ * source that will not be sent is closed.
+ */
+sf_prepared sf_prepare_response(sf_exchange *exchange, sf_framing *framing, size_t most_copied,
+                                sf_spare *spare);
 
 /* What goes before and after a piece of such a body. The `last` piece also ends the body. */
 typedef struct sf_chunk_frame {
@@ -28,6 +47,11 @@ sf_body sf_take_last_byte(sf_bytes *parts, size_t count, sf_file_range *file);
 
 /* A body may take any time, in either direction, while this much moves in each timeout. */
 enum { SF_LEAST_PROGRESS = 16 * 1024 };
+
+enum {
+    SF_MAX_SKIPPED_BODY = 64 * 1024,    /* a larger unread body is not worth its connection */
+    SF_MAX_LEFTOVERS = 16 * 1024 * 1024 /* past this, a client that is still sending gets a reset */
+};
 
 /* Zeroed until the client has had to be waited for. */
 typedef struct sf_pace {

@@ -80,11 +80,11 @@ static void send_plain(sf_sender *sender, sf_body body)
     }
 }
 
-void sf_sender_send(sf_sender *sender, sf_bytes head)
+void sf_sender_send(sf_sender *sender, sf_prepared response)
 {
     sf_exchange *exchange = sender->exchange;
-    sf_body body = exchange->out.body;
-    send_all(sender, head.data, head.size, body.bytes.size || body.file.size);
+    sf_body body = response.rest;
+    send_all(sender, response.text.data, response.text.size, body.bytes.size || body.file.size);
     if (body.source) {
         send_chunk(sender, body.bytes, false);
     } else if (exchange->before_end) {

@@ -24,7 +24,7 @@ sf_sender sf_sender_open(sf_exchange *exchange, sf_watch *watch, const sf_framin
                          int64_t timeout_ms);
 
 /* Sends the head, and the body's bytes and file. */
-void sf_sender_send(sf_sender *sender, sf_bytes head);
+void sf_sender_send(sf_sender *sender, sf_prepared response);
 
 /* Sends all that the source gives, and closes it if it is an event stream. */
 void sf_sender_drain(sf_sender *sender, sf_source *source);

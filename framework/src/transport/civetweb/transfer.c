@@ -8,11 +8,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-enum {
-    MAX_COPIED_BODY = 64 * 1024,     /* a larger response is not worth copying to save a write */
-    MAX_SKIPPED_BODY = 64 * 1024,    /* a larger unread body is not worth its connection */
-    MAX_LEFTOVERS = 16 * 1024 * 1024 /* past this, a client that is still sending gets a reset */
-};
+enum { MAX_COPIED_BODY = 64 * 1024 }; /* a larger response is not worth copying to save a write */
 
 typedef struct transfer {
     const sf_server_options *options;
@@ -81,7 +77,7 @@ static void skip_leftovers(transfer *self)
 {
     char ignored[2048];
     sf_watch_wait(self->watch, SF_WAIT_LEFTOVERS);
-    for (ssize_t total = 0, count; self->unread && total < MAX_LEFTOVERS; total += count) {
+    for (ssize_t total = 0, count; self->unread && total < SF_MAX_LEFTOVERS; total += count) {
         count = pull(self, ignored, sizeof ignored);
         if (count < 0 || sf_watch_expired(self->watch))
             break;
@@ -91,39 +87,29 @@ static void skip_leftovers(transfer *self)
 
 static bool may_keep(const transfer *self, const sf_outgoing *out)
 {
-    bool skippable = has_leftovers(self) && self->unread > 0 && self->unread <= MAX_SKIPPED_BODY;
+    bool skippable = has_leftovers(self) && self->unread > 0 && self->unread <= SF_MAX_SKIPPED_BODY;
     bool endless = out->body.source && out->body.source->watch;
     return !self->framing.last && !endless && (!self->unread || skippable) &&
            sf_watch_may_keep(self->watch);
 }
 
-static sf_ending write_small(transfer *self, const sf_buffer *text)
+static sf_ending write_small(transfer *self, sf_bytes text)
 {
-    if (write_all(self, text->data, text->size))
+    if (write_all(self, text.data, text.size))
         return SF_ENDED_WHOLE;
     return sf_watch_expired(self->watch) ? SF_ENDED_TOO_SLOW : SF_ENDED_CLIENT_GONE;
 }
 
-static sf_ending write_out_of_memory(transfer *self)
-{
-    char room[SF_SPARE_HEAD_SIZE];
-    sf_buffer text = { .data = room, .capacity = sizeof room };
-    self->framing.last = true;
-    sf_write_head(&text, &sf_out_of_memory, &self->framing);
-    sf_buffer_add(&text, sf_out_of_memory.body.bytes.data, sf_out_of_memory.body.bytes.size);
-    return write_small(self, &text);
-}
-
 /* Sends a long body, and finishes the exchange. An event stream goes on after that. */
-static sf_ending stream(transfer *self, sf_exchange *exchange, const sf_buffer *head)
+static sf_ending stream(transfer *self, sf_exchange *exchange, sf_prepared response)
 {
-    sf_source *source = exchange->out.body.source;
+    sf_source *source = response.rest.source;
     bool endless = source && source->watch;
     sf_sender sender =
         sf_sender_open(exchange, self->watch, &self->framing, self->options->timeout_ms);
 
     sf_watch_wait(self->watch, SF_WAIT_NONE);
-    sf_sender_send(&sender, (sf_bytes){ head->data, head->size });
+    sf_sender_send(&sender, response);
     if (source && !endless)
         sf_sender_drain(&sender, source);
     self->options->responder.finish(exchange, sender.ending);
@@ -138,27 +124,17 @@ static sf_ending stream(transfer *self, sf_exchange *exchange, const sf_buffer *
 
 static sf_ending send_response(transfer *self, sf_exchange *exchange)
 {
-    const sf_outgoing *out = &exchange->out;
-    const sf_body *body = &out->body;
-    bool small = !body->source && !body->file.size && body->bytes.size <= MAX_COPIED_BODY;
-    size_t copied = small && !out->head_only ? body->bytes.size : 0;
+    sf_spare spare;
+    if (!exchange->arena)
+        return write_small(self, sf_write_out_of_memory(&spare, &self->framing));
 
-    sf_buffer text = { .arena = exchange->arena };
-    self->framing.last = !may_keep(self, out);
-    sf_buffer_reserve(&text, 128 + 48 * out->headers.count + copied);
-    sf_write_head(&text, out, &self->framing);
-    sf_buffer_add(&text, body->bytes.data, copied);
-
-    bool failed = sf_arena_failed(exchange->arena);
-    if (!failed && !small && !out->head_only)
-        return stream(self, exchange, &text);
-    if (body->source && body->source->close)
-        body->source->close(body->source, SF_ENDED_WHOLE);
-    if (failed)
-        exchange->out = sf_out_of_memory;
+    self->framing.last = !may_keep(self, &exchange->out);
+    sf_prepared response = sf_prepare_response(exchange, &self->framing, MAX_COPIED_BODY, &spare);
+    if (response.rest.source || response.rest.file.size || response.rest.bytes.size)
+        return stream(self, exchange, response);
     if (exchange->before_end)
         exchange->before_end(exchange);
-    sf_ending ending = failed ? write_out_of_memory(self) : write_small(self, &text);
+    sf_ending ending = write_small(self, response.text);
     if (exchange->finish_blocks)
         sf_watch_wait(self->watch, SF_WAIT_NONE);
     self->options->responder.finish(exchange, ending);
@@ -180,7 +156,7 @@ static bool answer(transfer *self, const sf_incoming *in)
         responder->admit(responder->context, &exchange);
         responder->run(&exchange);
     }
-    sf_ending ending = exchange.arena ? send_response(self, &exchange) : write_out_of_memory(self);
+    sf_ending ending = send_response(self, &exchange);
     sf_arena_free(exchange.arena);
 
     if (!ending && has_leftovers(self))

@@ -2,11 +2,9 @@
 
 #include "base/clock.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-enum { ROUNDS_IN_A_TURN = 16, MAX_LEFTOVERS = 16 * 1024 * 1024 };
+enum { ROUNDS_IN_A_TURN = 16 };
 
 bool sf_conn_wait(sf_conn *self, int events, int64_t deadline)
 {
@@ -58,6 +56,14 @@ void sf_conn_consume(sf_conn *self, size_t count)
     self->input_size -= count;
 }
 
+bool sf_conn_may_skip_body(const sf_conn *self)
+{
+    int64_t unread = self->parser.unread;
+    bool coming = self->reading || !self->framing.expects_continue;
+    return !self->body_failure &&
+           (!unread || (coming && unread > 0 && unread <= SF_MAX_SKIPPED_BODY));
+}
+
 bool sf_stage_close(sf_conn *self)
 {
     sf_duplex_shut(&self->duplex, !self->ending);
@@ -74,7 +80,7 @@ bool sf_stage_linger(sf_conn *self)
         return false;
     ssize_t count = sf_conn_read(self);
     self->progress += count > 0 ? count : 0;
-    if (!count || self->progress > MAX_LEFTOVERS || sf_clock_monotonic(NULL) >= self->deadline)
+    if (!count || self->progress > SF_MAX_LEFTOVERS || sf_clock_monotonic(NULL) >= self->deadline)
         self->stage = sf_stage_close;
     else if (count == SF_DUPLEX_BLOCKED)
         return sf_conn_wait(self, UV_READABLE, self->deadline);
@@ -124,31 +130,4 @@ sf_need sf_conn_take_turn(sf_loop_slot *slot, unsigned causes)
         self->need.bytes +=
             (int64_t)(sizeof *self->call + sf_arena_size(self->call->exchange.arena));
     return self->need;
-}
-
-/* This waits for the first turn, so a client that says nothing holds no TLS state. */
-static bool start_tls(sf_conn *self)
-{
-    if (!(self->causes & SF_TURN_DROPPED))
-        self->duplex.tls = sf_certificate_accept(self->service->tls, self->duplex.socket);
-    self->stage = self->duplex.tls ? sf_stage_read_head : sf_stage_close;
-    return true;
-}
-
-void sf_conn_open(sf_service *service, int socket, const char *peer)
-{
-    sf_conn *self = calloc(1, sizeof *self);
-    if (self) {
-        self->slot.socket = self->duplex.socket = socket;
-        self->service = service;
-        self->stage = service->tls ? start_tls : sf_stage_read_head;
-        self->deadline = sf_conn_timeout(self);
-        self->need = (sf_need){ .events = UV_READABLE, .deadline = self->deadline };
-        self->fresh = true;
-        snprintf(self->peer, sizeof self->peer, "%s", peer);
-        if (sf_loop_add(service->loop, &self->slot, peer, self->deadline))
-            return;
-    }
-    free(self);
-    close(socket);
 }

@@ -1,14 +1,15 @@
-/* The stages of a connection from the wait for a head until its request can run. */
+/* The stages of a connection from its opening, or its last response, until a request can run. */
 #include "transport/events/state.h"
 
 #include "base/clock.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     SMALL_BODY = 16 * 1024,
-    MAX_SKIPPED_BODY = 64 * 1024, /* a larger unread body is not worth its connection */
     LEFTOVERS_MS = 1000,
     STOPPING_IDLE_MS = 100,  /* for a request that is already on its way */
     STOPPING_HEAD_MS = 1000, /* for a client that has just connected, or has begun a head */
@@ -195,7 +196,7 @@ static bool wait_for_head(sf_conn *self, int events)
     return true;
 }
 
-bool sf_stage_read_head(sf_conn *self)
+static bool read_head(sf_conn *self)
 {
     sf_head head;
     ssize_t count = self->causes & SF_TURN_DROPPED ? 0 : 1;
@@ -211,12 +212,7 @@ bool sf_stage_read_head(sf_conn *self)
     return true;
 }
 
-bool sf_conn_may_skip_body(const sf_conn *self)
-{
-    int64_t unread = self->parser.unread;
-    bool coming = self->reading || !self->framing.expects_continue;
-    return !self->body_failure && (!unread || (coming && unread > 0 && unread <= MAX_SKIPPED_BODY));
-}
+static sf_stage next_request;
 
 static bool skip_body(sf_conn *self)
 {
@@ -225,11 +221,11 @@ static bool skip_body(sf_conn *self)
         consume_content(self, (size_t)count);
     if (count == BODY_BLOCKED)
         return sf_conn_wait(self, self->duplex.blocked_on, self->deadline);
-    self->stage = count ? sf_stage_close : sf_stage_next_request;
+    self->stage = count ? sf_stage_close : next_request;
     return true;
 }
 
-bool sf_stage_next_request(sf_conn *self)
+static bool next_request(sf_conn *self)
 {
     consume_content(self, self->content);
     self->fresh = false;
@@ -244,10 +240,38 @@ bool sf_stage_next_request(sf_conn *self)
     }
     self->deadline = sf_conn_timeout(self);
     self->reading = true;
-    self->stage = self->parser.unread ? skip_body : sf_stage_read_head;
+    self->stage = self->parser.unread ? skip_body : read_head;
     if (self->parser.unread || self->input_size || sf_duplex_has_more(&self->duplex) ||
         sf_conn_stopping(self) || self->causes & SF_TURN_DROPPED)
         return !sf_conn_yields(self);
     /* The next request has hardly come yet, so trying to read it would waste a system call. */
     return sf_conn_wait(self, UV_READABLE, self->deadline);
+}
+
+/* This waits for the first turn, so a client that says nothing holds no TLS state. */
+static bool start_tls(sf_conn *self)
+{
+    if (!(self->causes & SF_TURN_DROPPED))
+        self->duplex.tls = sf_certificate_accept(self->service->tls, self->duplex.socket);
+    self->stage = self->duplex.tls ? read_head : sf_stage_close;
+    return true;
+}
+
+void sf_conn_open(sf_service *service, int socket, const char *peer)
+{
+    sf_conn *self = calloc(1, sizeof *self);
+    if (self) {
+        self->slot.socket = self->duplex.socket = socket;
+        self->service = service;
+        self->stage = service->tls ? start_tls : read_head;
+        self->after_response = next_request;
+        self->deadline = sf_conn_timeout(self);
+        self->need = (sf_need){ .events = UV_READABLE, .deadline = self->deadline };
+        self->fresh = true;
+        snprintf(self->peer, sizeof self->peer, "%s", peer);
+        if (sf_loop_add(service->loop, &self->slot, peer, self->deadline))
+            return;
+    }
+    free(self);
+    close(socket);
 }

@@ -36,7 +36,7 @@ static bool end_response(sf_conn *self)
     /* A length or a last chunk tells the client that something is missing. Without those, this. */
     if (ending && (self->framing.old || ending == SF_ENDED_TOO_SLOW))
         sf_socket_abort(self->duplex.socket);
-    self->stage = ending ? sf_stage_close : sf_stage_next_request;
+    self->stage = ending ? sf_stage_close : self->after_response;
     return true;
 }
 
@@ -147,57 +147,32 @@ static bool send_output(sf_conn *self)
     return true;
 }
 
-/* Writes the head of the 500 into `room`, which is SF_SPARE_HEAD_SIZE bytes. */
-static void prepare_out_of_memory(sf_conn *self, char *room)
-{
-    sf_buffer text = { .data = room, .capacity = SF_SPARE_HEAD_SIZE };
-    self->framing.last = true;
-    sf_write_head(&text, &sf_out_of_memory, &self->framing);
-    self->output = (sf_output){ .parts = { { room, text.size }, sf_out_of_memory.body.bytes } };
-}
-
 /* With nowhere to keep the answer, it gets one try. */
 bool sf_stage_out_of_memory(sf_conn *self)
 {
-    char room[SF_SPARE_HEAD_SIZE];
-    prepare_out_of_memory(self, room);
+    sf_spare spare;
+    self->output = (sf_output){ .parts = { sf_write_out_of_memory(&spare, &self->framing) } };
     sf_duplex_send(&self->duplex, &self->output, &self->ending);
     self->output = (sf_output){ 0 };
-    self->stage = sf_stage_next_request;
+    self->stage = self->after_response;
     return true;
 }
 
 static bool begin_response(sf_conn *self)
 {
     sf_exchange *exchange = &self->call->exchange;
-    const sf_outgoing *out = &exchange->out;
-    sf_body body = out->head_only ? (sf_body){ 0 } : out->body;
-    sf_source *source = out->body.source;
-    size_t copied = !source && body.bytes.size <= MAX_COPIED_BODY ? body.bytes.size : 0;
+    const sf_source *source = exchange->out.body.source;
     self->framing.last |= (source && source->watch) || !sf_conn_may_skip_body(self) ||
                           self->causes & SF_TURN_DROPPED || sf_conn_stopping(self);
 
-    sf_buffer text = { .arena = exchange->arena };
-    sf_buffer_reserve(&text, 128 + 48 * out->headers.count + copied);
-    sf_write_head(&text, out, &self->framing);
-    sf_buffer_add(&text, body.bytes.data, copied);
-
-    bool failed = sf_arena_failed(exchange->arena);
-    if (source && source->close && (failed || out->head_only))
-        source->close(source, SF_ENDED_WHOLE);
+    sf_prepared response =
+        sf_prepare_response(exchange, &self->framing, MAX_COPIED_BODY, &self->call->spare);
     self->stage = send_output;
-    if (failed) {
-        exchange->out = sf_out_of_memory;
-        prepare_out_of_memory(self, self->call->spare_head);
-        hold_back_tail(self);
-        return true;
-    }
-    self->output = (sf_output){ .parts = { { text.data, text.size } }, .file = body.file };
-    self->source = body.source;
-    if (body.source)
-        return send_piece(self, (sf_piece){ .kind = SF_PIECE_MORE, .bytes = body.bytes });
-    if (!copied)
-        self->output.parts[1] = body.bytes;
+    self->output = (sf_output){ .parts = { response.text }, .file = response.rest.file };
+    self->source = response.rest.source;
+    if (self->source)
+        return send_piece(self, (sf_piece){ .kind = SF_PIECE_MORE, .bytes = response.rest.bytes });
+    self->output.parts[1] = response.rest.bytes;
     hold_back_tail(self);
     return true;
 }

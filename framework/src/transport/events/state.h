@@ -18,7 +18,7 @@ typedef struct sf_call {
     int64_t lane_deadline; /* 0 unless it has had to wait for its route */
     bool admitting;
     sf_body tail; /* of the response, held back until `before_end` has been called */
-    char spare_head[SF_SPARE_HEAD_SIZE];
+    sf_spare spare;
     sf_arena_room room;
 } sf_call;
 
@@ -33,6 +33,7 @@ struct sf_conn {
     sf_duplex duplex;
     char peer[INET6_ADDRSTRLEN];
     sf_stage *stage;
+    sf_stage *after_response; /* where a response that went out whole leads */
     sf_need need;
     int64_t deadline; /* of the present wait */
     unsigned causes;  /* of this turn */
@@ -82,13 +83,10 @@ int64_t sf_conn_stop_deadline(const sf_conn *self);
 /* The time one timeout from now. */
 int64_t sf_conn_timeout(const sf_conn *self);
 
-sf_stage sf_stage_linger, sf_stage_close;
-
-/* In receive.c. */
-sf_stage sf_stage_read_head, sf_stage_next_request;
-
 /* Whether the connection can carry another request, as far as this one's body goes. */
 bool sf_conn_may_skip_body(const sf_conn *self);
+
+sf_stage sf_stage_linger, sf_stage_close;
 
 /* In respond.c. */
 sf_stage sf_stage_run, sf_stage_out_of_memory;

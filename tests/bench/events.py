@@ -79,6 +79,22 @@ def limited_route(scheme: str, outcome: str, connections: int, name: str) -> Non
     compare(name, ours, theirs, 0.9 if pair else 1.0)
 
 
+def on_redis(name: str) -> None:
+    """Redis shares the core of the load, so that each server has a core to itself."""
+    port, peer_port = free_port(), free_port()
+    Server([*on_core(1), "redis-server", "--port", port, "--bind", "127.0.0.1", "--save", ""], port)
+    app = events(**OPEN, RATE_LIMIT_STRATEGY="redis", REDIS_URL=f"redis://127.0.0.1:{port}", RATE_LIMIT_TIMEOUT="5s")
+    peer = Server([*on_core(0), "node", HERE / "peers/node_server.js", "fastify", peer_port, port], peer_port)
+    ours, theirs = load(app, "http://{}/api/ping"), load(peer, "http://{}/open")
+    for _ in range(3):  # Node compiles as it runs.
+        theirs()
+    compare(name, ours, theirs, 2.5)
+    if "unavailable" in app.log.read_text():
+        sys.exit(f"Some requests were counted in memory: {app.log.read_text()}")
+    connections = output("redis-cli", "-p", port, "client", "list").count("cmd=evalsha")
+    row(f"{name}: connections to Redis, Fastify's one included", connections, "", "", "at most 9" + (", **missed**" if connections > 9 else ""))
+
+
 def among_sessions(name: str) -> None:
     app = events()
     cookie = app.sign_in()["Cookie"].split(";")[0]
@@ -157,6 +173,7 @@ RATES = ("Requests a second", "Ratio", "Ratio by CPU time", "Target")
 SHAPES = product(("http", "https"), ("allowed", "refused"), (32, 1000))
 TABLES = {
     ("To nginx's limit_req", *RATES): {"-".join(map(str, shape)): partial(limited_route, *shape) for shape in SHAPES} | {"sessions": among_sessions},
+    ("To Fastify with @fastify/rate-limit, both on Redis", *RATES): {"redis": on_redis},
     ("With the request log to without", *RATES): {f"log-{transport}": partial(request_log, transport) for transport in ("events", "civetweb")},
     (f"With {CROWD:,} clients", "Measured", "Target"): {"login": login_beside_slow_clients, "idle": idle_connections, "streams": event_streams},
     (): {"download": download},

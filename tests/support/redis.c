@@ -1,6 +1,10 @@
 #include "support/redis.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+enum { THIRD_OF_SLOTS = 5462, LAST_SLOT = 16383, NODES_MAX = 8 };
 
 test_redis *redis_start(const char *const *options, const char *const *environment)
 {
@@ -42,4 +46,65 @@ const char *redis_cli(const test_redis *redis, const char *const *arguments)
     assert_exit(cli, 0);
     const char *output = process_output(cli);
     return scratch_printf("%.*s", (int)strlen(output) - (*output != '\0'), output);
+}
+
+void redis_await(const test_redis *redis, const char *const *arguments, const char *part)
+{
+    const char *output;
+    for (int waited = 0; !strstr(output = redis_cli(redis, arguments), part); usleep(30000)) {
+        waited += 30;
+        if (!keep_waiting(&waited))
+            assert_has(output, part);
+    }
+}
+
+static const char *decimal(int number)
+{
+    return scratch_printf("%d", number);
+}
+
+void redis_start_cluster(test_redis **nodes, size_t count, const char *certificate,
+                         const char *const *environment)
+{
+    const char *buses[NODES_MAX];
+    for (size_t i = 0; i < count; i++) {
+        int tls_port = certificate ? scratch_port() : 0;
+        buses[i] = decimal(scratch_port());
+        const char *const *tls =
+            SF_NAMES("--tls-port", decimal(tls_port), "--tls-cluster", "yes", "--tls-cert-file",
+                     certificate, "--tls-key-file", certificate, "--tls-ca-cert-file", certificate,
+                     "--tls-auth-clients", "no");
+        nodes[i] = redis_start(
+            scratch_join(SF_NAMES("--cluster-enabled", "yes", "--cluster-port", buses[i],
+                                  "--cluster-node-timeout", "1000000000000000",
+                                  "--cluster-require-full-coverage", "no",
+                                  "--repl-diskless-sync-delay", "0"),
+                         certificate ? tls : NULL),
+            environment);
+        nodes[i]->tls_port = tls_port;
+
+        int first = (int)i * THIRD_OF_SLOTS, last = i == 2 ? LAST_SLOT : first + THIRD_OF_SLOTS - 1;
+        redis_cli(nodes[i], SF_NAMES("CLUSTER", "SET-CONFIG-EPOCH", decimal((int)i + 1)));
+        if (i < 3)
+            redis_cli(nodes[i], SF_NAMES("CLUSTER", "ADDSLOTSRANGE", decimal(first), decimal(last)));
+        for (size_t other = 0; other < i; other++)
+            redis_cli(nodes[i],
+                      SF_NAMES("CLUSTER", "MEET", "127.0.0.1",
+                               decimal(certificate ? nodes[other]->tls_port : nodes[other]->port),
+                               buses[other]));
+    }
+    for (size_t i = 0; i < count; i++)
+        redis_await(nodes[i], SF_NAMES("CLUSTER", "INFO"), "cluster_slots_ok:16384");
+}
+
+size_t redis_first_holder(const test_redis *node, const char *key)
+{
+    return strtoul(redis_cli(node, SF_NAMES("CLUSTER", "KEYSLOT", key)), NULL, 10) / THIRD_OF_SLOTS;
+}
+
+test_redis *redis_start_sentinel(const test_redis *primary)
+{
+    test_redis *sentinel = redis_start(SF_NAMES("--requirepass", "watchword", "--sentinel"), NULL);
+    redis_cli(sentinel, TO_SENTINEL("MONITOR", "main", "127.0.0.1", decimal(primary->port), "1"));
+    return sentinel;
 }

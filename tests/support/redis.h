@@ -6,6 +6,7 @@
 
 typedef struct test_redis {
     int port;
+    int tls_port; /* of a cluster's node */
     const char *url;     /* "redis://127.0.0.1:PORT" */
     const char *setting; /* "REDIS_URL=" and the same */
     const char *const *argv;
@@ -27,5 +28,25 @@ void redis_restart(test_redis *redis);
 
 /* Runs redis-cli with `arguments` (SF_NAMES), and returns its output without the last newline. */
 const char *redis_cli(const test_redis *redis, const char *const *arguments);
+
+/* Waits until redis_cli's output has `part` in it. */
+void redis_await(const test_redis *redis, const char *const *arguments, const char *part);
+
+/*
+ * Starts `count` nodes that know each other, the first three with a third of the slots each. None
+ * is taken for dead until a test shortens cluster-node-timeout. With a `certificate`, the nodes
+ * announce their `tls_port`. A node takes keys once its clock has run for two seconds.
+ */
+void redis_start_cluster(test_redis **nodes, size_t count, const char *certificate,
+                         const char *const *environment);
+
+/* Which of those three holds the key at first. */
+size_t redis_first_holder(const test_redis *node, const char *key);
+
+/* Starts a sentinel, with the password "watchword", that watches `primary` as "main". */
+test_redis *redis_start_sentinel(const test_redis *primary);
+
+/* Arguments for redis_cli on such a sentinel. */
+#define TO_SENTINEL(...) SF_NAMES("--no-auth-warning", "-a", "watchword", "SENTINEL", __VA_ARGS__)
 
 #endif

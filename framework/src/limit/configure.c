@@ -7,6 +7,7 @@
 #include "limit/stores/sqlite.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum { MEMORY, SQLITE, REDIS, BUILT_IN, OWN_STORES_MAX = 16, MAX_KEYS_MAX = 1000000000 };
 
@@ -109,6 +110,10 @@ static sf_status choose_store(sf_limit_service *service, const sf_limit_setup *s
 #ifdef SF_WITH_REDIS
         link->tried_at_start = true;
         link->lenient = setup->lenient;
+        link->shard_of = sf_redis_store_shard;
+        link->shard_retry_at = sf_arena_defer(service->arena, free, calloc(SF_SHARDS_MAX, sizeof *link->shard_retry_at));
+        if (!link->shard_retry_at)
+            return sf_no_memory(error);
         link->store =
             sf_redis_store(service->arena, sf_setting_text(setup->settings, "REDIS_URL", NULL),
                            link->timeout_ms, error);

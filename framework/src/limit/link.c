@@ -8,7 +8,12 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { KEY_MAX = 512, LOST_WAITS_AN_OUTAGE = 3 };
+enum {
+    KEY_MAX = 512,
+    LOST_WAITS_AN_OUTAGE = 3,
+    NEGLECTED_MS = 3000, /* how long a shard's retry waits for one of the shard's own keys */
+    TRIAL_KEYS = 8 * SF_SHARDS_MAX, /* enough to meet a shard that has a single slot */
+};
 
 _Static_assert(SF_NAMESPACE_MAX + SF_PREFIX_MAX + KEY_MAX + 2 <= SF_STORE_KEY_MAX, "keys must fit");
 
@@ -25,27 +30,42 @@ void sf_limit_log(sf_log_sink sink, sf_log_level level, const char *format, ...)
         sf_logger_write(&(sf_logger){ 0 }, level, line, NULL);
 }
 
-static void note_failure(sf_link *link, const char *cause)
+static _Atomic int64_t *retry_time(sf_link *link, size_t shard)
+{
+    return shard ? &link->shard_retry_at[shard] : &link->retry_at;
+}
+
+static void log_change(const sf_link *link, size_t shard, const char *change, const char *cause)
+{
+    char part[64] = "";
+    if (shard)
+        snprintf(part, sizeof part, " for the shard that begins at slot %zu", shard - 1);
+    sf_limit_log(link->log, SF_LOG_WARN, "The rate limit store \"%s\" %s%s%s%s", link->store->name,
+                 change, part, *cause ? ": " : "", cause);
+}
+
+static void note_failure(sf_link *link, size_t shard, const char *cause)
 {
     link->failures++;
-    link->retry_at = sf_clock_monotonic(link->clock) + SF_RETRY_MS;
-    if (!atomic_exchange(&link->down, true))
-        sf_limit_log(link->log, SF_LOG_WARN, "The rate limit store \"%s\" is unavailable: %s",
-                     link->store->name, *cause ? cause : "it gave no reason");
+    if (atomic_exchange(retry_time(link, shard), sf_clock_monotonic(link->clock) + SF_RETRY_MS))
+        return;
+    link->down++;
+    log_change(link, shard, "is unavailable", *cause ? cause : "it gave no reason");
 }
 
-static void note_recovery(sf_link *link)
+static void note_recovery(sf_link *link, size_t shard)
 {
-    if (atomic_exchange(&link->down, false))
-        sf_limit_log(link->log, SF_LOG_WARN, "The rate limit store \"%s\" has recovered",
-                     link->store->name);
+    if (!atomic_exchange(retry_time(link, shard), 0))
+        return;
+    link->down--;
+    log_change(link, shard, "has recovered", "");
 }
 
-static bool claim_the_retry(sf_link *link)
+/* Whether `time`, last seen as `due`, has come and this thread is the one that put it off. */
+static bool claim(const sf_link *link, _Atomic int64_t *time, int64_t due)
 {
     int64_t now = sf_clock_monotonic(link->clock);
-    int64_t due = link->retry_at;
-    return now >= due && atomic_compare_exchange_strong(&link->retry_at, &due, now + SF_RETRY_MS);
+    return now >= due && atomic_compare_exchange_strong(time, &due, now + SF_RETRY_MS);
 }
 
 /* A long key gives way to its digest, so that a client cannot fill the store with a few. */
@@ -59,10 +79,26 @@ static void name_key(char *out, const sf_link *link, const char *prefix, const c
         sf_digest_text(key, stpcpy(out, "sha256:"));
 }
 
-static sf_status run(const sf_link *link, const char *key, sf_step *step, sf_error *cause)
+static size_t shard_of(const sf_link *link, const char *name)
 {
-    char name[SF_STORE_KEY_MAX + 1];
-    name_key(name, link, step->policy->prefix, key);
+    return link->shard_of ? link->shard_of(link->store->data, name) : 0;
+}
+
+/* Names a key of the shard that belongs to no limit. False if the shard has ceased to exist. */
+static bool name_trial_key(char *out, const sf_link *link, size_t shard, bool smooth)
+{
+    name_key(out, link, "sf_trial", smooth ? "smooth" : "fixed");
+    char *end = out + strlen(out);
+    for (int i = 0; shard_of(link, out) != shard; i++) {
+        if (i == TRIAL_KEYS)
+            return false;
+        snprintf(end, 16, ":%d", i);
+    }
+    return true;
+}
+
+static sf_status run(const sf_link *link, const char *name, sf_step *step, sf_error *cause)
+{
     step->clock = link->clock;
     step->timeout_ms = link->timeout_ms;
     step->decision.status = SF_FAILED;
@@ -76,7 +112,7 @@ static sf_status run(const sf_link *link, const char *key, sf_step *step, sf_err
  * Counts, blocks, reads and deletes a key that belongs to no limit. A store that is full or
  * read-only still answers a step that writes nothing, so a client's step does not show it is well.
  */
-static sf_status try_steps(const sf_link *link, bool smooth, sf_error *cause)
+static sf_status try_steps(const sf_link *link, size_t shard, bool smooth, sf_error *cause)
 {
     static const sf_operation operations[] = { SF_FORGET, SF_CONSUME, SF_CONSUME, SF_READ,
                                                SF_FORGET };
@@ -86,9 +122,12 @@ static sf_status try_steps(const sf_link *link, bool smooth, sf_error *cause)
                                .window_ms = 1000,
                                .block_ms = smooth ? 0 : 1000,
                                .one.ms = 1000 };
+    char name[SF_STORE_KEY_MAX + 1];
+    if (!name_trial_key(name, link, shard, smooth))
+        return SF_OK;
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
         sf_step step = { .policy = &policy, .operation = operations[i], .amount = 1 };
-        SF_TRY(run(link, smooth ? "smooth" : "fixed", &step, cause));
+        SF_TRY(run(link, name, &step, cause));
     }
     return SF_OK;
 }
@@ -102,17 +141,17 @@ static bool is_excused(const sf_link *link, sf_status status, const sf_error *ca
     return link->lenient && status == SF_INVALID && !strstr(cause->message, "READONLY");
 }
 
-static sf_status try_after_outage(const sf_link *link, sf_error *cause)
+static sf_status try_after_outage(const sf_link *link, size_t shard, sf_error *cause)
 {
-    sf_status status = try_steps(link, false, cause);
+    sf_status status = try_steps(link, shard, false, cause);
     if (status == SF_OK && link->smooth)
-        status = try_steps(link, true, cause);
+        status = try_steps(link, shard, true, cause);
     return is_excused(link, status, cause) ? SF_OK : status;
 }
 
-static sf_status try_at_start(const sf_link *link, sf_error *cause)
+static sf_status try_at_start(const sf_link *link, size_t shard, sf_error *cause)
 {
-    sf_status status = try_steps(link, false, cause);
+    sf_status status = try_steps(link, shard, false, cause);
     if (is_excused(link, status, cause)) {
         sf_limit_log(link->log, SF_LOG_WARN,
                      "The rate limit store \"%s\" refused a trial with a key under %s:sf_trial: "
@@ -122,7 +161,7 @@ static sf_status try_at_start(const sf_link *link, sf_error *cause)
     }
     SF_TRY(status);
 
-    status = try_steps(link, true, cause);
+    status = try_steps(link, shard, true, cause);
     if (link->smooth)
         return status;
     if (status == SF_INVALID)
@@ -137,10 +176,15 @@ sf_status sf_link_open(sf_link *link, sf_error *error)
     const sf_store *store = link->store;
     sf_error cause = { 0 };
     sf_status status = store->check ? store->check(store->data, &cause) : SF_OK;
-    if (status == SF_OK && link->tried_at_start)
-        status = try_at_start(link, &cause);
+    size_t shard = 0;
+    if (status == SF_OK && link->tried_at_start) {
+        char name[SF_STORE_KEY_MAX + 1];
+        name_key(name, link, "sf_trial", "fixed");
+        shard = shard_of(link, name);
+        status = try_at_start(link, shard, &cause);
+    }
     if (status == SF_UNAVAILABLE)
-        note_failure(link, cause.message);
+        note_failure(link, shard, cause.message);
     else if (status != SF_OK)
         return sf_fail(error, status, "the rate limit store \"%s\" cannot be used: %s", store->name,
                        cause.message);
@@ -160,35 +204,58 @@ static void note_lost_wait(sf_link *link, int before, const char *cause)
     int seen = before;
     if (atomic_compare_exchange_strong(&link->lost_waits, &seen, before + 1) &&
         before + 1 >= LOST_WAITS_AN_OUTAGE)
-        note_failure(link, cause);
+        note_failure(link, 0, cause);
     else
         link->failures++;
+}
+
+/* Tries one shard whose outage no key of its own has come to end, so that health stays true. */
+static void review_outages(sf_link *link)
+{
+    int64_t neglected = sf_clock_monotonic(link->clock) - NEGLECTED_MS;
+    for (size_t shard = 0; shard < SF_SHARDS_MAX; shard++) {
+        int64_t due = *retry_time(link, shard);
+        if (!due || due > neglected || !claim(link, retry_time(link, shard), due))
+            continue;
+        sf_error cause = { 0 };
+        if (try_after_outage(link, shard, &cause) == SF_OK)
+            note_recovery(link, shard);
+        else
+            note_failure(link, shard, cause.message);
+        return;
+    }
 }
 
 bool sf_link_update(sf_link *link, const char *key, sf_step *step)
 {
     if (step->policy->smooth && !link->smooth)
         link->smooth = true;
-    bool retrying = link->down;
-    if (retrying && !claim_the_retry(link))
+    char name[SF_STORE_KEY_MAX + 1];
+    name_key(name, link, step->policy->prefix, key);
+    size_t shard = link->down ? shard_of(link, name) : 0;
+    int64_t due = *retry_time(link, shard);
+    bool retrying = due;
+    if (retrying && !claim(link, retry_time(link, shard), due))
         return false;
+    if (shard && !retrying && claim(link, &link->review_at, link->review_at))
+        review_outages(link);
 
     sf_error cause = { 0 };
     int lost_waits = link->lost_waits;
     int64_t start = sf_clock_monotonic(link->clock);
-    sf_status status = retrying && link->built_in ? try_after_outage(link, &cause) : SF_OK;
+    sf_status status = retrying && link->built_in ? try_after_outage(link, shard, &cause) : SF_OK;
     if (status == SF_OK)
-        status = run(link, key, step, &cause);
+        status = run(link, name, step, &cause);
     if (status == SF_OK && link->lost_waits)
         link->lost_waits = 0;
 
     if (status != SF_OK && step->lost_wait)
         note_lost_wait(link, lost_waits, cause.message);
     else if (status != SF_OK)
-        note_failure(link, cause.message);
+        note_failure(link, retrying ? shard : shard_of(link, name), cause.message);
     else if (!link->built_in && sf_clock_monotonic(link->clock) - start > link->timeout_ms)
-        note_failure(link, "it answered after its deadline");
+        note_failure(link, shard, "it answered after its deadline");
     else if (retrying)
-        note_recovery(link);
+        note_recovery(link, shard);
     return status == SF_OK;
 }

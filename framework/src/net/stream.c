@@ -8,6 +8,7 @@
 #include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -112,13 +113,27 @@ static bool expect_host(SSL *tls, const char *host)
            (SSL_set1_host(tls, host) && SSL_set_tlsext_host_name(tls, host));
 }
 
-static sf_status shake_hands(sf_stream *stream, sf_tls *tls, const char *host, sf_error *error)
+/* Overrules a mismatch of names, and no other fault, if the certificate has the other name. */
+static int accept_other_name(int good, X509_STORE_CTX *check)
 {
-    stream->tls = SSL_new(tls);
+    int fault = X509_STORE_CTX_get_error(check);
+    if (good || (fault != X509_V_ERR_HOSTNAME_MISMATCH && fault != X509_V_ERR_IP_ADDRESS_MISMATCH))
+        return good;
+    const SSL *tls = X509_STORE_CTX_get_ex_data(check, SSL_get_ex_data_X509_STORE_CTX_idx());
+    const char *name = SSL_get_app_data(tls);
+    if (!name || X509_check_host(X509_STORE_CTX_get0_cert(check), name, 0, 0, NULL) != 1)
+        return 0;
+    X509_STORE_CTX_set_error(check, X509_V_OK);
+    return 1;
+}
+
+static sf_status shake_hands(sf_stream *stream, const sf_peer *peer, sf_error *error)
+{
+    stream->tls = SSL_new(peer->tls);
     if (stream->tls)
         SSL_set_bio(stream->tls, BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
     if (!stream->tls || !SSL_get_rbio(stream->tls) || !SSL_get_wbio(stream->tls) ||
-        !expect_host(stream->tls, host))
+        !expect_host(stream->tls, peer->host) || !SSL_set_app_data(stream->tls, (void *)peer->other_name))
         return sf_fail(error, SF_FAILED, "OpenSSL cannot set up a connection");
 
     sf_status status = SF_OK;
@@ -178,7 +193,7 @@ sf_status sf_stream_open(sf_stream **out, sf_peer *peer, sf_error *error)
 
     sf_status status = dial(stream, peer, error);
     if (status == SF_OK && peer->tls)
-        status = shake_hands(stream, peer->tls, peer->host, error);
+        status = shake_hands(stream, peer, error);
     if (status == SF_OK)
         *out = stream;
     else
@@ -246,6 +261,6 @@ sf_tls *sf_tls_prepare(sf_arena *arena, sf_error *error)
         sf_fail(error, SF_FAILED, "OpenSSL cannot set up TLS");
         return NULL;
     }
-    SSL_CTX_set_verify(tls, SSL_VERIFY_PEER, NULL);
+    SSL_CTX_set_verify(tls, SSL_VERIFY_PEER, accept_other_name);
     return tls;
 }

@@ -1,202 +1,101 @@
-/*
- * Calls wait in a queue. A caller that finds a free connection sends the whole queue in one write,
- * reads the replies and hands them out. So a lone call needs no other thread, and the busier the
- * process is, the more calls share a round trip. Only the sender's waits have a timeout, and its
- * failure ends the wait of every call that is queued.
- */
 #include "redis/client.h"
 
 #include "base/clock.h"
 #include "base/status.h"
-#include "redis/connection.h"
+#include "base/waiting.h"
 
 #include <openssl/evp.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-enum { FIRST_LOOKUP_MS = 10000, GROWTH_PAUSE_MS = 10000 };
+/*
+ * A key that is on the move may take a MOVED, an ASK and a NOSCRIPT from each of two nodes. Beyond
+ * that the servers disagree or want time, so further tries are spaced out, and end with the timeout.
+ */
+enum { PROMPT_TRIES = 5, TRIES_MAX = 40, PAUSE_STEP_US = 2000 };
 
-/* It lives on its caller's stack, until it is DONE. */
-typedef struct call {
-    struct call *next;
-    sf_redis_command command;
-    enum { QUEUED, SENT, DONE } state;
-    bool resent;
-    pthread_cond_t changed;
-    redisReply *reply;
-    sf_error *error; /* says why, if it is DONE with no reply */
-} call;
+/* A command on its way to the server that will run it. */
+typedef struct errand {
+    sf_redis_topology *redis;
+    const char *const *words;
+    const char *key;               /* or NULL */
+    const sf_redis_script *script; /* or NULL */
+    sf_redis_node *node;
+    bool asking;
+} errand;
 
-struct sf_redis {
-    sf_redis_url url;
-    sf_peer peer; /* only the caller who is `connecting` uses it */
-
-    pthread_mutex_t lock;
-    call *queue;
-    call **queue_end;
-    const call *connecting;
-    int64_t grow_at; /* no further connection is tried before this time */
-    size_t open;     /* connections that are idle or in use */
-    size_t idle_count;
-    sf_redis_connection *idle[SF_REDIS_CONNECTIONS_MAX];
-};
-
-static void enqueue(sf_redis *redis, call *one)
+static bool has_code(const redisReply *reply, const char *code)
 {
-    one->state = QUEUED;
-    one->next = NULL;
-    *redis->queue_end = one;
-    redis->queue_end = &one->next;
+    return sf_redis_is_error(reply, "") && strncmp(reply->str, code, strlen(code)) == 0;
 }
 
-static call *take_queue(sf_redis *redis)
+static sf_status go_to(errand *self, sf_redis_node *node, const sf_error *error)
 {
-    call *first = redis->queue;
-    redis->queue = NULL;
-    redis->queue_end = &redis->queue;
-    return first;
+    if (!node)
+        return error->status;
+    sf_redis_node_release(self->node);
+    self->node = node;
+    return SF_OK;
 }
 
-static void finish(call *one, const sf_error *cause)
+static sf_status load_script(const errand *self, sf_error *error)
 {
-    if (!one->reply)
-        *one->error = *cause;
-    one->state = DONE;
-    pthread_cond_signal(&one->changed);
-}
-
-static void fail_queue(sf_redis *redis, const sf_error *cause)
-{
-    for (call *each = take_queue(redis); each; each = each->next)
-        finish(each, cause);
-}
-
-static void close_idle(sf_redis *redis)
-{
-    for (; redis->idle_count; redis->open--)
-        sf_redis_disconnect(redis->idle[--redis->idle_count]);
-}
-
-static void wake_a_sender(sf_redis *redis)
-{
-    call *next = redis->queue;
-    if (next && next == redis->connecting)
-        next = next->next;
-    if (next)
-        pthread_cond_signal(&next->changed);
-}
-
-static sf_status exchange(sf_redis_connection *connection, call *batch, sf_error *error)
-{
-    size_t size = batch->command.size;
-    for (const call *each = batch->next; each; each = each->next)
-        size += each->command.size;
-    char *bytes = malloc(size);
-    if (!bytes)
-        return sf_no_memory(error);
-    size = 0;
-    for (const call *each = batch; each; each = each->next) {
-        memcpy(bytes + size, each->command.data, each->command.size);
-        size += each->command.size;
-    }
-    sf_status status = sf_stream_write(connection->stream, bytes, size, error);
-    free(bytes);
-
-    for (call *each = batch; each && status == SF_OK; each = each->next) {
-        each->reply = sf_redis_receive(connection, error);
-        if (!each->reply)
-            status = error->status;
-    }
+    redisReply *reply = sf_redis_pool_ask(
+        &self->node->pool, SF_NAMES("SCRIPT", "LOAD", self->script->source), false, error);
+    sf_status status = reply ? sf_redis_status(reply, error) : error->status;
+    freeReplyObject(reply);
     return status;
 }
 
-/* Called with the lock, which it gives up meanwhile. */
-static void send_queue(sf_redis *redis)
+/* After an error that left the key untouched, gets ready for another try. Any other is returned. */
+static sf_status prepare_retry(errand *self, const redisReply *reply, sf_error *error)
 {
-    sf_redis_connection *connection = redis->idle[--redis->idle_count];
-    call *batch = take_queue(redis);
-    batch->state = SENT; /* the queue holds the sender's own call at least */
-    for (call *each = batch->next; each; each = each->next)
-        each->state = SENT;
+    if (self->script && has_code(reply, "NOSCRIPT"))
+        return load_script(self, error);
 
-    sf_error cause;
-    pthread_mutex_unlock(&redis->lock);
-    sf_status status = exchange(connection, batch, &cause);
-    pthread_mutex_lock(&redis->lock);
+    self->asking = has_code(reply, "ASK ");
+    if (self->asking || has_code(reply, "MOVED "))
+        return go_to(self, sf_redis_topology_follow(self->redis, self->node, reply->str, error),
+                     error);
 
-    /* A restart, or Redis's own idle timeout, closes connections. That deserves a second try. */
-    bool was_closed = status != SF_OK && sf_stream_was_closed(connection->stream);
-    redis->idle[redis->idle_count++] = connection;
-    if (status != SF_OK)
-        close_idle(redis); /* the others could each cost a later call a failure of its own */
-    if (status != SF_OK && !was_closed)
-        fail_queue(redis, &cause);
-
-    for (call *each = batch, *next; each; each = next) {
-        next = each->next;
-        if (was_closed && !each->reply && !each->resent) {
-            each->resent = true;
-            enqueue(redis, each);
-        } else {
-            finish(each, &cause);
-        }
-    }
-    wake_a_sender(redis);
+    /* A script meets a "non local key" if the key expires under it while its slot is moving. */
+    if (has_code(reply, "TRYAGAIN") || sf_redis_is_error(reply, "non local key") ||
+        (sf_redis_is_error(reply, "READONLY") &&
+         sf_redis_topology_replace(self->redis, self->node)))
+        return go_to(self, sf_redis_topology_find(self->redis, self->key, error), error);
+    return sf_redis_status(reply, error);
 }
 
-static bool may_connect(const sf_redis *redis)
+/* Waits before try number `tries`, counted from 0, or returns false if there is to be none. */
+static bool pace(const errand *self, int tries, int64_t *deadline)
 {
-    return !redis->connecting && redis->open < SF_REDIS_CONNECTIONS_MAX &&
-           (!redis->open || sf_clock_monotonic(NULL) >= redis->grow_at);
+    if (tries < PROMPT_TRIES)
+        return true;
+    int64_t now = sf_clock_monotonic(NULL);
+    if (tries == PROMPT_TRIES)
+        *deadline = now + self->node->pool.peer.timeout_ms;
+    if (tries == TRIES_MAX || now >= *deadline)
+        return false;
+    struct timespec pause = sf_timespec((int64_t)(tries - PROMPT_TRIES + 1) * PAUSE_STEP_US);
+    sf_thread_will_wait();
+    nanosleep(&pause, NULL);
+    return true;
 }
 
-/* Called with the lock, which it gives up meanwhile. While one connection lasts, no call fails. */
-static void add_connection(sf_redis *redis, const call *own)
+/* Returns a reply that is no error, or NULL. */
+static redisReply *deliver(errand *self, sf_error *error)
 {
-    sf_redis_connection *connection;
-    sf_error cause;
-    bool is_first = !redis->open;
-    redis->connecting = own;
-    pthread_mutex_unlock(&redis->lock);
-    sf_status status = sf_redis_connect(&connection, &redis->peer, &redis->url, &cause);
-    pthread_mutex_lock(&redis->lock);
-    redis->connecting = NULL;
-
-    if (status == SF_OK) {
-        redis->idle[redis->idle_count++] = connection;
-        redis->open++;
-    } else if (is_first) {
-        fail_queue(redis, &cause);
-    } else {
-        redis->grow_at = sf_clock_monotonic(NULL) + GROWTH_PAUSE_MS;
+    int64_t deadline = 0;
+    for (int tries = 1;; tries++) {
+        redisReply *reply = sf_redis_pool_ask(&self->node->pool, self->words, self->asking, error);
+        if (!sf_redis_is_error(reply, ""))
+            return reply;
+        sf_status status = prepare_retry(self, reply, error);
+        if (status == SF_OK && !pace(self, tries, &deadline))
+            status = sf_fail(error, SF_UNAVAILABLE, "%s", reply->str);
+        freeReplyObject(reply);
+        if (status != SF_OK)
+            return NULL;
     }
-    wake_a_sender(redis);
-}
-
-/* Returns the reply, which may be Redis's error. NULL if none came. */
-static redisReply *await_reply(sf_redis *redis, const char *const *words, sf_error *error)
-{
-    call own = { .changed = PTHREAD_COND_INITIALIZER, .error = error };
-    if (sf_redis_command_make(&own.command, words, error) != SF_OK)
-        return NULL;
-
-    pthread_mutex_lock(&redis->lock);
-    enqueue(redis, &own);
-    while (own.state != DONE) {
-        if (own.state == QUEUED && redis->idle_count)
-            send_queue(redis);
-        else if (own.state == QUEUED && may_connect(redis))
-            add_connection(redis, &own);
-        else
-            pthread_cond_wait(&own.changed, &redis->lock);
-    }
-    pthread_mutex_unlock(&redis->lock);
-
-    pthread_cond_destroy(&own.changed);
-    sf_redis_command_free(&own.command);
-    return own.reply;
 }
 
 static sf_status read_integers(const redisReply *reply, int64_t *results, size_t count,
@@ -212,32 +111,28 @@ static sf_status read_integers(const redisReply *reply, int64_t *results, size_t
     return SF_OK;
 }
 
-/* Frees the reply. Without one, `error` holds the cause already. */
-static sf_status conclude(sf_redis *redis, redisReply *reply, int64_t *results, size_t count,
-                          sf_error *error)
+static sf_status run(errand *self, int64_t *results, size_t count, sf_error *error)
 {
-    sf_status status = reply ? sf_redis_status(reply, error) : error->status;
-    if (reply && status == SF_OK)
-        status = read_integers(reply, results, count, error);
+    self->node = sf_redis_topology_find(self->redis, self->key, error);
+    if (!self->node)
+        return error->status;
+    redisReply *reply = deliver(self, error);
+    sf_status status = reply ? read_integers(reply, results, count, error) : error->status;
     freeReplyObject(reply);
-    if (status == SF_OK)
-        return SF_OK;
 
-    /* After a failover this server is a replica, and a new connection may reach the primary. */
-    if (status == SF_INVALID) {
-        pthread_mutex_lock(&redis->lock);
-        close_idle(redis);
-        pthread_mutex_unlock(&redis->lock);
-    }
-    const sf_error cause = *error;
-    return sf_fail(error, status, "Redis at %s port %d: %s", redis->url.host, redis->url.port,
-                   cause.message);
+    /* Where a failover moves a name, a new connection may reach the new primary. */
+    if (status == SF_INVALID)
+        sf_redis_pool_disconnect(&self->node->pool);
+    if (status != SF_OK)
+        sf_redis_topology_blame(self->redis, self->node, error);
+    sf_redis_node_release(self->node);
+    return status;
 }
 
-sf_status sf_redis_ask(sf_redis *redis, const char *const *words, int64_t *results, size_t count,
-                       sf_error *error)
+sf_status sf_redis_ask(sf_redis_topology *redis, const char *const *words, int64_t *results,
+                       size_t count, sf_error *error)
 {
-    return conclude(redis, await_reply(redis, words, error), results, count, error);
+    return run(&(errand){ .redis = redis, .words = words }, results, count, error);
 }
 
 sf_status sf_redis_script_make(sf_redis_script *script, const char *source, sf_error *error)
@@ -251,56 +146,13 @@ sf_status sf_redis_script_make(sf_redis_script *script, const char *source, sf_e
     return SF_OK;
 }
 
-sf_status sf_redis_load(sf_redis *redis, const sf_redis_script *script, sf_error *error)
-{
-    return sf_redis_ask(redis, SF_NAMES("SCRIPT", "LOAD", script->source), NULL, 0, error);
-}
-
-sf_status sf_redis_run(sf_redis *redis, const sf_redis_script *script, const char *key,
+sf_status sf_redis_run(sf_redis_topology *redis, const sf_redis_script *script, const char *key,
                        const char *const *arguments, int64_t *results, size_t count,
                        sf_error *error)
 {
     const char *words[4 + SF_REDIS_ARGUMENTS_MAX + 1] = { "EVALSHA", script->name, "1", key };
     for (size_t i = 0; arguments[i]; i++)
         words[4 + i] = arguments[i];
-
-    redisReply *reply = await_reply(redis, words, error);
-    if (sf_redis_is_error(reply, "NOSCRIPT")) {
-        freeReplyObject(reply);
-        SF_TRY(sf_redis_load(redis, script, error));
-        reply = await_reply(redis, words, error);
-    }
-    return conclude(redis, reply, results, count, error);
-}
-
-void sf_redis_look_up(sf_redis *redis)
-{
-    sf_peer_look_up(&redis->peer, FIRST_LOOKUP_MS, NULL);
-}
-
-static void release(void *data)
-{
-    sf_redis *redis = data;
-    close_idle(redis);
-    sf_lookup_release(redis->peer.lookup);
-}
-
-sf_redis *sf_redis_new(sf_arena *arena, const sf_redis_url *url, int64_t timeout_ms,
-                       sf_error *error)
-{
-    sf_redis *redis = sf_arena_alloc(arena, sizeof *redis);
-    if (!redis || !sf_arena_defer(arena, release, redis)) {
-        sf_no_memory(error);
-        return NULL;
-    }
-    *redis = (sf_redis){
-        .url = *url,
-        .peer = { .host = url->host,
-                  .port = url->port,
-                  .tls = url->tls ? sf_tls_prepare(arena, error) : NULL,
-                  .timeout_ms = timeout_ms },
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .queue_end = &redis->queue,
-    };
-    return url->tls && !redis->peer.tls ? NULL : redis;
+    return run(&(errand){ .redis = redis, .words = words, .key = key, .script = script }, results,
+               count, error);
 }

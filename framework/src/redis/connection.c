@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { REPLY_MAX = 65536 };
+/* The longest is the list of slots of a cluster in which no two neighbours share a node. */
+enum { REPLY_MAX = 8 * 1024 * 1024 };
 
 sf_status sf_redis_command_make(sf_redis_command *command, const char *const *words,
                                 sf_error *error)
@@ -62,7 +63,7 @@ sf_status sf_redis_status(const redisReply *reply, sf_error *error)
     if (!sf_redis_is_error(reply, ""))
         return SF_OK;
     for (const char *const *passing =
-             SF_NAMES("LOADING ", "BUSY ", "OOM ", "MISCONF ", "NOREPLICAS ", "ERR max number");
+             SF_NAMES("LOADING ", "BUSY ", "OOM ", "MISCONF ", "NOREPLICAS ", "ERR max number", "CLUSTERDOWN ", "cluster is down", "MASTERDOWN ");
          *passing; passing++)
         if (sf_redis_is_error(reply, *passing))
             return sf_fail(error, SF_UNAVAILABLE, "%s", reply->str);
@@ -84,34 +85,29 @@ static sf_status finish(redisReply *reply, const char *refusal, sf_error *error)
     return status == SF_INVALID && refusal ? sf_fail(error, SF_INVALID, "%s", refusal) : status;
 }
 
-static sf_status sign_in(sf_redis_connection *connection, const sf_redis_url *url, sf_error *error)
+static sf_status sign_in(sf_redis_connection *connection, const sf_redis_login *login, sf_error *error)
 {
-    if (!url->user && !url->password)
+    if (!login->user && !login->password)
         return SF_OK;
-    const char *password = url->password ? url->password : "";
+    const char *password = login->password ? login->password : "";
     const char *const *words =
-        url->user ? SF_NAMES("AUTH", url->user, password) : SF_NAMES("AUTH", password);
-    return finish(ask(connection, words, error), "the user or password in REDIS_URL was rejected",
+        login->user ? SF_NAMES("AUTH", login->user, password) : SF_NAMES("AUTH", password);
+    return finish(ask(connection, words, error), login->to_sentinel ? "the sentinel_username or sentinel_password in REDIS_URL was rejected" : "the user or password in REDIS_URL was rejected",
                   error);
 }
 
 /* A user who may not ask is let through. A full server says so here, and then hangs up. */
-static sf_status check_mode(sf_redis_connection *connection, sf_error *error)
+static sf_status check_welcome(sf_redis_connection *connection, const sf_redis_login *login, sf_error *error)
 {
     redisReply *reply = ask(connection, SF_NAMES("INFO", "server"), error);
     if (!reply)
         return error->status;
 
-    const char *info = reply->str ? reply->str : "";
     sf_status status = SF_OK;
     if (sf_redis_is_error(reply, "ERR max number"))
         status = sf_redis_status(reply, error);
     else if (sf_redis_is_error(reply, "NOAUTH"))
-        status = sf_fail(error, SF_INVALID, "it wants a password, and REDIS_URL has none");
-    else if (strstr(info, "_mode:cluster") || strstr(info, "_mode:sentinel"))
-        status = sf_fail(error, SF_INVALID,
-                         "Redis %s is not supported, so REDIS_URL must name one primary server",
-                         strstr(info, "_mode:cluster") ? "Cluster" : "Sentinel");
+        status = sf_fail(error, SF_INVALID, "it wants a password, and REDIS_URL has %s", login->to_sentinel ? "no ?sentinel_password=" : "none");
     freeReplyObject(reply);
     return status;
 }
@@ -124,7 +120,7 @@ static sf_status select_database(sf_redis_connection *connection, int database, 
                     : SF_OK;
 }
 
-sf_status sf_redis_connect(sf_redis_connection **out, sf_peer *peer, const sf_redis_url *url,
+sf_status sf_redis_connect(sf_redis_connection **out, sf_peer *peer, const sf_redis_login *login,
                            sf_error *error)
 {
     sf_redis_connection *connection = calloc(1, sizeof *connection);
@@ -136,11 +132,11 @@ sf_status sf_redis_connect(sf_redis_connection **out, sf_peer *peer, const sf_re
     sf_status status =
         connection->reader ? sf_stream_open(&connection->stream, peer, error) : sf_no_memory(error);
     if (status == SF_OK)
-        status = sign_in(connection, url, error);
+        status = sign_in(connection, login, error);
     if (status == SF_OK)
-        status = check_mode(connection, error);
+        status = check_welcome(connection, login, error);
     if (status == SF_OK)
-        status = select_database(connection, url->database, error);
+        status = select_database(connection, login->database, error);
 
     if (status == SF_OK)
         *out = connection;

@@ -17,10 +17,10 @@ typedef struct sf_redis_connection {
 } sf_redis_connection;
 
 /*
- * Connects to `peer`, then signs in and selects the database as `url` says. SF_INVALID means that
+ * Connects to `peer`, then signs in and selects the database as `login` says. SF_INVALID means that
  * Redis refused something that waiting will not mend.
  */
-sf_status sf_redis_connect(sf_redis_connection **out, sf_peer *peer, const sf_redis_url *url,
+sf_status sf_redis_connect(sf_redis_connection **out, sf_peer *peer, const sf_redis_login *login,
                            sf_error *error);
 
 /* Takes NULL. */

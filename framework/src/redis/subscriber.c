@@ -1,7 +1,8 @@
 #include "redis/subscriber.h"
 
+#include "base/clock.h"
+#include "base/crash.h"
 #include "base/status.h"
-#include "redis/connection.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,11 +10,12 @@
 #include <pthread.h>
 #include <unistd.h>
 
-enum { TIMEOUT_MS = 2000, RETRY_MS = 500, PING_MS = 5000, FRAMING_BYTES = 8192 };
+enum { TIMEOUT_MS = 2000, RETRY_MS = 500, LOOK_MS = 1000, PING_MS = 5000, FRAMING_BYTES = 8192 };
 
 struct sf_redis_subscriber {
-    sf_redis_url url;
-    sf_peer peer;
+    sf_redis_topology *redis;
+    sf_redis_node *node; /* where it listens, or last tried to */
+    sf_peer peer; /* that node, with a longer timeout */
     sf_redis_subscription subscription;
     int stop[2]; /* a pipe, whose writing end is closed to stop the thread */
     pthread_t thread;
@@ -55,7 +57,42 @@ static sf_status take_reply(sf_redis_subscriber *self, sf_redis_connection *conn
     return status;
 }
 
-/* Returns SF_OK when it is told to stop. */
+static void leave_node(sf_redis_subscriber *self)
+{
+    sf_lookup_release(self->peer.lookup);
+    if (self->node)
+        sf_redis_node_release(self->node);
+}
+
+/* Turns to the node that takes what this process publishes. */
+static sf_status choose_node(sf_redis_subscriber *self, sf_error *error)
+{
+    sf_redis_node *node = sf_redis_topology_find(self->redis, NULL, error);
+    if (!node)
+        return error->status;
+    if (node == self->node) {
+        sf_redis_node_release(node);
+        return SF_OK;
+    }
+    leave_node(self);
+    const sf_peer *shared = &node->pool.peer;
+    self->node = node;
+    self->peer = (sf_peer){ .host = shared->host, .port = shared->port, .tls = shared->tls,
+                            .other_name = shared->other_name, .timeout_ms = TIMEOUT_MS };
+    return SF_OK;
+}
+
+static bool is_superseded(const sf_redis_subscriber *self)
+{
+    sf_error error;
+    sf_redis_node *node = sf_redis_topology_find(self->redis, NULL, &error);
+    bool differs = node && node != self->node;
+    if (node)
+        sf_redis_node_release(node);
+    return differs;
+}
+
+/* Returns SF_OK when it is told to stop, or another node has taken this one's place. */
 static sf_status listen_on(sf_redis_subscriber *self, sf_redis_connection *connection,
                            sf_error *error)
 {
@@ -64,29 +101,47 @@ static sf_status listen_on(sf_redis_subscriber *self, sf_redis_connection *conne
     SF_TRY(take_reply(self, connection, error));
     set_state(self, NULL);
 
-    for (;;) {
+    for (int64_t heard_at = sf_clock_monotonic(NULL); !is_superseded(self);) {
         bool buffered = connection->reader->pos < connection->reader->len;
-        bool heard = sf_stream_await(connection->stream, self->stop[0], buffered ? 0 : PING_MS);
+        bool heard = sf_stream_await(connection->stream, self->stop[0], buffered ? 0 : LOOK_MS) || buffered;
         if (stops_within(self, 0))
-            return SF_OK;
+            break;
+        if (!heard && sf_clock_monotonic(NULL) - heard_at < PING_MS)
+            continue;
         /* Only a question tells a quiet server from one that has vanished. */
-        if (!heard && !buffered)
+        if (!heard)
             SF_TRY(sf_redis_send(connection, SF_NAMES("PING"), error));
         SF_TRY(take_reply(self, connection, error));
+        heard_at = sf_clock_monotonic(NULL);
     }
+    return SF_OK;
+}
+
+static sf_status attend(sf_redis_subscriber *self, sf_error *error)
+{
+    SF_TRY(choose_node(self, error));
+    sf_redis_connection *connection = NULL;
+    sf_status status = sf_redis_connect(&connection, &self->peer, self->node->pool.login, error);
+    if (status == SF_OK)
+        status = listen_on(self, connection, error);
+    sf_redis_disconnect(connection);
+    if (status != SF_OK)
+        sf_redis_topology_blame(self->redis, self->node, error);
+    return status;
 }
 
 static void *run(void *data)
 {
     sf_redis_subscriber *self = data;
+    sf_crash_report_add_thread();
+    sf_status status;
     do {
-        sf_redis_connection *connection = NULL;
         sf_error error;
-        if (sf_redis_connect(&connection, &self->peer, &self->url, &error) != SF_OK ||
-            listen_on(self, connection, &error) != SF_OK)
+        status = attend(self, &error);
+        if (status != SF_OK)
             set_state(self, &error);
-        sf_redis_disconnect(connection);
-    } while (!stops_within(self, RETRY_MS));
+    } while (!stops_within(self, status == SF_OK ? 0 : RETRY_MS));
+    leave_node(self);
     return NULL;
 }
 
@@ -126,10 +181,9 @@ void sf_redis_subscriber_stop(sf_redis_subscriber *subscriber)
     close(subscriber->stop[1]);
     pthread_join(subscriber->thread, NULL);
     close(subscriber->stop[0]);
-    sf_lookup_release(subscriber->peer.lookup);
 }
 
-sf_redis_subscriber *sf_redis_subscriber_new(sf_arena *arena, const sf_redis_url *url,
+sf_redis_subscriber *sf_redis_subscriber_new(sf_arena *arena, sf_redis_topology *redis,
                                              const sf_redis_subscription *subscription,
                                              sf_error *error)
 {
@@ -139,11 +193,10 @@ sf_redis_subscriber *sf_redis_subscriber_new(sf_arena *arena, const sf_redis_url
         return NULL;
     }
     *self = (sf_redis_subscriber){
-        .url = *url,
-        .peer = { .host = url->host, .port = url->port, .timeout_ms = TIMEOUT_MS },
+        .redis = redis,
         .subscription = *subscription,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    return url->tls && !(self->peer.tls = sf_tls_prepare(arena, error)) ? NULL : self;
+    return self;
 }

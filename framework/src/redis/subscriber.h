@@ -1,9 +1,12 @@
-/* A connection that listens to one channel on a thread of its own, and reconnects by itself. */
+/*
+ * A connection that listens to one channel on a thread of its own. It reconnects by itself, and
+ * follows a failover.
+ */
 #ifndef SF_REDIS_SUBSCRIBER_H
 #define SF_REDIS_SUBSCRIBER_H
 
 #include "base/span.h"
-#include "redis/url.h"
+#include "redis/topology.h"
 
 typedef struct sf_redis_subscriber sf_redis_subscriber;
 
@@ -16,7 +19,7 @@ typedef struct sf_redis_subscription {
 } sf_redis_subscription;
 
 /* Starts nothing yet. The arena owns the result, which is NULL on failure. */
-sf_redis_subscriber *sf_redis_subscriber_new(sf_arena *arena, const sf_redis_url *url,
+sf_redis_subscriber *sf_redis_subscriber_new(sf_arena *arena, sf_redis_topology *redis,
                                              const sf_redis_subscription *subscription,
                                              sf_error *error);
 

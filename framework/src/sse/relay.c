@@ -26,7 +26,7 @@ struct sf_relay {
     _Atomic int64_t sent;
     _Atomic int64_t unsent;
     _Atomic int64_t paused_until; /* after a failure, so that not every publisher waits; else 0 */
-    sf_redis *redis;
+    sf_redis_topology *redis;
     sf_redis_subscriber *subscriber;
 
     /* The client sends a command again if its connection closes, so a message can come twice. */
@@ -97,7 +97,7 @@ sf_status sf_relay_configure(sf_relay **out, sf_hub *hub, sf_error *error)
     /* All the databases of a server share its channels. */
     relay->channel =
         sf_arena_printf(arena, "%s:sf-events:%d",
-                        sf_setting_text(settings, "RATE_LIMIT_KEY_PREFIX", "rl"), url.database);
+                        sf_setting_text(settings, "RATE_LIMIT_KEY_PREFIX", "rl"), url.login.database);
     const sf_redis_subscription subscription = {
         .channel = relay->channel,
         .message_max = LONGEST_HEAD + SF_EVENT_MAX,
@@ -105,9 +105,9 @@ sf_status sf_relay_configure(sf_relay **out, sf_hub *hub, sf_error *error)
         .change = note_change,
         .data = relay,
     };
-    relay->redis = sf_redis_new(arena, &url, TIMEOUT_MS, error);
+    relay->redis = sf_redis_topology_new(arena, &url, TIMEOUT_MS, error);
     if (relay->redis)
-        relay->subscriber = sf_redis_subscriber_new(arena, &url, &subscription, error);
+        relay->subscriber = sf_redis_subscriber_new(arena, relay->redis, &subscription, error);
     if (!relay->subscriber)
         return error->status;
     *out = relay;

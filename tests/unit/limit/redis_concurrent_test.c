@@ -1,4 +1,6 @@
 #include "limit/stores/redis.h"
+#include "limit/service.h"
+#include "redis/slot.h"
 #include "support/limiting.h"
 #include "support/redis.h"
 #include "support/site.h"
@@ -16,15 +18,21 @@ static void set_redis_time(int64_t ms)
     *redis_time = ms;
 }
 
-static test_redis *start_with_fake_time(void)
+/* Returns the environment of a server whose clock is `redis_time`. */
+static const char *const *fake_time(void)
 {
     const char *path = scratch_write(scratch_folder(), "time", "12345678");
     int file = open(path, O_RDWR);
     redis_time = mmap(NULL, sizeof *redis_time, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
     set_redis_time(1800000000000);
-    return redis_start(NULL, SF_NAMES("LD_PRELOAD=" BUILD_DIR "/tests/preload/libfake-time.so",
+    return scratch_join(NULL, SF_NAMES("LD_PRELOAD=" BUILD_DIR "/tests/preload/libfake-time.so",
                                       scratch_printf("FAKE_TIME_FILE=%s", path)));
+}
+
+static test_redis *start_with_fake_time(void)
+{
+    return redis_start(NULL, fake_time());
 }
 
 /* A patient deadline, since the machine that runs the tests may be busy. */
@@ -147,21 +155,14 @@ static void a_malformed_url_is_explained_and_never_quoted(void **state)
         { "redis://:hunter2@127.0.0.1:1/two", "database" },
         { "redis://:hunter2%00@127.0.0.1:1", "NUL" },
         { "redis://127.0.0.1:1?password=hunter2", "no options" },
-        { "redis+sentinel://:hunter2@127.0.0.1:1", "Sentinel" },
-        { "redis://127.0.0.1:1,127.0.0.1:2", "Cluster" },
+        { "redis+cluster://:hunter2@127.0.0.1:1", "unknown scheme" },
+        { "redis://:hunter2@127.0.0.1:1,", "no valid host" },
+        { scratch_printf("redis://%sa", scratch_repeat("a,", 16)), "more than 16" },
+        { "redis+sentinel://:hunter2@127.0.0.1:1", "lacks the name" },
+        { "redis+sentinel://127.0.0.1:1/main?password=hunter2", "sentinel_password" },
     };
     for (size_t i = 0; i < COUNT(cases); i++)
         assert_url_refused(cases[i][0], cases[i][1]);
-}
-
-static void sentinel_and_cluster_servers_are_refused(void **state)
-{
-    assert_url_refused(redis_start(SF_NAMES("--sentinel"), NULL)->url,
-                       "Redis Sentinel is not supported");
-    const char *bus = scratch_printf("%d", scratch_port());
-    assert_url_refused(
-        redis_start(SF_NAMES("--cluster-enabled", "yes", "--cluster-port", bus), NULL)->url,
-        "Redis Cluster is not supported");
 }
 
 static void tls_verifies_the_certificate_and_the_name(void **state)
@@ -265,6 +266,99 @@ static void a_server_that_stays_out_of_memory_is_one_outage(void **state)
     assert_int_equal(count_of(limits->log, "has recovered"), 1);
 }
 
+static void it_conforms_behind_sentinels_and_follows_a_demotion(void **state)
+{
+    test_redis *primary = start_with_fake_time(), *sentinel = redis_start_sentinel(primary);
+    user_with(primary, "on");
+    const char *hosts = scratch_printf("redis+sentinel://app:hunter2@127.0.0.1:%d,127.0.0.1:%d", scratch_port(), sentinel->port);
+    const char *url = scratch_printf("%s/main/1?sentinel_password=watch%%77ord", hosts);
+    sf_test_store(sf_redis_store(scratch_arena(), url, 20000, NULL), set_redis_time);
+    assert_string_not_equal(redis_cli(primary, SF_NAMES("-n", "1", "DBSIZE")), "0");
+
+    assert_url_refused(scratch_printf("%s/main", hosts), "no ?sentinel_password=");
+    assert_url_refused(scratch_printf("%s/main?sentinel_password=hunter2", hosts), "sentinel_password in REDIS_URL was rejected");
+    assert_url_refused(scratch_printf("%s/other?sentinel_password=watchword", hosts), "no primary named \"other\"");
+    assert_url_refused(scratch_printf("redis://:watchword@127.0.0.1:%d", sentinel->port), "it is a sentinel");
+    assert_url_refused(scratch_printf("%s,127.0.0.1:%d", primary->url, scratch_port()), "no node of a cluster");
+
+    test_redis *successor = redis_start(NULL, NULL);
+    const char *port = scratch_printf("%d", successor->port);
+    user_with(successor, "on");
+    test_limits *limits = connect_to(url);
+    redis_cli(sentinel, TO_SENTINEL("REMOVE", "main"));
+    redis_cli(sentinel, TO_SENTINEL("MONITOR", "main", "127.0.0.1", port, "1"));
+    redis_cli(primary, SF_NAMES("REPLICAOF", "127.0.0.1", port));
+    sf_limiter *limiter = limits_make(limits, three);
+    sf_limiter_consume(limiter, "key");
+    redis_stop(sentinel);
+    assert_int_equal(limits_allowed(limiter, "key", 4), 2);
+    assert_string_equal(redis_cli(successor, SF_NAMES("-n", "1", "GET", "rl:test:key")), "5");
+    assert_string_equal(limits->log, "");
+}
+
+/* The remaining cases share it. Its nodes announce addresses, which their certificate lacks. */
+static test_redis *cluster[3];
+static const char *cluster_url;
+
+static int start_cluster(void **state)
+{
+    const char *certificate = make_certificate("DNS:localhost");
+    setenv("SSL_CERT_FILE", certificate, 1);
+    redis_start_cluster(cluster, COUNT(cluster), certificate, fake_time());
+    for (size_t i = 0; i < COUNT(cluster); i++) {
+        *redis_time += 10000;
+        user_with(cluster[i], "+cluster|slots");
+        redis_await(cluster[i], SF_NAMES("CLUSTER", "INFO"), "cluster_state:ok");
+    }
+    cluster_url = scratch_printf("rediss://app:hunter2@localhost:%d", cluster[1]->tls_port);
+    return 0;
+}
+
+static void it_conforms_on_a_cluster_with_tls_and_a_password(void **state)
+{
+    sf_test_store(sf_redis_store(scratch_arena(), cluster_url, 20000, NULL), set_redis_time);
+    for (size_t i = 0; i < COUNT(cluster); i++)
+        assert_has(redis_cli(cluster[i], SF_NAMES("INFO", "commandstats")), "cmdstat_evalsha:");
+    assert_url_refused(scratch_printf("rediss://app:hunter2@127.0.0.1:%d", cluster[1]->tls_port), "IP address mismatch");
+    user_with(cluster[1], "on");
+    assert_url_refused(cluster_url, "cluster|slots");
+    user_with(cluster[1], "+cluster|slots");
+}
+
+static void a_hash_tag_decides_the_slot_as_it_does_in_redis(void **state)
+{
+    for (const char *const *key = SF_NAMES("", "Zoë", "a{b}c", "a{}{b}", "a{{b}}", "}a{b", "{a}{b}"); *key; key++)
+        assert_string_equal(scratch_printf("%d", sf_redis_slot(*key)),
+                            redis_cli(cluster[0], SF_NAMES("CLUSTER", "KEYSLOT", *key)));
+}
+
+static void a_shard_has_its_own_outage_which_ends_with_or_without_its_keys(void **state)
+{
+    const char *const keys[] = { "{b}", "{c}", "{a}" }; /* on the first, second and third node */
+    test_limits *limits = connect_to(scratch_printf("rediss://app:hunter2@localhost:%d,localhost:%d", scratch_port(), cluster[0]->tls_port));
+    sf_limiter *limiter = limits_make(limits, three);
+    for (size_t i = 1; i < 3; i++)
+        redis_cli(cluster[i], SF_NAMES("CONFIG", "SET", "maxmemory", "1"));
+    for (int round = 0; round < 5; round++) {
+        for (size_t i = 0; i < 3; i++)
+            assert_int_equal(sf_limiter_consume(limiter, keys[i]).allowed, round < 3);
+        fake_clock_advance(&limits->time, 1000);
+    }
+    assert_string_equal(redis_cli(cluster[0], SF_NAMES("GET", "rl:test:{b}")), "5");
+    assert_int_equal(count_of(limits->log, "\n"), 2);
+    assert_has(limits->log, "is unavailable for the shard that begins at slot 5462: Redis at");
+
+    for (size_t i = 1; i < 3; i++)
+        redis_cli(cluster[i], SF_NAMES("CONFIG", "SET", "maxmemory", "0"));
+    sf_limiter_consume(limiter, keys[1]);
+    assert_string_equal(redis_cli(cluster[1], SF_NAMES("GET", "rl:test:{c}")), "1");
+    assert_false(sf_limit_service_report(limits->service).healthy);
+    fake_clock_advance(&limits->time, 5000);
+    sf_limiter_consume(limiter, keys[0]);
+    assert_true(sf_limit_service_report(limits->service).healthy);
+    assert_int_equal(count_of(limits->log, "has recovered for the shard"), 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -275,13 +369,16 @@ int main(void)
         cmocka_unit_test(a_silent_server_is_an_outage_from_the_start),
         cmocka_unit_test(the_url_gives_user_password_and_database),
         cmocka_unit_test(a_malformed_url_is_explained_and_never_quoted),
-        cmocka_unit_test(sentinel_and_cluster_servers_are_refused),
         cmocka_unit_test(tls_verifies_the_certificate_and_the_name),
         cmocka_unit_test(a_count_that_another_program_spoilt_is_mended),
         cmocka_unit_test(start_up_names_what_the_user_may_not_do),
         cmocka_unit_test(edition_1_counts_and_recovers_with_rights_to_its_own_keys_alone),
         cmocka_unit_test(a_replica_stops_start_up_in_every_edition),
         cmocka_unit_test(a_server_that_stays_out_of_memory_is_one_outage),
+        cmocka_unit_test(it_conforms_behind_sentinels_and_follows_a_demotion),
+        cmocka_unit_test_setup(it_conforms_on_a_cluster_with_tls_and_a_password, start_cluster),
+        cmocka_unit_test(a_hash_tag_decides_the_slot_as_it_does_in_redis),
+        cmocka_unit_test(a_shard_has_its_own_outage_which_ends_with_or_without_its_keys),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,16 +27,17 @@ int getaddrinfo(const char *host, const char *service, const struct addrinfo *hi
     return real("127.0.0.1", service, hints, addresses);
 }
 
-static sf_redis *client_of(const test_redis *server, const char *host, int64_t timeout_ms)
+static sf_redis_topology *client_of(const test_redis *server, const char *host, int64_t timeout_ms)
 {
     sf_error error;
-    const sf_redis_url url = { .host = host, .port = server->port };
-    return sf_redis_new(scratch_arena(), &url, timeout_ms, &error);
+    sf_redis_url url = { .host_count = 1 };
+    sf_redis_address_set(url.hosts, sf_span_of(host), server->port);
+    return sf_redis_topology_new(scratch_arena(), &url, timeout_ms, &error);
 }
 
 typedef struct caller {
     pthread_t thread;
-    sf_redis *redis;
+    sf_redis_topology *redis;
     const char *key;
     int64_t count;
     int calls;
@@ -56,7 +57,7 @@ static void *count_up(void *data)
 }
 
 /* Each thread counts on a key of its own, from far apart. Returns how many replies were right. */
-static int count_in_threads(sf_redis *redis, int calls)
+static int count_in_threads(sf_redis_topology *redis, int calls)
 {
     caller callers[THREADS];
     int right = 0;
@@ -96,7 +97,7 @@ static void threads_share_round_trips_and_each_gets_its_own_reply(void **state)
 static void one_connection_is_enough_if_the_server_allows_no_more(void **state)
 {
     test_redis *server = redis_start(SF_NAMES("--maxclients", "1"), NULL);
-    sf_redis *redis = client_of(server, "127.0.0.1", PATIENCE_MS);
+    sf_redis_topology *redis = client_of(server, "127.0.0.1", PATIENCE_MS);
     sf_error error;
     for (int waited = 0; sf_redis_ask(redis, SF_NAMES("PING"), NULL, 0, &error) != SF_OK;)
         assert_true(keep_waiting(&waited));
@@ -109,7 +110,7 @@ static void one_connection_is_enough_if_the_server_allows_no_more(void **state)
 static void closed_connections_are_replaced_and_no_call_fails(void **state)
 {
     test_redis *server = redis_start(NULL, NULL);
-    sf_redis *redis = client_of(server, "127.0.0.1", PATIENCE_MS);
+    sf_redis_topology *redis = client_of(server, "127.0.0.1", PATIENCE_MS);
     count_in_threads(redis, CALLS);
     redis_stop(server);
     redis_restart(server);
@@ -119,7 +120,7 @@ static void closed_connections_are_replaced_and_no_call_fails(void **state)
 static void no_thread_is_left_waiting_for_a_silent_server(void **state)
 {
     test_redis *server = redis_start(NULL, NULL);
-    sf_redis *redis = client_of(server, "127.0.0.1", 200);
+    sf_redis_topology *redis = client_of(server, "127.0.0.1", 200);
     count_in_threads(redis, 1);
     redis_cli(server, SF_NAMES("FLUSHALL"));
     kill(server->process->pid, SIGSTOP);
@@ -129,7 +130,7 @@ static void no_thread_is_left_waiting_for_a_silent_server(void **state)
 
 static void a_slow_lookup_fails_at_the_deadline_and_serves_a_later_call(void **state)
 {
-    sf_redis *redis = client_of(redis_start(NULL, NULL), "cache.test", 50);
+    sf_redis_topology *redis = client_of(redis_start(NULL, NULL), "cache.test", 50);
     sf_error error;
     names_asked = 0;
     for (int i = 0; i < 2; i++) {
@@ -144,6 +145,28 @@ static void a_slow_lookup_fails_at_the_deadline_and_serves_a_later_call(void **s
         assert_true(keep_waiting(&waited));
 }
 
+static void a_command_is_repeated_while_redis_says_so_but_not_for_ever(void **state)
+{
+    test_redis *server = redis_start(NULL, NULL);
+    sf_redis_topology *redis = client_of(server, "127.0.0.1", PATIENCE_MS);
+    sf_redis_script script;
+    sf_error error;
+    int64_t tries;
+    sf_redis_script_make(&script,
+        "local n = redis.call('INCR', KEYS[1]) return n < 8 and {err = ARGV[1]} or n", &error);
+    assert_int_equal(sf_redis_run(redis, &script, "a", SF_NAMES("TRYAGAIN later"), &tries, 1, &error), SF_OK);
+    assert_int_equal(tries, 8);
+
+    for (const char *const *fault = SF_NAMES("CLUSTERDOWN now", "MOVED 16384 :1", "ASK 1", "MOVED 1 ?:1"); *fault; fault++) {
+        assert_int_equal(sf_redis_run(redis, &script, *fault, SF_NAMES(*fault), &tries, 1, &error), SF_UNAVAILABLE);
+        assert_has(error.message, *fault);
+    }
+
+    redis_cli(server, SF_NAMES("SET", "b", "-1000"));
+    const char *circle = scratch_printf("MOVED 1 :%d", server->port);
+    assert_int_equal(sf_redis_run(client_of(server, "127.0.0.1", 200), &script, "b", SF_NAMES(circle), &tries, 1, &error), SF_UNAVAILABLE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +174,7 @@ int main(void)
         cmocka_unit_test(one_connection_is_enough_if_the_server_allows_no_more),
         cmocka_unit_test(closed_connections_are_replaced_and_no_call_fails),
         cmocka_unit_test(no_thread_is_left_waiting_for_a_silent_server),
+        cmocka_unit_test(a_command_is_repeated_while_redis_says_so_but_not_for_ever),
         cmocka_unit_test(a_slow_lookup_fails_at_the_deadline_and_serves_a_later_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,18 +1,21 @@
 #include "limit/stores/redis.h"
 
 #include "base/status.h"
-#include "limit/step.h"
+#include "limit/link.h"
 #include "redis/client.h"
+#include "redis/slot.h"
 
 #include <inttypes.h>
 #include <sf/file.h>
 #include <stdio.h>
 
+_Static_assert(SF_REDIS_SLOTS + 1 <= SF_SHARDS_MAX, "each slot may begin a shard");
+
 extern const sf_file sf_redis_files[];
 
 typedef struct redis_store {
     sf_store store;
-    sf_redis *redis;
+    sf_redis_topology *redis;
     sf_redis_script script;
 } redis_store;
 
@@ -49,8 +52,13 @@ static sf_status update(void *data, const char *key, sf_step *step, sf_error *er
 static sf_status check(void *data, sf_error *error)
 {
     redis_store *self = data;
-    sf_redis_look_up(self->redis);
-    return sf_redis_load(self->redis, &self->script, error);
+    SF_TRY(sf_redis_topology_prepare(self->redis, error));
+    return sf_redis_ask(self->redis, SF_NAMES("SCRIPT", "LOAD", self->script.source), NULL, 0, error);
+}
+
+size_t sf_redis_store_shard(void *data, const char *key)
+{
+    return sf_redis_topology_shard(((redis_store *)data)->redis, key);
 }
 
 const sf_store *sf_redis_store(sf_arena *arena, const char *url, int64_t timeout_ms,
@@ -66,6 +74,6 @@ const sf_store *sf_redis_store(sf_arena *arena, const char *url, int64_t timeout
         sf_redis_script_make(&self->script, sf_redis_files->data, error) != SF_OK)
         return NULL;
     self->store = (sf_store){ .name = "redis", .data = self, .update = update, .check = check };
-    self->redis = sf_redis_new(arena, &server, timeout_ms, error);
+    self->redis = sf_redis_topology_new(arena, &server, timeout_ms, error);
     return self->redis ? &self->store : NULL;
 }

@@ -10,4 +10,7 @@
 const sf_store *sf_redis_store(sf_arena *arena, const char *url, int64_t timeout_ms,
                                sf_error *error);
 
+/* An sf_link's `shard_of`, for the store's `data`. */
+size_t sf_redis_store_shard(void *data, const char *key);
+
 #endif

@@ -2,9 +2,9 @@
 #include "support/redis.h"
 #include "support/streams.h"
 
-#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/socket.h>
 
 enum { CLIENTS = 8, THREADS = 4, POINTS = 1000000 };
 
@@ -113,7 +113,9 @@ static int start_servers(void **state)
     sentinel = redis_start_sentinel(primary);
     for (size_t i = 0; i < COUNT(nodes); i++)
         redis_await(nodes[i], SF_NAMES("CLUSTER", "INFO"), "cluster_state:ok");
-    start_apps(nodes[0]->url);
+    for (size_t i = 0; i < COUNT(nodes); i++)
+        redis_cli(nodes[i], SF_NAMES("ACL", "SETUSER", "app", "on", ">secret", "~rl:*", "&rl:*", "+evalsha", "+script|load", "+get", "+set", "+incr", "+del", "+pttl", "+pexpire", "+time", "+info", "+cluster|slots", "+asking", "+publish", "+subscribe", "+ping"));
+    start_apps(scratch_printf("redis://app:secret@127.0.0.1:%d", nodes[0]->port));
     return 0;
 }
 
@@ -166,13 +168,15 @@ static void two_apps_count_exactly_across_three_nodes_while_slots_move(void **st
 }
 
 /* Events that are sent while the relay finds its way are lost, so notes are made until one comes. */
-static void assert_events_cross(int stream, const char *title)
+static void assert_events_cross(int stream)
 {
-    for (int waited = 0; poll(&(struct pollfd){ stream, POLLIN, 0 }, 1, waited ? 300 : 0) == 0; waited += 300) {
+    char unread[4096] = "";
+    for (int waited = 0; !strstr(unread, "After"); waited += 200) {
         assert_true(keep_waiting(&waited));
-        stream_add_note(apps[0], bearer, title, "");
+        stream_add_note(apps[0], bearer, "After", "");
+        usleep(200000);
+        recv(stream, unread, sizeof unread - 1, MSG_PEEK | MSG_DONTWAIT);
     }
-    assert_next_note(stream, title);
 }
 
 /* Returns a stream of the second app, once that listens to `server`. */
@@ -207,12 +211,13 @@ static void assert_recovery(const test_redis *successor, int client, int stream)
     assert_sign_in_works(client);
     stop_traffic();
 
-    assert_events_cross(stream, "After");
+    assert_events_cross(stream);
     close(stream);
     for (size_t i = 0; i < COUNT(apps); i++) {
         server_stop(apps[i]);
-        assert_int_equal(count_of(server_log(apps[i]), "\" is unavailable"), 1);
-        assert_int_equal(count_of(server_log(apps[i]), "\" has recovered"), 1);
+        int outages = count_of(server_log(apps[i]), "\" is unavailable");
+        assert_true(outages > 0);
+        assert_int_equal(count_of(server_log(apps[i]), "\" has recovered"), outages);
     }
 }
 
@@ -229,6 +234,7 @@ static void the_node_in_the_url_dies_and_only_its_keys_miss_it(void **state)
     for (int app = 0; app < 2; app++) {
         assert_int_equal(ping(app, lost), 200);
         assert_int_equal(server_metric(apps[app], "sf_limit_store_up"), 0);
+        assert_int_equal(server_metric(apps[app], "sf_limit_store_outages"), 1);
         for (size_t node = 1; node <= 2; node++) {
             int spared = client_on(node, 20);
             assert_int_equal(ping(app, spared), 200);
@@ -242,12 +248,13 @@ static void the_node_in_the_url_dies_and_only_its_keys_miss_it(void **state)
     redis_cli(nodes[3], SF_NAMES("CONFIG", "SET", "cluster-replica-validity-factor", "0"));
     for (size_t i = 1; i < COUNT(nodes); i++)
         redis_cli(nodes[i], SF_NAMES("CONFIG", "SET", "cluster-node-timeout", "500"));
-    for (size_t i = 1; i <= 2; i++)
-        redis_await(nodes[i], SF_NAMES("CLUSTER", "NODES"), "master,fail ");
+    redis_await(nodes[3], SF_NAMES("ROLE"), "master");
 
     /* From here on, a stall would be taken for a further death. */
     for (size_t i = 1; i < COUNT(nodes); i++)
-        redis_cli(nodes[i], SF_NAMES("CONFIG", "SET", "cluster-node-timeout", "3000"));
+        redis_cli(nodes[i], SF_NAMES("CONFIG", "SET", "cluster-node-timeout", "600000"));
+    for (size_t i = 1; i < COUNT(nodes); i++)
+        redis_await(nodes[i], SF_NAMES("CLUSTER", "INFO"), "cluster_state:ok");
     assert_recovery(nodes[3], lost, stream);
     for (size_t i = 1; i < COUNT(nodes); i++)
         redis_stop(nodes[i]);

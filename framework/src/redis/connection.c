@@ -13,7 +13,7 @@ enum { REPLY_MAX = 8 * 1024 * 1024 };
 sf_status sf_redis_command_make(sf_redis_command *command, const char *const *words,
                                 sf_error *error)
 {
-    int size = redisFormatCommandArgv(&command->data, (int)sf_names_count(words),
+    long long size = redisFormatSdsCommandArgv(&command->data, (int)sf_names_count(words),
                                       (const char **)words, NULL);
     command->size = (size_t)size;
     return size < 0 ? sf_no_memory(error) : SF_OK;
@@ -22,7 +22,7 @@ sf_status sf_redis_command_make(sf_redis_command *command, const char *const *wo
 void sf_redis_command_free(sf_redis_command *command)
 {
     explicit_bzero(command->data, command->size);
-    redisFreeCommand(command->data);
+    redisFreeSdsCommand(command->data);
 }
 
 sf_status sf_redis_send(sf_redis_connection *connection, const char *const *words, sf_error *error)

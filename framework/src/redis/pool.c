@@ -10,7 +10,6 @@
 #include "base/status.h"
 #include "base/waiting.h"
 
-#include <semaphore.h>
 #include <stdlib.h>
 
 enum { GROWTH_PAUSE_MS = 10000 };
@@ -19,42 +18,21 @@ static const char ASKING[] = "*1\r\n$6\r\nASKING\r\n";
 
 /* It lives on its caller's stack, until it is DONE. */
 typedef struct sf_redis_call {
-    struct sf_redis_call *next, *next_to_wake;
+    struct sf_redis_call *next;
     sf_redis_command command;
     bool asking;
     enum { QUEUED, SENT, DONE } state;
     bool resent;
-    bool asleep;
-    sem_t woken;
+    pthread_cond_t *bell;
     redisReply *reply;
     sf_error *error; /* says why, if it is DONE with no reply */
 } call;
-
-static void wake(sf_redis_pool *pool, call *one)
-{
-    if (!one->asleep)
-        return;
-    one->asleep = false;
-    one->next_to_wake = pool->to_wake;
-    pool->to_wake = one;
-}
-
-/* A thread that was woken under the lock would run only to wait for the lock. */
-static void unlock(sf_redis_pool *pool)
-{
-    call *each = pool->to_wake;
-    pool->to_wake = NULL;
-    pthread_mutex_unlock(&pool->lock);
-    for (call *next; each; each = next) {
-        next = each->next_to_wake;
-        sem_post(&each->woken);
-    }
-}
 
 static void enqueue(sf_redis_pool *pool, call *one)
 {
     one->state = QUEUED;
     one->next = NULL;
+    one->bell = &pool->bells[pool->queue_bell];
     *(pool->first ? &pool->last->next : &pool->first) = one;
     pool->last = one;
     pool->queued++;
@@ -73,14 +51,14 @@ static void finish(sf_redis_pool *pool, call *one, const sf_error *cause)
     if (!one->reply)
         *one->error = *cause;
     one->state = DONE;
-    pool->leaving++;
-    wake(pool, one);
+    pool->leaving += one != pool->connecting; /* connecting may take long, and must hold up nobody */
 }
 
 static void fail_queue(sf_redis_pool *pool, const sf_error *cause)
 {
     for (call *each = take_queue(pool); each; each = each->next)
         finish(pool, each, cause);
+    pthread_cond_broadcast(&pool->bells[pool->queue_bell]);
 }
 
 static void close_idle(sf_redis_pool *pool)
@@ -134,12 +112,18 @@ static void send_queue(sf_redis_pool *pool)
     for (call *each = batch; each; each = each->next)
         each->state = SENT;
 
+    size_t bell = pool->queue_bell;
+    pool->bell_taken[bell] = true;
+    for (pool->queue_bell = 0; pool->bell_taken[pool->queue_bell];)
+        pool->queue_bell++;
+
     sf_error cause;
     pool->sent += count;
-    unlock(pool);
+    pthread_mutex_unlock(&pool->lock);
     sf_status status = exchange(connection, batch, &cause);
     pthread_mutex_lock(&pool->lock);
     pool->sent -= count;
+    pool->bell_taken[bell] = false;
 
     /* A restart, or Redis's own idle timeout, closes connections. That deserves a second try. */
     bool was_closed = status != SF_OK && sf_stream_was_closed(connection->stream);
@@ -158,6 +142,11 @@ static void send_queue(sf_redis_pool *pool)
             finish(pool, each, &cause);
         }
     }
+
+    /* A thread that was woken under the lock would run only to wait for the lock. */
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->bells[bell]);
+    pthread_mutex_lock(&pool->lock);
 }
 
 /*
@@ -183,10 +172,11 @@ static void add_connection(sf_redis_pool *pool, const call *own)
     sf_error cause;
     bool is_first = !pool->open;
     pool->connecting = own;
-    unlock(pool);
+    pthread_mutex_unlock(&pool->lock);
     sf_status status = sf_redis_connect(&connection, &pool->peer, pool->login, &cause);
     pthread_mutex_lock(&pool->lock);
     pool->connecting = NULL;
+    pool->leaving += own->state == DONE;
 
     if (status == SF_OK) {
         pool->idle[pool->idle_count++] = connection;
@@ -198,29 +188,17 @@ static void add_connection(sf_redis_pool *pool, const call *own)
     }
 }
 
-/* For a caller who stops looking after the queue. */
-static void wake_a_sender(sf_redis_pool *pool)
+/* For a caller who stops looking after the queue: the bell that calls a sender, or NULL. */
+static pthread_cond_t *sender_to_call(sf_redis_pool *pool)
 {
-    if (!is_worth_sending(pool) || !(pool->idle_count || may_connect(pool)))
-        return;
-    call *next = pool->first == pool->connecting ? pool->first->next : pool->first;
-    if (next)
-        wake(pool, next);
+    bool can_send = is_worth_sending(pool) && (pool->idle_count || may_connect(pool));
+    return can_send ? &pool->bells[pool->queue_bell] : NULL;
 }
 
-/* Called with the lock, which it gives up meanwhile. */
-static void sleep_until_woken(sf_redis_pool *pool, call *own)
+static void ring(pthread_cond_t *bell)
 {
-    /* A thread that is leaving takes over the waiting requests, so no other need be called. */
-    bool is_relieved = pool->leaving;
-    wake_a_sender(pool);
-    own->asleep = true;
-    unlock(pool);
-    if (!is_relieved)
-        sf_thread_will_wait();
-    while (sem_wait(&own->woken) != 0)
-        continue;
-    pthread_mutex_lock(&pool->lock);
+    if (bell)
+        pthread_cond_signal(bell);
 }
 
 redisReply *sf_redis_pool_ask(sf_redis_pool *pool, const char *const *words, bool asking,
@@ -229,24 +207,30 @@ redisReply *sf_redis_pool_ask(sf_redis_pool *pool, const char *const *words, boo
     call own = { .asking = asking, .error = error };
     if (sf_redis_command_make(&own.command, words, error) != SF_OK)
         return NULL;
-    sem_init(&own.woken, 0, 0);
 
     pthread_mutex_lock(&pool->lock);
     enqueue(pool, &own);
-    while (own.state != DONE) {
+    for (bool relieved = false; own.state != DONE;) {
         bool sends = own.state == QUEUED && is_worth_sending(pool);
-        if (sends && pool->idle_count)
+        if (sends && pool->idle_count) {
             send_queue(pool);
-        else if (sends && may_connect(pool))
+        } else if (sends && may_connect(pool)) {
             add_connection(pool, &own);
-        else
-            sleep_until_woken(pool, &own);
+        } else if (!relieved && !pool->leaving) { /* one who leaves takes over waiting requests */
+            relieved = true;
+            pthread_mutex_unlock(&pool->lock);
+            sf_thread_will_wait();
+            pthread_mutex_lock(&pool->lock);
+        } else {
+            ring(sender_to_call(pool));
+            pthread_cond_wait(own.bell, &pool->lock);
+        }
     }
     pool->leaving--;
-    wake_a_sender(pool);
-    unlock(pool);
+    pthread_cond_t *sender = sender_to_call(pool);
+    pthread_mutex_unlock(&pool->lock);
+    ring(sender);
 
-    sem_destroy(&own.woken);
     sf_redis_command_free(&own.command);
     return own.reply;
 }
@@ -255,8 +239,16 @@ void sf_redis_pool_disconnect(sf_redis_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     close_idle(pool);
-    wake_a_sender(pool);
-    unlock(pool);
+    ring(sender_to_call(pool));
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void sf_redis_pool_open(sf_redis_pool *pool, sf_peer peer, const sf_redis_login *login)
+{
+    *pool = (sf_redis_pool){ .peer = peer, .login = login };
+    pthread_mutex_init(&pool->lock, NULL);
+    for (size_t i = 0; i < SF_COUNT(pool->bells); i++)
+        pthread_cond_init(&pool->bells[i], NULL);
 }
 
 void sf_redis_pool_close(sf_redis_pool *pool)
@@ -264,4 +256,6 @@ void sf_redis_pool_close(sf_redis_pool *pool)
     close_idle(pool);
     sf_lookup_release(pool->peer.lookup);
     pthread_mutex_destroy(&pool->lock);
+    for (size_t i = 0; i < SF_COUNT(pool->bells); i++)
+        pthread_cond_destroy(&pool->bells[i]);
 }

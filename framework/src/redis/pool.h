@@ -10,15 +10,19 @@ enum { SF_REDIS_CONNECTIONS_MAX = 4 };
 
 typedef struct sf_redis_call sf_redis_call;
 
-/* Start with `peer`, `login` and `lock` set, and the rest zeroed. */
 typedef struct sf_redis_pool {
     sf_peer peer; /* only the caller who is `connecting` uses it */
     const sf_redis_login *login;
 
     pthread_mutex_t lock;
     sf_redis_call *first, *last; /* of the queue */
-    sf_redis_call *to_wake;      /* once the lock is released */
     size_t queued;
+
+    /* The calls of one write wait on one of these, so that one system call wakes them all. */
+    pthread_cond_t bells[SF_REDIS_CONNECTIONS_MAX + 1];
+    bool bell_taken[SF_REDIS_CONNECTIONS_MAX + 1]; /* by calls that have been sent */
+    size_t queue_bell;
+
     size_t sent;    /* calls whose replies are on their way */
     size_t leaving; /* calls that are done, whose threads have yet to notice */
     const sf_redis_call *connecting;
@@ -27,6 +31,9 @@ typedef struct sf_redis_pool {
     size_t idle_count;
     sf_redis_connection *idle[SF_REDIS_CONNECTIONS_MAX];
 } sf_redis_pool;
+
+/* Connects to nothing yet. It borrows `login`, and the texts of `peer`. */
+void sf_redis_pool_open(sf_redis_pool *pool, sf_peer peer, const sf_redis_login *login);
 
 /*
  * Runs a command, whose `words` end in NULL, right after ASKING if `asking`. Returns the reply,

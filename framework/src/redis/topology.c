@@ -72,16 +72,9 @@ static sf_redis_node *add_node(sf_redis_topology *self, const sf_redis_address *
     sf_redis_node *node = malloc(sizeof *node);
     if (!node)
         return NULL;
-    *node = (sf_redis_node){
-        .address = *address,
-        .pool = { .peer = { .host = node->address.host,
-                            .port = address->port,
-                            .tls = self->tls,
-                            .timeout_ms = self->timeout_ms },
-                  .login = login,
-                  .lock = PTHREAD_MUTEX_INITIALIZER },
-        .first_slot = -1,
-    };
+    *node = (sf_redis_node){ .address = *address, .first_slot = -1 };
+    const sf_peer peer = { .host = node->address.host, .port = address->port, .tls = self->tls, .timeout_ms = self->timeout_ms };
+    sf_redis_pool_open(&node->pool, peer, login);
     move_to_end(self, node);
     return node;
 }

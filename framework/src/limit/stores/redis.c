@@ -43,7 +43,7 @@ static sf_status update(void *data, const char *key, sf_step *step, sf_error *er
     int64_t before[2];
     SF_TRY(sf_redis_run(self->redis, &self->script, key,
                         SF_NAMES(policy->smooth ? "smooth" : "fixed", operations[step->operation],
-                                 texts[0], texts[1], texts[2], texts[3], texts[4]),
+                                 texts[0], texts[1], texts[2], texts[3], policy->smooth ? texts[4] : NULL),
                         before, 2, error));
     sf_step_run(step, &(sf_record){ .count = before[0], .expires = before[1] }, 0);
     return SF_OK;

@@ -2,7 +2,7 @@
 -- milliseconds that the key held before, from which they work out the decision. Lua's numbers are
 -- doubles, so the caller does every multiplication.
 local key = KEYS[1]
-local algorithm, operation, points = ARGV[1], ARGV[2], tonumber(ARGV[3])
+local algorithm, operation = ARGV[1], ARGV[2]
 
 -- Redis's own error does not say which command a user's ACL lacks.
 local function call(command, ...)
@@ -18,22 +18,24 @@ end
 
 -- The key is a decimal count with a TTL, as rate-limiter-flexible has it.
 if algorithm == 'fixed' then
-  local amount, window, block = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
   local COUNT_MAX = 2e15
 
   local ttl, count = call('PTTL', key), 0
   if ttl == -1 then
-    ttl = window
+    ttl = tonumber(ARGV[5])
     call('PEXPIRE', key, ARGV[5])
   end
   -- The usual case, in one call less. A value that is no count in range goes on to be mended.
   if ttl > 0 and operation == 'consume' then
     local counted = redis.pcall('INCR', key)
     if type(counted) == 'number' and counted >= 1 and counted <= COUNT_MAX then
-      if counted == points + 1 and block > 0 then call('PEXPIRE', key, ARGV[6]) end
+      if ARGV[6] ~= '0' and counted == ARGV[3] + 1 then call('PEXPIRE', key, ARGV[6]) end
       return {counted - 1, ttl}
     end
   end
+
+  local points, amount = tonumber(ARGV[3]), tonumber(ARGV[4])
+  local window, block = tonumber(ARGV[5]), tonumber(ARGV[6])
   if ttl > 0 then
     count = math.min(math.max(tonumber(call('GET', key)) or 0, 0), COUNT_MAX)
   else
@@ -63,7 +65,7 @@ if algorithm == 'fixed' then
 end
 
 -- The key is "slack expires updated". A debt is a pair (ms, slack), as step.h explains.
-local amount_ms, amount_slack = tonumber(ARGV[4]), tonumber(ARGV[5])
+local points, amount_ms, amount_slack = tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5])
 local tolerated_ms, tolerated_slack = tonumber(ARGV[6]), tonumber(ARGV[7])
 local WAIT_MAX = 1000 * 365 * 24 * 3600 * 1000
 

@@ -56,14 +56,23 @@ static int add_worker(sf_workers *self)
     return 0;
 }
 
-/* Wakes the worker that fell asleep last, or starts one. Returns whether there was one to get. */
-static bool recruit(sf_workers *self)
+/* Counts on the worker that fell asleep last, whom the caller must signal. NULL if none sleeps. */
+static sf_worker *call_sleeper(sf_workers *self)
 {
     sf_worker *worker = self->asleep;
     if (worker) {
         self->asleep = worker->next_asleep;
         self->waking++;
         worker->called = true;
+    }
+    return worker;
+}
+
+/* Wakes a worker, or starts one. Returns whether there was one to get. */
+static bool recruit(sf_workers *self)
+{
+    sf_worker *worker = call_sleeper(self);
+    if (worker) {
         pthread_cond_signal(&worker->call);
         return true;
     }
@@ -85,9 +94,14 @@ static void will_wait(sf_thread_pool *pool)
 {
     sf_workers *self = SF_OWNER(pool, sf_workers, pool);
     pthread_mutex_lock(&self->lock);
-    if (needs_a_worker(self))
+    sf_worker *relief = NULL;
+    if (needs_a_worker(self) && !(relief = call_sleeper(self)))
         recruit(self);
     pthread_mutex_unlock(&self->lock);
+
+    /* Woken under the lock, it would take this thread's core only to wait for the lock. */
+    if (relief)
+        pthread_cond_signal(&relief->call);
 }
 
 static bool is_scarce(sf_thread_pool *pool)
@@ -217,9 +231,10 @@ void sf_workers_dismiss(sf_workers *self)
 void sf_workers_join(sf_workers *self)
 {
     pthread_join(self->supervisor, NULL);
+    for (sf_worker *each = self->all; each; each = each->next)
+        pthread_join(each->thread, NULL);
     for (sf_worker *each = self->all, *next; each; each = next) {
         next = each->next;
-        pthread_join(each->thread, NULL);
         pthread_cond_destroy(&each->call);
         free(each);
     }

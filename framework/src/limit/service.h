@@ -30,6 +30,7 @@ typedef struct sf_store_report {
     const char *name;
     bool shared;  /* other processes see its counts */
     bool healthy; /* false during an outage */
+    int outages;  /* under way: one for each shard that is down */
     int64_t failures;
     int64_t
         overflows; /* steps that went to a shared bucket, since memory had no room for the key */

@@ -54,7 +54,9 @@ static void *keep_logging_in(void *unused)
 {
     while (!traffic.stop) {
         int turn = traffic.sent++;
-        int status = http_post(apps[turn % 2]->port, "/api/login", from(100 + turn / 2 % 2), "%s", WRONG_LOGIN)->status;
+        int status = http_post(apps[turn % 2]->port, "/api/login", from(100 + turn / 2 % 2), "%s",
+                               WRONG_LOGIN)
+                         ->status;
         traffic.failed += status != 401 && status != 429;
         usleep(20000);
     }
@@ -114,7 +116,10 @@ static int start_servers(void **state)
     for (size_t i = 0; i < COUNT(nodes); i++)
         redis_await(nodes[i], SF_NAMES("CLUSTER", "INFO"), "cluster_state:ok");
     for (size_t i = 0; i < COUNT(nodes); i++)
-        redis_cli(nodes[i], SF_NAMES("ACL", "SETUSER", "app", "on", ">secret", "~rl:*", "&rl:*", "+evalsha", "+script|load", "+get", "+set", "+incr", "+del", "+pttl", "+pexpire", "+time", "+info", "+cluster|slots", "+asking", "+publish", "+subscribe", "+ping"));
+        redis_cli(nodes[i], SF_NAMES("ACL", "SETUSER", "app", "on", ">secret", "~rl:*", "&rl:*",
+                                     "+evalsha", "+script|load", "+get", "+set", "+incr", "+del",
+                                     "+pttl", "+pexpire", "+time", "+info", "+cluster|slots",
+                                     "+asking", "+publish", "+subscribe", "+ping"));
     start_apps(scratch_printf("redis://app:secret@127.0.0.1:%d", nodes[0]->port));
     return 0;
 }
@@ -159,7 +164,8 @@ static void two_apps_count_exactly_across_three_nodes_while_slots_move(void **st
     for (int client = 0; client < CLIENTS; client++) {
         assert_true(traffic.allowed[client] > 0);
         assert_int_equal(count_in(nodes[1], client), traffic.allowed[client]);
-        redis_cli(nodes[1], SF_NAMES("-c", "SET", key_of(client), scratch_printf("%d", POINTS - 3), "KEEPTTL"));
+        redis_cli(nodes[1], SF_NAMES("-c", "SET", key_of(client), scratch_printf("%d", POINTS - 3),
+                                     "KEEPTTL"));
         for (int i = 0; i < 5; i++)
             assert_int_equal(ping(i % 2, client), i < 3 ? 200 : 429);
     }
@@ -167,7 +173,8 @@ static void two_apps_count_exactly_across_three_nodes_while_slots_move(void **st
         assert_int_equal(server_metric(apps[i], "sf_limit_store_failures_total"), 0);
 }
 
-/* Events that are sent while the relay finds its way are lost, so notes are made until one comes. */
+/* Events that are sent while the relay finds its way are lost, so notes are made until one comes.
+ */
 static void assert_events_cross(int stream)
 {
     char unread[4096] = "";
@@ -192,7 +199,8 @@ static int listen_through(const test_redis *server)
 static void assert_sign_in_works(int client)
 {
     for (size_t i = 0; i < COUNT(apps); i++)
-        sf_assert_status(http_post(apps[i]->port, "/api/login", from(client), "%s", RIGHT_LOGIN), 200);
+        sf_assert_status(http_post(apps[i]->port, "/api/login", from(client), "%s", RIGHT_LOGIN),
+                         200);
 }
 
 /* Ends the case: both apps must come to count this client in `successor`, and say so. */
@@ -262,7 +270,9 @@ static void the_node_in_the_url_dies_and_only_its_keys_miss_it(void **state)
 
 static void a_primary_dies_and_its_sentinel_names_the_successor(void **state)
 {
-    start_apps(scratch_printf("redis+sentinel://127.0.0.1:%d,127.0.0.1:%d/main?sentinel_password=watchword", scratch_port(), sentinel->port));
+    start_apps(scratch_printf(
+        "redis+sentinel://127.0.0.1:%d,127.0.0.1:%d/main?sentinel_password=watchword",
+        scratch_port(), sentinel->port));
     int stream = listen_through(primary);
     redis_await(sentinel, TO_SENTINEL("REPLICAS", "main"), "master-link-status\nok");
     start_traffic(keep_logging_in);
@@ -274,7 +284,8 @@ static void a_primary_dies_and_its_sentinel_names_the_successor(void **state)
         assert_int_equal(server_metric(apps[app], "sf_limit_store_up"), 0);
     }
     assert_sign_in_works(1);
-    redis_cli(sentinel, TO_SENTINEL("SET", "main", "down-after-milliseconds", "1000", "failover-timeout", "3000"));
+    redis_cli(sentinel, TO_SENTINEL("SET", "main", "down-after-milliseconds", "1000",
+                                    "failover-timeout", "3000"));
     assert_recovery(replica, 1, stream);
 }
 

@@ -74,19 +74,20 @@ void redis_start_cluster(test_redis **nodes, size_t count, const char *certifica
             SF_NAMES("--tls-port", decimal(tls_port), "--tls-cluster", "yes", "--tls-cert-file",
                      certificate, "--tls-key-file", certificate, "--tls-ca-cert-file", certificate,
                      "--tls-auth-clients", "no");
-        nodes[i] = redis_start(
-            scratch_join(SF_NAMES("--cluster-enabled", "yes", "--cluster-port", buses[i],
-                                  "--cluster-node-timeout", "1000000000000000",
-                                  "--cluster-require-full-coverage", "no",
-                                  "--repl-diskless-sync-delay", "0"),
-                         certificate ? tls : NULL),
-            environment);
+        nodes[i] =
+            redis_start(scratch_join(SF_NAMES("--cluster-enabled", "yes", "--cluster-port",
+                                              buses[i], "--cluster-node-timeout",
+                                              "1000000000000000", "--cluster-require-full-coverage",
+                                              "no", "--repl-diskless-sync-delay", "0"),
+                                     certificate ? tls : NULL),
+                        environment);
         nodes[i]->tls_port = tls_port;
 
         int first = (int)i * THIRD_OF_SLOTS, last = i == 2 ? LAST_SLOT : first + THIRD_OF_SLOTS - 1;
         redis_cli(nodes[i], SF_NAMES("CLUSTER", "SET-CONFIG-EPOCH", decimal((int)i + 1)));
         if (i < 3)
-            redis_cli(nodes[i], SF_NAMES("CLUSTER", "ADDSLOTSRANGE", decimal(first), decimal(last)));
+            redis_cli(nodes[i],
+                      SF_NAMES("CLUSTER", "ADDSLOTSRANGE", decimal(first), decimal(last)));
         for (size_t other = 0; other < i; other++)
             redis_cli(nodes[i],
                       SF_NAMES("CLUSTER", "MEET", "127.0.0.1",

@@ -6,7 +6,7 @@
 
 typedef struct test_redis {
     int port;
-    int tls_port; /* of a cluster's node */
+    int tls_port;        /* of a cluster's node */
     const char *url;     /* "redis://127.0.0.1:PORT" */
     const char *setting; /* "REDIS_URL=" and the same */
     const char *const *argv;

@@ -111,7 +111,8 @@ static sf_status choose_store(sf_limit_service *service, const sf_limit_setup *s
         link->tried_at_start = true;
         link->lenient = setup->lenient;
         link->shard_of = sf_redis_store_shard;
-        link->shard_retry_at = sf_arena_defer(service->arena, free, calloc(SF_SHARDS_MAX, sizeof *link->shard_retry_at));
+        link->shard_retry_at = sf_arena_defer(service->arena, free,
+                                              calloc(SF_SHARDS_MAX, sizeof *link->shard_retry_at));
         if (!link->shard_retry_at)
             return sf_no_memory(error);
         link->store =

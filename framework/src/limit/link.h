@@ -23,13 +23,14 @@ typedef struct sf_link {
      * plus the lowest of its hash slots.
      */
     size_t (*shard_of)(void *data, const char *key);
-    _Atomic int64_t *shard_retry_at; /* with `shard_of`: SF_SHARDS_MAX zeros, used as `retry_at` is */
+    _Atomic int64_t
+        *shard_retry_at; /* with `shard_of`: SF_SHARDS_MAX zeros, used as `retry_at` is */
 
     bool opened;
-    atomic_bool smooth; /* smooth limits are known to use it */
-    atomic_int down; /* how many shards are in an outage */
-    atomic_int lost_waits; /* one after another, with no success between them */
-    _Atomic int64_t retry_at; /* of shard 0; it is 0 outside an outage */
+    atomic_bool smooth;        /* smooth limits are known to use it */
+    atomic_int down;           /* how many shards are in an outage */
+    atomic_int lost_waits;     /* one after another, with no success between them */
+    _Atomic int64_t retry_at;  /* of shard 0; it is 0 outside an outage */
     _Atomic int64_t review_at; /* of outages that no key has ended */
     _Atomic int64_t failures;
 } sf_link;
@@ -39,7 +40,8 @@ sf_status sf_link_open(sf_link *link, sf_error *error);
 
 void sf_link_close(sf_link *link);
 
-/* Whether the store ran the step. During an outage the key's shard gets one try each SF_RETRY_MS. */
+/* Whether the store ran the step. During an outage the key's shard gets one try each SF_RETRY_MS.
+ */
 bool sf_link_update(sf_link *link, const char *key, sf_step *step);
 
 SF_PRINTF(3) void sf_limit_log(sf_log_sink sink, sf_log_level level, const char *format, ...);

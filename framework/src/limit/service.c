@@ -77,7 +77,7 @@ sf_store_report sf_limit_service_report(sf_limit_service *service)
     return (sf_store_report){ .name = link->store ? link->store->name : "memory",
                               .shared = link->store != NULL,
                               .healthy = !link->down,
-.outages = link->down,
+                              .outages = link->down,
                               .failures = link->failures,
                               .overflows = service->overflows };
 }

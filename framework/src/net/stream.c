@@ -133,7 +133,8 @@ static sf_status shake_hands(sf_stream *stream, const sf_peer *peer, sf_error *e
     if (stream->tls)
         SSL_set_bio(stream->tls, BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
     if (!stream->tls || !SSL_get_rbio(stream->tls) || !SSL_get_wbio(stream->tls) ||
-        !expect_host(stream->tls, peer->host) || !SSL_set_app_data(stream->tls, (void *)peer->other_name))
+        !expect_host(stream->tls, peer->host) ||
+        !SSL_set_app_data(stream->tls, (void *)peer->other_name))
         return sf_fail(error, SF_FAILED, "OpenSSL cannot set up a connection");
 
     sf_status status = SF_OK;

@@ -17,7 +17,7 @@ sf_tls *sf_tls_prepare(sf_arena *arena, sf_error *error);
 typedef struct sf_peer {
     const char *host;
     int port;
-    sf_tls *tls; /* NULL for plain TCP */
+    sf_tls *tls;            /* NULL for plain TCP */
     const char *other_name; /* a certificate for this host is good too; may be NULL */
     int64_t timeout_ms;
     sf_lookup *lookup; /* one that outlasts a timeout is kept, and serves the next attempt */

@@ -9,7 +9,8 @@
 
 /*
  * A key that is on the move may take a MOVED, an ASK and a NOSCRIPT from each of two nodes. Beyond
- * that the servers disagree or want time, so further tries are spaced out, and end with the timeout.
+ * that the servers disagree or want time, so further tries are spaced out, and end with the
+ * timeout.
  */
 enum { PROMPT_TRIES = 5, TRIES_MAX = 40, PAUSE_STEP_US = 2000 };
 

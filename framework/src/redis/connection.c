@@ -14,7 +14,7 @@ sf_status sf_redis_command_make(sf_redis_command *command, const char *const *wo
                                 sf_error *error)
 {
     long long size = redisFormatSdsCommandArgv(&command->data, (int)sf_names_count(words),
-                                      (const char **)words, NULL);
+                                               (const char **)words, NULL);
     command->size = (size_t)size;
     return size < 0 ? sf_no_memory(error) : SF_OK;
 }
@@ -63,7 +63,8 @@ sf_status sf_redis_status(const redisReply *reply, sf_error *error)
     if (!sf_redis_is_error(reply, ""))
         return SF_OK;
     for (const char *const *passing =
-             SF_NAMES("LOADING ", "BUSY ", "OOM ", "MISCONF ", "NOREPLICAS ", "ERR max number", "CLUSTERDOWN ", "cluster is down", "MASTERDOWN ");
+             SF_NAMES("LOADING ", "BUSY ", "OOM ", "MISCONF ", "NOREPLICAS ", "ERR max number",
+                      "CLUSTERDOWN ", "cluster is down", "MASTERDOWN ");
          *passing; passing++)
         if (sf_redis_is_error(reply, *passing))
             return sf_fail(error, SF_UNAVAILABLE, "%s", reply->str);
@@ -85,19 +86,24 @@ static sf_status finish(redisReply *reply, const char *refusal, sf_error *error)
     return status == SF_INVALID && refusal ? sf_fail(error, SF_INVALID, "%s", refusal) : status;
 }
 
-static sf_status sign_in(sf_redis_connection *connection, const sf_redis_login *login, sf_error *error)
+static sf_status sign_in(sf_redis_connection *connection, const sf_redis_login *login,
+                         sf_error *error)
 {
     if (!login->user && !login->password)
         return SF_OK;
     const char *password = login->password ? login->password : "";
     const char *const *words =
         login->user ? SF_NAMES("AUTH", login->user, password) : SF_NAMES("AUTH", password);
-    return finish(ask(connection, words, error), login->to_sentinel ? "the sentinel_username or sentinel_password in REDIS_URL was rejected" : "the user or password in REDIS_URL was rejected",
+    return finish(ask(connection, words, error),
+                  login->to_sentinel
+                      ? "the sentinel_username or sentinel_password in REDIS_URL was rejected"
+                      : "the user or password in REDIS_URL was rejected",
                   error);
 }
 
 /* A user who may not ask is let through. A full server says so here, and then hangs up. */
-static sf_status check_welcome(sf_redis_connection *connection, const sf_redis_login *login, sf_error *error)
+static sf_status check_welcome(sf_redis_connection *connection, const sf_redis_login *login,
+                               sf_error *error)
 {
     redisReply *reply = ask(connection, SF_NAMES("INFO", "server"), error);
     if (!reply)
@@ -107,7 +113,8 @@ static sf_status check_welcome(sf_redis_connection *connection, const sf_redis_l
     if (sf_redis_is_error(reply, "ERR max number"))
         status = sf_redis_status(reply, error);
     else if (sf_redis_is_error(reply, "NOAUTH"))
-        status = sf_fail(error, SF_INVALID, "it wants a password, and REDIS_URL has %s", login->to_sentinel ? "no ?sentinel_password=" : "none");
+        status = sf_fail(error, SF_INVALID, "it wants a password, and REDIS_URL has %s",
+                         login->to_sentinel ? "no ?sentinel_password=" : "none");
     freeReplyObject(reply);
     return status;
 }

@@ -51,7 +51,8 @@ static void finish(sf_redis_pool *pool, call *one, const sf_error *cause)
     if (!one->reply)
         *one->error = *cause;
     one->state = DONE;
-    pool->leaving += one != pool->connecting; /* connecting may take long, and must hold up nobody */
+    pool->leaving +=
+        one != pool->connecting; /* connecting may take long, and must hold up nobody */
 }
 
 static void fail_queue(sf_redis_pool *pool, const sf_error *cause)

@@ -15,7 +15,7 @@ enum { TIMEOUT_MS = 2000, RETRY_MS = 500, LOOK_MS = 1000, PING_MS = 5000, FRAMIN
 struct sf_redis_subscriber {
     sf_redis_topology *redis;
     sf_redis_node *node; /* where it listens, or last tried to */
-    sf_peer peer; /* that node, with a longer timeout */
+    sf_peer peer;        /* that node, with a longer timeout */
     sf_redis_subscription subscription;
     int stop[2]; /* a pipe, whose writing end is closed to stop the thread */
     pthread_t thread;
@@ -77,8 +77,11 @@ static sf_status choose_node(sf_redis_subscriber *self, sf_error *error)
     leave_node(self);
     const sf_peer *shared = &node->pool.peer;
     self->node = node;
-    self->peer = (sf_peer){ .host = shared->host, .port = shared->port, .tls = shared->tls,
-                            .other_name = shared->other_name, .timeout_ms = TIMEOUT_MS };
+    self->peer = (sf_peer){ .host = shared->host,
+                            .port = shared->port,
+                            .tls = shared->tls,
+                            .other_name = shared->other_name,
+                            .timeout_ms = TIMEOUT_MS };
     return SF_OK;
 }
 
@@ -103,7 +106,8 @@ static sf_status listen_on(sf_redis_subscriber *self, sf_redis_connection *conne
 
     for (int64_t heard_at = sf_clock_monotonic(NULL); !is_superseded(self);) {
         bool buffered = connection->reader->pos < connection->reader->len;
-        bool heard = sf_stream_await(connection->stream, self->stop[0], buffered ? 0 : LOOK_MS) || buffered;
+        bool heard =
+            sf_stream_await(connection->stream, self->stop[0], buffered ? 0 : LOOK_MS) || buffered;
         if (stops_within(self, 0))
             break;
         if (!heard && sf_clock_monotonic(NULL) - heard_at < PING_MS)

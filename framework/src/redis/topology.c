@@ -73,7 +73,10 @@ static sf_redis_node *add_node(sf_redis_topology *self, const sf_redis_address *
     if (!node)
         return NULL;
     *node = (sf_redis_node){ .address = *address, .first_slot = -1 };
-    const sf_peer peer = { .host = node->address.host, .port = address->port, .tls = self->tls, .timeout_ms = self->timeout_ms };
+    const sf_peer peer = { .host = node->address.host,
+                           .port = address->port,
+                           .tls = self->tls,
+                           .timeout_ms = self->timeout_ms };
     sf_redis_pool_open(&node->pool, peer, login);
     move_to_end(self, node);
     return node;
@@ -279,7 +282,7 @@ static sf_error consult_in_turn(sf_redis_topology *self, int64_t deadline)
         left += can_inform(self, each);
 
     sf_error failure = { 0 };
-    do {
+    for (; left && (!failure.status || sf_clock_monotonic(NULL) < deadline); left--) {
         sf_redis_node *node = next_informant(self);
         sf_error error;
         if (consult(self, node, &error) == SF_OK) {
@@ -291,7 +294,7 @@ static sf_error consult_in_turn(sf_redis_topology *self, int64_t deadline)
         move_to_end(self, node);
         if (failure.status != SF_INVALID) /* a mistake in the settings matters most */
             failure = error;
-    } while (left-- > 1 && sf_clock_monotonic(NULL) < deadline);
+    }
     return failure;
 }
 

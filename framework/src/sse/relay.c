@@ -95,9 +95,9 @@ sf_status sf_relay_configure(sf_relay **out, sf_hub *hub, sf_error *error)
 
     relay->hub = hub;
     /* All the databases of a server share its channels. */
-    relay->channel =
-        sf_arena_printf(arena, "%s:sf-events:%d",
-                        sf_setting_text(settings, "RATE_LIMIT_KEY_PREFIX", "rl"), url.login.database);
+    relay->channel = sf_arena_printf(arena, "%s:sf-events:%d",
+                                     sf_setting_text(settings, "RATE_LIMIT_KEY_PREFIX", "rl"),
+                                     url.login.database);
     const sf_redis_subscription subscription = {
         .channel = relay->channel,
         .message_max = LONGEST_HEAD + SF_EVENT_MAX,

@@ -1,5 +1,5 @@
-#include "limit/stores/redis.h"
 #include "limit/service.h"
+#include "limit/stores/redis.h"
 #include "redis/slot.h"
 #include "support/limiting.h"
 #include "support/redis.h"
@@ -27,7 +27,7 @@ static const char *const *fake_time(void)
     close(file);
     set_redis_time(1800000000000);
     return scratch_join(NULL, SF_NAMES("LD_PRELOAD=" BUILD_DIR "/tests/preload/libfake-time.so",
-                                      scratch_printf("FAKE_TIME_FILE=%s", path)));
+                                       scratch_printf("FAKE_TIME_FILE=%s", path)));
 }
 
 static test_redis *start_with_fake_time(void)
@@ -270,16 +270,21 @@ static void it_conforms_behind_sentinels_and_follows_a_demotion(void **state)
 {
     test_redis *primary = start_with_fake_time(), *sentinel = redis_start_sentinel(primary);
     user_with(primary, "on");
-    const char *hosts = scratch_printf("redis+sentinel://app:hunter2@127.0.0.1:%d,127.0.0.1:%d", scratch_port(), sentinel->port);
+    const char *hosts = scratch_printf("redis+sentinel://app:hunter2@127.0.0.1:%d,127.0.0.1:%d",
+                                       scratch_port(), sentinel->port);
     const char *url = scratch_printf("%s/main/1?sentinel_password=watch%%77ord", hosts);
     sf_test_store(sf_redis_store(scratch_arena(), url, 20000, NULL), set_redis_time);
     assert_string_not_equal(redis_cli(primary, SF_NAMES("-n", "1", "DBSIZE")), "0");
 
     assert_url_refused(scratch_printf("%s/main", hosts), "no ?sentinel_password=");
-    assert_url_refused(scratch_printf("%s/main?sentinel_password=hunter2", hosts), "sentinel_password in REDIS_URL was rejected");
-    assert_url_refused(scratch_printf("%s/other?sentinel_password=watchword", hosts), "no primary named \"other\"");
-    assert_url_refused(scratch_printf("redis://:watchword@127.0.0.1:%d", sentinel->port), "it is a sentinel");
-    assert_url_refused(scratch_printf("%s,127.0.0.1:%d", primary->url, scratch_port()), "no node of a cluster");
+    assert_url_refused(scratch_printf("%s/main?sentinel_password=hunter2", hosts),
+                       "sentinel_password in REDIS_URL was rejected");
+    assert_url_refused(scratch_printf("%s/other?sentinel_password=watchword", hosts),
+                       "no primary named \"other\"");
+    assert_url_refused(scratch_printf("redis://:watchword@127.0.0.1:%d", sentinel->port),
+                       "it is a sentinel");
+    assert_url_refused(scratch_printf("%s,127.0.0.1:%d", primary->url, scratch_port()),
+                       "no node of a cluster");
 
     test_redis *successor = redis_start(NULL, NULL);
     const char *port = scratch_printf("%d", successor->port);
@@ -319,7 +324,8 @@ static void it_conforms_on_a_cluster_with_tls_and_a_password(void **state)
     sf_test_store(sf_redis_store(scratch_arena(), cluster_url, 20000, NULL), set_redis_time);
     for (size_t i = 0; i < COUNT(cluster); i++)
         assert_has(redis_cli(cluster[i], SF_NAMES("INFO", "commandstats")), "cmdstat_evalsha:");
-    assert_url_refused(scratch_printf("rediss://app:hunter2@127.0.0.1:%d", cluster[1]->tls_port), "IP address mismatch");
+    assert_url_refused(scratch_printf("rediss://app:hunter2@127.0.0.1:%d", cluster[1]->tls_port),
+                       "IP address mismatch");
     user_with(cluster[1], "on");
     assert_url_refused(cluster_url, "cluster|slots");
     user_with(cluster[1], "+cluster|slots");
@@ -327,7 +333,9 @@ static void it_conforms_on_a_cluster_with_tls_and_a_password(void **state)
 
 static void a_hash_tag_decides_the_slot_as_it_does_in_redis(void **state)
 {
-    for (const char *const *key = SF_NAMES("", "Zoë", "a{b}c", "a{}{b}", "a{{b}}", "}a{b", "{a}{b}"); *key; key++)
+    for (const char *const *key =
+             SF_NAMES("", "Zoë", "a{b}c", "a{}{b}", "a{{b}}", "}a{b", "{a}{b}");
+         *key; key++)
         assert_string_equal(scratch_printf("%d", sf_redis_slot(*key)),
                             redis_cli(cluster[0], SF_NAMES("CLUSTER", "KEYSLOT", *key)));
 }
@@ -335,7 +343,8 @@ static void a_hash_tag_decides_the_slot_as_it_does_in_redis(void **state)
 static void a_shard_has_its_own_outage_which_ends_with_or_without_its_keys(void **state)
 {
     const char *const keys[] = { "{b}", "{c}", "{a}" }; /* on the first, second and third node */
-    test_limits *limits = connect_to(scratch_printf("rediss://app:hunter2@localhost:%d,localhost:%d", scratch_port(), cluster[0]->tls_port));
+    test_limits *limits = connect_to(scratch_printf(
+        "rediss://app:hunter2@localhost:%d,localhost:%d", scratch_port(), cluster[0]->tls_port));
     sf_limiter *limiter = limits_make(limits, three);
     for (size_t i = 1; i < 3; i++)
         redis_cli(cluster[i], SF_NAMES("CONFIG", "SET", "maxmemory", "1"));

@@ -152,19 +152,26 @@ static void a_command_is_repeated_while_redis_says_so_but_not_for_ever(void **st
     sf_redis_script script;
     sf_error error;
     int64_t tries;
-    sf_redis_script_make(&script,
-        "local n = redis.call('INCR', KEYS[1]) return n < 8 and {err = ARGV[1]} or n", &error);
-    assert_int_equal(sf_redis_run(redis, &script, "a", SF_NAMES("TRYAGAIN later"), &tries, 1, &error), SF_OK);
+    sf_redis_script_make(
+        &script, "local n = redis.call('INCR', KEYS[1]) return n < 8 and {err = ARGV[1]} or n",
+        &error);
+    assert_int_equal(
+        sf_redis_run(redis, &script, "a", SF_NAMES("TRYAGAIN later"), &tries, 1, &error), SF_OK);
     assert_int_equal(tries, 8);
 
-    for (const char *const *fault = SF_NAMES("CLUSTERDOWN now", "MOVED 16384 :1", "ASK 1", "MOVED 1 ?:1"); *fault; fault++) {
-        assert_int_equal(sf_redis_run(redis, &script, *fault, SF_NAMES(*fault), &tries, 1, &error), SF_UNAVAILABLE);
+    for (const char *const *fault =
+             SF_NAMES("CLUSTERDOWN now", "MOVED 16384 :1", "ASK 1", "MOVED 1 ?:1");
+         *fault; fault++) {
+        assert_int_equal(sf_redis_run(redis, &script, *fault, SF_NAMES(*fault), &tries, 1, &error),
+                         SF_UNAVAILABLE);
         assert_has(error.message, *fault);
     }
 
     redis_cli(server, SF_NAMES("SET", "b", "-1000"));
     const char *circle = scratch_printf("MOVED 1 :%d", server->port);
-    assert_int_equal(sf_redis_run(client_of(server, "127.0.0.1", 200), &script, "b", SF_NAMES(circle), &tries, 1, &error), SF_UNAVAILABLE);
+    assert_int_equal(sf_redis_run(client_of(server, "127.0.0.1", 200), &script, "b",
+                                  SF_NAMES(circle), &tries, 1, &error),
+                     SF_UNAVAILABLE);
 }
 
 int main(void)

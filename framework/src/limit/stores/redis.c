@@ -43,7 +43,8 @@ static sf_status update(void *data, const char *key, sf_step *step, sf_error *er
     int64_t before[2];
     SF_TRY(sf_redis_run(self->redis, &self->script, key,
                         SF_NAMES(policy->smooth ? "smooth" : "fixed", operations[step->operation],
-                                 texts[0], texts[1], texts[2], texts[3], policy->smooth ? texts[4] : NULL),
+                                 texts[0], texts[1], texts[2], texts[3],
+                                 policy->smooth ? texts[4] : NULL),
                         before, 2, error));
     sf_step_run(step, &(sf_record){ .count = before[0], .expires = before[1] }, 0);
     return SF_OK;
@@ -53,7 +54,8 @@ static sf_status check(void *data, sf_error *error)
 {
     redis_store *self = data;
     SF_TRY(sf_redis_topology_prepare(self->redis, error));
-    return sf_redis_ask(self->redis, SF_NAMES("SCRIPT", "LOAD", self->script.source), NULL, 0, error);
+    return sf_redis_ask(self->redis, SF_NAMES("SCRIPT", "LOAD", self->script.source), NULL, 0,
+                        error);
 }
 
 size_t sf_redis_store_shard(void *data, const char *key)

@@ -6,6 +6,10 @@ target_compile_options(sample PRIVATE ${SF_WARNINGS})
 add_subdirectory(webhook)
 target_link_libraries(sample PUBLIC sample-webhook steadfast::auth steadfast::auth-keys steadfast::auth-oidc
                       steadfast::framework)
+if(SF_WITH_PASSKEYS)
+  target_link_libraries(sample PUBLIC steadfast::auth-passkeys)
+  target_compile_definitions(sample PRIVATE WITH_PASSKEYS)
+endif()
 steadfast_queries(sample queries/files.sql queries/notes.sql queries/users.sql)
 steadfast_embed(sample sample_files migrations static templates)
 

@@ -7,6 +7,9 @@
 #include <sf/auth.h>
 #include <sf/auth_keys.h>
 #include <sf/auth_oidc.h>
+#ifdef WITH_PASSKEYS
+#include <sf/auth_passkeys.h>
+#endif
 
 extern const sf_route health_route, ping_route, reports_route, exports_route, summaries_route,
     admin_users_route, notes_list_route, notes_create_route, notes_read_route, notes_replace_route,
@@ -77,6 +80,9 @@ static const sf_module *const modules[] = {
     &sf_auth_deletion_pages_module,
     &sf_auth_keys_pages_module,
     &sf_auth_oidc_module,
+#ifdef WITH_PASSKEYS
+    &sf_auth_passkeys_pages_module,
+#endif
     &sample_module,
     NULL,
 };

@@ -1,0 +1,555 @@
+/* Passkeys through their JSON routes, with an authenticator made of OpenSSL. */
+#include "auth/passkeys/webauthn.h"
+#include "auth/state.h"
+#include "sample.h"
+#include "support/account.h"
+#include "support/postgresql.h"
+#include "support/site.h"
+
+#include <openssl/core_names.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+#include <sf/auth_passkeys.h>
+
+#define ORIGIN "https://example.com"
+#define BASE "SF_BASE_URL=" ORIGIN "/app"
+#define BOB "bob@example.com"
+
+enum { PRESENT = 0x01, VERIFIED = 0x04, SYNCED = 0x10, HAS_KEY = 0x40 };
+
+/* A test spoils a copy of one of these to make the browser or the authenticator misbehave. */
+typedef struct passkey {
+    EVP_PKEY *key;
+    const char *id;     /* as bytes */
+    const char *handle; /* in Base64 */
+    const char *origin;
+    const char *host;
+    const char *more_client_data;
+    unsigned char flags;
+    uint32_t count;
+    const char *path; /* of its own routes, once it is added */
+} passkey;
+
+static sf_arena *arena;
+
+static void release_key(void *key)
+{
+    EVP_PKEY_free(key);
+}
+
+static passkey holding(EVP_PKEY *key)
+{
+    return (passkey){ .key = scratch_defer(release_key, key),
+                      .id = sf_random_token(arena),
+                      .origin = ORIGIN,
+                      .host = "example.com",
+                      .more_client_data = "",
+                      .flags = PRESENT | VERIFIED };
+}
+
+static passkey fresh(void)
+{
+    return holding(EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256"));
+}
+
+static const char *base64(const void *data, size_t size)
+{
+    return sf_passkey_encode(arena, data, size);
+}
+
+#define ADD(buffer, literal) sf_buffer_add(buffer, literal, sizeof(literal) - 1)
+
+static void add_sized(sf_buffer *out, const void *data, size_t size)
+{
+    sf_buffer_add(out, (unsigned char[]){ (unsigned char)(size >> 8), (unsigned char)size }, 2);
+    sf_buffer_add(out, data, size);
+}
+
+/* Appends a COSE label and, as a string of bytes, a number of the key. */
+static void add_number(sf_buffer *out, char label, const EVP_PKEY *key, const char *name, int size)
+{
+    BIGNUM *number = NULL;
+    unsigned char bytes[512];
+    assert_true(EVP_PKEY_get_bn_param(key, name, &number));
+    assert_int_equal(BN_bn2binpad(number, bytes, size), size);
+    BN_free(number);
+    sf_buffer_add(out, (char[]){ label, 0x59 }, 2);
+    add_sized(out, bytes, (size_t)size);
+}
+
+static sf_buffer authenticator_data(const passkey *it, unsigned char more_flags)
+{
+    unsigned char data[37];
+    SHA256((const unsigned char *)it->host, strlen(it->host), data);
+    data[32] = it->flags | more_flags;
+    for (int i = 0; i < 4; i++)
+        data[36 - i] = (unsigned char)(it->count >> 8 * i);
+    sf_buffer out = { .arena = arena };
+    sf_buffer_add(&out, data, sizeof data);
+    return out;
+}
+
+static const char *client_data(const passkey *it, const char *type, const sf_test_response *options)
+{
+    sf_assert_status(options, 200);
+    return scratch_printf("{\"type\":\"webauthn.%s\",\"challenge\":\"%s\",\"origin\":\"%s\"%s}",
+                          type, sf_test_json(options, "publicKey.challenge"), it->origin,
+                          it->more_client_data);
+}
+
+static const char *wrap_attestation(const passkey *it, const sf_test_response *options,
+                                    sf_buffer object)
+{
+    const char *client = client_data(it, "create", options);
+    return sf_json_text(
+        arena, SF_JSON("response", SF_JSON("clientDataJSON", base64(client, strlen(client)),
+                                           "attestationObject", base64(object.data, object.size))));
+}
+
+/* What navigator.credentials.create() gives. */
+static const char *create(passkey *it, const sf_test_response *options)
+{
+    sf_buffer data = authenticator_data(it, HAS_KEY);
+    sf_buffer_add(&data, (char[16]){ 0 }, 16);
+    add_sized(&data, it->id, strlen(it->id));
+    if (EVP_PKEY_is_a(it->key, "RSA")) {
+        ADD(&data, "\xa4\x01\x03\x03\x39\x01\x00");
+        add_number(&data, 0x20, it->key, OSSL_PKEY_PARAM_RSA_N, EVP_PKEY_get_size(it->key));
+        add_number(&data, 0x21, it->key, OSSL_PKEY_PARAM_RSA_E, 3);
+    } else {
+        ADD(&data, "\xa5\x01\x02\x03\x26\x20\x01");
+        add_number(&data, 0x21, it->key, OSSL_PKEY_PARAM_EC_PUB_X, 32);
+        add_number(&data, 0x22, it->key, OSSL_PKEY_PARAM_EC_PUB_Y, 32);
+    }
+    sf_buffer object = { .arena = arena };
+    ADD(&object, "\243\143fmt\144none\147attStmt\240\150authData\131");
+    add_sized(&object, data.data, data.size);
+    it->handle = scratch_printf("%s", sf_test_json(options, "publicKey.user.id"));
+    return wrap_attestation(it, options, object);
+}
+
+/* What navigator.credentials.get() gives. */
+static const char *get(const passkey *it, const sf_test_response *options)
+{
+    const char *client = client_data(it, "get", options);
+    sf_buffer data = authenticator_data(it, 0);
+    const char *encoded = base64(data.data, data.size);
+    unsigned char digest[SHA256_DIGEST_LENGTH], signature[512];
+    SHA256((const unsigned char *)client, strlen(client), digest);
+    sf_buffer_add(&data, digest, sizeof digest);
+
+    size_t size = sizeof signature;
+    EVP_MD_CTX *context = EVP_MD_CTX_new();
+    assert_true(EVP_DigestSignInit(context, NULL, EVP_sha256(), NULL, it->key));
+    assert_true(EVP_DigestSign(context, signature, &size, (unsigned char *)data.data, data.size));
+    EVP_MD_CTX_free(context);
+    /* clang-format off */
+    return sf_json_text(arena, SF_JSON("id", base64(it->id, strlen(it->id)), "response", SF_JSON(
+        "clientDataJSON", base64(client, strlen(client)),
+        "authenticatorData", encoded,
+        "signature", base64(signature, size),
+        "userHandle", it->handle)));
+    /* clang-format on */
+}
+
+#define assert_refused(response, status, code)                                                     \
+    do {                                                                                           \
+        const sf_test_response *refusal = (response);                                              \
+        sf_assert_status(refusal, status);                                                         \
+        sf_assert_json(refusal, "code", code);                                                     \
+    } while (0)
+
+static const sf_test_response *add_options(sf_test_client *client)
+{
+    return sf_test_post(client, "/api/passkeys/options", "password=" PASSWORD);
+}
+
+static const sf_test_response *submit(sf_test_client *client, const char *path,
+                                      const char *credential)
+{
+    return sf_test_post(client, path, "{\"name\":\" Phone \",\"credential\":%s}", credential);
+}
+
+static const sf_test_response *try_to_add(sf_test_client *client, passkey it)
+{
+    return submit(client, "/api/passkeys", create(&it, add_options(client)));
+}
+
+static passkey add(sf_test_client *client, passkey it)
+{
+    const sf_test_response *added =
+        submit(client, "/api/passkeys", create(&it, add_options(client)));
+    sf_assert_status(added, 201);
+    it.path = scratch_printf("/api/passkeys/%s", sf_test_json(added, "id"));
+    return it;
+}
+
+static const sf_test_response *take_away(sf_test_client *client, passkey it, const char *password)
+{
+    return sf_test_post(client, scratch_printf("%s/remove", it.path), "password=%s", password);
+}
+
+static const sf_test_response *rename_to(sf_test_client *client, passkey it, const char *name)
+{
+    return sf_test_send(client, &(sf_test_request){ .method = "PATCH",
+                                                    .path = it.path,
+                                                    .body = scratch_printf("name=%s", name) });
+}
+
+static const sf_test_response *login_options(sf_test_client *client)
+{
+    return sf_test_post(client, "/api/passkeys/login/options", "{}");
+}
+
+static const sf_test_response *sign_in(sf_test_client *client, passkey it)
+{
+    return submit(client, "/api/passkeys/login", get(&it, login_options(client)));
+}
+
+static const sf_test_response *verify_options(sf_test_client *client, const char *pending)
+{
+    return sf_test_post(client, "/api/passkeys/verify/options", "challenge=%s", pending);
+}
+
+static const sf_test_response *verify(sf_test_client *client, const char *pending,
+                                      const char *credential)
+{
+    return sf_test_post(client, "/api/passkeys/verify", "{\"challenge\":\"%s\",\"credential\":%s}",
+                        pending, credential);
+}
+
+static const sf_test_response *confirm(sf_test_client *client, passkey it)
+{
+    return submit(client, "/api/passkeys/confirm",
+                  get(&it, sf_test_post(client, "/api/passkeys/confirm/options", "{}")));
+}
+
+static sf_test_client *bob(void)
+{
+    assert_int_equal(sf_auth_add_user(sf_test_task(app), BOB, PASSWORD, NULL, NULL, NULL), SF_OK);
+    sf_test_client *client = stranger();
+    sf_assert_status(sf_test_post(client, "/api/login", "email=" BOB "&password=" PASSWORD), 200);
+    return client;
+}
+
+/* Returns ADA's client. */
+static sf_test_client *start(void)
+{
+    account_start_with_notices(SF_NAMES(BASE));
+    cheapen_hashing(sf_test_task(app)->app);
+    sf_password_cost cost = sf_auth_state_of(sf_test_task(app)->app)->cost;
+    stored(scratch_printf("UPDATE auth_users SET password_hash = '%s'",
+                          sf_password_hash(arena, PASSWORD, cost)));
+    return owner();
+}
+
+static bool was_mailed(const char *sentence)
+{
+    bool found = false;
+    for (const char *mail; (mail = sf_test_take_mail(app));)
+        found |= strstr(mail, sentence) != NULL;
+    return found;
+}
+
+static void an_owner_adds_uses_renames_and_removes_passkeys(void **state)
+{
+    sf_test_client *ada = start();
+    sf_assert_status(sf_test_post(ada, "/api/passkeys/options", "password=wrong"), 422);
+    sf_assert_json(add_options(ada), "publicKey.rp.id", "example.com");
+    passkey phone = add(ada, fresh());
+    assert_true(was_mailed("A passkey was added"));
+    sf_test_advance(app, "1s");
+    passkey laptop = add(ada, holding(EVP_PKEY_Q_keygen(NULL, NULL, "RSA", (size_t)2048)));
+    sf_assert_json(add_options(ada), "publicKey.excludeCredentials.0.id",
+                   base64(phone.id, strlen(phone.id)));
+    sf_assert_json(sf_test_get(ada, "/api/passkeys"), "passkeys.0.usedAt", "null");
+
+    for (int i = 0; i < 2; i++) {
+        sf_test_client *client = stranger();
+        sf_assert_status(sign_in(client, i ? laptop : phone), 200);
+        sf_assert_json(sf_test_get(client, "/api/me"), "email", ADA);
+    }
+    sf_assert_status(rename_to(ada, laptop, "<Laptop>"), 200);
+    sf_assert_status(rename_to(ada, laptop, "+"), 422);
+    sf_assert_status(rename_to(ada, laptop, scratch_repeat("x", 61)), 422);
+    const sf_test_response *list = sf_test_get(ada, "/api/passkeys");
+    sf_assert_json(list, "passkeys.0.name", "Phone");
+    sf_assert_json(list, "passkeys.1.name", "<Laptop>");
+    assert_string_not_equal(sf_test_json(list, "passkeys.0.usedAt"), "null");
+    sf_assert_contains(sf_test_get(ada, "/account"), "&lt;Laptop&gt;");
+
+    sf_assert_status(take_away(ada, phone, "wrong"), 422);
+    sf_assert_status(take_away(ada, phone, PASSWORD), 200);
+    assert_true(was_mailed("A passkey was removed"));
+    assert_refused(sign_in(stranger(), phone), 401, "wrong_passkey");
+
+    assert_int_equal(sf_auth_set_disabled(sf_test_task(app), 1, true, NULL), SF_OK);
+    assert_refused(sign_in(stranger(), laptop), 403, "account_disabled");
+    assert_int_equal(sf_auth_delete_user(sf_test_task(app), 1, NULL), SF_OK);
+    assert_string_equal(stored("SELECT count(*) AS it FROM auth_passkeys"), "0");
+}
+
+static void a_wrong_site_or_an_unverified_user_is_refused(void **state)
+{
+    sf_test_client *ada = start();
+    passkey good = add(ada, fresh());
+    passkey bad[] = { good, good, good, good, good, good, good, good };
+    bad[0].origin = "https://example.com.evil.example";
+    bad[1].origin = "http://example.com";
+    bad[2].origin = ORIGIN ":8443";
+    bad[3].host = "evil.example";
+    bad[4].more_client_data = ",\"crossOrigin\":true";
+    bad[5].flags = PRESENT;
+    bad[6].flags = VERIFIED;
+    bad[7].flags |= SYNCED;
+    for (size_t i = 0; i < COUNT(bad); i++) {
+        const char *code = i < 5   ? "wrong_origin"
+                           : i < 7 ? "user_not_verified"
+                                   : "malformed_passkey";
+        assert_refused(sign_in(stranger(), bad[i]), 400, code);
+        bad[i].id = "another";
+        assert_refused(try_to_add(ada, bad[i]), 400, code);
+    }
+
+    passkey forged = good;
+    forged.key = fresh().key;
+    assert_refused(sign_in(stranger(), forged), 401, "wrong_passkey");
+    assert_refused(try_to_add(ada, holding(EVP_PKEY_Q_keygen(NULL, NULL, "RSA", (size_t)1024))),
+                   400, "unsupported_passkey");
+    assert_refused(try_to_add(ada, holding(EVP_PKEY_Q_keygen(NULL, NULL, "EC", "secp256k1"))), 400,
+                   "unsupported_passkey");
+    sf_assert_status(sign_in(stranger(), good), 200);
+
+    /* A count, once there is one, must rise. */
+    static const struct {
+        uint32_t count;
+        int status;
+    } uses[] = { { 0, 200 }, { 7, 200 }, { 7, 401 }, { 6, 401 }, { 0, 401 }, { UINT32_MAX, 200 } };
+    for (size_t i = 0; i < COUNT(uses); i++) {
+        good.count = uses[i].count;
+        sf_assert_status(sign_in(stranger(), good), uses[i].status);
+    }
+    assert_string_equal(
+        stored("SELECT count(*) AS it FROM auth_events WHERE detail = 'passkey-copied'"), "3");
+}
+
+static void hostile_cbor_is_refused(void **state)
+{
+    sf_test_client *ada = start();
+    passkey it = fresh();
+    const sf_test_response *options = add_options(ada);
+    const char *const objects[] = {
+        "\x9a\x7f\xff\xff\xff",                 /* a list of two billion items */
+        "\xbb\x01\xff\xff\xff\xff\xff\xff\xff", /* a map of more */
+        "\x5b\xff\xff\xff\xff\xff\xff\xff\xff", /* as many bytes as a size can hold */
+        scratch_printf("%s\x01", scratch_repeat("\x81", 2000)),
+        scratch_repeat("\x9f", 9000),
+        scratch_printf("%s\x01", scratch_repeat("\xc1", 9000)),
+        "\241\150authData\101x",
+    };
+    for (size_t i = 0; i < COUNT(objects); i++) {
+        sf_buffer object = { .arena = arena };
+        sf_buffer_add(&object, objects[i], strlen(objects[i]));
+        assert_refused(submit(ada, "/api/passkeys", wrap_attestation(&it, options, object)), 400,
+                       "malformed_passkey");
+    }
+    assert_refused(submit(stranger(), "/api/passkeys/login", "[1]"), 400, "malformed_passkey");
+    sf_assert_status(sf_test_post(stranger(), "/api/passkeys/login", "{}"), 422);
+}
+
+static void release_app(void *test)
+{
+    sf_test_free(test);
+}
+
+static void a_challenge_works_once_in_any_process_and_is_stored_only_then(void **state)
+{
+    const char *const *settings =
+        with_test_database(SF_NAMES(BASE, scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
+    app = sf_test_new(&sample_options, settings);
+    sf_test *other = sf_arena_defer(sf_test_task(app)->arena, release_app,
+                                    sf_test_new(&sample_options, settings));
+    cheapen_hashing(sf_test_task(app)->app);
+    sf_test_client *client = bob();
+    passkey it = fresh();
+    const sf_test_response *options = add_options(client);
+    const char *made = create(&it, options);
+    sf_test_client *elsewhere = stranger();
+    sf_test_post(elsewhere, "/api/login", "email=" BOB "&password=" PASSWORD);
+    assert_refused(submit(elsewhere, "/api/passkeys", made), 400, "passkey_expired");
+    sf_assert_status(submit(client, "/api/passkeys", made), 201);
+    passkey second = fresh();
+    assert_refused(submit(client, "/api/passkeys", create(&second, options)), 400,
+                   "passkey_expired");
+
+    const char *answer = get(&it, login_options(stranger()));
+    sf_assert_status(submit(sf_test_connect(other, NULL), "/api/passkeys/login", answer), 200);
+    assert_refused(submit(stranger(), "/api/passkeys/login", answer), 400, "passkey_expired");
+
+    answer = get(&it, login_options(stranger()));
+    assert_refused(submit(client, "/api/passkeys/confirm", answer), 400, "passkey_expired");
+    sf_test_advance(app, "10m");
+    assert_refused(submit(stranger(), "/api/passkeys/login", answer), 400, "passkey_expired");
+
+    sf_test_client *asker = stranger();
+    for (int i = 0; i < 120; i++)
+        sf_assert_status(login_options(asker), 200);
+    sf_assert_status(login_options(asker), 429);
+    const char *count = "SELECT count(*) AS it FROM auth_passkey_spent_challenges";
+    assert_string_equal(stored(count), "2");
+    assert_string_equal(stored("SELECT count(*) AS it FROM auth_tokens"), "0");
+    sf_test_advance(app, "1h");
+    sf_test_run_jobs(app);
+    assert_string_equal(stored(count), "0");
+}
+
+static void a_passkey_serves_its_own_account_alone(void **state)
+{
+    sf_test_client *ada = start(), *other = bob(), *client = stranger();
+    passkey hers = add(ada, fresh()), his = add(other, fresh());
+    const sf_test_response *first = log_in(client, PASSWORD);
+    sf_assert_json(first, "factors", "[\"passkey\"]");
+    const char *pending = sf_test_json(first, "challenge");
+    const sf_test_response *options = verify_options(client, pending);
+
+    passkey as_hers = his, nameless = his;
+    as_hers.handle = hers.handle;
+    nameless.handle = NULL;
+    const passkey offers[] = { his, as_hers, nameless };
+    for (size_t i = 0; i < COUNT(offers); i++) {
+        assert_refused(verify(client, pending, get(&offers[i], options)), 401, "wrong_passkey");
+        assert_refused(confirm(ada, offers[i]), 401, "wrong_passkey");
+    }
+    assert_refused(sign_in(client, as_hers), 401, "wrong_passkey");
+    assert_refused(sign_in(client, nameless), 401, "wrong_passkey");
+    assert_refused(try_to_add(other, hers), 409, "passkey_exists");
+    sf_assert_status(rename_to(other, hers, "Mine"), 404);
+    sf_assert_status(take_away(other, hers, PASSWORD), 404);
+    sf_assert_status(sf_test_get(client, "/api/me"), 401);
+
+    hers.handle = NULL;
+    sf_assert_status(verify(client, pending, get(&hers, options)), 200);
+    sf_assert_json(sf_test_get(client, "/api/me"), "email", ADA);
+    assert_refused(verify_options(client, pending), 400, "invalid_challenge");
+}
+
+/* Turns one-time codes on for ADA, and returns one of her recovery codes. */
+static const char *turn_codes_on(sf_test_client *ada)
+{
+    const char *secret =
+        sf_test_json(sf_test_post(ada, "/api/2fa/enrol", "password=" PASSWORD), "secret");
+    const char *now =
+        scratch_printf("--now=@%lld", (long long)sf_app_now(sf_test_task(app)->app) / 1000);
+    const test_process *code = process_run(
+        SF_NAMES(require_program("oathtool"), "--totp", "--base32", now, secret), NULL, NULL);
+    return sf_test_json(sf_test_post(ada, "/api/2fa/confirm", "code=%.6s", process_output(code)),
+                        "recoveryCodes.0");
+}
+
+static void guessing_the_password_or_a_code_never_blocks_a_passkey(void **state)
+{
+    sf_test_client *ada = start(), *shared = stranger();
+    passkey it = add(ada, fresh());
+    const char *recovery = turn_codes_on(ada);
+    sf_assert_contains(add_options(ada), "Enter a code");
+    const char *fields = "password=" PASSWORD "&code=";
+    sf_assert_status(sf_test_post(ada, "/api/passkeys/options", "%swrong", fields), 422);
+    sf_assert_status(sf_test_post(ada, "/api/passkeys/options", "%s%s", fields, recovery), 200);
+
+    const char *pending = sf_test_json(log_in(shared, PASSWORD), "challenge");
+    int status = 0;
+    for (int i = 0; i < 12; i++)
+        status = sf_test_post(shared, "/api/2fa/verify", "challenge=%s&code=0", pending)->status;
+    assert_int_equal(status, 429);
+    assert_true(guess_from_everywhere(ADA, 25) < 25);
+    for (int i = 0; i < 25; i++)
+        status = log_in(shared, "wrong")->status;
+    assert_int_equal(status, 429);
+
+    sf_auth_hash_queue *queue = &sf_auth_state_of(sf_test_task(app)->app)->queue;
+    sf_auth_hash_load before = sf_auth_hash_queue_load(queue);
+    sf_assert_status(verify(shared, pending, get(&it, verify_options(shared, pending))), 200);
+    assert_non_null(sf_test_json(sign_in(shared, it), "token"));
+    assert_non_null(sf_test_json(sign_in(stranger(), it), "token"));
+    sf_auth_hash_load after = sf_auth_hash_queue_load(queue);
+    assert_int_equal(after.finished + after.refused, before.finished + before.refused);
+}
+
+static void without_a_password_a_passkey_confirms_and_the_last_one_stays(void **state)
+{
+    sf_test_client *ada = start();
+    passkey first = add(ada, fresh());
+    stored("UPDATE auth_users SET password_hash = ''");
+    sf_test_advance(app, "11m");
+    assert_refused(sf_test_post(ada, "/api/passkeys/options", "{}"), 403, "confirmation_needed");
+    assert_refused(take_away(ada, first, ""), 403, "confirmation_needed");
+    sf_assert_status(confirm(ada, first), 200);
+    assert_refused(take_away(ada, first, ""), 409, "last_way_in");
+    passkey second = add(ada, fresh());
+    sf_assert_status(take_away(ada, first, ""), 200);
+    assert_refused(take_away(ada, second, ""), 409, "last_way_in");
+
+    for (int held = 1; held < 20; held++) {
+        sf_test_advance(app, "10s");
+        add(ada, fresh());
+    }
+    assert_refused(add_options(ada), 409, "too_many_passkeys");
+}
+
+static void a_passkey_meets_the_requirement_of_a_second_factor(void **state)
+{
+    account_start(SF_NAMES(BASE, "SF_SECOND_FACTOR=required"));
+    sf_test_client *ada = owner();
+    assert_refused(sf_test_get(ada, "/api/me"), 403, "second_factor_required");
+    sf_assert_contains(sf_test_get(ada, "/account/2fa"), "/app/account/passkeys/new");
+    sf_assert_status(sf_test_get(ada, "/account/passkeys/new"), 200);
+    passkey it = add(ada, fresh());
+    sf_assert_status(sf_test_get(ada, "/api/me"), 200);
+    assert_refused(take_away(ada, it, PASSWORD), 409, "last_second_factor");
+}
+
+static void the_site_is_known_by_its_base_url(void **state)
+{
+    static const char *const cases[][3] = {
+        { "https://a.example:8443/app", "a.example", "https://a.example:8443" },
+        { "http://localhost:8080", "localhost", "http://localhost:8080" },
+        { "http://app.localhost", "app.localhost", "http://app.localhost" },
+        { "http://127.0.0.1:8080/a", "localhost", "http://localhost:8080" },
+        { "https://[::1]:8443", "localhost", "https://localhost:8443" },
+        { "http://example.com", "", "" },
+        { "https://192.0.2.7", "", "" },
+        { "https://[2001:db8::1]/a", "", "" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        sf_passkey_party party = sf_passkey_party_at(arena, cases[i][0]);
+        assert_string_equal(party.id ? party.id : "", cases[i][1]);
+        assert_string_equal(party.origin ? party.origin : "", cases[i][2]);
+    }
+
+    app = sf_test_new(&sample_options, SF_NAMES("SF_BASE_URL=https://192.0.2.7"));
+    sf_test_run_jobs(app);
+    assert_has(sf_test_log(app), "passkeys cannot work at https://192.0.2.7");
+    sf_assert_contains(sf_test_get(stranger(), "/login"), "need an https address");
+    assert_refused(login_options(stranger()), 409, "passkeys_unavailable");
+
+    site_edition = 1;
+    const sf_module *const pages[] = { &sf_auth_passkeys_pages_module, NULL };
+    assert_site_refused((sf_module){ .needs = pages }, NULL, ".edition = 2");
+}
+
+int main(void)
+{
+    arena = scratch_arena();
+    const struct CMUnitTest tests[] = {
+        TEST(an_owner_adds_uses_renames_and_removes_passkeys),
+        TEST(a_wrong_site_or_an_unverified_user_is_refused),
+        TEST(hostile_cbor_is_refused),
+        TEST(a_challenge_works_once_in_any_process_and_is_stored_only_then),
+        TEST(a_passkey_serves_its_own_account_alone),
+        TEST(guessing_the_password_or_a_code_never_blocks_a_passkey),
+        TEST(without_a_password_a_passkey_confirms_and_the_last_one_stays),
+        TEST(a_passkey_meets_the_requirement_of_a_second_factor),
+        TEST(the_site_is_known_by_its_base_url),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

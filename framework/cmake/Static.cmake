@@ -6,6 +6,9 @@ steadfast_find(unistring unistr.h libunistring-dev)
 target_link_libraries(steadfast::dep_idn2 INTERFACE steadfast::dep_unistring)
 target_link_libraries(steadfast::dep_ssl INTERFACE steadfast::dep_crypto)
 target_link_libraries(steadfast::dep_sqlite3 INTERFACE m)
+if(SF_WITH_ZXCVBN)
+  target_link_libraries(steadfast::dep_zxcvbn INTERFACE m)
+endif()
 
 set_source_files_properties(src/app/host.c PROPERTIES COMPILE_DEFINITIONS SF_STATIC)
 target_link_options(steadfast-framework INTERFACE LINKER:--gc-sections,-z,relro,-z,now

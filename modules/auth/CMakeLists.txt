@@ -16,6 +16,14 @@ target_link_libraries(steadfast-auth
   PUBLIC steadfast::framework steadfast::mail
   PRIVATE steadfast::dep_qrcodegen)
 
+if(SF_WITH_ZXCVBN)
+  target_link_libraries(steadfast-auth PRIVATE steadfast::dep_zxcvbn)
+else()
+  message(STATUS "SF_WITH_ZXCVBN is off, so sign-in accepts passwords that are easy to guess.")
+endif()
+set_source_files_properties(password/strength.c PROPERTIES
+                            COMPILE_DEFINITIONS SF_WITH_ZXCVBN=$<BOOL:${SF_WITH_ZXCVBN}>)
+
 find_in_features(queries *.sql notices/*.sql email/*.sql)
 steadfast_queries(steadfast-auth ${queries})
 

@@ -1,12 +1,68 @@
 #include "password/policy.h"
 
-#include <inttypes.h>
+#include "password/strength.h"
 
-typedef enum fault { NONE, NOT_TEXT, TOO_SHORT, TOO_LONG, BLOCKED } fault;
+#include <inttypes.h>
+#include <stdatomic.h>
+
+typedef enum fault {
+    NONE,
+    NOT_TEXT,
+    TOO_SHORT,
+    TOO_LONG,
+    BLOCKED,
+    PERSONAL,
+    PATTERN,
+    COMMON
+} fault;
+
+/* For each way to be easy to guess, what an operator is told and what a user is. */
+static const struct {
+    const char *reason;
+    const char *sentence;
+} easy[] = {
+    [BLOCKED] = { "is in SF_PASSWORD_BLOCKLIST",
+                  SF_MSG("This password is too easy to guess. Choose another.") },
+    [PERSONAL] = { "is too easy to guess, because it is built on the email or the app's name",
+                   SF_MSG(
+                       "This password is too easy to guess, because it is built on your email or this site's name. Try a few unrelated words.") },
+    [PATTERN] = { "is too easy to guess, because it repeats itself or follows a pattern",
+                  SF_MSG(
+                      "This password is too easy to guess, because it repeats itself or follows a pattern. Try a few unrelated words.") },
+    [COMMON] = { "is too easy to guess, because it is made of common words or passwords",
+                 SF_MSG(
+                     "This password is too easy to guess, because it is made of common words or passwords. Add a few less common words.") },
+};
+
+static fault accept_with_warning(sf_app *app, const char *warning)
+{
+    if (!atomic_exchange(&sf_auth_state_of(app)->warned_of_strength, true))
+        sf_app_log(app, SF_LOG_WARN, "%s", warning);
+    return NONE;
+}
+
+static fault weakness_in(const sf_task *task, const char *password, const char *email)
+{
+    bool strict = sf_app_edition(task->app) >= 2;
+    sf_auth_strength strength =
+        sf_auth_strength_of(task->arena, password, SF_NAMES(email, sf_app_name(task->app)));
+    if (strength == SF_AUTH_STRONG || (strength == SF_AUTH_UNRATED && !strict))
+        return NONE;
+    if (strength == SF_AUTH_UNRATED)
+        return accept_with_warning(
+            task->app,
+            "this build accepts passwords that are easy to guess. To refuse them, install libzxcvbn-dev and build with -DSF_WITH_ZXCVBN=ON");
+    if (!strict)
+        return accept_with_warning(
+            task->app,
+            "a password that is easy to guess was accepted. Edition 2 refuses this; to opt in, set .edition = 2 in sf_app_options");
+    return strength == SF_AUTH_WEAK_PERSONAL  ? PERSONAL
+           : strength == SF_AUTH_WEAK_PATTERN ? PATTERN
+                                              : COMMON;
+}
 
 static fault fault_in(const sf_task *task, const char *typed, const char *email)
 {
-    (void)email;
     const sf_auth_state *auth = sf_auth_state_of(task->app);
     const char *password = sf_text_nfc(task->arena, typed);
     int64_t length = (int64_t)sf_text_length(password);
@@ -16,7 +72,9 @@ static fault fault_in(const sf_task *task, const char *typed, const char *email)
         return TOO_SHORT;
     if (length > SF_AUTH_PASSWORD_MAX_LENGTH)
         return TOO_LONG;
-    return sf_auth_blocklist_has(&auth->blocklist, task->arena, password) ? BLOCKED : NONE;
+    if (sf_auth_blocklist_has(&auth->blocklist, task->arena, password))
+        return BLOCKED;
+    return email ? weakness_in(task, password, email) : NONE;
 }
 
 sf_status sf_auth_password_vet(const sf_task *task, const char *password, const char *email,
@@ -33,8 +91,8 @@ sf_status sf_auth_password_vet(const sf_task *task, const char *password, const 
     if (found == TOO_LONG)
         return sf_fail(error, SF_INVALID, "the password may have at most %d characters",
                        SF_AUTH_PASSWORD_MAX_LENGTH);
-    if (found == BLOCKED)
-        return sf_fail(error, SF_INVALID, "the password is in SF_PASSWORD_BLOCKLIST");
+    if (found >= BLOCKED)
+        return sf_fail(error, SF_INVALID, "the password %s", easy[found].reason);
     return SF_OK;
 }
 
@@ -45,8 +103,8 @@ sf_auth_result sf_auth_password_judge(sf_request *req, const char *password, con
     fault found = fault_in(&task, password, email);
     if (found == NONE)
         return SF_AUTH_DONE;
-    if (found == BLOCKED)
-        return sf_auth_blame(field, SF_MSG("This password is too easy to guess. Choose another."));
+    if (found >= BLOCKED)
+        return sf_auth_blame(field, easy[found].sentence);
 
     int64_t bound = found == TOO_LONG ? SF_AUTH_PASSWORD_MAX_LENGTH
                                       : sf_auth_state_of(task.app)->password_min_length;

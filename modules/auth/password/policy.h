@@ -8,8 +8,9 @@
 enum { SF_AUTH_PASSWORD_MAX_LENGTH = 256 };
 
 /*
- * Whether the account with this email, which may be NULL, may have the password. If not, it gives
- * SF_INVALID with the reason for an operator.
+ * Whether the account with this email may have the password. If not, it gives SF_INVALID with the
+ * reason for an operator. `email` is NULL where there is no account, as with a dead link. Then only
+ * the cheap rules apply, so that strangers cannot make work that no queue bounds.
  */
 sf_status sf_auth_password_vet(const sf_task *task, const char *password, const char *email,
                                sf_error *error);

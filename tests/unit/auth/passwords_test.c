@@ -46,8 +46,8 @@ static void the_blocklist_is_read_however_it_was_saved(void **state)
          password++)
         assert_has(sf_test_json(confirm_reset(stranger(), "x", *password), "fieldErrors.password"),
                    "too easy");
-    assert_int_equal(add_user("a@example.com", "password1"), SF_INVALID);
-    assert_int_equal(add_user("a@example.com", "password2"), SF_OK);
+    assert_int_equal(add_user("a@example.com", "пароль123"), SF_INVALID);
+    assert_int_equal(add_user("a@example.com", "k8Jq2mZp"), SF_OK);
 
     const char *const faults[][2] = {
         { blocklist("fine\ncaf\xe9\n"), "line 2 is not UTF-8" },
@@ -61,6 +61,13 @@ static void the_blocklist_is_read_however_it_was_saved(void **state)
         sf_test_try_start(&sample_options, SF_NAMES(faults[i][0]), &error);
         assert_has(error.message, faults[i][1]);
     }
+}
+
+static void a_weak_password_never_passes_in_silence(void **state)
+{
+    account_start(NULL);
+    bool accepted = add_user("a@example.com", "passwordpassword") == SF_OK;
+    assert_int_equal(count_of(sf_test_log(app), "SF_WITH_ZXCVBN"), accepted);
 }
 
 static void a_hash_is_renewed_at_login_when_the_cost_has_risen(void **state)
@@ -82,6 +89,7 @@ int main(void)
         TEST(length_counts_characters_and_nothing_is_cut),
         TEST(an_email_and_a_password_match_in_either_unicode_form),
         TEST(the_blocklist_is_read_however_it_was_saved),
+        TEST(a_weak_password_never_passes_in_silence),
         TEST(a_hash_is_renewed_at_login_when_the_cost_has_risen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,94 @@
+/* Passwords that are easy to guess. */
+#include "sample.h"
+#include "support/account.h"
+
+#define WEAK "passwordpassword"
+
+static void weak_passwords_are_refused_with_their_reason(void **state)
+{
+    account_start(NULL);
+    cheapen_hashing(sf_test_task(app)->app);
+    const char *const cases[][2] = {
+        { WEAK, "repeats itself" },
+        { "qwertyuiopasdfghjkl", "common words or passwords" },
+        { "zyxwvutsrqponmlk", "follows a pattern" },
+        { scratch_repeat("1", 256), "follows a pattern" },
+        { "thisismypassword", "common words" },
+        { "Zyvka.Brolq@wuxterm.example", "the email" },
+        { "BrolqZyvkaWuxterm", "the email" },
+        { "Steadfast2026!!!", "the app's name" },
+    };
+    const sf_task *task = sf_test_task(app);
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        sf_error error;
+        assert_int_equal(
+            sf_auth_add_user(task, "zyvka.brolq@wuxterm.example", cases[i][0], NULL, NULL, &error),
+            SF_INVALID);
+        assert_has(error.message, cases[i][1]);
+    }
+    for (const char *const *good = SF_NAMES("BrolqZyvkaWuxterm", "a-long-enough-password",
+                                            "a-new-and-long-password", "crème brûlée au café");
+         *good; good++)
+        assert_int_equal(sf_auth_set_password(task, 1, *good, NULL), SF_OK);
+}
+
+static void every_way_to_set_a_password_knows_the_email(void **state)
+{
+    const char *own = "zyvka.brolq@wuxterm.example";
+    account_start(SF_NAMES("SF_SIGNUP=open"));
+    const sf_task *task = sf_test_task(app);
+    sf_test_client *client = owner();
+
+    sf_assert_status(sf_test_post(stranger(), "/api/signup", "email=%s", own), 200);
+    assert_has(sf_test_json(sf_test_post(stranger(), "/api/signup/confirm", "token=%s&password=%s",
+                                         token_in(sf_test_take_mail(app)), own),
+                            "fieldErrors.password"),
+               "your email");
+
+    assert_int_equal(sf_auth_set_email(task, 1, own, NULL), SF_OK);
+    assert_int_equal(sf_auth_set_password(task, 1, own, NULL), SF_INVALID);
+    assert_has(sf_test_json(sf_test_post(client, "/api/password",
+                                         "currentPassword=" PASSWORD "&newPassword=%s", own),
+                            "fieldErrors.newPassword"),
+               "your email");
+
+    while (sf_test_take_mail(app))
+        continue;
+    sf_assert_status(sf_test_post(stranger(), "/api/reset", "email=%s", own), 200);
+    const char *token = token_in(sf_test_take_mail(app));
+    const sf_test_request german = { .method = "POST",
+                                     .path = "/api/reset/confirm",
+                                     .headers = SF_NAMES("Accept-Language: de"),
+                                     .body = scratch_printf("token=%s&password=%s", token, own) };
+    assert_has(sf_test_json(sf_test_send(stranger(), &german), "fieldErrors.password"), "E-Mail");
+    sf_assert_status(confirm_reset(stranger(), token, NEW_PASSWORD), 200);
+}
+
+static void edition_1_warns_once_and_its_passwords_still_sign_in(void **state)
+{
+    const char *const *settings = SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder()));
+    app = sf_test_new(
+        &(sf_app_options){ .modules = (const sf_module *const[]){ &sf_auth_module, NULL } },
+        settings);
+    const sf_task *task = sf_test_task(app);
+    assert_int_equal(sf_auth_add_user(task, ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
+    assert_int_equal(count_of(sf_test_log(app), "easy to guess"), 0);
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(sf_auth_set_password(task, 1, WEAK, NULL), SF_OK);
+    assert_int_equal(count_of(sf_test_log(app), "easy to guess was accepted. Edition 2"), 1);
+    assert_null(strstr(sf_test_log(app), WEAK));
+
+    sf_test_free(app);
+    app = sf_test_new(&sample_options, settings);
+    sf_assert_status(log_in(stranger(), WEAK), 200);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(weak_passwords_are_refused_with_their_reason),
+        TEST(every_way_to_set_a_password_knows_the_email),
+        TEST(edition_1_warns_once_and_its_passwords_still_sign_in),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -10,6 +10,9 @@
 #ifdef WITH_PASSKEYS
 #include <sf/auth_passkeys.h>
 #endif
+#ifdef WITH_IMPORT
+#include <sf/auth_import.h>
+#endif
 
 extern const sf_route health_route, ping_route, reports_route, exports_route, summaries_route,
     admin_users_route, notes_list_route, notes_create_route, notes_read_route, notes_replace_route,
@@ -82,6 +85,9 @@ static const sf_module *const modules[] = {
     &sf_auth_oidc_module,
 #ifdef WITH_PASSKEYS
     &sf_auth_passkeys_pages_module,
+#endif
+#ifdef WITH_IMPORT
+    &sf_auth_import_module,
 #endif
     &sample_module,
     NULL,

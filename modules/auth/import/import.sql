@@ -1,0 +1,14 @@
+-- Each %s stands for a list of parameters, so that one statement serves many accounts.
+
+-- name: find_taken
+SELECT email FROM auth_users WHERE email IN (VALUES %s)
+
+-- name: add_users
+INSERT INTO auth_users (email, password_hash, features, created_at) VALUES %s
+RETURNING id, email
+
+-- name: add_events
+INSERT INTO auth_events (at, event, user_id, email, detail) VALUES %s
+
+-- name: end_signups
+DELETE FROM auth_tokens WHERE email IN (VALUES %s)

@@ -1,0 +1,350 @@
+/*
+ * `user import` checks the whole file, and then stores it in one transaction. It does for a batch
+ * of accounts what sf_auth_user_create does for one, in a few statements.
+ */
+#include "accounts/users.h"
+#include "import.sql.h"
+#include "import/hashes.h"
+#include "import/sheet.h"
+#include "password/hashing.h"
+
+#include <errno.h>
+#include <sf/auth_import.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_ACCOUNTS = 1000000, MOST_FEATURES = 100, MOST_SHOWN = 20, BATCH = 100 };
+
+typedef struct account {
+    size_t line;
+    const char *ascii_email;
+    sf_auth_user user;
+} account;
+
+typedef struct import {
+    const sf_task *task;
+    sf_buffer accounts;
+    size_t bad_rows;
+    int64_t now;
+    sf_buffer sql; /* these three are reused by each statement */
+    sf_buffer tuples;
+    sf_buffer values;
+} import;
+
+static size_t count_of(const import *job)
+{
+    return job->accounts.size / sizeof(account);
+}
+
+static void report(import *job, size_t line, sf_error *fault)
+{
+    for (char *c = fault->message; *c; c++)
+        if ((unsigned char)*c < ' ')
+            *c = ' ';
+    if (job->bad_rows++ < MOST_SHOWN)
+        fprintf(stderr, "line %zu: %s\n", line, fault->message);
+}
+
+/* Returns the text inside a pair of these marks, or NULL if it is not in one. */
+static const char *inside(sf_arena *arena, const char *text, const char *marks)
+{
+    size_t size = text ? strlen(text) : 0;
+    for (; size >= 2 && *marks; marks += 2)
+        if (text[0] == marks[0] && text[size - 1] == marks[1])
+            return sf_arena_copy(arena, text + 1, size - 2);
+    return NULL;
+}
+
+/*
+ * Takes "a b", "a, b", PostgreSQL's "{a,b}" and JSON's ["a","b"]. Spaces separate only where
+ * nothing else does, so that "{super admin}" is refused and does not grant `admin`.
+ */
+static sf_status read_features(sf_buffer *features, const char *cell, sf_error *error)
+{
+    sf_arena *arena = features->arena;
+    const char *list = inside(arena, cell, "{}[]");
+    const char *separators = list || strpbrk(cell, ",;|") ? ",;|" : " \t\n";
+    if (!list)
+        list = strcmp(cell, "NULL") == 0 || strcmp(cell, "\\N") == 0 ? "" : cell;
+
+    sf_buffer_add(features, " ", 1);
+    char *rest = sf_arena_copy(arena, list, strlen(list));
+    for (size_t count = 0; rest;) {
+        const char *item = sf_text_trim(arena, strsep(&rest, separators));
+        const char *unquoted = inside(arena, item, "\"\"''");
+        const char *name = unquoted ? unquoted : item;
+        if (!name || !*name)
+            continue;
+        if (sf_auth_feature_vet(name, error) != SF_OK)
+            return SF_INVALID;
+        if (++count > MOST_FEATURES)
+            return sf_fail(error, SF_INVALID, "it has more than %d features", MOST_FEATURES);
+        if (!strstr(sf_buffer_text(features), sf_arena_printf(arena, " %s ", name)))
+            sf_buffer_printf(features, "%s ", name);
+    }
+    return SF_OK;
+}
+
+/* No cell but a feature is quoted in a message, since a shifted column may hold a hash. */
+static sf_status read_user(const sf_auth_sheet_row *row, sf_arena *scratch, sf_auth_user *user,
+                           sf_error *error)
+{
+    const char *email = sf_text_canonical(scratch, row->cells[SF_AUTH_EMAIL_COLUMN]);
+    const char *hash = sf_text_trim(scratch, row->cells[SF_AUTH_HASH_COLUMN]);
+    const char *cell = sf_text_trim(scratch, row->cells[SF_AUTH_FEATURES_COLUMN]);
+    if (row->too_wide)
+        return sf_fail(
+            error, SF_INVALID,
+            "it has more cells than the header; a cell with a comma in it, such as an Argon2 hash, needs quotes");
+    if (!email || !hash || !cell)
+        return sf_fail(error, SF_INVALID, "it is not UTF-8 text; save the file as CSV in UTF-8");
+    if (!sf_text_is_email(email))
+        return sf_fail(error, SF_INVALID, "the email is %s", *email ? "no address" : "missing");
+    if (!*hash)
+        return sf_fail(error, SF_INVALID,
+                       "the password hash is missing; write ! for an account without a password");
+
+    /* Django marks an account without a password by an exclamation mark and random letters. */
+    bool has_password = *hash != '!';
+    sf_buffer features = { .arena = scratch };
+    if ((has_password && sf_auth_import_vet_hash(hash, error) != SF_OK) ||
+        read_features(&features, cell, error) != SF_OK)
+        return SF_INVALID;
+    *user = (sf_auth_user){ .email = sf_text_email_unicode(scratch, email),
+                            .password_hash = has_password ? hash : NULL,
+                            .features = sf_text_trim(scratch, sf_buffer_text(&features)) };
+    return SF_OK;
+}
+
+static sf_status take_row(const sf_auth_sheet_row *row, sf_arena *scratch, void *data,
+                          sf_error *error)
+{
+    import *job = data;
+    sf_arena *arena = job->task->arena;
+    if (count_of(job) + job->bad_rows == MOST_ACCOUNTS)
+        return sf_fail(error, SF_INVALID, "it has more than %d rows; split it", MOST_ACCOUNTS);
+
+    sf_auth_user user = { 0 };
+    sf_error fault;
+    sf_status status = read_user(row, scratch, &user, &fault);
+    const char *ascii_email = sf_text_email_ascii(scratch, user.email);
+    if (sf_arena_failed(scratch))
+        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+    if (status != SF_OK) {
+        report(job, row->line, &fault);
+        return SF_OK;
+    }
+    account kept = { .line = row->line,
+                     .ascii_email = sf_arena_printf(arena, "%s", ascii_email),
+                     .user.email = sf_arena_printf(arena, "%s", user.email),
+                     .user.features = sf_arena_printf(arena, "%s", user.features) };
+    if (user.password_hash)
+        kept.user.password_hash = sf_arena_printf(arena, SF_AUTH_IMPORTED "%s", user.password_hash);
+    sf_buffer_add(&job->accounts, &kept, sizeof kept);
+    return sf_db_status(job->task->db, error);
+}
+
+static int by_line(const void *a, const void *b)
+{
+    size_t left = ((const account *)a)->line;
+    size_t right = ((const account *)b)->line;
+    return (left > right) - (left < right);
+}
+
+static int by_email(const void *a, const void *b)
+{
+    int order = strcmp(((const account *)a)->user.email, ((const account *)b)->user.email);
+    return order ? order : by_line(a, b);
+}
+
+static void report_repeats(import *job, account *all, size_t count)
+{
+    qsort(all, count, sizeof *all, by_email);
+    for (size_t i = 1; i < count; i++) {
+        if (strcmp(all[i].user.email, all[i - 1].user.email) != 0)
+            continue;
+        sf_error fault;
+        sf_fail(&fault, SF_CONFLICT, "%s is also on line %zu", all[i].user.email, all[i - 1].line);
+        report(job, all[i].line, &fault);
+    }
+    qsort(all, count, sizeof *all, by_line);
+}
+
+static sf_value text(const char *value)
+{
+    return (sf_value){ .type = SF_VALUE_TEXT, .text = value };
+}
+
+static sf_value integer(int64_t value)
+{
+    return (sf_value){ .type = SF_VALUE_INT, .integer = value };
+}
+
+/* Adds one tuple to the list of the next statement. */
+static void add_tuple(import *job, const sf_value *values, size_t count)
+{
+    size_t before = job->values.size / sizeof *values;
+    for (size_t i = 0; i < count; i++)
+        sf_buffer_printf(&job->tuples, "%s$%zu", i ? "," : before ? "),(" : "(", before + i + 1);
+    sf_buffer_add(&job->values, values, count * sizeof *values);
+}
+
+/* Runs the statement with the tuples that were added in place of its %s. */
+static sf_rows *run(import *job, const char *sql)
+{
+    const char *gap = strstr(sql, "%s");
+    job->sql.size = 0;
+    sf_buffer_printf(&job->sql, "%.*s%s)%s", (int)(gap - sql), sql, sf_buffer_text(&job->tuples),
+                     gap + 2);
+    sf_rows *rows = sf_db_run(job->task->db, sf_buffer_text(&job->sql), (void *)job->values.data,
+                              job->values.size / sizeof(sf_value));
+    job->tuples.size = job->values.size = 0;
+    return rows;
+}
+
+static sf_rows *run_on_emails(import *job, const char *sql, const account *batch, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        add_tuple(job, (sf_value[]){ text(batch[i].user.email) }, 1);
+        if (strcmp(batch[i].ascii_email, batch[i].user.email) != 0)
+            add_tuple(job, (sf_value[]){ text(batch[i].ascii_email) }, 1);
+    }
+    return run(job, sql);
+}
+
+/* The account of the batch that a row is about. The rows come in no promised order. */
+static account *account_in(const sf_rows *rows, size_t row, account *batch, size_t count)
+{
+    const char *email = sf_rows_text(rows, row, "email");
+    size_t i = 0;
+    while (i + 1 < count && strcmp(batch[i].user.email, email) != 0 &&
+           strcmp(batch[i].ascii_email, email) != 0)
+        i++;
+    return &batch[i];
+}
+
+static sf_status report_taken(import *job, account *batch, size_t count, sf_error *error)
+{
+    sf_rows *taken = run_on_emails(job, SQL_FIND_TAKEN, batch, count);
+    for (size_t row = 0; row < sf_rows_count(taken); row++) {
+        const account *it = account_in(taken, row, batch, count);
+        sf_error fault;
+        sf_fail(&fault, SF_CONFLICT, "%s already has an account", it->user.email);
+        report(job, it->line, &fault);
+    }
+    return sf_db_status(job->task->db, error);
+}
+
+static void add_event(import *job, const sf_auth_user *user, const char *event, const char *detail)
+{
+    const sf_value row[] = { integer(job->now), text(event), integer(user->id), text(user->email),
+                             text(detail) };
+    if (job->values.size >= BATCH * sizeof row)
+        run(job, SQL_ADD_EVENTS);
+    add_tuple(job, row, sizeof row / sizeof *row);
+}
+
+static void audit(import *job, const account *batch, size_t count)
+{
+    for (const account *it = batch; it < batch + count; it++) {
+        add_event(job, &it->user, "user-added", "import");
+        const char *const *feature = sf_auth_words(job->task->arena, it->user.features);
+        for (; feature && *feature; feature++)
+            add_event(job, &it->user, "feature-granted", *feature);
+    }
+    run(job, SQL_ADD_EVENTS);
+}
+
+static sf_status store(import *job, account *batch, size_t count, sf_error *error)
+{
+    for (const account *it = batch; it < batch + count; it++) {
+        const char *hash = it->user.password_hash ? it->user.password_hash : "";
+        const sf_value row[] = { text(it->user.email), text(hash), text(it->user.features),
+                                 integer(job->now) };
+        add_tuple(job, row, sizeof row / sizeof *row);
+    }
+    sf_rows *added = run(job, SQL_ADD_USERS);
+    if (sf_rows_status(added) == SF_CONFLICT)
+        return sf_fail(error, SF_CONFLICT, "an account of lines %zu to %zu violates %s",
+                       batch->line, batch[count - 1].line, sf_rows_violation(added).name);
+    for (size_t row = 0; row < sf_rows_count(added); row++)
+        account_in(added, row, batch, count)->user.id = sf_rows_int(added, row, "id");
+    run_on_emails(job, SQL_END_SIGNUPS, batch, count);
+    audit(job, batch, count);
+
+    for (const account *it = batch; it < batch + count; it++) {
+        sf_error reason;
+        sf_status status = sf_auth_user_run_created_hooks(job->task, &it->user, &reason);
+        if (status != SF_OK)
+            return sf_fail(error, status, "line %zu: %s", it->line, reason.message);
+    }
+    return SF_OK;
+}
+
+static sf_status in_batches(import *job, sf_status (*step)(import *, account *, size_t, sf_error *),
+                            sf_error *error)
+{
+    account *all = (void *)job->accounts.data;
+    sf_status status = SF_OK;
+    for (size_t done = 0, count = count_of(job); status == SF_OK && done < count; done += BATCH)
+        status = step(job, all + done, count - done < BATCH ? count - done : BATCH, error);
+    return status;
+}
+
+static sf_status check_file(import *job, const char *path, sf_error *error)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return sf_fail(error, SF_INVALID, "%s", strerror(errno));
+    sf_status status = sf_auth_sheet_read(file, take_row, job, error);
+    fclose(file);
+    if (status == SF_OK && count_of(job)) {
+        report_repeats(job, (void *)job->accounts.data, count_of(job));
+        status = in_batches(job, report_taken, error);
+    }
+    if (status != SF_OK || !job->bad_rows)
+        return status;
+    return sf_fail(error, SF_INVALID, "it has %zu bad row%s%s", job->bad_rows,
+                   job->bad_rows == 1 ? "" : "s",
+                   job->bad_rows > MOST_SHOWN ? ", of which the first are shown" : "");
+}
+
+static sf_status import_file(const sf_task *task, sf_error *error)
+{
+import job = {.task = task, .now = sf_app_now(task->app) };
+    job.accounts.arena = job.sql.arena = job.tuples.arena = job.values.arena = task->arena;
+    sf_error cause;
+    sf_status status = check_file(&job, task->argv[0], &cause);
+    if (status == SF_OK) {
+        sf_db_begin(task->db);
+        status = in_batches(&job, store, &cause);
+    }
+    if (status != SF_OK) {
+        sf_db_rollback(task->db);
+        return sf_fail(error, status, "nothing was imported from %.100s: %s", task->argv[0],
+                       cause.message);
+    }
+    if (sf_db_commit(task->db) == SF_OK)
+        printf("Imported %zu account%s\n", count_of(&job), count_of(&job) == 1 ? "" : "s");
+    return sf_db_status(task->db, error);
+}
+
+static sf_status configure(sf_app *app, void *state, sf_error *error)
+{
+    (void)state;
+    (void)error;
+    sf_auth_state_of(app)->check_imported = sf_auth_import_check;
+    return SF_OK;
+}
+
+const sf_module sf_auth_import_module = {
+    .name = "sf-auth-import",
+    .replaceable = true,
+    .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
+    .commands =
+        (const sf_command[]){ { "user import", "FILE",
+                                "Add the accounts of a CSV file, with their password hashes", 1, 1,
+                                import_file },
+                              { 0 } },
+    .configure = configure,
+};

@@ -175,7 +175,8 @@ static sf_response *form_while_on(sf_request *req, const char *name)
         return sf_auth_refusal(req, result);
     return session.user.totp_secret
                ? sf_reply_template(req, 200, name,
-                                   SF_JSON("owner", sf_auth_page_owner(req, &session)))
+                                   SF_JSON("owner", sf_auth_page_owner(req, &session), "methods",
+                                           sf_auth_page_methods(req, &session.user)))
                : sf_auth_page_done(req, "/account", "twoFactorOff");
 }
 

@@ -451,6 +451,9 @@ static void guessing_the_password_or_a_code_never_blocks_a_passkey(void **state)
     sf_test_client *ada = start(), *shared = stranger();
     passkey it = add(ada, fresh());
     const char *recovery = turn_codes_on(ada);
+    const sf_test_response *page = sf_test_get(ada, "/account/2fa/off");
+    sf_assert_status(page, 200);
+    assert_null(strstr(page->body, "Your password alone"));
     sf_assert_contains(add_options(ada), "Enter a code");
     const char *fields = "password=" PASSWORD "&code=";
     sf_assert_status(sf_test_post(ada, "/api/passkeys/options", "%swrong", fields), 422);

@@ -53,7 +53,10 @@ static void send_away(waiter **link)
 static void note_overtaking(sf_auth_hash_queue *queue)
 {
     for (waiter **link = &queue->waiters; *link;) {
-        if ((*link)->turn.lane != &queue->known && ++(*link)->overtaken > 2 * SF_AUTH_QUEUE_BOUND)
+        /* One who has a proof may first have to see a whole lane of them go. */
+        const sf_auth_lane *lane = (*link)->turn.lane;
+        int most = lane == &queue->proven ? 2 * SF_AUTH_QUEUE_BOUND : SF_AUTH_QUEUE_BOUND;
+        if (lane != &queue->known && ++(*link)->overtaken > most)
             send_away(link);
         else
             link = &(*link)->next;

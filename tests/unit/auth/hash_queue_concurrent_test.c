@@ -419,7 +419,7 @@ static void a_stream_of_proofs_does_not_keep_a_stranger_waiting_for_ever(void **
     waiter overtaken = { 0 };
     sf_auth_turn held = sf_auth_hash_queue_enter(queue, STRANGER), next;
     join_the_queue(&overtaken, STRANGER);
-    for (int i = 0; i < 65; i++) {
+    for (int i = 0; i < 33; i++) {
         pthread_t thread;
         assert_int_equal(pthread_create(&thread, NULL, wait_with_a_proof, &next), 0);
         for (int waited = 0; sf_auth_hash_queue_load(queue).waiting < 2;)

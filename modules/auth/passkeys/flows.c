@@ -376,10 +376,19 @@ sf_auth_result sf_passkey_login(sf_request *req, const json_t *credential, sf_au
     return sf_auth_enter(req, &user, &sf_passkey_method, entry);
 }
 
-static sf_auth_result find_pending(sf_request *req, const char *pending, sf_auth_user *user)
+/* How a step of the second factor begins. A device that the address holds up counts by account. */
+static sf_auth_result admit_pending(sf_request *req, const sf_limit *by_address,
+                                    const char *pending, sf_auth_user *user)
 {
     sf_task task = sf_request_task(req);
+    sf_auth_gate gate = { .req = req };
+    sf_auth_gate_enter(&gate, by_address, NULL, NULL);
     *user = sf_auth_token_find(&task, &sf_auth_challenge, pending).user;
+    if (user->id && sf_auth_gate_excuse_device(&gate, user))
+        sf_auth_gate_spend(&gate, by_address, sf_auth_account_key(task.arena, user));
+    SF_AUTH_TRY(sf_auth_gate_result(&gate));
+    if (!party_of(req).id)
+        return sf_auth_refuse(&no_party);
     if (user->id)
         return SF_AUTH_DONE;
     return sf_auth_refuse(pending ? &sf_auth_sign_in_expired : &sf_auth_bad_input);
@@ -388,8 +397,7 @@ static sf_auth_result find_pending(sf_request *req, const char *pending, sf_auth
 sf_auth_result sf_passkey_verify_options(sf_request *req, const char *pending, json_t **options)
 {
     sf_auth_user user;
-    SF_AUTH_TRY(admit(req, &options_limit));
-    SF_AUTH_TRY(find_pending(req, pending, &user));
+    SF_AUTH_TRY(admit_pending(req, &options_limit, pending, &user));
     return request_options(req, verify_scope(req, pending), &user, options);
 }
 
@@ -397,8 +405,7 @@ sf_auth_result sf_passkey_verify(sf_request *req, const char *pending, const jso
                                  sf_auth_entry *entry)
 {
     sf_auth_user user;
-    SF_AUTH_TRY(admit(req, &answers_limit));
-    SF_AUTH_TRY(find_pending(req, pending, &user));
+    SF_AUTH_TRY(admit_pending(req, &answers_limit, pending, &user));
     SF_AUTH_TRY(prove(req, verify_scope(req, pending), credential, &user, "2fa-failed"));
     return sf_auth_enter_with_factor(req, &user, pending, sf_passkey_method.name, entry);
 }

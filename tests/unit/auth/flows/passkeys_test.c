@@ -433,6 +433,22 @@ static void a_passkey_serves_its_own_account_alone(void **state)
     assert_refused(verify_options(client, pending), 400, "invalid_challenge");
 }
 
+static void a_neighbour_cannot_keep_a_device_from_its_passkey(void **state)
+{
+    sf_test_client *ada = start(), *ghost = stranger();
+    passkey it = add(ada, fresh());
+    const char *pending = sf_test_json(log_in(ada, PASSWORD), "challenge");
+    for (int i = 0; i < 120; i++) {
+        login_options(ada);
+        login_options(ghost);
+        verify(ada, "none", "{}");
+    }
+    sf_assert_status(login_options(ada), 429);
+    sf_assert_status(verify(ada, "none", "{}"), 429);
+    sf_assert_status(verify_options(ghost, pending), 429);
+    sf_assert_status(verify(ada, pending, get(&it, verify_options(ada, pending))), 200);
+}
+
 /* Turns one-time codes on for ADA, and returns one of her recovery codes. */
 static const char *turn_codes_on(sf_test_client *ada)
 {
@@ -547,6 +563,7 @@ int main(void)
         TEST(an_owner_adds_uses_renames_and_removes_passkeys),
         TEST(a_wrong_site_or_an_unverified_user_is_refused),
         TEST(hostile_cbor_is_refused),
+        TEST(a_neighbour_cannot_keep_a_device_from_its_passkey),
         TEST(a_challenge_works_once_in_any_process_and_is_stored_only_then),
         TEST(a_passkey_serves_its_own_account_alone),
         TEST(guessing_the_password_or_a_code_never_blocks_a_passkey),

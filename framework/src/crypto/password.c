@@ -25,7 +25,7 @@ sf_status sf_password_verify(const char *hash, const char *password)
     if (sodium_init() < 0)
         return SF_NO_MEMORY;
     errno = 0;
-    if (crypto_pwhash_argon2id_str_verify(hash, password, strlen(password)) == 0)
+    if (crypto_pwhash_str_verify(hash, password, strlen(password)) == 0)
         return SF_OK;
     return errno == ENOMEM ? SF_NO_MEMORY : SF_INVALID;
 }

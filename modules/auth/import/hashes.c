@@ -1,11 +1,10 @@
 #include "import/hashes.h"
 
 #include <crypt.h>
-#include <errno.h>
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <sf/crypto.h>
 #include <sf/text.h>
-#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,15 +52,26 @@ static bool skip_number(const char **text, int64_t *number, const char *after)
     return skip(text, after);
 }
 
-/* Decodes up to the next dollar sign. Returns how many bytes that made, or 0 if it is no base64. */
-static size_t skip_base64(const char **text, int variant, unsigned char bytes[LONGEST_PART])
+/*
+ * Decodes base64 up to its padding or the next dollar sign. Returns how many bytes that made, or 0
+ * unless they encode to the very same text, which the check of Argon2 demands.
+ */
+static size_t skip_base64(const char **text, unsigned char bytes[LONGEST_PART])
 {
-    size_t length = strcspn(*text, "$");
-    size_t size = 0;
-    bool decoded =
-        sodium_base642bin(bytes, LONGEST_PART, *text, length, NULL, &size, NULL, variant) == 0;
+    unsigned char padded[LONGEST_PART + 1], again[LONGEST_PART + 1];
+    size_t length = strcspn(*text, "$=");
+    size_t whole = (length + 3) / 4 * 4;
+    size_t size = length * 3 / 4;
+    if (whole > LONGEST_PART)
+        return 0;
+    memset(padded, '=', whole);
+    memcpy(padded, *text, length);
     *text += length;
-    return decoded ? size : 0;
+    return EVP_DecodeBlock(bytes, padded, (int)whole) >= (int)size &&
+                   EVP_EncodeBlock(again, bytes, (int)size) == (int)whole &&
+                   memcmp(again, padded, whole) == 0
+               ? size
+               : 0;
 }
 
 static sf_status malformed(const char *kind, sf_error *error)
@@ -108,7 +118,7 @@ static sf_status check_pbkdf2(sf_arena *arena, const parsed *hash, const char *p
         !PKCS5_PBKDF2_HMAC(password, (int)strlen(password), (const unsigned char *)hash->salt,
                            (int)hash->salt_size, (int)hash->rounds, hash->function, size, made))
         return SF_FAILED;
-    return sodium_memcmp(made, hash->digest, (size_t)size) == 0 ? SF_OK : SF_INVALID;
+    return CRYPTO_memcmp(made, hash->digest, (size_t)size) == 0 ? SF_OK : SF_INVALID;
 }
 
 /* `rest` is "ROUNDS$SALT$DIGEST", with the salt as text. */
@@ -123,9 +133,7 @@ static sf_status parse_pbkdf2(const char *rest, const EVP_MD *function, parsed *
     hash->salt_size = strcspn(rest, "$");
     rest += hash->salt_size;
     if (hash->salt_size == 0 || hash->salt_size > LONGEST_PART || !skip(&rest, "$") ||
-        skip_base64(&rest, sodium_base64_VARIANT_ORIGINAL, hash->digest) !=
-            (size_t)EVP_MD_size(function) ||
-        *rest)
+        skip_base64(&rest, hash->digest) != (size_t)EVP_MD_size(function) || strcmp(rest, "=") != 0)
         return malformed("PBKDF2", error);
     if (hash->rounds > MOST_PBKDF2_ROUNDS)
         return sf_fail(error, SF_INVALID, "the PBKDF2 hash has a cost of more than %d iterations",
@@ -136,18 +144,13 @@ static sf_status parse_pbkdf2(const char *rest, const EVP_MD *function, parsed *
 static sf_status check_argon2(sf_arena *arena, const parsed *hash, const char *password)
 {
     (void)arena;
-    if (sodium_init() < 0)
-        return SF_FAILED;
-    errno = 0;
-    if (crypto_pwhash_str_verify(hash->text, password, strlen(password)) == 0)
-        return SF_OK;
-    return errno == ENOMEM ? SF_NO_MEMORY : SF_INVALID;
+    return sf_password_verify(hash->text, password);
 }
 
 /* `rest` is "v=19$m=KIB,t=PASSES,p=LANES$SALT$DIGEST". It must be all that libsodium demands. */
 static sf_status parse_argon2(const char *rest, parsed *hash, sf_error *error)
 {
-    enum { BASE64 = sodium_base64_VARIANT_ORIGINAL_NO_PADDING, LEAST_SALT = 8, LEAST_DIGEST = 16 };
+    enum { LEAST_SALT = 8, LEAST_DIGEST = 16 };
     int64_t kib, passes, lanes;
     unsigned char unused[LONGEST_PART];
     hash->check = check_argon2;
@@ -155,8 +158,8 @@ static sf_status parse_argon2(const char *rest, parsed *hash, sf_error *error)
         return sf_fail(error, SF_INVALID, "the Argon2 hash is not of version 1.3 (v=19)");
     if (!skip(&rest, "m=") || !skip_number(&rest, &kib, ",t=") ||
         !skip_number(&rest, &passes, ",p=") || !skip_number(&rest, &lanes, "$") ||
-        skip_base64(&rest, BASE64, unused) < LEAST_SALT || !skip(&rest, "$") ||
-        skip_base64(&rest, BASE64, unused) < LEAST_DIGEST || *rest || kib / 8 < lanes)
+        skip_base64(&rest, unused) < LEAST_SALT || !skip(&rest, "$") ||
+        skip_base64(&rest, unused) < LEAST_DIGEST || *rest || kib / 8 < lanes)
         return malformed("Argon2", error);
     if (kib > MOST_ARGON2_KIB || passes > MOST_ARGON2_KIB_PASSES / kib || lanes > MOST_ARGON2_LANES)
         return sf_fail(

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ACCOUNTS = 1000000, MOST_FEATURES = 100, MOST_SHOWN = 20, BATCH = 100 };
+enum { MOST_ACCOUNTS = 1000000, MOST_FEATURES = 100, MOST_SHOWN = 20, BATCH = 50 };
 
 typedef struct account {
     size_t line;

@@ -67,7 +67,8 @@ sf_status sf_auth_attack_watch(const sf_task *task, sf_error *error)
     if (!counter)
         return error->status;
 
-    int64_t recent = attack->recent = count_recent(task, attack, counter);
+    int64_t recent = count_recent(task, attack, counter);
+    attack->recent = recent;
     if (!attack->under_way || recent > attack->peak)
         attack->peak = recent;
 

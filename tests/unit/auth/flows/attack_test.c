@@ -7,7 +7,6 @@
 
 #include <sf/store.h>
 
-#define ALERTS SOURCE_DIR "/app/deploy/alerts.yml"
 #define WATCHED "SF_METRICS_TOKEN=metrics", "SF_ATTACK_FAILURES=10"
 
 static const char *metrics_of(sf_test *test)
@@ -236,18 +235,17 @@ static void the_command_sees_a_server_with_the_memory_store(void **state)
 
 static void the_example_alerts_fire_and_name_real_metrics(void **state)
 {
+    const char *alerts = SOURCE_DIR "/app/deploy/alerts.yml";
+    const char *cases = SOURCE_DIR "/tests/data/alerts_test.yml";
     const char *promtool = require_program("promtool");
-    assert_exit(process_run(SF_NAMES(promtool, "check", "rules", ALERTS), NULL, NULL), 0);
-    assert_exit(
-        process_run(SF_NAMES(promtool, "test", "rules", SOURCE_DIR "/tests/data/alerts_test.yml"),
-                    NULL, NULL),
-        0);
+    assert_exit(process_run(SF_NAMES(promtool, "check", "rules", alerts), NULL, NULL), 0);
+    assert_exit(process_run(SF_NAMES(promtool, "test", "rules", cases), NULL, NULL), 0);
 
     account_start(SF_NAMES(WATCHED));
     sf_test_get(stranger(), "/api/ping");
     const char *metrics = metrics_of(app);
     int named = 0;
-    for (const char *name = scratch_read(ALERTS); (name = strstr(name, "sf_")); name++, named++)
+    for (const char *name = scratch_read(alerts); (name = strstr(name, "sf_")); name++, named++)
         assert_has(metrics, scratch_printf("# TYPE %.*s ",
                                            (int)strspn(name, "abcdefghijklmnopqrstuvwxyz_"), name));
     assert_true(named > 0);

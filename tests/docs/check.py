@@ -12,7 +12,7 @@ BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
 
 def examples(*compiler):
     """Every C block compiles alone against the public headers."""
-    includes = [f"-I{path}" for pattern in ("*/include", "*/*/include") for path in ROOT.glob(pattern)]
+    includes = [f"-I{path}" for pattern in ("*/include", "*/*/include", "modules/*/*/include") for path in ROOT.glob(pattern)]
     flags = "-std=gnu11 -Wall -Werror -Wno-unused-function -Wno-unused-const-variable -fsyntax-only"
     for page in PAGES:
         text = page.read_text("utf-8")

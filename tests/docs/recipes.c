@@ -1,7 +1,7 @@
 /* Runs the recipes of accounts.md and modules.md, as they stand in those pages. */
 #include "support/account.h"
 
-#include "api_key_recipe.h"
+#include "monitor_recipe.h"
 #include "oauth_recipe.h"
 
 #include <sf/testing_fetch.h>
@@ -11,11 +11,10 @@ static void start(void)
     static const sf_route *const routes[] = { &oauth_route, &oauth_return_route, NULL };
     static const sf_module recipes = { .name = "recipes", .routes = routes };
     static const sf_module *const modules[] = { &sf_auth_pages_module, &sf_fetch_module,
-                                                &keys_module, &recipes, NULL };
+                                                &monitor_module, &recipes, NULL };
     app = sf_test_new(&(sf_app_options){ .name = "recipes", .modules = modules, .edition = 2 },
-                      SF_NAMES("OAUTH_SECRET=a&b"));
+                      SF_NAMES("OAUTH_SECRET=a&b", "MONITOR_TOKEN=watch"));
     stored("CREATE TABLE identities (subject TEXT PRIMARY KEY, user_id BIGINT NOT NULL)");
-    stored("CREATE TABLE api_keys (digest TEXT PRIMARY KEY, user_id BIGINT NOT NULL)");
 }
 
 static const sf_test_response *return_as(sf_test_client *client, const char *subject)
@@ -24,9 +23,9 @@ static const sf_test_response *return_as(sf_test_client *client, const char *sub
                    &(sf_fetch_response){ .status = 200, .body = "{\"access_token\":\"t\"}" });
     const char *profile = scratch_printf("{\"id\":\"%s\",\"email\":\"" ADA "\"}", subject);
     sf_test_answer(app, PROVIDER "/user", &(sf_fetch_response){ .status = 200, .body = profile });
-    sf_assert_status(sf_test_get(client, "/oauth"), 303);
-    return sf_test_get(client, scratch_printf("/oauth/return?code=c&state=%s",
-                                              sf_test_cookie(client, "oauth_state")));
+    const char *url = sf_test_header(sf_test_get(client, "/oauth"), "Location");
+    assert_has(url, PROVIDER "/authorize?scope=email&response_type=code");
+    return sf_test_get(client, scratch_printf("/oauth/return?code=c%s", strstr(url, "&state=")));
 }
 
 static void a_provider_signs_in_its_own_identities_and_no_other_account(void **state)
@@ -37,7 +36,8 @@ static void a_provider_signs_in_its_own_identities_and_no_other_account(void **s
         assert_redirect(return_as(client, "7"), "/account");
         sf_assert_json(sf_test_get(client, "/api/me"), "id", "1");
     }
-    assert_has(sf_test_take_call(app)->body, "client_secret=a%26b&code=c");
+    assert_string_equal(sf_fetch_header(sf_test_take_call(app)->headers, "Authorization"),
+                        "Basic bXktYXBwOmElMjZi"); /* my-app:a%26b */
     sf_assert_status(return_as(stranger(), "8"), 409);
     sf_assert_status(sf_test_get(stranger(), "/oauth/return?code=c&state=guessed"), 400);
     sf_assert_status(sf_test_get(stranger(), "/oauth/return?code=c"), 400);
@@ -46,18 +46,15 @@ static void a_provider_signs_in_its_own_identities_and_no_other_account(void **s
     sf_assert_status(return_as(stranger(), "7"), 403);
 }
 
-static void a_key_manages_no_account_and_dies_with_a_disabled_one(void **state)
+static void an_authenticator_lets_its_service_in_but_manages_no_account(void **state)
 {
     start();
-    const sf_task *task = sf_test_task(app);
-    assert_int_equal(sf_auth_add_passwordless_user(task, ADA, NULL, NULL, NULL), SF_OK);
-    stored(scratch_printf("INSERT INTO api_keys VALUES ('%s', 1)",
-                          sf_sha256(scratch_arena(), "key", 3)));
-    sf_test_request request = { .path = "/api/sessions", .headers = SF_NAMES("X-Api-Key: key") };
+    sf_test_request request = { .path = "/api/sessions",
+                                .headers = SF_NAMES("X-Monitor-Token: watch") };
     sf_assert_status(sf_test_send(stranger(), &request), 403);
     request.path = "/api/me";
-    sf_assert_json(sf_test_send(stranger(), &request), "email", ADA);
-    assert_int_equal(sf_auth_set_disabled(sf_test_task(app), 1, true, NULL), SF_OK);
+    sf_assert_json(sf_test_send(stranger(), &request), "id", "monitor");
+    request.headers = SF_NAMES("X-Monitor-Token: guess");
     sf_assert_status(sf_test_send(stranger(), &request), 401);
 }
 
@@ -65,7 +62,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_provider_signs_in_its_own_identities_and_no_other_account),
-        TEST(a_key_manages_no_account_and_dies_with_a_disabled_one),
+        TEST(an_authenticator_lets_its_service_in_but_manages_no_account),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

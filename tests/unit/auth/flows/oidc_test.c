@@ -204,8 +204,12 @@ static void a_provider_that_is_down_or_misdescribed_is_tried_again_later(void **
         assert_int_equal(calls_to("/.well-known/"), 1);
         sf_test_advance(app, "5s");
     }
-    answer("/.well-known/", METADATA(ISSUER, ISSUER "/token"));
-    assert_has(set_out(stranger(), "login", ""), ISSUER "/auth?response_type=code");
+    answer("/.well-known/",
+           scratch_printf("{\"token_endpoint_auth_methods_supported\":[\"client_secret_post\"],%s",
+                          &METADATA(ISSUER, ISSUER "/token")[1]));
+    assert_refused(sign_in(stranger(), "{}"), 403, "identity_not_linked");
+    assert_non_null(sf_test_take_call(app));
+    assert_has(sf_test_take_call(app)->body, "&client_id=app&client_secret=hush");
     sf_assert_status(sf_test_post(stranger(), "/api/oidc/other/login", "{}"), 404);
 }
 

@@ -91,8 +91,9 @@ def on_redis(name: str) -> None:
     compare(name, ours, theirs, 2.5)
     if "unavailable" in app.log.read_text():
         sys.exit(f"Some requests were counted in memory: {app.log.read_text()}")
+    peer.stop()
     connections = output("redis-cli", "-p", port, "client", "list").count("cmd=evalsha")
-    row(f"{name}: connections to Redis, Fastify's one included", connections, "", "", "at most 9" + (", **missed**" if connections > 9 else ""))
+    row(f"{name}: connections to Redis", connections, "", "", "at most 8" + (", **missed**" if connections > 8 else ""))
 
 
 def among_sessions(name: str) -> None:

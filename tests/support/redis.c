@@ -76,9 +76,9 @@ void redis_start_cluster(test_redis **nodes, size_t count, const char *certifica
                      "--tls-auth-clients", "no");
         nodes[i] =
             redis_start(scratch_join(SF_NAMES("--cluster-enabled", "yes", "--cluster-port",
-                                              buses[i], "--cluster-node-timeout",
-                                              "1000000000000000", "--cluster-require-full-coverage",
-                                              "no", "--repl-diskless-sync-delay", "0"),
+                                              buses[i], "--cluster-node-timeout", "1000000000000",
+                                              "--cluster-require-full-coverage", "no",
+                                              "--repl-diskless-sync-delay", "0"),
                                      certificate ? tls : NULL),
                         environment);
         nodes[i]->tls_port = tls_port;

@@ -248,7 +248,7 @@ void sf_redis_pool_open(sf_redis_pool *pool, sf_peer peer, const sf_redis_login 
 {
     *pool = (sf_redis_pool){ .peer = peer, .login = login };
     pthread_mutex_init(&pool->lock, NULL);
-    for (size_t i = 0; i < SF_COUNT(pool->bells); i++)
+    for (size_t i = 0; i < SF_REDIS_BELLS; i++)
         pthread_cond_init(&pool->bells[i], NULL);
 }
 
@@ -257,6 +257,6 @@ void sf_redis_pool_close(sf_redis_pool *pool)
     close_idle(pool);
     sf_lookup_release(pool->peer.lookup);
     pthread_mutex_destroy(&pool->lock);
-    for (size_t i = 0; i < SF_COUNT(pool->bells); i++)
+    for (size_t i = 0; i < SF_REDIS_BELLS; i++)
         pthread_cond_destroy(&pool->bells[i]);
 }

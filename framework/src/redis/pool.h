@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-enum { SF_REDIS_CONNECTIONS_MAX = 4 };
+enum { SF_REDIS_CONNECTIONS_MAX = 4, SF_REDIS_BELLS = SF_REDIS_CONNECTIONS_MAX + 1 };
 
 typedef struct sf_redis_call sf_redis_call;
 
@@ -19,8 +19,8 @@ typedef struct sf_redis_pool {
     size_t queued;
 
     /* The calls of one write wait on one of these, so that one system call wakes them all. */
-    pthread_cond_t bells[SF_REDIS_CONNECTIONS_MAX + 1];
-    bool bell_taken[SF_REDIS_CONNECTIONS_MAX + 1]; /* by calls that have been sent */
+    pthread_cond_t bells[SF_REDIS_BELLS];
+    bool bell_taken[SF_REDIS_BELLS]; /* by calls that have been sent */
     size_t queue_bell;
 
     size_t sent;    /* calls whose replies are on their way */

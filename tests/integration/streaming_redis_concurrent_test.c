@@ -42,8 +42,8 @@ static void each_event_reaches_the_streams_of_both_processes_once(void **state)
         stream_add_note(note % 2 ? second : first, bearer, titles[note],
                         scratch_repeat("%01", note ? 0 : 50000));
         for (size_t i = 0; i < COUNT(streams); i++)
-            assert_int_equal(count_of(assert_next_note(streams[i], titles[note]), "\\u0001"),
-                             note ? 0 : 50000);
+            assert_has(assert_next_note(streams[i], titles[note]),
+                       scratch_printf("\"%s\"", scratch_repeat("\\u0001", note ? 0 : 50000)));
     }
 
     const char *repeated = "7 1 7 notes:1data: {\"title\":\"Again\"}\n\n";

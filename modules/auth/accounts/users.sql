@@ -11,7 +11,8 @@ FROM auth_users WHERE id = $1
 UPDATE auth_users SET unlocks = unlocks WHERE id = $1
 
 -- name: list_users
-SELECT id, email, features, disabled, totp_secret, created_at FROM auth_users ORDER BY email
+-- The walk puts these in order. With an ORDER BY here, PostgreSQL would read them all for each batch.
+SELECT id, email, features, disabled, totp_secret, created_at FROM auth_users
 
 -- name: add_user
 INSERT INTO auth_users (email, password_hash, features, created_at) VALUES ($1, $2, '', $3)

@@ -1,4 +1,5 @@
 # With SF_STATIC, each program that links the framework is static, and outside Debug builds stripped.
+include(CheckCSourceCompiles)
 include(CheckLinkerFlag)
 
 # An archive does not say what it needs itself.
@@ -17,6 +18,25 @@ target_link_options(steadfast-framework INTERFACE LINKER:--gc-sections,-z,relro,
 # A position-independent program is loaded at a random address. glibc has none for 32-bit ARM.
 check_linker_flag(C "-fPIE;-static-pie" SF_LINKS_STATIC_PIE)
 check_linker_flag(C "-fPIE;-static-pie;LINKER:--fatal-warnings,-z,pack-relative-relocs" SF_PACKS_RELOCATIONS)
+
+# Debian 12's archive of libzxcvbn can be linked only at a fixed address.
+if(SF_LINKS_STATIC_PIE AND SF_WITH_ZXCVBN)
+  set(CMAKE_REQUIRED_FLAGS "-fPIE -static-pie")
+  set(CMAKE_REQUIRED_INCLUDES ${SF_zxcvbn_INCLUDE})
+  set(CMAKE_REQUIRED_LIBRARIES ${SF_zxcvbn_LIBRARY} m)
+  check_c_source_compiles("#include <zxcvbn.h>\nint main(void) { return ZxcvbnMatch(\"\", 0, 0) > 0; }"
+                          SF_ZXCVBN_IS_PIC)
+  unset(CMAKE_REQUIRED_FLAGS)
+  unset(CMAKE_REQUIRED_INCLUDES)
+  unset(CMAKE_REQUIRED_LIBRARIES)
+  if(NOT SF_ZXCVBN_IS_PIC)
+    message(WARNING "This libzxcvbn.a is not position-independent, so the program is loaded at a fixed "
+                    "address. For a random one, set SF_zxcvbn_LIBRARY to an archive built with -fPIC, "
+                    "or give up the check for weak passwords with -DSF_WITH_ZXCVBN=OFF.")
+    set(SF_LINKS_STATIC_PIE OFF)
+    set(SF_PACKS_RELOCATIONS OFF)
+  endif()
+endif()
 target_compile_options(steadfast-framework INTERFACE $<$<BOOL:${SF_LINKS_STATIC_PIE}>:-fPIE>)
 target_link_options(steadfast-framework INTERFACE
                     $<IF:$<BOOL:${SF_LINKS_STATIC_PIE}>,-static-pie,-static>

@@ -8,7 +8,7 @@
 
 #define ISSUER "https://id.example.com"
 #define PROVIDER                                                                                   \
-    "SF_OIDC_MY_ID_ISSUER=" ISSUER "/", "SF_OIDC_MY_ID_CLIENT_ID=app",                             \
+    ("SF_OIDC_MY_ID_ISSUER=" ISSUER "/"), "SF_OIDC_MY_ID_CLIENT_ID=app",                           \
         "SF_OIDC_MY_ID_CLIENT_SECRET=hush"
 #define METADATA(issuer, token_endpoint)                                                           \
     "{\"issuer\":\"" issuer "\",\"authorization_endpoint\":\"" ISSUER "/auth\","                   \
@@ -317,7 +317,7 @@ static void new_keys_are_fetched_once_a_minute_and_old_ones_forgotten(void **sta
 
 static void a_state_works_once_in_its_own_browser_and_at_its_own_provider(void **state)
 {
-    start(SF_NAMES("SF_SIGNUP=open", "SF_OIDC_TWIN_ISSUER=" ISSUER, "SF_OIDC_TWIN_CLIENT_ID=app",
+    start(SF_NAMES("SF_SIGNUP=open", ("SF_OIDC_TWIN_ISSUER=" ISSUER), "SF_OIDC_TWIN_CLIENT_ID=app",
                    "SF_OIDC_TWIN_CLIENT_SECRET=x"));
     sf_test_client *client = stranger(), *other = stranger();
     const char *url = set_out(client, "login", "");
@@ -479,10 +479,10 @@ static void a_real_provider_signs_up_confirms_and_signs_in(void **state)
     if (access(SOURCE_DIR "/tests/node/node_modules/oidc-provider", F_OK) != 0)
         skip_for_lack_of("the packages of tests/node");
     int port = scratch_port();
-    test_process *provider =
-        process_start(SF_NAMES(require_program("node"), SOURCE_DIR "/tests/node/oidc_provider.mjs",
-                               scratch_printf("%d", port), "http://localhost/oidc/real/callback"),
-                      NULL, NULL);
+    test_process *provider = process_start(
+        SF_NAMES(require_program("node"), (SOURCE_DIR "/tests/node/oidc_provider.mjs"),
+                 scratch_printf("%d", port), "http://localhost/oidc/real/callback"),
+        NULL, NULL);
     static const sf_clock clock = { .wall = real_time, .monotonic = real_time };
     static sf_app_options options;
     options = sample_options;

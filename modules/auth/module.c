@@ -2,6 +2,7 @@
 #include "links/mail.h"
 #include "password/flows.h"
 #include "sessions/required.h"
+#include "sessions/sessions.h"
 #include "totp/codes.h"
 #include "totp/flows.h"
 
@@ -66,6 +67,7 @@ static const sf_job jobs[] = {
 static sf_status configure(sf_app *app, void *state, sf_error *error)
 {
     sf_status status = sf_auth_configure(app, state, error);
+    ((sf_auth_state *)state)->changed_by_request = sf_auth_end_unproven_sessions;
     if (status == SF_OK)
         status = sf_auth_method_register(app, &sf_auth_password_method, error);
     return status == SF_OK ? sf_auth_method_register(app, &sf_auth_totp_method, error) : status;

@@ -43,6 +43,8 @@ typedef struct sf_auth_state {
     sf_auth_hooks hooks[SF_AUTH_MOST_HOOKS];
     size_t hook_count;
     sf_auth_notices notices;
+    /* How sessions/, which stands on accounts/, hears that a request has changed an account. */
+    void (*changed_by_request)(sf_request *req, const struct sf_auth_user *user);
     bool factor_required;
     bool has_pages;
 } sf_auth_state;

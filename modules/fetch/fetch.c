@@ -203,7 +203,7 @@ static const char *redirect_of(const sf_fetch_request *request, const sf_fetch_r
     int status = response->status;
     bool follows = status == 307 || status == 308 ||
                    (status >= 301 && status <= 303 && only_reads(request->method));
-    return follows && !request->noRedirects ? sf_fetch_header(response->headers, "Location") : NULL;
+    return follows ? sf_fetch_header(response->headers, "Location") : NULL;
 }
 
 static sf_status turn_to(journey *call, const char *location, sf_error *error)

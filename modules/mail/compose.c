@@ -117,3 +117,11 @@ const char *sf_mail_compose(sf_arena *arena, const sf_mailer *mailer, const sf_l
     }
     return sf_buffer_text(&out);
 }
+
+const char *sf_mail_site_host(sf_app *app)
+{
+    const char *host = strstr(sf_app_base_url(app), "://");
+    host = host ? host + 3 : "";
+    size_t size = *host == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":/");
+    return sf_arena_printf(sf_app_arena(app), "%.*s", (int)size, host);
+}

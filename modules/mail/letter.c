@@ -75,12 +75,6 @@ sf_status sf_mail_seal(sf_app *app, sf_arena *arena, const sf_mail *mail, const 
     return *sealed ? SF_OK : sf_fail(error, SF_NO_MEMORY, "out of memory");
 }
 
-bool sf_mail_has_expired(const sf_mail_attempt *attempt)
-{
-    int64_t expiry = attempt->letter.mail.expiresAt;
-    return expiry && sf_app_now(attempt->task->app) >= expiry;
-}
-
 sf_mail_outcome sf_mail_hand_over(sf_mail_attempt *attempt, const char *sealed)
 {
     if (!unseal(attempt->task, sealed, &attempt->letter)) {

@@ -47,7 +47,11 @@ sf_status sf_mail_seal(sf_app *app, sf_arena *arena, const sf_mail *mail, const 
 /* Tries once to deliver that text. The caller gives the letter's `number` and `queued_at`. */
 sf_mail_outcome sf_mail_hand_over(sf_mail_attempt *attempt, const char *sealed);
 
-bool sf_mail_has_expired(const sf_mail_attempt *attempt);
+static inline bool sf_mail_has_expired(const sf_mail_attempt *attempt)
+{
+    int64_t expiry = attempt->letter.mail.expiresAt;
+    return expiry && sf_app_now(attempt->task->app) >= expiry;
+}
 
 /* Returns the letter as RFC 5322 text. With `eight_bit` its body is left as UTF-8 if it can be. */
 const char *sf_mail_compose(sf_arena *arena, const sf_mailer *mailer, const sf_letter *letter,

@@ -6,14 +6,6 @@
 
 extern const sf_file sf_mail_files[];
 
-const char *sf_mail_site_host(sf_app *app)
-{
-    const char *host = strstr(sf_app_base_url(app), "://");
-    host = host ? host + 3 : "";
-    size_t size = *host == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":/");
-    return sf_arena_printf(sf_app_arena(app), "%.*s", (int)size, host);
-}
-
 /* The app's name, at the host of SF_BASE_URL. */
 static void choose_sender(sf_app *app, sf_mailer *mailer)
 {

@@ -78,6 +78,9 @@ void sf_queue_add_daily(const sf_task *task, sf_queue *queue);
 /* The periodic job that hands out the work. It returns once no worker is left. */
 sf_status sf_queue_dispatch(const sf_task *task, sf_error *error);
 
+/* Ends the wait of a dispatcher that is running. */
+void sf_queue_signal(sf_queue *queue);
+
 /* Has the dispatcher of this sf_queue look for work soon. */
 void sf_queue_wake(void *state);
 

@@ -5,22 +5,27 @@
 #include <inttypes.h>
 #include <string.h>
 
-static int append(const char *text, size_t size, void *buffer)
+void sf_queue_signal(sf_queue *queue)
 {
-    sf_buffer_add(buffer, text, size);
-    return 0;
+    pthread_mutex_lock(&queue->lock);
+    queue->woken = true;
+    pthread_cond_signal(&queue->changed);
+    pthread_mutex_unlock(&queue->lock);
+}
+
+void sf_queue_wake(void *state)
+{
+    sf_queue *queue = state;
+    sf_queue_signal(queue);
+    sf_app_wake(queue->app, SF_QUEUE_DISPATCHER);
 }
 
 /* What could not be read back is refused here, where the caller can still be named. */
 static const char *payload_text(sf_arena *arena, sf_data payload, sf_error *error)
 {
-    sf_buffer text = { .arena = arena };
-    const json_t *value = sf_json_make(arena, payload);
+    const char *text = sf_json_text(arena, payload);
     sf_fail(error, SF_INVALID, "it holds what JSON cannot, or memory ran out");
-    if (!value || json_dump_callback(value, append, &text, JSON_COMPACT | JSON_ENCODE_ANY) != 0 ||
-        sf_arena_failed(arena))
-        return NULL;
-    return sf_json_parse(arena, text.data, text.size, error) ? text.data : NULL;
+    return *text && sf_json_parse(arena, text, strlen(text), error) ? text : NULL;
 }
 
 /* Returns what is wrong with the call, or NULL. */

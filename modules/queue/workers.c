@@ -16,21 +16,6 @@ static int64_t monotonic_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static void signal_change(sf_queue *queue)
-{
-    pthread_mutex_lock(&queue->lock);
-    queue->woken = true;
-    pthread_cond_signal(&queue->changed);
-    pthread_mutex_unlock(&queue->lock);
-}
-
-void sf_queue_wake(void *state)
-{
-    sf_queue *queue = state;
-    signal_change(queue);
-    sf_app_wake(queue->app, SF_QUEUE_DISPATCHER);
-}
-
 static void await_change(sf_queue *queue)
 {
     const struct timespec due = { .tv_sec = (time_t)(queue->next_tick / 1000),
@@ -47,7 +32,7 @@ static void *work(void *data)
     sf_queue_claim *claim = data;
     sf_queue_perform(claim);
     claim->done = true;
-    signal_change(claim->queue);
+    sf_queue_signal(claim->queue);
     return NULL;
 }
 

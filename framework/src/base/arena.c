@@ -143,16 +143,6 @@ char *sf_arena_copy(sf_arena *arena, const void *data, size_t size)
     return copy && size ? memcpy(copy, data, size) : copy;
 }
 
-const char *sf_arena_printf(sf_arena *arena, const char *format, ...)
-{
-    sf_buffer text = { .arena = arena };
-    va_list args;
-    va_start(args, format);
-    sf_buffer_vprintf(&text, format, args);
-    va_end(args);
-    return sf_buffer_text(&text);
-}
-
 void *sf_arena_defer(sf_arena *arena, void (*release)(void *thing), void *thing)
 {
     if (!thing) {

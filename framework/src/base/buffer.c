@@ -81,6 +81,16 @@ void sf_buffer_printf(sf_buffer *buffer, const char *format, ...)
     va_end(args);
 }
 
+const char *sf_arena_printf(sf_arena *arena, const char *format, ...)
+{
+    sf_buffer text = { .arena = arena };
+    va_list args;
+    va_start(args, format);
+    sf_buffer_vprintf(&text, format, args);
+    va_end(args);
+    return sf_buffer_text(&text);
+}
+
 const char *sf_buffer_text(const sf_buffer *buffer)
 {
     return buffer->data ? buffer->data : "";

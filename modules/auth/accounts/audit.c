@@ -1,8 +1,6 @@
 #include "accounts/audit.h"
 
 #include "audit.sql.h"
-#include "sessions/required.h"
-#include "sessions/sessions.h"
 
 void sf_auth_audit_task(const sf_task *task, const char *address, const sf_auth_user *user,
                         const char *event, const char *detail)
@@ -21,11 +19,10 @@ void sf_auth_record_change(const sf_task *task, sf_request *req, const sf_auth_u
                            const char *event, const char *detail)
 {
     sf_auth_audit_task(task, req ? sf_request_client(req) : NULL, user, event, detail);
-    /* The account's other sessions gave no second factor, and must not come to life with this one.
-     */
-    if (req && sf_auth_just_enrolled(req, user))
-        sf_auth_end_other_sessions(req, user);
-    const sf_auth_notices *notices = &sf_auth_state_of(task->app)->notices;
+    const sf_auth_state *auth = sf_auth_state_of(task->app);
+    if (req)
+        auth->changed_by_request(req, user);
+    const sf_auth_notices *notices = &auth->notices;
     if (notices->changed)
         notices->changed(task, req, user, event, detail);
 }

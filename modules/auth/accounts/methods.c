@@ -1,7 +1,6 @@
 #include "accounts/methods.h"
 
 #include "accounts/audit.h"
-#include "sessions/required.h"
 
 static const sf_auth_fault last_way_in = {
     409, "last_way_in", SF_MSG("This is your only way to sign in. Add another one first.")
@@ -36,6 +35,11 @@ const char *const *sf_auth_factors_owed(const sf_task *task, const sf_auth_user 
     }
     /* If memory ran out this is NULL, but then the database handle stores no session. */
     return sf_auth_words(task->arena, sf_buffer_text(&names));
+}
+
+bool sf_auth_must_enrol(const sf_task *task, const sf_auth_user *user)
+{
+    return sf_auth_state_of(task->app)->factor_required && !sf_auth_factors_owed(task, user, NULL);
 }
 
 sf_auth_result sf_auth_vet_removal(const sf_task *task, const sf_auth_user *user,

@@ -39,6 +39,9 @@ sf_status sf_auth_method_register(sf_app *app, const sf_auth_method *method, sf_
 const char *const *sf_auth_factors_owed(const sf_task *task, const sf_auth_user *user,
                                         const sf_auth_method *first);
 
+/* Whether the app requires a second factor, and this account has none. */
+bool sf_auth_must_enrol(const sf_task *task, const sf_auth_user *user);
+
 /*
  * Call it in the transaction in which an owner has removed a credential. If that was the last way
  * in, or the last second factor where one is required, it undoes the transaction and refuses. Of

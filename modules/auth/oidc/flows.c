@@ -332,9 +332,31 @@ static bool held_by(const sf_task *task, const sf_auth_user *user)
     return false;
 }
 
+json_t *sf_oidc_find(const json_t *list, const char *name, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (sf_secret_equal(sf_oidc_text(json_array_get(list, i), name), text))
+            return json_array_get(list, i);
+    return NULL;
+}
+
+static json_t *page_data(sf_request *req, const sf_auth_user *user)
+{
+    sf_arena *arena = sf_request_arena(req);
+    json_t *identities = user ? sf_oidc_identities(req, user) : NULL;
+    json_t *others = sf_json_keep(arena, json_array());
+    for (const sf_oidc_provider *each = sf_oidc_providers(sf_request_app(req)); each;
+         each = each->next)
+        if (!sf_oidc_find(identities, "issuer", each->issuer))
+            sf_json_push(arena, others, SF_JSON("provider", each->name, "label", each->label));
+    if (!json_array_size(identities) && !json_array_size(others))
+        return NULL;
+    return sf_json_make(arena, SF_JSON("linked", identities, "unlinked", others));
+}
+
 const sf_auth_method sf_oidc_method = {
     .name = "oidc",
     .held_by = held_by,
     .way_in = true,
-    .page_data = sf_oidc_page_data,
+    .page_data = page_data,
 };

@@ -55,7 +55,7 @@ SF_MUST_USE sf_auth_result sf_oidc_unlink(sf_request *req, const char *id, const
  */
 json_t *sf_oidc_identities(sf_request *req, const sf_auth_user *user);
 
-/* The method's `page_data`. */
-json_t *sf_oidc_page_data(sf_request *req, const sf_auth_user *user);
+/* The first of the list whose member `name` is `text`, or NULL. */
+json_t *sf_oidc_find(const json_t *list, const char *name, const char *text);
 
 #endif

@@ -2,29 +2,6 @@
 
 #include "oidc/flows.h"
 
-/* The first of the list whose member `name` is `text`, or NULL. */
-static json_t *find(const json_t *list, const char *name, const char *text)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (sf_secret_equal(sf_oidc_text(json_array_get(list, i), name), text))
-            return json_array_get(list, i);
-    return NULL;
-}
-
-json_t *sf_oidc_page_data(sf_request *req, const sf_auth_user *user)
-{
-    sf_arena *arena = sf_request_arena(req);
-    json_t *identities = user ? sf_oidc_identities(req, user) : NULL;
-    json_t *others = sf_json_keep(arena, json_array());
-    for (const sf_oidc_provider *each = sf_oidc_providers(sf_request_app(req)); each;
-         each = each->next)
-        if (!find(identities, "issuer", each->issuer))
-            sf_json_push(arena, others, SF_JSON("provider", each->name, "label", each->label));
-    if (!json_array_size(identities) && !json_array_size(others))
-        return NULL;
-    return sf_json_make(arena, SF_JSON("linked", identities, "unlinked", others));
-}
-
 /* Leads back to where the trip began, so that no address with a code in it stays on show. */
 static sf_response *turn_back(sf_request *req, sf_auth_result result, sf_oidc_trip trip)
 {
@@ -141,7 +118,7 @@ static sf_response *unlink_form(sf_request *req)
     if (result.fault)
         return sf_auth_refusal(req, result);
     json_t *identity =
-        find(sf_oidc_identities(req, &session.user), "id", sf_request_field(req, "id"));
+        sf_oidc_find(sf_oidc_identities(req, &session.user), "id", sf_request_field(req, "id"));
     if (!identity)
         return sf_auth_refusal(req, sf_auth_refuse(&sf_oidc_no_identity));
     return sf_reply_template(req, 200, "auth/oidc-unlink.html",

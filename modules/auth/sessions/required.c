@@ -1,7 +1,5 @@
 #include "sessions/required.h"
 
-#include "accounts/methods.h"
-
 #include <string.h>
 
 static const sf_auth_fault factor_required = {
@@ -10,11 +8,6 @@ static const sf_auth_fault factor_required = {
 
 /* The id of the request's account, if that must enrol. */
 static const sf_slot enrolling = SF_SLOT(int64_t);
-
-bool sf_auth_must_enrol(const sf_task *task, const sf_auth_user *user)
-{
-    return sf_auth_state_of(task->app)->factor_required && !sf_auth_factors_owed(task, user, NULL);
-}
 
 static bool is_among(const char *path, const char *const *paths)
 {

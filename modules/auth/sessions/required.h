@@ -2,10 +2,7 @@
 #ifndef SF_AUTH_REQUIRED_H
 #define SF_AUTH_REQUIRED_H
 
-#include "accounts/users.h"
-
-/* Whether the app requires a second factor, and this account has none. */
-bool sf_auth_must_enrol(const sf_task *task, const sf_auth_user *user);
+#include "accounts/methods.h"
 
 /*
  * Every authenticator of accounts asks this, and on true treats the request as a stranger's. A

@@ -227,6 +227,12 @@ void sf_auth_end_other_sessions(sf_request *req, const sf_auth_user *user)
         sf_auth_audit(req, user, "session-revoked", "others");
 }
 
+void sf_auth_end_unproven_sessions(sf_request *req, const sf_auth_user *user)
+{
+    if (sf_auth_just_enrolled(req, user))
+        sf_auth_end_other_sessions(req, user);
+}
+
 sf_auth_result sf_auth_revoke_other_sessions(sf_request *req)
 {
     sf_auth_session session;

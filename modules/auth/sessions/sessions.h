@@ -61,6 +61,12 @@ SF_MUST_USE sf_auth_result sf_auth_revoke_other_sessions(sf_request *req);
 /* Ends the account's sessions but the request's own, in the open transaction. */
 void sf_auth_end_other_sessions(sf_request *req, const sf_auth_user *user);
 
+/*
+ * The same if this request has just enrolled the second factor that the app requires. The other
+ * sessions gave none, and must not come to life with it.
+ */
+void sf_auth_end_unproven_sessions(sf_request *req, const sf_auth_user *user);
+
 /* The command that ends everyone's sessions, with the sign-ins and changes that are under way. */
 sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error);
 

@@ -120,8 +120,6 @@ static void each_redirect_is_judged(void **state)
     int before = peer_requests(&home);
     assert_int_equal(FETCH(.url = AT(home, "/loop")), SF_INVALID);
     assert_int_equal(peer_requests(&home), before + 6);
-    assert_int_equal(FETCH(.url = AT(home, "/loop"), .noRedirects = true), SF_FAILED);
-    assert_string_equal(sf_fetch_header(answer.headers, "Location"), "/loop");
 
     assert_int_equal(FETCH(.url = AT(home, "/a/b?to=../c%%2520d%%3Fe%%3Df%%2526g")), SF_OK);
     assert_string_equal(seen("path"), "/c%20d?e=f%26g");

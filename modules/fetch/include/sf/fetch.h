@@ -18,7 +18,6 @@ typedef struct sf_fetch_request {
     size_t size;         /* 0 if the body ends at its NUL */
     const char *timeout; /* a duration for the whole call, redirects included; NULL for "10s" */
     size_t maxSize;      /* of the answer's body; 0 for 1 MiB */
-    bool noRedirects;    /* a redirect is the answer */
 } sf_fetch_request;
 
 typedef struct sf_fetch_response {

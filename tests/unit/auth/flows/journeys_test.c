@@ -62,7 +62,9 @@ static void the_page_and_the_email_survive_a_reset_in_another_browser(void **sta
     assert_redirect(sf_test_post(phone, "/login" NEXT, "email=" ADA "&password=" NEW_PASSWORD),
                     "/notes?a=1");
     assert_null(sf_test_cookie(phone, "sf_email"));
-    assert_null(strstr(sf_test_log(app), "ada"));
+    /* A request's id is hexadecimal, so it may hold the name alone. */
+    assert_null(strstr(sf_test_log(app), "ada@"));
+    assert_null(strstr(sf_test_log(app), "ada%40"));
 }
 
 static void a_sign_up_leads_to_the_page_asked_for_and_never_off_the_site(void **state)

@@ -4,9 +4,6 @@
 
 #include <sf/sf.h>
 
-/* The topic of the signed-in user's notes. */
-const char *live_topic(sf_request *req);
-
 /* Publishes the note that a statement returned, if it returned one. */
 void live_publish(sf_request *req, const sf_rows *note);
 

@@ -13,7 +13,8 @@ void sf_queue_signal(sf_queue *queue)
     pthread_mutex_unlock(&queue->lock);
 }
 
-void sf_queue_wake(void *state)
+/* Has the dispatcher of this sf_queue look for work soon. */
+static void wake(void *state)
 {
     sf_queue *queue = state;
     sf_queue_signal(queue);
@@ -71,7 +72,7 @@ sf_status sf_queue_add_with(sf_app *app, sf_db *db, const sf_queue_job *job, sf_
                    cause.message);
     sf_arena_free(arena);
     if (due_at == now && !job->polled)
-        sf_db_after_commit(db, sf_queue_wake, queue);
+        sf_db_after_commit(db, wake, queue);
     return sf_db_status(db, NULL);
 }
 
@@ -196,7 +197,7 @@ sf_queue_claim *sf_queue_take(const sf_task *task, sf_queue *queue)
     if (sf_rows_count(row))
         return new_claim(queue, job, row, now);
     /* Another process was quicker, and there may be more. */
-    sf_db_after_commit(task->db, sf_queue_wake, queue);
+    sf_db_after_commit(task->db, wake, queue);
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "live.h"
 
-const char *live_topic(sf_request *req)
+/* The topic of the signed-in user's notes. */
+static const char *live_topic(sf_request *req)
 {
     return sf_arena_printf(sf_request_arena(req), "notes:%s", sf_request_user(req)->id);
 }

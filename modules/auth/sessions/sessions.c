@@ -219,7 +219,8 @@ sf_auth_result sf_auth_revoke_session(sf_request *req, const char *id, bool *own
     return sf_auth_commit(db);
 }
 
-void sf_auth_end_other_sessions(sf_request *req, const sf_auth_user *user)
+/* Ends the account's sessions but the request's own, in the open transaction. */
+static void end_other_sessions(sf_request *req, const sf_auth_user *user)
 {
     const char *own = "";
     find_session(req, &own);
@@ -230,7 +231,7 @@ void sf_auth_end_other_sessions(sf_request *req, const sf_auth_user *user)
 void sf_auth_end_unproven_sessions(sf_request *req, const sf_auth_user *user)
 {
     if (sf_auth_just_enrolled(req, user))
-        sf_auth_end_other_sessions(req, user);
+        end_other_sessions(req, user);
 }
 
 sf_auth_result sf_auth_revoke_other_sessions(sf_request *req)
@@ -240,7 +241,7 @@ sf_auth_result sf_auth_revoke_other_sessions(sf_request *req)
 
     sf_db *db = sf_request_db(req);
     sf_db_begin(db);
-    sf_auth_end_other_sessions(req, &session.user);
+    end_other_sessions(req, &session.user);
     return sf_auth_commit(db);
 }
 

@@ -58,12 +58,9 @@ json_t *sf_auth_list_sessions(sf_request *req, const sf_auth_session *session);
 SF_MUST_USE sf_auth_result sf_auth_revoke_session(sf_request *req, const char *id, bool *own);
 SF_MUST_USE sf_auth_result sf_auth_revoke_other_sessions(sf_request *req);
 
-/* Ends the account's sessions but the request's own, in the open transaction. */
-void sf_auth_end_other_sessions(sf_request *req, const sf_auth_user *user);
-
 /*
- * The same if this request has just enrolled the second factor that the app requires. The other
- * sessions gave none, and must not come to life with it.
+ * Ends the account's other sessions if this request has just enrolled the second factor that the
+ * app requires. They gave none, and must not come to life with it.
  */
 void sf_auth_end_unproven_sessions(sf_request *req, const sf_auth_user *user);
 

@@ -74,6 +74,8 @@ sf_status sf_data_dir_read_secret(sf_app *app, sf_error *error)
 {
     const char *path = sf_arena_printf(app->arena, "%s/secret", app->data_dir);
     const char *previous = sf_arena_printf(app->arena, "%s.previous", path);
+    if (sf_arena_failed(app->arena))
+        return sf_no_memory(error);
     SF_TRY(read_secret(app, path, &app->secret, error));
     app->secret_in_folder = true;
     return app->previous_secret || access(previous, F_OK) != 0

@@ -16,7 +16,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SF_VERSION "0.1.0"
+#define SF_VERSION "0.2.0"
 
 /* clang-format off */
 #ifdef __cplusplus

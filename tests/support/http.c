@@ -1,6 +1,7 @@
 #include "support/http.h"
 
 #include "base/arena.h"
+#include "base/clock.h"
 #include "support/process.h"
 
 #include <arpa/inet.h>
@@ -83,11 +84,15 @@ bool http_write_request(int socket, const sf_test_request *request)
     return sent;
 }
 
-/* Looks before it takes, so that whatever follows `end` stays in the socket. */
+/*
+ * Looks before it takes, so that whatever follows `end` stays in the socket. It has a deadline of
+ * its own, since an event stream's heartbeats keep the socket's from ever coming.
+ */
 static bool read_through(int socket, sf_buffer *text, const char *end)
 {
     size_t start = text->size, length = strlen(end);
-    for (;;) {
+    for (int64_t deadline = sf_clock_monotonic(NULL) + PATIENCE_MS;
+         sf_clock_monotonic(NULL) < deadline;) {
         char *room = sf_buffer_reserve(text, 1024);
         ssize_t count = recv(socket, room, 1024, MSG_PEEK);
         if (count <= 0)
@@ -98,6 +103,7 @@ static bool read_through(int socket, sf_buffer *text, const char *end)
         if (found)
             return true;
     }
+    return false;
 }
 
 static bool read_exactly(int socket, sf_buffer *text, size_t size)

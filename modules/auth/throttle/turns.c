@@ -26,6 +26,7 @@ const sf_limit sf_auth_proofs_limit = {
 };
 
 static const sf_slot offer_slot = SF_SLOT(json_t *);
+static const sf_slot bits_slot = SF_SLOT(int);
 
 /* One subscriber may have a whole IPv6 /48, so that counts as one network. */
 static const char *network_of(sf_request *req)
@@ -122,13 +123,24 @@ static int spend_proof(sf_request *req, sf_auth_hash_queue *queue, int64_t now)
     return sf_limiter_consume(used, terms).allowed ? (int)bits : 0;
 }
 
+/* A proof serves its whole request, which takes two turns to change a password. */
+static int proven_bits(sf_request *req, sf_auth_hash_queue *queue, int64_t now)
+{
+    const int *earlier = sf_request_get(req, &bits_slot);
+    if (earlier)
+        return *earlier;
+    int bits = spend_proof(req, queue, now);
+    sf_request_put(req, &bits_slot, &bits);
+    return bits;
+}
+
 sf_auth_turn sf_auth_turn_take(const sf_task *task, sf_request *req, int64_t known_to)
 {
     sf_auth_hash_queue *queue = &sf_auth_state_of(task->app)->queue;
     sf_auth_standing standing = { .known_to = known_to, .now = sf_app_now(task->app) };
     if (req) {
         standing.uses = known_to ? recent_uses(req, known_to) : 0;
-        standing.bits = spend_proof(req, queue, standing.now);
+        standing.bits = proven_bits(req, queue, standing.now);
     }
     sf_auth_turn turn = sf_auth_hash_queue_enter(queue, standing);
     if (req && !turn.lane)

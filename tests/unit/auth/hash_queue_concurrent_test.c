@@ -329,6 +329,45 @@ static void signing_up_takes_a_proof_and_its_page_holds_no_password(void **state
     assert_redirect(in_a_flood(client, "/signup/confirm", body, proof), "/account");
 }
 
+/* Known clients and strangers find no room, so only a proof gets a turn. */
+static void crowd_the_queue(void)
+{
+    queue->known.most = queue->strangers.most = 0;
+}
+
+static const sf_test_response *post_with_proof(sf_test_client *client, const char *path,
+                                               const char *body, const char *proof)
+{
+    const char *const *header = SF_NAMES(scratch_printf("X-Proof-Of-Work: %s", proof));
+    return sf_test_send(client, &(sf_test_request){ "POST", path, header, .body = body });
+}
+
+static void a_reset_takes_a_proof_and_a_503_costs_it_no_point(void **state)
+{
+    start_busy("SF_THREADS=2");
+    sf_test_client *client = stranger();
+    const char *body = scratch_printf("token=%s&password=" NEW_PASSWORD, reset_token());
+    crowd_the_queue();
+    for (int i = 0; i < 6; i++) {
+        const sf_test_response *page = sf_test_post(client, "/reset/confirm", "%s", body);
+        sf_assert_status(page, 503);
+        sf_assert_contains(page, "data-bits=\"16\"");
+        assert_null(strstr(page->body, NEW_PASSWORD));
+    }
+    const char *proof = solve(sf_test_post(client, "/api/reset/confirm", "%s", body), true);
+    assert_redirect(post_with_proof(client, "/reset/confirm", body, proof), "/login");
+}
+
+static void one_proof_serves_both_hashes_of_a_change_of_password(void **state)
+{
+    start_busy("SF_THREADS=2");
+    sf_test_client *client = owner();
+    const char *body = "currentPassword=" PASSWORD "&newPassword=" NEW_PASSWORD;
+    crowd_the_queue();
+    const char *proof = solve(sf_test_post(client, "/api/password", "%s", body), true);
+    sf_assert_status(post_with_proof(client, "/api/password", body, proof), 200);
+}
+
 static void the_difficulty_follows_the_load_and_spoils_a_hoard(void **state)
 {
     start_busy("SF_THREADS=2");
@@ -449,6 +488,8 @@ int main(void)
         TEST(without_its_store_a_process_takes_a_proof_once),
         TEST(a_page_of_edition_1_has_no_script_and_its_503_as_before),
         TEST(signing_up_takes_a_proof_and_its_page_holds_no_password),
+        TEST(a_reset_takes_a_proof_and_a_503_costs_it_no_point),
+        TEST(one_proof_serves_both_hashes_of_a_change_of_password),
         TEST(the_difficulty_follows_the_load_and_spoils_a_hoard),
         TEST(a_stream_of_proofs_does_not_keep_a_stranger_waiting_for_ever),
     };

@@ -186,6 +186,8 @@ static void the_openapi_document_passes_a_validator(void **state)
         &document,
         "paths./api/notes.get.responses.2XX.content.application/json.schema.properties.notes.items.required",
         "[\"id\",\"title\",\"body\"]");
+    sf_assert_json(&document, "components.schemas.Error.properties.work.required",
+                   "[\"challenge\",\"bits\"]");
     json_decref(document.json);
     assert_exit(node_run("validate_openapi.mjs", NULL, text), 0);
 }

@@ -112,7 +112,7 @@ static int start_servers(void **state)
     redis_start_cluster(nodes, COUNT(nodes), NULL, NULL);
     redis_cli(nodes[3], SF_NAMES("CLUSTER", "REPLICATE", id_of(nodes[0])));
     redis_await(replica, SF_NAMES("INFO", "replication"), "master_link_status:up");
-    sentinel = redis_start_sentinel(primary);
+    sentinel = redis_start_sentinel(primary, NULL);
     for (size_t i = 0; i < COUNT(nodes); i++)
         redis_await(nodes[i], SF_NAMES("CLUSTER", "INFO"), "cluster_state:ok");
     for (size_t i = 0; i < COUNT(nodes); i++)
@@ -275,6 +275,13 @@ static void a_primary_dies_and_its_sentinel_names_the_successor(void **state)
         scratch_port(), sentinel->port));
     int stream = listen_through(primary);
     redis_await(sentinel, TO_SENTINEL("REPLICAS", "main"), "master-link-status\nok");
+
+    /*
+     * A sentinel promotes no replica that lost its primary long before the sentinel noticed. So it
+     * notices at once, and a quorum that it cannot reach holds the failover back.
+     */
+    redis_cli(sentinel, TO_SENTINEL("SET", "main", "quorum", "2", "down-after-milliseconds", "1000",
+                                    "failover-timeout", "3000"));
     start_traffic(keep_logging_in);
     await_traffic(8);
     redis_stop(primary);
@@ -284,8 +291,7 @@ static void a_primary_dies_and_its_sentinel_names_the_successor(void **state)
         assert_int_equal(server_metric(apps[app], "sf_limit_store_up"), 0);
     }
     assert_sign_in_works(1);
-    redis_cli(sentinel, TO_SENTINEL("SET", "main", "down-after-milliseconds", "1000",
-                                    "failover-timeout", "3000"));
+    redis_cli(sentinel, TO_SENTINEL("SET", "main", "quorum", "1"));
     assert_recovery(replica, 1, stream);
 }
 

@@ -63,25 +63,39 @@ static const char *decimal(int number)
     return scratch_printf("%d", number);
 }
 
+test_redis *redis_start_with_tls(const char *certificate, const char *const *options,
+                                 const char *const *environment)
+{
+    if (!certificate)
+        return redis_start(options, environment);
+    int port = scratch_port();
+    const char *const *tls =
+        SF_NAMES("--tls-port", decimal(port), "--tls-cert-file", certificate, "--tls-key-file",
+                 certificate, "--tls-ca-cert-file", certificate, "--tls-auth-clients", "no");
+    test_redis *redis = redis_start(scratch_join(tls, options), environment);
+    redis->tls_port = port;
+    process_await_port(redis->process, port);
+    return redis;
+}
+
+static const char *announced_port(const test_redis *redis)
+{
+    return decimal(redis->tls_port ? redis->tls_port : redis->port);
+}
+
 void redis_start_cluster(test_redis **nodes, size_t count, const char *certificate,
                          const char *const *environment)
 {
     const char *buses[NODES_MAX];
     for (size_t i = 0; i < count; i++) {
-        int tls_port = certificate ? scratch_port() : 0;
         buses[i] = decimal(scratch_port());
-        const char *const *tls =
-            SF_NAMES("--tls-port", decimal(tls_port), "--tls-cluster", "yes", "--tls-cert-file",
-                     certificate, "--tls-key-file", certificate, "--tls-ca-cert-file", certificate,
-                     "--tls-auth-clients", "no");
-        nodes[i] =
-            redis_start(scratch_join(SF_NAMES("--cluster-enabled", "yes", "--cluster-port",
-                                              buses[i], "--cluster-node-timeout", "1000000000000",
-                                              "--cluster-require-full-coverage", "no",
-                                              "--repl-diskless-sync-delay", "0"),
-                                     certificate ? tls : NULL),
-                        environment);
-        nodes[i]->tls_port = tls_port;
+        nodes[i] = redis_start_with_tls(certificate,
+                                        SF_NAMES("--cluster-enabled", "yes", "--cluster-port",
+                                                 buses[i], "--cluster-node-timeout",
+                                                 "1000000000000", "--cluster-require-full-coverage",
+                                                 "no", "--repl-diskless-sync-delay", "0",
+                                                 "--tls-cluster", certificate ? "yes" : "no"),
+                                        environment);
 
         int first = (int)i * THIRD_OF_SLOTS, last = i == 2 ? LAST_SLOT : first + THIRD_OF_SLOTS - 1;
         redis_cli(nodes[i], SF_NAMES("CLUSTER", "SET-CONFIG-EPOCH", decimal((int)i + 1)));
@@ -89,10 +103,8 @@ void redis_start_cluster(test_redis **nodes, size_t count, const char *certifica
             redis_cli(nodes[i],
                       SF_NAMES("CLUSTER", "ADDSLOTSRANGE", decimal(first), decimal(last)));
         for (size_t other = 0; other < i; other++)
-            redis_cli(nodes[i],
-                      SF_NAMES("CLUSTER", "MEET", "127.0.0.1",
-                               decimal(certificate ? nodes[other]->tls_port : nodes[other]->port),
-                               buses[other]));
+            redis_cli(nodes[i], SF_NAMES("CLUSTER", "MEET", "127.0.0.1",
+                                         announced_port(nodes[other]), buses[other]));
     }
     for (size_t i = 0; i < count; i++)
         redis_await(nodes[i], SF_NAMES("CLUSTER", "INFO"), "cluster_slots_ok:16384");
@@ -103,9 +115,15 @@ size_t redis_first_holder(const test_redis *node, const char *key)
     return strtoul(redis_cli(node, SF_NAMES("CLUSTER", "KEYSLOT", key)), NULL, 10) / THIRD_OF_SLOTS;
 }
 
-test_redis *redis_start_sentinel(const test_redis *primary)
+test_redis *redis_start_sentinel(const test_redis *primary, const char *certificate)
 {
-    test_redis *sentinel = redis_start(SF_NAMES("--requirepass", "watchword", "--sentinel"), NULL);
-    redis_cli(sentinel, TO_SENTINEL("MONITOR", "main", "127.0.0.1", decimal(primary->port), "1"));
+    test_redis *sentinel =
+        redis_start_with_tls(certificate,
+                             SF_NAMES("--tls-replication", certificate ? "yes" : "no",
+                                      "--requirepass", "watchword", "--sentinel"),
+                             NULL);
+    /* After a stall of two seconds, it would distrust its clock and do nothing for thirty. */
+    assert_string_equal(redis_cli(sentinel, TO_SENTINEL("DEBUG", "tilt-trigger", "600000")), "OK");
+    redis_cli(sentinel, TO_SENTINEL("MONITOR", "main", "127.0.0.1", announced_port(primary), "1"));
     return sentinel;
 }

@@ -6,7 +6,7 @@
 
 typedef struct test_redis {
     int port;
-    int tls_port;        /* of a cluster's node */
+    int tls_port;        /* or 0 */
     const char *url;     /* "redis://127.0.0.1:PORT" */
     const char *setting; /* "REDIS_URL=" and the same */
     const char *const *argv;
@@ -19,6 +19,10 @@ typedef struct test_redis {
  * SF_NAMES of further arguments, and `environment` of "NAME=value". Both may be NULL.
  */
 test_redis *redis_start(const char *const *options, const char *const *environment);
+
+/* The same, with a `tls_port` too unless `certificate` is NULL. */
+test_redis *redis_start_with_tls(const char *certificate, const char *const *options,
+                                 const char *const *environment);
 
 /* Kills it. */
 void redis_stop(test_redis *redis);
@@ -43,8 +47,11 @@ void redis_start_cluster(test_redis **nodes, size_t count, const char *certifica
 /* Which of those three holds the key at first. */
 size_t redis_first_holder(const test_redis *node, const char *key);
 
-/* Starts a sentinel, with the password "watchword", that watches `primary` as "main". */
-test_redis *redis_start_sentinel(const test_redis *primary);
+/*
+ * Starts a sentinel, with the password "watchword", that watches `primary` as "main". Both use TLS
+ * unless `certificate` is NULL.
+ */
+test_redis *redis_start_sentinel(const test_redis *primary, const char *certificate);
 
 /* Arguments for redis_cli on such a sentinel. */
 #define TO_SENTINEL(...) SF_NAMES("--no-auth-warning", "-a", "watchword", "SENTINEL", __VA_ARGS__)

@@ -88,7 +88,7 @@ const char *sf_form_row_id(sf_request *req, const char *text)
 
 bool sf_form_may_write(sf_request *req, const char *key, int64_t cost)
 {
-    static const sf_limit writes = { .limit = 120, .window = "1m", .keyPrefix = "sf-forms" };
+    static const sf_limit writes = { .limit = 120, .window = "1m", .keyPrefix = "sf.forms" };
     sf_limiter *limiter = sf_request_limiter(req, &writes);
     sf_decision decision = sf_limiter_consume(limiter, key);
     if (decision.allowed && cost > 1)

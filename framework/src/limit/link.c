@@ -141,6 +141,13 @@ static bool is_excused(const sf_link *link, sf_status status, const sf_error *ca
     return link->lenient && status == SF_INVALID && !strstr(cause->message, "READONLY");
 }
 
+/* Rights that were given for each limit of release 0.1.0 lack the built-in limits of later ones. */
+static bool is_forbidden(const sf_link *link, const sf_step *step, const sf_error *cause)
+{
+    return link->lenient && sf_prefix_is_built_in(step->policy->prefix) &&
+           strstr(cause->message, "NOPERM");
+}
+
 static sf_status try_after_outage(const sf_link *link, size_t shard, sf_error *cause)
 {
     sf_status status = try_steps(link, shard, false, cause);
@@ -248,6 +255,9 @@ bool sf_link_update(sf_link *link, const char *key, sf_step *step)
         status = run(link, name, step, &cause);
     if (status == SF_OK && link->lost_waits)
         link->lost_waits = 0;
+    step->forbidden = status == SF_INVALID && is_forbidden(link, step, &cause);
+    if (step->forbidden)
+        return false;
 
     if (status != SF_OK && step->lost_wait)
         note_lost_wait(link, lost_waits, cause.message);

@@ -7,6 +7,7 @@
 #include "support/support.h"
 
 #include <fcntl.h>
+#include <sf/auth.h>
 #include <sys/mman.h>
 
 static const sf_limit three = { .points = 3, .duration = 60, .blockDuration = 90 };
@@ -168,16 +169,13 @@ static void a_malformed_url_is_explained_and_never_quoted(void **state)
 static void tls_verifies_the_certificate_and_the_name(void **state)
 {
     const char *certificate = make_certificate("IP:127.0.0.1");
-    const char *port = scratch_printf("%d", scratch_port());
-    test_redis *redis =
-        redis_start(SF_NAMES("--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file",
-                             certificate, "--tls-auth-clients", "no"),
-                    NULL);
-    const char *url = scratch_printf("rediss://127.0.0.1:%s", port);
+    test_redis *redis = redis_start_with_tls(certificate, NULL, NULL);
+    const char *url = scratch_printf("rediss://127.0.0.1:%d", redis->tls_port);
     assert_url_refused(url, "certificate was refused: self-signed");
 
     setenv("SSL_CERT_FILE", certificate, 1);
-    assert_url_refused(scratch_printf("rediss://localhost:%s", port), "hostname mismatch");
+    assert_url_refused(scratch_printf("rediss://localhost:%d", redis->tls_port),
+                       "hostname mismatch");
     assert_int_equal(limits_allowed(limits_make(connect_to(url), three), "key", 5), 3);
     assert_string_equal(redis_cli(redis, SF_NAMES("GET", "rl:test:key")), "5");
     unsetenv("SSL_CERT_FILE");
@@ -238,6 +236,26 @@ static void edition_1_counts_and_recovers_with_rights_to_its_own_keys_alone(void
     assert_string_equal(redis_cli(redis, SF_NAMES("-n", "1", "GET", "rl:test:key")), "1");
 }
 
+static void rights_that_were_given_for_release_0_1_0_bring_no_outage(void **state)
+{
+    test_redis *redis = redis_start(NULL, NULL);
+    const char *const *settings = settings_for(user_with(redis, "resetkeys"));
+    redis_cli(redis, SF_NAMES("ACL", "SETUSER", "app", "~rl:test:*"));
+    site_edition = 1;
+    site_start((sf_module){ .needs = (const sf_module *[]){ &sf_auth_module, NULL } }, settings);
+    const sf_limit strict = {
+        .keyPrefix = "test", .points = 3, .duration = 60, .onStoreError = SF_REFUSE
+    };
+    sf_limiter *limiter = sf_limiter_for(sf_app_limits(sf_test_task(site)->app), &strict, NULL);
+    for (int i = 0; i < 2; i++) {
+        sf_test_advance(site, "5s");
+        sf_test_run_jobs(site);
+        assert_true(sf_limiter_consume(limiter, "key").allowed);
+    }
+    assert_int_equal(count_of(sf_test_log(site), "rl:sf.login-failures:"), 1);
+    assert_null(strstr(sf_test_log(site), "is unavailable"));
+}
+
 static void a_replica_stops_start_up_in_every_edition(void **state)
 {
     const char *port = scratch_printf("%d", redis_start(NULL, NULL)->port);
@@ -268,7 +286,7 @@ static void a_server_that_stays_out_of_memory_is_one_outage(void **state)
 
 static void it_conforms_behind_sentinels_and_follows_a_demotion(void **state)
 {
-    test_redis *primary = start_with_fake_time(), *sentinel = redis_start_sentinel(primary);
+    test_redis *primary = start_with_fake_time(), *sentinel = redis_start_sentinel(primary, NULL);
     user_with(primary, "on");
     const char *hosts = scratch_printf("redis+sentinel://app:hunter2@127.0.0.1:%d,127.0.0.1:%d",
                                        scratch_port(), sentinel->port);
@@ -299,6 +317,38 @@ static void it_conforms_behind_sentinels_and_follows_a_demotion(void **state)
     assert_int_equal(limits_allowed(limiter, "key", 4), 2);
     assert_string_equal(redis_cli(successor, SF_NAMES("-n", "1", "GET", "rl:test:key")), "5");
     assert_string_equal(limits->log, "");
+}
+
+/* The primaries are announced by an address, which the certificate lacks. */
+static void a_second_sentinel_stands_in_with_tls_and_a_user_of_its_own(void **state)
+{
+    const char *certificate = make_certificate("DNS:localhost");
+    setenv("SSL_CERT_FILE", certificate, 1);
+    test_redis *primaries[2], *sentinels[2];
+    for (size_t i = 0; i < 2; i++) {
+        primaries[i] = redis_start_with_tls(certificate, NULL, NULL);
+        sentinels[i] = redis_start_sentinel(primaries[i], certificate);
+        redis_cli(sentinels[i],
+                  SF_NAMES("--no-auth-warning", "-a", "watchword", "ACL", "SETUSER", "asker", "on",
+                           ">hunter2", "+sentinel|get-master-addr-by-name"));
+    }
+    const char *url = scratch_printf(
+        "rediss+sentinel://localhost:%d,localhost:%d/main?sentinel_password=hunter2&sentinel_username=asker",
+        sentinels[0]->tls_port, sentinels[1]->tls_port);
+    assert_url_refused(scratch_printf("%s2", url), "sentinel_username");
+
+    test_limits *limits = connect_to(url);
+    sf_limiter *limiter = limits_make(limits, three);
+    sf_limiter_consume(limiter, "key");
+    assert_string_equal(redis_cli(primaries[0], SF_NAMES("GET", "rl:test:key")), "1");
+
+    redis_stop(sentinels[0]);
+    redis_cli(primaries[0],
+              SF_NAMES("REPLICAOF", "127.0.0.1", scratch_printf("%d", primaries[1]->port)));
+    limits_allowed(limiter, "key", 2);
+    assert_string_equal(redis_cli(primaries[1], SF_NAMES("GET", "rl:test:key")), "2");
+    assert_string_equal(limits->log, "");
+    unsetenv("SSL_CERT_FILE");
 }
 
 /* The remaining cases share it. Its nodes announce addresses, which their certificate lacks. */
@@ -382,9 +432,11 @@ int main(void)
         cmocka_unit_test(a_count_that_another_program_spoilt_is_mended),
         cmocka_unit_test(start_up_names_what_the_user_may_not_do),
         cmocka_unit_test(edition_1_counts_and_recovers_with_rights_to_its_own_keys_alone),
+        cmocka_unit_test(rights_that_were_given_for_release_0_1_0_bring_no_outage),
         cmocka_unit_test(a_replica_stops_start_up_in_every_edition),
         cmocka_unit_test(a_server_that_stays_out_of_memory_is_one_outage),
         cmocka_unit_test(it_conforms_behind_sentinels_and_follows_a_demotion),
+        cmocka_unit_test(a_second_sentinel_stands_in_with_tls_and_a_user_of_its_own),
         cmocka_unit_test_setup(it_conforms_on_a_cluster_with_tls_and_a_password, start_cluster),
         cmocka_unit_test(a_hash_tag_decides_the_slot_as_it_does_in_redis),
         cmocka_unit_test(a_shard_has_its_own_outage_which_ends_with_or_without_its_keys),

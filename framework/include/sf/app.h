@@ -14,7 +14,10 @@ typedef struct sf_app_options {
     const sf_clock *clock;
     sf_log_sink log;
 
-    /* Hears of each 429. A response that it returns supplies the body; NULL keeps the usual one. */
+    /*
+     * Is called for each 429. A response that it returns supplies the body; NULL keeps the usual
+     * one.
+     */
     sf_response *(*onRefusal)(sf_request *req, const char *key_prefix, sf_decision decision);
 
     int edition; /* 2 for a new app; 0 and 1 keep the looser defaults of release 0.1.0 */
@@ -64,24 +67,27 @@ void *sf_app_state(const sf_app *app, const sf_module *module);
 int64_t sf_app_now(const sf_app *app);
 
 /*
- * Has the job with this name run soon in this process. Does nothing outside the server. A name that
- * no job has is a mistake.
+ * Asks the periodic job (sf_job) with this name to run soon in this process. It does nothing
+ * outside the server. A name that no job has is a mistake.
  */
 void sf_app_wake(sf_app *app, const char *job);
 
 /*
- * Calls `run` on this thread, which may be a module's own, with a new task that is released when it
- * returns. The result is `run`'s, unless memory, the database or a mistake failed the task. `name`
- * is for messages and crash reports.
+ * Calls `run` with a new task, which is released when `run` returns. It runs on the calling thread,
+ * which may be a module's own. The result is that of `run`, unless a lack of memory, the database
+ * or a mistake has failed the task. `name` is for messages and crash reports.
  */
 sf_status sf_app_run_task(sf_app *app, const char *name,
                           sf_status (*run)(const sf_task *task, void *data, sf_error *error),
                           void *data, sf_error *error);
 
-/* Whether jobs have threads, as in the server. In a command and in the test kit they have none. */
+/*
+ * Whether the app runs as a server, where jobs have threads. False in a command and in the test
+ * kit.
+ */
 bool sf_app_serving(const sf_app *app);
 
-/* Whether the app is shutting down. A long job should look between its steps. */
+/* Whether the app is shutting down. A long job should check this between its steps. */
 bool sf_app_stopping(const sf_app *app);
 
 /*
@@ -103,10 +109,16 @@ const char *sf_app_sign(const sf_app *app, sf_arena *arena, const char *purpose,
 bool sf_app_verify(const sf_app *app, sf_arena *arena, const char *purpose, const char *text,
                    const char *signature);
 
-/* Returns the text encrypted with AES-256-GCM, URL-safe. A module that stores it has `.sealed`. */
+/*
+ * Returns the text encrypted with AES-256-GCM, URL-safe. A module that stores the result must list
+ * it in its `.sealed`, or the value is lost when the secret is rotated.
+ */
 const char *sf_app_seal(const sf_app *app, sf_arena *arena, const char *purpose, const char *text);
 
-/* Returns what sf_app_seal was given, or NULL if `sealed` was altered or is not ours. */
+/*
+ * Returns the text that sf_app_seal was given. NULL if `sealed` was altered, or was made for
+ * another purpose or with a secret that the app does not have.
+ */
 const char *sf_app_unseal(const sf_app *app, sf_arena *arena, const char *purpose,
                           const char *sealed);
 

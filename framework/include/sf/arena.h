@@ -1,4 +1,7 @@
-/* Memory that is wiped and freed all at once. A failure sticks, so one check at the end will do. */
+/*
+ * Memory that is wiped and freed all at once. An arena remembers that an allocation has failed, so
+ * one call of sf_arena_failed at the end is enough.
+ */
 #ifndef SF_ARENA_H
 #define SF_ARENA_H
 
@@ -33,9 +36,10 @@ void *sf_arena_defer(sf_arena *arena, void (*release)(void *thing), void *thing)
 bool sf_arena_failed(const sf_arena *arena);
 
 /*
- * Reports a mistake in the code that called a module. The arena's request logs it with its route's
- * file and line and ends in a 500, or its task fails with it, and their database handle stores
- * nothing more. An arena that belongs to neither is marked as failed.
+ * Reports a mistake, which is a bug in the code that called your module. If the arena is a
+ * request's, the message is logged with the route's file and line, and the request ends in a 500.
+ * If it is a task's, the task fails with the message. In both cases the database handle stores
+ * nothing more. Any other arena is marked as failed.
  */
 SF_PRINTF(2) void sf_mistake(sf_arena *arena, const char *format, ...);
 
@@ -47,10 +51,10 @@ typedef struct sf_buffer {
     size_t capacity;
 } sf_buffer;
 
-/* Appends bytes. A failure marks the arena and appends nothing. */
+/* Appends bytes. A failure marks the arena as failed and appends nothing. */
 void sf_buffer_add(sf_buffer *buffer, const void *data, size_t size);
 
-/* Appends formatted text. A failure marks the arena and appends nothing. */
+/* Appends formatted text. A failure marks the arena as failed and appends nothing. */
 SF_PRINTF(2) void sf_buffer_printf(sf_buffer *buffer, const char *format, ...);
 
 /* Returns what the buffer holds, never NULL. It is good until the next append. */

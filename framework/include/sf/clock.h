@@ -6,10 +6,13 @@
 
 SF_BEGIN_DECLS
 
-/* A source of time. Wherever one is taken, NULL means the system's. Any thread may call it. */
+/*
+ * A source of time, which any thread may call. Wherever a clock is asked for, NULL means the
+ * system's.
+ */
 typedef struct sf_clock {
-    int64_t (*wall)(void *data);      /* since 1970; may step either way */
-    int64_t (*monotonic)(void *data); /* since any fixed moment; never steps */
+    int64_t (*wall)(void *data);      /* since 1970; may jump forwards or back */
+    int64_t (*monotonic)(void *data); /* since any fixed moment; never jumps */
     void *data;
 } sf_clock;
 

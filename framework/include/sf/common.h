@@ -1,13 +1,21 @@
 /*
  * What every header shares. These rules hold wherever a function does not say otherwise:
  *
- * Ownership: arguments are borrowed for the call. A result belongs to the arena, request or app
- * that it came from and lives as long. Only what a `_new` function returns needs a `_free`.
+ * Ownership: a function borrows its arguments for the call. A result belongs to the arena, request
+ * or app that it came from, and lives as long as that does. An arena is a pool of memory that is
+ * freed all at once, and each request has one. Only what a `_new` function returns needs a `_free`.
  * Threads: an app, its limiters and functions without a handle may be used from any thread. A
  * request, an arena and all that lives in them belong to one thread at a time.
- * Errors: a function that returns sf_status fills `error`, which may be NULL. A function that takes
- * an arena or a request marks it when memory runs out, and the request then ends in a 500.
- * Structs: fill them with designated initialisers. They gain fields, and zero keeps its meaning.
+ * Errors: a function that returns sf_status fills `error`, which may be NULL.
+ * Memory: when it runs out, a function marks its arena, or its request's arena, as failed. The
+ * request then ends in a 500 whatever the handler returns, so a handler need not report that
+ * itself.
+ * Mistakes: a mistake is a bug in the app that the framework detects, such as a line break in a
+ * header. It is logged with the route's file and line, an open transaction rolls back, and the
+ * client gets a 500. In a job or a command, it fails that run.
+ * Durations: a duration string is numbers with units, such as "1500ms", "1h30m" or "7d".
+ * Structs: fill them with designated initialisers. Later releases may add fields, and a field that
+ * is left at zero keeps its meaning.
  */
 #ifndef SF_COMMON_H
 #define SF_COMMON_H
@@ -37,7 +45,10 @@
 /* A list of strings that ends in NULL. */
 #define SF_NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-/* Marks an English sentence for the catalogues, where something else will translate it. */
+/*
+ * Marks an English sentence for the translation catalogues, and leaves it as it is. Use it where
+ * the framework translates the sentence later, as with sf_reply_error.
+ */
 #define SF_MSG(sentence) sentence
 
 typedef struct sf_app sf_app;

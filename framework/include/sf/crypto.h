@@ -10,10 +10,10 @@ SF_BEGIN_DECLS
 /* Fills `out` from the system's secure generator. Returns false if that fails. */
 SF_MUST_USE bool sf_random_bytes(void *out, size_t size);
 
-/* Returns 256 random bits as 43 URL-safe characters. A failure marks the arena. */
+/* Returns 256 random bits as 43 URL-safe characters. A failure marks the arena as failed. */
 const char *sf_random_token(sf_arena *arena);
 
-/* Returns the SHA-256 of the bytes in lower-case hex. A failure marks the arena. */
+/* Returns the SHA-256 of the bytes in lower-case hex. A failure marks the arena as failed. */
 const char *sf_sha256(sf_arena *arena, const void *data, size_t size);
 
 /*
@@ -27,7 +27,9 @@ const char *sf_hmac_sha256(sf_arena *arena, const void *key, size_t key_size, co
 SF_MUST_USE bool sf_hmac_sha1(const void *key, size_t key_size, const void *data, size_t size,
                               unsigned char out[20]);
 
-/* Compares in a time that depends on the lengths alone. NULL equals nothing. */
+/*
+ * Whether two texts are equal, in a time that depends on their lengths alone. NULL equals nothing.
+ */
 bool sf_secret_equal(const char *a, const char *b);
 
 typedef struct sf_password_cost {
@@ -35,7 +37,7 @@ typedef struct sf_password_cost {
     int64_t passes;
 } sf_password_cost;
 
-/* Returns a salted Argon2id hash in the PHC format. A failure marks the arena. */
+/* Returns a salted Argon2id hash in the PHC format. A failure marks the arena as failed. */
 const char *sf_password_hash(sf_arena *arena, const char *password, sf_password_cost cost);
 
 /* SF_OK if the password is right, SF_INVALID if not, SF_NO_MEMORY if it could not be checked. */

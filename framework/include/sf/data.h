@@ -14,7 +14,10 @@
 
 SF_BEGIN_DECLS
 
-/* It borrows its values, and lasts until the end of the block that made it. Do not look inside. */
+/*
+ * What SF_JSON and SF_DATA make. It borrows its values, and lasts until the end of the block that
+ * made it. Its fields are private.
+ */
 typedef struct sf_data {
     int kind;
     int64_t integer;
@@ -28,10 +31,13 @@ typedef struct sf_data {
 /* One value by itself, such as rows that are to be the whole reply. */
 #define SF_DATA(value) SF_TYPED_(value)
 
-/* Returns the data as a value that the arena owns. NULL on failure, which fails the arena. */
+/*
+ * Returns the data as a value that the arena owns. A failure gives NULL and marks the arena as
+ * failed.
+ */
 json_t *sf_json_make(sf_arena *arena, sf_data data);
 
-/* Returns the data as compact JSON text. A failure fails the arena, and gives "". */
+/* Returns the data as compact JSON text. A failure gives "" and marks the arena as failed. */
 const char *sf_json_text(sf_arena *arena, sf_data data);
 
 /* Appends the data to an array, such as one from `sf_json_keep(arena, json_array())`. */
@@ -39,7 +45,8 @@ void sf_json_push(sf_arena *arena, json_t *array, sf_data data);
 
 /*
  * Parses JSON of up to 32 levels and 10,000 values, into a value that the arena owns. Text that is
- * not such JSON, or has one name twice in an object, gives NULL with SF_INVALID and fails nothing.
+ * not such JSON, or has one name twice in an object, gives NULL with SF_INVALID. That does not mark
+ * the arena as failed, so this is the function for text from outside.
  */
 json_t *sf_json_parse(sf_arena *arena, const void *text, size_t size, sf_error *error);
 

@@ -1,14 +1,18 @@
 /*
  * SQL on SQLite or PostgreSQL, with bound parameters ($1, $2, ...).
  *
- * A handle lives in an arena, as its rows do. Any failure but a violated constraint sticks to it:
- * later statements do nothing, an open transaction rolls back, and a request ends in a 503 or a
- * 500 whatever its handler returns. A handle whose arena has failed behaves the same way.
+ * A handle lives in an arena, as its rows do. It remembers its first failure, so you need not check
+ * each statement: later statements do nothing, an open transaction rolls back, and a request ends
+ * in a 503 or a 500 whatever its handler returns. The same holds once the handle's arena has
+ * failed. A violated constraint does not fail the handle; check for one with sf_rows_status.
  *
  * A module's tables come from its files migrations/NNN-name.sql, each applied once, in order and in
  * a transaction. Where the databases differ, write NNN-name.sqlite.sql and NNN-name.postgresql.sql
- * instead. Text binds to an integer column on both, and text that is no number matches no row.
- * PostgreSQL refuses to write such text to that column; SQLite does so in a STRICT table.
+ * instead.
+ *
+ * On both databases, a text parameter such as a user's id can be compared with an integer column,
+ * and text that is no number matches no row. PostgreSQL refuses to write such text to that column,
+ * and SQLite refuses it only in a STRICT table.
  */
 #ifndef SF_DB_H
 #define SF_DB_H
@@ -45,8 +49,9 @@ typedef enum sf_constraint {
 } sf_constraint;
 
 /*
- * The name is "table.column" for NOT NULL, and else the constraint's own. SQLite instead names a
- * unique one by its columns, as "table.a, table.b", and a foreign key not at all.
+ * A violated constraint. For NOT NULL the name is "table.column", and for the other kinds it is the
+ * constraint's own name. SQLite differs: it names a unique constraint by its columns, as "table.a,
+ * table.b", and gives a foreign key no name.
  */
 typedef struct sf_violation {
     sf_constraint kind;
@@ -64,8 +69,8 @@ typedef struct sf_value {
 
 /*
  * sf_db_query(db, sql, ...) runs one statement with up to 12 parameters, each a string, an integer,
- * a bool, a double, an sf_bytes, an sf_value or NULL. It returns the rows, never NULL; a failed one
- * has none.
+ * a bool, a double, an sf_bytes, an sf_value or NULL. It returns the rows, never NULL. A statement
+ * that fails has no rows.
  */
 #define sf_db_query(db, ...) SF_QUERY_(db, __VA_ARGS__)
 
@@ -73,9 +78,9 @@ typedef struct sf_value {
 sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t count);
 
 /*
- * Opens a transaction, which holds one connection. Unless it is committed it rolls back when the
- * handler, job or command returns. A violated constraint undoes its own statement and no more.
- * To report success with changes left uncommitted is a failure. Transactions do not nest.
+ * Opens a transaction, which holds one connection. Unless it is committed, it rolls back when the
+ * handler, job or command returns; if that reports success while changes are uncommitted, it fails
+ * instead. A violated constraint undoes only its own statement. Transactions do not nest.
  */
 void sf_db_begin(sf_db *db);
 
@@ -89,22 +94,23 @@ sf_status sf_db_commit(sf_db *db);
 void sf_db_rollback(sf_db *db);
 
 /*
- * Has `call` run once the open transaction commits, and never if it does not. With none, it runs
- * now. Several run in the order given.
+ * Arranges for `call` to run once the open transaction commits, and never if it does not. If no
+ * transaction is open, it runs at once. Several calls run in the order given.
  */
 void sf_db_after_commit(sf_db *db, void (*call)(void *data), void *data);
 
 /* The arena that the handle lives in. NULL if there was no memory for the handle. */
 sf_arena *sf_db_arena(const sf_db *db);
 
-/* Returns the failure that stuck to the handle, or SF_OK. */
+/* Returns the failure that the handle remembers, or SF_OK. */
 sf_status sf_db_status(const sf_db *db, sf_error *error);
 
 /*
- * SF_OK, SF_CONFLICT for a violated constraint, or the failure that stuck to the handle. In edition
- * 2 it is a mistake to commit, to write outside a transaction or to report success after a
- * violation that neither this nor sf_rows_violation was asked about, unless its transaction was
- * rolled back.
+ * SF_OK, SF_CONFLICT for a violated constraint, or the failure that the handle remembers.
+ *
+ * In edition 2, a violation must be noticed, by calling this or sf_rows_violation or by rolling its
+ * transaction back. Until then it is a mistake to commit, to write outside a transaction or to
+ * report success.
  */
 sf_status sf_rows_status(const sf_rows *rows);
 
@@ -133,9 +139,10 @@ double sf_rows_real(const sf_rows *rows, size_t row, const char *column);
 sf_bytes sf_rows_bytes(const sf_rows *rows, size_t row, const char *column);
 
 /*
- * Returns an array with an object for each row, with bytes in hex. The arena owns it, so pack it
- * with "O". NULL, which marks the arena, if memory runs out or some text is not UTF-8. In edition
- * 2, a NUMERIC that is no 64-bit integer and has more than 15 significant digits is a string.
+ * Returns an array with an object for each row, with bytes in hex. The arena owns it, so in a
+ * format of Jansson's use "O" and never "o". If memory runs out or some text is not UTF-8, it gives
+ * NULL and marks the arena as failed. In edition 2, a NUMERIC that is no 64-bit integer and has
+ * more than 15 significant digits is a string.
  */
 json_t *sf_rows_json(const sf_rows *rows);
 

@@ -14,15 +14,17 @@ extern const sf_module sf_events_module;
 
 /*
  * A stream of what is published to `topics` (SF_NAMES, up to 32) from here on, or a 503 if the
- * process has no room for another. The stream ends within 10 s once the authenticators cease to
- * know its user, or the route's middleware, `requireFeatures` or `authorize` would refuse it.
+ * process has no room for another. An open stream is checked again and again. It ends within 10 s
+ * once its user is signed out, or the route's middleware, `requireFeatures` or `authorize` would
+ * refuse it.
  */
 SF_MUST_USE sf_response *sf_reply_events(sf_request *req, const char *const *topics);
 
 /*
- * Publishes an event once the request's open transaction commits, and never if it does not. With
- * none, it does so now. `name` is NULL for a plain message. Text, as in `SF_DATA("hello")`, is sent
- * as it is, and any other data as JSON. An event of more than 512 KiB is a mistake.
+ * Publishes an event once the request's open transaction commits, and never if it does not. If no
+ * transaction is open, it publishes at once. `name` is NULL for a plain message. Text, as in
+ * `SF_DATA("hello")`, is sent as it is, and any other data as JSON. An event of more than 512 KiB
+ * is a mistake.
  */
 void sf_request_publish(sf_request *req, const char *topic, const char *name, sf_data data);
 
@@ -30,9 +32,10 @@ void sf_request_publish(sf_request *req, const char *topic, const char *name, sf
 void sf_task_publish(const sf_task *task, const char *topic, const char *name, sf_data data);
 
 /*
- * For middleware, an authenticator or an authorizer: whether this is an open stream's request being
- * checked again. That is no activity of the user's, so it must not extend a session. Such a request
- * has no body, spends nothing under the request's limits, and runs no hook afterwards.
+ * Whether the framework is checking an open stream's request again. Middleware, an authenticator or
+ * an authorizer may need to know, because such a check is no activity of the user's and must not
+ * extend a session. The request then has no body, spends no points of a limit, and runs no
+ * sf_request_after hook.
  */
 bool sf_request_is_recheck(const sf_request *req);
 

@@ -7,8 +7,8 @@
 SF_BEGIN_DECLS
 
 /*
- * A table of them is sorted by path and ends with a NULL path. A file under static/ that compresses
- * well is there a second time, under gzip/static/.
+ * One embedded file. A table of them is sorted by path and ends with a NULL path. A file under
+ * static/ that compresses well is there a second time, under gzip/static/.
  */
 typedef struct sf_file {
     const char *path; /* such as "templates/login.html" */

@@ -11,8 +11,9 @@ static inline void sf_json_release_(void *value)
 }
 
 /*
- * Hands a new value to the arena and returns it, as sf_arena_defer does. NULL counts as memory that
- * ran out, so read text with sf_json_parse and not with json_loads.
+ * Hands a new value to the arena and returns it, as sf_arena_defer does. A NULL value counts as
+ * memory that ran out and marks the arena as failed. So read text with sf_json_parse and not with
+ * json_loads, which gives NULL for bad input too.
  */
 static inline json_t *sf_json_keep(sf_arena *arena, json_t *value)
 {

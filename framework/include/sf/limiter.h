@@ -16,10 +16,13 @@ typedef enum sf_limit_by { SF_BY_ADDRESS, SF_BY_USER } sf_limit_by;
 typedef enum sf_on_store_error {
     SF_STORE_DEFAULT, /* refuse on the sqlite store, and fail open on any other */
     SF_FAIL_OPEN,     /* count in this process's memory until the store is back */
-    SF_REFUSE         /* decide SF_UNAVAILABLE, which a request gets as a 503 */
+    SF_REFUSE         /* answer SF_UNAVAILABLE, which a request gets as a 503 */
 } sf_on_store_error;
 
-/* A limit. The fields that are set choose the algorithm; mixing them is invalid. */
+/*
+ * A limit. Set the fields of one algorithm, either fixed window or smooth refill; mixing them is
+ * invalid. A call normally spends one point, and each key has a budget of its own.
+ */
 typedef struct sf_limit {
     /* Fixed window: `points` calls in `duration` seconds, then none for `blockDuration` seconds. */
     int64_t points;
@@ -34,17 +37,23 @@ typedef struct sf_limit {
     sf_on_store_error onStoreError;
     bool logOnly; /* count and log, but refuse nobody */
 
-    /* Whom a request counts against. `key` wins; if it gives NULL, `by` decides. */
+    /*
+     * Whom a request counts against: the text that `key` returns. If `key` is unset or returns
+     * NULL, `by` chooses the client's address or the user's id.
+     */
     sf_limit_by by;
     const char *(*key)(sf_request *req);
 
-    /* On a route, in place of all the above: gives this request's limit, or NULL for none. */
+    /*
+     * For a route whose limit depends on the request: set this and none of the above. It returns
+     * the request's limit, or NULL for none.
+     */
     const struct sf_limit *(*choose)(sf_request *req);
 
     /*
-     * In place of an algorithm: at most this many requests at once in each process, each until its
-     * response or event stream has ended. It applies to requests alone, so the sf_limiter
-     * operations decide SF_INVALID.
+     * Set this in place of an algorithm to allow at most this many requests at once in each
+     * process. Each counts until its response or event stream has ended. It applies to requests
+     * alone, so the sf_limiter functions answer SF_INVALID for such a limit.
      */
     int64_t inFlight;
 } sf_limit;
@@ -88,8 +97,8 @@ void sf_limit_service_free(sf_limit_service *service);
 sf_limiter *sf_limiter_for(sf_limit_service *service, const sf_limit *limit, sf_error *error);
 
 /*
- * Each operation below decides and counts in one atomic step. A key is any string. A NULL limiter,
- * a NULL key or a negative amount decides SF_INVALID.
+ * Each operation below decides and counts in one atomic step. A key is any string. For a NULL
+ * limiter, a NULL key or a negative amount, the decision's status is SF_INVALID.
  */
 
 /* Spends one point. */

@@ -15,27 +15,35 @@ typedef struct sf_middleware {
     const char *name;
     sf_handler *run; /* returns a response to answer the request, or NULL to pass it on */
     bool global;     /* runs for every route, before those that the route names */
-    const char *const *enforces; /* as a route's */
+
+    /*
+     * For `routes` and `openapi` to show: the key prefixes (SF_NAMES) of the limits that `run`
+     * enforces by hand. Listing a limit here does not enforce it.
+     */
+    const char *const *enforces;
 } sf_middleware;
 
 /* What a job or a command works with. All of it is released when that returns. */
 typedef struct sf_task {
     sf_app *app;
     sf_arena *arena;
-    sf_db *db; /* a failure that sticks to it fails the task */
+    sf_db *db; /* if this handle fails, so does the task */
     int argc;  /* a command's arguments, after its name */
     char **argv;
 } sf_task;
 
-/* A request as a task, for a handler that calls a function which takes one. */
+/*
+ * Returns the request's app, arena and database handle as a task, so that a handler can call a
+ * function which takes one.
+ */
 sf_task sf_request_task(sf_request *req);
 
 /* For how many minutes refusals are remembered. */
 #define SF_REFUSAL_MINUTES 60
 
 /*
- * What `limits top` prints: up to 50 rows of `limit`, `client` and `refusals`, the most first, for
- * the last `minutes`, or for all that is remembered if that is 0.
+ * The rows that `limits top` prints: up to 50, with the columns `limit`, `client` and `refusals`,
+ * the largest count first. They cover the last `minutes`, or all that is remembered if that is 0.
  */
 sf_rows *sf_top_refusals(const sf_task *task, int64_t minutes);
 
@@ -48,7 +56,9 @@ typedef struct sf_command {
     sf_status (*run)(const sf_task *task, sf_error *error);
 } sf_command;
 
-/* Runs on a thread of its own in every serving process: at start-up, each period, and when woken.
+/*
+ * A periodic job. It runs on a thread of its own in every serving process: at start-up, then once
+ * in each period, and whenever sf_app_wake asks for it.
  */
 typedef struct sf_job {
     const char *name;
@@ -67,23 +77,26 @@ typedef struct sf_sealed {
     const char *name; /* for the operator */
 
     /*
-     * SQL that gives the columns `id`, `purpose` and `sealed` of the next rows whose id is above
-     * $1, in the order of that id, which is a positive integer. It runs until it gives none.
+     * SQL that reads the next batch: the columns `id`, `purpose` and `sealed` of some rows whose id
+     * is above $1, in the order of that id, which is a positive integer. It is run again until it
+     * gives no rows.
      */
     const char *find;
 
-    const char *replace; /* SQL that changes the value $2 to $3, if the row $1 still has it */
+    const char *replace; /* SQL that changes $2 to $3 in the row with id $1, if it still has $2 */
     const char *member;  /* if set, `sealed` is a JSON object and this member is the value */
 } sf_sealed;
 
-/* Every list may be NULL, and ends with NULL or, if it holds structs, with `{ 0 }`. */
+/*
+ * A module. Each of its lists may be NULL. A list of pointers ends with NULL, and a list of structs
+ * with `{ 0 }`.
+ */
 typedef struct sf_module {
     const char *name;                     /* its migrations are recorded under this name */
     const struct sf_module *const *needs; /* loaded before it, once each */
     const sf_route *const *routes;
     const sf_middleware *const *middleware;
-    const sf_limit *const
-        *limits; /* those that it enforces by hand, so that start-up checks them */
+    const sf_limit *const *limits; /* those it enforces by hand, for start-up to check */
     const sf_store *const *stores;
     const sf_command *commands;
     const sf_job *jobs;
@@ -94,11 +107,19 @@ typedef struct sf_module {
      */
     const sf_file *files;
 
-    /* Returns the request's user, or NULL. Modules are asked in order until one knows. */
+    /*
+     * An authenticator: it returns the request's user, or NULL. Modules are asked in order until
+     * one returns a user.
+     */
     const sf_user *(*authenticate)(sf_request *req);
-    const char *authHeader; /* what it reads, for OpenAPI; "Authorization" means a bearer token */
+
+    /*
+     * The header and the cookie that `authenticate` reads, for the OpenAPI document.
+     * "Authorization" means a bearer token.
+     */
+    const char *authHeader;
     const char *authCookie;
-    const char *signInPath; /* where a page sends a stranger, with `?next=` */
+    const char *signInPath; /* where a page sends someone who is not signed in, with `?next=` */
 
     size_t stateSize; /* the app keeps this many zeroed bytes for the module */
 
@@ -115,24 +136,25 @@ typedef struct sf_module {
     void (*metrics)(sf_metrics *metrics, void *state);
 
     /*
-     * For a library, as every built-in module is: its routes, middleware names and commands give
-     * way to the app's own, so that it can gain more without stopping an app.
+     * Set this in a module that is a library, as every built-in module is. If the app has a route,
+     * middleware or command with the same name, the app's own is used. So a later version of the
+     * library can add more without breaking an app.
      */
     bool replaceable;
 
-    sf_queue_list queue;
+    sf_queue_list queue; /* SF_QUEUE: its kinds of queued job */
 
     /* As `authenticate`, but asked only when no module's `authenticate` knows the user. */
     const sf_user *(*authenticateLast)(sf_request *req);
 
     /*
-     * Answers for a route that needs a user when the request has none, if this module knows a
-     * better reason than "sign in". NULL leaves that to the next module, and then to the usual
-     * answer.
+     * Is called when a route needs a user and the request has none. A module that knows a better
+     * answer than "sign in", such as "set up a second factor first", returns it. NULL leaves the
+     * answer to the next module, and in the end to the usual 401 or redirect.
      */
     sf_response *(*refuseStranger)(sf_request *req, const sf_route *route);
 
-    const sf_sealed *sealed;
+    const sf_sealed *sealed; /* what `secret rotate` must encrypt again */
 } sf_module;
 
 /* Reports a figure that goes up and down. `name` and `help` follow Prometheus's rules. */

@@ -14,7 +14,8 @@ SF_MUST_USE sf_response *sf_reply(sf_request *req, int status, sf_data data);
 
 /*
  * JSON, from a format and arguments as Jansson's json_pack takes them. Prefer sf_reply, since no
- * compiler checks these. "o" is a mistake, since it would free what the request owns: use "O".
+ * compiler checks these. The format "o" is a mistake, since it would free a value that the request
+ * owns; use "O".
  */
 SF_MUST_USE sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...);
 
@@ -41,10 +42,12 @@ SF_MUST_USE sf_response *sf_reply_download(sf_request *req, const char *filename
 SF_MUST_USE sf_response *sf_reply_redirect(sf_request *req, const char *location);
 
 /*
- * The template `templates/NAME`, with an SF_JSON as its data.
- * It also sees `app`, `base`, `language`, `languageIs`, `path`, `query`, `signIn` and `user`; and
- * as a route's `form`, the refusal's `status`, `error`, `wait` and `fieldErrors`, and the values
- * sent as `form`.
+ * Renders the template `templates/NAME`, with an SF_JSON as its data. The template also sees `app`,
+ * `base`, `language`, `languageIs`, `path`, `query`, `signIn` and `user`, and under the reserved
+ * name `sf`, `sf.base`, `sf.flash`, `sf.here`, `sf.mainForm` and `sf.nextQuery`.
+ *
+ * When a route's `form` handler draws it after a refusal, it sees the refusal's `status`, `error`,
+ * `wait` and `fieldErrors` too, and the values that were sent as `form`.
  */
 SF_MUST_USE sf_response *sf_reply_template(sf_request *req, int status, const char *name,
                                            sf_data data);
@@ -54,8 +57,8 @@ SF_MUST_USE sf_response *sf_reply_page(sf_request *req, int status, const char *
                                        const char *format, ...);
 
 /*
- * The embedded file `static/PATH`, or that folder's index.html, or 404. It answers Range and
- * conditions on its ETag.
+ * The embedded file `static/PATH`, or that folder's index.html, or 404. It honours Range, and
+ * conditional headers that name its ETag.
  */
 SF_MUST_USE sf_response *sf_reply_static(sf_request *req, const char *path);
 
@@ -69,14 +72,20 @@ SF_MUST_USE sf_response *sf_reply_file(sf_request *req, const char *folder, cons
 SF_MUST_USE sf_response *sf_reply_attachment(sf_request *req, const char *folder, const char *path,
                                              const char *filename);
 
-/* An error: JSON, or HTML on a page. It translates `sentence`. `code` is a stable word or NULL. */
+/*
+ * An error, as JSON or, on a page, as HTML. It translates `sentence`. `code` is a word for programs
+ * to test, such as "wrong_code", or NULL.
+ */
 SF_MUST_USE sf_response *sf_reply_error(sf_request *req, int status, const char *code,
                                         const char *sentence);
 
-/* Gives an error the members of an SF_JSON, which a page leaves out. Returns that error. */
+/*
+ * Adds the members of an SF_JSON to the JSON body of an error, and returns that error. An HTML page
+ * leaves them out.
+ */
 SF_MUST_USE sf_response *sf_reply_error_with(sf_request *req, sf_response *error, sf_data members);
 
-/* A 422 that blames one field. It translates `sentence` if a catalogue has it. */
+/* A 422 that names one field as wrong. It translates `sentence` if a catalogue has it. */
 SF_MUST_USE sf_response *sf_reply_invalid(sf_request *req, const char *field, const char *sentence);
 
 /* A 503 with `Retry-After: 1`. */
@@ -85,7 +94,10 @@ SF_MUST_USE sf_response *sf_reply_unavailable(sf_request *req);
 /* Adds a header to whichever response the request gets, in place of a default with that name. */
 void sf_reply_header(sf_request *req, const char *name, const char *value);
 
-/* Always SameSite=Lax and for the whole site; Secure and `__Host-` when SF_BASE_URL is https. */
+/*
+ * A cookie. It is always SameSite=Lax and for the whole site. When SF_BASE_URL is https, it is also
+ * Secure and its name gets the prefix `__Host-`.
+ */
 typedef struct sf_cookie {
     const char *name;
     const char *value; /* any text; NULL deletes the cookie */
@@ -97,15 +109,20 @@ typedef struct sf_cookie {
 void sf_reply_cookie(sf_request *req, const sf_cookie *cookie);
 
 /*
- * Has the next page that this browser sees within a minute show `{{#sf.flash.NAME}}`, once. That is
- * `text`, or true if `text` is NULL. It travels in a cookie, so keep it short and free of secrets.
+ * Leaves a message for the next page that this browser sees within a minute. On that page alone,
+ * `sf.flash.NAME` is `text`, or true if `text` is NULL. It travels in a cookie, so keep it short
+ * and free of secrets.
  */
 void sf_reply_flash(sf_request *req, const char *name, const char *text);
 
 /* The name of the flash that came with the request, or NULL. Drawing a page uses it up. */
 const char *sf_request_flash(sf_request *req);
 
-/* Whether a redirect to `path` stays on this site. False for NULL. */
+/*
+ * Whether a redirect to `path` stays within this app. The path must start with exactly one slash,
+ * and have no backslash, no character below a space and no ".." segment, even a percent-encoded
+ * one. False for NULL.
+ */
 bool sf_path_is_local(const char *path);
 
 SF_END_DECLS

@@ -8,7 +8,10 @@
 
 SF_BEGIN_DECLS
 
-/* Whom a request comes from, as an authenticator tells it. */
+/*
+ * Whom a request comes from, as a module's `authenticate` tells it. A feature is a named
+ * permission, such as "admin", which a route asks for with `requireFeatures`.
+ */
 typedef struct sf_user {
     const char *id; /* never NULL; the key of SF_BY_USER limits */
     const char *email;
@@ -56,15 +59,19 @@ const char *sf_request_client(sf_request *req);
 /* The signed-in user, or NULL. Never NULL in the handler of a route with requireAuth. */
 const sf_user *sf_request_user(sf_request *req);
 
-/* Returns a whole copy in the arena, as an authenticator needs. NULL if the user's id is NULL. */
+/*
+ * Returns a copy of the user and its texts in the arena, for an authenticator to return. NULL if
+ * the user's id is NULL.
+ */
 const sf_user *sf_user_copy(sf_arena *arena, sf_user user);
 
 /* Whether the user has the feature. False for NULL. */
 bool sf_user_has_feature(const sf_user *user, const char *feature);
 
 /*
- * A place in each request for one value of a type. Its address is its identity, so two modules'
- * slots never collide. Define it once, as `const sf_slot team_slot = SF_SLOT(struct team);`.
+ * A place in each request for one value of a type, through which middleware, an authenticator or an
+ * authorizer passes data to the handler. A slot is identified by its address, so two modules' slots
+ * never collide. Define it once, as `const sf_slot team_slot = SF_SLOT(struct team);`.
  */
 typedef struct sf_slot {
     size_t size;
@@ -77,7 +84,10 @@ typedef struct sf_slot {
 /* Copies a value of the slot's type into the request, in place of any earlier. NULL empties it. */
 void sf_request_put(sf_request *req, const sf_slot *slot, const void *value);
 
-/* The request's value in the slot, or NULL. An authenticator's is there once sf_request_user ran.
+/*
+ * Returns the value that sf_request_put stored in the slot, or NULL. Authenticators run only when
+ * the user is first asked for, so call sf_request_user before you read a slot that one of them
+ * fills.
  */
 void *sf_request_get(sf_request *req, const sf_slot *slot);
 
@@ -90,8 +100,10 @@ typedef struct sf_outcome {
 typedef sf_status sf_after_hook(sf_request *req, sf_outcome outcome, sf_error *error);
 
 /*
- * Has `hook` run once the response is sent, or the head of an event stream, whatever its status.
- * Hooks run in the order given, each with a fresh sf_request_db, and a failure is logged.
+ * Arranges for `hook` to run once the response has been sent, whatever its status. For an event
+ * stream, it runs once the head has been sent. Hooks run in the order given. In each, sf_request_db
+ * gives a fresh handle, which works even if the request's own had failed. A hook's failure is
+ * logged.
  */
 void sf_request_after(sf_request *req, sf_after_hook *hook);
 
@@ -128,7 +140,9 @@ bool sf_request_bool(sf_request *req, const char *name);
 /* An SF_UPLOAD field. With a NULL name, the raw body of a route that declares `upload`. */
 const sf_upload *sf_request_upload(sf_request *req, const char *name);
 
-/* Whether the field has a value, which for a nullable one may be null. */
+/*
+ * Whether the field has a value. For a `nullable` field, a null that the client sent counts as one.
+ */
 bool sf_request_has(sf_request *req, const char *name);
 
 /*
@@ -143,7 +157,11 @@ json_t *sf_request_json(sf_request *req, const char *name);
 /* The body as it was sent, such as for checking a signature. Empty if it could not be read. */
 sf_bytes sf_request_body(sf_request *req);
 
-/* On a route with deferBody: returns the 400, 413, 415 or 422 that the input earns, or NULL. */
+/*
+ * For a route with deferBody: reads the body and checks the fields. Returns NULL if all is well, or
+ * else the finished refusal. That is a 400, 413, 415 or 422 for bad input, a 408 for a body that
+ * came too slowly, a 507 for an upload that met a full disk, or a 500.
+ */
 SF_MUST_USE sf_response *sf_request_validate(sf_request *req);
 
 /*

@@ -31,10 +31,18 @@ typedef struct sf_field {
     bool required;     /* present and not blank */
     bool many;         /* a JSON array, or a name that a form or query repeats */
     bool keepSpelling; /* for SF_EMAIL: a domain sent in punycode stays so */
-    bool nullable;     /* null, or a blank that counts as absent, is a value; see sf_request_has */
+
     /*
-     * Whole bounds on a number's value, text's characters or an upload's bytes. A `max` of 0 is no
-     * bound, and `min` always holds. For a number that may be negative or fractional, use `range`.
+     * Lets the client clear a value. It sends JSON's null, or in a form a blank for a field such as
+     * a number, an email or a URL. sf_request_has is then true, while it is false for a field that
+     * was left out.
+     */
+    bool nullable;
+
+    /*
+     * Bounds on a number's value, on text's length in characters, or on an upload's size in bytes.
+     * A `max` of 0 means no upper bound. A `min` of 0 does count, so negative numbers are refused
+     * by default. For a negative or fractional bound, use `range`.
      */
     int64_t min;
     int64_t max;
@@ -58,7 +66,10 @@ typedef struct sf_authorizer {
     const char *argument; /* may be NULL; `routes` and `openapi` show it */
 } sf_authorizer;
 
-/* Sends a route's files to disk: those of its SF_UPLOAD fields, or with none, the whole body. */
+/*
+ * Has a route's files written to disk and not held in memory. They are the files of its SF_UPLOAD
+ * fields or, if it has no such field, the whole body.
+ */
 typedef struct sf_upload_rules {
     int64_t max; /* bytes, for all files of a request together; maxBody bounds the rest */
 
@@ -67,7 +78,10 @@ typedef struct sf_upload_rules {
 } sf_upload_rules;
 
 typedef struct sf_route {
-    /* SF_GET and its kin fill these five. A path may hold `:name`, and end in `*name`. */
+    /*
+     * SF_GET, SF_POST and the like fill these five. In a path, `:name` matches one segment, and a
+     * final `*name` matches the rest.
+     */
     const char *method;
     const char *path;
     sf_handler *handler;
@@ -84,12 +98,21 @@ typedef struct sf_route {
     size_t maxBody;                /* bytes; 0 for 1 MiB */
     bool deferBody;                /* the handler calls sf_request_validate when it is ready */
 
-    /* The prefixes (SF_NAMES) of limits that the handler enforces, for `routes` and `openapi`. */
+    /*
+     * For `routes` and `openapi` to show: the key prefixes (SF_NAMES) of the limits that the
+     * handler enforces by hand. Listing a limit here does not enforce it.
+     */
     const char *const *enforces;
 
-    bool page;        /* for browsers: errors are HTML, and requireAuth leads to sign-in */
-    bool once;        /* on a page: a form that is posted twice gets its first result again */
-    sf_handler *form; /* on a page: draws the form again, around the error of a refused request */
+    bool page; /* for browsers: errors are HTML, and requireAuth leads to sign-in */
+    bool once; /* on a page: a form that is posted twice gets its first result again */
+
+    /*
+     * On a page that takes a post: the handler that draws its form. When the post is refused, that
+     * handler is called, so that the user sees the form again with the error and what they had
+     * typed.
+     */
+    sf_handler *form;
 
     /* SF_MSG: what a user is told when the request fails on our side, in place of the usual. */
     const char *failure;
@@ -99,7 +122,12 @@ typedef struct sf_route {
 
     /* For the OpenAPI document alone; nothing enforces these. */
     const sf_field *replyFields; /* SF_FIELDS: the JSON object that a success holds */
-    const char *authHeader;      /* a secret that the route checks itself, as a module's */
+
+    /*
+     * The name of a header with a secret that the handler checks itself, such as "X-Signature".
+     * "Authorization" means a bearer token.
+     */
+    const char *authHeader;
 } sf_route;
 
 /* clang-format off */

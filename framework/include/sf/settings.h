@@ -1,7 +1,7 @@
 /*
- * Typed environment variables. Values are trimmed, and an empty one counts as unset. A bad value
- * gives the fallback and stops start-up, with the variable's name, once the hook that read it
- * returns. Any thread may read.
+ * Typed environment variables. Values are trimmed, and an empty one counts as unset. For a variable
+ * that is unset, a function returns `fallback`. It does so for a bad value too, and start-up then
+ * stops with the variable's name, once the hook that read it has returned. Any thread may read.
  */
 #ifndef SF_SETTINGS_H
 #define SF_SETTINGS_H
@@ -30,9 +30,11 @@ int64_t sf_setting_duration(sf_settings *settings, const char *name, int64_t fal
                             int64_t min_ms);
 
 /*
- * The same for an age at which data is deleted. Below `doubtful_ms` it refuses "90" and "6m", which
- * may have meant days and months; edition 1 warns instead, and gives ten years so that the data
- * stays. Other bare numbers of less than a day get a warning.
+ * The same for an age at which data is deleted, where a misread unit would lose data. "90" and "6m"
+ * mean seconds and minutes, but the operator may have meant days and months. So a value that is
+ * written in one of these ways and is below `doubtful_ms` stops start-up. Edition 1 warns instead,
+ * and returns ten years so that the data stays. Any other bare number of less than a day is
+ * accepted with a warning.
  */
 int64_t sf_setting_lifetime(sf_settings *settings, const char *name, int64_t fallback_ms,
                             int64_t min_ms, int64_t doubtful_ms);
@@ -42,8 +44,8 @@ int sf_setting_choice(sf_settings *settings, const char *name, int fallback,
                       const char *const *choices);
 
 /*
- * The name of each variable, from 0, and then NULL. It is for settings whose names the operator
- * chooses. A name may come twice, and its value may be empty.
+ * Returns the name of the variable with this index, counted from 0, or NULL past the last. It is
+ * for settings whose names the operator chooses. A name may come twice, and its value may be empty.
  */
 const char *sf_setting_name_at(const sf_settings *settings, size_t index);
 

@@ -1,4 +1,8 @@
-/* A store of the app's own. It supplies one atomic update, and gets both algorithms. */
+/*
+ * A place of the app's own to keep rate limit counts. It supplies one atomic update, and the
+ * framework runs both algorithms on that. When it fails, an outage starts, in which each limit does
+ * what its `onStoreError` says.
+ */
 #ifndef SF_STORE_H
 #define SF_STORE_H
 

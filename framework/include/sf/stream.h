@@ -7,16 +7,16 @@
 SF_BEGIN_DECLS
 
 /*
- * Appends the next piece of the body to `out`, and returns whether another follows. What it gets
- * from `req`, rows and memory too, lasts for this call only, and so does a transaction. Each call
+ * Appends the next piece of the body to `out`, and returns whether another follows. Whatever it
+ * gets from `req`, including rows, memory and a transaction, lasts for this call only. Each call
  * may come on another thread.
  */
 typedef bool sf_producer(sf_request *req, sf_buffer *out, void *state);
 
 /*
  * A 200 whose body comes from `produce`, which gets a copy of the `size` bytes at `state`. The
- * first piece is made at once, so a failure in it is a 500. A later one is logged and cuts the
- * response. Nothing is produced for a HEAD.
+ * first piece is made at once, so a failure in it is a 500. A failure in a later piece is logged,
+ * and cuts the response off. Nothing is produced for a HEAD.
  */
 SF_MUST_USE sf_response *sf_reply_produced(sf_request *req, const char *type, sf_producer *produce,
                                            const void *state, size_t size);
@@ -25,9 +25,9 @@ typedef struct sf_walk sf_walk;
 
 /*
  * sf_walk_query(arena, key, sql, ...) prepares to read a SELECT in batches, in the order of its
- * column `key`, which must be unique and never NULL. The parameters are as for sf_db_query, and
- * are copied. Each batch is a query of its own, so the key needs an index. NULL on failure, which
- * the functions below take.
+ * column `key`, which must be unique and never NULL. The parameters are as for sf_db_query, and are
+ * copied. Each batch is a query of its own, so the key needs an index. It returns NULL on failure,
+ * and the functions below accept that NULL.
  */
 #define sf_walk_query(arena, key, ...) SF_WALK_(arena, key, __VA_ARGS__)
 

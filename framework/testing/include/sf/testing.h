@@ -55,7 +55,10 @@ typedef struct sf_test_event {
  */
 sf_test *sf_test_new(const sf_app_options *options, const char *const *settings);
 
-/* Returns the sentence with which the app refuses to start, in `error`; SF_OK if it does start. */
+/*
+ * Tries to start the app, and returns SF_OK if it starts. Otherwise `error` has the sentence with
+ * which it refused.
+ */
 sf_status sf_test_try_start(const sf_app_options *options, const char *const *settings,
                             sf_error *error);
 
@@ -85,8 +88,9 @@ const char *sf_test_log(sf_test *test);
 sf_test_client *sf_test_connect(sf_test *test, const char *address);
 
 /*
- * Has the client's requests come from `user`, whatever the authenticators say. NULL ends that. It
- * adds no account, so rows that refer to auth_users need sf_auth_add_user and its id.
+ * Makes the client's requests come from `user`, whatever the authenticators say. NULL ends that. It
+ * adds no account, so if your rows refer to auth_users, add one with sf_auth_add_user and use its
+ * id.
  */
 void sf_test_sign_in(sf_test_client *client, const sf_user *user);
 
@@ -107,7 +111,10 @@ const sf_test_response *sf_test_post(sf_test_client *client, const char *path, c
 /* Takes an event stream's next event. NULL if there is none by the test's clock. */
 const sf_test_event *sf_test_take_event(const sf_test_response *response);
 
-/* Whether a held response or an event stream goes on. A stream with an event to take does. */
+/*
+ * Whether a held response or an event stream is still open. A stream counts as open while it has an
+ * event left to take.
+ */
 bool sf_test_is_open(const sf_test_response *response);
 
 /* Ends a held response or an event stream from the client's side. */
@@ -116,14 +123,17 @@ void sf_test_hang_up(const sf_test_response *response);
 /* The first header with this name, or NULL. */
 const char *sf_test_header(const sf_test_response *response, const char *name);
 
-/* A member of a JSON body, such as "notes.0.id": a string as it is, else as JSON. NULL if absent.
+/*
+ * Returns a member of a JSON body by a path such as "notes.0.id". A string comes as it is, and any
+ * other value as JSON text. NULL if it is absent.
  */
 const char *sf_test_json(const sf_test_response *response, const char *path);
 
 /*
  * The conformance suite for a rate limit store, or for the memory store if `store` is NULL. It
  * replays the reference traces, compares seeded random operations with a model, and races threads.
- * Time is fake: a store that reads a clock of its own sets that in `set_clock`, else NULL.
+ * It uses a fake clock. If the store reads a clock of its own, pass a `set_clock` that sets it, and
+ * otherwise NULL.
  */
 void sf_test_store(const sf_store *store, void (*set_clock)(int64_t ms));
 

@@ -8,9 +8,9 @@
 SF_BEGIN_DECLS
 
 /*
- * Gives a copy of `response` to each call of sf_fetch whose URL starts with `prefix`. The newest
- * answer that fits wins, and a status of 0 is a server that is away. From then on no call reaches
- * the network, and one that has no answer fails with SF_INVALID.
+ * Gives a copy of `response` to each call of sf_fetch whose URL starts with `prefix`. If several
+ * prefixes fit, the newest wins. A status of 0 stands for a server that cannot be reached. From
+ * then on no call reaches the network, and one that fits no prefix fails with SF_INVALID.
  */
 void sf_test_answer(sf_test *test, const char *prefix, const sf_fetch_response *response);
 

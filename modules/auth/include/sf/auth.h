@@ -1,4 +1,4 @@
-/* Accounts and sign-in, and the limit check that guards them, for handlers of your own too. */
+/* Accounts and sign-in. Your own handlers can also use the check of limits that guards sign-in. */
 #ifndef SF_AUTH_H
 #define SF_AUTH_H
 
@@ -22,20 +22,25 @@ extern const sf_module sf_auth_email_module, sf_auth_email_pages_module;
 extern const sf_module sf_auth_deletion_module, sf_auth_deletion_pages_module;
 
 /*
- * Spends a point of `by_address` for the client and, if that allows, one of `by_identifier` for the
- * client and the identifier together. Returns NULL to go on, or the finished refusal, which states
- * the longer wait if both limits are spent. Call it before validating or looking anything up, with
- * limits that have a key prefix and SF_FAIL_OPEN.
+ * Guards a handler against guessing, with two limits. It spends a point of `by_address` for the
+ * client and, if that allows, one of `by_identifier` for the client and the identifier together.
+ * Returns NULL to go on, or the finished refusal, which states the longer wait if both limits are
+ * spent. Call it before validating or looking anything up, with limits that have a key prefix and
+ * SF_FAIL_OPEN.
  *
  * The identifier, such as an email, is compared as sf_text_canonical makes it and kept only as a
- * hash. If it is NULL or blank, or `by_identifier` is NULL, the second layer is skipped. `key`,
- * which may be NULL, gets the second layer's key, or NULL if that layer did not count.
+ * hash. If it is NULL or blank, or `by_identifier` is NULL, the second limit is skipped. `key`,
+ * which may be NULL, gets the key under which the second limit counted, or NULL if it did not
+ * count.
  */
 SF_MUST_USE sf_response *sf_auth_check(sf_request *req, const sf_limit *by_address,
                                        const sf_limit *by_identifier, const char *identifier,
                                        const char **key);
 
-/* Forgets the key that sf_auth_check gave, after a success. Takes a NULL key, and never fails. */
+/*
+ * Clears the count under the key that sf_auth_check gave. Call it after a success. It takes a NULL
+ * key, and never fails.
+ */
 void sf_auth_check_forget(sf_request *req, const sf_limit *by_identifier, const char *key);
 
 /* An account as it was when it was read. Its texts are in the task's arena. */
@@ -47,7 +52,10 @@ typedef struct sf_auth_account {
     bool hasPassword;
 } sf_auth_account;
 
-/* Reads the account with this email, as it was typed. SF_NOT_FOUND, with an id of 0, if none. */
+/*
+ * Reads the account with this email, which may be as a user typed it, in any case and with spaces
+ * around it. If there is none, it gives SF_NOT_FOUND and an id of 0.
+ */
 sf_status sf_auth_find_user(const sf_task *task, const char *email, sf_auth_account *account,
                             sf_error *error);
 
@@ -57,8 +65,10 @@ sf_status sf_auth_get_user(const sf_task *task, int64_t id, sf_auth_account *acc
 
 /*
  * The functions from here to sf_auth_revoke_feature write to the audit log, and give SF_NOT_FOUND
- * for an id that is no account's. Each joins the task's open transaction, if there is one, and a
- * refusal leaves that as it was. A hook's refusal and a refused deletion roll it back instead.
+ * for an id that is no account's. Each joins the task's open transaction, if there is one, or else
+ * uses one of its own. When a function refuses a change, your transaction stays open and keeps your
+ * earlier changes. There are two exceptions, which roll it all back: a refusal by a hook, and a
+ * deletion that is refused.
  */
 
 /*
@@ -74,26 +84,36 @@ sf_status sf_auth_add_passwordless_user(const sf_task *task, const char *email,
                                         const char *const *features, int64_t *id, sf_error *error);
 
 /*
- * Changes the email at once, without a link to prove it. Links to the old one end, and sessions
- * stay. SF_CONFLICT if the email is taken, and SF_INVALID if it is none.
+ * Changes the email at once, without a link to prove it. Links that were mailed to the old address
+ * stop working, and sessions stay. SF_CONFLICT if the email is taken, and SF_INVALID if the text is
+ * no address.
  */
 sf_status sf_auth_set_email(const sf_task *task, int64_t id, const char *email, sf_error *error);
 
-/* Sets the password, and ends all sessions and links. SF_INVALID if the policy refuses it. */
+/*
+ * Sets the password, and ends all the account's sessions, mailed links and API keys. SF_INVALID if
+ * the password policy refuses it.
+ */
 sf_status sf_auth_set_password(const sf_task *task, int64_t id, const char *password,
                                sf_error *error);
 
-/* Disabling ends all sessions and links, and keeps the account from signing in. */
+/*
+ * Disables or enables the account. Disabling ends all its sessions, mailed links and API keys, and
+ * keeps it from signing in.
+ */
 sf_status sf_auth_set_disabled(const sf_task *task, int64_t id, bool disabled, sf_error *error);
 
-/* SF_CONFLICT if rows refer to the account without ON DELETE CASCADE. */
+/* Deletes the account. SF_CONFLICT if rows refer to it without ON DELETE CASCADE. */
 sf_status sf_auth_delete_user(const sf_task *task, int64_t id, sf_error *error);
 
-/* Takes effect with the account's next request. SF_INVALID for a name that is no feature's. */
+/*
+ * Grants a feature, from the account's next request on. SF_INVALID if the name is not valid for a
+ * feature.
+ */
 sf_status sf_auth_grant_feature(const sf_task *task, int64_t id, const char *feature,
                                 sf_error *error);
 
-/* SF_NOT_FOUND if the account does not have the feature. */
+/* Takes a feature away. SF_NOT_FOUND if the account does not have it. */
 sf_status sf_auth_revoke_feature(const sf_task *task, int64_t id, const char *feature,
                                  sf_error *error);
 
@@ -106,14 +126,15 @@ typedef struct sf_auth_hooks {
     sf_auth_hook *deleting; /* while it is still there */
 
     /*
-     * Runs in a job of each serving process, when an attack on sign-in has `started` and when it
-     * has ended. `failures` are the site's in the last five minutes. A failure is logged.
+     * Runs in a job of each serving process: with `started` true when an attack on sign-in starts,
+     * and false when it ends. `failures` is the number of failed sign-ins across the site in the
+     * last five minutes. If the hook fails, that is logged.
      */
     sf_status (*attack)(const sf_task *task, bool started, int64_t failures, sf_error *error);
 } sf_auth_hooks;
 
 /*
- * Has the hooks run for every account, whether a sign-up, a command or the app makes the change.
+ * Registers the hooks for every account, whether a sign-up, a command or the app makes the change.
  * Call it from the `configure` hook of a module that needs sf_auth_module. It copies `hooks`.
  */
 sf_status sf_auth_add_hooks(sf_app *app, const sf_auth_hooks *hooks, sf_error *error);
@@ -129,22 +150,26 @@ SF_MUST_USE sf_response *sf_auth_check_password(sf_request *req, const char *ema
                                                 const char *password, int64_t *id);
 
 /*
- * Guards a sensitive action of the signed-in account. Its password must be in `field`, an
- * SF_PASSWORD that is not required; an account without one must have signed in during the last ten
- * minutes. Returns the finished refusal, or NULL. Call it outside a transaction.
+ * Guards a sensitive action of the signed-in account. The request must have the account's password
+ * in the field named `field`. Declare that as an SF_PASSWORD that is not required, because an
+ * account may have no password; such an account must instead have signed in or confirmed itself
+ * during the last ten minutes. Returns the finished refusal, or NULL. Call it outside a
+ * transaction.
  */
 SF_MUST_USE sf_response *sf_auth_confirm_user(sf_request *req, const char *field);
 
 /*
  * Signs in an account that the app has identified, and answers as POST /api/login does: with a
- * token, or with a challenge if a second factor is owed. A disabled or deleted account gets a 403.
- * `method` is a word for the audit log. It commits any open transaction, or refuses and undoes it.
+ * token or, if the account has a second factor, with a challenge that asks for it. A disabled or
+ * deleted account gets a 403. `method` is a word for the audit log. An open transaction is
+ * committed, or rolled back if the sign-in is refused.
  */
 SF_MUST_USE sf_response *sf_auth_sign_in(sf_request *req, int64_t id, const char *method);
 
 /*
- * The same for a page, in an app that loads sf_auth_pages_module. It leads to `next`, by way of the
- * second factor if one is owed. A `next` that is NULL or no path on this site is the home page.
+ * The same for a page, in an app that loads sf_auth_pages_module. It redirects to `next`, after
+ * asking for the second factor if the account has one. If `next` is NULL or no path on this site,
+ * it redirects to the home page.
  */
 SF_MUST_USE sf_response *sf_auth_sign_in_page(sf_request *req, int64_t id, const char *method,
                                               const char *next);

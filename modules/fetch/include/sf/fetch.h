@@ -41,13 +41,16 @@ SF_MUST_USE sf_status sf_fetch(sf_app *app, sf_db *db, const sf_fetch_request *r
 /* The value of the first of `headers` that has this name, in any case. NULL if there is none. */
 const char *sf_fetch_header(const char *const *headers, const char *name);
 
-/* Whether the text is an http or https URL that sf_fetch can read. Its address is not judged. */
+/*
+ * Whether the text is an http or https URL that sf_fetch can read. It does not check whether the
+ * host may be reached.
+ */
 bool sf_fetch_is_url(sf_arena *arena, const char *text);
 
 /*
- * Answers in place of the network, once for each redirect too. `request` has its method and size
- * filled in, and its type among its headers. What it puts in `response` must last as long as
- * `arena`.
+ * A function that answers in place of the network. It is called again for each redirect. `request`
+ * has its method and size filled in, and its type among its headers. What it puts in `response`
+ * must last as long as `arena`.
  */
 typedef sf_status sf_fetch_peer(void *data, sf_arena *arena, const sf_fetch_request *request,
                                 sf_fetch_response *response, sf_error *error);

@@ -1,6 +1,6 @@
 /*
  * The client's side of OAuth 2.0's code flow, with PKCE and a state that is bound to the browser.
- * Its app loads sf_fetch_module. No error holds a code, a token or a secret.
+ * The app must load sf_fetch_module. No error holds a code, a token or a secret.
  */
 #ifndef SF_OAUTH_H
 #define SF_OAUTH_H
@@ -14,7 +14,7 @@ typedef struct sf_oauth_client {
     const char *tokenUrl;
     const char *id;
     const char *secretSetting; /* the variable that holds the secret, for sf_setting_secret */
-    const char *returnPath;    /* of the route to which the browser comes back; one a provider */
+    const char *returnPath;    /* where the browser comes back; each provider needs its own */
     bool secretInBody;         /* for a provider that does not take HTTP Basic */
 } sf_oauth_client;
 
@@ -31,15 +31,17 @@ typedef struct sf_oauth_grant {
 /* clang-format on */
 
 /*
- * Returns the address to send the browser to, and sets a cookie that lasts ten minutes. `note`, of
- * up to 2,500 bytes or NULL, waits there encrypted. A later start replaces an earlier one.
+ * Starts a sign-in. It returns the address to send the browser to, and sets a cookie that lasts ten
+ * minutes. `note` is NULL or up to 2,500 bytes of your own text, which waits encrypted in that
+ * cookie for sf_oauth_finish. A later start replaces an earlier one.
  */
 const char *sf_oauth_start(sf_request *req, const sf_oauth_client *client, const char *note);
 
 /*
- * Checks the state and exchanges the code. Call it outside a transaction. SF_NOT_FOUND if this
- * browser did not start this sign-in or was too slow, SF_CONFLICT if the provider sent no code, as
- * when the user declined, and else as sf_fetch. Unless it is SF_NOT_FOUND, the note is given.
+ * Checks the state and exchanges the code for tokens. Call it outside a transaction. SF_NOT_FOUND
+ * if this browser did not start this sign-in or was too slow, and SF_CONFLICT if the provider sent
+ * no code, as when the user declined. Other results are as for sf_fetch. `grant->note` is filled
+ * for every result but SF_NOT_FOUND.
  */
 SF_MUST_USE sf_status sf_oauth_finish(sf_request *req, const sf_oauth_client *client,
                                       sf_oauth_grant *grant, sf_error *error);

@@ -19,9 +19,12 @@ typedef struct sf_attempt {
 
 /* A kind of job. Start-up checks it. */
 typedef struct sf_queue_job {
-    const char *name; /* is stored; a letter, then letters, digits, "-", "_" or "." */
+    const char *name; /* stored with each job; a letter, then letters, digits, "-", "_" or "." */
 
-    /* SF_OK ends the job, SF_INVALID keeps it for an operator, and any other failure is retried. */
+    /*
+     * Does the work. SF_OK ends the job. SF_INVALID marks it as failed, and keeps it for an
+     * operator without another try. Any other failure is retried.
+     */
     sf_status (*run)(const sf_task *task, const sf_attempt *attempt, sf_error *error);
 
     const char *daily;        /* a time in UTC, such as "03:30", at which it adds itself */
@@ -29,8 +32,18 @@ typedef struct sf_queue_job {
     const char *firstRetry;   /* a duration, which doubles with each failure; NULL for "2s" */
     const char *longestRetry; /* where the doubling ends; NULL for "1h" */
     int workers;              /* in each process, for this job alone; 0 to use the shared ones */
-    bool transaction; /* `run` is inside the transaction that ends the job, so it commits once */
-    bool polled;      /* it starts on the queue's own tick, never because it was just added */
+
+    /*
+     * Calls `run` inside the transaction that removes the job, so that its changes to the database
+     * are stored exactly once. Keep such a job short, since SQLite allows no other write meanwhile.
+     */
+    bool transaction;
+
+    /*
+     * Makes a new job wait for the queue's next poll, which comes twice a second, and not start at
+     * once. Its work then does not follow right after the request that added it.
+     */
+    bool polled;
 } sf_queue_job;
 
 /* A module's jobs, for its `.queue`: `SF_QUEUE(&thumbnail_job, &clean_up_job)`. */
@@ -46,8 +59,8 @@ typedef struct sf_queue_options {
 
 /*
  * Adds a job through `db`, so that inside a transaction it exists only if that commits. A failure
- * sticks to `db`. A job that no module lists, and a payload that sf_json_parse would refuse, are
- * mistakes.
+ * also fails `db`, as a failed statement does. It is a mistake to add a job that no module lists,
+ * or a payload that sf_json_parse would refuse.
  */
 sf_status sf_queue_add(sf_app *app, sf_db *db, const sf_queue_job *job, sf_data payload);
 
@@ -57,13 +70,14 @@ sf_status sf_queue_add_with(sf_app *app, sf_db *db, const sf_queue_job *job, sf_
 
 /*
  * Whether the app is stopping, or the job was dropped or has passed to another process. A long job
- * should look between its steps, and then return a failure, which does not count as an attempt.
+ * should check this between its steps and, if it is true, return a failure. That does not count as
+ * an attempt.
  */
 bool sf_attempt_cancelled(const sf_attempt *attempt);
 
 /*
- * Has this process start no other job of this kind for its `firstRetry`, once this attempt is over.
- * It is for a failure that all of them would meet, such as a server that is away.
+ * Keeps this process from starting other jobs of this kind for the time of `firstRetry`, once this
+ * attempt is over. It is for a failure that all of them would meet, such as a server that is down.
  */
 void sf_attempt_pause_others(const sf_attempt *attempt);
 

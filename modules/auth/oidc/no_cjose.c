@@ -18,8 +18,9 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
     return SF_OK;
 }
 
+/* Under the real module's name it would refuse a database that has that module's migrations. */
 const sf_module sf_auth_oidc_module = {
-    .name = "sf-auth-oidc",
+    .name = "sf-auth-no-oidc",
     .needs = (const sf_module *const[]){ &sf_auth_pages_module, NULL },
     .configure = configure,
 };

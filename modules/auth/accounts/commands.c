@@ -119,11 +119,8 @@ static sf_status list_batch(const sf_task *task, void *data, sf_error *error)
     const sf_rows *users = sf_walk_next(list->walk, task->db);
     list->ended = sf_rows_count(users) == 0;
     for (size_t i = 0; i < sf_rows_count(users); i++) {
-        const sf_auth_user user = { .id = sf_rows_int(users, i, "id"),
-                                    .totp_secret = sf_rows_text(users, i, "totp_secret") };
         printf("%s\t%s\t%s\t", cell(users, i, "email"),
-               sf_rows_int(users, i, "disabled") ? "disabled" : "active",
-               sf_auth_factors_owed(task, &user, NULL) ? "2fa" : "-");
+               sf_rows_int(users, i, "disabled") ? "disabled" : "active", cell(users, i, "factor"));
         print_time(sf_rows_int(users, i, "created_at"));
         printf("\t%s\n", cell(users, i, "features"));
     }
@@ -133,7 +130,14 @@ static sf_status list_batch(const sf_task *task, void *data, sf_error *error)
 /* Each batch is a task of its own, which releases its rows. */
 sf_status sf_auth_command_list(const sf_task *task, sf_error *error)
 {
-    listing list = { .walk = sf_walk_query(task->arena, "email", SQL_LIST_USERS) };
+    const sf_auth_state *auth = sf_auth_state_of(task->app);
+    sf_buffer held = { .arena = task->arena };
+    for (size_t i = 0; i < auth->method_count; i++)
+        if (auth->methods[i]->second_factor)
+            sf_buffer_printf(&held, "%s%s", held.size ? " OR " : "", auth->methods[i]->held_sql);
+    const char *sql = sf_arena_printf(task->arena, SQL_LIST_USERS, sf_buffer_text(&held));
+
+    listing list = { .walk = sf_walk_query(task->arena, "email", sql) };
     sf_status status = SF_OK;
     while (status == SF_OK && !list.ended)
         status = sf_app_run_task(task->app, "user list", list_batch, &list, error);

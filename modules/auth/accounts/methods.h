@@ -16,6 +16,9 @@ typedef struct sf_auth_method {
     bool second_factor; /* an account that holds it owes a second factor, and this one will do */
     bool both_factors;  /* a sign-in that begins with it owes nothing more */
 
+    /* A second factor's `held_by` as an SQL condition on a row of auth_users, for a long list. */
+    const char *held_sql;
+
     /* The paths of its routes and pages that an account needs to gain it as a second factor. */
     const char *const *enrol_paths;
 

@@ -12,7 +12,8 @@ UPDATE auth_users SET unlocks = unlocks WHERE id = $1
 
 -- name: list_users
 -- The walk puts these in order. With an ORDER BY here, PostgreSQL would read them all for each batch.
-SELECT id, email, features, disabled, totp_secret, created_at FROM auth_users
+-- The %s stands for the condition that an account holds a second factor.
+SELECT email, features, disabled, created_at, CASE WHEN %s THEN '2fa' END AS factor FROM auth_users
 
 -- name: add_user
 INSERT INTO auth_users (email, password_hash, features, created_at) VALUES ($1, $2, '', $3)

@@ -136,6 +136,7 @@ const sf_auth_method sf_passkey_method = {
     .held_by = has_passkeys,
     .way_in = true,
     .second_factor = true,
+    .held_sql = SQL_HOLDS_PASSKEYS,
     .both_factors = true,
     .enrol_paths = SF_NAMES("/api/passkeys/options", "/api/passkeys", "/account/passkeys/new"),
     .remove = remove_passkeys,

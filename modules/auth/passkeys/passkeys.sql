@@ -2,6 +2,10 @@
 SELECT id, credential_id, name, created_at, used_at FROM auth_passkeys
 WHERE user_id = $1 ORDER BY created_at, id
 
+-- name: holds_passkeys
+-- For EXISTS, PostgreSQL may choose to read all passkeys for each batch of accounts.
+(SELECT count(*) FROM auth_passkeys WHERE user_id = auth_users.id) > 0
+
 -- name: find_passkey
 SELECT id, user_id, user_handle, public_key FROM auth_passkeys WHERE id = $1 AND credential_id = $2
 

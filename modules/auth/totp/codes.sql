@@ -8,6 +8,9 @@ SELECT totp_pending, totp_pending_until FROM auth_sessions WHERE token_hash = $1
 -- name: drop_pending_secrets
 UPDATE auth_sessions SET totp_pending = NULL WHERE user_id = $1 AND totp_pending IS NOT NULL
 
+-- name: holds_secret
+totp_secret IS NOT NULL
+
 -- name: set_secret
 UPDATE auth_users SET totp_secret = $3, totp_step = $4
 WHERE id = $1 AND generation = $2 AND totp_secret IS NULL

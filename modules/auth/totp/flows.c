@@ -34,6 +34,7 @@ const sf_auth_method sf_auth_totp_method = {
     .name = "totp",
     .held_by = has_secret,
     .second_factor = true,
+    .held_sql = SQL_HOLDS_SECRET,
     .enrol_paths = SF_NAMES("/api/2fa", "/api/2fa/enrol", "/api/2fa/confirm", "/account/2fa",
                             "/account/2fa/confirm"),
     .remove = sf_auth_totp_remove,

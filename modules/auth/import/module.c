@@ -21,7 +21,7 @@ typedef struct account {
     sf_auth_user user;
 } account;
 
-typedef struct import {
+typedef struct import_job {
     const sf_task *task;
     sf_buffer accounts;
     size_t bad_rows;
@@ -29,14 +29,14 @@ typedef struct import {
     sf_buffer sql; /* these three are reused by each statement */
     sf_buffer tuples;
     sf_buffer values;
-} import;
+} import_job;
 
-static size_t count_of(const import *job)
+static size_t count_of(const import_job *job)
 {
     return job->accounts.size / sizeof(account);
 }
 
-static void report(import *job, size_t line, sf_error *fault)
+static void report(import_job *job, size_t line, sf_error *fault)
 {
     for (char *c = fault->message; *c; c++)
         if ((unsigned char)*c < ' ')
@@ -119,7 +119,7 @@ static sf_status read_user(const sf_auth_sheet_row *row, sf_arena *scratch, sf_a
 static sf_status take_row(const sf_auth_sheet_row *row, sf_arena *scratch, void *data,
                           sf_error *error)
 {
-    import *job = data;
+    import_job *job = data;
     sf_arena *arena = job->task->arena;
     if (count_of(job) + job->bad_rows == MOST_ACCOUNTS)
         return sf_fail(error, SF_INVALID, "it has more than %d rows; split it", MOST_ACCOUNTS);
@@ -157,7 +157,7 @@ static int by_email(const void *a, const void *b)
     return order ? order : by_line(a, b);
 }
 
-static void report_repeats(import *job, account *all, size_t count)
+static void report_repeats(import_job *job, account *all, size_t count)
 {
     qsort(all, count, sizeof *all, by_email);
     for (size_t i = 1; i < count; i++) {
@@ -181,7 +181,7 @@ static sf_value integer(int64_t value)
 }
 
 /* Adds one tuple to the list of the next statement. */
-static void add_tuple(import *job, const sf_value *values, size_t count)
+static void add_tuple(import_job *job, const sf_value *values, size_t count)
 {
     size_t before = job->values.size / sizeof *values;
     for (size_t i = 0; i < count; i++)
@@ -190,7 +190,7 @@ static void add_tuple(import *job, const sf_value *values, size_t count)
 }
 
 /* Runs the statement with the tuples that were added in place of its %s. */
-static sf_rows *run(import *job, const char *sql)
+static sf_rows *run(import_job *job, const char *sql)
 {
     const char *gap = strstr(sql, "%s");
     job->sql.size = 0;
@@ -202,7 +202,7 @@ static sf_rows *run(import *job, const char *sql)
     return rows;
 }
 
-static sf_rows *run_on_emails(import *job, const char *sql, const account *batch, size_t count)
+static sf_rows *run_on_emails(import_job *job, const char *sql, const account *batch, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         add_tuple(job, (sf_value[]){ text(batch[i].user.email) }, 1);
@@ -223,7 +223,7 @@ static account *account_in(const sf_rows *rows, size_t row, account *batch, size
     return &batch[i];
 }
 
-static sf_status report_taken(import *job, account *batch, size_t count, sf_error *error)
+static sf_status report_taken(import_job *job, account *batch, size_t count, sf_error *error)
 {
     sf_rows *taken = run_on_emails(job, SQL_FIND_TAKEN, batch, count);
     for (size_t row = 0; row < sf_rows_count(taken); row++) {
@@ -235,7 +235,8 @@ static sf_status report_taken(import *job, account *batch, size_t count, sf_erro
     return sf_db_status(job->task->db, error);
 }
 
-static void add_event(import *job, const sf_auth_user *user, const char *event, const char *detail)
+static void add_event(import_job *job, const sf_auth_user *user, const char *event,
+                      const char *detail)
 {
     const sf_value row[] = { integer(job->now), text(event), integer(user->id), text(user->email),
                              text(detail) };
@@ -244,7 +245,7 @@ static void add_event(import *job, const sf_auth_user *user, const char *event, 
     add_tuple(job, row, sizeof row / sizeof *row);
 }
 
-static void audit(import *job, const account *batch, size_t count)
+static void audit(import_job *job, const account *batch, size_t count)
 {
     for (const account *it = batch; it < batch + count; it++) {
         add_event(job, &it->user, "user-added", "import");
@@ -255,7 +256,7 @@ static void audit(import *job, const account *batch, size_t count)
     run(job, SQL_ADD_EVENTS);
 }
 
-static sf_status store(import *job, account *batch, size_t count, sf_error *error)
+static sf_status store(import_job *job, account *batch, size_t count, sf_error *error)
 {
     for (const account *it = batch; it < batch + count; it++) {
         const char *hash = it->user.password_hash ? it->user.password_hash : "";
@@ -281,7 +282,8 @@ static sf_status store(import *job, account *batch, size_t count, sf_error *erro
     return SF_OK;
 }
 
-static sf_status in_batches(import *job, sf_status (*step)(import *, account *, size_t, sf_error *),
+static sf_status in_batches(import_job *job,
+                            sf_status (*step)(import_job *, account *, size_t, sf_error *),
                             sf_error *error)
 {
     account *all = (void *)job->accounts.data;
@@ -291,7 +293,7 @@ static sf_status in_batches(import *job, sf_status (*step)(import *, account *, 
     return status;
 }
 
-static sf_status check_file(import *job, const char *path, sf_error *error)
+static sf_status check_file(import_job *job, const char *path, sf_error *error)
 {
     FILE *file = fopen(path, "rbe");
     if (!file)
@@ -311,7 +313,7 @@ static sf_status check_file(import *job, const char *path, sf_error *error)
 
 static sf_status import_file(const sf_task *task, sf_error *error)
 {
-import job = {.task = task, .now = sf_app_now(task->app) };
+    import_job job = { .task = task, .now = sf_app_now(task->app) };
     job.accounts.arena = job.sql.arena = job.tuples.arena = job.values.arena = task->arena;
     sf_error cause;
     sf_status status = check_file(&job, task->argv[0], &cause);

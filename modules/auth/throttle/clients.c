@@ -22,7 +22,11 @@ const char *sf_auth_account_key(sf_arena *arena, const sf_auth_user *user)
     return after_unlocks(arena, key, user);
 }
 
-const char *sf_auth_strangers_key(sf_arena *arena, const sf_auth_user *user)
+/*
+ * The key of the budget that strangers share. It is the email's hash, since it must count in just
+ * the same way where there is no account.
+ */
+static const char *strangers_key(sf_arena *arena, const sf_auth_user *user)
 {
     return after_unlocks(arena, email_key(arena, user->email), user);
 }
@@ -32,10 +36,9 @@ void sf_auth_strangers_follow(const sf_task *task, const sf_auth_user *before,
 {
     sf_limiter *limiter =
         sf_limiter_for(sf_app_limits(task->app), &sf_auth_login_account_limit, NULL);
-    const char *key = sf_auth_strangers_key(task->arena, after);
-    int64_t gain =
-        sf_limiter_charge(limiter, key, 0).remaining -
-        sf_limiter_charge(limiter, sf_auth_strangers_key(task->arena, before), 0).remaining;
+    const char *key = strangers_key(task->arena, after);
+    int64_t gain = sf_limiter_charge(limiter, key, 0).remaining -
+                   sf_limiter_charge(limiter, strangers_key(task->arena, before), 0).remaining;
     if (gain > 0)
         sf_limiter_charge(limiter, key, gain);
 }
@@ -81,7 +84,7 @@ sf_auth_client sf_auth_client_of(sf_request *req, const sf_auth_user *user)
         .known = name != NULL,
         .key = name ? sf_arena_printf(arena, "%s/%" PRId64 "/%s", sf_auth_account_key(arena, user),
                                       user->generation, name)
-                    : sf_auth_strangers_key(arena, user),
+                    : strangers_key(arena, user),
     };
 }
 

@@ -12,15 +12,9 @@
 
 /*
  * What the account's own budgets are counted under, whatever its email becomes. An unlock changes
- * this key and the next, and so reaches every budget in every process on any store.
+ * this key and the strangers', and so reaches every budget in every process on any store.
  */
 const char *sf_auth_account_key(sf_arena *arena, const sf_auth_user *user);
-
-/*
- * The key of the budget that strangers share. It is the email's hash, since it must count in just
- * the same way where there is no account.
- */
-const char *sf_auth_strangers_key(sf_arena *arena, const sf_auth_user *user);
 
 /* Has what strangers have spent follow an account to its new email. */
 void sf_auth_strangers_follow(const sf_task *task, const sf_auth_user *before,

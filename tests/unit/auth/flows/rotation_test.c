@@ -151,6 +151,36 @@ static void second_factors_and_queued_mail_outlive_the_old_secret(void **state)
     }
 }
 
+static void a_rotation_that_stops_halfway_loses_nothing(void **state)
+{
+    place = with_test_database(SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
+    app = process_with(SF_NAMES(OLD));
+    for (int i = 0; i < 102; i++)
+        queue_mail(app, "Before");
+    account_stop(NULL);
+
+    /* The second batch fails at its second row, and is undone as a kill would have it undone. */
+    app = process_with(SF_NAMES(BOTH));
+    stored("CREATE TABLE held AS SELECT id, payload FROM sf_queue_jobs");
+    stored("CREATE UNIQUE INDEX held_mail ON sf_queue_jobs (payload)");
+    stored("CREATE TABLE pin (payload TEXT REFERENCES sf_queue_jobs (payload))");
+    stored("INSERT INTO pin SELECT payload FROM sf_queue_jobs ORDER BY id DESC LIMIT 1");
+    for (int run = 0; run < 2; run++) {
+        assert_int_equal(sf_command_secret_rotate(sf_test_task(app), NULL), SF_INVALID);
+        sf_test_advance(app, "1m");
+    }
+    assert_string_equal(
+        stored("SELECT count(*) AS it FROM held JOIN sf_queue_jobs USING (id, payload)"), "2");
+    assert_refused(SF_NAMES(NEW), "is not finished");
+
+    stored("DELETE FROM pin");
+    rotate(app);
+    account_stop(NULL);
+    app = process_with(SF_NAMES(NEW));
+    for (int i = 0; i < 102; i++)
+        assert_non_null(sf_test_take_mail(app));
+}
+
 static void the_secret_in_the_data_folder_is_renewed_by_a_command(void **state)
 {
     const char *folder = scratch_folder();
@@ -183,6 +213,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(second_factors_and_queued_mail_outlive_the_old_secret),
+        TEST(a_rotation_that_stops_halfway_loses_nothing),
         TEST(the_secret_in_the_data_folder_is_renewed_by_a_command),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

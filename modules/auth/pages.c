@@ -114,7 +114,8 @@ sf_response *sf_auth_page_enter(sf_request *req, sf_auth_result result, const sf
             req, &(sf_cookie){ .name = SF_AUTH_CHALLENGE_COOKIE, .value = entry->challenge });
     if (entry->challenge)
         return sf_auth_page_go(req, sf_auth_page_address(req, "/login/verify", next));
-    return sf_auth_page_arrive(req, entry->must_enrol ? SF_AUTH_ENROL_PAGE : next);
+    return sf_auth_page_arrive(
+        req, entry->must_enrol ? sf_auth_page_address(req, SF_AUTH_ENROL_PAGE, next) : next);
 }
 
 sf_response *sf_auth_sign_in_page(sf_request *req, int64_t id, const char *method, const char *next)

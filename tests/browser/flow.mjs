@@ -203,3 +203,43 @@ for (const [name, options] of Object.entries(visitors)) {
     await you.page.context().close();
   });
 }
+
+test('a required second factor, a new email and deletion', { skip: Boolean(deployment) }, async (t) => {
+  const app = await startApp({ SF_SECOND_FACTOR: 'required' });
+  t.after(() => app.stop());
+  app.addUser(EMAIL, PASSWORDS[0]);
+  const you = await Visitor.arrive(browser, app, 'required', visitors.desktop);
+  const check = (scene) => you.looks(scene).then(() => you.audit());
+
+  await you.visit('/notes');
+  await signIn(you, PASSWORDS[0]);
+  await check('must-enrol');
+  await you.type('Password', PASSWORDS[0]);
+  await you.press('Continue');
+  await you.type('Six-digit code', authenticatorCode(await you.page.locator('.secret').textContent()));
+  await you.press('Turn on');
+  const [recoveryCode] = await you.page.locator('.codes li').allInnerTexts();
+  await you.press('I have saved them');
+  you.isAt('/notes');
+
+  await you.visit('/account/email');
+  await you.type('New email', 'zoe@example.org');
+  await you.type('Password', PASSWORDS[0]);
+  await check('email');
+  await you.press('Send the link');
+  await check('email-sent');
+  await you.page.goto(await app.takeLink('/email/confirm'));
+  await check('email-confirm');
+  await you.press('Change email');
+  await you.sees(/sign in as zoe@example.org/);
+  await check('email-done');
+
+  await you.visit('/account/delete');
+  await you.type('Password', PASSWORDS[0]);
+  await you.type('Code from your app, or a recovery code', recoveryCode);
+  await check('delete');
+  await you.press('Delete account');
+  await you.sees(/Your account was deleted/);
+  await check('deleted');
+  await you.page.context().close();
+});

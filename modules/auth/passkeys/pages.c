@@ -54,7 +54,8 @@ static sf_response *add(sf_request *req)
     const char *id;
     sf_auth_result result =
         sf_passkey_add(req, sf_request_field(req, "name"), sf_request_json(req, "credential"), &id);
-    return finish(req, result, "passkeyAdded");
+    const char *next = sf_auth_page_next(req);
+    return next && !result.fault ? sf_auth_page_go(req, next) : finish(req, result, "passkeyAdded");
 }
 
 static const sf_route add_page = {
@@ -66,7 +67,7 @@ static const sf_route add_page = {
 static const sf_route add_submit = {
     SF_POST("/account/passkeys/new", add),
     SF_PASSKEY_ADD_RULES,
-    .fields = SF_FIELDS(SF_PASSKEY_NAME_FIELD, SF_PASSKEY_CREDENTIAL_FIELD),
+    .fields = SF_FIELDS(SF_PASSKEY_NAME_FIELD, SF_PASSKEY_CREDENTIAL_FIELD, SF_AUTH_NEXT_FIELD),
     .page = true,
     .form = add_form,
     .once = true,

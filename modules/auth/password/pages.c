@@ -1,5 +1,6 @@
 #include "pages.h"
 #include "password/flows.h"
+#include "sessions/required.h"
 
 static sf_response *login_form(sf_request *req)
 {
@@ -16,8 +17,10 @@ static sf_response *login_form(sf_request *req)
 
 static sf_response *show_login(sf_request *req)
 {
-    return sf_request_user(req) ? sf_auth_page_arrive(req, sf_auth_page_next(req))
-                                : login_form(req);
+    const char *next = sf_auth_page_next(req);
+    if (sf_auth_is_held_back(req))
+        return sf_auth_page_arrive(req, sf_auth_page_address(req, SF_AUTH_ENROL_PAGE, next));
+    return sf_request_user(req) ? sf_auth_page_arrive(req, next) : login_form(req);
 }
 
 static sf_response *log_in(sf_request *req)

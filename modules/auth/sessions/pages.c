@@ -39,9 +39,12 @@ static sf_response *show_confirm(sf_request *req)
     if (result.fault)
         return sf_auth_refusal(req, result);
     const char *next = sf_auth_page_next(req);
+    sf_task task = sf_request_task(req);
+    /* An account that must enrol reaches no method's routes, so it can only sign in again. */
+    bool must_enrol = sf_auth_must_enrol(&task, &session.user);
     /* clang-format off */
     return sf_reply_template(req, 200, "auth/confirm.html", SF_JSON(
-        "methods", sf_auth_page_methods(req, &session.user),
+        "methods", must_enrol ? NULL : sf_auth_page_methods(req, &session.user),
         "nextQuery", sf_auth_page_query(req, next ? next : "/account")));
     /* clang-format on */
 }

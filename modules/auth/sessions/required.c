@@ -47,12 +47,20 @@ bool sf_auth_just_enrolled(sf_request *req, const sf_auth_user *user)
     return !sf_auth_must_enrol(&task, &now);
 }
 
+bool sf_auth_is_held_back(sf_request *req)
+{
+    return !sf_request_user(req) && sf_request_get(req, &enrolling);
+}
+
 sf_response *sf_auth_ask_to_enrol(sf_request *req, const sf_route *route)
 {
-    if (!sf_request_get(req, &enrolling))
+    if (!sf_auth_is_held_back(req))
         return NULL;
-    /* A key is held back on that page too, and a redirect would lead it in a circle. */
+    /*
+     * A page goes the way of any stranger, which keeps its address and its draft, and the sign-in
+     * page leads on. A key is held back there too, so it would go in a circle.
+     */
     if (route->page && sf_auth_state_of(sf_request_app(req))->has_pages && !sf_request_bearer(req))
-        return sf_reply_redirect(req, SF_AUTH_ENROL_PAGE);
+        return NULL;
     return sf_auth_refusal(req, sf_auth_refuse(&factor_required));
 }

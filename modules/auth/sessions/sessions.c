@@ -9,6 +9,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#define UNEARNED_LINKS                                                                             \
+    sf_auth_reset_link.number, sf_auth_signup_link.number, sf_auth_hint_link.number
+
 enum { TOKEN_LENGTH = 43, LONGEST_AGENT = 255, MOST_COOKIES = 8 };
 
 const sf_auth_fault sf_auth_no_session = { 401, NULL, SF_MSG("You need to sign in.") };
@@ -204,6 +207,12 @@ json_t *sf_auth_list_sessions(sf_request *req, const sf_auth_session *session)
     return sessions;
 }
 
+/* Whoever is signed out may have begun a change, such as of the email, that needs no session. */
+static void end_proofs(sf_db *db, const sf_auth_user *user)
+{
+    sf_db_query(db, SQL_END_PROOFS_OF, UNEARNED_LINKS, user->id);
+}
+
 sf_auth_result sf_auth_revoke_session(sf_request *req, const char *id, bool *own)
 {
     *own = false;
@@ -212,6 +221,7 @@ sf_auth_result sf_auth_revoke_session(sf_request *req, const char *id, bool *own
 
     sf_db *db = sf_request_db(req);
     sf_db_begin(db);
+    end_proofs(db, &session.user);
     if (!sf_rows_changed(sf_db_query(db, SQL_REVOKE_SESSION, session.user.id, id)))
         return sf_auth_undo(db, &no_such_session);
     sf_auth_audit(req, &session.user, "session-revoked", id);
@@ -224,6 +234,7 @@ static void end_other_sessions(sf_request *req, const sf_auth_user *user)
 {
     const char *own = "";
     find_session(req, &own);
+    end_proofs(sf_request_db(req), user);
     if (sf_rows_changed(sf_db_query(sf_request_db(req), SQL_REVOKE_OTHER_SESSIONS, user->id, own)))
         sf_auth_audit(req, user, "session-revoked", "others");
 }
@@ -249,8 +260,7 @@ sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error)
 {
     /* Challenges go first, so that a session which one of them is just opening is seen after. */
     sf_db_begin(task->db);
-    sf_db_query(task->db, SQL_END_ALL_PROOFS, sf_auth_reset_link.number, sf_auth_signup_link.number,
-                sf_auth_hint_link.number);
+    sf_db_query(task->db, SQL_END_ALL_PROOFS, UNEARNED_LINKS);
     size_t ended = sf_rows_changed(sf_db_query(task->db, SQL_END_ALL_SESSIONS));
     sf_auth_audit_task(task, NULL, &(sf_auth_user){ 0 }, "all-sessions-ended", NULL);
     if (sf_db_commit(task->db) == SF_OK)

@@ -54,7 +54,10 @@ void sf_auth_logout(sf_request *req);
  */
 json_t *sf_auth_list_sessions(sf_request *req, const sf_auth_session *session);
 
-/* `own` tells whether the session with this id was the request's. */
+/*
+ * Both also end the account's sign-ins and changes that are under way. `own` tells whether the
+ * session with this id was the request's.
+ */
 SF_MUST_USE sf_auth_result sf_auth_revoke_session(sf_request *req, const char *id, bool *own);
 SF_MUST_USE sf_auth_result sf_auth_revoke_other_sessions(sf_request *req);
 

@@ -41,3 +41,6 @@ DELETE FROM auth_sessions
 -- name: end_all_proofs
 -- All but the mailed links for a reset or a sign-up, which no session or password has earned.
 DELETE FROM auth_tokens WHERE purpose NOT IN ($1, $2, $3)
+
+-- name: end_proofs_of
+DELETE FROM auth_tokens WHERE purpose NOT IN ($1, $2, $3) AND user_id = $4

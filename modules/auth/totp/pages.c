@@ -52,6 +52,12 @@ const sf_route sf_auth_verify_submit = {
     .once = true,
 };
 
+/* The address of another step of enrolling, which passes `next` on. */
+static const char *step(sf_request *req, const char *path)
+{
+    return sf_auth_page_address(req, path, sf_auth_page_next(req));
+}
+
 static sf_response *enrol_form(sf_request *req)
 {
     sf_auth_session session;
@@ -64,6 +70,7 @@ static sf_response *enrol_form(sf_request *req)
     /* clang-format off */
     return sf_reply_template(req, 200, "auth/enrol.html", SF_JSON(
         "notice", SF_JSON(sf_auth_page_notice(req), true),
+        "nextQuery", sf_auth_page_query(req, sf_auth_page_next(req)),
         "mustEnrol", sf_auth_must_enrol(&task, &session.user),
         "owner", sf_auth_page_owner(req, &session)));
     /* clang-format on */
@@ -74,19 +81,20 @@ static sf_response *enrol(sf_request *req)
     sf_auth_enrolment enrolment;
     sf_auth_result result = sf_auth_enrol(req, sf_request_field(req, "password"), &enrolment);
     return result.fault ? sf_auth_refusal(req, result)
-                        : sf_reply_redirect(req, "/account/2fa/confirm");
+                        : sf_reply_redirect(req, step(req, "/account/2fa/confirm"));
 }
 
 const sf_route sf_auth_enrol_page = {
     SF_GET("/account/2fa", enrol_form),
     .page = true,
     SF_AUTH_MANAGES_ACCOUNT,
+    .fields = SF_FIELDS(SF_AUTH_NEXT_FIELD),
 };
 
 const sf_route sf_auth_enrol_submit = {
     SF_POST("/account/2fa", enrol),
     SF_AUTH_ENROL_RULES,
-    .fields = SF_FIELDS(SF_AUTH_ENROL_FIELDS),
+    .fields = SF_FIELDS(SF_AUTH_ENROL_FIELDS, SF_AUTH_NEXT_FIELD),
     .page = true,
     .form = enrol_form,
     .once = true,
@@ -100,9 +108,9 @@ static sf_response *scan_form(sf_request *req)
         return sf_auth_refusal(req, result);
     sf_auth_totp_state factor = sf_auth_totp_state_of(req, &session);
     if (factor.on)
-        return sf_reply_redirect(req, "/account/2fa/codes");
+        return sf_reply_redirect(req, step(req, "/account/2fa/codes"));
     if (factor.expired)
-        return sf_auth_page_done(req, "/account/2fa", "enrolmentExpired");
+        return sf_auth_page_done(req, step(req, SF_AUTH_ENROL_PAGE), "enrolmentExpired");
     if (!factor.pending.secret)
         return sf_reply_redirect(req, "/account");
     return sf_reply_template(req, 200, "auth/enrol-confirm.html",
@@ -114,7 +122,7 @@ static sf_response *turn_on(sf_request *req)
 {
     sf_auth_result result = sf_auth_enrol_confirm(req, sf_request_field(req, "code"), NULL);
     return result.fault ? sf_auth_refusal(req, result)
-                        : sf_reply_redirect(req, "/account/2fa/codes");
+                        : sf_reply_redirect(req, step(req, "/account/2fa/codes"));
 }
 
 static sf_response *show_codes(sf_request *req)
@@ -136,19 +144,21 @@ static sf_response *forget_codes(sf_request *req)
     if (result.fault)
         return sf_auth_refusal(req, result);
     sf_auth_codes_saved(req, &session);
-    return sf_reply_redirect(req, "/account");
+    const char *next = sf_auth_page_next(req);
+    return sf_reply_redirect(req, next ? next : "/account");
 }
 
 const sf_route sf_auth_enrol_confirm_page = {
     SF_GET("/account/2fa/confirm", scan_form),
     .page = true,
     SF_AUTH_MANAGES_ACCOUNT,
+    .fields = SF_FIELDS(SF_AUTH_NEXT_FIELD),
 };
 
 const sf_route sf_auth_enrol_confirm_submit = {
     SF_POST("/account/2fa/confirm", turn_on),
     SF_AUTH_ENROL_CONFIRM_RULES,
-    .fields = SF_FIELDS(SF_AUTH_ENROL_CONFIRM_FIELDS),
+    .fields = SF_FIELDS(SF_AUTH_ENROL_CONFIRM_FIELDS, SF_AUTH_NEXT_FIELD),
     .page = true,
     .form = scan_form,
     .once = true,
@@ -164,6 +174,7 @@ const sf_route sf_auth_codes_submit = {
     SF_POST("/account/2fa/codes", forget_codes),
     .page = true,
     SF_AUTH_MANAGES_ACCOUNT,
+    .fields = SF_FIELDS(SF_AUTH_NEXT_FIELD),
 };
 
 /* Turning the second factor off and replacing its recovery codes both need it to be on. */

@@ -218,7 +218,7 @@ static void an_account_without_a_required_factor_can_only_enrol(void **state)
     sf_assert_status(ask_for(ada, NEW), 403);
     assert_null(strstr(sf_test_get(ada, "/")->body, ADA));
     assert_redirect(sf_test_post(stranger(), "/login", RIGHT_LOGIN), "/account/2fa");
-    assert_redirect(sf_test_get(ada, "/notes"), "/account/2fa");
+    assert_redirect(sf_test_get(ada, "/login"), "/account/2fa");
     sf_assert_contains(sf_test_get(ada, "/account/2fa"), "before you go on");
     sf_assert_status(sf_test_post(owner(), "/api/logout", "{}"), 200);
     sf_test_advance(app, "2m");
@@ -233,6 +233,71 @@ static void an_account_without_a_required_factor_can_only_enrol(void **state)
         sf_test_post(ada, "/api/2fa/disable", "password=" PASSWORD "&code=%s", next_code()), "code",
         "last_second_factor");
     sf_assert_status(sf_test_get(ada, "/api/notes"), 200);
+}
+
+/* Follows redirects, and gives the address at which they end. */
+static const char *end_of(sf_test_client *client, const sf_test_response *response)
+{
+    const char *address = NULL;
+    for (int i = 0; i < 5 && sf_test_header(response, "Location"); i++) {
+        address = sf_test_header(response, "Location");
+        response = sf_test_get(client, address);
+    }
+    sf_assert_status(response, 200);
+    return address;
+}
+
+static void enrolling_leads_on_to_the_page_that_was_asked_for(void **state)
+{
+    sf_test_client *ada = begin(REQUIRED);
+    const char *page = end_of(ada, sf_test_get(ada, "/notes?a=b"));
+    assert_string_equal(page, "/account/2fa?next=%2Fnotes%3Fa%3Db");
+    assert_redirect(sf_test_post(stranger(), "/login?next=/notes%3Fa%3Db", RIGHT_LOGIN), page);
+
+    page = end_of(ada, sf_test_post(ada, page, "password=" PASSWORD));
+    const sf_task *task = sf_test_task(app);
+    secret = sf_app_unseal(task->app, task->arena, "totp 1",
+                           stored("SELECT max(totp_pending) AS it FROM auth_sessions"));
+    page = end_of(ada, sf_test_post(ada, page, "code=%s", next_code()));
+    assert_redirect(sf_test_post(ada, page, "saved=1"), "/notes?a=b");
+    assert_redirect(sf_test_post(ada, "/account/2fa/codes?next=//example.com", "saved=1"),
+                    "/account");
+}
+
+static json_t *offer(sf_request *req, const sf_auth_user *user)
+{
+    fail_msg("a way to confirm was offered, whose routes this account cannot reach");
+    return NULL;
+}
+
+static void an_account_that_must_enrol_confirms_itself_by_signing_in(void **state)
+{
+    static const sf_auth_method provider = { .name = "provider", .page_data = offer };
+    sf_test_client *ada = begin(REQUIRED);
+    assert_int_equal(sf_auth_method_register(sf_test_task(app)->app, &provider, NULL), SF_OK);
+    sf_assert_contains(sf_test_get(ada, "/account/confirm"), "Sign out and sign in again");
+}
+
+static void signing_a_thief_out_ends_the_change_that_they_began(void **state)
+{
+    sf_test_client *ada = begin(NULL);
+    stored("UPDATE auth_sessions SET agent = 'the owner'");
+    const char *reset = reset_token();
+    for (int all = 0; all < 2; all++) {
+        const char *token = link_for(owner(), NEW);
+        const char *id = stored(
+            "SELECT substr(token_hash, 1, 16) AS it FROM auth_sessions WHERE agent <> 'the owner'");
+        sf_assert_status(sf_test_post(ada, "/account", "session=%s", all ? "others" : id), 303);
+        sf_assert_json(confirm(token), "code", "invalid_token");
+    }
+
+    /* The thief may have signed out, and left only the link behind. */
+    sf_test_client *thief = owner();
+    const char *token = link_for(thief, NEW);
+    sf_assert_status(sf_test_post(thief, "/api/logout", "{}"), 200);
+    sf_assert_status(sf_test_post(ada, "/account", "session=others"), 303);
+    sf_assert_json(confirm(token), "code", "invalid_token");
+    sf_assert_status(confirm_reset(stranger(), reset, NEW_PASSWORD), 200);
 }
 
 static void one_command_ends_sessions_challenges_changes_and_streams(void **state)
@@ -268,6 +333,9 @@ int main(void)
         TEST(without_a_password_deleting_takes_a_recent_sign_in),
         TEST(a_factor_without_codes_counts_and_must_be_recent_for_deleting),
         TEST(an_account_without_a_required_factor_can_only_enrol),
+        TEST(enrolling_leads_on_to_the_page_that_was_asked_for),
+        TEST(an_account_that_must_enrol_confirms_itself_by_signing_in),
+        TEST(signing_a_thief_out_ends_the_change_that_they_began),
         TEST(one_command_ends_sessions_challenges_changes_and_streams),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -150,3 +150,13 @@ json_t *sf_auth_page_owner(sf_request *req, const sf_auth_session *session)
         "confirmPath", sf_auth_page_address(req, "/account/confirm", sf_request_path(req))));
     /* clang-format on */
 }
+
+json_t *sf_auth_page_owner_both(sf_request *req, const sf_auth_session *session)
+{
+    sf_task task = sf_request_task(req);
+    json_t *owner = sf_auth_page_owner(req, session);
+    if (sf_auth_lacks_factor(&task, session) &&
+        json_object_set(owner, "unconfirmed", json_true()) != 0)
+        return sf_json_keep(task.arena, NULL);
+    return owner;
+}

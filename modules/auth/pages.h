@@ -65,4 +65,7 @@ json_t *sf_auth_page_methods(sf_request *req, const sf_auth_user *user);
  */
 json_t *sf_auth_page_owner(sf_request *req, const sf_auth_session *session);
 
+/* The same for a change that sf_auth_owner_confirm_both guards. */
+json_t *sf_auth_page_owner_both(sf_request *req, const sf_auth_session *session);
+
 #endif

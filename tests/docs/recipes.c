@@ -17,11 +17,12 @@ static void start(void)
     stored("CREATE TABLE identities (subject TEXT PRIMARY KEY, user_id BIGINT NOT NULL)");
 }
 
+/* `subject` is JSON. */
 static const sf_test_response *return_as(sf_test_client *client, const char *subject)
 {
     sf_test_answer(app, PROVIDER "/token",
                    &(sf_fetch_response){ .status = 200, .body = "{\"access_token\":\"t\"}" });
-    const char *profile = scratch_printf("{\"id\":\"%s\",\"email\":\"" ADA "\"}", subject);
+    const char *profile = scratch_printf("{\"id\":%s,\"email\":\"" ADA "\"}", subject);
     sf_test_answer(app, PROVIDER "/user", &(sf_fetch_response){ .status = 200, .body = profile });
     const char *url = sf_test_header(sf_test_get(client, "/oauth"), "Location");
     assert_has(url, PROVIDER "/authorize?scope=email&response_type=code");
@@ -33,7 +34,7 @@ static void a_provider_signs_in_its_own_identities_and_no_other_account(void **s
     start();
     for (int visit = 0; visit < 2; visit++) {
         sf_test_client *client = stranger();
-        assert_redirect(return_as(client, "7"), "/account");
+        assert_redirect(return_as(client, visit ? "7" : "\"7\""), "/account");
         sf_assert_json(sf_test_get(client, "/api/me"), "id", "1");
     }
     assert_string_equal(sf_fetch_header(sf_test_take_call(app)->headers, "Authorization"),
@@ -41,6 +42,9 @@ static void a_provider_signs_in_its_own_identities_and_no_other_account(void **s
     sf_assert_status(return_as(stranger(), "8"), 409);
     sf_assert_status(sf_test_get(stranger(), "/oauth/return?code=c&state=guessed"), 400);
     sf_assert_status(sf_test_get(stranger(), "/oauth/return?code=c"), 400);
+    assert_has(sf_test_log(app), "no such sign-in under way");
+    sf_assert_status(return_as(stranger(), "null"), 502);
+    assert_has(sf_test_log(app), "the profile has no id");
 
     assert_int_equal(sf_auth_set_disabled(sf_test_task(app), 1, true, NULL), SF_OK);
     sf_assert_status(return_as(stranger(), "7"), 403);

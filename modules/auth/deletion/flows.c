@@ -11,22 +11,12 @@ static const sf_auth_fault refused = {
         "This account cannot be deleted at present. Please contact the people who run this site.")
 };
 
-bool sf_auth_deletion_lacks_factor(sf_request *req, const sf_auth_session *session)
-{
-    sf_task task = sf_request_task(req);
-    return !session->user.totp_secret && sf_auth_factors_owed(&task, &session->user, NULL) &&
-           !sf_auth_factor_given_recently(task.app, session);
-}
-
 /* Ends the open transaction. */
 static sf_auth_result erase(sf_request *req, const sf_auth_user *confirmed)
 {
-    /* The password may have been reset while the old one was being checked. */
     sf_task task = sf_request_task(req);
-    sf_auth_user_lock(task.db, confirmed->id);
-    sf_auth_user user = sf_auth_user_get(&task, confirmed->id);
-    if (user.generation != confirmed->generation)
-        return sf_auth_undo(task.db, &sf_auth_no_session);
+    SF_AUTH_TRY(sf_auth_owner_hold(&task, confirmed));
+    sf_auth_user user = sf_auth_user_get(&task, confirmed->id); /* its email may be newer */
 
     sf_error error = { .message = "a constraint of the app's forbids it" };
     sf_status status = sf_auth_user_delete(&task, req, &user, &error);
@@ -44,23 +34,11 @@ sf_auth_result sf_auth_delete_own(sf_request *req, const char *password, const c
 {
     sf_auth_owner owner;
     SF_AUTH_TRY(sf_auth_owner_admit(req, SF_AUTH_PASSWORD_AND_CODE, password, &owner));
-    const sf_auth_user *user = &owner.session.user;
-    if (user->totp_secret && (!code || !*code))
-        return sf_auth_blame("code", SF_MSG("Enter a code from your app, or a recovery code."));
-    if (sf_auth_deletion_lacks_factor(req, &owner.session))
-        return sf_auth_refuse(&sf_auth_unconfirmed);
-    SF_AUTH_TRY(sf_auth_owner_confirm(req, &owner, "password"));
+    SF_AUTH_TRY(sf_auth_owner_confirm_both(req, &owner, code));
     sf_auth_gate_spend(&owner.gate, &per_account, owner.key);
     SF_AUTH_TRY(sf_auth_gate_result(&owner.gate));
-
-    if (!user->totp_secret) {
-        sf_db_begin(sf_request_db(req));
-        return erase(req, user);
-    }
     SF_AUTH_TRY(sf_auth_owner_spend_code(req, &owner, code));
-    sf_auth_result result = erase(req, user);
-    sf_auth_refund(req, &sf_auth_wrong_code_limit, owner.key);
-    return result;
+    return sf_auth_owner_settle(req, &owner, erase(req, &owner.session.user));
 }
 
 static sf_response *delete_account(sf_request *req)

@@ -13,9 +13,6 @@
         .name = "code"                                                                             \
     }
 
-/* Whether the account has a second factor that gives no code, and has not just proved it. */
-bool sf_auth_deletion_lacks_factor(sf_request *req, const sf_auth_session *session);
-
 /* `code` is needed if the account has one-time codes. */
 SF_MUST_USE sf_auth_result sf_auth_delete_own(sf_request *req, const char *password,
                                               const char *code);

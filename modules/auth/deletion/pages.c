@@ -7,10 +7,7 @@ static sf_response *form(sf_request *req)
     sf_auth_result result = sf_auth_session_require(req, &session);
     if (result.fault)
         return sf_auth_refusal(req, result);
-    json_t *owner = sf_auth_page_owner(req, &session);
-    if (sf_auth_deletion_lacks_factor(req, &session) &&
-        json_object_set(owner, "unconfirmed", json_true()) != 0)
-        return sf_reply_unavailable(req);
+    json_t *owner = sf_auth_page_owner_both(req, &session);
     return sf_reply_template(
         req, 200, "auth/delete.html",
         SF_JSON("owner", owner, "twoFactor", (bool)(session.user.totp_secret != NULL)));

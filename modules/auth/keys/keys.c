@@ -118,9 +118,7 @@ static sf_auth_result store(sf_request *req, const sf_auth_user *user, sf_auth_k
     const sf_value expires_at = { .type = order.days ? SF_VALUE_INT : SF_VALUE_NULL,
                                   .integer = now + order.days * SF_AUTH_DAY };
     sf_db_begin(task.db);
-    sf_auth_user_lock(task.db, user->id);
-    if (sf_auth_user_get(&task, user->id).generation != user->generation)
-        return sf_auth_undo(task.db, &sf_auth_no_session);
+    SF_AUTH_TRY(sf_auth_owner_hold(&task, user));
     if (sf_rows_int(sf_db_query(task.db, SQL_COUNT_KEYS, user->id), 0, "count") >= MOST_KEYS)
         return sf_auth_undo(task.db, &too_many);
     sf_db_query(task.db, SQL_ADD_KEY, digest, key->id, user->id, user->generation, key->name,

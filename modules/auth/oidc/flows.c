@@ -15,7 +15,9 @@ static const sf_limit return_limit = {
 static const sf_limit signup_limit = {
     .keyPrefix = "sf.oidc-signup", .limit = 20, .window = "1h", .onStoreError = SF_FAIL_OPEN
 };
-const sf_limit *const sf_oidc_limits[] = { &start_limit, &return_limit, &signup_limit, NULL };
+static const sf_limit calls_limit = { .keyPrefix = "sf.oidc-calls", .inFlight = 32 };
+const sf_limit *const sf_oidc_limits[] = { &start_limit, &return_limit, &signup_limit, &calls_limit,
+                                           NULL };
 
 /* clang-format off */
 const sf_auth_fault sf_oidc_no_provider = { 404, NULL, SF_MSG("There is nothing at this address.") };
@@ -35,10 +37,11 @@ sf_oidc_provider *sf_oidc_provider_in(sf_request *req)
     return sf_oidc_provider_named(sf_request_app(req), sf_request_field(req, "provider"));
 }
 
-const char *sf_oidc_provider_key(sf_request *req)
+sf_response *sf_oidc_take_place(sf_request *req)
 {
+    sf_request_body(req); /* which waits for all of it */
     const sf_oidc_provider *provider = sf_oidc_provider_in(req);
-    return provider ? provider->name : NULL;
+    return provider ? sf_request_enforce(req, &calls_limit, provider->name) : NULL;
 }
 
 static sf_auth_result provider_fault(sf_app *app, const sf_oidc_provider *provider,
@@ -290,7 +293,7 @@ sf_auth_result sf_oidc_unlink(sf_request *req, const char *id, const char *passw
     sf_task task = sf_request_task(req);
     const sf_auth_user *user = &owner.session.user;
     sf_db_begin(task.db);
-    sf_auth_user_lock(task.db, user->id);
+    SF_AUTH_TRY(sf_auth_owner_hold(&task, user));
     const char *issuer =
         sf_rows_text(sf_db_query(task.db, SQL_REMOVE_IDENTITY, user->id, id), 0, "issuer");
     if (!issuer)

@@ -9,13 +9,10 @@
 #include <sf/oauth.h>
 
 /* clang-format off */
-/* A provider that is slow to answer must not hold every worker. */
-#define SF_OIDC_CALLS_PROVIDER \
-    .rateLimit = { .keyPrefix = "sf.oidc-calls", .inFlight = 32, .key = sf_oidc_provider_key }
-#define SF_OIDC_SIGN_IN_RULES SF_OIDC_CALLS_PROVIDER, SF_AUTH_RULES("sf.oidc-start")
+#define SF_OIDC_SIGN_IN_RULES SF_AUTH_RULES("sf.oidc-calls", "sf.oidc-start")
 #define SF_OIDC_CONFIRM_RULES SF_AUTH_MANAGES_ACCOUNT, SF_OIDC_SIGN_IN_RULES
-#define SF_OIDC_LINK_RULES SF_OIDC_CALLS_PROVIDER, SF_AUTH_OWNER_RULES("account-password")
-#define SF_OIDC_FINISH_RULES SF_OIDC_CALLS_PROVIDER, SF_AUTH_RULES("sf.oidc-return", "sf.oidc-signup")
+#define SF_OIDC_LINK_RULES SF_AUTH_OWNER_RULES("sf.oidc-calls", "account-password")
+#define SF_OIDC_FINISH_RULES SF_AUTH_RULES("sf.oidc-calls", "sf.oidc-return", "sf.oidc-signup")
 #define SF_OIDC_UNLINK_RULES SF_AUTH_OWNER_RULES("account-password")
 #define SF_OIDC_PASSWORD_FIELD SF_AUTH_FIELD("password", SF_PASSWORD)
 /* clang-format on */
@@ -26,7 +23,13 @@ extern const sf_auth_fault sf_oidc_no_provider, sf_oidc_no_identity;
 
 /* The provider that the path's `:provider` names, or NULL. Each flow refuses NULL. */
 sf_oidc_provider *sf_oidc_provider_in(sf_request *req);
-const char *sf_oidc_provider_key(sf_request *req);
+
+/*
+ * A handler calls this before it starts or finishes a trip, so that a slow provider cannot hold
+ * every worker. As a route's limit it would be taken before the body is read, and a few clients
+ * that sent none could keep everyone from signing in. Returns the refusal, or NULL.
+ */
+SF_MUST_USE sf_response *sf_oidc_take_place(sf_request *req);
 
 typedef enum sf_oidc_intent { SF_OIDC_SIGN_IN, SF_OIDC_LINK, SF_OIDC_CONFIRM } sf_oidc_intent;
 

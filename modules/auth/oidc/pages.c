@@ -18,6 +18,9 @@ static sf_response *turn_back(sf_request *req, sf_auth_result result, sf_oidc_tr
 /* These begin with a link, since the CSP's form-action lets no form end at another site. */
 static sf_response *set_out(sf_request *req, sf_oidc_intent intent)
 {
+    sf_response *refusal = sf_oidc_take_place(req);
+    if (refusal)
+        return refusal;
     const sf_oidc_trip trip = { .intent = intent, .next = sf_auth_page_next(req) };
     const char *url;
     sf_auth_result result = sf_oidc_start(req, sf_oidc_provider_in(req), trip, &url);
@@ -50,6 +53,9 @@ const sf_route sf_oidc_confirm_page = {
 
 static sf_response *come_back(sf_request *req)
 {
+    sf_response *refusal = sf_oidc_take_place(req);
+    if (refusal)
+        return refusal;
     sf_oidc_trip trip;
     sf_auth_entry entry;
     sf_auth_result result = sf_oidc_finish(req, sf_oidc_provider_in(req), &trip, &entry);
@@ -86,6 +92,9 @@ static sf_response *link_form(sf_request *req)
 /* A page that moves on by itself ends the form's journey here, as the CSP wants. */
 static sf_response *start_link(sf_request *req)
 {
+    sf_response *refusal = sf_oidc_take_place(req);
+    if (refusal)
+        return refusal;
     sf_oidc_provider *provider = sf_oidc_provider_in(req);
     const sf_oidc_trip trip = { .intent = SF_OIDC_LINK,
                                 .password = sf_request_field(req, "password") };

@@ -17,6 +17,9 @@ const sf_route sf_oidc_providers_route = {
 
 static sf_response *start(sf_request *req, sf_oidc_trip trip)
 {
+    sf_response *refusal = sf_oidc_take_place(req);
+    if (refusal)
+        return refusal;
     const char *url;
     sf_auth_result result = sf_oidc_start(req, sf_oidc_provider_in(req), trip, &url);
     return result.fault ? sf_auth_refusal(req, result) : sf_reply(req, 200, SF_JSON("url", url));
@@ -59,6 +62,9 @@ const sf_route sf_oidc_confirm_route = {
 
 static sf_response *finish(sf_request *req)
 {
+    sf_response *refusal = sf_oidc_take_place(req);
+    if (refusal)
+        return refusal;
     sf_oidc_trip trip;
     sf_auth_entry entry;
     sf_auth_result result = sf_oidc_finish(req, sf_oidc_provider_in(req), &trip, &entry);

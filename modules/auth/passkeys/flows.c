@@ -27,7 +27,7 @@ static const sf_limit names_limit = LIMIT("sf.passkey-names", 30, "1h");
 const sf_limit *const sf_passkey_limits[] = { &options_limit, &answers_limit, &changes_limit,
                                               &names_limit, NULL };
 
-const sf_auth_fault sf_passkey_not_found = { 404, NULL, SF_MSG("There is no such passkey.") };
+static const sf_auth_fault not_found = { 404, NULL, SF_MSG("There is no such passkey.") };
 static const sf_auth_fault no_party = {
     409, "passkeys_unavailable",
     SF_MSG(
@@ -202,12 +202,12 @@ static json_t *creation_options(sf_request *req, const sf_auth_session *session,
     /* clang-format on */
 }
 
-static sf_auth_result spend_code(sf_request *req, sf_auth_owner *owner, const char *code)
+/* What adding and removing both ask of an owner. It leaves the change's transaction open. */
+static sf_auth_result begin_change(sf_request *req, sf_auth_owner *owner, const char *code)
 {
-    SF_AUTH_TRY(sf_auth_owner_spend_code(req, owner, code));
-    sf_auth_result result = sf_auth_commit(sf_request_db(req));
-    sf_auth_refund(req, &sf_auth_wrong_code_limit, owner->key);
-    return result;
+    SF_AUTH_TRY(sf_auth_owner_confirm_both(req, owner, code));
+    SF_AUTH_TRY(spend_for_account(req, &changes_limit, &owner->session.user));
+    return sf_auth_owner_spend_code(req, owner, code);
 }
 
 sf_auth_result sf_passkey_add_options(sf_request *req, const char *password, const char *code,
@@ -218,30 +218,15 @@ sf_auth_result sf_passkey_add_options(sf_request *req, const char *password, con
     const sf_auth_user *user = &owner.session.user;
     if (!party_of(req).id)
         return sf_auth_refuse(&no_party);
-    if (user->totp_secret && !code)
-        return sf_auth_blame("code", SF_MSG("Enter a code from your app, or a recovery code."));
     sf_task task = sf_request_task(req);
     json_t *existing = descriptors(&task, user);
     if (json_array_size(existing) >= MOST_PASSKEYS)
         return sf_auth_refuse(&too_many);
 
-    SF_AUTH_TRY(sf_auth_owner_confirm(req, &owner, "password"));
-    SF_AUTH_TRY(spend_for_account(req, &changes_limit, user));
-    if (user->totp_secret)
-        SF_AUTH_TRY(spend_code(req, &owner, code));
+    SF_AUTH_TRY(begin_change(req, &owner, code));
+    SF_AUTH_TRY(sf_auth_owner_settle(req, &owner, sf_auth_commit(task.db)));
     *options = creation_options(req, &owner.session, existing);
     return SF_AUTH_DONE;
-}
-
-/* Opens a transaction that holds the account, unless the session has ended since it was read. */
-static sf_auth_result begin_change(const sf_task *task, const sf_auth_user *user)
-{
-    sf_db_begin(task->db);
-    sf_auth_user_lock(task->db, user->id);
-    sf_auth_user now = sf_auth_user_get(task, user->id);
-    return now.id && now.generation == user->generation
-               ? SF_AUTH_DONE
-               : sf_auth_undo(task->db, &sf_auth_no_session);
 }
 
 /* The challenge stands for the confirmation that this session gave to get it. */
@@ -260,7 +245,8 @@ sf_auth_result sf_passkey_add(sf_request *req, const char *name, const json_t *c
 
     const sf_auth_user *user = &session.user;
     *id = id_of(task.arena, &answer);
-    SF_AUTH_TRY(begin_change(&task, user));
+    sf_db_begin(task.db);
+    SF_AUTH_TRY(sf_auth_owner_hold(&task, user));
     if (sf_rows_count(passkeys_of(&task, user)) >= MOST_PASSKEYS)
         return sf_auth_undo(task.db, &too_many);
     sf_rows *added = sf_db_query(task.db, SQL_ADD_PASSKEY, *id, user->id, answer.credential_id,
@@ -268,6 +254,7 @@ sf_auth_result sf_passkey_add(sf_request *req, const char *name, const json_t *c
                                  sf_text_trim(task.arena, name), sf_app_now(task.app));
     if (!sf_rows_changed(added))
         return sf_auth_undo(task.db, &taken);
+    sf_auth_note_factor(&task, &session); /* the new passkey has just verified its user */
     sf_auth_record_change(&task, req, user, "passkey-added", *id);
     return sf_auth_commit(task.db);
 }
@@ -284,26 +271,30 @@ sf_auth_result sf_passkey_rename(sf_request *req, const char *id, const char *na
     sf_db_begin(task.db);
     if (!sf_rows_changed(sf_db_query(task.db, SQL_RENAME_PASSKEY, session.user.id, id,
                                      sf_text_trim(task.arena, name))))
-        return sf_auth_undo(task.db, &sf_passkey_not_found);
+        return sf_auth_undo(task.db, &not_found);
     sf_auth_audit(req, &session.user, "passkey-renamed", id);
     return sf_auth_commit(task.db);
 }
 
-sf_auth_result sf_passkey_remove(sf_request *req, const char *id, const char *password)
+/* Ends the open transaction. */
+static sf_auth_result erase(sf_request *req, const sf_auth_user *user, const char *id)
 {
-    sf_auth_owner owner;
-    SF_AUTH_TRY(sf_auth_owner_admit(req, SF_AUTH_PASSWORD, password, &owner));
-    SF_AUTH_TRY(sf_auth_owner_confirm(req, &owner, "password"));
-    const sf_auth_user *user = &owner.session.user;
-    SF_AUTH_TRY(spend_for_account(req, &changes_limit, user));
-
     sf_task task = sf_request_task(req);
-    SF_AUTH_TRY(begin_change(&task, user));
+    SF_AUTH_TRY(sf_auth_owner_hold(&task, user));
     if (!sf_rows_changed(sf_db_query(task.db, SQL_REMOVE_PASSKEY, user->id, id)))
-        return sf_auth_undo(task.db, &sf_passkey_not_found);
+        return sf_auth_undo(task.db, &not_found);
     SF_AUTH_TRY(sf_auth_vet_removal(&task, user, &sf_passkey_method));
     sf_auth_record_change(&task, req, user, "passkey-removed", id);
     return sf_auth_commit(task.db);
+}
+
+sf_auth_result sf_passkey_remove(sf_request *req, const char *id, const char *password,
+                                 const char *code)
+{
+    sf_auth_owner owner;
+    SF_AUTH_TRY(sf_auth_owner_admit(req, SF_AUTH_PASSWORD_AND_CODE, password, &owner));
+    SF_AUTH_TRY(begin_change(req, &owner, code));
+    return sf_auth_owner_settle(req, &owner, erase(req, &owner.session.user, id));
 }
 
 /* Asks for one of the account's passkeys, or with a NULL `user` for any that the browser has. */

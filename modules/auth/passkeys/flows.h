@@ -11,28 +11,28 @@
 /* clang-format off */
 #define SF_PASSKEY_CREDENTIAL_FIELD SF_AUTH_FIELD("credential", SF_ANY_JSON)
 #define SF_PASSKEY_NAME_FIELD { .name = "name", .required = true, .max = 60 }
+#define SF_PASSKEY_CHANGE_FIELDS SF_AUTH_FIELD("password", SF_PASSWORD), { .name = "code" }
 
 #define SF_PASSKEY_ADD_RULES SF_AUTH_MANAGES_ACCOUNT, SF_AUTH_RULES("sf.passkey-answers")
 #define SF_PASSKEY_RENAME_RULES SF_AUTH_MANAGES_ACCOUNT, SF_AUTH_RULES("sf.passkey-names")
-#define SF_PASSKEY_REMOVE_RULES SF_AUTH_OWNER_RULES("account-password", "sf.passkey-changes")
+#define SF_PASSKEY_CHANGE_RULES SF_AUTH_OWNER_RULES("account-password", "2fa-account", "sf.passkey-changes")
 /* clang-format on */
 
 extern const sf_auth_method sf_passkey_method;
 extern const sf_limit *const sf_passkey_limits[];
-extern const sf_auth_fault sf_passkey_not_found;
 
 /* Gives [{ id, name, createdAt, usedAt }], the oldest first. The task's arena owns the list. */
 json_t *sf_passkey_list(const sf_task *task, const sf_auth_user *user);
 
-/* A passkey counts as both factors, so an account whose one-time codes are on must give a `code`.
- */
+/* Adding and removing need a `code` if the account has one-time codes. */
 SF_MUST_USE sf_auth_result sf_passkey_add_options(sf_request *req, const char *password,
                                                   const char *code, json_t **options);
 SF_MUST_USE sf_auth_result sf_passkey_add(sf_request *req, const char *name,
                                           const json_t *credential, const char **id);
 
 SF_MUST_USE sf_auth_result sf_passkey_rename(sf_request *req, const char *id, const char *name);
-SF_MUST_USE sf_auth_result sf_passkey_remove(sf_request *req, const char *id, const char *password);
+SF_MUST_USE sf_auth_result sf_passkey_remove(sf_request *req, const char *id, const char *password,
+                                             const char *code);
 
 /* Signs in with a passkey alone. */
 SF_MUST_USE sf_auth_result sf_passkey_login_options(sf_request *req, json_t **options);

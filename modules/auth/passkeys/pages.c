@@ -34,7 +34,7 @@ static sf_response *draw(sf_request *req, const char *template, const char *id)
         "methods", SF_JSON(sf_passkey_method.name, passkeys),
         "passkey", passkey,
         "twoFactor", (bool)session.user.totp_secret,
-        "owner", sf_auth_page_owner(req, &session)));
+        "owner", sf_auth_page_owner_both(req, &session)));
     /* clang-format on */
 }
 
@@ -108,7 +108,8 @@ static sf_response *remove_form(sf_request *req)
 static sf_response *remove_passkey(sf_request *req)
 {
     sf_auth_result result =
-        sf_passkey_remove(req, sf_request_field(req, "id"), sf_request_field(req, "password"));
+        sf_passkey_remove(req, sf_request_field(req, "id"), sf_request_field(req, "password"),
+                          sf_request_field(req, "code"));
     return finish(req, result, "passkeyRemoved");
 }
 
@@ -120,8 +121,8 @@ static const sf_route remove_page = {
 
 static const sf_route remove_submit = {
     SF_POST("/account/passkeys/:id/remove", remove_passkey),
-    SF_PASSKEY_REMOVE_RULES,
-    .fields = SF_FIELDS(SF_AUTH_FIELD("password", SF_PASSWORD)),
+    SF_PASSKEY_CHANGE_RULES,
+    .fields = SF_FIELDS(SF_PASSKEY_CHANGE_FIELDS),
     .page = true,
     .form = remove_form,
     .once = true,

@@ -40,8 +40,8 @@ static sf_response *add_options(sf_request *req)
 static const sf_route add_options_route = {
     SF_POST("/api/passkeys/options", add_options),
     .summary = "Get the options for making a passkey",
-    SF_AUTH_OWNER_RULES("account-password", "2fa-account", "sf.passkey-changes"),
-    .fields = SF_FIELDS(SF_AUTH_FIELD("password", SF_PASSWORD), { .name = "code" }),
+    SF_PASSKEY_CHANGE_RULES,
+    .fields = SF_FIELDS(SF_PASSKEY_CHANGE_FIELDS),
 };
 
 static sf_response *add(sf_request *req)
@@ -76,14 +76,15 @@ static const sf_route rename_route = {
 static sf_response *remove_passkey(sf_request *req)
 {
     return sf_auth_reply_ok(req, sf_passkey_remove(req, sf_request_field(req, "id"),
-                                                   sf_request_field(req, "password")));
+                                                   sf_request_field(req, "password"),
+                                                   sf_request_field(req, "code")));
 }
 
 static const sf_route remove_route = {
     SF_POST("/api/passkeys/:id/remove", remove_passkey),
     .summary = "Remove a passkey",
-    SF_PASSKEY_REMOVE_RULES,
-    .fields = SF_FIELDS(SF_AUTH_FIELD("password", SF_PASSWORD)),
+    SF_PASSKEY_CHANGE_RULES,
+    .fields = SF_FIELDS(SF_PASSKEY_CHANGE_FIELDS),
 };
 
 static sf_response *login_options(sf_request *req)

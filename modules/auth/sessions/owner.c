@@ -10,7 +10,7 @@
 
 #define RECENTLY (10 * SF_AUTH_MINUTE)
 
-const sf_auth_fault sf_auth_unconfirmed = {
+static const sf_auth_fault unconfirmed = {
     403, "confirmation_needed",
     SF_MSG("To confirm that it is you, sign in again and then repeat this.")
 };
@@ -38,9 +38,10 @@ bool sf_auth_confirmed_recently(const sf_app *app, const sf_auth_session *sessio
     return sf_app_now(app) - session->confirmed_at < RECENTLY;
 }
 
-bool sf_auth_factor_given_recently(const sf_app *app, const sf_auth_session *session)
+bool sf_auth_lacks_factor(const sf_task *task, const sf_auth_session *session)
 {
-    return sf_app_now(app) - session->factor_at < RECENTLY;
+    return !session->user.totp_secret && sf_app_now(task->app) - session->factor_at >= RECENTLY &&
+           sf_auth_factors_owed(task, &session->user, NULL);
 }
 
 sf_auth_result sf_auth_owner_confirm(sf_request *req, sf_auth_owner *owner, const char *field)
@@ -48,9 +49,8 @@ sf_auth_result sf_auth_owner_confirm(sf_request *req, sf_auth_owner *owner, cons
     sf_task task = sf_request_task(req);
     const sf_auth_user *user = &owner->session.user;
     if (!user->password_hash)
-        return sf_auth_confirmed_recently(task.app, &owner->session)
-                   ? SF_AUTH_DONE
-                   : sf_auth_refuse(&sf_auth_unconfirmed);
+        return sf_auth_confirmed_recently(task.app, &owner->session) ? SF_AUTH_DONE
+                                                                     : sf_auth_refuse(&unconfirmed);
 
     sf_auth_gate_spend(&owner->gate, &sf_auth_account_password_limit, owner->key);
     SF_AUTH_TRY(sf_auth_gate_result(&owner->gate));
@@ -68,6 +68,30 @@ sf_auth_result sf_auth_owner_confirm(sf_request *req, sf_auth_owner *owner, cons
     return SF_AUTH_DONE;
 }
 
+sf_auth_result sf_auth_owner_confirm_both(sf_request *req, sf_auth_owner *owner, const char *code)
+{
+    sf_task task = sf_request_task(req);
+    if (owner->session.user.totp_secret && (!code || !*code))
+        return sf_auth_blame("code", SF_MSG("Enter a code from your app, or a recovery code."));
+    if (sf_auth_lacks_factor(&task, &owner->session))
+        return sf_auth_refuse(&unconfirmed);
+    return sf_auth_owner_confirm(req, owner, "password");
+}
+
+sf_auth_result sf_auth_owner_hold(const sf_task *task, const sf_auth_user *user)
+{
+    sf_auth_user_lock(task->db, user->id);
+    sf_auth_user now = sf_auth_user_get(task, user->id);
+    return now.id && now.generation == user->generation
+               ? SF_AUTH_DONE
+               : sf_auth_undo(task->db, &sf_auth_no_session);
+}
+
+void sf_auth_note_factor(const sf_task *task, const sf_auth_session *session)
+{
+    sf_db_query(task->db, SQL_NOTE_FACTOR, session->digest, sf_app_now(task->app));
+}
+
 void sf_auth_note_confirmed(sf_request *req, const sf_auth_session *session, const char *method)
 {
     sf_task task = sf_request_task(req);
@@ -75,6 +99,6 @@ void sf_auth_note_confirmed(sf_request *req, const sf_auth_session *session, con
     sf_db_query(task.db, SQL_CONFIRM_SESSION, session->digest, sf_app_now(task.app));
     for (size_t i = 0; i < auth->method_count; i++)
         if (auth->methods[i]->second_factor && strcmp(auth->methods[i]->name, method) == 0)
-            sf_db_query(task.db, SQL_NOTE_FACTOR, session->digest, sf_app_now(task.app));
+            sf_auth_note_factor(&task, session);
     sf_auth_audit(req, &session->user, "confirmed", method);
 }

@@ -36,14 +36,28 @@ SF_MUST_USE sf_auth_result sf_auth_owner_admit(sf_request *req, sf_auth_proofs p
 SF_MUST_USE sf_auth_result sf_auth_owner_confirm(sf_request *req, sf_auth_owner *owner,
                                                  const char *field);
 
+/*
+ * The check before a change to the second factors, or deleting the account, which asks for a second
+ * factor as well. While one-time codes are on there must be a `code`, which the caller goes on to
+ * spend with sf_auth_owner_spend_code. Any other factor must have been given recently.
+ */
+SF_MUST_USE sf_auth_result sf_auth_owner_confirm_both(sf_request *req, sf_auth_owner *owner,
+                                                      const char *code);
+
+/*
+ * Locks the account in the open transaction. If a reset or the like has ended its sessions since
+ * `user` was read, it undoes the transaction and refuses.
+ */
+SF_MUST_USE sf_auth_result sf_auth_owner_hold(const sf_task *task, const sf_auth_user *user);
+
 /* Whether the session began, or was confirmed, in the last ten minutes. */
 bool sf_auth_confirmed_recently(const sf_app *app, const sf_auth_session *session);
 
-/* Whether a second factor was given in the session in that time. */
-bool sf_auth_factor_given_recently(const sf_app *app, const sf_auth_session *session);
+/* Whether the account has second factors but no codes, and the session gave none in that time. */
+bool sf_auth_lacks_factor(const sf_task *task, const sf_auth_session *session);
 
-/* The refusal that asks for either. */
-extern const sf_auth_fault sf_auth_unconfirmed;
+/* Notes that the session's owner has just given a second factor. */
+void sf_auth_note_factor(const sf_task *task, const sf_auth_session *session);
 
 /* Notes that the session's owner has just proved `method` again. */
 void sf_auth_note_confirmed(sf_request *req, const sf_auth_session *session, const char *method);

@@ -11,7 +11,7 @@ static sf_response *log_out(sf_request *req)
 const sf_route sf_auth_logout_route = {
     SF_POST("/api/logout", log_out),
     .summary = "End this session",
-    .requireAuth = true,
+    SF_AUTH_MANAGES_ACCOUNT,
     .failure = SF_AUTH_STILL_SIGNED_IN,
 };
 

@@ -26,8 +26,8 @@ const sf_user *sf_auth_authenticate_last(sf_request *req);
  * Every route that manages the signed-in account declares this. Whoever another authenticator has
  * let in, as by an API key, gets a 403 there.
  */
-#define SF_AUTH_MANAGES_ACCOUNT                                                                    \
-    .requireAuth = true, .authorize = { sf_auth_sessions_only, "session" }
+#define SF_AUTH_MANAGES_ACCOUNT .requireAuth = true, SF_AUTH_SESSIONS_ONLY
+#define SF_AUTH_SESSIONS_ONLY .authorize = { sf_auth_sessions_only, "session" }
 sf_response *sf_auth_sessions_only(sf_request *req, const char *argument);
 
 /* Reads the request's session with its account. */

@@ -137,7 +137,7 @@ sf_auth_result sf_auth_enrol(sf_request *req, const char *password, sf_auth_enro
     const sf_auth_user *user = &owner.session.user;
     if (user->totp_secret)
         return sf_auth_refuse(&already_on);
-    SF_AUTH_TRY(sf_auth_owner_confirm(req, &owner, "password"));
+    SF_AUTH_TRY(sf_auth_owner_confirm_both(req, &owner, NULL));
 
     sf_task task = sf_request_task(req);
     const char *secret = sf_auth_random_base32(task.arena, SF_AUTH_TOTP_SECRET_LENGTH);
@@ -211,18 +211,26 @@ sf_auth_result sf_auth_enrol_confirm(sf_request *req, const char *code, const ch
 
 sf_auth_result sf_auth_owner_spend_code(sf_request *req, sf_auth_owner *owner, const char *code)
 {
-    sf_auth_gate_spend(&owner->gate, &sf_auth_wrong_code_limit, owner->key);
+    bool asked = owner->session.user.totp_secret != NULL;
+    if (asked)
+        sf_auth_gate_spend(&owner->gate, &sf_auth_wrong_code_limit, owner->key);
     SF_AUTH_TRY(sf_auth_gate_result(&owner->gate));
 
     sf_task task = sf_request_task(req);
     sf_db_begin(task.db);
-    if (sf_auth_code_spend(&task, &owner->session.user, code))
+    if (!asked || sf_auth_code_spend(&task, &owner->session.user, code))
         return SF_AUTH_DONE;
     sf_auth_audit(req, &owner->session.user, "2fa-failed", NULL);
     sf_auth_result result = sf_auth_commit(task.db);
-    if (!result.fault)
-        return sf_auth_blame("code", SF_AUTH_WRONG_CODE);
-    sf_auth_refund(req, &sf_auth_wrong_code_limit, owner->key);
+    return result.fault ? sf_auth_owner_settle(req, owner, result)
+                        : sf_auth_blame("code", SF_AUTH_WRONG_CODE);
+}
+
+sf_auth_result sf_auth_owner_settle(sf_request *req, const sf_auth_owner *owner,
+                                    sf_auth_result result)
+{
+    if (owner->session.user.totp_secret)
+        sf_auth_refund(req, &sf_auth_wrong_code_limit, owner->key);
     return result;
 }
 
@@ -234,7 +242,7 @@ static sf_auth_result prove_both_factors(sf_request *req, const char *password, 
         return sf_auth_refuse(&sf_auth_bad_input);
     if (!owner->session.user.totp_secret)
         return sf_auth_refuse(&already_off);
-    SF_AUTH_TRY(sf_auth_owner_confirm(req, owner, "password"));
+    SF_AUTH_TRY(sf_auth_owner_confirm_both(req, owner, code));
     return sf_auth_owner_spend_code(req, owner, code);
 }
 
@@ -245,9 +253,7 @@ sf_auth_result sf_auth_renew_codes(sf_request *req, const char *password, const 
     SF_AUTH_TRY(prove_both_factors(req, password, code, &owner));
     sf_task task = sf_request_task(req);
     sf_auth_record_change(&task, req, &owner.session.user, "recovery-codes-renewed", NULL);
-    sf_auth_result result = issue_codes(req, &owner.session, codes);
-    sf_auth_refund(req, &sf_auth_wrong_code_limit, owner.key);
-    return result;
+    return sf_auth_owner_settle(req, &owner, issue_codes(req, &owner.session, codes));
 }
 
 sf_auth_result sf_auth_unenrol(sf_request *req, const char *password, const char *code)
@@ -261,6 +267,5 @@ sf_auth_result sf_auth_unenrol(sf_request *req, const char *password, const char
         sf_auth_record_change(&task, req, &owner.session.user, "2fa-off", NULL);
         result = sf_auth_commit(task.db);
     }
-    sf_auth_refund(req, &sf_auth_wrong_code_limit, owner.key);
-    return result;
+    return sf_auth_owner_settle(req, &owner, result);
 }

@@ -63,11 +63,15 @@ void sf_auth_codes_saved(sf_request *req, const sf_auth_session *session);
 SF_MUST_USE sf_auth_result sf_auth_unenrol(sf_request *req, const char *password, const char *code);
 
 /*
- * For a change that asks a confirmed owner, whose codes are on, for one as well. Unless it refuses,
- * it leaves open the transaction that uses the code up. Once that has ended, the caller gives the
- * point of sf_auth_wrong_code_limit back.
+ * Follows sf_auth_owner_confirm_both. Unless it refuses, it opens the transaction of the change, in
+ * which it uses up `code` if the owner's codes are on.
  */
 SF_MUST_USE sf_auth_result sf_auth_owner_spend_code(sf_request *req, sf_auth_owner *owner,
                                                     const char *code);
+
+/* Once that transaction has ended, gives back the point that a right code took. Returns `result`.
+ */
+SF_MUST_USE sf_auth_result sf_auth_owner_settle(sf_request *req, const sf_auth_owner *owner,
+                                                sf_auth_result result);
 
 #endif

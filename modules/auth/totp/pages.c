@@ -72,7 +72,7 @@ static sf_response *enrol_form(sf_request *req)
         "notice", SF_JSON(sf_auth_page_notice(req), true),
         "nextQuery", sf_auth_page_query(req, sf_auth_page_next(req)),
         "mustEnrol", sf_auth_must_enrol(&task, &session.user),
-        "owner", sf_auth_page_owner(req, &session)));
+        "owner", sf_auth_page_owner_both(req, &session)));
     /* clang-format on */
 }
 

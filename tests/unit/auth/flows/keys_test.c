@@ -1,4 +1,5 @@
 #include "auth/state.h"
+#include "sample.h"
 #include "support/account.h"
 #include "support/postgresql.h"
 #include "support/site.h"
@@ -104,17 +105,71 @@ static void a_key_has_the_chosen_features_that_its_owner_still_has(void **state)
     sf_assert_status(send_with(key, "GET", "/api/admin/users"), 403);
 }
 
+/* Whether the route serves strangers, or is not about the caller's own account. */
+static bool is_open_to_keys(const sf_route *route)
+{
+    static const char *const starts[] = {
+        "/api/me",
+        "/api/admin/",
+        "/api/login",
+        "/login",
+        "/api/reset",
+        "/reset",
+        "/api/signup",
+        "/signup",
+        "/api/2fa/verify",
+        "/api/passkeys/login",
+        "/api/passkeys/verify",
+        "/api/email/confirm",
+        "/email/",
+        "/account/deleted",
+    };
+    for (size_t i = 0; i < COUNT(starts); i++)
+        if (strstr(route->path, starts[i]) == route->path)
+            return true;
+    return strcmp(route->path, "/api/oidc") == 0 || strstr(route->path, ":provider/login") ||
+           strstr(route->path, ":provider/callback");
+}
+
+/* Tries every other route of these modules and of those that they need, and counts them. */
+static int count_refusals(const sf_module *const *modules, const char *key)
+{
+    int count = 0;
+    for (; modules && *modules; modules++) {
+        count += count_refusals((*modules)->needs, key);
+        if (!strstr((*modules)->name, "auth"))
+            continue;
+        for (const sf_route *const *each = (*modules)->routes; each && *each; each++) {
+            if (is_open_to_keys(*each))
+                continue;
+            /* A parameter's name will do as its value. */
+            int status = send_with(key, (*each)->method, (*each)->path)->status;
+            if (status != 403)
+                fail_msg("%s %s answers a key with %d", (*each)->method, (*each)->path, status);
+            count++;
+        }
+    }
+    return count;
+}
+
 static void a_key_manages_no_account(void **state)
 {
     account_start(NULL);
     const char *key = make_key(owner(), "name=a");
-    const char *const routes[][2] = {
-        { "GET", "/api/keys" },      { "POST", "/api/keys" },     { "DELETE", "/api/keys/1" },
-        { "GET", "/api/sessions" },  { "POST", "/api/password" }, { "GET", "/account" },
-        { "POST", "/account/keys" },
-    };
-    for (size_t i = 0; i < COUNT(routes); i++)
-        sf_assert_status(send_with(key, routes[i][0], routes[i][1]), 403);
+    assert_true(count_refusals(sample_options.modules, key) > 50);
+    sf_assert_json(send_with(key, "POST", "/api/logout"), "code", "session_needed");
+    sf_assert_status(me(key), 200);
+}
+
+static void an_address_may_ask_to_revoke_only_so_often(void **state)
+{
+    account_start(NULL);
+    sf_test_client *ada = owner();
+    for (int i = 0; i < 120; i++)
+        sf_assert_status(revoke_key(ada, "none"), 404);
+    sf_assert_status(revoke_key(ada, "none"), 429);
+    sf_assert_status(sf_test_post(ada, "/account/keys/revoke", "id=none"), 429);
+    sf_assert_status(revoke_key(owner(), "none"), 404);
 }
 
 static void a_key_ends_with_its_time_its_password_and_its_account(void **state)
@@ -236,6 +291,7 @@ int main(void)
         TEST(an_old_session_gives_the_password),
         TEST(a_key_has_the_chosen_features_that_its_owner_still_has),
         TEST(a_key_manages_no_account),
+        TEST(an_address_may_ask_to_revoke_only_so_often),
         TEST(a_key_ends_with_its_time_its_password_and_its_account),
         TEST(a_key_waits_for_a_second_factor_that_is_required),
         TEST(a_job_stores_the_last_use_once_a_minute),

@@ -339,6 +339,65 @@ static void a_state_works_once_in_its_own_browser_and_at_its_own_provider(void *
     sf_assert_status(call_back(other, url), 429);
 }
 
+static void trips_and_sign_ups_are_limited_by_address(void **state)
+{
+    start(SF_NAMES("SF_SIGNUP=open"));
+    sf_test_client *client = stranger();
+    for (int i = 0; i < 60; i++)
+        set_out(client, "login", "");
+    sf_assert_status(sf_test_post(client, "/api/oidc/my_id/login", "{}"), 429);
+    sf_assert_status(sf_test_get(client, "/oidc/my_id/login"), 429);
+
+    client = stranger();
+    const char *newcomer = NULL;
+    for (int i = 0; i <= 20; i++) {
+        sf_test_advance(app, "3s"); /* which keeps within the limit on returns */
+        newcomer = scratch_printf("{\"sub\":\"%d\",\"email\":\"%d@example.com\"}", i, i);
+        sf_assert_status(sign_in(client, newcomer), i < 20 ? 200 : 429);
+    }
+    assert_string_equal(stored("SELECT count(*) AS it FROM auth_identities"), "20");
+    sf_assert_status(sign_in(client, "{\"sub\":\"0\"}"), 200);
+    sf_assert_status(sign_in(stranger(), newcomer), 200);
+}
+
+static void only_so_many_requests_wait_for_one_provider(void **state)
+{
+    start(SF_NAMES(("SF_OIDC_TWIN_ISSUER=" ISSUER), "SF_OIDC_TWIN_CLIENT_ID=app",
+                   "SF_OIDC_TWIN_CLIENT_SECRET=x"));
+    sf_test_client *ada = owner();
+    const sf_test_request slow = { .path = "/oidc/my_id/login", .hold = true };
+    const sf_test_response *held = NULL;
+    for (int i = 0; i < 32; i++) {
+        held = sf_test_send(stranger(), &slow);
+        sf_assert_status(held, 303);
+    }
+    for (const char *const *path = SF_NAMES("/api/oidc/MY_ID/login", "/api/oidc/my_id/callback",
+                                            "/api/oidc/my_id/confirm", "/oidc/my_id/link");
+         *path; path++)
+        sf_assert_status(sf_test_post(ada, *path, "password=" PASSWORD), 429);
+    sf_assert_status(sf_test_get(ada, "/oidc/my_id/callback"), 429);
+    sf_assert_status(sf_test_get(ada, "/oidc/twin/login"), 303);
+    sf_test_hang_up(held);
+    set_out(ada, "login", "");
+}
+
+static void a_body_that_is_slow_to_come_takes_nobodys_place(void **state)
+{
+    test_server *server = server_start(
+        NULL, SF_NAMES(scratch_printf("SF_OIDC_AWAY_ISSUER=http://127.0.0.1:%d", scratch_port()),
+                       "SF_OIDC_AWAY_CLIENT_ID=app", "SF_OIDC_AWAY_CLIENT_SECRET=x",
+                       "SF_HTTP_ALLOW=127.0.0.1", "RATE_LIMIT_SF_OIDC_CALLS_POINTS=1"));
+    int slow = http_connect(server->port);
+    assert_true(http_write(slow, "POST /api/oidc/away/callback HTTP/1.1\r\nHost: localhost\r\n"
+                                 "Content-Type: application/json\r\nContent-Length: 2\r\n"
+                                 "Expect: 100-continue\r\n\r\n"));
+    sf_assert_status(http_read(slow), 100);
+    const sf_test_response *other = http_post(server->port, "/api/oidc/away/login", NULL, "{}");
+    close(slow);
+    server_stop(server);
+    assert_refused(other, 502, "provider_failed");
+}
+
 static void only_a_confirmed_owner_links_and_the_accounts_rules_apply(void **state)
 {
     start(NULL);
@@ -514,6 +573,9 @@ int main(void)
         TEST(a_token_with_a_wrong_claim_or_signature_is_refused),
         TEST(new_keys_are_fetched_once_a_minute_and_old_ones_forgotten),
         TEST(a_state_works_once_in_its_own_browser_and_at_its_own_provider),
+        TEST(trips_and_sign_ups_are_limited_by_address),
+        TEST(only_so_many_requests_wait_for_one_provider),
+        TEST(a_body_that_is_slow_to_come_takes_nobodys_place),
         TEST(only_a_confirmed_owner_links_and_the_accounts_rules_apply),
         TEST(an_account_without_a_password_confirms_there_and_keeps_its_last_way_in),
         TEST(the_pages_work_under_a_prefix),

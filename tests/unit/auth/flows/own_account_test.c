@@ -195,7 +195,9 @@ static void a_factor_without_codes_counts_and_must_be_recent_for_deleting(void *
     sf_assert_contains(sf_test_get(ada, "/account/delete"), "/account/confirm");
 
     /* A sign-in with any second factor notes the time, and codes may go while the other stays. */
+    holds_token = false;
     enrol(ada);
+    holds_token = true;
     sf_test_client *later = stranger();
     sf_assert_status(sf_test_post(later, "/api/2fa/verify", "challenge=%s&code=%s",
                                   sf_test_json(log_in(later, PASSWORD), "challenge"), next_code()),

@@ -485,6 +485,13 @@ static void guessing_the_password_or_a_code_never_blocks_a_passkey(void **state)
         status = log_in(shared, "wrong")->status;
     assert_int_equal(status, 429);
 
+    /* The address goes on to other emails, until it may try none at all. */
+    status = 0;
+    for (int i = 0; i < 1000 && status != 429; i++)
+        status = sf_test_post(shared, "/api/login", "email=%d@example.com&password=x", i)->status;
+    assert_int_equal(status, 429);
+    sf_assert_contains(sf_test_get(shared, "/login"), "data-passkey=\"login\"");
+
     sf_auth_hash_queue *queue = &sf_auth_state_of(sf_test_task(app)->app)->queue;
     sf_auth_hash_load before = sf_auth_hash_queue_load(queue);
     sf_assert_status(verify(shared, pending, get(&it, verify_options(shared, pending))), 200);
@@ -492,6 +499,38 @@ static void guessing_the_password_or_a_code_never_blocks_a_passkey(void **state)
     assert_non_null(sf_test_json(sign_in(stranger(), it), "token"));
     sf_auth_hash_load after = sf_auth_hash_queue_load(queue);
     assert_int_equal(after.finished + after.refused, before.finished + before.refused);
+}
+
+static void a_session_and_the_password_do_not_change_the_second_factors(void **state)
+{
+    sf_test_client *ada = start(), *thief = owner();
+    passkey it = add(ada, fresh());
+    sf_assert_status(add_options(ada), 200); /* making the passkey counts as using it */
+    assert_refused(add_options(thief), 403, "confirmation_needed");
+
+    sf_test_advance(app, "10m");
+    assert_refused(add_options(ada), 403, "confirmation_needed");
+    assert_refused(take_away(ada, it, PASSWORD), 403, "confirmation_needed");
+    for (const char *const *path = SF_NAMES("/api/2fa/enrol", "/api/account/delete"); *path; path++)
+        assert_refused(sf_test_post(ada, *path, "password=" PASSWORD), 403, "confirmation_needed");
+    const char *const pages[] = { "/account/passkeys/new", "/account/2fa", "/account/delete",
+                                  scratch_printf("/account%s/remove", it.path + strlen("/api")) };
+    for (size_t i = 0; i < COUNT(pages); i++)
+        sf_assert_contains(sf_test_get(ada, pages[i]), "/app/account/confirm?next=");
+
+    sf_assert_status(confirm(ada, it), 200);
+    for (size_t i = 0; i < COUNT(pages); i++)
+        assert_null(strstr(sf_test_get(ada, pages[i])->body, "/account/confirm"));
+    const char *recovery = turn_codes_on(ada);
+
+    /* While codes are on, one of them is the factor. A refusal does not use it up. */
+    sf_assert_contains(sf_test_get(thief, pages[3]), "name=\"code\"");
+    sf_assert_contains(take_away(thief, it, PASSWORD), "Enter a code");
+    sf_assert_status(take_away(thief, it, PASSWORD "&code=wrong"), 422);
+    const char *both = scratch_printf(PASSWORD "&code=%s", recovery);
+    sf_assert_status(take_away(ada, (passkey){ .path = "/api/passkeys/none" }, both), 404);
+    sf_assert_status(take_away(ada, it, both), 200);
+    sf_assert_json(sf_test_get(ada, "/api/2fa"), "recoveryCodesLeft", "9");
 }
 
 static void without_a_password_a_passkey_confirms_and_the_last_one_stays(void **state)
@@ -567,6 +606,7 @@ int main(void)
         TEST(a_challenge_works_once_in_any_process_and_is_stored_only_then),
         TEST(a_passkey_serves_its_own_account_alone),
         TEST(guessing_the_password_or_a_code_never_blocks_a_passkey),
+        TEST(a_session_and_the_password_do_not_change_the_second_factors),
         TEST(without_a_password_a_passkey_confirms_and_the_last_one_stays),
         TEST(a_passkey_meets_the_requirement_of_a_second_factor),
         TEST(the_site_is_known_by_its_base_url),

@@ -556,14 +556,28 @@ static void without_a_password_a_passkey_confirms_and_the_last_one_stays(void **
 
 static void a_passkey_meets_the_requirement_of_a_second_factor(void **state)
 {
-    account_start(SF_NAMES(BASE, "SF_SECOND_FACTOR=required"));
+    const char *const *settings = with_test_database(SF_NAMES(
+        BASE, "SF_SECOND_FACTOR=required", scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
+    account_start(settings);
     sf_test_client *ada = owner();
     assert_refused(sf_test_get(ada, "/api/me"), 403, "second_factor_required");
-    sf_assert_contains(sf_test_get(ada, "/account/2fa"), "/app/account/passkeys/new");
+    sf_assert_contains(sf_test_get(ada, "/account/2fa?next=/notes"),
+                       "/app/account/passkeys/new?next=%2Fnotes");
     sf_assert_status(sf_test_get(ada, "/account/passkeys/new"), 200);
     passkey it = add(ada, fresh());
     sf_assert_status(sf_test_get(ada, "/api/me"), 200);
     assert_refused(take_away(ada, it, PASSWORD), 409, "last_second_factor");
+
+    passkey second = fresh();
+    assert_redirect(
+        submit(ada, "/account/passkeys/new?next=/notes", create(&second, add_options(ada))),
+        "/app/notes");
+
+    assert_int_equal(sf_auth_add_passwordless_user(sf_test_task(app), BOB, NULL, NULL, NULL),
+                     SF_OK);
+    const char *list = process_output(app_command(SF_NAMES("user", "list"), settings, NULL));
+    assert_has(list, ADA "\tactive\t2fa\t");
+    assert_has(list, BOB "\tactive\t-\t");
 }
 
 static void the_site_is_known_by_its_base_url(void **state)

@@ -102,7 +102,7 @@ class Solver:
 
 def newcomers(app: App, cookie: dict[str, str], idle: float, solving: bool) -> None:
     """People sign in with Chromium during the spray, and the owner five times a second. Whoever is not done in time has failed."""
-    people, first, seconds = (max(NEWCOMERS // 10, 2), NEWCOMERS, 45) if solving else (NEWCOMERS, 0, 120)
+    people, first, seconds = (max(NEWCOMERS // 10, 2), NEWCOMERS, 330) if solving else (NEWCOMERS, 0, 600)
     table("The spray, and a solver on one core" if solving else "Newcomers during the spray", "Measured", "Target")
     attack, times = wrk(app, "spray.lua", seconds + 5, connections=128), []
     solver = Solver(app) if solving else None

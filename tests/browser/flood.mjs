@@ -19,14 +19,17 @@ async function refusalInAFlood(app) {
     return { status: response.status, contentType: 'text/html', body: await response.text() };
   };
   for (let wave = 0; wave < 5; wave++) {
-    const refusal = (await Promise.all(Array.from({ length: 40 }, guess))).find(({ status }) => status === 503);
-    if (refusal) return refusal;
+    // A server with no thread free may hang up on a guesser who is slow to speak.
+    const answers = await Promise.allSettled(Array.from({ length: 40 }, guess));
+    const refusal = answers.find(({ value }) => value?.status === 503);
+    if (refusal) return refusal.value;
   }
   assert.fail('the queue never filled');
 }
 
-test('a newcomer waits, and gets in without typing the password again', async () => {
+test('a newcomer waits, and gets in without typing the password again', async (t) => {
   const app = await startApp({ SF_THREADS: 16, RATE_LIMIT_LOGIN_IP_POINTS: 1000 });
+  t.after(() => app.stop());
   app.addUser(EMAIL, PASSWORD);
   const refusal = await refusalInAFlood(app);
   const you = await Visitor.arrive(browser, app, 'flood', { locale: 'de' });
@@ -56,5 +59,4 @@ test('a newcomer waits, and gets in without typing the password again', async ()
   await page.waitForURL(`${app.url}/account`);
   await you.sees(/ada@example.com/);
   await page.context().close();
-  await app.stop();
 });

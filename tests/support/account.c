@@ -9,6 +9,7 @@ sf_test *app;
 static void start(const sf_app_options *options, const char *const *settings)
 {
     app = sf_test_new(options, with_test_database(settings));
+    cheapen_hashing(sf_test_task(app)->app);
     assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
 }
 

@@ -13,7 +13,7 @@ extern sf_test *app;
 /* For tests that take the next mail for the link that they asked for. */
 const sf_app_options *sample_without_notices(void);
 
-/* The app lasts until account_stop, which TEST calls. */
+/* The app hashes cheaply, and lasts until account_stop, which TEST calls. */
 void account_start(const char *const *settings);
 void account_start_with_notices(const char *const *settings);
 int account_stop(void **state);

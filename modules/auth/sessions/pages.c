@@ -20,14 +20,14 @@ static sf_response *log_out(sf_request *req)
 /* No requireAuth: someone whose session has run out should not sign in just to sign out. */
 const sf_route sf_auth_logout_page = {
     SF_GET("/logout", logout_form),
-    SF_AUTH_SESSIONS_ONLY,
+    SF_AUTH_SIGNS_OUT,
     .page = true,
     .fields = SF_FIELDS(SF_AUTH_NEXT_FIELD),
 };
 
 const sf_route sf_auth_logout_submit = {
     SF_POST("/logout", log_out),
-    SF_AUTH_SESSIONS_ONLY,
+    SF_AUTH_SIGNS_OUT,
     .page = true,
     .fields = SF_FIELDS(SF_AUTH_NEXT_FIELD),
     .failure = SF_AUTH_STILL_SIGNED_IN,

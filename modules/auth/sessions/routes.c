@@ -11,7 +11,8 @@ static sf_response *log_out(sf_request *req)
 const sf_route sf_auth_logout_route = {
     SF_POST("/api/logout", log_out),
     .summary = "End this session",
-    SF_AUTH_MANAGES_ACCOUNT,
+    .requireAuth = true,
+    SF_AUTH_SIGNS_OUT,
     .failure = SF_AUTH_STILL_SIGNED_IN,
 };
 

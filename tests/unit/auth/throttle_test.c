@@ -42,6 +42,27 @@ static void the_two_layer_check_states_the_longer_wait(void **state)
     sf_assert_header(ask("GET", "/", SF_NAMES("X-Card: b"), NULL), "Retry-After", "40");
 }
 
+static const sf_user *anybody(sf_request *req)
+{
+    static const sf_user user = { .id = "device-7", .email = "device@example.com" };
+    return &user;
+}
+
+static void in_edition_1_an_apps_own_user_signs_out_as_released(void **state)
+{
+    const sf_module module = { .name = "own",
+                               .authenticate = anybody,
+                               .needs = (const sf_module *const[]){ &sf_auth_module, NULL } };
+    for (int edition = 1; edition <= 2; edition++) {
+        const sf_app_options options = { .edition = edition,
+                                         .modules = (const sf_module *const[]){ &module, NULL } };
+        app = sf_test_new(&options, NULL);
+        sf_assert_status(sf_test_post(stranger(), "/api/logout", "%s", ""),
+                         edition == 1 ? 200 : 403);
+        account_stop(NULL);
+    }
+}
+
 static sf_status always_fail(void *data, const char *key, sf_step *step, sf_error *error)
 {
     return sf_fail(error, SF_FAILED, "it always fails");
@@ -54,7 +75,8 @@ static void login_works_and_is_limited_on_a_store_that_always_fails(void **state
                                .needs = sample_options.modules };
     app = sf_test_new(site_options(module), SF_NAMES("RATE_LIMIT_STRATEGY=broken"));
     assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
-    sf_test_client *client = owner();
+    owner();
+    sf_test_client *client = stranger();
     for (int i = 1; i <= 6; i++)
         sf_assert_status(log_in(client, "wrong"), i <= 5 ? 401 : 429);
     assert_int_equal(count_of(sf_test_log(app), "it always fails"), 1);
@@ -65,6 +87,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(any_handler_can_make_the_two_layer_check),
         TEST(the_two_layer_check_states_the_longer_wait),
+        TEST(in_edition_1_an_apps_own_user_signs_out_as_released),
         TEST(login_works_and_is_limited_on_a_store_that_always_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

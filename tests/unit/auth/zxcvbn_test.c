@@ -7,7 +7,6 @@
 static void weak_passwords_are_refused_with_their_reason(void **state)
 {
     account_start(NULL);
-    cheapen_hashing(sf_test_task(app)->app);
     const char *const cases[][2] = {
         { WEAK, "repeats itself" },
         { "qwertyuiopasdfghjkl", "common words or passwords" },

@@ -147,7 +147,6 @@ static void processes_count_together_on_every_shared_store(void **state)
 static void the_admin_route_names_clients_and_no_email(void **state)
 {
     account_start(SF_NAMES("RATE_LIMIT_PING_POINTS=1"));
-    cheapen_hashing(sf_test_task(app)->app);
     sf_assert_status(sf_test_get(stranger(), "/api/admin/limits/top"), 401);
     sf_assert_status(sf_test_get(owner(), "/api/admin/limits/top"), 403);
     sf_assert_json(top(""), "top", "[]");

@@ -71,7 +71,6 @@ static const char *column_of(const char *name, const char *column)
 static void start(void)
 {
     account_start(NULL);
-    cheapen_hashing(sf_test_task(app)->app);
 }
 
 static void each_kind_of_hash_signs_in_and_is_then_replaced(void **state)

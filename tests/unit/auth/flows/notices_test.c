@@ -7,7 +7,6 @@
 static void begin(void)
 {
     account_start_with_notices(NULL);
-    cheapen_hashing(sf_test_task(app)->app);
 }
 
 static const char *expect_mail(const char *part)

@@ -19,7 +19,6 @@ static sf_auth_state *auth(void)
 static sf_test_client *begin(const char *const *settings)
 {
     account_start(settings);
-    cheapen_hashing(sf_test_task(app)->app);
     assert_int_equal(sf_auth_set_password(sf_test_task(app), 1, PASSWORD, NULL), SF_OK);
     return owner();
 }

@@ -19,7 +19,6 @@ static void a_reset_clears_the_login_count_of_that_client_alone(void **state)
 static void a_good_link_gives_back_its_own_point_and_no_other(void **state)
 {
     account_start(SF_NAMES("SF_SIGNUP=open"));
-    cheapen_hashing(sf_test_task(app)->app);
     sf_test_client *office = stranger();
     for (const char *const *ask = SF_NAMES("/api/signup", "/api/reset"); *ask; ask++) {
         const char *confirm = scratch_printf("%s/confirm", *ask);

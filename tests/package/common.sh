@@ -42,9 +42,9 @@ refuses() {
     has "$(tr -s ' \n' ' ' <"$work/log")" "$1"
 }
 
-# build FOLDER [CMAKE_OPTION...]
+# build FOLDER [CMAKE_OPTION...] spares the time of debug information and of lines of progress.
 build() {
-    quietly cmake -S "$1" -B "$1/build" "${@:2}"
+    quietly cmake -S "$1" -B "$1/build" -DCMAKE_C_FLAGS_DEBUG=-pipe -DCMAKE_RULE_MESSAGES=OFF "${@:2}"
     quietly cmake --build "$1/build"
 }
 

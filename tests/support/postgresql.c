@@ -56,7 +56,8 @@ static void shut_down(void *process)
 void postgresql_start(void)
 {
     server.process = launch("postgres", SF_NAMES("-h", "127.0.0.1", "-k", "", "-F", "-B", "16MB",
-                                                 "-p", scratch_printf("%d", server.port)));
+                                                 "--wal_level=minimal", "--max_wal_senders=0", "-p",
+                                                 scratch_printf("%d", server.port)));
     scratch_defer(shut_down, server.process);
     process_await(server.process, "ready to accept connections");
 }
@@ -76,9 +77,10 @@ static void make_cluster(void)
         give_to_postgres(server.folder);
         give_to_postgres(password);
     }
+    /* The tests connect thousands of times, and SCRAM would take a quarter of their time. */
     assert_exit(
         launch("initdb", SF_NAMES("--no-sync", "--no-locale", "--encoding=UTF8", "--username=app",
-                                  "--auth=scram-sha-256", "--pwfile", password)),
+                                  "--auth=md5", "--wal-segsize=1", "--pwfile", password)),
         0);
     postgresql_start();
 }

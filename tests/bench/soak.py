@@ -3,6 +3,7 @@ import os
 import shutil
 import sys
 import time
+from contextlib import suppress
 
 from harness import App, row, statuses, table, wrk
 
@@ -22,8 +23,11 @@ app.ask("/api/notes", "title=First", cookie, expect=201)
 
 def descriptors() -> int:
     """Those of the database's pool, which has a size of its own, are left out."""
-    folder = f"/proc/{app.process.pid}/fd"
-    return sum("app.db" not in os.path.realpath(f"{folder}/{name}") for name in os.listdir(folder))
+    count = 0
+    for entry in os.scandir(f"/proc/{app.process.pid}/fd"):
+        with suppress(FileNotFoundError):  # It was closed just now.
+            count += "app.db" not in os.readlink(entry)
+    return count
 
 
 before = descriptors()

@@ -12,8 +12,10 @@ static const char *output_of(const char *const *arguments, const char *const *se
 static void assert_one_line(test_process *command, const char *part)
 {
     assert_exit(command, 1);
-    assert_has(process_errors(command), part);
-    assert_int_equal(count_of(process_errors(command), "\n"), 1);
+    const char *errors = process_errors(command);
+    assert_has(errors, part);
+    /* A build that cannot tell a weak password warns of that, on a line of its own. */
+    assert_int_equal(count_of(errors, "\n"), 1 + count_of(errors, "SF_WITH_ZXCVBN"));
 }
 
 static void help_version_and_wrong_usage(void **state)

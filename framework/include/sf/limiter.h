@@ -89,6 +89,9 @@ sf_limit_service *sf_limit_service_new(const sf_limit_options *options, sf_error
 /* Frees the service and its limiters, which no thread may be using. Takes NULL. */
 void sf_limit_service_free(sf_limit_service *service);
 
+/* Whether other processes can see its counts, which is so with any store but the memory store. */
+bool sf_limit_service_is_shared(const sf_limit_service *service);
+
 /*
  * Returns the service's one limiter for the limit's key prefix, making it on first use. NULL with
  * SF_INVALID if the limit is invalid, has no prefix, or differs from an earlier one with its

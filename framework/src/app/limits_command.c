@@ -25,7 +25,7 @@ static sf_status unknown_prefix(const sf_task *task, sf_error *error)
 static sf_status find(const sf_task *task, target *found, sf_error *error)
 {
     const sf_site *site = &task->app->site;
-    if (!sf_limit_service_report(site->limits).shared)
+    if (!sf_limit_service_is_shared(site->limits))
         return sf_fail(
             error, SF_INVALID,
             "the memory store keeps its counts inside the server's process, where no command can reach them; set RATE_LIMIT_STRATEGY to sqlite or redis");

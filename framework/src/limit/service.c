@@ -71,11 +71,15 @@ void sf_limit_service_free(sf_limit_service *service)
     free(service);
 }
 
+bool sf_limit_service_is_shared(const sf_limit_service *service)
+{
+    return service->link.store != NULL;
+}
+
 sf_store_report sf_limit_service_report(sf_limit_service *service)
 {
     const sf_link *link = &service->link;
     return (sf_store_report){ .name = link->store ? link->store->name : "memory",
-                              .shared = link->store != NULL,
                               .healthy = !link->down,
                               .outages = link->down,
                               .failures = link->failures,

@@ -28,7 +28,6 @@ sf_status sf_limit_service_start(sf_limit_service *service, sf_error *error);
 
 typedef struct sf_store_report {
     const char *name;
-    bool shared;  /* other processes see its counts */
     bool healthy; /* false during an outage */
     int outages;  /* under way: one for each shard that is down */
     int64_t failures;

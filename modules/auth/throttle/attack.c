@@ -23,21 +23,25 @@ void sf_auth_attack_note_failure(sf_app *app)
         sf_app_wake(app, SF_AUTH_ATTACK_JOB);
 }
 
-/* This process's own count stands in while the store is away or limits are off. */
+/*
+ * This process's own count stands in while the store is away or limits are off. The memory store
+ * would know no more than that, and once it is full it would give all five minutes one count.
+ */
 static int64_t count_recent(const sf_task *task, sf_auth_attack *attack, sf_limiter *counter)
 {
     int64_t now = sf_app_now(task->app) / SF_AUTH_MINUTE;
     int64_t added = attack->failures - attack->shared;
     attack->shared += added;
 
+    bool shared = sf_limit_service_is_shared(sf_app_limits(task->app));
     int64_t sum = 0;
     for (int64_t minute = now; minute > now - SF_AUTH_ATTACK_MINUTES; minute--, added = 0) {
         struct sf_auth_minute *own = &attack->own[(uint64_t)minute % SF_AUTH_ATTACK_MINUTES];
         if (own->number != minute)
             *own = (struct sf_auth_minute){ .number = minute };
         own->failures += added;
-        sf_decision site =
-            sf_limiter_charge(counter, sf_arena_printf(task->arena, "%" PRId64, minute), added);
+        const char *key = sf_arena_printf(task->arena, "%" PRId64, minute);
+        sf_decision site = shared ? sf_limiter_charge(counter, key, added) : (sf_decision){ 0 };
         int64_t everywhere = site.status == SF_OK ? site.limit - site.remaining : 0;
         sum += everywhere > own->failures ? everywhere : own->failures;
     }

@@ -68,6 +68,16 @@ static void an_attack_starts_and_ends_once(void **state)
     assert_has(metrics_of(app), "\nsf_login_failures_total 15\n");
 }
 
+static void a_full_memory_store_does_not_multiply_the_count(void **state)
+{
+    account_start(SF_NAMES(WATCHED, "RATE_LIMIT_MAX_KEYS=1", "RATE_LIMIT_PING_POINTS=1",
+                           "RATE_LIMIT_PING_DURATION=1h"));
+    sf_assert_status(sf_test_get(stranger(), "/api/ping"), 200);
+    spray(app, 3);
+    wait_for("5s");
+    assert_has(metrics_of(app), "\nsf_login_failures_recent 3\n");
+}
+
 static void an_attack_shows_while_limits_are_off(void **state)
 {
     account_start(SF_NAMES(WATCHED, "RATE_LIMIT_ENABLED=false"));
@@ -256,6 +266,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(an_attack_starts_and_ends_once),
+        TEST(a_full_memory_store_does_not_multiply_the_count),
         TEST(an_attack_shows_while_limits_are_off),
         TEST(processes_count_together_on_every_shared_store),
         TEST(the_admin_route_names_clients_and_no_email),

@@ -79,7 +79,8 @@ configure_check() {
 # compile FOLDER [TARGET...] shows the progress only after a failure, since Ninja's errors are in it.
 compile() {
     local progress
-    progress=$(cmake --build "$1" --parallel "$(nproc)" --target "${@:2}") && return
+    # The compiler spends less time on page faults with huge pages.
+    progress=$(GLIBC_TUNABLES=glibc.malloc.hugetlb=1 cmake --build "$1" --parallel "$(nproc)" --target "${@:2}") && return
     grep -v '^\[' <<<"$progress" >&2
     return 1
 }

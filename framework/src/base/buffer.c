@@ -1,4 +1,5 @@
 #include "base/arena.h"
+#include "base/span.h"
 
 #include <float.h>
 #include <stdio.h>
@@ -33,13 +34,8 @@ void sf_buffer_add(sf_buffer *buffer, const void *data, size_t size)
 
 void sf_buffer_add_number(sf_buffer *buffer, uint64_t number)
 {
-    char digits[20];
-    size_t first = sizeof digits;
-    do {
-        digits[--first] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number);
-    sf_buffer_add(buffer, digits + first, sizeof digits - first);
+    sf_span digits = sf_span_decimal((char[SF_DECIMAL_SIZE]){ 0 }, number);
+    sf_buffer_add(buffer, digits.data, digits.size);
 }
 
 void sf_buffer_add_real(sf_buffer *buffer, double number)

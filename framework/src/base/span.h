@@ -46,6 +46,19 @@ static inline bool sf_span_is(sf_span span, const char *word)
     return span.data && span.size == strlen(word) && strncasecmp(span.data, word, span.size) == 0;
 }
 
+enum { SF_DECIMAL_SIZE = 21 };
+
+/* A number's digits without the cost of printf. They lie at the end of `room`, before a NUL. */
+static inline sf_span sf_span_decimal(char room[SF_DECIMAL_SIZE], uint64_t number)
+{
+    char *end = room + SF_DECIMAL_SIZE - 1, *first = end;
+    *end = '\0';
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    return (sf_span){ first, (size_t)(end - first) };
+}
+
 /* Reads a decimal integer with an optional sign, and nothing else. */
 bool sf_span_to_int(sf_span span, int64_t *value);
 

@@ -1,5 +1,6 @@
 #include "redis/connection.h"
 
+#include "base/arena.h"
 #include "base/span.h"
 #include "base/status.h"
 
@@ -10,28 +11,41 @@
 /* The longest is the list of slots of a cluster in which no two neighbours share a node. */
 enum { REPLY_MAX = 8 * 1024 * 1024 };
 
-sf_status sf_redis_command_make(sf_redis_command *command, const char *const *words,
-                                sf_error *error)
+static void add_length(sf_buffer *commands, const char *type, size_t length)
 {
-    long long size = redisFormatSdsCommandArgv(&command->data, (int)sf_names_count(words),
-                                               (const char **)words, NULL);
-    command->size = (size_t)size;
-    return size < 0 ? sf_no_memory(error) : SF_OK;
+    sf_buffer_add_text(commands, type);
+    sf_buffer_add_number(commands, length);
+    sf_buffer_add_text(commands, "\r\n");
 }
 
-void sf_redis_command_free(sf_redis_command *command)
+/* hiredis's formatter would take 4% of the time of a limited request. */
+void sf_redis_add_command(sf_buffer *commands, const char *const *words)
 {
-    explicit_bzero(command->data, command->size);
-    redisFreeSdsCommand(command->data);
+    add_length(commands, "*", sf_names_count(words));
+    for (; *words; words++) {
+        add_length(commands, "$", strlen(*words));
+        sf_buffer_add_text(commands, *words);
+        sf_buffer_add_text(commands, "\r\n");
+    }
+}
+
+sf_status sf_redis_write(sf_redis_connection *connection, sf_buffer *commands, sf_error *error)
+{
+    sf_status status =
+        sf_arena_failed(commands->arena)
+            ? sf_no_memory(error)
+            : sf_stream_write(connection->stream, commands->data, commands->size, error);
+    sf_arena_free(commands->arena);
+    return status;
 }
 
 sf_status sf_redis_send(sf_redis_connection *connection, const char *const *words, sf_error *error)
 {
-    sf_redis_command command;
-    SF_TRY(sf_redis_command_make(&command, words, error));
-    sf_status status = sf_stream_write(connection->stream, command.data, command.size, error);
-    sf_redis_command_free(&command);
-    return status;
+    sf_buffer command = { .arena = sf_arena_new() };
+    if (!command.arena)
+        return sf_no_memory(error);
+    sf_redis_add_command(&command, words);
+    return sf_redis_write(connection, &command, error);
 }
 
 redisReply *sf_redis_receive(sf_redis_connection *connection, sf_error *error)

@@ -1,6 +1,6 @@
 /*
- * One connection to Redis, for one thread at a time. hiredis writes commands and reads replies, and
- * the stream carries them. No `error` here may be NULL.
+ * One connection to Redis, for one thread at a time. hiredis reads the replies, and the stream
+ * carries them. No `error` here may be NULL.
  */
 #ifndef SF_REDIS_CONNECTION_H
 #define SF_REDIS_CONNECTION_H
@@ -26,20 +26,13 @@ sf_status sf_redis_connect(sf_redis_connection **out, sf_peer *peer, const sf_re
 /* Takes NULL. */
 void sf_redis_disconnect(sf_redis_connection *connection);
 
-/* A command as it is written to the stream. Several may be written before a reply is read. */
-typedef struct sf_redis_command {
-    char *data;
-    size_t size;
-} sf_redis_command;
+/* Appends a command, whose `words` end in NULL. Several may be written before a reply is read. */
+void sf_redis_add_command(sf_buffer *commands, const char *const *words);
 
-/* `words` end in NULL. */
-sf_status sf_redis_command_make(sf_redis_command *command, const char *const *words,
-                                sf_error *error);
+/* Frees the arena of `commands` too, which wipes any password among them. */
+sf_status sf_redis_write(sf_redis_connection *connection, sf_buffer *commands, sf_error *error);
 
-/* Wipes it too, since it may hold a password. */
-void sf_redis_command_free(sf_redis_command *command);
-
-/* Makes, writes and frees a command. */
+/* Writes one command. */
 sf_status sf_redis_send(sf_redis_connection *connection, const char *const *words, sf_error *error);
 
 /* The next reply, which may be Redis's error, for freeReplyObject. After NULL, disconnect. */

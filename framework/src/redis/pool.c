@@ -10,16 +10,12 @@
 #include "base/status.h"
 #include "base/waiting.h"
 
-#include <stdlib.h>
-
 enum { GROWTH_PAUSE_MS = 10000 };
-
-static const char ASKING[] = "*1\r\n$6\r\nASKING\r\n";
 
 /* It lives on its caller's stack, until it is DONE. */
 typedef struct sf_redis_call {
     struct sf_redis_call *next;
-    sf_redis_command command;
+    const char *const *words;
     bool asking;
     enum { QUEUED, SENT, DONE } state;
     bool resent;
@@ -70,20 +66,15 @@ static void close_idle(sf_redis_pool *pool)
 
 static sf_status write_batch(sf_redis_connection *connection, const call *batch, sf_error *error)
 {
-    size_t size = 0;
-    for (const call *each = batch; each; each = each->next)
-        size += sizeof ASKING + each->command.size;
-    char *bytes = malloc(size + 1), *end = bytes;
-    if (!bytes)
+    sf_buffer commands = { .arena = sf_arena_new() };
+    if (!commands.arena)
         return sf_no_memory(error);
     for (const call *each = batch; each; each = each->next) {
-        end = stpcpy(end, each->asking ? ASKING : "");
-        memcpy(end, each->command.data, each->command.size);
-        end += each->command.size;
+        if (each->asking)
+            sf_redis_add_command(&commands, SF_NAMES("ASKING"));
+        sf_redis_add_command(&commands, each->words);
     }
-    sf_status status = sf_stream_write(connection->stream, bytes, (size_t)(end - bytes), error);
-    free(bytes);
-    return status;
+    return sf_redis_write(connection, &commands, error);
 }
 
 static sf_status exchange(sf_redis_connection *connection, call *batch, sf_error *error)
@@ -205,10 +196,7 @@ static void ring(pthread_cond_t *bell)
 redisReply *sf_redis_pool_ask(sf_redis_pool *pool, const char *const *words, bool asking,
                               sf_error *error)
 {
-    call own = { .asking = asking, .error = error };
-    if (sf_redis_command_make(&own.command, words, error) != SF_OK)
-        return NULL;
-
+    call own = { .words = words, .asking = asking, .error = error };
     pthread_mutex_lock(&pool->lock);
     enqueue(pool, &own);
     for (bool relieved = false; own.state != DONE;) {
@@ -231,8 +219,6 @@ redisReply *sf_redis_pool_ask(sf_redis_pool *pool, const char *const *words, boo
     pthread_cond_t *sender = sender_to_call(pool);
     pthread_mutex_unlock(&pool->lock);
     ring(sender);
-
-    sf_redis_command_free(&own.command);
     return own.reply;
 }
 

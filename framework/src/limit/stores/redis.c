@@ -1,13 +1,12 @@
 #include "limit/stores/redis.h"
 
+#include "base/span.h"
 #include "base/status.h"
 #include "limit/link.h"
 #include "redis/client.h"
 #include "redis/slot.h"
 
-#include <inttypes.h>
 #include <sf/file.h>
-#include <stdio.h>
 
 _Static_assert(SF_REDIS_SLOTS + 1 <= SF_SHARDS_MAX, "each slot may begin a shard");
 
@@ -37,9 +36,10 @@ static sf_status update(void *data, const char *key, sf_step *step, sf_error *er
         numbers[4] = policy->tolerated.slack;
     }
 
-    char texts[5][24];
+    char rooms[5][SF_DECIMAL_SIZE];
+    const char *texts[5];
     for (size_t i = 0; i < 5; i++)
-        snprintf(texts[i], sizeof texts[i], "%" PRId64, numbers[i]);
+        texts[i] = sf_span_decimal(rooms[i], (uint64_t)numbers[i]).data;
     int64_t before[2];
     SF_TRY(sf_redis_run(self->redis, &self->script, key,
                         SF_NAMES(policy->smooth ? "smooth" : "fixed", operations[step->operation],

@@ -7,12 +7,11 @@ import re
 import resource
 import selectors
 import socket
-import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -98,10 +97,7 @@ def on_redis(name: str) -> None:
 
 def among_sessions(name: str) -> None:
     app = events()
-    cookie = app.sign_in()["Cookie"].split(";")[0]
-    with closing(sqlite3.connect(f"{app.settings['SF_DATA_DIR']}/app.db")) as database, database:
-        others = ", ".join(column[1] for column in database.execute("PRAGMA table_info(auth_sessions)").fetchall()[1:])
-        database.executemany(f"INSERT INTO auth_sessions SELECT lower(hex(randomblob(32))), {others} FROM auth_sessions LIMIT 1", [()] * 100_000)
+    cookie = app.sign_in_among(100_000)
     compare(f"{name}: /api/me among 100,000", load(app, "http://{}/api/me", header=f"Cookie: {cookie}"), load(nginx(None), "http://{}/open"), 0.55)
 
 

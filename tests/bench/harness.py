@@ -4,11 +4,13 @@ import http.client
 import os
 import re
 import socket
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -98,6 +100,18 @@ class App(Server):
         """The Cookie header of a signed-in, known client."""
         cookies = self.ask("/api/login", LOGIN, expect=200).headers.get_all("Set-Cookie")
         return {"Cookie": "; ".join(cookie.split(";")[0] for cookie in cookies)}
+
+    def insert(self, statement: str, rows: list[tuple]) -> None:
+        with closing(sqlite3.connect(f"{self.settings['SF_DATA_DIR']}/app.db")) as database, database:
+            database.executemany(statement, rows)
+
+    def sign_in_among(self, sessions: int) -> str:
+        """The session cookie alone, whose row is then copied so many times."""
+        cookie = self.sign_in()["Cookie"].split(";")[0]
+        with closing(sqlite3.connect(f"{self.settings['SF_DATA_DIR']}/app.db")) as database:
+            others = ", ".join(column[1] for column in database.execute("PRAGMA table_info(auth_sessions)").fetchall()[1:])
+        self.insert(f"INSERT INTO auth_sessions SELECT lower(hex(randomblob(32))), {others} FROM auth_sessions LIMIT 1", [()] * sessions)
+        return cookie
 
 
 def body_type(body: str | None) -> dict[str, str]:

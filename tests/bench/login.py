@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import socket
-import sqlite3
 import subprocess
 import threading
 import time
@@ -13,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from statistics import median, quantiles
 
-from harness import BUILD, EMAIL, HERE, LOGIN, PASSWORD, App, statuses, table, verdict, wrk
+from harness import BUILD, EMAIL, ENVIRONMENT, HERE, LOGIN, PASSWORD, App, folder, output, statuses, table, verdict, wrk
 
 ATTACK_SECONDS = int(os.environ.get("BENCH_SECONDS", 30))
 NEWCOMERS = int(os.environ.get("BENCH_NEWCOMERS", 100))
@@ -50,10 +49,8 @@ def botnet(app: App) -> None:
 
 
 def add_accounts(app: App) -> None:
-    with sqlite3.connect(f"{app.settings['SF_DATA_DIR']}/app.db") as database:
-        copy = "INSERT INTO auth_users (email, password_hash, features, created_at) SELECT ?, password_hash, '', 0 FROM auth_users LIMIT 1"
-        database.executemany(copy, [(f"{kind}{i}@example.com",) for kind, number in (("user", 1000), ("newcomer", 2 * NEWCOMERS)) for i in range(number)])
-    database.close()
+    copy = "INSERT INTO auth_users (email, password_hash, features, created_at) SELECT ?, password_hash, '', 0 FROM auth_users LIMIT 1"
+    app.insert(copy, [(f"{kind}{i}@example.com",) for kind, number in (("user", 1000), ("newcomer", 2 * NEWCOMERS)) for i in range(number)])
 
 
 def spray(app: App, cookie: dict[str, str], idle: float) -> None:
@@ -142,6 +139,15 @@ def timing() -> None:
                 verdict(f"Median ms of {path} for {name} account", median(values))
 
 
+def moving_in() -> None:
+    sheet, settings = folder() / "users.csv", ENVIRONMENT | {"SF_DATA_DIR": str(folder())}
+    bcrypt = "$2b$04$xyb0IfwNdEgak0w0gAaGnePGazmtVBAoqVbr2wscJ61LXyMaK21Oy"
+    sheet.write_text("email,password_hash\n" + "".join(f"user{i}@example.com,{bcrypt}\n" for i in range(100_000)))
+    started = time.perf_counter()
+    output(BUILD / "sf-app", "user", "import", sheet, env=settings)
+    verdict("Seconds to import 100,000 accounts", time.perf_counter() - started)
+
+
 table("Sign-in", "Measured", "Target")
 app = App(RATE_LIMIT_TRUST_PROXY_DEPTH=1)
 cookie = app.sign_in()
@@ -150,5 +156,6 @@ botnet(app)
 add_accounts(app)
 spray(app, cookie, idle)
 timing()
+moving_in()
 newcomers(app, cookie, idle, solving=False)
 newcomers(app, cookie, idle, solving=True)

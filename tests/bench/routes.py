@@ -1,10 +1,8 @@
 """routes.py BUILD [CHART] measures requests a second, beside the peers."""
 import json
 import re
-import sqlite3
 import statistics
 import sys
-import time
 from pathlib import Path
 
 from harness import BUILD, EMAIL, HERE, ROUNDS, App, Server, body_type, folder, free_port, interleave, on_core, output, rates, ratio, table, verdict
@@ -41,16 +39,6 @@ def load(server: Server, path: str, status: int, headers: dict[str, str] = GERMA
     return measure
 
 
-def with_sessions(count: int) -> App:
-    app = App(on_core(0))
-    now = time.time() * 1000 // 1
-    with sqlite3.connect(f"{app.settings['SF_DATA_DIR']}/app.db") as database:
-        rows = [(now, now)] * count
-        database.executemany("INSERT INTO auth_sessions VALUES (lower(hex(randomblob(32))), 1, 1, ?, ?, '203.0.113.7', 'wrk', NULL, NULL, NULL)", rows)
-    database.close()
-    return app
-
-
 def chart(results: dict[str, list[float]]) -> str:
     medians = sorted(((statistics.median(values), name) for name, values in results.items()), reverse=True)
     bars = [
@@ -72,8 +60,8 @@ refusing.ask("/api/ping", expect=200)
 refusal = refusing.ask("/api/ping", None, GERMAN, expect=429)
 head = "".join(f"{name}: {value}\r\n" for name, value in refusal.getheaders())
 same_bytes = peer("{build}/tests/bench-bare 127.0.0.1:{port}", f"HTTP/1.1 429 {refusal.reason}\r\n{head}\r\n{refusal.text.encode('latin-1').decode()}")
-signed_in = with_sessions(100_000)
-cookie = {"Cookie": signed_in.sign_in()["Cookie"].split(";")[0]}
+signed_in = App(on_core(0))
+cookie = {"Cookie": signed_in.sign_in_among(100_000)}
 results = interleave({
     "Steadfast, allowed": load(App(on_core(0), RATE_LIMIT_PING_POINTS=10**9), "/api/ping", 200),
     "Bare CivetWeb": load(bare, "/api/ping", 200),

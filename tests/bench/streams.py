@@ -1,10 +1,8 @@
 """streams.py BUILD measures the memory that large responses take, and what they leave behind."""
 import json
 import os
-import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 from harness import App, table, verdict
@@ -16,8 +14,7 @@ def with_notes(count: int, body: str) -> tuple[App, dict[str, str]]:
     """The sample with so many notes, and its peak memory set back from that of signing in."""
     app = App(**TRANSPORT)
     session = app.sign_in()
-    with closing(sqlite3.connect(Path(app.settings["SF_DATA_DIR"]) / "app.db")) as database, database:
-        database.executemany("INSERT INTO notes (user_id, title, body) VALUES (1, 'Note', ?)", ((body,) for _ in range(count)))
+    app.insert("INSERT INTO notes (user_id, title, body) VALUES (1, 'Note', ?)", [(body,)] * count)
     app.ask("/api/me", headers=session, expect=200)
     Path(f"/proc/{app.process.pid}/clear_refs").write_text("5")
     return app, session

@@ -55,21 +55,13 @@ static sf_node *add(parser *p, sf_node_kind kind, sf_span text)
     return node;
 }
 
-static void mark_line(parser *p)
-{
-    if (starts_line(p, p->at))
-        add(p, SF_NODE_LINE, between(p->at, p->at));
-}
-
+/* The text before a tag that starts a line is empty, but has a node for the indentation. */
 static void add_text(parser *p, const char *end)
 {
-    while (p->at < end) {
-        const char *newline = memchr(p->at, '\n', between(p->at, end).size);
-        const char *stop = newline ? newline + 1 : end;
-        mark_line(p);
-        add(p, SF_NODE_MARKUP, between(p->at, stop));
-        skip_to(p, stop);
-    }
+    sf_node *node = add(p, SF_NODE_MARKUP, between(p->at, end));
+    if (node)
+        node->starts_line = starts_line(p, p->at);
+    skip_to(p, end);
 }
 
 /* Reads the tag whose "{{" is at `start`. Returns what is wrong with it, or NULL. */
@@ -181,15 +173,18 @@ sf_status sf_template_parse(sf_arena *arena, const char *source, const char *pat
         mustache tag;
         const char *fault = read_tag(start, &tag);
         sf_span whole = fault ? (sf_span){ 0 } : own_line(&p, &tag);
-        add_text(&p, whole.data ? whole.data : start);
-        if (!whole.data)
-            mark_line(&p);
+        const char *text_end = whole.data ? whole.data : start;
+        if (p.at < text_end)
+            add_text(&p, text_end);
+        if (!whole.data && starts_line(&p, start))
+            add_text(&p, start);
         sf_status status = fault ? reject(&p, &tag, fault) : add_tag(&p, &tag, whole);
         if (status != SF_OK)
             return status;
         skip_to(&p, whole.data ? whole.data + whole.size : tag.end);
     }
-    add_text(&p, p.at + strlen(p.at));
+    if (*p.at)
+        add_text(&p, p.at + strlen(p.at));
 
     if (sf_arena_failed(arena))
         return SF_NO_MEMORY;

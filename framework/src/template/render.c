@@ -84,6 +84,19 @@ static void write_indent(sf_buffer *out, const scope *in)
         sf_buffer_add(out, in->indent->data, in->indent->size);
 }
 
+static void write_lines(const renderer *r, const scope *in, const sf_node *node)
+{
+    if (node->starts_line)
+        write_indent(r->out, in);
+    for (sf_span rest = node->text; rest.size;) {
+        sf_span line = sf_span_cut(&rest, '\n');
+        line.size += rest.data != NULL;
+        write_text(r->out, line, r->html && node->kind == SF_NODE_PROSE);
+        if (rest.size)
+            write_indent(r->out, in);
+    }
+}
+
 static sf_status render(const renderer *r, const scope *in, const sf_node *nodes);
 
 static sf_status enter(const renderer *r, const scope *in, const sf_node *node, const json_t *data)
@@ -116,12 +129,9 @@ static sf_status render(const renderer *r, const scope *in, const sf_node *nodes
     sf_status status = SF_OK;
     for (const sf_node *node = nodes; node && status == SF_OK; node = node->next) {
         switch (node->kind) {
-        case SF_NODE_LINE:
-            write_indent(r->out, in);
-            break;
         case SF_NODE_MARKUP:
         case SF_NODE_PROSE:
-            write_text(r->out, node->text, r->html && node->kind == SF_NODE_PROSE);
+            write_lines(r, in, node);
             break;
         case SF_NODE_VALUE:
         case SF_NODE_RAW_VALUE:

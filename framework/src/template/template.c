@@ -25,6 +25,7 @@ sf_template *sf_template_find(const sf_templates *templates, sf_span name)
 static sf_status read_source(const loader *l, const sf_file *file, sf_buffer *source)
 {
     sf_span rest = sf_span_without_mark((sf_span){ file->data, file->size });
+    sf_buffer_reserve(source, rest.size);
     for (int number = 1; rest.data; number++) {
         sf_span line = sf_span_cut(&rest, '\n');
         if (!sf_text_is_valid(line))
@@ -64,7 +65,7 @@ static bool confine(sf_node *translation, const sf_node *english, bool html)
     for (sf_node *node = translation; node; node = node->next) {
         if (node->kind == SF_NODE_MARKUP)
             node->kind = html ? SF_NODE_MARKUP : SF_NODE_PROSE;
-        else if (node->kind != SF_NODE_LINE && !has_tag(english, node))
+        else if (!has_tag(english, node))
             return false;
     }
     return true;
@@ -74,8 +75,8 @@ static bool confine(sf_node *translation, const sf_node *english, bool html)
 static sf_status parse_sentence(const loader *l, const char *text, int line, sf_node **nodes)
 {
     sf_status status = sf_template_parse(l->arena, text, l->path, line, nodes, l->error);
-    if (*nodes && (*nodes)->kind == SF_NODE_LINE)
-        *nodes = (*nodes)->next;
+    if (*nodes)
+        (*nodes)->starts_line = false;
     return status;
 }
 

@@ -6,7 +6,6 @@
 #include "template/template.h"
 
 typedef enum sf_node_kind {
-    SF_NODE_LINE,      /* the start of a line, where a partial's indentation goes */
     SF_NODE_MARKUP,    /* text that is written as it is */
     SF_NODE_PROSE,     /* translated text that is escaped as a value is */
     SF_NODE_VALUE,     /* {{name}} */
@@ -21,6 +20,7 @@ typedef struct sf_node {
     struct sf_node *next;
     sf_node_kind kind;
     int line;
+    bool starts_line;                 /* of text, which a partial's indentation then precedes */
     sf_span text;                     /* the text, the name or the English sentence */
     struct sf_node *children;         /* of a section */
     struct sf_node **versions;        /* of a sentence, one for each language */

@@ -1,11 +1,10 @@
 #include "crypto/secret.h"
 
 #include "base/arena.h"
-#include "crypto/encode.h"
+#include "crypto/token.h"
 
 #include <limits.h>
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
 #include <sf/crypto.h>
 #include <sodium.h>
 
@@ -15,12 +14,10 @@ enum { KEY_SIZE = 32, NONCE_SIZE = 12, TAG_SIZE = 16, OVERHEAD = NONCE_SIZE + TA
 static unsigned char *hmac(sf_arena *arena, const void *key, size_t key_size, const char *text)
 {
     unsigned char *mac = sf_arena_alloc(arena, KEY_SIZE);
-    if (key && mac &&
-        HMAC(EVP_sha256(), key, (int)key_size, (const unsigned char *)text, strlen(text), mac,
-             NULL))
-        return mac;
-    sf_arena_fail(arena);
-    return NULL;
+    if (!key || !mac)
+        return NULL;
+    sf_hmac_bytes(key, key_size, text, strlen(text), mac);
+    return mac;
 }
 
 /* `use` keeps the keys for signing apart from those for sealing. The arena wipes the key. */

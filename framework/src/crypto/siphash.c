@@ -1,14 +1,21 @@
 #include "crypto/siphash.h"
 
+#include <sf/crypto.h>
 #include <sodium.h>
 #include <string.h>
 
-bool sf_siphash_key_draw(sf_siphash_key *key)
+/* This asks the kernel. OpenSSL's generator would add 2 MB to every app. */
+bool sf_random_bytes(void *out, size_t size)
 {
     if (sodium_init() < 0)
         return false;
-    randombytes_buf(key->bytes, sizeof key->bytes);
+    randombytes_buf(out, size);
     return true;
+}
+
+bool sf_siphash_key_draw(sf_siphash_key *key)
+{
+    return sf_random_bytes(key->bytes, sizeof key->bytes);
 }
 
 sf_fingerprint sf_siphash(const sf_siphash_key *key, const char *text)

@@ -1,4 +1,4 @@
-/* The limiter's hashes. They stand on libsodium alone, so that it links without OpenSSL. */
+/* The limiter's hashes and random bytes, on libsodium alone so that it links without OpenSSL. */
 #ifndef SF_CRYPTO_SIPHASH_H
 #define SF_CRYPTO_SIPHASH_H
 

@@ -1,15 +1,14 @@
 /*
- * SHA256_Init and its kin are used because EVP's way allocates and takes shared locks on each call,
- * and every signed-in request hashes its token.
+ * Every signed-in request hashes its token, and every sign-in signs a cookie. So both keep clear of
+ * OpenSSL's EVP, which allocates and takes shared locks on each call, and takes memory to set up.
  */
 #define OPENSSL_SUPPRESS_DEPRECATED
 
+#include "crypto/token.h"
 #include "base/arena.h"
-#include "crypto/encode.h"
 
 #include <limits.h>
 #include <openssl/hmac.h>
-#include <openssl/rand.h>
 #include <openssl/sha.h>
 #include <sf/crypto.h>
 #include <sodium.h>
@@ -20,11 +19,6 @@ const char *sf_base64url(sf_arena *arena, const unsigned char *bytes, size_t siz
     size_t capacity = sodium_base64_encoded_len(size, variant);
     char *text = sf_arena_alloc(arena, capacity);
     return text ? sodium_bin2base64(text, capacity, bytes, size, variant) : NULL;
-}
-
-bool sf_random_bytes(void *out, size_t size)
-{
-    return RAND_bytes_ex(NULL, out, size, 0) == 1;
 }
 
 const char *sf_random_token(sf_arena *arena)
@@ -56,16 +50,24 @@ const char *sf_sha256(sf_arena *arena, const void *data, size_t size)
     return in_hex(arena, digest);
 }
 
+void sf_hmac_bytes(const void *key, size_t key_size, const void *data, size_t size,
+                   unsigned char out[32])
+{
+    crypto_auth_hmacsha256_state state;
+    crypto_auth_hmacsha256_init(&state, key, key_size);
+    crypto_auth_hmacsha256_update(&state, data, size);
+    crypto_auth_hmacsha256_final(&state, out);
+    sodium_memzero(&state, sizeof state);
+}
+
 const char *sf_hmac_sha256(sf_arena *arena, const void *key, size_t key_size, const void *data,
                            size_t size)
 {
     if (!key || !key_size)
         return NULL;
     unsigned char digest[SHA256_DIGEST_LENGTH];
-    if (key_size <= INT_MAX && HMAC(EVP_sha256(), key, (int)key_size, data, size, digest, NULL))
-        return in_hex(arena, digest);
-    sf_arena_fail(arena);
-    return NULL;
+    sf_hmac_bytes(key, key_size, data, size, digest);
+    return in_hex(arena, digest);
 }
 
 bool sf_hmac_sha1(const void *key, size_t key_size, const void *data, size_t size,

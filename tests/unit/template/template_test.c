@@ -99,6 +99,8 @@ static void partials_are_indented_but_their_values_are_not(void **state)
 {
     CHECK({ RENDERS("<\n  {{> p }}\n>", "{'v': '1\\n2'}", "<\n  a\n  1\n2\n>"),
             .partial = "a\n{{v}}\n" },
+          { RENDERS(" {{>p}}\n", "{'v': 1}", " a\n \n b1c\n d\n  e\n"),
+            .partial = "a\n\nb{{v}}c\nd\n{{! x }} e\n" },
           { RENDERS("  x{{>p}}\n", NULL, "  xa\nb\n"), .partial = "a\nb" },
           { RENDERS("{{>p}}", "{'n': 1, 'k': {'n': 2, 'k': {'n': 3, 'k': null}}}", "1\n 2\n  3\n"),
             .partial = "{{n}}\n{{#k}}\n {{>p}}\n{{/k}}\n" });

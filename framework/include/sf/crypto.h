@@ -7,7 +7,7 @@
 
 SF_BEGIN_DECLS
 
-/* Fills `out` from the system's secure generator. Returns false if that fails. */
+/* Fills `out` from the system's secure generator. Returns false if that cannot start. */
 SF_MUST_USE bool sf_random_bytes(void *out, size_t size);
 
 /* Returns 256 random bits as 43 URL-safe characters. A failure marks the arena as failed. */

@@ -42,6 +42,36 @@ static void each_migration_runs_once_for_its_module(void **state)
     assert_int_equal(database_number(&test, "SELECT n FROM a"), 3);
 }
 
+static void one_file_makes_a_strict_table_on_both_databases(void **state)
+{
+    const char *sql = "-- A BIGINT; STRICT\n"
+                      "create table s (id bigint generated always as identity primary key,\n"
+                      "  n BIGINT, r DOUBLE  PRECISION, b BYTEA, t TEXT DEFAULT 'BIGINT) STRICT;'\n"
+                      ") strict /* always */;\n"
+                      "ALTER TABLE s ADD COLUMN m BIGINT;\n"
+                      "CREATE TABLE k (n BIGINT PRIMARY KEY) STRICT -- with no semicolon";
+    assert_int_equal(migrate(MIGRATIONS(MIGRATION("001-s.sql", sql))), SF_OK);
+    sf_rows *row = sf_db_query(database_handle(&test),
+                               "INSERT INTO s (n, m, r, b) VALUES ($1, $2, $3, $4) RETURNING *",
+                               INT64_MAX, "5000000000", 0.1, ((sf_bytes){ "\xff", 1 }));
+    assert_int_equal(sf_rows_int(row, 0, "id"), 1);
+    assert_int_equal(sf_rows_int(row, 0, "n"), INT64_MAX);
+    assert_int_equal(sf_rows_int(row, 0, "m"), 5000000000);
+    assert_true(sf_rows_real(row, 0, "r") == 0.1);
+    assert_int_equal(sf_rows_bytes(row, 0, "b").size, 1);
+    assert_string_equal(sf_rows_text(row, 0, "t"), "BIGINT) STRICT;");
+
+    const sf_value misfits[] = { sf_text_("abc"), sf_text_("18446744073709551615"), sf_real_(1.5),
+                                 sf_real_(1e19) };
+    for (size_t i = 0; i < sizeof misfits / sizeof *misfits; i++) {
+        sf_db *db = database_handle(&test);
+        sf_db_query(db, "INSERT INTO k VALUES ($1)", misfits[i]);
+        assert_db_failed(db, SF_FAILED, "INSERT INTO k");
+    }
+    row = sf_db_query(database_handle(&test), "INSERT INTO k VALUES (NULL)");
+    assert_int_equal(sf_rows_violation(row).kind, SF_CONSTRAINT_NOT_NULL);
+}
+
 static void a_failed_migration_rolls_back_and_can_be_mended(void **state)
 {
     const char *broken = "CREATE TABLE b (n BIGINT); DELETE FROM a; INSERT INTO nowhere VALUES (1)";
@@ -126,6 +156,7 @@ int run_migration_suite(database_maker *make)
 {
     const struct CMUnitTest migrations[] = {
         MIGRATION_TEST(each_migration_runs_once_for_its_module),
+        MIGRATION_TEST(one_file_makes_a_strict_table_on_both_databases),
         MIGRATION_TEST(a_failed_migration_rolls_back_and_can_be_mended),
         MIGRATION_TEST(a_database_from_a_newer_release_is_refused_untouched),
         MIGRATION_TEST(misnamed_files_are_refused_before_any_runs),

@@ -12,6 +12,7 @@ typedef struct migration {
     struct migration *next;
     const char *name;    /* such as "001-notes" */
     const sf_file *file; /* the one for this database */
+    bool common;         /* that file serves both databases */
     bool applied;
 } migration;
 
@@ -53,8 +54,10 @@ static sf_status add_file(module_plan *plan, const sf_file *file, sf_error *erro
 
     const char *driver = plan->database->target.driver->name;
     (*at)->name = name;
-    if (strncmp(ending + 1, driver, strlen(driver)) == 0 || (common && !(*at)->file))
+    if (strncmp(ending + 1, driver, strlen(driver)) == 0 || (common && !(*at)->file)) {
         (*at)->file = file;
+        (*at)->common = common;
+    }
     return SF_OK;
 }
 
@@ -89,6 +92,11 @@ static sf_status apply(const module_plan *plan, const migration *step, sf_db_lin
 {
     const sf_db_driver *driver = link->target->driver;
     const char *sql = sf_span_without_mark(sf_span_of(step->file->data)).data;
+    if (step->common)
+        sql = sf_sql_adapt_migration(plan->arena, sql, driver == &sf_sqlite_driver);
+    if (sf_arena_failed(plan->arena))
+        return sf_no_memory(error);
+
     const sf_value entry[] = { { .type = SF_VALUE_TEXT, .text = plan->module },
                                { .type = SF_VALUE_TEXT, .text = step->name } };
     sf_rows entered = { .arena = plan->arena };

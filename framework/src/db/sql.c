@@ -126,3 +126,64 @@ bool sf_sql_only_reads(const char *sql)
 {
     return strncasecmp(sql + strspn(sql, SPACE), "SELECT", 6) == 0;
 }
+
+/* Takes the words of `phrase` off `sql`, if they are what comes next. */
+static bool take_phrase(const char **sql, const char *phrase)
+{
+    const char *rest = *sql;
+    for (sf_span word; (word = take_token(&phrase)).size;) {
+        sf_span token = take_token(&rest);
+        if (token.size != word.size || strncasecmp(token.data, word.data, word.size) != 0)
+            return false;
+    }
+    *sql = rest;
+    return true;
+}
+
+/* Takes a statement with its semicolon. Returns its option STRICT, if it is a table's with one. */
+static sf_span take_statement(const char **sql)
+{
+    bool creates = sf_sql_starts_with(*sql, SF_NAMES("CREATE"));
+    sf_span before = { 0 }, last = { 0 };
+    for (sf_span token; (token = take_token(sql)).size && !sf_span_is(token, ";"); last = token)
+        before = last;
+    return creates && sf_span_is(before, ")") && sf_span_is(last, "STRICT") ? last : (sf_span){ 0 };
+}
+
+static void add_with_sqlite_types(sf_buffer *out, const char *sql, const char *end)
+{
+    static const char *const types[][2] = {
+        { "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT" },
+        { "BIGINT", "INT" }, /* as a primary key, INTEGER would make up a value for NULL */
+        { "DOUBLE PRECISION", "REAL" },
+        { "BYTEA", "BLOB" },
+    };
+    while (sql < end) {
+        const char *start = sql;
+        size_t i = 0;
+        while (i < SF_COUNT(types) && !take_phrase(&sql, types[i][0]))
+            i++;
+        if (i < SF_COUNT(types)) {
+            sf_buffer_printf(out, " %s", types[i][1]);
+        } else {
+            take_token(&sql);
+            sf_buffer_add(out, start, (size_t)(sql - start));
+        }
+    }
+}
+
+const char *sf_sql_adapt_migration(sf_arena *arena, const char *sql, bool for_sqlite)
+{
+    sf_buffer out = { .arena = arena };
+    while (*sql) {
+        const char *start = sql;
+        sf_span strict = take_statement(&sql);
+        if (for_sqlite && (strict.data || sf_sql_starts_with(start, SF_NAMES("ALTER"))))
+            add_with_sqlite_types(&out, start, sql);
+        else if (strict.data)
+            sf_buffer_printf(&out, "%.*s;", (int)(strict.data - start), start);
+        else
+            sf_buffer_add(&out, start, (size_t)(sql - start));
+    }
+    return sf_buffer_text(&out);
+}

@@ -2,7 +2,7 @@
 #ifndef SF_DB_SQL_H
 #define SF_DB_SQL_H
 
-#include <sf/common.h>
+#include <sf/arena.h>
 
 /* What a statement does with a parameter. Of several uses, the later in this list counts. */
 typedef enum sf_sql_use {
@@ -19,5 +19,11 @@ bool sf_sql_starts_with(const char *sql, const char *const *words);
 
 /* Whether the statement is sure to write nothing. */
 bool sf_sql_only_reads(const char *sql);
+
+/*
+ * A migration that serves both databases, as one of them reads it. PostgreSQL does not know the
+ * word STRICT, and SQLite's STRICT tables know PostgreSQL's types only by other names.
+ */
+const char *sf_sql_adapt_migration(sf_arena *arena, const char *sql, bool for_sqlite);
 
 #endif

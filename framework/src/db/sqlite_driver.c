@@ -18,13 +18,17 @@ enum { RETRY_MS = 10 };
 static sf_status fail(const sf_db_link *link, int code, const char *sql, sf_error *error)
 {
     const char *cause = sqlite3_errmsg(link->connection);
+    /* A value of the wrong type is a mistake, as it is on PostgreSQL. */
+    if (code == SQLITE_CONSTRAINT &&
+        sqlite3_extended_errcode(link->connection) == SQLITE_CONSTRAINT_DATATYPE)
+        code = SQLITE_MISMATCH;
     switch (code) {
     case SQLITE_CONSTRAINT:
-    case SQLITE_MISMATCH:
         return sf_fail(error, SF_CONFLICT, "%s", cause);
     case SQLITE_NOMEM:
         return sf_no_memory(error);
     case SQLITE_ERROR:
+    case SQLITE_MISMATCH:
     case SQLITE_TOOBIG:
         return sf_fail(error, SF_FAILED, "%s%s%.200s", cause, sql ? ", in: " : "", sql ? sql : "");
     default: /* locked, full, damaged, unreadable */

@@ -97,6 +97,5 @@ static const sf_module *const modules[] = {
 const sf_app_options sample_options = {
     .name = "Steadfast",
     .version = SF_VERSION,
-    .edition = 2,
     .modules = modules,
 };

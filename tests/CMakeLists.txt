@@ -97,19 +97,7 @@ foreach(other IN LISTS others)
   add_subdirectory(${folder})
 endforeach()
 
-# Each release's program sees the public headers alone.
-file(GLOB releases RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/data/releases data/releases/*)
-foreach(release IN LISTS releases)
-  add_executable(release-${release} data/releases/${release}/program.c)
-  target_link_libraries(release-${release} PRIVATE steadfast::auth steadfast::testing)
-  sf_add_test(release-${release} unit release-${release})
-endforeach()
-
-# What release 0.2.0 added is in more libraries, and some of it depends on an option.
-target_link_libraries(release-0.2.0 PRIVATE steadfast::auth-keys steadfast::auth-oidc steadfast::queue
-  $<TARGET_NAME_IF_EXISTS:steadfast-auth-passkeys> $<TARGET_NAME_IF_EXISTS:steadfast-auth-import>)
-foreach(target release-0.2.0 integration-releases_0_2_0)
-  foreach(feature FETCH IMPORT OIDC PASSKEYS)
-    target_compile_definitions(${target} PRIVATE BUILT_${feature}=$<BOOL:${SF_WITH_${feature}}>)
-  endforeach()
+# Some of what release 0.2.0 stored is read by a feature that depends on an option.
+foreach(feature FETCH IMPORT OIDC PASSKEYS)
+  target_compile_definitions(integration-releases_0_2_0 PRIVATE BUILT_${feature}=$<BOOL:${SF_WITH_${feature}}>)
 endforeach()

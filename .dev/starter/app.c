@@ -15,6 +15,5 @@ static const sf_module app_module = { .name = "app", .routes = routes, .files = 
 const sf_app_options app_options = {
     .name = "starter",
     .version = "0.1.0",
-    .edition = 2,
     .modules = (const sf_module *const[]){ &sf_auth_pages_module, &app_module, NULL },
 };

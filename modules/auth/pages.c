@@ -42,8 +42,6 @@ sf_response *sf_auth_page_go(sf_request *req, const char *path)
 
 json_t *sf_auth_page_work(sf_request *req)
 {
-    if (sf_app_edition(sf_request_app(req)) < 2)
-        return json_false();
     return sf_json_make(sf_request_arena(req), SF_JSON("offer", sf_auth_work_offered(req)));
 }
 

@@ -28,7 +28,7 @@ const char *sf_auth_page_address(sf_request *req, const char *path, const char *
 /* A redirect, which the script of auth/work.html gets as `{ location }` to follow by itself. */
 SF_MUST_USE sf_response *sf_auth_page_go(sf_request *req, const char *path);
 
-/* What a page passes as `work`, for auth/work.html. False in edition 1, which runs no script. */
+/* What a page passes as `work`, for auth/work.html. */
 json_t *sf_auth_page_work(sf_request *req);
 
 /* Leads someone who is signed in to `next`, or else to the home page. */

@@ -53,10 +53,8 @@ sf_status sf_auth_configure(sf_app *app, sf_auth_state *auth, sf_error *error)
     /* Use is noted once a minute, so a shorter idle time would end sessions that are in use. */
     auth->session_idle_ms =
         sf_setting_lifetime(settings, "SF_SESSION_IDLE", 7 * SF_AUTH_DAY, 2 * SF_AUTH_MINUTE, 0);
-    /* Edition 1 takes a doubtful time as it was typed, since a longer session would be unsafe. */
-    auth->session_lifetime_ms =
-        sf_setting_lifetime(settings, "SF_SESSION_LIFETIME", 30 * SF_AUTH_DAY, 1000,
-                            sf_app_edition(app) >= 2 ? 2 * SF_AUTH_MINUTE : 0);
+    auth->session_lifetime_ms = sf_setting_lifetime(settings, "SF_SESSION_LIFETIME",
+                                                    30 * SF_AUTH_DAY, 1000, 2 * SF_AUTH_MINUTE);
     auth->audit_retention_ms =
         sf_setting_lifetime(settings, "SF_AUDIT_RETENTION", 90 * SF_AUTH_DAY, 1000, SF_AUTH_DAY);
     auth->attack.threshold = sf_setting_int(settings, "SF_ATTACK_FAILURES", 100, 1, 1000000);

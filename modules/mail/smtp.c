@@ -101,12 +101,9 @@ static sf_status choose_tls(sf_app *app, CURLU *url, sf_smtp *smtp, sf_error *er
     if (required || local || !signs_in)
         return SF_OK;
 
-    const char *risk = "SF_MAIL_STARTTLS lets the password in SF_MAIL_URL go to another machine in "
-                       "the clear: set it to \"required\", or use smtps://";
-    if (sf_app_edition(app) >= 2)
-        return sf_fail(error, SF_INVALID, "%s", risk);
-    sf_app_log(app, SF_LOG_WARN, "%s. With .edition = 2 this stops start-up", risk);
-    return SF_OK;
+    return sf_fail(error, SF_INVALID,
+                   "SF_MAIL_STARTTLS lets the password in SF_MAIL_URL go to another machine in "
+                   "the clear: set it to \"required\", or use smtps://");
 }
 
 sf_status sf_smtp_configure(sf_app *app, const char *text, const sf_smtp **smtp, sf_error *error)

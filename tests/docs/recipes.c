@@ -12,7 +12,7 @@ static void start(void)
     static const sf_module recipes = { .name = "recipes", .routes = routes };
     static const sf_module *const modules[] = { &sf_auth_pages_module, &sf_fetch_module,
                                                 &monitor_module, &recipes, NULL };
-    app = sf_test_new(&(sf_app_options){ .name = "recipes", .modules = modules, .edition = 2 },
+    app = sf_test_new(&(sf_app_options){ .name = "recipes", .modules = modules },
                       SF_NAMES("OAUTH_SECRET=a&b", "MONITOR_TOKEN=watch"));
     stored("CREATE TABLE identities (subject TEXT PRIMARY KEY, user_id BIGINT NOT NULL)");
 }

@@ -6,7 +6,7 @@ static sf_response *copy_cookie(sf_request *req)
     const char *value = sf_request_cookie(req, "a");
     if (value && strlen(value) < 1000)
         sf_reply_cookie(req, &(sf_cookie){ .name = "b", .value = value });
-    return sf_reply_json(req, 200, "[s?, s]", value, sf_request_language(req));
+    return sf_reply(req, 200, SF_JSON("value", value, "language", sf_request_language(req)));
 }
 
 static const sf_module module = { ROUTES(ROUTE(SF_GET("/", copy_cookie))) };

@@ -229,8 +229,7 @@ int main(int argc, char **argv)
 {
     if (argc > 1)
         return sf_main(argc, argv,
-                       &(sf_app_options){ .modules = (const sf_module *const[]){ &shop, NULL },
-                                          .edition = 2 });
+                       &(sf_app_options){ .modules = (const sf_module *const[]){ &shop, NULL } });
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_processes_run_each_job_once),
         cmocka_unit_test(a_kill_loses_no_job),

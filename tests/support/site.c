@@ -2,7 +2,6 @@
 
 sf_test *site;
 sf_test_client *visitor;
-int site_edition = 2;
 
 static const sf_user *authenticate(sf_request *req)
 {
@@ -27,7 +26,6 @@ const sf_app_options *site_options(sf_module module)
     all->modules[0] = &tokens;
     all->modules[1] = &all->module;
     all->options.modules = all->modules;
-    all->options.edition = site_edition;
     return &all->options;
 }
 
@@ -60,5 +58,5 @@ const sf_test_response *ask(const char *method, const char *path, const char *co
 
 sf_response *say_ok(sf_request *req)
 {
-    return sf_reply_json(req, 200, "{s:b}", "ok", true);
+    return sf_reply(req, 200, SF_JSON("ok", true));
 }

@@ -9,7 +9,6 @@
 
 extern sf_test *site;
 extern sf_test_client *visitor;
-extern int site_edition; /* of the sites that start from now on; 2 unless a test changes it */
 
 /* Options for an app of this module, in which the bearer of "ada" or "root" is signed in. */
 const sf_app_options *site_options(sf_module module);

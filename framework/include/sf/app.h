@@ -19,8 +19,6 @@ typedef struct sf_app_options {
      * one.
      */
     sf_response *(*onRefusal)(sf_request *req, const char *key_prefix, sf_decision decision);
-
-    int edition; /* 2 for a new app; 0 and 1 keep the looser defaults of release 0.1.0 */
 } sf_app_options;
 
 /*
@@ -32,9 +30,6 @@ int sf_main(int argc, char **argv, const sf_app_options *options);
 
 /* The name from the app's options. */
 const char *sf_app_name(const sf_app *app);
-
-/* The app's edition, 1 or 2, for a module whose defaults depend on it. */
-int sf_app_edition(const sf_app *app);
 
 /* Whether SF_ENV is production, where a module refuses its test switches. */
 bool sf_app_production(const sf_app *app);

@@ -108,7 +108,7 @@ sf_status sf_db_status(const sf_db *db, sf_error *error);
 /*
  * SF_OK, SF_CONFLICT for a violated constraint, or the failure that the handle remembers.
  *
- * In edition 2, a violation must be noticed, by calling this or sf_rows_violation or by rolling its
+ * A violation must be noticed, by calling this or sf_rows_violation or by rolling its
  * transaction back. Until then it is a mistake to commit, to write outside a transaction or to
  * report success.
  */
@@ -125,7 +125,7 @@ size_t sf_rows_changed(const sf_rows *rows);
 
 /*
  * Returns a cell as text, a NUMERIC with all its digits. NULL for SQL's NULL, and for a row or
- * column that is not there. In edition 2, a column that the statement does not return is a mistake.
+ * column that is not there. A column that the statement does not return is a mistake.
  */
 const char *sf_rows_text(const sf_rows *rows, size_t row, const char *column);
 
@@ -141,7 +141,7 @@ sf_bytes sf_rows_bytes(const sf_rows *rows, size_t row, const char *column);
 /*
  * Returns an array with an object for each row, with bytes in hex. The arena owns it, so in a
  * format of Jansson's use "O" and never "o". If memory runs out or some text is not UTF-8, it gives
- * NULL and marks the arena as failed. In edition 2, a NUMERIC that is no 64-bit integer and has
+ * NULL and marks the arena as failed. A NUMERIC that is no 64-bit integer and has
  * more than 15 significant digits is a string.
  */
 json_t *sf_rows_json(const sf_rows *rows);

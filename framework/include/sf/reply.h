@@ -13,15 +13,8 @@ SF_BEGIN_DECLS
 SF_MUST_USE sf_response *sf_reply(sf_request *req, int status, sf_data data);
 
 /*
- * JSON, from a format and arguments as Jansson's json_pack takes them. Prefer sf_reply, since no
- * compiler checks these. The format "o" is a mistake, since it would free a value that the request
- * owns; use "O".
- */
-SF_MUST_USE sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...);
-
-/*
- * The first row as a JSON object; 404 if there is none, and 409 for a violated constraint. In
- * edition 2, a violated NOT NULL or CHECK is a 422.
+ * The first row as a JSON object, or 404 if there is none. A violated NOT NULL or CHECK is a 422,
+ * and any other violated constraint is a 409.
  */
 SF_MUST_USE sf_response *sf_reply_row(sf_request *req, int status, const sf_rows *rows);
 
@@ -51,10 +44,6 @@ SF_MUST_USE sf_response *sf_reply_redirect(sf_request *req, const char *location
  */
 SF_MUST_USE sf_response *sf_reply_template(sf_request *req, int status, const char *name,
                                            sf_data data);
-
-/* The same with data packed as for sf_reply_json, or none for a NULL format. */
-SF_MUST_USE sf_response *sf_reply_page(sf_request *req, int status, const char *name,
-                                       const char *format, ...);
 
 /*
  * The embedded file `static/PATH`, or that folder's index.html, or 404. It honours Range, and

@@ -12,7 +12,7 @@ typedef sf_response *sf_handler(sf_request *req);
 typedef enum sf_field_type {
     SF_TEXT,     /* kept as it was sent */
     SF_PASSWORD, /* text in which spaces count, and which no form shows again */
-    SF_EMAIL,    /* trimmed, lower-cased and in NFC; in edition 2, with its domain in Unicode */
+    SF_EMAIL,    /* trimmed, lower-cased, in NFC, and with its domain in Unicode */
     SF_URL,      /* http or https, trimmed */
     SF_INTEGER,
     SF_NUMBER,

@@ -32,9 +32,8 @@ int64_t sf_setting_duration(sf_settings *settings, const char *name, int64_t fal
 /*
  * The same for an age at which data is deleted, where a misread unit would lose data. "90" and "6m"
  * mean seconds and minutes, but the operator may have meant days and months. So a value that is
- * written in one of these ways and is below `doubtful_ms` stops start-up. Edition 1 warns instead,
- * and returns ten years so that the data stays. Any other bare number of less than a day is
- * accepted with a warning.
+ * written in one of these ways and is below `doubtful_ms` stops start-up. Any other bare number of
+ * less than a day is accepted with a warning.
  */
 int64_t sf_setting_lifetime(sf_settings *settings, const char *name, int64_t fallback_ms,
                             int64_t min_ms, int64_t doubtful_ms);

@@ -8,8 +8,6 @@
 
 #include <unistd.h>
 
-enum { NEWEST_EDITION = 2 };
-
 /* A bad setting is the likelier cause of whatever failed after it, so it is reported first. */
 static sf_status after_hook(sf_app *app, const sf_module *module, sf_status status, sf_error *error)
 {
@@ -85,7 +83,6 @@ static sf_status configure_limits(sf_app *app, sf_error *error)
         .clock = site->options.clock,
         .log = { log_line, &site->logger },
         .off = app->limits_off,
-        .lenient = site->edition.number == 1,
     };
     if (site->client_rules)
         site->limits = sf_limit_service_configure(&setup, error);
@@ -130,19 +127,10 @@ static sf_status configure_dispatcher(sf_app *app, sf_error *error)
 
 static sf_status configure(sf_app *app, sf_error *error)
 {
-    int edition = app->site.options.edition;
-    if (edition < 0 || edition > NEWEST_EDITION)
-        return sf_fail(error, SF_INVALID, "the app asks for edition %d, but the newest is %d",
-                       edition, NEWEST_EDITION);
-    app->site.edition.number = edition ? edition : 1;
-    app->site.edition.logger = &app->site.logger;
-
     const char *const *entries = app->site.options.settings;
     app->settings = sf_settings_load(app->arena, entries ? entries : (const char *const *)environ);
     if (!app->settings)
         return sf_no_memory(error);
-    if (app->site.edition.number == 1)
-        sf_settings_make_lenient(app->settings);
 
     SF_TRY(sf_app_read_settings(app, error));
     SF_TRY(sf_host_adapt(app->data_dir, error));
@@ -203,7 +191,7 @@ sf_status sf_app_start(sf_app *app, sf_error *error)
     sf_site *site = &app->site;
     SF_TRY(sf_data_dir_prepare(app, error));
     SF_TRY(sf_database_open(site->database, error));
-    SF_TRY(sf_database_check_encoding(site->database, &site->edition, error));
+    SF_TRY(sf_database_check_encoding(site->database, &site->logger, error));
     for (const sf_module **module = site->modules; *module; module++)
         SF_TRY(sf_database_check(site->database, (*module)->name, (*module)->files, error));
     for (const sf_module **module = site->modules; *module; module++)

@@ -8,11 +8,6 @@ const char *sf_app_name(const sf_app *app)
     return app->site.options.name;
 }
 
-int sf_app_edition(const sf_app *app)
-{
-    return app->site.edition.number;
-}
-
 bool sf_app_production(const sf_app *app)
 {
     return app->production;
@@ -82,7 +77,7 @@ void sf_app_wake(sf_app *app, const char *job)
         return;
     const sf_scope *scope = sf_scope_current();
     if (scope)
-        sf_strict_mistake(scope->arena, "no job is named \"%s\"", job);
+        sf_mistake(scope->arena, "no job is named \"%s\"", job);
     else
         sf_app_log(app, SF_LOG_ERROR, "no job is named \"%s\"", job);
 }

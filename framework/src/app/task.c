@@ -16,7 +16,7 @@ sf_status sf_task_begin(sf_task *task, sf_app *app, const char *kind, const char
         sf_arena_free(task->arena);
         return sf_no_memory(error);
     }
-    own->scope = (sf_scope){ .edition = &app->site.edition, .kind = kind, .name = name };
+    own->scope = (sf_scope){ .logger = &app->site.logger, .kind = kind, .name = name };
     sf_arena_set_scope(task->arena, &own->scope);
     own->outer = sf_scope_enter(&own->scope);
     task->db = sf_database_handle(app->site.database, task->arena);

@@ -4,9 +4,7 @@
 
 #include <stdio.h>
 
-enum { MESSAGE_SIZE = 512, STRICT_EDITION = 2 };
-
-#define OPT_IN "Edition 2 refuses this; to opt in, set .edition = 2 in sf_app_options"
+enum { MESSAGE_SIZE = 512 };
 
 static _Thread_local sf_scope *current;
 
@@ -32,7 +30,7 @@ const char *sf_scope_id(const sf_scope *scope, char text[SF_SCOPE_ID_SIZE])
 
 void sf_scope_vlog(sf_scope *scope, sf_log_level level, const char *format, va_list args)
 {
-    const sf_logger *logger = scope->edition->logger;
+    const sf_logger *logger = scope->logger;
     if (level < logger->level)
         return;
     char id[SF_SCOPE_ID_SIZE];
@@ -81,55 +79,6 @@ void sf_mistake(sf_arena *arena, const char *format, ...)
     va_start(args, format);
     sf_vmistake(arena, format, args);
     va_end(args);
-}
-
-/* A full table ends the warnings, so that names which come from clients cannot flood the log. */
-static bool is_new(sf_edition *edition, const char *warning)
-{
-    uint64_t hash = 1;
-    for (; *warning; warning++)
-        hash = (hash * 131 + (unsigned char)*warning) | UINT64_C(1) << 63;
-    for (size_t i = 0; i < SF_WARNED_PLACES; i++) {
-        uint64_t found = 0;
-        if (atomic_compare_exchange_strong(&edition->warned[i], &found, hash))
-            return true;
-        if (found == hash)
-            break;
-    }
-    return false;
-}
-
-static void warn_once(sf_scope *scope, const char *format, va_list args)
-{
-    char text[MESSAGE_SIZE];
-    describe(scope, text, format, args);
-    if (is_new(scope->edition, text))
-        log_line(scope, SF_LOG_WARN, "%s. " OPT_IN, text);
-}
-
-sf_status sf_edition_refuse(const sf_edition *edition, const sf_error *error)
-{
-    if (edition->number >= STRICT_EDITION)
-        return error->status;
-    sf_logger_printf(edition->logger, SF_LOG_WARN, "%s. " OPT_IN, error->message);
-    return SF_OK;
-}
-
-bool sf_strict_mistake(sf_arena *arena, const char *format, ...)
-{
-    sf_scope *scope = sf_arena_scope(arena);
-    if (!scope)
-        return false;
-
-    bool strict = scope->edition->number >= STRICT_EDITION;
-    va_list args;
-    va_start(args, format);
-    if (strict)
-        sf_vmistake(arena, format, args);
-    else
-        warn_once(scope, format, args);
-    va_end(args);
-    return strict;
 }
 
 const char *sf_arena_mistake(const sf_arena *arena)

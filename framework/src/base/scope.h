@@ -10,23 +10,10 @@
 #include <sf/arena.h>
 #include <sf/error.h>
 
-enum { SF_WARNED_PLACES = 512, SF_SCOPE_ID_SIZE = 17 };
-
-/* How strict an app is. Its scopes share this. */
-typedef struct sf_edition {
-    int number;
-    const sf_logger *logger;
-    _Atomic uint64_t warned[SF_WARNED_PLACES]; /* hashes of the warnings that were given */
-} sf_edition;
-
-/*
- * For a fault at start-up that release 0.1.0 let pass, which `error` holds. Edition 2 gets its
- * status. An older one gets SF_OK, and a warning.
- */
-sf_status sf_edition_refuse(const sf_edition *edition, const sf_error *error);
+enum { SF_SCOPE_ID_SIZE = 17 };
 
 typedef struct sf_scope {
-    sf_edition *edition;
+    const sf_logger *logger;
     sf_arena *arena;
     const char *kind; /* a route's method, or "job", "command" or "module" */
     const char *name; /* a route's path, or the name of one of those */
@@ -57,12 +44,6 @@ void sf_scope_vlog(sf_scope *scope, sf_log_level level, const char *format, va_l
 
 /* What sf_mistake does: it fails the arena's scope. */
 void sf_vmistake(sf_arena *arena, const char *format, va_list args);
-
-/*
- * For what release 0.1.0 let pass. In edition 2 it is sf_mistake and returns true. In an older one
- * it returns false, with a warning for each place, and so it does for an arena without a scope.
- */
-SF_PRINTF(2) bool sf_strict_mistake(sf_arena *arena, const char *format, ...);
 
 /* The mistake of the arena's scope, or NULL. */
 const char *sf_arena_mistake(const sf_arena *arena);

@@ -35,7 +35,6 @@ struct sf_settings {
     sf_error error;
     asked_name *asked;
     atomic_int asked_count;
-    bool lenient;
     size_t count;
     variable variables[];
 };
@@ -88,11 +87,6 @@ sf_settings *sf_settings_load(sf_arena *arena, const char *const *entries)
     for (size_t i = 0; i < count; i++)
         load_variable(arena, &settings->variables[i], entries[i]);
     return !settings->arena || sf_arena_failed(arena) ? NULL : settings;
-}
-
-void sf_settings_make_lenient(sf_settings *settings)
-{
-    settings->lenient = true;
 }
 
 /* Only the first failure is kept. */
@@ -202,11 +196,6 @@ static const char *or_from_file(sf_settings *settings, const char *name, const c
     /* A start script may well have copied the file into the variable. */
     if (contents && (!value || strcmp(value, contents) == 0))
         return contents;
-    if (value && settings->lenient) {
-        path->doubt = "is ignored, since the variable without _FILE is set to something else. "
-                      "With .edition = 2 this stops start-up";
-        return value;
-    }
     if (contents)
         sf_fail(&failure, SF_INVALID, "%s and %s are both set, and differ; unset one", name,
                 file_name);
@@ -294,11 +283,6 @@ int64_t sf_setting_lifetime(sf_settings *settings, const char *name, int64_t fal
 
     const char *unit = found->unquoted + strspn(found->unquoted, "0123456789. ");
     bool unclear = ms < doubtful_ms && (!*unit || strcasecmp(unit, "m") == 0);
-    if (unclear && settings->lenient) {
-        found->doubt = "has no clear unit, so nothing is deleted; give one, as in 90d, 30min or "
-                       "45s. With .edition = 2 this stops start-up";
-        return SF_TEN_YEARS_MS;
-    }
     if (unclear) {
         reject(
             settings, name, found->unquoted,

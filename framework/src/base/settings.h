@@ -10,9 +10,6 @@
 /* Copies "NAME=value" entries into the arena; the first with a name wins. NULL on failure. */
 sf_settings *sf_settings_load(sf_arena *arena, const char *const *entries);
 
-/* For edition 1, before any is read: what only edition 2 refuses becomes a warning. */
-void sf_settings_make_lenient(sf_settings *settings);
-
 /* Returns the first bad value that anything has read, or SF_OK. */
 sf_status sf_settings_status(sf_settings *settings, sf_error *error);
 

@@ -90,7 +90,7 @@ sf_status sf_database_open(sf_database *database, sf_error *error)
     return status;
 }
 
-sf_status sf_database_check_encoding(sf_database *database, const sf_edition *edition,
+sf_status sf_database_check_encoding(sf_database *database, const sf_logger *logger,
                                      sf_error *error)
 {
     const sf_db_driver *driver = database->target.driver;
@@ -117,8 +117,8 @@ sf_status sf_database_check_encoding(sf_database *database, const sf_edition *ed
     bool empty = !sf_rows_count(sf_db_query(db, SQL_ANY_IN_LEDGER));
     sf_status status = sf_db_status(db, error);
     sf_arena_free(arena);
-    if (status == SF_OK && empty && edition->number >= 2)
+    if (status == SF_OK && empty)
         return sf_fail(error, SF_INVALID, "%s", complaint.message);
-    sf_logger_printf(edition->logger, SF_LOG_WARN, "%s", complaint.message);
+    sf_logger_printf(logger, SF_LOG_WARN, "%s", complaint.message);
     return status;
 }

@@ -22,10 +22,10 @@ bool sf_database_is_remote(const sf_database *database);
 sf_status sf_database_open(sf_database *database, sf_error *error);
 
 /*
- * Warns of an open database whose encoding cannot hold all text. Edition 2 refuses one that is
+ * Warns of an open database whose encoding cannot hold all text. It refuses one that is
  * still empty, since nothing is lost by making it again.
  */
-sf_status sf_database_check_encoding(sf_database *database, const sf_edition *edition,
+sf_status sf_database_check_encoding(sf_database *database, const sf_logger *logger,
                                      sf_error *error);
 
 /* Fails if the module's migrations are misnamed, or the database has one that `files` lacks. */

@@ -83,9 +83,8 @@ static void expect_violations_looked_at(sf_db *db)
 {
     for (; db->violations; db->violations = db->violations->next)
         if (!db->violations->looked_at)
-            sf_strict_mistake(db->arena,
-                              "sf_rows_status was not asked about a violated constraint: %s",
-                              db->violations->cause);
+            sf_mistake(db->arena, "sf_rows_status was not asked about a violated constraint: %s",
+                       db->violations->cause);
 }
 
 static sf_status run(sf_db *db, const sf_db_call *call, sf_rows *rows)

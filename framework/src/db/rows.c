@@ -82,7 +82,7 @@ static sf_cell cell_at(const sf_rows *rows, size_t row, const char *column)
         if (strcmp(rows->names[i], column) == 0)
             return row < rows->count ? rows->cells[row][i] : none;
     if (rows->status == SF_OK)
-        sf_strict_mistake(rows->arena, "the statement returns no column named \"%.80s\"", column);
+        sf_mistake(rows->arena, "the statement returns no column named \"%.80s\"", column);
     return none;
 }
 
@@ -168,11 +168,10 @@ static bool fits_double(const char *decimal, double nearest)
     return !significant || (significant <= DBL_DIG && isnormal(nearest));
 }
 
-static json_t *decimal_json(sf_arena *arena, const char *decimal)
+static json_t *decimal_json(const char *decimal)
 {
-    const sf_scope *scope = sf_arena_scope(arena);
     double nearest = strtod(decimal, NULL);
-    if (scope && scope->edition->number >= 2 && !fits_double(decimal, nearest))
+    if (!fits_double(decimal, nearest))
         return json_string(decimal);
     return isfinite(nearest) ? json_real(nearest) : json_null();
 }
@@ -188,7 +187,7 @@ static json_t *cell_json(sf_arena *arena, sf_cell cell)
     case SF_VALUE_REAL:
         return isfinite(cell.real) ? json_real(cell.real) : json_null();
     case SF_VALUE_TEXT:
-        return cell.decimal ? decimal_json(arena, cell.bytes.data)
+        return cell.decimal ? decimal_json(cell.bytes.data)
                             : json_stringn(cell.bytes.data, cell.bytes.size);
     case SF_VALUE_BYTES:
         for (size_t i = 0; i < cell.bytes.size; i++)

@@ -71,6 +71,12 @@ static sf_status check(const sf_entry *entry, const sf_field *fields, int depth,
         const char *fault = fault_in_rules(field, fields);
         if (fault || (entry && (fault = fault_in_place(entry, field, depth))))
             return sf_fail(error, SF_INVALID, "the field \"%s\" %s", field->name, fault);
+        /* With a negative `min`, a `max` of 0 may well have been meant as a bound. */
+        if (entry && is_number(field) && field->min < 0 && !field->max)
+            return sf_fail(
+                error, SF_INVALID,
+                "the field \"%s\" has a negative .min and a .max of 0, which is no bound; write .range = \"%lld..0\" or \"%lld..\"",
+                field->name, (long long)field->min, (long long)field->min);
         SF_TRY(check(entry, field->fields, depth + 1, error));
     }
     return SF_OK;
@@ -83,31 +89,4 @@ sf_status sf_entry_check_fields(const sf_entry *entry, sf_error *error)
         return sf_fail(error, SF_INVALID, "its .upload needs a .max above 0");
     SF_TRY(check(NULL, entry->route->replyFields, 0, error));
     return check(entry, entry->route->fields, 0, error);
-}
-
-/* With a negative `min`, a `max` of 0 may well have been meant as a bound. */
-static sf_status check_doubtful(const sf_route *route, const sf_field *fields, const sf_site *site,
-                                sf_error *error)
-{
-    for (const sf_field *field = fields; field && field->name; field++) {
-        SF_TRY(check_doubtful(route, field->fields, site, error));
-        if (!is_number(field) || field->min >= 0 || field->max)
-            continue;
-        sf_status status = sf_fail(
-            error, SF_INVALID,
-            "the field \"%s\" has a negative .min and a .max of 0, which is no bound; write .range = \"%lld..0\" or \"%lld..\"",
-            field->name, (long long)field->min, (long long)field->min);
-        if (site->edition.number >= 2)
-            return status;
-        sf_logger_printf(
-            &site->logger, SF_LOG_WARN,
-            "%s:%d: %s. Edition 2 refuses this; to opt in, set .edition = 2 in sf_app_options",
-            route->file, route->line, error->message);
-    }
-    return SF_OK;
-}
-
-sf_status sf_entry_check_bounds(const sf_entry *entry, const sf_site *site, sf_error *error)
-{
-    return check_doubtful(entry->route, entry->route->fields, site, error);
 }

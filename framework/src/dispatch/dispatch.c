@@ -50,7 +50,7 @@ static sf_passage *open_passage(const sf_dispatcher *dispatcher, sf_exchange *ex
         req->post.has_page = get && get->route->page;
     }
     req->scope = (sf_scope){
-        .edition = &site->edition,
+        .logger = &site->logger,
         .kind = req->route->method,
         .name = req->route->path,
         .file = req->route->file,

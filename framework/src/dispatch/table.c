@@ -118,7 +118,6 @@ static sf_status add_entry(sf_table *table, sf_arena *arena, const sf_site *site
     SF_TRY(sf_paths_add(&table->paths, arena, entry, error));
     SF_TRY(bind_middleware(entry, arena, site, owner, error));
     SF_TRY(sf_entry_check_fields(entry, error));
-    SF_TRY(sf_entry_check_bounds(entry, site, error));
     return sf_entry_bind_limits(entry, arena, site, error);
 }
 

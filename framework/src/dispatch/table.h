@@ -38,9 +38,6 @@ sf_limiter *sf_table_limiter(const sf_site *site, const char *prefix);
 /* Checks an entry's `fields` against each other and against its path. */
 sf_status sf_entry_check_fields(const sf_entry *entry, sf_error *error);
 
-/* Refuses, or before edition 2 warns of, bounds that may not mean what they seem to. */
-sf_status sf_entry_check_bounds(const sf_entry *entry, const sf_site *site, sf_error *error);
-
 /* Makes the limiters for an entry's `rateLimit` and `rateLimits`. */
 sf_status sf_entry_bind_limits(sf_entry *entry, sf_arena *arena, const sf_site *site,
                                sf_error *error);

@@ -51,7 +51,6 @@ static json_t *values_in(sf_request *req, sf_field_source source)
         return NULL;
 
     sf_sent *sent = &input->sent[source];
-    sent->edition = req->site->edition.number;
     sent->arena = input->field_faults.arena = req->arena;
     json_t *clean = sf_json_keep(req->arena, json_object());
     sf_fault fault = source == SF_PATH    ? parse_parameters(req, sent, clean)
@@ -135,10 +134,9 @@ static json_t *read_field(sf_request *req, const char *name, const char *reader,
     const sf_field *field = sf_field_named(req->route->fields, name);
     unsigned type = field ? type_of(field, name) : is_parameter(req, name) ? TYPE(SF_TEXT) : 0;
     if (!type && !req->in_shared_code)
-        sf_strict_mistake(req->arena, "the route declares no field \"%s\"", name);
+        sf_mistake(req->arena, "the route declares no field \"%s\"", name);
     if (type && !(type & types) && !req->in_shared_code)
-        sf_strict_mistake(req->arena, "the field \"%s\" has a type that %s cannot read", name,
-                          reader);
+        sf_mistake(req->arena, "the field \"%s\" has a type that %s cannot read", name, reader);
     /* A check that took the field for absent might let the request through. */
     if (field && field->in == SF_BODY && sf_body_is_withheld(req) && !req->in_shared_code &&
         !req->answer->refusal)

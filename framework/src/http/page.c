@@ -6,11 +6,10 @@
 
 #include <sf/text.h>
 
-#define PAGE_POLICY(scripts)                                                                       \
-    "default-src 'none'; style-src 'self'; img-src 'self' data:; " scripts                         \
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-
 static const sf_header page_headers[] = {
+    { "Content-Security-Policy",
+      "default-src 'none'; style-src 'self'; img-src 'self' data:; script-src 'self'; "
+      "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'" },
     /* With no-referrer our own forms would send `Origin: null`. */
     { "Referrer-Policy", "strict-origin" },
     { "Cache-Control", "no-store" },
@@ -116,11 +115,6 @@ static void draw(sf_request *req, sf_response *response, const char *name, json_
 
     req->translated = true;
     response->body.bytes = (sf_bytes){ body.data, body.size };
-    /* An app of edition 1 may serve its users' files with their own types, so it runs no script. */
-    sf_headers_add(&response->headers, "Content-Security-Policy",
-                   req->site->edition.number < 2
-                       ? PAGE_POLICY("")
-                       : PAGE_POLICY("script-src 'self'; connect-src 'self'; "));
     sf_headers_add_all(&response->headers, page_headers, SF_COUNT(page_headers));
 }
 
@@ -145,20 +139,4 @@ sf_response *sf_reply_template(sf_request *req, int status, const char *name, sf
     sf_request_user(req); /* the top of every page says who is signed in */
     draw(req, response, name, object);
     return response;
-}
-
-sf_response *sf_reply_page(sf_request *req, int status, const char *name, const char *format, ...)
-{
-    sf_response *mistake = sf_format_check(req, format);
-    if (mistake)
-        return mistake;
-
-    va_list args;
-    va_start(args, format);
-    json_error_t error;
-    json_t *data = json_vpack_ex(&error, 0, format ? format : "{}", args);
-    va_end(args);
-    if (!data)
-        return sf_request_mistake(req, "cannot pack the page's data: %s", error.text);
-    return sf_reply_template(req, status, name, SF_DATA(sf_json_keep(req->arena, data)));
 }

@@ -4,55 +4,22 @@
 
 #include <sf/text.h>
 
-sf_response *sf_format_check(sf_request *req, const char *format)
-{
-    if (!format || !strchr(format, 'o'))
-        return NULL;
-    return sf_request_mistake(
-        req, "the format %s would free a value: use O, and sf_json_keep for one of your own",
-        format);
-}
-
-static sf_response *json_response(sf_request *req, int status, const sf_buffer *body)
-{
-    sf_response *response = sf_response_new(req, status);
-    response->type = "application/json";
-    response->body.bytes = (sf_bytes){ body->data, body->size };
-    return response;
-}
-
 sf_response *sf_reply(sf_request *req, int status, sf_data data)
 {
     sf_buffer body = { .arena = req->arena };
     sf_buffer_reserve(&body, 128);
     sf_json_write_data(&body, data);
-    return json_response(req, status, &body);
-}
-
-sf_response *sf_reply_json(sf_request *req, int status, const char *format, ...)
-{
-    sf_response *mistake = sf_format_check(req, format);
-    if (mistake)
-        return mistake;
-
-    sf_buffer body = { .arena = req->arena };
-    json_error_t error;
-    va_list args;
-    va_start(args, format);
-    bool written = sf_json_write_packed(&body, format, args, &error);
-    va_end(args);
-    if (!written)
-        return sf_request_mistake(req, "cannot pack the JSON format %s: %s",
-                                  format ? format : "NULL", error.text);
-    return json_response(req, status, &body);
+    sf_response *response = sf_response_new(req, status);
+    response->type = "application/json";
+    response->body.bytes = (sf_bytes){ body.data, body.size };
+    return response;
 }
 
 sf_response *sf_reply_row(sf_request *req, int status, const sf_rows *rows)
 {
     /* These two are about the values that were sent, whatever else is stored. */
     sf_constraint violated = sf_rows_violation(rows).kind;
-    if ((violated == SF_CONSTRAINT_NOT_NULL || violated == SF_CONSTRAINT_CHECK) &&
-        req->site->edition.number >= 2)
+    if (violated == SF_CONSTRAINT_NOT_NULL || violated == SF_CONSTRAINT_CHECK)
         return sf_reply_error(req, 422, NULL, SF_MSG("Some fields need correcting."));
     if (sf_rows_status(rows) == SF_CONFLICT)
         return sf_reply_error(req, 409, NULL,
@@ -76,14 +43,6 @@ sf_response *sf_reply_bytes(sf_request *req, int status, const char *type, sf_by
     return response;
 }
 
-/* An app of edition 1 may have written the prefix itself, which release 0.1.0 left to it. */
-static bool needs_base(const sf_site *site, const char *location)
-{
-    size_t size = strlen(site->base_path);
-    bool has_it = strncmp(location, site->base_path, size) == 0 && strchr("/?#", location[size]);
-    return location[0] == '/' && location[1] != '/' && !(has_it && site->edition.number < 2);
-}
-
 sf_response *sf_reply_redirect(sf_request *req, const char *location)
 {
     if (!location)
@@ -91,7 +50,7 @@ sf_response *sf_reply_redirect(sf_request *req, const char *location)
 
     /* Whatever a URL may not hold is encoded, so a line break in it is only text. */
     sf_buffer url = { .arena = req->arena };
-    if (needs_base(req->site, location))
+    if (location[0] == '/' && location[1] != '/')
         sf_buffer_add_text(&url, req->site->base_path);
     for (const unsigned char *c = (const unsigned char *)location; *c; c++) {
         if (*c > ' ' && *c < 0x7f && !strchr("\"<>\\", *c))

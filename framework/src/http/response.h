@@ -58,11 +58,6 @@ sf_response *sf_response_invalid(sf_request *req, json_t *field_errors);
 /* Gives an error its body, in JSON. */
 void sf_error_draw_json(sf_request *req, sf_response *response);
 
-/* reply.c */
-
-/* The mistake of a format that would take over a reference, or NULL. */
-sf_response *sf_format_check(sf_request *req, const char *format);
-
 /* flash.c */
 
 /* Adds the request's flash to a page's data, and uses it up. */

@@ -16,7 +16,6 @@ typedef struct sf_site {
     sf_app_options options;
     const sf_module **modules; /* in loading order, ending in NULL */
     sf_logger logger;
-    sf_edition edition;
     const sf_catalogues *catalogues;
     const sf_templates *templates;
     const sf_client_rules *client_rules;

@@ -32,7 +32,7 @@ static bool is_absent(const sf_sent *sent, const sf_field *field, const json_t *
         return !value || json_is_null(value);
     if (field->type == SF_TEXT && !field->required && !field->choices)
         return false;
-    if (field->type == SF_TEXT && sent->edition >= 2)
+    if (field->type == SF_TEXT)
         return sf_text_is_blank(json_string_value(value));
 
     sf_span text = { json_string_value(value), json_string_length(value) };

@@ -22,7 +22,6 @@ typedef struct sf_sent_file {
 /* One source's values by name. In a form each is an array of what was sent under that name. */
 typedef struct sf_sent {
     sf_arena *arena;
-    int edition;
     json_t *values;
     bool form;
     size_t count;

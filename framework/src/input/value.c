@@ -66,7 +66,7 @@ static json_t *check_text(const check *c)
         return fail(c, SF_FAULT(NEEDS_TEXT));
     if (field->type == SF_EMAIL && !sf_text_is_email(text))
         return fail(c, SF_FAULT(NEEDS_EMAIL));
-    if (field->type == SF_EMAIL && !field->keepSpelling && c->sent->edition >= 2)
+    if (field->type == SF_EMAIL && !field->keepSpelling)
         text = sf_text_email_unicode(c->sent->arena, text);
     if (field->type == SF_URL && !is_url(text))
         return fail(c, SF_FAULT(NEEDS_URL));

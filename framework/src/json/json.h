@@ -5,7 +5,6 @@
 #include "base/span.h"
 
 #include <sf/data.h>
-#include <stdarg.h>
 
 enum { SF_NESTING_CAP = 32, SF_JSON_VALUE_CAP = 10000 };
 
@@ -49,8 +48,5 @@ const char *sf_data_checked_text(sf_arena *arena, const char *text);
 
 /* Appends the data as compact JSON, with no tree in between. */
 void sf_json_write_data(sf_buffer *out, sf_data data);
-
-/* json_vpack and sf_json_write in one. */
-bool sf_json_write_packed(sf_buffer *out, const char *format, va_list args, json_error_t *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* Parsing and packing, and the allocator that both need Jansson to have. */
+/* Parsing, and the allocator that it needs Jansson to have. */
 #include "json/json.h"
 
 #include "base/arena.h"
@@ -9,7 +9,6 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <setjmp.h>
-#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,13 +17,7 @@ typedef struct parse {
     jmp_buf out_of_memory;
 } parse;
 
-typedef struct scratch {
-    size_t used;
-    alignas(max_align_t) char bytes[2048];
-} scratch;
-
 static _Thread_local parse *parsing;
-static _Thread_local scratch *packing;
 
 /* json_pack leaves out an optional member that it has no memory for, and still succeeds. */
 static void *allocate_or_fail_scope(size_t size)
@@ -43,18 +36,13 @@ static void *allocate(size_t size)
             longjmp(parsing->out_of_memory, 1);
         return memory;
     }
-    if (!packing || size > sizeof packing->bytes - packing->used)
-        return allocate_or_fail_scope(size);
-    char *memory = packing->bytes + packing->used;
-    packing->used += size + -size % alignof(max_align_t);
-    return memory;
+    return allocate_or_fail_scope(size);
 }
 
 /* Passwords and tokens pass through JSON values, so these are wiped as an arena is. */
 static void release(void *memory)
 {
-    if (parsing || !memory ||
-        (packing && (uintptr_t)memory - (uintptr_t)packing->bytes < sizeof packing->bytes))
+    if (parsing || !memory)
         return;
     explicit_bzero(memory, malloc_usable_size(memory));
     free(memory);
@@ -137,20 +125,4 @@ json_t *sf_json_parse(sf_arena *arena, const void *text, size_t size, sf_error *
         sf_fail(error, SF_INVALID, "the text is not valid JSON: see line %d, column %d", fault.line,
                 fault.column);
     return value;
-}
-
-/* The tree lives only as long as this call, so a small one is built on the stack. */
-bool sf_json_write_packed(sf_buffer *out, const char *format, va_list args, json_error_t *error)
-{
-    scratch room;
-    room.used = 0;
-    packing = &room;
-    json_t *value = json_vpack_ex(error, 0, format, args);
-    bool written = value && sf_json_write(out, value);
-    if (value && !written)
-        stpcpy(error->text, "it nests too deeply, or contains itself");
-    json_decref(value);
-    packing = NULL;
-    explicit_bzero(room.bytes, room.used);
-    return written;
 }

@@ -109,7 +109,6 @@ static sf_status choose_store(sf_limit_service *service, const sf_limit_setup *s
     case REDIS:
 #ifdef SF_WITH_REDIS
         link->tried_at_start = true;
-        link->lenient = setup->lenient;
         link->shard_of = sf_redis_store_shard;
         link->shard_retry_at = sf_arena_defer(service->arena, free,
                                               calloc(SF_SHARDS_MAX, sizeof *link->shard_retry_at));

@@ -32,8 +32,7 @@ struct sf_limiter {
     sf_limit_service *service;
     sf_memory_limit memory;
     bool fails_open;
-    atomic_bool forbidden; /* by the store, so it counts in memory */
-    sf_limit declared;     /* before any override */
+    sf_limit declared; /* before any override */
     sf_limiter *next_in_bucket;
     sf_limiter *_Atomic next; /* in the order of their making */
     sf_log_gate gate;

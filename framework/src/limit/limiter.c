@@ -48,25 +48,13 @@ static void note_overflow(sf_limiter *limiter)
                      limiter->policy.prefix);
 }
 
-static void note_forbidden(sf_limiter *limiter)
-{
-    const sf_link *link = &limiter->service->link;
-    if (!atomic_exchange(&limiter->forbidden, true))
-        sf_limit_log(link->log, SF_LOG_WARN,
-                     "The user of the rate limit store \"%s\" has no right to the keys %s:%s:*, so "
-                     "that limit counts in this process's memory. Grant the right and restart.",
-                     link->store->name, link->key_namespace, limiter->policy.prefix);
-}
-
 static void run(sf_limiter *limiter, const char *key, sf_step *step)
 {
     sf_limit_service *service = limiter->service;
-    if (service->link.store && !limiter->forbidden) {
+    if (service->link.store) {
         if (sf_link_update(&service->link, key, step))
             return;
-        if (step->forbidden) {
-            note_forbidden(limiter);
-        } else if (!limiter->fails_open && !limiter->policy.log_only) {
+        if (!limiter->fails_open && !limiter->policy.log_only) {
             step->decision = (sf_decision){ .waitMs = SF_RETRY_MS, .status = SF_UNAVAILABLE };
             return;
         }

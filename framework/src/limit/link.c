@@ -132,43 +132,18 @@ static sf_status try_steps(const sf_link *link, size_t shard, bool smooth, sf_er
     return SF_OK;
 }
 
-/*
- * A Redis user may have rights to just the keys and commands that the app's limits need, which the
- * trial goes beyond. A replica is of no use to any limit.
- */
-static bool is_excused(const sf_link *link, sf_status status, const sf_error *cause)
-{
-    return link->lenient && status == SF_INVALID && !strstr(cause->message, "READONLY");
-}
-
-/* Rights that were given for each limit of release 0.1.0 lack the built-in limits of later ones. */
-static bool is_forbidden(const sf_link *link, const sf_step *step, const sf_error *cause)
-{
-    return link->lenient && sf_prefix_is_built_in(step->policy->prefix) &&
-           strstr(cause->message, "NOPERM");
-}
-
 static sf_status try_after_outage(const sf_link *link, size_t shard, sf_error *cause)
 {
     sf_status status = try_steps(link, shard, false, cause);
     if (status == SF_OK && link->smooth)
         status = try_steps(link, shard, true, cause);
-    return is_excused(link, status, cause) ? SF_OK : status;
+    return status;
 }
 
 static sf_status try_at_start(const sf_link *link, size_t shard, sf_error *cause)
 {
-    sf_status status = try_steps(link, shard, false, cause);
-    if (is_excused(link, status, cause)) {
-        sf_limit_log(link->log, SF_LOG_WARN,
-                     "The rate limit store \"%s\" refused a trial with a key under %s:sf_trial: "
-                     "(%s). With .edition = 2 this stops start-up",
-                     link->store->name, link->key_namespace, cause->message);
-        return SF_OK;
-    }
-    SF_TRY(status);
-
-    status = try_steps(link, shard, true, cause);
+    SF_TRY(try_steps(link, shard, false, cause));
+    sf_status status = try_steps(link, shard, true, cause);
     if (link->smooth)
         return status;
     if (status == SF_INVALID)
@@ -255,9 +230,6 @@ bool sf_link_update(sf_link *link, const char *key, sf_step *step)
         status = run(link, name, step, &cause);
     if (status == SF_OK && link->lost_waits)
         link->lost_waits = 0;
-    step->forbidden = status == SF_INVALID && is_forbidden(link, step, &cause);
-    if (step->forbidden)
-        return false;
 
     if (status != SF_OK && step->lost_wait)
         note_lost_wait(link, lost_waits, cause.message);

@@ -14,7 +14,6 @@ typedef struct sf_link {
     int64_t timeout_ms;
     bool built_in;       /* it gives up at the deadline by itself, and may be given trial steps */
     bool tried_at_start; /* its `check` cannot tell whether it will run a step */
-    bool lenient;        /* it is used even if it forbids the trial steps */
     const sf_clock *clock;
     sf_log_sink log;
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* No app's prefix has a dot, so "sf." keeps those of built-in modules apart. */
-bool sf_prefix_is_built_in(const char *prefix)
+static bool is_built_in(const char *prefix)
 {
     return strncmp(prefix, "sf.", 3) == 0 && prefix[3];
 }
@@ -15,7 +15,7 @@ static sf_status check_prefix(const char *prefix, sf_error *error)
 {
     if (!prefix || !*prefix)
         return sf_fail(error, SF_INVALID, "the limit needs a keyPrefix");
-    size_t start = sf_prefix_is_built_in(prefix) ? 3 : 0;
+    size_t start = is_built_in(prefix) ? 3 : 0;
     size_t size = start + strspn(prefix + start, "abcdefghijklmnopqrstuvwxyz0123456789-");
     if (prefix[size] || size > SF_PREFIX_MAX)
         return sf_fail(error, SF_INVALID,

@@ -37,6 +37,4 @@ sf_status sf_policy_read(sf_policy *policy, const sf_limit *limit, sf_error *err
 /* The most points that the policy's algorithm can count over its window. */
 int64_t sf_policy_max_points(const sf_policy *policy);
 
-bool sf_prefix_is_built_in(const char *prefix);
-
 #endif

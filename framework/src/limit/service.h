@@ -13,8 +13,7 @@ typedef struct sf_limit_setup {
     const sf_store *const *stores; /* the app's own, ending in NULL */
     const sf_clock *clock;
     sf_log_sink log;
-    bool off;     /* allow everything, whatever RATE_LIMIT_ENABLED says */
-    bool lenient; /* edition 1: a right that only the trial of the store lacks is a warning */
+    bool off; /* allow everything, whatever RATE_LIMIT_ENABLED says */
 } sf_limit_setup;
 
 /*

@@ -30,7 +30,6 @@ struct sf_step {
     int64_t timeout_ms;
     sf_decision decision; /* of the last run */
     bool lost_wait;       /* the store failed only because others held it for too long */
-    bool forbidden;       /* the store is well, but will take no key of this limit */
 };
 
 /* The record of a fixed window holds the points spent and the window's end. */

@@ -162,7 +162,7 @@ sf_status sf_credentials_check(const sf_credentials *credentials)
     sf_request req = {
         .site = credentials->site,
         .arena = arena,
-        .scope = { .edition = &credentials->site->edition,
+        .scope = { .logger = &credentials->site->logger,
                    .kind = route->method,
                    .name = route->path,
                    .file = route->file,

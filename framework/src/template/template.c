@@ -107,27 +107,23 @@ static void link_static_file(const loader *l, sf_node *node)
 }
 
 /* Loading has linked every tag whose file exists. */
-static sf_status check_links(const sf_node *node, const char *path, const sf_edition *edition,
-                             sf_error *error)
+static sf_status check_links(const sf_node *node, const char *path, sf_error *error)
 {
     for (; node; node = node->next) {
-        if (names_static_file(node)) {
-            sf_fail(error, SF_INVALID, "%s:%d: there is no file \"%.*s\"", path, node->line,
-                    (int)node->text.size, node->text.data);
-            SF_TRY(sf_edition_refuse(edition, error));
-        }
+        if (names_static_file(node))
+            return sf_fail(error, SF_INVALID, "%s:%d: there is no file \"%.*s\"", path, node->line,
+                           (int)node->text.size, node->text.data);
         const sf_node *inner = node->kind == SF_NODE_SENTENCE ? node->versions[0] : node->children;
-        SF_TRY(check_links(inner, path, edition, error));
+        SF_TRY(check_links(inner, path, error));
     }
     return SF_OK;
 }
 
-sf_status sf_templates_check_links(const sf_templates *templates, const sf_edition *edition,
-                                   sf_error *error)
+sf_status sf_templates_check_links(const sf_templates *templates, sf_error *error)
 {
     for (const sf_template *each = templates->items; each < templates->items + templates->count;
          each++)
-        SF_TRY(check_links(each->nodes, each->file->path, edition, error));
+        SF_TRY(check_links(each->nodes, each->file->path, error));
     return SF_OK;
 }
 

@@ -128,16 +128,6 @@ static const sf_route remove_submit = {
     .once = true,
 };
 
-static sf_status configure(sf_app *app, void *state, sf_error *error)
-{
-    (void)state;
-    if (sf_app_edition(app) >= 2)
-        return SF_OK;
-    return sf_fail(error, SF_INVALID,
-                   "sf_auth_passkeys_pages_module needs `.edition = 2` in the app's options, "
-                   "because the pages of edition 1 run no script");
-}
-
 const sf_module sf_auth_passkeys_pages_module = {
     .name = "sf-auth-passkeys-pages",
     .replaceable = true,
@@ -145,5 +135,4 @@ const sf_module sf_auth_passkeys_pages_module = {
     .routes = (const sf_route *const[]){ &add_page, &add_submit, &rename_page, &rename_submit,
                                          &remove_page, &remove_submit, NULL },
     .files = sf_auth_passkeys_page_files,
-    .configure = configure,
 };

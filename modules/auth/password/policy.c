@@ -43,19 +43,14 @@ static fault accept_with_warning(sf_app *app, const char *warning)
 
 static fault weakness_in(const sf_task *task, const char *password, const char *email)
 {
-    bool strict = sf_app_edition(task->app) >= 2;
     sf_auth_strength strength =
         sf_auth_strength_of(task->arena, password, SF_NAMES(email, sf_app_name(task->app)));
-    if (strength == SF_AUTH_STRONG || (strength == SF_AUTH_UNRATED && !strict))
+    if (strength == SF_AUTH_STRONG)
         return NONE;
     if (strength == SF_AUTH_UNRATED)
         return accept_with_warning(
             task->app,
             "this build accepts passwords that are easy to guess. To refuse them, install libzxcvbn-dev and build with -DSF_WITH_ZXCVBN=ON");
-    if (!strict)
-        return accept_with_warning(
-            task->app,
-            "a password that is easy to guess was accepted. Edition 2 refuses this; to opt in, set .edition = 2 in sf_app_options");
     return strength == SF_AUTH_WEAK_PERSONAL  ? PERSONAL
            : strength == SF_AUTH_WEAK_PATTERN ? PATTERN
                                               : COMMON;

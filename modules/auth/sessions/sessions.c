@@ -108,11 +108,6 @@ sf_response *sf_auth_sessions_only(sf_request *req, const char *argument)
     return sf_auth_refusal(req, sf_auth_refuse(&session_needed));
 }
 
-sf_response *sf_auth_may_sign_out(sf_request *req, const char *argument)
-{
-    return sf_app_edition(sf_request_app(req)) < 2 ? NULL : sf_auth_sessions_only(req, argument);
-}
-
 sf_auth_result sf_auth_session_require(sf_request *req, sf_auth_session *session)
 {
     *session = (sf_auth_session){ 0 };

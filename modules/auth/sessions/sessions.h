@@ -30,10 +30,8 @@ const sf_user *sf_auth_authenticate_last(sf_request *req);
     .requireAuth = true, .authorize = { sf_auth_sessions_only, "session" }
 sf_response *sf_auth_sessions_only(sf_request *req, const char *argument);
 
-/* The same 403 for signing out, where there is no session to end. Edition 1 answers as if it had.
- */
-#define SF_AUTH_SIGNS_OUT .authorize = { sf_auth_may_sign_out, "session" }
-sf_response *sf_auth_may_sign_out(sf_request *req, const char *argument);
+/* The same 403 for signing out, which needs no user. */
+#define SF_AUTH_SIGNS_OUT .authorize = { sf_auth_sessions_only, "session" }
 
 /* Reads the request's session with its account. */
 SF_MUST_USE sf_auth_result sf_auth_session_require(sf_request *req, sf_auth_session *session);

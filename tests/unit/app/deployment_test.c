@@ -28,7 +28,6 @@ static void assert_leads(const char *given, const char *location)
 
 static void redirects_and_pages_keep_the_base_urls_path(void **state)
 {
-    site_edition = 2;
     site_start(module, SF_NAMES("SF_BASE_URL=https://example.com/App/"));
     assert_leads("/", "/App/");
     assert_leads("/App/x", "/App/App/x");
@@ -40,15 +39,6 @@ static void redirects_and_pages_keep_the_base_urls_path(void **state)
     sf_assert_contains(page, "href=\"/App/static/steadfast");
     for (const char *link = page->body; (link = strstr(link, "=\"/")); link++)
         assert_memory_equal(link, "=\"/App/", 7);
-}
-
-static void edition_1_may_have_written_the_path_itself(void **state)
-{
-    site_edition = 1;
-    site_start(module, SF_NAMES("SF_BASE_URL=https://example.com/app"));
-    assert_leads("/app/x", "/app/x");
-    assert_leads("/app", "/app");
-    assert_leads("/apples", "/app/apples");
 }
 
 static void a_cookie_prefix_keeps_two_apps_apart(void **state)
@@ -87,7 +77,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(redirects_and_pages_keep_the_base_urls_path),
-        cmocka_unit_test(edition_1_may_have_written_the_path_itself),
         cmocka_unit_test(a_cookie_prefix_keeps_two_apps_apart),
         cmocka_unit_test(a_trusted_origin_may_have_any_scheme),
     };

@@ -434,18 +434,6 @@ static void without_its_store_a_process_takes_a_proof_once(void **state)
     assert_challenged_afresh(client, proof);
 }
 
-static void a_page_of_edition_1_has_no_script_and_its_503_as_before(void **state)
-{
-    const sf_app_options options = { .modules =
-                                         (const sf_module *[]){ &sf_auth_pages_module, NULL } };
-    app = sf_test_new(&options, SF_NAMES("SF_THREADS=2"));
-    queue = &sf_auth_state_of(sf_test_task(app)->app)->queue;
-    const sf_test_response *page = in_a_flood(stranger(), "/login", RIGHT_LOGIN, NULL);
-    sf_assert_status(page, 503);
-    sf_assert_contains(page, "The service is busy");
-    assert_null(strstr(page->body, "<script"));
-}
-
 static void *wait_with_a_proof(void *turn)
 {
     *(sf_auth_turn *)turn = sf_auth_hash_queue_enter(queue, (sf_auth_standing){ .bits = 16 });
@@ -486,7 +474,6 @@ int main(void)
         TEST(a_proof_lifts_no_limit),
         TEST(two_hosts_take_a_proof_once_between_them),
         TEST(without_its_store_a_process_takes_a_proof_once),
-        TEST(a_page_of_edition_1_has_no_script_and_its_503_as_before),
         TEST(signing_up_takes_a_proof_and_its_page_holds_no_password),
         TEST(a_reset_takes_a_proof_and_a_503_costs_it_no_point),
         TEST(one_proof_serves_both_hashes_of_a_change_of_password),

@@ -13,7 +13,7 @@ static sf_response *redeem(sf_request *req)
         return refusal;
     if (sf_request_header(req, "X-Right"))
         sf_auth_check_forget(req, &by_card, key);
-    return sf_reply_json(req, 200, "{s:s*}", "key", key);
+    return sf_reply(req, 200, key ? SF_JSON("key", key) : SF_JSON());
 }
 
 static void any_handler_can_make_the_two_layer_check(void **state)
@@ -48,19 +48,15 @@ static const sf_user *anybody(sf_request *req)
     return &user;
 }
 
-static void in_edition_1_an_apps_own_user_signs_out_as_released(void **state)
+static void an_apps_own_user_has_no_session_to_end(void **state)
 {
     const sf_module module = { .name = "own",
                                .authenticate = anybody,
                                .needs = (const sf_module *const[]){ &sf_auth_module, NULL } };
-    for (int edition = 1; edition <= 2; edition++) {
-        const sf_app_options options = { .edition = edition,
-                                         .modules = (const sf_module *const[]){ &module, NULL } };
-        app = sf_test_new(&options, NULL);
-        sf_assert_status(sf_test_post(stranger(), "/api/logout", "%s", ""),
-                         edition == 1 ? 200 : 403);
-        account_stop(NULL);
-    }
+    app = sf_test_new(&(sf_app_options){ .modules = (const sf_module *const[]){ &module, NULL } },
+                      NULL);
+    sf_assert_status(sf_test_post(stranger(), "/api/logout", "%s", ""), 403);
+    account_stop(NULL); /* while its module exists */
 }
 
 static sf_status always_fail(void *data, const char *key, sf_step *step, sf_error *error)
@@ -87,7 +83,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(any_handler_can_make_the_two_layer_check),
         TEST(the_two_layer_check_states_the_longer_wait),
-        TEST(in_edition_1_an_apps_own_user_signs_out_as_released),
+        TEST(an_apps_own_user_has_no_session_to_end),
         TEST(login_works_and_is_limited_on_a_store_that_always_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

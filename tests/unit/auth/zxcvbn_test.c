@@ -63,22 +63,13 @@ static void every_way_to_set_a_password_knows_the_email(void **state)
     sf_assert_status(confirm_reset(stranger(), token, NEW_PASSWORD), 200);
 }
 
-static void edition_1_warns_once_and_its_passwords_still_sign_in(void **state)
+static void a_weak_password_that_is_already_stored_still_signs_in(void **state)
 {
-    const char *const *settings = SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder()));
-    app = sf_test_new(
-        &(sf_app_options){ .modules = (const sf_module *const[]){ &sf_auth_module, NULL } },
-        settings);
+    app = sf_test_new(&sample_options, NULL);
     const sf_task *task = sf_test_task(app);
     assert_int_equal(sf_auth_add_user(task, ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
-    assert_int_equal(count_of(sf_test_log(app), "easy to guess"), 0);
-    for (int i = 0; i < 2; i++)
-        assert_int_equal(sf_auth_set_password(task, 1, WEAK, NULL), SF_OK);
-    assert_int_equal(count_of(sf_test_log(app), "easy to guess was accepted. Edition 2"), 1);
-    assert_null(strstr(sf_test_log(app), WEAK));
-
-    sf_test_free(app);
-    app = sf_test_new(&sample_options, settings);
+    sf_db_query(task->db, "UPDATE auth_users SET password_hash = $1",
+                sf_password_hash(task->arena, WEAK, (sf_password_cost){ 8, 1 }));
     sf_assert_status(log_in(stranger(), WEAK), 200);
 }
 
@@ -87,7 +78,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(weak_passwords_are_refused_with_their_reason),
         TEST(every_way_to_set_a_password_knows_the_email),
-        TEST(edition_1_warns_once_and_its_passwords_still_sign_in),
+        TEST(a_weak_password_that_is_already_stored_still_signs_in),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -207,25 +207,6 @@ static void a_database_keeps_the_secret_that_was_made_while_the_file_was_ignored
     assert_has(server_log(server), "does not match this database");
 }
 
-static void edition_1_starts_with_a_warning_and_deletes_nothing(void **state)
-{
-    const sf_app_options options = { .modules =
-                                         (const sf_module *const[]){ &sf_auth_module, NULL } };
-    sf_test *app = sf_test_new(
-        &options, SF_NAMES("SF_AUDIT_RETENTION=90", "SF_SESSION_LIFETIME=60",
-                           "SF_SECRET=0123456789abcdef", in_file("SF_SECRET", "something else"),
-                           "SF_METRICS_TOKEN=metrics", "SF_METRICS_TOKEN_FILE=/no/such"));
-    assert_has(sf_test_log(app), "SF_AUDIT_RETENTION has no clear unit");
-    assert_has(sf_test_log(app), "SF_SESSION_LIFETIME has no unit, so it means seconds");
-    assert_int_equal(count_of(sf_test_log(app), "_FILE is ignored"), 2);
-
-    sf_settings *settings = sf_app_settings(sf_test_task(app)->app);
-    assert_string_equal(sf_setting_secret(settings, "SF_SECRET"), "0123456789abcdef");
-    assert_true(sf_setting_lifetime(settings, "SF_AUDIT_RETENTION", 7, 1, 86400000) ==
-                SF_TEN_YEARS_MS);
-    sf_test_free(app);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -240,7 +221,6 @@ int main(void)
         cmocka_unit_test(the_app_stops_before_it_touches_data),
         cmocka_unit_test(a_database_opens_with_its_secret_from_a_file),
         cmocka_unit_test(a_database_keeps_the_secret_that_was_made_while_the_file_was_ignored),
-        cmocka_unit_test(edition_1_starts_with_a_warning_and_deletes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* What each edition makes of a handler's or a job's slips with the database. */
+/* What becomes of a handler's or a job's slips with the database. */
 #include "support/database.h"
 
 #include "app/app.h"
@@ -53,11 +53,10 @@ static const sf_module purses = {
                         "INSERT INTO purses VALUES (1, 5), (2, 0)")),
 };
 
-static void start(int edition)
+static void start(void)
 {
     const sf_app_options options = { .name = "bank",
-                                     .modules = (const sf_module *const[]){ &purses, NULL },
-                                     .edition = edition };
+                                     .modules = (const sf_module *const[]){ &purses, NULL } };
     test = sf_test_new(&options, NULL);
 }
 
@@ -79,9 +78,9 @@ static const char *expect(const char *steps, int status, int given)
     return response->log;
 }
 
-static void edition_2_stores_nothing_after_a_violation_that_nobody_looked_at(void **state)
+static void nothing_is_stored_after_a_violation_that_nobody_looked_at(void **state)
 {
-    start(2);
+    start();
     for (const char *const *steps = SF_NAMES("BtgC", "BtgCg", "tg", "tBgC", "t", "BtgtlC"); *steps;
          steps++) {
         const char *log = expect(*steps, 500, 0);
@@ -99,20 +98,10 @@ static void edition_2_stores_nothing_after_a_violation_that_nobody_looked_at(voi
     assert_has(error.message, "CHECK constraint failed");
 }
 
-static void edition_2_stops_at_an_unknown_column(void **state)
+static void an_unknown_column_stops_the_request(void **state)
 {
-    start(2);
+    start();
     assert_has(expect("ug", 500, 0), "cions");
-}
-
-static void edition_1_goes_on_and_warns_once(void **state)
-{
-    start(1);
-    for (int i = 0; i < 2; i++)
-        assert_int_equal(count_of(expect("uBtgC", 204, 1), "Edition 2"), i ? 0 : 2);
-    expect("tr", 409, 0);
-    sf_test_run_jobs(test);
-    assert_has(sf_test_log(test), "job careless");
 }
 
 #define TEST(name) cmocka_unit_test_teardown(name, stop)
@@ -120,9 +109,8 @@ static void edition_1_goes_on_and_warns_once(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(edition_2_stores_nothing_after_a_violation_that_nobody_looked_at),
-        TEST(edition_2_stops_at_an_unknown_column),
-        TEST(edition_1_goes_on_and_warns_once),
+        TEST(nothing_is_stored_after_a_violation_that_nobody_looked_at),
+        TEST(an_unknown_column_stops_the_request),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -119,25 +119,17 @@ static const char *const *settings_for(const char *url)
 
 static void numeric_keeps_its_digits(void **state)
 {
-    for (int edition = 1; edition <= 2; edition++) {
-        sf_test *app = sf_test_new(&(sf_app_options){ .name = "bank", .edition = edition },
-                                   settings_for(postgresql_url()));
-        sf_rows *rows =
-            sf_db_query(sf_test_task(app)->db, "SELECT 12.50 AS price, $1::numeric AS sum",
-                        "9007199254740993.01");
-        assert_string_equal(sf_rows_text(rows, 0, "price"), "12.50");
-        assert_true(sf_rows_real(rows, 0, "price") == 12.5);
-        assert_string_equal(sf_rows_text(rows, 0, "sum"), "9007199254740993.01");
-        assert_true(sf_rows_int(rows, 0, "sum") == INT64_C(9007199254740993));
-        const json_t *row = json_array_get(sf_rows_json(rows), 0);
-        assert_true(json_real_value(json_object_get(row, "price")) == 12.5);
-        if (edition == 1)
-            assert_true(json_is_real(json_object_get(row, "sum")));
-        else
-            assert_string_equal(json_string_value(json_object_get(row, "sum")),
+    sf_test *app = sf_test_new(&(sf_app_options){ .name = "bank" }, settings_for(postgresql_url()));
+    sf_rows *rows = sf_db_query(sf_test_task(app)->db, "SELECT 12.50 AS price, $1::numeric AS sum",
                                 "9007199254740993.01");
-        sf_test_free(app);
-    }
+    assert_string_equal(sf_rows_text(rows, 0, "price"), "12.50");
+    assert_true(sf_rows_real(rows, 0, "price") == 12.5);
+    assert_string_equal(sf_rows_text(rows, 0, "sum"), "9007199254740993.01");
+    assert_true(sf_rows_int(rows, 0, "sum") == INT64_C(9007199254740993));
+    const json_t *row = json_array_get(sf_rows_json(rows), 0);
+    assert_true(json_real_value(json_object_get(row, "price")) == 12.5);
+    assert_string_equal(json_string_value(json_object_get(row, "sum")), "9007199254740993.01");
+    sf_test_free(app);
 }
 
 /* The URL for a new role, which has the right to read and write the tables that exist. */
@@ -197,16 +189,18 @@ static void start_up_names_an_encoding_that_cannot_hold_all_text(void **state)
                                   strrchr(url, '/') + 1));
     const char *const *settings = settings_for(scratch_printf("%s_latin", url));
     sf_error error;
-    sf_app_options options = { .name = "shop", .edition = 2 };
+    const sf_app_options options = { .name = "shop" };
     assert_int_equal(sf_test_try_start(&options, settings, &error), SF_INVALID);
     assert_has(error.message, "LATIN1");
 
-    /* Edition 1 fills it, and then edition 2 opens it too. */
-    for (options.edition = 1; options.edition <= 2; options.edition++) {
-        sf_test *app = sf_test_new(&options, settings);
-        assert_has(sf_test_log(app), "LATIN1");
-        sf_test_free(app);
-    }
+    /* One that holds data already is opened, with a warning. */
+    postgresql_ask(scratch_printf("%s_latin", url), "DROP TABLE sf_migrations");
+    postgresql_ask(scratch_printf("%s_latin", url),
+                   scratch_read(SOURCE_DIR "/tests/data/releases/0.1.0/postgresql.sql"));
+    sf_test *app =
+        sf_test_new(&options, SF_NAMES(settings[0], "SF_SECRET=the secret of release 0.1.0"));
+    assert_has(sf_test_log(app), "LATIN1");
+    sf_test_free(app);
 }
 
 int main(void)

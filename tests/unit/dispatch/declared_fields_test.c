@@ -86,13 +86,9 @@ static void bounds_that_do_not_mean_what_they_say_stop_start_up(void **state)
         assert_site_refused(
             (sf_module){ ROUTES(ROUTE(SF_PUT("/", say_ok), .fields = SF_FIELDS(fields[i]))) }, NULL,
             ".range");
-
-    site_edition = 1;
-    site_start((sf_module){ ROUTES(ROUTE(SF_PUT("/", say_ok), .fields = SF_FIELDS(fields[8]))) },
-               NULL);
-    site_edition = 2;
-    assert_has(sf_test_log(site), "write .range = \"-5..0\" or \"-5..\"");
-    sf_assert_status(ask("PUT", "/", NULL, "a=9"), 200);
+    assert_site_refused(
+        (sf_module){ ROUTES(ROUTE(SF_PUT("/", say_ok), .fields = SF_FIELDS(fields[8]))) }, NULL,
+        "write .range = \"-5..0\" or \"-5..\"");
 }
 
 static sf_test_response describe_site(void)

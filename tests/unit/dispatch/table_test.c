@@ -82,20 +82,23 @@ static void require_auth_needs_a_module_that_authenticates(void **state)
         SF_OK);
 }
 
-static sf_response *show_parameters(sf_request *req)
+static sf_response *show_id(sf_request *req)
 {
-    return sf_reply_json(req, 200, "{s:I, s:s*, s:s*}", "number",
-                         (json_int_t)sf_request_int(req, "id"), "id", sf_request_field(req, "id"),
-                         "rest", sf_request_field(req, "rest"));
+    return sf_reply(
+        req, 200, SF_JSON("number", sf_request_int(req, "id"), "id", sf_request_field(req, "id")));
+}
+
+static sf_response *show_rest(sf_request *req)
+{
+    return sf_reply(req, 200, SF_JSON("rest", sf_request_field(req, "rest")));
 }
 
 static void paths_match_exactly_and_literals_come_first(void **state)
 {
-    site_edition = 1; /* one handler reads the parameters of both routes */
-    site_start((sf_module){ ROUTES(ROUTE(SF_GET("/a/*rest", show_parameters)),
-                                   ROUTE(SF_GET("/a/:id", show_parameters)),
-                                   ROUTE(SF_GET("/a/new", say_ok)), ROUTE(SF_POST("/b", say_ok))) },
-               NULL);
+    site_start(
+        (sf_module){ ROUTES(ROUTE(SF_GET("/a/*rest", show_rest)), ROUTE(SF_GET("/a/:id", show_id)),
+                            ROUTE(SF_GET("/a/new", say_ok)), ROUTE(SF_POST("/b", say_ok))) },
+        NULL);
     sf_assert_json(sf_test_get(visitor, "/a/new"), "ok", "true");
     sf_assert_json(sf_test_get(visitor, "/a/x%2Fy+%C3%A9"), "id", "x/y+é");
     sf_assert_json(sf_test_get(visitor, "/a/42"), "number", "42");

@@ -6,7 +6,6 @@
 #include <sf/testing_fetch.h>
 
 static const sf_app_options options = {
-    .edition = 2,
     .modules = (const sf_module *const[]){ &sf_fetch_module, NULL },
 };
 

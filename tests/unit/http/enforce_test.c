@@ -123,7 +123,7 @@ static sf_response *own_refusal(sf_request *req, const char *prefix, sf_decision
 {
     if (strcmp(prefix, "shared") != 0)
         return NULL;
-    return sf_reply_json(req, 200, "{s:I}", "wait", (json_int_t)decision.waitMs);
+    return sf_reply(req, 200, SF_JSON("wait", decision.waitMs));
 }
 
 static void a_hook_may_replace_the_body_and_nothing_else(void **state)

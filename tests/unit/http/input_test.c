@@ -15,11 +15,12 @@ static sf_response *echo(sf_request *req)
     for (const sf_field *field = form_route.fields; field->name; field++)
         json_object_set(all, field->name, sf_request_json(req, field->name));
     const sf_upload *file = sf_request_upload(req, "file");
-    return sf_reply_json(req, 200, "{s:O, s:s*, s:s%, s:[I, f, b]}", "all", all, "city",
-                         sf_request_field(req, "address.city"), "content",
-                         file ? file->content.data : "", file ? file->content.size : 0, "typed",
-                         (json_int_t)sf_request_int(req, "count"), sf_request_number(req, "price"),
-                         sf_request_bool(req, "gift"));
+    json_t *found =
+        json_pack("{s:O, s:s*, s:s%, s:[I, f, b]}", "all", all, "city",
+                  sf_request_field(req, "address.city"), "content", file ? file->content.data : "",
+                  file ? file->content.size : 0, "typed", (json_int_t)sf_request_int(req, "count"),
+                  sf_request_number(req, "price"), sf_request_bool(req, "gift"));
+    return sf_reply(req, 200, SF_DATA(sf_json_keep(sf_request_arena(req), found)));
 }
 
 static const sf_route form_route = {

@@ -1,4 +1,4 @@
-/* Slips in a handler, which edition 2 refuses and edition 1 warns of. */
+/* Slips in a handler, which fail its request. */
 #include "support/site.h"
 
 static const sf_field fields[] = {
@@ -42,12 +42,11 @@ static sf_status idle(const sf_task *task, sf_error *error)
     return SF_OK;
 }
 
-static void start(int edition)
+static void start(void)
 {
     static const sf_route route = { SF_POST("/:slip", read_then_write), .fields = fields };
     static const sf_route *const routes[] = { &route, NULL };
     static const sf_job jobs[] = { { "sweep", "1h", idle }, { 0 } };
-    site_edition = edition;
     site_start((sf_module){ .routes = routes, .jobs = jobs }, NULL);
     sf_db_query(sf_test_task(site)->db, "CREATE TABLE writes (n INTEGER)");
 }
@@ -62,9 +61,9 @@ static const char *const slips[] = {
     "/i-photo", "/t-tags.x", "/t-places.city", "/t-note.0", "/t-places.0.x", "/w-swep", NULL,
 };
 
-static void edition_2_fails_the_request_and_runs_no_later_statement(void **state)
+static void a_slip_fails_the_request_and_runs_no_later_statement(void **state)
 {
-    start(2);
+    start();
     for (const char *const *slip = slips; *slip; slip++) {
         const sf_test_response *response = ask("POST", *slip, NULL, NULL);
         sf_assert_status(response, 500);
@@ -76,21 +75,12 @@ static void edition_2_fails_the_request_and_runs_no_later_statement(void **state
 
 static void what_is_declared_can_be_read_though_it_was_not_sent(void **state)
 {
-    start(2);
+    start();
     for (const char *const *path = SF_NAMES(
              "/t-note", "/i-note", "/i-count", "/n-count", "/t-tags.12", "/j-tags",
              "/t-places.0.city", "/j-places.0", "/u-photo", "/i-photo.size", "/i-slip", "/w-sweep");
          *path; path++)
         sf_assert_status(ask("POST", *path, NULL, NULL), 200);
-}
-
-static void edition_1_goes_on_and_warns_once_of_each_place(void **state)
-{
-    start(0);
-    assert_has(ask("POST", "/t-ntoe", NULL, NULL)->log, "set .edition = 2");
-    assert_null(strstr(ask("POST", "/t-ntoe", NULL, NULL)->log, "WARN"));
-    assert_has(ask("POST", "/w-swep", NULL, NULL)->log, "no job is named \"swep\"");
-    assert_int_equal(writes(), 3);
 }
 
 static const sf_user *read_everything(sf_request *req)
@@ -102,7 +92,6 @@ static const sf_user *read_everything(sf_request *req)
 
 static void an_authenticator_may_read_input_on_any_route_or_none(void **state)
 {
-    site_edition = 2;
     site_start((sf_module){ ROUTES(ROUTE(SF_GET("/", say_ok), .requireAuth = true)),
                             .authenticate = read_everything },
                NULL);
@@ -110,20 +99,12 @@ static void an_authenticator_may_read_input_on_any_route_or_none(void **state)
     sf_assert_status(ask("GET", "/", NULL, NULL), 401);
 }
 
-static void an_edition_that_does_not_exist_stops_start_up(void **state)
-{
-    site_edition = 3;
-    assert_site_refused((sf_module){ 0 }, NULL, "edition 3");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(edition_2_fails_the_request_and_runs_no_later_statement),
+        cmocka_unit_test(a_slip_fails_the_request_and_runs_no_later_statement),
         cmocka_unit_test(what_is_declared_can_be_read_though_it_was_not_sent),
-        cmocka_unit_test(edition_1_goes_on_and_warns_once_of_each_place),
         cmocka_unit_test(an_authenticator_may_read_input_on_any_route_or_none),
-        cmocka_unit_test(an_edition_that_does_not_exist_stops_start_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

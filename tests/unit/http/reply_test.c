@@ -12,7 +12,8 @@ static const char *value(sf_request *req)
 static sf_response *cookie(sf_request *req)
 {
     sf_reply_cookie(req, &(sf_cookie){ .name = "jar", .value = value(req), .maxAge = 60 });
-    return sf_reply_json(req, 200, "{s:s*}", "had", sf_request_cookie(req, "jar"));
+    const char *had = sf_request_cookie(req, "jar");
+    return sf_reply(req, 200, had ? SF_JSON("had", had) : SF_JSON());
 }
 
 static sf_response *header(sf_request *req)
@@ -41,17 +42,14 @@ static sf_response *mistake(sf_request *req)
 {
     switch (*value(req)) {
     case 'j':
-        return sf_reply_json(req, 200, "{s:s}", "text", NULL);
+        return sf_reply(req, 200, SF_JSON("text", "caf\xe9"));
     case 's':
         return sf_reply_empty(req, 1000);
     case 't':
-        return sf_reply_page(req, 200, "missing.html", NULL);
+        return sf_reply_template(req, 200, "missing.html", SF_JSON());
     case 'h':
         sf_reply_header(req, "Content-Length", "0");
         return say_ok(req);
-    case 'o':
-        return sf_reply_json(req, 200, "o",
-                             sf_rows_json(sf_db_query(sf_request_db(req), "SELECT 1")));
     case 'l':
         return sf_reply_row(req, 200, sf_db_query(sf_request_db(req), "SELECT $1", "caf\xe9"));
     case 'q':
@@ -183,10 +181,13 @@ static void files_have_etags_and_stay_in_their_folder(void **state)
 static void a_mistake_is_a_500_whose_cause_is_in_the_log_alone(void **state)
 {
     const char *const cases[][2] = {
-        { "json", "cannot pack" },         { "status", "1000 is not a status" },
-        { "template", "missing.html" },    { "header", "the server's to set" },
-        { "owned", "would free a value" }, { "latin-1", "$1 is not UTF-8" },
-        { "query", "no such column" },     { "null", "returned NULL" },
+        { "json", "UTF-8" },
+        { "status", "1000 is not a status" },
+        { "template", "missing.html" },
+        { "header", "the server's to set" },
+        { "latin-1", "$1 is not UTF-8" },
+        { "query", "no such column" },
+        { "null", "returned NULL" },
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         const sf_test_response *response =
@@ -206,18 +207,13 @@ static void leaving_early_rolls_back_and_a_conflict_is_409(void **state)
     sf_assert_status(sf_test_get(visitor, "/store?value=ada"), 409);
 }
 
-static void only_edition_2_lets_a_page_run_scripts(void **state)
+static void a_page_runs_only_the_sites_own_scripts(void **state)
 {
-    const char *scripts[] = { NULL, "", "script-src 'self'; connect-src 'self'; " };
-    for (int edition = 1; edition <= 2; edition++) {
-        site_edition = edition;
-        start(state);
-        sf_assert_header(
-            ask("GET", "/nowhere", SF_NAMES("Accept: text/html"), NULL), "Content-Security-Policy",
-            scratch_printf("default-src 'none'; style-src 'self'; img-src 'self' data:; "
-                           "%sform-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-                           scripts[edition]));
-    }
+    start(state);
+    sf_assert_header(
+        ask("GET", "/nowhere", SF_NAMES("Accept: text/html"), NULL), "Content-Security-Policy",
+        "default-src 'none'; style-src 'self'; img-src 'self' data:; script-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'");
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, NULL)
@@ -231,7 +227,7 @@ int main(void)
         TEST(a_local_path_cannot_climb_out_of_the_prefix),
         TEST(files_have_etags_and_stay_in_their_folder),
         TEST(a_mistake_is_a_500_whose_cause_is_in_the_log_alone),
-        cmocka_unit_test(only_edition_2_lets_a_page_run_scripts),
+        cmocka_unit_test(a_page_runs_only_the_sites_own_scripts),
         TEST(leaving_early_rolls_back_and_a_conflict_is_409),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -83,21 +83,6 @@ static void a_replaced_file_has_its_own_version_and_not_the_old_twin(void **stat
                         "templates/a.html:2: there is no file \"static/nope.css\"");
 }
 
-static sf_response *show_ratio(sf_request *req)
-{
-    return sf_reply_template(req, 200, "a.html", SF_JSON("static/dynamic", "3:1"));
-}
-
-static void in_edition_1_a_name_that_is_no_file_stays_a_value(void **state)
-{
-    static const sf_file files[] = { TEXT("templates/a.html", "{{static/dynamic}}"), { 0 } };
-    site_edition = 1;
-    site_start((sf_module){ .files = files, ROUTES(ROUTE(SF_GET("/", show_ratio))) }, NULL);
-    site_edition = 2;
-    assert_has(sf_test_log(site), "a.html:1: there is no file \"static/dynamic\". Edition 2");
-    assert_string_equal(sf_test_get(visitor, "/")->body, "3:1");
-}
-
 static void a_folder_can_have_an_index(void **state)
 {
     static const sf_file files[] = {
@@ -121,7 +106,6 @@ int main(void)
         cmocka_unit_test(a_file_is_compressed_for_those_who_accept_it),
         cmocka_unit_test(a_page_links_to_a_version_that_can_be_cached_for_good),
         cmocka_unit_test(a_replaced_file_has_its_own_version_and_not_the_old_twin),
-        cmocka_unit_test(in_edition_1_a_name_that_is_no_file_stays_a_value),
         cmocka_unit_test(a_folder_can_have_an_index),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -212,56 +212,19 @@ static void start_up_names_what_the_user_may_not_do(void **state)
     assert_string_equal(limits->log, "");
 }
 
-static void edition_1_counts_and_recovers_with_rights_to_its_own_keys_alone(void **state)
+static void rights_to_only_some_keys_stop_start_up(void **state)
 {
     test_redis *redis = redis_start(NULL, NULL);
     const char *const *settings = settings_for(user_with(redis, "resetkeys"));
     redis_cli(redis, SF_NAMES("ACL", "SETUSER", "app", "~rl:test:*"));
-    site_edition = 2;
     assert_site_refused((sf_module){ 0 }, settings, "NOPERM");
-
-    site_edition = 1;
-    site_start((sf_module){ 0 }, settings);
-    assert_has(sf_test_log(site), "rl:sf_trial:");
-    const sf_limit limit = { .keyPrefix = "test", .points = 3, .duration = 60 };
-    sf_limiter *limiter = sf_limiter_for(sf_app_limits(sf_test_task(site)->app), &limit, NULL);
-    redis_cli(redis, SF_NAMES("CONFIG", "SET", "maxmemory", "1"));
-    sf_limiter_consume(limiter, "key");
-    assert_has(sf_test_log(site), "is unavailable");
-
-    redis_cli(redis, SF_NAMES("CONFIG", "SET", "maxmemory", "0"));
-    sf_test_advance(site, "2s");
-    sf_limiter_consume(limiter, "key");
-    assert_has(sf_test_log(site), "has recovered");
-    assert_string_equal(redis_cli(redis, SF_NAMES("-n", "1", "GET", "rl:test:key")), "1");
 }
 
-static void rights_that_were_given_for_release_0_1_0_bring_no_outage(void **state)
-{
-    test_redis *redis = redis_start(NULL, NULL);
-    const char *const *settings = settings_for(user_with(redis, "resetkeys"));
-    redis_cli(redis, SF_NAMES("ACL", "SETUSER", "app", "~rl:test:*"));
-    site_edition = 1;
-    site_start((sf_module){ .needs = (const sf_module *[]){ &sf_auth_module, NULL } }, settings);
-    const sf_limit strict = {
-        .keyPrefix = "test", .points = 3, .duration = 60, .onStoreError = SF_REFUSE
-    };
-    sf_limiter *limiter = sf_limiter_for(sf_app_limits(sf_test_task(site)->app), &strict, NULL);
-    for (int i = 0; i < 2; i++) {
-        sf_test_advance(site, "5s");
-        sf_test_run_jobs(site);
-        assert_true(sf_limiter_consume(limiter, "key").allowed);
-    }
-    assert_int_equal(count_of(sf_test_log(site), "rl:sf.login-failures:"), 1);
-    assert_null(strstr(sf_test_log(site), "is unavailable"));
-}
-
-static void a_replica_stops_start_up_in_every_edition(void **state)
+static void a_replica_stops_start_up(void **state)
 {
     const char *port = scratch_printf("%d", redis_start(NULL, NULL)->port);
     const char *url = redis_start(SF_NAMES("--replicaof", "127.0.0.1", port), NULL)->url;
-    for (site_edition = 1; site_edition <= 2; site_edition++)
-        assert_site_refused((sf_module){ 0 }, settings_for(url), "read only replica");
+    assert_site_refused((sf_module){ 0 }, settings_for(url), "read only replica");
 }
 
 static void a_server_that_stays_out_of_memory_is_one_outage(void **state)
@@ -431,9 +394,8 @@ int main(void)
         cmocka_unit_test(tls_verifies_the_certificate_and_the_name),
         cmocka_unit_test(a_count_that_another_program_spoilt_is_mended),
         cmocka_unit_test(start_up_names_what_the_user_may_not_do),
-        cmocka_unit_test(edition_1_counts_and_recovers_with_rights_to_its_own_keys_alone),
-        cmocka_unit_test(rights_that_were_given_for_release_0_1_0_bring_no_outage),
-        cmocka_unit_test(a_replica_stops_start_up_in_every_edition),
+        cmocka_unit_test(rights_to_only_some_keys_stop_start_up),
+        cmocka_unit_test(a_replica_stops_start_up),
         cmocka_unit_test(a_server_that_stays_out_of_memory_is_one_outage),
         cmocka_unit_test(it_conforms_behind_sentinels_and_follows_a_demotion),
         cmocka_unit_test(a_second_sentinel_stands_in_with_tls_and_a_user_of_its_own),

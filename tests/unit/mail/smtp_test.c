@@ -103,10 +103,7 @@ static void a_password_for_another_machine_needs_verified_tls(void **state)
 {
     const char *url = "SF_MAIL_URL=smtp://app:hunter2@mail.invalid";
     assert_site_refused(mailing, SF_NAMES(url, "SF_MAIL_STARTTLS=optional"), "in the clear");
-    site_edition = 1;
-    site_start(mailing, SF_NAMES(url, "SF_MAIL_STARTTLS=off"));
-    site_edition = 2;
-    assert_has(sf_test_log(site), "in the clear");
+    assert_site_refused(mailing, SF_NAMES(url, "SF_MAIL_STARTTLS=off"), "in the clear");
 }
 
 static void only_a_reply_about_the_message_refuses_it(void **state)

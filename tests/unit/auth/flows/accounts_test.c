@@ -105,7 +105,7 @@ static const sf_module own_module = {
 };
 
 static const sf_module *const modules[] = { &own_module, NULL };
-static const sf_app_options options = { .name = "own", .modules = modules, .edition = 2 };
+static const sf_app_options options = { .name = "own", .modules = modules };
 
 /* Ada has a password, and Grace has none. */
 static void start(void)

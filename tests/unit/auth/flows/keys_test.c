@@ -239,7 +239,7 @@ static void each_key_has_a_budget_and_keys_are_bounded(void **state)
     static const sf_route *const routes[] = { &feed, NULL };
     static const sf_module feeds = { .name = "feeds", .routes = routes };
     static const sf_module *const modules[] = { &sf_auth_keys_module, &feeds, NULL };
-    app = sf_test_new(&(sf_app_options){ .name = "keys", .modules = modules, .edition = 2 },
+    app = sf_test_new(&(sf_app_options){ .name = "keys", .modules = modules },
                       with_test_database(NULL));
     cheapen_hashing(sf_test_task(app)->app);
     assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);

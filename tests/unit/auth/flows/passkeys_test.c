@@ -602,10 +602,6 @@ static void the_site_is_known_by_its_base_url(void **state)
     assert_has(sf_test_log(app), "passkeys cannot work at https://192.0.2.7");
     sf_assert_contains(sf_test_get(stranger(), "/login"), "need an https address");
     assert_refused(login_options(stranger()), 409, "passkeys_unavailable");
-
-    site_edition = 1;
-    const sf_module *const pages[] = { &sf_auth_passkeys_pages_module, NULL };
-    assert_site_refused((sf_module){ .needs = pages }, NULL, ".edition = 2");
 }
 
 int main(void)

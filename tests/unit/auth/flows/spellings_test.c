@@ -111,18 +111,15 @@ static void commands_take_either_spelling(void **state)
 
 static sf_response *echo(sf_request *req)
 {
-    return sf_reply_json(req, 200, "{s:s}", "email", sf_request_field(req, "email"));
+    return sf_reply(req, 200, SF_JSON("email", sf_request_field(req, "email")));
 }
 
-static void a_field_has_one_spelling_from_edition_2(void **state)
+static void a_field_has_one_spelling(void **state)
 {
     const sf_module module = { ROUTES(
         ROUTE(SF_POST("/", echo), .fields = SF_FIELDS({ .name = "email", .type = SF_EMAIL }))) };
-    for (site_edition = 1; site_edition <= 2; site_edition++) {
-        site_start(module, NULL);
-        sf_assert_json(sf_test_post(visitor, "/", "email=Jo@XN--bcher-kva.example"), "email",
-                       site_edition == 2 ? UNICODE : PUNYCODE);
-    }
+    site_start(module, NULL);
+    sf_assert_json(sf_test_post(visitor, "/", "email=Jo@XN--bcher-kva.example"), "email", UNICODE);
 }
 
 int main(void)
@@ -133,7 +130,7 @@ int main(void)
         TEST(two_released_accounts_both_work),
         TEST(both_spellings_are_one_count),
         TEST(commands_take_either_spelling),
-        TEST(a_field_has_one_spelling_from_edition_2),
+        TEST(a_field_has_one_spelling),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

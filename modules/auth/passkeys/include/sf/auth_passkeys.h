@@ -10,8 +10,7 @@ SF_BEGIN_DECLS
 extern const sf_module sf_auth_passkeys_module;
 
 /*
- * The same on the sign-in and account pages. It loads the module above and sf_auth_pages_module,
- * and needs edition 2, since its pages run a script.
+ * The same on the sign-in and account pages. It loads the module above and sf_auth_pages_module.
  */
 extern const sf_module sf_auth_passkeys_pages_module;
 

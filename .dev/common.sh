@@ -4,7 +4,7 @@ set -euo pipefail
 
 # The CMake options of the minimal build.
 # shellcheck disable=SC2034
-minimal=(-DSF_WITH_{EVENTS,REDIS,POSTGRESQL,SMTP,FETCH,ZXCVBN,PASSKEYS,IMPORT,OIDC}"=OFF")
+minimal=(-DSF_WITH_{EVENTS,REDIS,POSTGRESQL,SMTP,FETCH,PASSKEYS,IMPORT,OIDC}"=OFF")
 
 # need PACKAGE... installs those that are missing.
 need() {

@@ -78,7 +78,6 @@ const sf_module sample_module = {
 /* clang-format off */
 static const sf_module *const modules[] = {
     &sf_auth_pages_module,
-    &sf_auth_notices_module,
     &sf_auth_email_pages_module,
     &sf_auth_deletion_pages_module,
     &sf_auth_keys_pages_module,

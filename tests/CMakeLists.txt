@@ -3,7 +3,7 @@
 steadfast_find(cmocka cmocka.h libcmocka-dev)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-set(optional_features REDIS POSTGRESQL SMTP FETCH ZXCVBN PASSKEYS IMPORT OIDC)
+set(optional_features REDIS POSTGRESQL SMTP FETCH PASSKEYS IMPORT OIDC)
 function(drop_unbuilt_features list)
   foreach(feature IN LISTS optional_features)
     string(TOLOWER ${feature} word)

@@ -7,9 +7,7 @@ steadfast_find(unistring unistr.h libunistring-dev)
 target_link_libraries(steadfast::dep_idn2 INTERFACE steadfast::dep_unistring)
 target_link_libraries(steadfast::dep_ssl INTERFACE steadfast::dep_crypto)
 target_link_libraries(steadfast::dep_sqlite3 INTERFACE m)
-if(SF_WITH_ZXCVBN)
-  target_link_libraries(steadfast::dep_zxcvbn INTERFACE m)
-endif()
+target_link_libraries(steadfast::dep_zxcvbn INTERFACE m)
 
 set_source_files_properties(src/app/host.c PROPERTIES COMPILE_DEFINITIONS SF_STATIC)
 target_link_options(steadfast-framework INTERFACE LINKER:--gc-sections,-z,relro,-z,now
@@ -20,7 +18,7 @@ check_linker_flag(C "-fPIE;-static-pie" SF_LINKS_STATIC_PIE)
 check_linker_flag(C "-fPIE;-static-pie;LINKER:--fatal-warnings,-z,pack-relative-relocs" SF_PACKS_RELOCATIONS)
 
 # Debian 12's archive of libzxcvbn can be linked only at a fixed address.
-if(SF_LINKS_STATIC_PIE AND SF_WITH_ZXCVBN)
+if(SF_LINKS_STATIC_PIE)
   set(CMAKE_REQUIRED_FLAGS "-fPIE -static-pie")
   set(CMAKE_REQUIRED_INCLUDES ${SF_zxcvbn_INCLUDE})
   set(CMAKE_REQUIRED_LIBRARIES ${SF_zxcvbn_LIBRARY} m)
@@ -31,8 +29,7 @@ if(SF_LINKS_STATIC_PIE AND SF_WITH_ZXCVBN)
   unset(CMAKE_REQUIRED_LIBRARIES)
   if(NOT SF_ZXCVBN_IS_PIC)
     message(WARNING "This libzxcvbn.a is not position-independent, so the program is loaded at a fixed "
-                    "address. For a random one, set SF_zxcvbn_LIBRARY to an archive built with -fPIC, "
-                    "or give up the check for weak passwords with -DSF_WITH_ZXCVBN=OFF.")
+                    "address. For a random one, set SF_zxcvbn_LIBRARY to an archive built with -fPIC.")
     set(SF_LINKS_STATIC_PIE OFF)
     set(SF_PACKS_RELOCATIONS OFF)
   endif()

@@ -1,7 +1,7 @@
 # Each pattern is looked for here and in the folder of each feature.
 function(find_in_features result)
   set(patterns "")
-  foreach(folder "" accounts/ links/ password/ sessions/ throttle/ totp/)
+  foreach(folder "" accounts/ links/ notices/ password/ sessions/ throttle/ totp/)
     list(TRANSFORM ARGN PREPEND "${folder}" OUTPUT_VARIABLE more)
     list(APPEND patterns ${more})
   endforeach()
@@ -9,22 +9,14 @@ function(find_in_features result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
-find_in_features(sources *.c notices/*.c email/*.c deletion/*.c)
+find_in_features(sources *.c email/*.c deletion/*.c)
 steadfast_library(auth ${sources})
 target_include_directories(steadfast-auth PRIVATE .)
 target_link_libraries(steadfast-auth
   PUBLIC steadfast::framework steadfast::mail
-  PRIVATE steadfast::dep_qrcodegen)
+  PRIVATE steadfast::dep_qrcodegen steadfast::dep_zxcvbn)
 
-if(SF_WITH_ZXCVBN)
-  target_link_libraries(steadfast-auth PRIVATE steadfast::dep_zxcvbn)
-else()
-  message(STATUS "SF_WITH_ZXCVBN is off, so sign-in accepts passwords that are easy to guess.")
-endif()
-set_source_files_properties(password/strength.c PROPERTIES
-                            COMPILE_DEFINITIONS SF_WITH_ZXCVBN=$<BOOL:${SF_WITH_ZXCVBN}>)
-
-find_in_features(queries *.sql notices/*.sql email/*.sql)
+find_in_features(queries *.sql email/*.sql)
 steadfast_queries(steadfast-auth ${queries})
 
 # Two tables, so that an app without the pages gets no links to them. A feature's folder is no part
@@ -35,7 +27,6 @@ _steadfast_embed(steadfast-auth sf_auth_files templates ${files})
 _steadfast_embed(steadfast-auth sf_auth_page_files templates ${pages} static)
 
 # These are modules of their own. They need no further library, so they share this one.
-_steadfast_embed(steadfast-auth sf_auth_notice_files "templates|migrations" notices/templates notices/migrations)
 _steadfast_embed(steadfast-auth sf_auth_email_files templates email/templates/mail)
 _steadfast_embed(steadfast-auth sf_auth_email_page_files templates email/templates/auth)
 _steadfast_embed(steadfast-auth sf_auth_deletion_page_files templates deletion/templates)

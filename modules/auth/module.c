@@ -1,5 +1,6 @@
 #include "accounts/commands.h"
 #include "links/mail.h"
+#include "notices/notices.h"
 #include "password/flows.h"
 #include "sessions/required.h"
 #include "sessions/sessions.h"
@@ -61,6 +62,7 @@ static const sf_job jobs[] = {
     { .name = SF_AUTH_USES_JOB, .every = "10s", .run = sf_auth_store_uses },
     { .name = SF_AUTH_ATTACK_JOB, .every = "5s", .run = sf_auth_attack_watch },
     { .name = SF_AUTH_SWEEP_JOB, .every = "10m", .run = sf_auth_sweep },
+    { .name = SF_AUTH_HELD_NOTICES_JOB, .every = "1m", .run = sf_auth_send_held_notices },
     { 0 },
 };
 

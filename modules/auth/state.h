@@ -16,13 +16,6 @@ enum { SF_AUTH_MOST_METHODS = 16, SF_AUTH_MOST_HOOKS = 32 };
 
 struct sf_auth_user;
 
-/* What sf_auth_notices_module is told, in the open transaction. Both are NULL without it. */
-typedef struct sf_auth_notices {
-    void (*changed)(const sf_task *task, sf_request *req, const struct sf_auth_user *user,
-                    const char *event, const char *detail);
-    void (*signing_in)(sf_request *req, const struct sf_auth_user *user);
-} sf_auth_notices;
-
 typedef struct sf_auth_state {
     sf_password_cost cost;
     int64_t password_min_length;
@@ -32,7 +25,6 @@ typedef struct sf_auth_state {
     bool signup_open;
     bool limits_opt_in;
     sf_auth_blocklist blocklist;
-    _Atomic bool warned_of_strength;
     /* As sf_password_verify, for another system's hash. NULL without sf_auth_import_module. */
     sf_status (*check_imported)(sf_arena *arena, const char *hash, const char *typed);
     sf_auth_attack attack;
@@ -42,7 +34,6 @@ typedef struct sf_auth_state {
     size_t method_count;
     sf_auth_hooks hooks[SF_AUTH_MOST_HOOKS];
     size_t hook_count;
-    sf_auth_notices notices;
     /* How sessions/, which stands on accounts/, hears that a request has changed an account. */
     void (*changed_by_request)(sf_request *req, const struct sf_auth_user *user);
     bool factor_required;

@@ -14,8 +14,7 @@ static void assert_one_line(test_process *command, const char *part)
     assert_exit(command, 1);
     const char *errors = process_errors(command);
     assert_has(errors, part);
-    /* A build that cannot tell a weak password warns of that, on a line of its own. */
-    assert_int_equal(count_of(errors, "\n"), 1 + count_of(errors, "SF_WITH_ZXCVBN"));
+    assert_int_equal(count_of(errors, "\n"), 1);
 }
 
 static void help_version_and_wrong_usage(void **state)

@@ -14,7 +14,7 @@ static void start_then(const char *const *settings)
 {
     fake_clock_start(&time_then);
     time_then.wall = NOW_MS;
-    sf_app_options options = *sample_without_notices();
+    sf_app_options options = sample_options;
     options.clock = &time_then.clock;
     app = sf_test_new(&options, settings);
 }
@@ -50,8 +50,7 @@ static void check_ada(const char *session, const char *const *codes)
             sf_test_post(stranger(), "/api/2fa/verify", "challenge=%s&code=%s", challenge, *code),
             200);
     }
-    sf_assert_status(confirm_reset(stranger(), token_in(sf_test_take_mail(app)), NEW_PASSWORD),
-                     200);
+    sf_assert_status(confirm_reset(stranger(), token_in(next_link_mail(app)), NEW_PASSWORD), 200);
 }
 
 static void its_accounts_notes_and_queued_mail_are_there(void **state)
@@ -76,7 +75,7 @@ static void so_they_are_on_postgresql_with_a_queued_link_request(void **state)
     check_ada("4zte9jE1b2yHdZeBHXShbud8SGr2iOhoWUWXNZIU_uA",
               SF_NAMES("989864", "3CROWU-6X6WDY-3T6SDF-WSELO3"));
 
-    const char *mail = sf_test_take_mail(app);
+    const char *mail = next_link_mail(app);
     assert_has(mail, "To: bob@example.com");
     sf_test_client *bob = stranger();
     sf_assert_status(confirm_reset(bob, token_in(mail), NEW_PASSWORD), 200);

@@ -6,34 +6,11 @@
 
 sf_test *app;
 
-static void start(const sf_app_options *options, const char *const *settings)
-{
-    app = sf_test_new(options, with_test_database(settings));
-    cheapen_hashing(sf_test_task(app)->app);
-    assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
-}
-
-const sf_app_options *sample_without_notices(void)
-{
-    static const sf_module *modules[32];
-    static sf_app_options options;
-    size_t count = 0;
-    for (const sf_module *const *module = sample_options.modules; *module; module++)
-        if (*module != &sf_auth_notices_module)
-            modules[count++] = *module;
-    options = sample_options;
-    options.modules = modules;
-    return &options;
-}
-
 void account_start(const char *const *settings)
 {
-    start(sample_without_notices(), settings);
-}
-
-void account_start_with_notices(const char *const *settings)
-{
-    start(&sample_options, settings);
+    app = sf_test_new(&sample_options, with_test_database(settings));
+    cheapen_hashing(sf_test_task(app)->app);
+    assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
 }
 
 int account_stop(void **state)
@@ -79,10 +56,19 @@ int guess_from_everywhere(const char *email, int guesses)
     return checked;
 }
 
+const char *next_link_mail(sf_test *test)
+{
+    /* Only a notice gives a time in UTC, and it does so in every language. */
+    const char *mail;
+    while ((mail = sf_test_take_mail(test)) && strstr(mail, " UTC"))
+        continue;
+    return mail;
+}
+
 const char *reset_token(void)
 {
     sf_assert_status(sf_test_post(stranger(), "/api/reset", "email=" ADA), 200);
-    return token_in(sf_test_take_mail(app));
+    return token_in(next_link_mail(app));
 }
 
 const sf_test_response *confirm_reset(sf_test_client *client, const char *token,

@@ -10,12 +10,8 @@
 
 extern sf_test *app;
 
-/* For tests that take the next mail for the link that they asked for. */
-const sf_app_options *sample_without_notices(void);
-
 /* The app hashes cheaply, and lasts until account_stop, which TEST calls. */
 void account_start(const char *const *settings);
-void account_start_with_notices(const char *const *settings);
 int account_stop(void **state);
 #define TEST(name) cmocka_unit_test_teardown(name, account_stop)
 
@@ -32,6 +28,9 @@ const sf_test_response *log_in(sf_test_client *client, const char *password);
 
 /* Sends wrong passwords for `email`, each from a new address. Returns how many were checked. */
 int guess_from_everywhere(const char *email, int guesses);
+
+/* As sf_test_take_mail, but it drops the notices of changes and sign-ins that come first. */
+const char *next_link_mail(sf_test *test);
 
 /* Asks for a reset link for ADA, and returns its token. */
 const char *reset_token(void);

@@ -1,6 +1,7 @@
 #include "accounts/audit.h"
 
 #include "audit.sql.h"
+#include "notices/notices.h"
 
 void sf_auth_audit_task(const sf_task *task, const char *address, const sf_auth_user *user,
                         const char *event, const char *detail)
@@ -22,7 +23,5 @@ void sf_auth_record_change(const sf_task *task, sf_request *req, const sf_auth_u
     const sf_auth_state *auth = sf_auth_state_of(task->app);
     if (req)
         auth->changed_by_request(req, user);
-    const sf_auth_notices *notices = &auth->notices;
-    if (notices->changed)
-        notices->changed(task, req, user, event, detail);
+    sf_auth_notice_change(task, req, user, event, detail);
 }

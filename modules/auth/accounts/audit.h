@@ -17,7 +17,7 @@ void sf_auth_audit_task(const sf_task *task, const char *address, const sf_auth_
  * every path. `req` is NULL unless a request asked for it. For "email-changed", `user` has the new
  * address and `detail` is the old one.
  *
- * Call it in the change's transaction. With sf_auth_notices_module it also mails the owner, for the
+ * Call it in the change's transaction. It also mails the owner, for the
  * events that notices/notices.c lists. Among them are "passkey-added", "passkey-removed",
  * "key-created", "key-revoked", "identity-linked" and "identity-unlinked".
  */

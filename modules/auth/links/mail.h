@@ -1,10 +1,10 @@
-/* The module's mail, and the job that answers a request for a link. */
+/* Mailed links, and the job that answers a request for one. */
 #ifndef SF_AUTH_MAIL_H
 #define SF_AUTH_MAIL_H
 
+#include "letters.h"
 #include "links/tokens.h"
 
-#include <sf/mail.h>
 #include <sf/queue.h>
 
 /* Someone is waiting for a link, so its mail goes ahead of any backlog. */
@@ -15,13 +15,6 @@ const char *sf_auth_mailbox_key(sf_arena *arena, const char *email);
 
 /* A hint grants nothing: it only fills in the reset form. */
 extern const sf_auth_purpose sf_auth_reset_link, sf_auth_signup_link, sf_auth_hint_link;
-
-/*
- * Queues `mail` with the subject and body of a template, whose first line is the subject. The
- * template sees `data`, `app`, and the recipient as `email`.
- */
-sf_status sf_auth_send_mail(const sf_task *task, const char *template, sf_mail mail, sf_data data,
-                            sf_error *error);
 
 /*
  * Queues a reset or sign-up link for `email`, unless `per_recipient` is spent. It looks nothing up,

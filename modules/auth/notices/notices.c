@@ -1,5 +1,6 @@
-/* Mail that tells an account's owner of a change, or of a sign-in from a new device. */
-#include "links/mail.h"
+#include "notices/notices.h"
+
+#include "letters.h"
 #include "notices.sql.h"
 #include "sessions/agents.h"
 #include "throttle/clients.h"
@@ -7,12 +8,9 @@
 #include <string.h>
 #include <time.h>
 
-#define HELD_JOB "sf-auth-held-notices"
 #define HELD_FOR (60 * SF_AUTH_MINUTE)
 
 enum { MOST_DEVICES = 50, BATCH = 100 };
-
-extern const sf_file sf_auth_notice_files[];
 
 /* mail/notice-subject.txt has a sentence for each of these, and for "new-device". */
 static const char *const mailed_events[] = {
@@ -21,8 +19,7 @@ static const char *const mailed_events[] = {
     "identity-linked",        "identity-unlinked", "user-deleted",
 };
 
-/* It counts each kind of notice by itself, so that a flood of one kind delays no other. */
-static const sf_limit cap = {
+const sf_limit sf_auth_notice_limit = {
     .keyPrefix = "sf.notice-mail", .limit = 3, .window = "1h", .onStoreError = SF_FAIL_OPEN
 };
 
@@ -50,6 +47,8 @@ static void send_notice(const sf_task *task, notice it)
         strftime(time, sizeof time, "%Y-%m-%d %H:%M UTC", &parts);
     const char *address = it.req ? sf_request_client(it.req) : NULL;
     sf_auth_agent agent = sf_auth_agent_of(it.req ? sf_request_header(it.req, "User-Agent") : NULL);
+    bool can_reset = sf_auth_state_of(task->app)->has_pages && !is(it.event, "email-changed") &&
+                     !is(it.event, "user-deleted");
 
     sf_error error;
     /* clang-format off */
@@ -62,7 +61,7 @@ static void send_notice(const sf_task *task, notice it)
                 "address", address && !is(address, "global") ? address : NULL,
                 "browser", agent.browser,
                 "system", agent.system,
-                "canReset", (bool)(!is(it.event, "email-changed") && !is(it.event, "user-deleted")),
+                "canReset", can_reset,
                 "site", sf_app_base_url(task->app)), &error);
     /* clang-format on */
 
@@ -77,13 +76,15 @@ static void send_or_hold(const sf_task *task, notice it)
     it.at = sf_app_now(task->app);
     const char *key =
         sf_arena_printf(task->arena, "%s:%s", sf_auth_digest(task->arena, it.to), it.event);
-    if (sf_limiter_consume(sf_limiter_for(sf_app_limits(task->app), &cap, NULL), key).allowed)
+    if (sf_limiter_consume(sf_limiter_for(sf_app_limits(task->app), &sf_auth_notice_limit, NULL),
+                           key)
+            .allowed)
         send_notice(task, it);
     else
         sf_db_query(task->db, SQL_HOLD_NOTICE, it.to, it.event, it.language, it.at);
 }
 
-static sf_status send_held(const sf_task *task, sf_error *error)
+sf_status sf_auth_send_held_notices(const sf_task *task, sf_error *error)
 {
     sf_rows *due =
         sf_db_query(task->db, SQL_LIST_DUE_NOTICES, sf_app_now(task->app) - HELD_FOR, BATCH);
@@ -99,7 +100,7 @@ static sf_status send_held(const sf_task *task, sf_error *error)
         sf_db_commit(task->db);
     }
     if (sf_rows_count(due) == BATCH && sf_db_status(task->db, NULL) == SF_OK)
-        sf_app_wake(task->app, HELD_JOB);
+        sf_app_wake(task->app, SF_AUTH_HELD_NOTICES_JOB);
     return sf_db_status(task->db, error);
 }
 
@@ -158,12 +159,12 @@ static bool is_familiar(sf_request *req, const sf_auth_user *user, const history
 {
     if (sf_rows_count(past->devices))
         return past->generation == user->generation || sf_auth_known_device(req, user);
-    /* The account is new, or older than this module's tables. */
+    /* The account is new, or last signed in under a release that kept no devices. */
     return sf_auth_client_of(req, user).known ||
            !sf_rows_count(sf_db_query(sf_request_db(req), SQL_FIND_EARLIER_SIGN_IN, user->id));
 }
 
-static void signing_in(sf_request *req, const sf_auth_user *user)
+void sf_auth_notice_sign_in(sf_request *req, const sf_auth_user *user)
 {
     sf_task task = sf_request_task(req);
     history past = history_of(&task, req, user);
@@ -185,8 +186,8 @@ static bool is_mailed(const char *event)
     return false;
 }
 
-static void changed(const sf_task *task, sf_request *req, const sf_auth_user *user,
-                    const char *event, const char *detail)
+void sf_auth_notice_change(const sf_task *task, sf_request *req, const sf_auth_user *user,
+                           const char *event, const char *detail)
 {
     /* An app or operator who deletes an account may not want its owner to hear from it again. */
     if (!is_mailed(event) || (!req && is(event, "user-deleted")))
@@ -205,21 +206,3 @@ static void changed(const sf_task *task, sf_request *req, const sf_auth_user *us
                                  .new_email = moved ? user->email : NULL,
                                  .req = req });
 }
-
-static sf_status configure(sf_app *app, void *state, sf_error *error)
-{
-    (void)state;
-    (void)error;
-    sf_auth_state_of(app)->notices = (sf_auth_notices){ changed, signing_in };
-    return SF_OK;
-}
-
-const sf_module sf_auth_notices_module = {
-    .name = "sf-auth-notices",
-    .replaceable = true,
-    .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
-    .limits = (const sf_limit *const[]){ &cap, NULL },
-    .jobs = (const sf_job[]){ { HELD_JOB, "1m", send_held }, { 0 } },
-    .files = sf_auth_notice_files,
-    .configure = configure,
-};

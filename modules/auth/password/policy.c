@@ -3,7 +3,6 @@
 #include "password/strength.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 
 typedef enum fault {
     NONE,
@@ -34,23 +33,12 @@ static const struct {
                      "This password is too easy to guess, because it is made of common words or passwords. Add a few less common words.") },
 };
 
-static fault accept_with_warning(sf_app *app, const char *warning)
-{
-    if (!atomic_exchange(&sf_auth_state_of(app)->warned_of_strength, true))
-        sf_app_log(app, SF_LOG_WARN, "%s", warning);
-    return NONE;
-}
-
 static fault weakness_in(const sf_task *task, const char *password, const char *email)
 {
     sf_auth_strength strength =
         sf_auth_strength_of(task->arena, password, SF_NAMES(email, sf_app_name(task->app)));
     if (strength == SF_AUTH_STRONG)
         return NONE;
-    if (strength == SF_AUTH_UNRATED)
-        return accept_with_warning(
-            task->app,
-            "this build accepts passwords that are easy to guess. To refuse them, install libzxcvbn-dev and build with -DSF_WITH_ZXCVBN=ON");
     return strength == SF_AUTH_WEAK_PERSONAL  ? PERSONAL
            : strength == SF_AUTH_WEAK_PATTERN ? PATTERN
                                               : COMMON;

@@ -1,7 +1,5 @@
 #include "password/strength.h"
 
-#if SF_WITH_ZXCVBN
-
 #include <sf/text.h>
 #include <string.h>
 #include <zxcvbn.h>
@@ -56,16 +54,3 @@ sf_auth_strength sf_auth_strength_of(sf_arena *arena, const char *password,
     ZxcvbnFreeInfo(parts);
     return strength;
 }
-
-#else
-
-sf_auth_strength sf_auth_strength_of(sf_arena *arena, const char *password,
-                                     const char *const *known)
-{
-    (void)arena;
-    (void)password;
-    (void)known;
-    return SF_AUTH_UNRATED;
-}
-
-#endif

@@ -6,7 +6,6 @@
 
 typedef enum sf_auth_strength {
     SF_AUTH_STRONG,
-    SF_AUTH_UNRATED,       /* the build has no libzxcvbn */
     SF_AUTH_WEAK_PERSONAL, /* the three weak kinds say what most of the password is made of */
     SF_AUTH_WEAK_PATTERN,
     SF_AUTH_WEAK_COMMON

@@ -1,6 +1,7 @@
 #include "sessions/sign_in.h"
 
 #include "accounts/audit.h"
+#include "notices/notices.h"
 #include "sessions.sql.h"
 #include "sessions/required.h"
 #include "sessions/sessions.h"
@@ -34,9 +35,7 @@ static sf_auth_result open_session(sf_request *req, const sf_auth_user *user, co
     if (with_factor)
         sf_db_query(db, SQL_NOTE_FACTOR, sf_auth_digest(task.arena, token), sf_app_now(task.app));
     bool must_enrol = sf_auth_must_enrol(&task, user);
-    const sf_auth_notices *notices = &sf_auth_state_of(task.app)->notices;
-    if (notices->signing_in)
-        notices->signing_in(req, user);
+    sf_auth_notice_sign_in(req, user);
     sf_auth_trust_address(req, user, 30 * SF_AUTH_DAY);
     sf_auth_audit(req, user, "login", method);
     SF_AUTH_TRY(sf_auth_commit(db));

@@ -1,3 +1,4 @@
+#include "notices/notices.h"
 #include "throttle/throttle.h"
 #include "throttle/turns.h"
 
@@ -31,10 +32,23 @@ const sf_limit sf_auth_account_ip_limit = FIXED("account-ip", 20, 60, 60);
 const sf_limit sf_auth_account_password_limit = SMOOTH("account-password", 5, "30m");
 
 const sf_limit *const sf_auth_limits[] = {
-    &sf_auth_login_ip_limit,      &sf_auth_login_limit,          &sf_auth_login_account_limit,
-    &sf_auth_reset_ip_limit,      &sf_auth_reset_limit,          &sf_auth_reset_mail_limit,
-    &sf_auth_reset_confirm_limit, &sf_auth_signup_ip_limit,      &sf_auth_signup_limit,
-    &sf_auth_signup_mail_limit,   &sf_auth_signup_confirm_limit, &sf_auth_verify_limit,
-    &sf_auth_wrong_code_limit,    &sf_auth_account_ip_limit,     &sf_auth_account_password_limit,
-    &sf_auth_turns_limit,         &sf_auth_proofs_limit,         NULL,
+    &sf_auth_login_ip_limit,
+    &sf_auth_login_limit,
+    &sf_auth_login_account_limit,
+    &sf_auth_reset_ip_limit,
+    &sf_auth_reset_limit,
+    &sf_auth_reset_mail_limit,
+    &sf_auth_reset_confirm_limit,
+    &sf_auth_signup_ip_limit,
+    &sf_auth_signup_limit,
+    &sf_auth_signup_mail_limit,
+    &sf_auth_signup_confirm_limit,
+    &sf_auth_verify_limit,
+    &sf_auth_wrong_code_limit,
+    &sf_auth_account_ip_limit,
+    &sf_auth_account_password_limit,
+    &sf_auth_turns_limit,
+    &sf_auth_proofs_limit,
+    &sf_auth_notice_limit,
+    NULL,
 };

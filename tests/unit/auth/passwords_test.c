@@ -63,13 +63,6 @@ static void the_blocklist_is_read_however_it_was_saved(void **state)
     }
 }
 
-static void a_weak_password_never_passes_in_silence(void **state)
-{
-    account_start(NULL);
-    bool accepted = add_user("a@example.com", "passwordpassword") == SF_OK;
-    assert_int_equal(count_of(sf_test_log(app), "SF_WITH_ZXCVBN"), accepted);
-}
-
 static void a_hash_is_renewed_at_login_when_the_cost_has_risen(void **state)
 {
     const char *folder = scratch_printf("SF_DATA_DIR=%s", scratch_folder());
@@ -90,7 +83,6 @@ int main(void)
         TEST(length_counts_characters_and_nothing_is_cut),
         TEST(an_email_and_a_password_match_in_either_unicode_form),
         TEST(the_blocklist_is_read_however_it_was_saved),
-        TEST(a_weak_password_never_passes_in_silence),
         TEST(a_hash_is_renewed_at_login_when_the_cost_has_risen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

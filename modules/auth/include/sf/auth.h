@@ -6,14 +6,14 @@
 
 SF_BEGIN_DECLS
 
-/* The JSON routes, the authenticator and the `user` commands. It loads sf_mail_module. */
+/*
+ * The JSON routes, the authenticator, the `user` commands, and the mail that tells an account's
+ * owner of a change. It loads sf_mail_module.
+ */
 extern const sf_module sf_auth_module;
 
 /* The same flows as HTML pages. It loads sf_auth_module. */
 extern const sf_module sf_auth_pages_module;
-
-/* Mails an account's owner when its ways of signing in change, or a new device signs in. */
-extern const sf_module sf_auth_notices_module;
 
 /* Lets users change their email, by a link to the new address: as JSON routes, and as pages too. */
 extern const sf_module sf_auth_email_module, sf_auth_email_pages_module;

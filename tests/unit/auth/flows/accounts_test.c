@@ -180,8 +180,7 @@ static void hooks_run_in_the_transaction_and_may_refuse(void **state)
 {
     start();
     sf_test_post(stranger(), "/api/signup", "email=new@example.com");
-    const char *form =
-        scratch_printf("token=%s&password=" PASSWORD, token_in(sf_test_take_mail(app)));
+    const char *form = scratch_printf("token=%s&password=" PASSWORD, token_in(next_link_mail(app)));
     hooks_refuse = true;
     sf_error error;
     sf_assert_json(sf_test_post(stranger(), "/api/signup/confirm", "%s", form), "code",

@@ -13,7 +13,7 @@ static const sf_test_response *follow(sf_test_client *client, const sf_test_resp
 /* The path and query of the link in the next mail. */
 static const char *mailed_link(void)
 {
-    const char *mail = sf_test_take_mail(app);
+    const char *mail = next_link_mail(app);
     assert_has(mail ? mail : "no mail", "\nhttp://");
     const char *path = mail ? strchr(strstr(mail, "\nhttp://") + strlen("\nhttp://"), '/') : "";
     return scratch_printf("%.*s", (int)strcspn(path, "\r\n"), path);

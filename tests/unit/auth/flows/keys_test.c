@@ -40,7 +40,7 @@ static void drop_mail(void)
 
 static void a_key_is_shown_once_and_works_until_its_owner_revokes_it(void **state)
 {
-    account_start_with_notices(NULL);
+    account_start(NULL);
     const sf_task *task = sf_test_task(app);
     sf_test_client *ada = owner();
     drop_mail();

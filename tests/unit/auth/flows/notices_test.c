@@ -1,13 +1,9 @@
 #include "support/account.h"
+#include "support/postgresql.h"
 
 #include "accounts/audit.h"
 
 #define FIREFOX "User-Agent: Mozilla/5.0 (X11; Linux x86_64) Firefox/"
-
-static void begin(void)
-{
-    account_start_with_notices(NULL);
-}
 
 static const char *expect_mail(const char *part)
 {
@@ -48,7 +44,7 @@ static void each_kind_of_change_is_mailed_if_it_commits(void **state)
         { "identity-linked", "was linked" },
         { "identity-unlinked", "was unlinked" },
     };
-    begin();
+    account_start(NULL);
     for (size_t i = 0; i < COUNT(kinds); i++) {
         change(kinds[i][0], false);
         change(kinds[i][0], true);
@@ -60,7 +56,7 @@ static void each_kind_of_change_is_mailed_if_it_commits(void **state)
 
 static void a_new_password_is_mailed_and_its_device_stays_known(void **state)
 {
-    begin();
+    account_start(NULL);
     sf_test_client *client = sf_test_connect(app, NULL);
     sf_assert_status(log_in(client, PASSWORD), 200);
     sf_assert_status(sf_test_post(client, "/api/password",
@@ -74,7 +70,7 @@ static void a_new_password_is_mailed_and_its_device_stays_known(void **state)
 
 static void only_a_new_device_is_mailed(void **state)
 {
-    begin();
+    account_start(NULL);
     sf_test_client *first = sf_test_connect(app, NULL);
     sign_in_with(first, FIREFOX "140");
     sign_in_with(sf_test_connect(app, NULL), FIREFOX "141"); /* no cookie jar */
@@ -88,9 +84,9 @@ static void only_a_new_device_is_mailed(void **state)
     assert_null(strstr(expect_mail("A new device"), "ignore this"));
 }
 
-static void an_account_from_before_the_module_is_covered(void **state)
+static void an_account_with_no_devices_on_record_is_covered(void **state)
 {
-    begin();
+    account_start(NULL);
     sign_in_with(sf_test_connect(app, NULL), FIREFOX "140");
     stored("DELETE FROM auth_notice_devices");
     sign_in_with(sf_test_connect(app, NULL), FIREFOX "140");
@@ -102,7 +98,7 @@ static void an_account_from_before_the_module_is_covered(void **state)
 
 static void a_stranger_does_not_choose_the_language(void **state)
 {
-    begin();
+    account_start(NULL);
     sign_in_with(stranger(), "Accept-Language: de");
     sign_in_with(stranger(), "Accept-Language: pl");
     expect_mail("Content-Language: de");
@@ -112,7 +108,7 @@ static void a_stranger_does_not_choose_the_language(void **state)
 
 static void the_cap_delays_notices_of_one_kind_and_loses_none(void **state)
 {
-    begin();
+    account_start(NULL);
     for (int i = 0; i < 10; i++)
         change("key-created", true);
     for (int i = 0; i < 3; i++)
@@ -128,11 +124,15 @@ static void the_cap_delays_notices_of_one_kind_and_loses_none(void **state)
     assert_null(sf_test_take_mail(app));
 }
 
-static void nothing_is_mailed_without_the_module(void **state)
+static void sign_in_alone_mails_a_change(void **state)
 {
-    account_start(NULL);
+    app = sf_test_new(
+        &(sf_app_options){ .modules = (const sf_module *const[]){ &sf_auth_module, NULL } },
+        with_test_database(NULL));
+    assert_int_equal(sf_auth_add_passwordless_user(sf_test_task(app), ADA, NULL, NULL, NULL),
+                     SF_OK);
     change("2fa-off", true);
-    assert_null(sf_test_take_mail(app));
+    assert_null(strstr(expect_mail("turned off"), "/reset")); /* this app has no such page */
 }
 
 int main(void)
@@ -141,10 +141,10 @@ int main(void)
         TEST(each_kind_of_change_is_mailed_if_it_commits),
         TEST(a_new_password_is_mailed_and_its_device_stays_known),
         TEST(only_a_new_device_is_mailed),
-        TEST(an_account_from_before_the_module_is_covered),
+        TEST(an_account_with_no_devices_on_record_is_covered),
         TEST(a_stranger_does_not_choose_the_language),
         TEST(the_cap_delays_notices_of_one_kind_and_loses_none),
-        TEST(nothing_is_mailed_without_the_module),
+        TEST(sign_in_alone_mails_a_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

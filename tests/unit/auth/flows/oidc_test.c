@@ -51,7 +51,7 @@ static void publish(cjose_jwk_t *key)
 
 static void start(const char *const *settings)
 {
-    account_start_with_notices(scratch_join(settings, SF_NAMES(PROVIDER)));
+    account_start(scratch_join(settings, SF_NAMES(PROVIDER)));
     signer = new_key(CJOSE_JWK_EC_P_256);
     header = ES256;
     answer("/.well-known/openid-configuration", METADATA(ISSUER, ISSUER "/token"));

@@ -45,7 +45,7 @@ static const sf_test_response *ask_for(sf_test_client *client, const char *email
 static const char *link_for(sf_test_client *client, const char *email)
 {
     sf_assert_status(ask_for(client, email), 200);
-    return token_in(sf_test_take_mail(app));
+    return token_in(next_link_mail(app));
 }
 
 static const sf_test_response *confirm(const char *token)
@@ -81,7 +81,7 @@ static void a_taken_address_is_answered_alike_and_gets_no_link(void **state)
     sf_assert_json(confirm(token), "code", "email_taken");
 
     const sf_test_response *taken = ask_for(ada, NEW);
-    const char *mail = sf_test_take_mail(app);
+    const char *mail = next_link_mail(app);
     assert_has(mail, "To: " NEW);
     assert_null(strstr(mail, "token="));
     assert_string_equal(taken->body, ask_for(ada, "free@example.com")->body);
@@ -109,20 +109,20 @@ static void requests_mail_and_wrong_tokens_are_limited(void **state)
     sf_auth_user user = sf_auth_user_get(sf_test_task(app), 1);
     sf_auth_user_unlock(sf_test_task(app), NULL, &user, NULL);
     sf_assert_status(ask_for(ada, NEW), 200);
-    assert_null(sf_test_take_mail(app));
+    assert_null(next_link_mail(app));
     for (int i = 0; i < 6; i++)
         sf_assert_status(sf_test_post(ada, "/api/email/confirm", "token=x"), i < 5 ? 400 : 429);
 }
 
 static void the_pages_change_the_email_and_delete_the_account(void **state)
 {
-    account_start_with_notices(NULL);
+    account_start(NULL);
     sf_test_client *ada = owner(), *phone = stranger();
     sf_assert_contains(sf_test_get(ada, "/account"), "/account/email");
     assert_redirect(sf_test_post(ada, "/account/email", "email=" NEW "&password=" PASSWORD),
                     "/account/email");
     sf_assert_contains(sf_test_get(ada, "/account/email"), "Check your email");
-    const char *token = token_in(sf_test_take_mail(app));
+    const char *token = token_in(next_link_mail(app));
     const sf_test_response *page =
         sf_test_get(phone, scratch_printf("/email/confirm?token=%s", token));
     sf_assert_contains(page, NEW);

@@ -235,7 +235,7 @@ static sf_test_client *bob(void)
 /* Returns ADA's client. */
 static sf_test_client *start(void)
 {
-    account_start_with_notices(SF_NAMES(BASE));
+    account_start(SF_NAMES(BASE));
     sf_password_cost cost = sf_auth_state_of(sf_test_task(app)->app)->cost;
     stored(scratch_printf("UPDATE auth_users SET password_hash = '%s'",
                           sf_password_hash(arena, PASSWORD, cost)));

@@ -34,10 +34,10 @@ static void a_link_that_expired_in_the_outbox_is_not_sent(void **state)
     account_start(NULL);
     const char *obstacle = scratch_write(sf_app_data_dir(sf_test_task(app)->app), "mail", "");
     sf_test_post(stranger(), "/api/reset", "email=" ADA);
-    assert_null(sf_test_take_mail(app));
+    assert_null(next_link_mail(app));
     sf_test_advance(app, "16m");
     unlink(obstacle);
-    assert_null(sf_test_take_mail(app));
+    assert_null(next_link_mail(app));
     assert_has(sf_test_log(app), "given up: it expired");
 }
 
@@ -67,11 +67,11 @@ static void asking_is_the_same_work_for_any_email(void **state)
     assert_string_equal(stored("SELECT count(*) AS it FROM sf_queue_jobs"), "2");
     stored("ALTER TABLE hidden RENAME TO auth_users");
 
-    const char *mail = sf_test_take_mail(app);
+    const char *mail = next_link_mail(app);
     assert_has(mail, "To: " ADA "\r\n");
     assert_has(mail, "\r\nhttps://shop.example/reset/confirm?token=");
     assert_has(mail, "hasł");
-    assert_null(sf_test_take_mail(app));
+    assert_null(next_link_mail(app));
 }
 
 static void asking_has_two_layers_and_a_silent_cap_for_each_mailbox(void **state)
@@ -87,7 +87,7 @@ static void asking_has_two_layers_and_a_silent_cap_for_each_mailbox(void **state
     for (int i = 0; i < 20; i++)
         sf_assert_status(sf_test_post(stranger(), "/api/reset", "email=" ADA), 200);
     int mails = 0;
-    while (sf_test_take_mail(app))
+    while (next_link_mail(app))
         mails++;
     assert_int_equal(mails, 5);
     sf_test_advance(app, "12m");
@@ -116,10 +116,10 @@ static void sign_up_goes_by_mail_and_tells_only_the_mailbox(void **state)
     account_start(SF_NAMES("SF_SIGNUP=Open"));
     sf_test_client *bob = stranger();
     assert_string_equal(sf_test_post(bob, "/api/signup", "email=" ADA)->body, "{\"ok\":true}");
-    assert_null(strstr(sf_test_take_mail(app), "token="));
+    assert_null(strstr(next_link_mail(app), "token="));
     assert_string_equal(sf_test_post(bob, "/api/signup", "email=Bob@example.com")->body,
                         "{\"ok\":true}");
-    const char *token = token_in(sf_test_take_mail(app));
+    const char *token = token_in(next_link_mail(app));
 
     sf_assert_status(confirm_reset(bob, token, PASSWORD), 400);
     sf_assert_status(sf_test_post(bob, "/api/signup/confirm", "token=%s&password=short", token),

@@ -1,3 +1,4 @@
+#include "sample.h"
 #include "support/account.h"
 
 #include "app/app.h"
@@ -28,7 +29,7 @@ static const char *const *beside(const char *const *secrets)
 
 static sf_test *process_with(const char *const *secrets)
 {
-    sf_test *test = sf_test_new(sample_without_notices(), beside(secrets));
+    sf_test *test = sf_test_new(&sample_options, beside(secrets));
     cheapen_hashing(sf_test_task(test)->app);
     return test;
 }
@@ -36,8 +37,7 @@ static sf_test *process_with(const char *const *secrets)
 static void assert_refused(const char *const *secrets, const char *part)
 {
     sf_error error;
-    assert_int_equal(sf_test_try_start(sample_without_notices(), beside(secrets), &error),
-                     SF_INVALID);
+    assert_int_equal(sf_test_try_start(&sample_options, beside(secrets), &error), SF_INVALID);
     assert_has(error.message, part);
 }
 
@@ -146,7 +146,7 @@ static void second_factors_and_queued_mail_outlive_the_old_secret(void **state)
                                   code_of(secret)),
                      200);
     for (int i = 0; i <= 101; i++) {
-        const char *mail = sf_test_take_mail(app);
+        const char *mail = next_link_mail(app);
         assert_has(mail ? mail : "no mail", i < 101 ? "Before" : "Late");
     }
 }
@@ -178,7 +178,7 @@ static void a_rotation_that_stops_halfway_loses_nothing(void **state)
     account_stop(NULL);
     app = process_with(SF_NAMES(NEW));
     for (int i = 0; i < 102; i++)
-        assert_non_null(sf_test_take_mail(app));
+        assert_non_null(next_link_mail(app));
 }
 
 static void the_secret_in_the_data_folder_is_renewed_by_a_command(void **state)
@@ -206,7 +206,7 @@ static void the_secret_in_the_data_folder_is_renewed_by_a_command(void **state)
     account_stop(NULL);
     assert_int_equal(unlink(previous), 0);
     app = process_with(NULL);
-    assert_non_null(sf_test_take_mail(app));
+    assert_non_null(next_link_mail(app));
 }
 
 int main(void)

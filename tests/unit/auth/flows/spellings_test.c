@@ -29,7 +29,7 @@ static void assert_reaches(const char *typed, const char *account)
     sf_assert_json(sf_test_get(client, "/api/me"), "email", account);
 
     sf_test_post(stranger(), "/api/reset", "email=%s", typed);
-    const char *mail = sf_test_take_mail(app);
+    const char *mail = next_link_mail(app);
     assert_has(mail, account);
     sf_assert_status(confirm_reset(stranger(), token_in(mail), PASSWORD), 200);
     sf_assert_status(sf_test_get(client, "/api/me"), 401);
@@ -93,7 +93,7 @@ static void both_spellings_are_one_count(void **state)
         for (int asked = 0; asked < 20; asked++)
             sf_assert_status(sf_test_post(stranger(), "/api/signup", "email=%s", spellings[i]),
                              200);
-        while (sf_test_take_mail(app))
+        while (next_link_mail(app))
             mails++;
         assert_int_equal(mails > 0, i == 0);
     }

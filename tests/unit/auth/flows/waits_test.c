@@ -25,13 +25,13 @@ static void a_good_link_gives_back_its_own_point_and_no_other(void **state)
         for (int i = 0; i < 10; i++) {
             sf_assert_status(sf_test_post(stranger(), *ask, "email=user%d@example.com", i % 9),
                              200);
-            const char *token = i == 9 ? "wrong" : token_in(sf_test_take_mail(app));
+            const char *token = i == 9 ? "wrong" : token_in(next_link_mail(app));
             if (i >= 5)
                 sf_assert_status(sf_test_post(office, confirm, "token=x&password=" PASSWORD), 400);
             sf_assert_status(sf_test_post(office, confirm, "token=%s&password=" PASSWORD, token),
                              i < 9 ? 200 : 429);
         }
-        sf_test_take_mail(app);
+        next_link_mail(app);
     }
 }
 

@@ -40,7 +40,7 @@ static void every_way_to_set_a_password_knows_the_email(void **state)
 
     sf_assert_status(sf_test_post(stranger(), "/api/signup", "email=%s", own), 200);
     assert_has(sf_test_json(sf_test_post(stranger(), "/api/signup/confirm", "token=%s&password=%s",
-                                         token_in(sf_test_take_mail(app)), own),
+                                         token_in(next_link_mail(app)), own),
                             "fieldErrors.password"),
                "your email");
 
@@ -51,10 +51,10 @@ static void every_way_to_set_a_password_knows_the_email(void **state)
                             "fieldErrors.newPassword"),
                "your email");
 
-    while (sf_test_take_mail(app))
+    while (next_link_mail(app))
         continue;
     sf_assert_status(sf_test_post(stranger(), "/api/reset", "email=%s", own), 200);
-    const char *token = token_in(sf_test_take_mail(app));
+    const char *token = token_in(next_link_mail(app));
     const sf_test_request german = { .method = "POST",
                                      .path = "/api/reset/confirm",
                                      .headers = SF_NAMES("Accept-Language: de"),

@@ -103,7 +103,7 @@ static size_t fill_headers(sf_test_client *client, const sf_test_request *reques
         type = *request->body == '{' ? "application/json" : "application/x-www-form-urlencoded";
     add_unless_given(headers, &count, "Host",
                      strstr(sf_app_base_url(client->test->app), "://") + 3);
-    add_unless_given(headers, &count, "Content-Type", type);
+    add_unless_given(headers, &count, "Content-Type", type ? copy(arena, sf_span_of(type)) : NULL);
     if (cookies)
         headers[count++] = (sf_header){ "Cookie", cookies };
     return count;
@@ -112,13 +112,15 @@ static size_t fill_headers(sf_test_client *client, const sf_test_request *reques
 const sf_test_response *sf_test_send(sf_test_client *client, const sf_test_request *request)
 {
     sf_arena *arena = client->test->arena;
-    sf_header headers[SF_MAX_HEADERS];
+    sf_header *headers = sf_test_need(sf_arena_alloc(arena, SF_MAX_HEADERS * sizeof *headers));
     sf_span body =
         request->size ? (sf_span){ request->body, request->size } : sf_span_of(request->body);
-    sf_span query = sf_span_of(request->path);
+    if (request->hold && body.data)
+        body.data = copy(arena, body);
+    sf_span query = sf_span_of(copy(arena, sf_span_of(request->path)));
     sf_span path = sf_span_cut(&query, '?');
     const sf_incoming in = {
-        .method = request->method ? request->method : "GET",
+        .method = request->method ? copy(arena, sf_span_of(request->method)) : "GET",
         .path = copy(arena, path),
         .query = query.data,
         .peer = client->address,

@@ -12,9 +12,9 @@ static void end(sf_test_connection *open, sf_ending ending)
 {
     if (open->source)
         open->source->close(open->source, ending);
-    sf_arena_free(open->exchange_arena);
+    sf_test_end_exchange(open->held);
     open->source = NULL;
-    open->exchange_arena = NULL;
+    open->held = NULL;
 }
 
 static void hang_up(void *open)
@@ -30,7 +30,7 @@ void sf_test_keep_open(sf_test *test, sf_test_response *response, const sf_test_
     *open = (sf_test_connection){
         .response = response,
         .source = outcome->stream,
-        .exchange_arena = outcome->held,
+        .held = outcome->held,
     };
     response->connection = sf_test_need(sf_arena_defer(test->tasks, hang_up, open));
     if (open->source)
@@ -97,5 +97,5 @@ bool sf_test_is_open(const sf_test_response *response)
     sf_test_connection *open = response->connection;
     if (open)
         read_ahead(open);
-    return open && (open->source || open->exchange_arena);
+    return open && (open->source || open->held);
 }

@@ -30,14 +30,14 @@ typedef struct sf_test_outcome {
     sf_buffer body;
     sf_ending ending;
     bool out_of_memory;
-    sf_source *stream; /* an event stream that is still open */
-    sf_arena *held;    /* the exchange's, if it is held */
+    sf_source *stream;           /* an event stream that is still open */
+    struct sf_test_flight *held; /* the exchange, if it is held */
 } sf_test_outcome;
 
 typedef struct sf_test_connection {
     sf_test_response *response;
     sf_source *source;
-    sf_arena *exchange_arena;
+    struct sf_test_flight *held;
     const sf_test_event *next;
 } sf_test_connection;
 
@@ -47,9 +47,15 @@ void sf_test_keep_open(sf_test *test, sf_test_response *response, const sf_test_
 /* Runs one request through the dispatcher, and copies the response into `arena`. */
 sf_test_outcome sf_test_exchange(sf_app *app, sf_incoming in, sf_bytes body, sf_arena *arena);
 
-/* The same, but leaves an event stream open, and with `hold` the exchange too. */
+/*
+ * The same, but leaves an event stream open, and with `hold` the exchange too. What `in` and `body`
+ * point to must then last until sf_test_end_exchange.
+ */
 sf_test_outcome sf_test_begin_exchange(sf_app *app, sf_incoming in, sf_bytes body, bool hold,
                                        sf_arena *arena);
+
+/* Ends an exchange that was held, and frees it. Takes NULL. */
+void sf_test_end_exchange(struct sf_test_flight *flight);
 
 /* Fails the test if `pointer` is NULL. */
 void *sf_test_need(void *pointer);

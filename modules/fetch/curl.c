@@ -4,14 +4,21 @@
 #include <curl/curl.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/epoll.h>
+#include <unistd.h>
 
-enum { MAX_URL_SIZE = 8192, MAX_HEAD_SIZE = 64 * 1024 };
+enum { MAX_URL_SIZE = 8192, MAX_HEAD_SIZE = 64 * 1024, LONGEST_WAIT_MS = 1000 };
 
-typedef struct transfer {
+typedef struct sf_wire_exchange {
     const sf_wire *wire;
+    sf_wire_answer *answer;
+    CURL *curl;
+    CURLM *multi;
+    int sockets; /* an epoll set of those that libcurl waits for */
     size_t max_size;
-    sf_buffer body;
+    size_t body_size;
     size_t head_size;
+    bool head_ended;
     bool too_large;
     bool permitted;                 /* at least one of the host's addresses was */
     char refused[INET6_ADDRSTRLEN]; /* the last one that was not */
@@ -93,21 +100,47 @@ static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_s
     return socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
 }
 
+static int status_of(const transfer *call)
+{
+    long status = 0;
+    curl_easy_getinfo(call->curl, CURLINFO_RESPONSE_CODE, &status);
+    return (int)status;
+}
+
 static size_t count_head(char *line, size_t size, size_t count, void *data)
 {
-    (void)line;
     transfer *call = data;
     call->head_size += size * count;
-    return call->head_size > MAX_HEAD_SIZE ? 0 : size * count;
+    if (call->head_size > MAX_HEAD_SIZE)
+        return 0;
+    /* An empty line ends a head, but after a 1xx another follows. */
+    call->head_ended |=
+        size * count > 0 && (*line == '\r' || *line == '\n') && status_of(call) >= 200;
+    return size * count;
 }
 
 static size_t keep_body(char *piece, size_t size, size_t count, void *data)
 {
     transfer *call = data;
-    call->too_large = size * count > call->max_size - call->body.size;
-    if (!call->too_large)
-        sf_buffer_add(&call->body, piece, size * count);
-    return call->too_large || sf_arena_failed(call->body.arena) ? 0 : size * count;
+    sf_buffer *body = &call->answer->body;
+    call->too_large = size * count > call->max_size - call->body_size;
+    if (call->too_large)
+        return 0;
+    call->body_size += size * count;
+    sf_buffer_add(body, piece, size * count);
+    return sf_arena_failed(body->arena) ? 0 : size * count;
+}
+
+static int watch_socket(CURL *curl, curl_socket_t socket, int what, void *data, void *unused)
+{
+    (void)curl, (void)unused;
+    const transfer *call = data;
+    struct epoll_event event = {
+        .events = (what & CURL_POLL_IN ? EPOLLIN : 0U) | (what & CURL_POLL_OUT ? EPOLLOUT : 0U),
+        .data.fd = socket,
+    };
+    epoll_ctl(call->sockets, EPOLL_CTL_DEL, socket, NULL);
+    return event.events ? epoll_ctl(call->sockets, EPOLL_CTL_ADD, socket, &event) : 0;
 }
 
 static void end_list(void *list)
@@ -132,13 +165,13 @@ static struct curl_slist *header_list(sf_arena *arena, const char *const *header
 }
 
 /* A setting that the library refuses ends the call, since most of them are there for safety. */
-static CURLcode perform(CURL *curl, transfer *call, const sf_fetch_request *request,
-                        int64_t timeout_ms)
+static bool configure(transfer *call, const sf_fetch_request *request, struct curl_slist *headers,
+                      int64_t timeout_ms)
 {
-    struct curl_slist *headers = header_list(call->body.arena, request->headers);
+    CURL *curl = call->curl;
     const char *trusted = call->wire->trusted;
     bool refused =
-        !headers || curl_easy_setopt(curl, CURLOPT_URL, request->url) ||
+        curl_easy_setopt(curl, CURLOPT_URL, request->url) ||
         curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") ||
         curl_easy_setopt(curl, CURLOPT_PROXY, "") ||
         curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket) ||
@@ -159,31 +192,28 @@ static CURLcode perform(CURL *curl, transfer *call, const sf_fetch_request *requ
         curl_easy_setopt(curl, CURLOPT_HEADERDATA, call) ||
         curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_body) ||
         curl_easy_setopt(curl, CURLOPT_WRITEDATA, call) ||
-        curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, call->failure);
-    return refused ? CURLE_FAILED_INIT : curl_easy_perform(curl);
+        curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, call->failure) ||
+        curl_multi_setopt(call->multi, CURLMOPT_SOCKETFUNCTION, watch_socket) ||
+        curl_multi_setopt(call->multi, CURLMOPT_SOCKETDATA, call) ||
+        curl_multi_add_handle(call->multi, curl);
+    return !refused;
 }
 
-static void read_response(CURL *curl, const transfer *call, sf_fetch_response *response)
+static void read_head(const transfer *call)
 {
-    sf_arena *arena = call->body.arena;
+    sf_arena *arena = call->answer->body.arena;
     sf_buffer lines = { .arena = arena };
     const char *line;
     for (struct curl_header *each = NULL;
-         (each = curl_easy_nextheader(curl, CURLH_HEADER, -1, each));) {
+         (each = curl_easy_nextheader(call->curl, CURLH_HEADER, -1, each));) {
         line = sf_arena_printf(arena, "%s: %s", each->name, each->value);
         sf_buffer_add(&lines, (const void *)&line, sizeof line);
     }
     line = NULL;
     sf_buffer_add(&lines, (const void *)&line, sizeof line);
 
-    long status = 0;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    *response = (sf_fetch_response){
-        .status = (int)status,
-        .headers = (const char *const *)(void *)lines.data,
-        .body = sf_buffer_text(&call->body),
-        .size = call->body.size,
-    };
+    call->answer->status = status_of(call);
+    call->answer->headers = (const char *const *)(void *)lines.data;
 }
 
 static sf_status explain(const transfer *call, CURLcode code, sf_error *error)
@@ -201,14 +231,75 @@ static sf_status explain(const transfer *call, CURLcode code, sf_error *error)
                    *call->failure ? call->failure : curl_easy_strerror(code));
 }
 
-sf_status sf_wire_exchange(const sf_wire *wire, sf_arena *arena, const sf_fetch_request *request,
-                           int64_t timeout_ms, sf_fetch_response *response, sf_error *error)
+void sf_wire_close(void *exchange)
 {
-    transfer call = { .wire = wire, .max_size = request->maxSize, .body.arena = arena };
-    CURL *curl = curl_easy_init();
-    CURLcode code = curl ? perform(curl, &call, request, timeout_ms) : CURLE_OUT_OF_MEMORY;
-    if (code == CURLE_OK)
-        read_response(curl, &call, response);
-    curl_easy_cleanup(curl);
-    return code == CURLE_OK ? SF_OK : explain(&call, code, error);
+    transfer *call = exchange;
+    if (!call)
+        return;
+    if (call->multi && call->curl)
+        curl_multi_remove_handle(call->multi, call->curl);
+    curl_easy_cleanup(call->curl);
+    if (call->multi)
+        curl_multi_cleanup(call->multi);
+    if (call->sockets >= 0)
+        close(call->sockets);
+    call->curl = NULL;
+    call->multi = NULL;
+    call->sockets = -1;
+}
+
+static void end(transfer *call, CURLcode code)
+{
+    call->answer->ended = true;
+    if (code != CURLE_OK)
+        explain(call, code, &call->answer->failure);
+    sf_wire_close(call);
+}
+
+sf_wire_exchange *sf_wire_open(const sf_wire *wire, const sf_fetch_request *request,
+                               int64_t timeout_ms, sf_wire_answer *answer)
+{
+    sf_arena *arena = answer->body.arena;
+    struct curl_slist *headers = header_list(arena, request->headers);
+    transfer *call = headers ? sf_arena_alloc(arena, sizeof *call) : NULL;
+    if (call)
+        *call = (transfer){
+            .wire = wire,
+            .answer = answer,
+            .curl = curl_easy_init(),
+            .multi = curl_multi_init(),
+            .sockets = epoll_create1(EPOLL_CLOEXEC),
+            .max_size = request->maxSize,
+        };
+    if (!call || !sf_arena_defer(arena, sf_wire_close, call)) {
+        answer->ended = true;
+        sf_fail(&answer->failure, SF_NO_MEMORY, "out of memory");
+        return NULL;
+    }
+    answer->descriptor = call->sockets;
+    if (!call->curl || !call->multi || call->sockets < 0 ||
+        !configure(call, request, headers, timeout_ms))
+        end(call, CURLE_FAILED_INIT);
+    return call;
+}
+
+/* libcurl reads a bounded amount in one action, so what is not asked for stays in the network. */
+void sf_wire_step(sf_wire_exchange *exchange)
+{
+    transfer *call = exchange;
+    struct epoll_event ready;
+    curl_socket_t socket =
+        epoll_wait(call->sockets, &ready, 1, 0) > 0 ? ready.data.fd : CURL_SOCKET_TIMEOUT;
+    int count;
+    long wait_ms = -1;
+    bool broken = curl_multi_socket_action(call->multi, socket, 0, &count) ||
+                  curl_multi_timeout(call->multi, &wait_ms);
+    call->answer->wait_ms =
+        wait_ms < 0 || wait_ms > LONGEST_WAIT_MS ? LONGEST_WAIT_MS : (int)wait_ms;
+
+    const CURLMsg *done = curl_multi_info_read(call->multi, &count);
+    if (!call->answer->status && (call->head_ended || (done && done->data.result == CURLE_OK)))
+        read_head(call);
+    if (done || broken)
+        end(call, done ? done->data.result : CURLE_RECV_ERROR);
 }

@@ -1,12 +1,17 @@
-/* The module, the checks on a request, and the way through its redirects. */
+/* The module, the checks on a request, the way through its redirects, and its answer. */
 #include "wire.h"
 
+#include <poll.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <time.h>
 
 enum { MAX_REDIRECTS = 5, DEFAULT_MAX_SIZE = 1 << 20, LONGEST_TIMEOUT_MS = 24 * 60 * 60 * 1000 };
+
+/* How often a handler that waits for an answer looks whether its client is still there. */
+enum { GLANCE_MS = 100 };
 
 typedef struct fetcher {
     sf_wire wire;
@@ -17,12 +22,15 @@ typedef struct fetcher {
 } fetcher;
 
 /* One call, as it stands after the redirects so far. */
-typedef struct journey {
-    const fetcher *fetcher;
+typedef struct sf_fetch_call {
+    fetcher *fetcher;
     sf_arena *arena;
+    const sf_request *caller; /* whose client's leaving ends the call, or NULL */
     sf_fetch_request request;
     sf_wire_url url;
     int64_t deadline;
+    sf_wire_exchange *exchange; /* NULL for a stand-in's answer */
+    sf_wire_answer answer;
 } journey;
 
 static const char lacks_module[] = "the app lacks sf_fetch_module: add it to a module's .needs";
@@ -159,6 +167,9 @@ static sf_status prepare(journey *call, sf_error *error)
         request->body = "";
     if (request->body && !request->size)
         request->size = strlen(request->body);
+    /* A server may answer before it has read it all, so it may be sent after the handler ends. */
+    if (request->body && call->caller)
+        request->body = sf_arena_copy(call->arena, request->body, request->size);
     if (!request->maxSize)
         request->maxSize = DEFAULT_MAX_SIZE;
 
@@ -170,35 +181,86 @@ static sf_status prepare(journey *call, sf_error *error)
     return gather_headers(call->arena, request, error);
 }
 
-static sf_status exchange(journey *call, sf_fetch_response *response, sf_error *error)
+static void give_up(journey *call, sf_status status, const char *reason)
+{
+    sf_wire_close(call->exchange);
+    call->answer.ended = true;
+    sf_fail(&call->answer.failure, status, "%s", reason);
+}
+
+static void ask_stand_in(journey *call)
 {
     const fetcher *self = call->fetcher;
-    call->request.url = call->url.whole;
-    *response = (sf_fetch_response){ .body = "" };
-    if (self->peer) {
-        sf_status status =
-            self->peer(self->peer_data, call->arena, &call->request, response, error);
-        if (status == SF_OK && response->size > call->request.maxSize)
-            return sf_fail(error, SF_INVALID, "the answer is over %zu bytes",
-                           call->request.maxSize);
-        return status;
+    sf_wire_answer *answer = &call->answer;
+    sf_fetch_response given = { .body = "" };
+    sf_error cause = { .message = "no reason was given" };
+    sf_status status = self->peer(self->peer_data, call->arena, &call->request, &given, &cause);
+    if (status != SF_OK) {
+        give_up(call, status, cause.message);
+        return;
     }
-    /* No address could pass, so no name server needs to hear of the host. */
-    if (self->wire.rule.listed_only && !self->wire.rule.allowed)
-        return sf_fail(error, SF_INVALID,
-                       "SF_HTTP_PUBLIC is off and SF_HTTP_ALLOW is empty. In a test, answer the "
-                       "call with sf_test_answer");
+
+    answer->status = given.status;
+    answer->headers = given.headers;
+    answer->ended = true;
+    if (given.size > call->request.maxSize) {
+        sf_fail(&answer->failure, SF_INVALID, "the answer is over %zu bytes",
+                call->request.maxSize);
+        return;
+    }
+    if (given.body)
+        sf_buffer_add(&answer->body, given.body, given.size ? given.size : strlen(given.body));
+    const char *length = sf_fetch_header(given.headers, "Content-Length");
+    if (length && strtoull(length, NULL, 10) > answer->body.size &&
+        strcmp(call->request.method, "HEAD") != 0)
+        give_up(call, SF_UNAVAILABLE, "the answer is short of its length");
+}
+
+/* Sends the request to the present URL, in place of any earlier exchange. */
+static void send_request(journey *call)
+{
+    const fetcher *self = call->fetcher;
+    sf_wire_close(call->exchange);
+    call->request.url = call->url.whole;
+    call->answer = (sf_wire_answer){ .body.arena = call->arena };
     int64_t left = call->deadline - real_ms();
-    if (left < 1)
-        return sf_fail(error, SF_UNAVAILABLE, "the time ran out");
-    return sf_wire_exchange(&self->wire, call->arena, &call->request, left, response, error);
+    if (self->peer)
+        ask_stand_in(call);
+    /* No address could pass, so no name server needs to hear of the host. */
+    else if (self->wire.rule.listed_only && !self->wire.rule.allowed)
+        give_up(call, SF_INVALID,
+                "SF_HTTP_PUBLIC is off and SF_HTTP_ALLOW is empty. In a test, answer the call with "
+                "sf_test_answer");
+    else if (left < 1)
+        give_up(call, SF_UNAVAILABLE, "the time ran out");
+    else
+        call->exchange = sf_wire_open(&self->wire, &call->request, left, &call->answer);
+}
+
+/* Blocks until the answer's headers are in, or with `whole` until all of it is. */
+static sf_status await_answer(journey *call, bool whole, sf_error *error)
+{
+    const sf_wire_answer *answer = &call->answer;
+    int64_t glance_at = real_ms() + GLANCE_MS;
+    while (!answer->ended && (whole || !answer->status)) {
+        poll(&(struct pollfd){ .fd = answer->descriptor, .events = POLLIN }, 1,
+             call->caller && answer->wait_ms > GLANCE_MS ? GLANCE_MS : answer->wait_ms);
+        if (call->caller && real_ms() >= glance_at && sf_request_is_abandoned(call->caller))
+            give_up(call, SF_UNAVAILABLE, "the client left before the answer came");
+        else
+            sf_wire_step(call->exchange);
+    }
+    if (answer->failure.status == SF_OK || (answer->status && !whole))
+        return SF_OK;
+    *error = answer->failure;
+    return error->status;
 }
 
 /*
  * Where a redirect leads, or NULL if the response is the answer. A POST that went on as a GET would
  * look delivered though its body was dropped, so only 307 and 308 redirect a write.
  */
-static const char *redirect_of(const sf_fetch_request *request, const sf_fetch_response *response)
+static const char *redirect_of(const sf_fetch_request *request, const sf_wire_answer *response)
 {
     int status = response->status;
     bool follows = status == 307 || status == 308 ||
@@ -226,12 +288,14 @@ static sf_status turn_to(journey *call, const char *location, sf_error *error)
     return SF_OK;
 }
 
-static sf_status travel(journey *call, sf_fetch_response *response, sf_error *error)
+/* Follows the redirects, up to the headers of the answer. */
+static sf_status travel(journey *call, sf_error *error)
 {
     sf_status status = prepare(call, error);
     for (int redirects = 0; status == SF_OK && !sf_arena_failed(call->arena); redirects++) {
-        status = exchange(call, response, error);
-        const char *location = status == SF_OK ? redirect_of(&call->request, response) : NULL;
+        send_request(call);
+        status = await_answer(call, false, error);
+        const char *location = status == SF_OK ? redirect_of(&call->request, &call->answer) : NULL;
         if (!location)
             break;
         status = redirects < MAX_REDIRECTS
@@ -249,8 +313,20 @@ static sf_status judge(int status, sf_error *error)
     return sf_fail(error, passing ? SF_UNAVAILABLE : SF_FAILED, "it answered %d", status);
 }
 
-sf_status sf_fetch(sf_app *app, sf_db *db, const sf_fetch_request *request,
-                   sf_fetch_response *response, sf_error *error)
+/* Counts the call as failed, and names its server in the error. */
+static sf_status report(journey *call, sf_status status, const char *reason, sf_error *error)
+{
+    sf_wire_close(call->exchange);
+    call->fetcher->failures++;
+    return sf_fail(error, status, "the call to %s failed: %s",
+                   call->url.origin ? call->url.origin : "another server", reason);
+}
+
+/* With a `caller`, the body of a 2xx is left for its reply to read. Any other is read to its end.
+ */
+static sf_status make_call(sf_app *app, sf_db *db, const sf_request *caller,
+                           const sf_fetch_request *request, sf_fetch_response *response,
+                           sf_error *error)
 {
     if (response)
         *response = (sf_fetch_response){ .body = "" };
@@ -259,27 +335,94 @@ sf_status sf_fetch(sf_app *app, sf_db *db, const sf_fetch_request *request,
         return sf_db_status(db, error);
 
     fetcher *self = sf_app_state(app, &sf_fetch_module);
-    journey call = { .fetcher = self, .arena = sf_db_arena(db), .request = *request };
+    sf_arena *arena = sf_db_arena(db);
     if (!self || sf_db_in_transaction(db)) {
         const char *mistake = self ? "sf_fetch was called inside a transaction, which would hold "
                                      "its locks while another server answers: commit first, or "
                                      "add a job to the queue"
                                    : lacks_module;
-        sf_mistake(call.arena, "%s", mistake);
+        sf_mistake(arena, "%s", mistake);
         return sf_fail(error, SF_INVALID, "%s", mistake);
     }
-
-    sf_error cause = { .message = "no reason was given" };
-    sf_fetch_response answer = { 0 };
-    sf_status status = travel(&call, &answer, &cause);
-    if (status == SF_OK && response)
-        *response = answer;
-    if (status == SF_OK)
-        status = judge(answer.status, &cause);
+    journey *call = sf_arena_alloc(arena, sizeof *call);
+    if (!call)
+        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+    *call = (journey){ .fetcher = self, .arena = arena, .caller = caller, .request = *request };
     self->calls++;
+
+    const sf_wire_answer *answer = &call->answer;
+    sf_error cause;
+    sf_status status = travel(call, &cause);
+    bool streams = status == SF_OK && caller && judge(answer->status, NULL) == SF_OK;
+    if (status == SF_OK && !streams)
+        status = await_answer(call, true, &cause);
+    if (sf_arena_failed(arena))
+        status = sf_fail(&cause, SF_NO_MEMORY, "out of memory");
+    if (status == SF_OK && response)
+        *response = (sf_fetch_response){
+            .status = answer->status,
+            .headers = answer->headers,
+            .body = streams ? "" : sf_buffer_text(&answer->body),
+            .size = streams ? 0 : answer->body.size,
+            .rest = streams ? call : NULL,
+        };
     if (status == SF_OK)
-        return SF_OK;
-    self->failures++;
-    return sf_fail(error, status, "the call to %s failed: %s",
-                   call.url.origin ? call.url.origin : "another server", cause.message);
+        status = judge(answer->status, &cause);
+    return status == SF_OK ? SF_OK : report(call, status, cause.message, error);
+}
+
+sf_status sf_fetch(sf_app *app, sf_db *db, const sf_fetch_request *request,
+                   sf_fetch_response *response, sf_error *error)
+{
+    return make_call(app, db, NULL, request, response, error);
+}
+
+sf_status sf_fetch_open(sf_request *req, const sf_fetch_request *request,
+                        sf_fetch_response *response, sf_error *error)
+{
+    return make_call(sf_request_app(req), sf_request_db(req), req, request, response, error);
+}
+
+typedef struct relay {
+    journey *call;
+    sf_fetch_sent *sent;
+    bool sending; /* the answer's body holds the piece that was produced last */
+} relay;
+
+/* A producer is called again once its piece has been sent, so the last piece is always empty. */
+static bool relay_piece(sf_request *req, sf_buffer *out, void *state)
+{
+    relay *self = state;
+    sf_wire_answer *answer = &self->call->answer;
+    sf_buffer *body = &answer->body;
+    if (self->sending && self->sent)
+        self->sent(req, (sf_bytes){ body->data, body->size });
+    if (self->sending)
+        body->size = 0;
+    if (!body->size && !answer->ended)
+        sf_wire_step(self->call->exchange);
+
+    sf_buffer_add(out, body->data, body->size);
+    self->sending = body->size > 0;
+    if (!self->sending && !answer->ended) {
+        sf_request_await(req, answer->descriptor, answer->wait_ms);
+    } else if (!self->sending && answer->failure.status != SF_OK) {
+        sf_error error;
+        report(self->call, answer->failure.status, answer->failure.message, &error);
+        sf_request_log(req, SF_LOG_WARN, "%s", error.message);
+        sf_request_cut(req);
+    }
+    return self->sending || !answer->ended;
+}
+
+sf_response *sf_reply_fetched(sf_request *req, const char *type, const sf_fetch_response *response,
+                              sf_fetch_sent *sent)
+{
+    if (!response->rest) {
+        sf_mistake(sf_request_arena(req), "sf_reply_fetched needs an sf_fetch_open that succeeded");
+        return sf_reply_empty(req, 500);
+    }
+    sf_reply_header(req, "X-Accel-Buffering", "no"); /* or nginx gathers the pieces */
+    const relay state = { .call = response->rest, .sent = sent };
+    return sf_reply_produced(req, type, relay_piece, &state, sizeof state);
 }

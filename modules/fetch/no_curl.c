@@ -16,9 +16,21 @@ bool sf_wire_url_parse(sf_arena *arena, const char *base, const char *text, sf_w
     return false;
 }
 
-sf_status sf_wire_exchange(const sf_wire *wire, sf_arena *arena, const sf_fetch_request *request,
-                           int64_t timeout_ms, sf_fetch_response *response, sf_error *error)
+sf_wire_exchange *sf_wire_open(const sf_wire *wire, const sf_fetch_request *request,
+                               int64_t timeout_ms, sf_wire_answer *answer)
 {
-    (void)wire, (void)request, (void)timeout_ms, (void)response;
-    return sf_wire_start(arena, error);
+    (void)wire, (void)request, (void)timeout_ms;
+    answer->ended = true;
+    sf_wire_start(answer->body.arena, &answer->failure);
+    return NULL;
+}
+
+void sf_wire_step(sf_wire_exchange *exchange)
+{
+    (void)exchange;
+}
+
+void sf_wire_close(void *exchange)
+{
+    (void)exchange;
 }

@@ -22,8 +22,32 @@ sf_status sf_wire_start(sf_arena *arena, sf_error *error);
 /* Reads an http or https URL, which may be relative to `base` unless that is NULL. */
 bool sf_wire_url_parse(sf_arena *arena, const char *base, const char *text, sf_wire_url *url);
 
-/* Sends a request that has been checked and filled in, and follows no redirect. */
-sf_status sf_wire_exchange(const sf_wire *wire, sf_arena *arena, const sf_fetch_request *request,
-                           int64_t timeout_ms, sf_fetch_response *response, sf_error *error);
+/* How far an answer has come. Its body may have grown in the very step that failed. */
+typedef struct sf_wire_answer {
+    int status; /* 0 until the headers are in */
+    const char *const *headers;
+    sf_buffer body; /* the reader may empty it between steps */
+    bool ended;     /* whole, unless `failure` has a status */
+    sf_error failure;
+
+    /* The next step is due when the descriptor is readable, or after this time. */
+    int descriptor;
+    int wait_ms;
+} sf_wire_answer;
+
+typedef struct sf_wire_exchange sf_wire_exchange;
+
+/*
+ * Prepares to send a request that has been checked and filled in, and to follow no redirect. The
+ * exchange fills in `answer`, whose body's arena owns it. If it cannot start, the answer has ended.
+ */
+sf_wire_exchange *sf_wire_open(const sf_wire *wire, const sf_fetch_request *request,
+                               int64_t timeout_ms, sf_wire_answer *answer);
+
+/* For an answer that has not ended: does what can be done without waiting. Any thread may call. */
+void sf_wire_step(sf_wire_exchange *exchange);
+
+/* Closes its connection before the arena does. Takes NULL, and may be repeated. */
+void sf_wire_close(void *exchange);
 
 #endif

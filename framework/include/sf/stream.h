@@ -21,6 +21,19 @@ typedef bool sf_producer(sf_request *req, sf_buffer *out, void *state);
 SF_MUST_USE sf_response *sf_reply_produced(sf_request *req, const char *type, sf_producer *produce,
                                            const void *state, size_t size);
 
+/*
+ * For a producer that has nothing more yet. Its next call comes when `descriptor` is readable or
+ * after `ms` milliseconds, and perhaps sooner. With a descriptor of -1 only the time counts. A
+ * client that leaves meanwhile ends the response at once.
+ */
+void sf_request_await(sf_request *req, int descriptor, int64_t ms);
+
+/* For a producer whose source has broken off: this piece is sent, and then the response is cut. */
+void sf_request_cut(sf_request *req);
+
+/* Whether the client has hung up, so that a handler can give up work that nobody waits for. */
+bool sf_request_is_abandoned(const sf_request *req);
+
 typedef struct sf_walk sf_walk;
 
 /*

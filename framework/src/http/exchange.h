@@ -30,6 +30,7 @@ typedef struct sf_incoming {
      * 0 at the end, or one of SF_READ_*.
      */
     ssize_t (*read)(void *transport, char *buffer, size_t size);
+    bool (*has_left)(void *transport); /* whether the client has hung up; may be NULL */
     void *transport;
 
     const sf_user *user; /* set by the test kit alone, in place of the authenticators */
@@ -48,6 +49,7 @@ typedef enum sf_ending {
 typedef enum sf_piece_kind {
     SF_PIECE_MORE,   /* ask again once these bytes are sent */
     SF_PIECE_PAUSE,  /* ask again after a wake or `pause_ms`, once these bytes are sent */
+    SF_PIECE_AWAIT,  /* no bytes: ask again when `descriptor` is readable, or after `pause_ms` */
     SF_PIECE_LAST,   /* these bytes end the body */
     SF_PIECE_FAILED, /* cut the connection */
 } sf_piece_kind;
@@ -56,11 +58,12 @@ typedef struct sf_piece {
     sf_piece_kind kind;
     sf_bytes bytes; /* perhaps none; good until the next call to the source */
     int64_t pause_ms;
+    int descriptor; /* the source's own, or -1; open until the next call or the exchange's end */
 } sf_piece;
 
 /* A body of unknown length. One thread at a time calls it. */
 typedef struct sf_source {
-    /* It runs the app's code, so it may block. */
+    /* It runs the app's code, so it may block. A client that leaves while it awaits is a cut. */
     sf_piece (*next)(struct sf_source *source);
 
     /*

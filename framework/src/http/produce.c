@@ -1,5 +1,6 @@
 /* Responses whose body comes from a callback, piece by piece. */
 #include "base/arena.h"
+#include "base/clock.h"
 #include "http/response.h"
 
 #include <sf/stream.h>
@@ -10,7 +11,48 @@ typedef struct production {
     sf_producer *produce;
     void *state;
     sf_arena *piece; /* holds the latest piece, and all that was allocated to make it */
+    sf_piece sequel; /* what the latest call asked for, if its kind is not SF_PIECE_MORE */
 } production;
+
+static const sf_slot production_slot = SF_SLOT(production *);
+
+/* NULL, and a mistake, unless the request has a producer. */
+static sf_piece *sequel_of(sf_request *req, const char *function)
+{
+    production **self = (production **)sf_request_get(req, &production_slot);
+    if (!self)
+        sf_request_mistake(req, "only a producer may call %s", function);
+    return self ? &(*self)->sequel : NULL;
+}
+
+void sf_request_await(sf_request *req, int descriptor, int64_t ms)
+{
+    sf_piece *sequel = sequel_of(req, __func__);
+    if (sequel && sequel->kind != SF_PIECE_FAILED)
+        *sequel = (sf_piece){ .kind = SF_PIECE_AWAIT,
+                              .pause_ms = ms < 0                 ? 0
+                                          : ms < SF_TEN_YEARS_MS ? ms
+                                                                 : SF_TEN_YEARS_MS,
+                              .descriptor = descriptor };
+}
+
+void sf_request_cut(sf_request *req)
+{
+    sf_piece *sequel = sequel_of(req, __func__);
+    if (sequel)
+        *sequel = (sf_piece){ .kind = SF_PIECE_FAILED };
+}
+
+bool sf_request_is_abandoned(const sf_request *req)
+{
+    return req->in->has_left && req->in->has_left(req->in->transport);
+}
+
+/* Calls the producer. Returns whether the body goes on, if only to be cut. */
+static bool call_producer(production *self, sf_buffer *out)
+{
+    return self->produce(self->req, out, self->state) || self->sequel.kind == SF_PIECE_FAILED;
+}
 
 static void free_piece(void *data)
 {
@@ -47,7 +89,12 @@ static sf_piece next_piece(sf_source *source)
 {
     production *self = (production *)source;
     sf_request *req = self->req;
+    const sf_piece sequel = self->sequel;
+    self->sequel.kind = SF_PIECE_MORE;
     free_piece(self);
+    if (sequel.kind != SF_PIECE_MORE)
+        return sequel;
+
     self->piece = sf_arena_new();
     sf_answer *answer = self->piece ? sf_arena_alloc(self->piece, sizeof *answer) : NULL;
     if (!answer)
@@ -62,7 +109,7 @@ static sf_piece next_piece(sf_source *source)
     sf_arena_set_scope(req->arena, &req->scope);
 
     sf_scope *outer = sf_scope_enter(&req->scope);
-    bool more = self->produce(req, &out, self->state);
+    bool more = call_producer(self, &out);
     bool sound = settle(req, before.arena);
     sf_scope_enter(outer);
     *req = before;
@@ -87,9 +134,10 @@ sf_response *sf_reply_produced(sf_request *req, const char *type, sf_producer *p
         return response;
     *self =
         (production){ .source.next = next_piece, .req = req, .produce = produce, .state = copy };
+    sf_request_put(req, &production_slot, (const void *)&self);
 
     sf_buffer first = { .arena = req->arena };
-    if (strcmp(req->in->method, "HEAD") == 0 || produce(req, &first, copy))
+    if (strcmp(req->in->method, "HEAD") == 0 || call_producer(self, &first))
         response->body.source = &self->source;
     response->body.bytes = (sf_bytes){ first.data, first.size };
     return response;

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 
 #include <linux/sockios.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -138,6 +139,11 @@ bool sf_pace_keep(sf_pace *pace, int socket, int64_t written, int64_t timeout_ms
     if (!pace->deadline || written - backlog - pace->delivered >= SF_LEAST_PROGRESS)
         *pace = (sf_pace){ .delivered = written - backlog, .deadline = now + timeout_ms };
     return now < pace->deadline;
+}
+
+bool sf_socket_has_left(int socket)
+{
+    return socket < 0 || poll(&(struct pollfd){ .fd = socket, .events = POLLRDHUP }, 1, 0) > 0;
 }
 
 /* Connecting to no address is how Linux resets a connection whose descriptor stays open. */

@@ -62,6 +62,9 @@ typedef struct sf_pace {
 /* For a write that has to wait, after `written` bytes in all. False if the client is too slow. */
 bool sf_pace_keep(sf_pace *pace, int socket, int64_t written, int64_t timeout_ms);
 
+/* Whether the client has closed its side, or the connection has broken. It reads nothing. */
+bool sf_socket_has_left(int socket);
+
 /* Ends a connection with a reset, which no client takes for the end of a body. */
 void sf_socket_abort(int socket);
 

@@ -38,7 +38,7 @@ static void close_script(sf_source *source, sf_ending ending)
     ((script *)source)->closed += ending == SF_ENDED_WHOLE ? 1 : 100;
 }
 
-#define PIECE(kind, text) ((sf_piece){ SF_PIECE_##kind, { text, sizeof(text) - 1 }, NEVER_MS })
+#define PIECE(kind, text) ((sf_piece){ SF_PIECE_##kind, { text, sizeof(text) - 1 }, NEVER_MS, -1 })
 
 /* Reads until `end` has come, or with NULL until the connection ends. A reset adds "<reset>". */
 static const char *read_until(int socket, const char *end)

@@ -102,18 +102,26 @@ static void wake(void *signal)
     eventfd_write(*(int *)signal, 1);
 }
 
+/* Waits for `descriptor`, for `ms`, or until `is_over`. Returns false if the client has left. */
+static bool wait_for(sf_sender *sender, int descriptor, int64_t ms,
+                     bool (*is_over)(const sf_watch *watch))
+{
+    struct pollfd watched[] = { { .fd = descriptor, .events = POLLIN },
+                                { .fd = sender->socket, .events = POLLRDHUP } };
+    int64_t until = sf_clock_monotonic(NULL) + ms;
+    for (int64_t left = ms; left >= 0 && !is_over(sender->watch);
+         left = until - sf_clock_monotonic(NULL))
+        if (poll(watched, SF_COUNT(watched), left < TICK_MS ? (int)left : TICK_MS) > 0 || !left)
+            break;
+    return !watched[1].revents;
+}
+
 /* Returns false if the stream is over: its client has left, or the server is stopping. */
 static bool pause_stream(sf_sender *sender, int signal, int64_t pause_ms)
 {
-    struct pollfd watched[] = { { .fd = signal, .events = POLLIN },
-                                { .fd = sender->socket, .events = POLLRDHUP } };
-    int64_t until = sf_clock_monotonic(NULL) + pause_ms;
-    for (int64_t left = pause_ms; left > 0 && !sf_watch_draining(sender->watch);
-         left = until - sf_clock_monotonic(NULL))
-        if (poll(watched, SF_COUNT(watched), left < TICK_MS ? (int)left : TICK_MS) > 0)
-            break;
+    bool stayed = wait_for(sender, signal, pause_ms, sf_watch_draining);
     eventfd_read(signal, &(eventfd_t){ 0 });
-    return !watched[1].revents && !sf_watch_draining(sender->watch);
+    return stayed && !sf_watch_draining(sender->watch);
 }
 
 void sf_sender_drain(sf_sender *sender, sf_source *source)
@@ -129,6 +137,9 @@ void sf_sender_drain(sf_sender *sender, sf_source *source)
         last = piece.kind == SF_PIECE_LAST;
         if (piece.kind == SF_PIECE_FAILED)
             sender->ending = SF_ENDED_FAILED;
+        else if (piece.kind == SF_PIECE_AWAIT &&
+                 !wait_for(sender, piece.descriptor, piece.pause_ms, sf_watch_out_of_time))
+            sender->ending = SF_ENDED_CLIENT_GONE;
         else if (piece.kind == SF_PIECE_MORE && sf_watch_out_of_time(sender->watch))
             sender->ending = SF_ENDED_STOPPING; /* empty pieces cause no write that would notice */
         send_chunk(sender, piece.bytes, last);

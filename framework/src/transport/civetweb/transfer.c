@@ -66,6 +66,11 @@ static ssize_t read_body(void *transport, char *buffer, size_t size)
     return count;
 }
 
+static bool has_left(void *transport)
+{
+    return sf_socket_has_left(sf_watch_socket(((transfer *)transport)->watch));
+}
+
 /* Whether the client is sending a body that nobody has read to its end. */
 static bool has_leftovers(const transfer *self)
 {
@@ -148,6 +153,7 @@ static bool answer(transfer *self, const sf_incoming *in)
     sf_arena_room room;
     sf_exchange exchange = { .arena = sf_arena_new_in(&room), .in = *in };
     exchange.in.read = read_body;
+    exchange.in.has_left = has_left;
     exchange.in.transport = self;
     self->unread = in->body_size;
 

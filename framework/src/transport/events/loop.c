@@ -1,8 +1,11 @@
 #include "transport/events/loop.h"
 
 #include "base/clock.h"
+#include "base/span.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 static void lock(sf_loop *self)
@@ -38,6 +41,32 @@ void sf_loop_wake(void *slot)
     lock(self);
     give_turn(slot, SF_TURN_WOKEN);
     interrupt_poll(self);
+    unlock(self);
+}
+
+/* Unlike libuv, an epoll set may be changed by any thread. */
+bool sf_loop_watch(sf_loop_slot *slot, int descriptor)
+{
+    struct epoll_event event = { .events = EPOLLIN | EPOLLONESHOT, .data.ptr = slot };
+    return descriptor < 0 || epoll_ctl(slot->loop->watched, EPOLL_CTL_ADD, descriptor, &event) == 0;
+}
+
+void sf_loop_unwatch(sf_loop_slot *slot, int descriptor)
+{
+    if (descriptor >= 0)
+        epoll_ctl(slot->loop->watched, EPOLL_CTL_DEL, descriptor, NULL);
+}
+
+/* A slot that has just been unwatched is still there, since only the polling worker frees one. */
+static void on_watched(uv_poll_t *poll, int status, int events)
+{
+    (void)status, (void)events;
+    sf_loop *self = SF_OWNER(poll, sf_loop, watch_poll);
+    struct epoll_event ready[64];
+    int count = epoll_wait(self->watched, ready, SF_COUNT(ready), 0);
+    lock(self);
+    for (int i = 0; i < count; i++)
+        give_turn(ready[i].data.ptr, SF_TURN_WOKEN);
     unlock(self);
 }
 
@@ -228,6 +257,26 @@ bool sf_loop_add(sf_loop *self, sf_loop_slot *slot, const char *peer, int64_t de
     return added;
 }
 
+/* Returns 0, or libuv's code for the failure, after which it has closed what it opened. */
+static int open_handles(sf_loop *self)
+{
+    int failure = uv_async_init(&self->uv, &self->interrupt, NULL);
+    if (failure)
+        return failure;
+    self->watched = epoll_create1(EPOLL_CLOEXEC);
+    failure = self->watched < 0 ? uv_translate_sys_error(errno)
+                                : uv_poll_init(&self->uv, &self->watch_poll, self->watched);
+    if (!failure) {
+        uv_poll_start(&self->watch_poll, UV_READABLE, on_watched);
+        return 0;
+    }
+    if (self->watched >= 0)
+        close(self->watched);
+    uv_close((uv_handle_t *)&self->interrupt, NULL);
+    uv_run(&self->uv, UV_RUN_DEFAULT);
+    return failure;
+}
+
 sf_status sf_loop_open(sf_loop *self, sf_error *error)
 {
     self->stop_deadline = SF_NEVER;
@@ -236,7 +285,7 @@ sf_status sf_loop_open(sf_loop *self, sf_error *error)
     sf_ring_init(&self->changes);
     sf_ring_init(&self->holdings.holders);
     int failure = uv_loop_init(&self->uv);
-    if (!failure && (failure = uv_async_init(&self->uv, &self->interrupt, NULL)))
+    if (!failure && (failure = open_handles(self)))
         uv_loop_close(&self->uv);
     return failure
                ? sf_fail(error, SF_FAILED, "Cannot make an event loop: %s.", uv_strerror(failure))
@@ -266,6 +315,8 @@ void sf_loop_close(sf_loop *self)
     if (self->accepting)
         self->stop_accepting(self);
     uv_close((uv_handle_t *)&self->interrupt, NULL);
+    uv_close((uv_handle_t *)&self->watch_poll, NULL);
     uv_run(&self->uv, UV_RUN_DEFAULT);
     uv_loop_close(&self->uv);
+    close(self->watched);
 }

@@ -16,7 +16,7 @@
 /* What a connection waits for after its turn. */
 typedef struct sf_need {
     bool over;  /* nothing: close it */
-    int events; /* UV_READABLE, UV_WRITABLE or neither */
+    int events; /* UV_READABLE, UV_WRITABLE, UV_DISCONNECT or none */
     int64_t deadline;
     int64_t bytes; /* that it holds meanwhile */
 } sf_need;
@@ -48,7 +48,9 @@ typedef struct sf_loop {
 
     uv_loop_t uv;
     uv_async_t interrupt;
-    sf_workers workers; /* its lock guards all below, and the slots */
+    int watched;          /* an epoll set of the descriptors that slots watch beside their socket */
+    uv_poll_t watch_poll; /* of that set */
+    sf_workers workers;   /* its lock guards all below, and the slots */
     sf_holdings holdings;
     sf_ring slots, changes;
     bool accepting;
@@ -78,5 +80,12 @@ void sf_loop_make_room(sf_loop *self, const char *what);
 
 /* Gives the slot a turn soon. Any thread may call it, until the slot's last turn ends. */
 void sf_loop_wake(void *slot);
+
+/*
+ * For the worker that has the slot: wakes it once when `descriptor` is readable. Unwatch that
+ * before it is closed or the slot ends. Both calls take -1. False if it cannot be watched.
+ */
+bool sf_loop_watch(sf_loop_slot *slot, int descriptor);
+void sf_loop_unwatch(sf_loop_slot *slot, int descriptor);
 
 #endif

@@ -110,6 +110,11 @@ static ssize_t read_body(void *transport, char *buffer, size_t size)
     return (ssize_t)size;
 }
 
+static bool has_left(void *transport)
+{
+    return sf_socket_has_left(((sf_conn *)transport)->duplex.socket);
+}
+
 static bool feed_body(sf_conn *self)
 {
     if (sf_conn_yields(self))
@@ -159,7 +164,10 @@ static bool begin_request(sf_conn *self, const sf_head *head)
         call->lane_deadline = 0;
         call->exchange = (sf_exchange){
             .arena = arena,
-            .in = { .peer = self->peer, .read = read_body, .transport = self },
+            .in = { .peer = self->peer,
+                    .read = read_body,
+                    .has_left = has_left,
+                    .transport = self },
         };
         self->framing = sf_parser_begin(&self->parser, head, arena, &call->exchange.in);
     }

@@ -8,7 +8,7 @@
 
 enum { MAX_COPIED_BODY = 2048 };
 
-static sf_stage send_output;
+static sf_stage send_output, produce;
 
 static void finish_call(sf_conn *self)
 {
@@ -83,6 +83,30 @@ static bool send_piece(sf_conn *self, sf_piece piece)
     return true;
 }
 
+/* The socket is not read, since the client may have sent its next request already. */
+static bool await_source(sf_conn *self)
+{
+    if (sf_socket_has_left(self->duplex.socket))
+        self->ending = SF_ENDED_CLIENT_GONE;
+    int64_t stop = sf_conn_stop_deadline(self);
+    if (!is_cut(self) && !(self->causes & SF_TURN_WOKEN) &&
+        sf_clock_monotonic(NULL) < self->deadline)
+        return sf_conn_wait(self, UV_DISCONNECT, stop < self->deadline ? stop : self->deadline);
+    sf_loop_unwatch(&self->slot, self->awaited);
+    self->stage = produce;
+    return true;
+}
+
+static bool begin_to_await(sf_conn *self, sf_piece piece)
+{
+    self->awaited = piece.descriptor;
+    self->deadline = sf_clock_monotonic(NULL) + piece.pause_ms;
+    self->stage = await_source;
+    if (!sf_loop_watch(&self->slot, piece.descriptor))
+        self->ending = SF_ENDED_FAILED;
+    return true;
+}
+
 static bool produce(sf_conn *self)
 {
     sf_source *source = self->source;
@@ -97,6 +121,8 @@ static bool produce(sf_conn *self)
         return false;
     self->causes &= ~(unsigned)SF_TURN_WOKEN;
     sf_piece piece = source->next(source);
+    if (piece.kind == SF_PIECE_AWAIT)
+        return begin_to_await(self, piece);
     if (piece.kind != SF_PIECE_FAILED)
         return send_piece(self, piece);
     self->ending = SF_ENDED_FAILED;

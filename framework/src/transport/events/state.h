@@ -59,6 +59,7 @@ struct sf_conn {
     sf_source *source;
     sf_piece_kind last_piece;
     int64_t pause_ms;
+    int awaited;   /* the source's descriptor, while the connection waits for it */
     bool watching; /* the source is an event stream that may wake the slot */
     sf_ending ending;
 };

@@ -117,7 +117,7 @@ const sf_test_event *sf_test_take_event(const sf_test_response *response);
  */
 bool sf_test_is_open(const sf_test_response *response);
 
-/* Ends a held response or an event stream from the client's side. */
+/* Ends a held response, whose sf_request_after hooks then run, or an event stream. */
 void sf_test_hang_up(const sf_test_response *response);
 
 /* The first header with this name, or NULL. */

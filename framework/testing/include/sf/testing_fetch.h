@@ -9,8 +9,9 @@ SF_BEGIN_DECLS
 
 /*
  * Gives a copy of `response` to each call of sf_fetch whose URL starts with `prefix`. If several
- * prefixes fit, the newest wins. A status of 0 stands for a server that cannot be reached. From
- * then on no call reaches the network, and one that fits no prefix fails with SF_INVALID.
+ * prefixes fit, the newest wins. A status of 0 stands for a server that cannot be reached, and a
+ * Content-Length above the body's size for one that breaks off. From then on no call reaches the
+ * network, and one that fits no prefix fails with SF_INVALID.
  */
 void sf_test_answer(sf_test *test, const char *prefix, const sf_fetch_response *response);
 

@@ -25,6 +25,7 @@ typedef struct sf_fetch_response {
     const char *const *headers; /* "Name: value", ending in NULL */
     const char *body;           /* followed by a NUL */
     size_t size;
+    struct sf_fetch_call *rest; /* after sf_fetch_open: the body that is still to be read */
 } sf_fetch_response;
 
 /*
@@ -37,6 +38,26 @@ typedef struct sf_fetch_response {
  */
 SF_MUST_USE sf_status sf_fetch(sf_app *app, sf_db *db, const sf_fetch_request *request,
                                sf_fetch_response *response, sf_error *error);
+
+/*
+ * The same in a handler, but for a 2xx it returns as soon as the headers have come, and leaves the
+ * body to sf_reply_fetched. `timeout` and `maxSize` still bound the whole answer. The call ends
+ * with the request, and gives SF_UNAVAILABLE if the client leaves before the other server has
+ * answered.
+ */
+SF_MUST_USE sf_status sf_fetch_open(sf_request *req, const sf_fetch_request *request,
+                                    sf_fetch_response *response, sf_error *error);
+
+/* Hears of each piece of a body once it has been sent. It runs under the rules of an sf_producer.
+ */
+typedef void sf_fetch_sent(sf_request *req, sf_bytes piece);
+
+/*
+ * A 200 that passes on the body of a successful sf_fetch_open, each piece as it arrives. If the
+ * answer breaks off, the cause is logged and the response is cut. `sent` may be NULL.
+ */
+SF_MUST_USE sf_response *sf_reply_fetched(sf_request *req, const char *type,
+                                          const sf_fetch_response *response, sf_fetch_sent *sent);
 
 /* The value of the first of `headers` that has this name, in any case. NULL if there is none. */
 const char *sf_fetch_header(const char *const *headers, const char *name);

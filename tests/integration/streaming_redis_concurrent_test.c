@@ -1,4 +1,5 @@
 /* Events between two processes, through a real Redis. */
+#include "app/app.h"
 #include "support/redis.h"
 #include "support/streams.h"
 
@@ -34,8 +35,17 @@ static void nothing_connects_until_events_are_used(void **state)
     assert_null(strstr(server_log(first), "REDIS_URL"));
 }
 
+static const char *id_of(const test_server *server)
+{
+    sf_test *app = sf_test_new(&(sf_app_options){ 0 }, server->settings);
+    const char *id = scratch_printf("%s", sf_test_task(app)->app->id);
+    sf_test_free(app);
+    return id;
+}
+
 static void each_event_reaches_the_streams_of_both_processes_once(void **state)
 {
+    const char *id = id_of(first);
     int streams[] = { stream_open(first, bearer), stream_open(second, bearer) };
     const char *const titles[] = { "Large", "Back", "Last" };
     for (size_t note = 0; note < COUNT(titles); note++) {
@@ -49,13 +59,35 @@ static void each_event_reaches_the_streams_of_both_processes_once(void **state)
     const char *repeated = "7 1 7 notes:1data: {\"title\":\"Again\"}\n\n";
     for (const char *const *message = SF_NAMES(repeated, "7 2 900 nonsense", repeated); *message;
          message++)
-        redis_cli(redis, SF_NAMES("PUBLISH", CHANNEL, *message));
+        redis_cli(redis, SF_NAMES("PUBLISH", CHANNEL, scratch_printf("%s %s", id, *message)));
     stream_add_note(first, bearer, "After", "");
     assert_next_note(streams[1], "Again");
     assert_next_note(streams[1], "After");
     process_await(second->process, "is not an event");
     close(streams[0]);
     close(streams[1]);
+}
+
+static void another_app_on_the_same_channel_gets_none_of_them(void **state)
+{
+    test_server *other = server_start_with_ada(
+        SF_NAMES(redis->setting, "RATE_LIMIT_KEY_PREFIX=shop", "RATE_LIMIT_STRATEGY=memory"));
+    test_server *other_too = server_start(other->data_dir, other->settings);
+    const char *namesake = server_sign_in(other, ADA, PASSWORD);
+    int ours = stream_open(second, bearer), theirs = stream_open(other_too, namesake);
+
+    /* Redis keeps the order, so a stream that got the other app's note would have it first. */
+    stream_add_note(first, bearer, "Ours", "");
+    stream_add_note(other, namesake, "Theirs", "");
+    stream_add_note(first, bearer, "Ours again", "");
+    assert_next_note(theirs, "Theirs");
+    assert_next_note(ours, "Ours");
+    assert_next_note(ours, "Ours again");
+    assert_null(strstr(server_log(other_too), "not an event"));
+    close(ours);
+    close(theirs);
+    server_stop(other);
+    server_stop(other_too);
 }
 
 static void an_outage_leaves_local_delivery_and_mends_itself(void **state)
@@ -90,6 +122,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_connects_until_events_are_used),
         cmocka_unit_test(each_event_reaches_the_streams_of_both_processes_once),
+        cmocka_unit_test(another_app_on_the_same_channel_gets_none_of_them),
         cmocka_unit_test(an_outage_leaves_local_delivery_and_mends_itself),
     };
     return cmocka_run_group_tests(tests, start, stop);

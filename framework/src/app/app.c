@@ -196,6 +196,7 @@ sf_status sf_app_start(sf_app *app, sf_error *error)
         SF_TRY(sf_database_check(site->database, (*module)->name, (*module)->files, error));
     for (const sf_module **module = site->modules; *module; module++)
         SF_TRY(sf_database_migrate(site->database, (*module)->name, (*module)->files, error));
+    SF_TRY(sf_app_identify(app, error));
     SF_TRY(sf_limit_service_start(site->limits, error));
     for (size_t i = 0; site->modules[i]; i++)
         SF_TRY(start_module(app, i, error));

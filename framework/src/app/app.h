@@ -7,6 +7,8 @@
 #include "dispatch/dispatch.h"
 #include "transport/server.h"
 
+enum { SF_APP_ID_SIZE = 22 };
+
 struct sf_app {
     sf_arena *arena;
     sf_settings *settings;
@@ -21,6 +23,10 @@ struct sf_app {
     size_t started; /* how many of them have started */
     atomic_bool stopping;
     int64_t refusals_trimmed_at; /* in minutes since 1970 */
+
+    /* Tells this app from others that share a Redis. Random and URL-safe; NULL until it starts. */
+    const char *id;
+    bool predates_id; /* release 0.2.0 or an earlier one has used its database */
 
     const char *data_dir;
     const char *secret;
@@ -59,6 +65,15 @@ sf_status sf_app_read_settings(sf_app *app, sf_error *error);
 /* The framework's module and then the app's, each after those that it needs. Ends in NULL. */
 const sf_module **sf_modules_gather(sf_arena *arena, const sf_app_options *options, bool metrics,
                                     sf_error *error);
+
+/* The value of a row of sf_facts, or NULL. */
+const char *sf_fact(const sf_task *task, const char *name);
+
+/* The same, but a missing row is added with `value`. Processes that race all get one answer. */
+const char *sf_fact_settle(const sf_task *task, const char *name, const char *value);
+
+/* Reads the app's id from the migrated database, which gets one if it has none. */
+sf_status sf_app_identify(sf_app *app, sf_error *error);
 
 /* Makes the data folder, and the secret in it unless SF_SECRET is set. */
 sf_status sf_data_dir_prepare(sf_app *app, sf_error *error);

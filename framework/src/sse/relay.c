@@ -1,4 +1,8 @@
-/* A message is the sender's id, the event's number and the topic's size, then topic and text. */
+/*
+ * A message is the app's id, the sender's id, the event's number and the topic's size, then topic
+ * and text. The app's id is not in the channel's name, so that a Redis ACL can name the channel
+ * before the app has a database.
+ */
 #include "sse/relay.h"
 
 #ifdef SF_WITH_REDIS
@@ -12,7 +16,7 @@
 #include <sf/crypto.h>
 #include <stdio.h>
 
-enum { TIMEOUT_MS = 500, PAUSE_MS = 2000, REMEMBERED = 256, LONGEST_HEAD = 64 + SF_TOPIC_MAX };
+enum { TIMEOUT_MS = 500, PAUSE_MS = 2000, REMEMBERED = 256, LONGEST_HEAD = 96 + SF_TOPIC_MAX };
 
 typedef struct event_id {
     int64_t sender;
@@ -22,6 +26,7 @@ typedef struct event_id {
 struct sf_relay {
     sf_hub *hub;
     const char *channel;
+    const char *const *app_id;
     int64_t sender;
     _Atomic int64_t sent;
     _Atomic int64_t unsent;
@@ -46,6 +51,10 @@ static bool is_repeat(sf_relay *relay, event_id id)
 static void receive(void *data, sf_span message)
 {
     sf_relay *relay = data;
+    sf_span app = sf_span_cut(&message, ' ');
+    if (app.size != strlen(*relay->app_id) || memcmp(app.data, *relay->app_id, app.size) != 0)
+        return;
+
     event_id id;
     int64_t size;
     if (!sf_span_to_int(sf_span_cut(&message, ' '), &id.sender) ||
@@ -78,7 +87,8 @@ static void note_change(void *data, const sf_error *failure)
         sf_logger_printf(logger, SF_LOG_INFO, "events of other processes arrive through Redis");
 }
 
-sf_status sf_relay_configure(sf_relay **out, sf_hub *hub, sf_error *error)
+sf_status sf_relay_configure(sf_relay **out, sf_hub *hub, const char *const *app_id,
+                             sf_error *error)
 {
     sf_arena *arena = sf_app_arena(hub->site->app);
     sf_settings *settings = sf_app_settings(hub->site->app);
@@ -94,6 +104,7 @@ sf_status sf_relay_configure(sf_relay **out, sf_hub *hub, sf_error *error)
         return sf_fail(error, SF_FAILED, "the system gives no random bytes");
 
     relay->hub = hub;
+    relay->app_id = app_id;
     /* All the databases of a server share its channels. */
     relay->channel = sf_arena_printf(arena, "%s:sf-events:%d",
                                      sf_setting_text(settings, "RATE_LIMIT_KEY_PREFIX", "rl"),
@@ -129,8 +140,9 @@ void sf_relay_send(sf_relay *relay, sf_arena *arena, const char *topic, const ch
         return;
     }
 
-    const char *message = sf_arena_printf(arena, "%" PRId64 " %" PRId64 " %zu %s%s", relay->sender,
-                                          ++relay->sent, strlen(topic), topic, text);
+    const char *message =
+        sf_arena_printf(arena, "%s %" PRId64 " %" PRId64 " %zu %s%s", *relay->app_id, relay->sender,
+                        ++relay->sent, strlen(topic), topic, text);
     const sf_logger *logger = &relay->hub->site->logger;
     sf_error error;
     if (!*message) {
@@ -161,9 +173,10 @@ void sf_relay_report(sf_relay *relay, sf_metrics *metrics)
 
 #else
 
-sf_status sf_relay_configure(sf_relay **out, sf_hub *hub, sf_error *error)
+sf_status sf_relay_configure(sf_relay **out, sf_hub *hub, const char *const *app_id,
+                             sf_error *error)
 {
-    (void)out, (void)hub, (void)error;
+    (void)out, (void)hub, (void)app_id, (void)error;
     return SF_OK;
 }
 

@@ -6,8 +6,12 @@
 
 typedef struct sf_relay sf_relay;
 
-/* Connects to nothing yet. `*out` stays NULL without REDIS_URL, or in a build without Redis. */
-sf_status sf_relay_configure(sf_relay **out, sf_hub *hub, sf_error *error);
+/*
+ * Connects to nothing yet. `*out` stays NULL without REDIS_URL, or in a build without Redis.
+ * `*app_id` must be set before the first event or stream.
+ */
+sf_status sf_relay_configure(sf_relay **out, sf_hub *hub, const char *const *app_id,
+                             sf_error *error);
 
 /* The functions below take NULL. */
 

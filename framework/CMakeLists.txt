@@ -1,6 +1,6 @@
 # The limiter links alone: the algorithms, the memory store and what they stand on.
 file(GLOB limiter_sources CONFIGURE_DEPENDS
-     src/base/*.c src/crypto/siphash.c src/limit/*.c src/limit/stores/memory*.c)
+     src/base/*.c src/crypto/siphash.c src/net/address.c src/limit/*.c src/limit/stores/memory*.c)
 list(FILTER limiter_sources EXCLUDE REGEX "/limit/configure\\.c$")
 steadfast_library(limiter ${limiter_sources})
 target_include_directories(steadfast-limiter PRIVATE src)

@@ -1,7 +1,9 @@
 #include "support/redis.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { THIRD_OF_SLOTS = 5462, LAST_SLOT = 16383, NODES_MAX = 8 };
@@ -23,6 +25,17 @@ test_redis *redis_start(const char *const *options, const char *const *environme
                      options);
     redis_restart(redis);
     return redis;
+}
+
+const char *const *redis_fake_time(_Atomic int64_t **now)
+{
+    const char *path = scratch_write(scratch_folder(), "time", "12345678");
+    int file = open(path, O_RDWR);
+    *now = mmap(NULL, sizeof **now, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    **now = 1800000000000;
+    return scratch_join(NULL, SF_NAMES("LD_PRELOAD=" BUILD_DIR "/tests/preload/libfake-time.so",
+                                       scratch_printf("FAKE_TIME_FILE=%s", path)));
 }
 
 void redis_stop(test_redis *redis)

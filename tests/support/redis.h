@@ -24,6 +24,9 @@ test_redis *redis_start(const char *const *options, const char *const *environme
 test_redis *redis_start_with_tls(const char *certificate, const char *const *options,
                                  const char *const *environment);
 
+/* The environment of a server whose clock stands at `**now`, in milliseconds since 1970. */
+const char *const *redis_fake_time(_Atomic int64_t **now);
+
 /* Kills it. */
 void redis_stop(test_redis *redis);
 

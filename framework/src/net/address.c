@@ -3,6 +3,7 @@
 #include "base/status.h"
 
 #include <arpa/inet.h>
+#include <stdio.h>
 
 static const unsigned char mapped_prefix[12] = { [10] = 0xff, [11] = 0xff };
 
@@ -56,9 +57,14 @@ bool sf_address_parse(sf_span text, sf_address *address)
               : inet_pton(AF_INET, bare, address->bytes + sizeof mapped_prefix) == 1;
 }
 
+bool sf_address_is_v4(const sf_address *address)
+{
+    return memcmp(address->bytes, mapped_prefix, sizeof mapped_prefix) == 0;
+}
+
 void sf_address_key(const sf_address *address, char key[static 48])
 {
-    if (memcmp(address->bytes, mapped_prefix, sizeof mapped_prefix) != 0) {
+    if (!sf_address_is_v4(address)) {
         sf_address network = *address;
         memset(network.bytes + 8, 0, 8);
         inet_ntop(AF_INET6, network.bytes, key, INET6_ADDRSTRLEN);
@@ -90,12 +96,39 @@ static bool parse_range(sf_span text, sf_range *range)
     return sf_address_parse(host, &range->base);
 }
 
+bool sf_clients_parse(sf_span text, sf_range *range)
+{
+    if (!parse_range(text, range))
+        return false;
+    /* The 24 in ::ffff:203.0.113.0/24 counts from the wrong end. */
+    if (sf_address_is_v4(&range->base))
+        return range->bits >= 96;
+    range->bits = range->bits < 64 ? range->bits : 64;
+    return true;
+}
+
+void sf_clients_key(const sf_range *range, char key[static 48])
+{
+    sf_address first = range->base;
+    for (int bit = range->bits; bit < 128; bit++)
+        first.bytes[bit / 8] &= (unsigned char)~(0x80 >> bit % 8);
+    sf_address_key(&first, key);
+    if (range->bits < 128)
+        snprintf(key + strcspn(key, "/"), sizeof "/128", "/%d",
+                 (unsigned char)(range->bits - (sf_address_is_v4(&first) ? 96 : 0)));
+}
+
 static bool range_holds(const sf_range *range, const sf_address *address)
 {
     size_t whole = (size_t)range->bits / 8;
     int spare = range->bits % 8;
     return memcmp(range->base.bytes, address->bytes, whole) == 0 &&
            (spare == 0 || (range->base.bytes[whole] ^ address->bytes[whole]) >> (8 - spare) == 0);
+}
+
+bool sf_range_covers(const sf_range *outer, const sf_range *inner)
+{
+    return outer->bits <= inner->bits && range_holds(outer, &inner->base);
 }
 
 const sf_ranges *sf_ranges_parse(sf_arena *arena, const char *name, const char *text,

@@ -80,6 +80,14 @@ bool sf_client_rules_trust_proxy(const sf_client_rules *rules)
     return rules->depth || rules->proxies->count || rules->trusts_unix;
 }
 
+bool sf_client_rules_allow(const sf_client_rules *rules, const sf_range *range)
+{
+    for (size_t i = 0; i < rules->allowlist->count; i++)
+        if (sf_range_covers(&rules->allowlist->items[i], range))
+            return true;
+    return false;
+}
+
 /* Takes the last entry off the chain. After the first entry `chain->data` is NULL. */
 static sf_span cut_last(sf_span *chain)
 {

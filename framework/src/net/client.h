@@ -3,6 +3,7 @@
 #define SF_NET_CLIENT_H
 
 #include "base/logger.h"
+#include "net/address.h"
 #include <sf/arena.h>
 #include <sf/settings.h>
 
@@ -22,6 +23,9 @@ sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
 
 /* Whether X-Forwarded-For is ever believed. */
 bool sf_client_rules_trust_proxy(const sf_client_rules *rules);
+
+/* Whether an entry of the allowlist holds the whole range. */
+bool sf_client_rules_allow(const sf_client_rules *rules, const sf_range *range);
 
 /* How many requests have been given the key "global". */
 int64_t sf_client_global_requests(const sf_client_rules *rules);

@@ -33,14 +33,27 @@ static const char *beyond_civetweb(const sf_server_options *options, const sf_en
                                       : NULL;
 }
 
+/* Only for what CivetWeb can serve, which is one IPv4 address. */
+static bool faces_network(const sf_endpoints *endpoints)
+{
+    return ntohl(endpoints->items->address.v4.sin_addr.s_addr) >> 24 != IN_LOOPBACKNET;
+}
+
 /* Fills in the transport and its caps. Doing so again changes nothing. */
 static sf_status settle(sf_server_options *options, sf_endpoints *endpoints, sf_error *error)
 {
     SF_TRY(sf_endpoints_read(endpoints, options, error));
     const char *wish = beyond_civetweb(options, endpoints);
+    bool exposed = options->transport == SF_TRANSPORT_AUTO && !wish && faces_network(endpoints);
+    if (exposed && !transports[SF_TRANSPORT_EVENTS])
+        return sf_fail(error, SF_INVALID,
+                       "SF_LISTEN faces a network, so it needs the event transport: install "
+                       "libuv1-dev and node-llhttp, and build with -DSF_WITH_EVENTS=ON. If only a "
+                       "proxy can reach that address, SF_TRANSPORT=civetweb will do.");
     if (options->transport == SF_TRANSPORT_AUTO)
-        options->transport = wish || !transports[SF_TRANSPORT_CIVETWEB] ? SF_TRANSPORT_EVENTS
-                                                                        : SF_TRANSPORT_CIVETWEB;
+        options->transport = wish || exposed || !transports[SF_TRANSPORT_CIVETWEB]
+                                 ? SF_TRANSPORT_EVENTS
+                                 : SF_TRANSPORT_CIVETWEB;
 
     if (options->transport == SF_TRANSPORT_CIVETWEB && wish)
         return sf_fail(error, SF_INVALID, "%s needs SF_TRANSPORT=events, not civetweb.", wish);

@@ -21,7 +21,7 @@ static void listen_takes_an_address_and_a_port(void **state)
 {
     sf_server_options options;
     sf_error error;
-    for (const char *const *text = SF_NAMES("127.0.0.1:8080", "0.0.0.0:0", "LocalHost:65535");
+    for (const char *const *text = SF_NAMES("127.0.0.1:8080", "127.9.0.1:0", "LocalHost:65535");
          *text; text++) {
         assert_int_equal(
             configure(SF_NAMES(scratch_printf("SF_LISTEN=%s", *text)), &options, &error), SF_OK);
@@ -35,6 +35,27 @@ static void listen_takes_an_address_and_a_port(void **state)
          *text; text++)
         expect_refusal(SF_NAMES(scratch_printf("SF_LISTEN=%s", *text)),
                        "SF_LISTEN must be an address and a port");
+}
+
+/* This only reads settings, and opens no socket. */
+static void an_address_that_faces_a_network_gets_events_unless_civetweb_is_named(void **state)
+{
+    for (const char *const *setting = SF_NAMES("SF_LISTEN=0.0.0.0:80", "SF_LISTEN=192.0.2.127:80");
+         *setting; setting++) {
+        sf_server_options options;
+        sf_error error;
+        if (SF_BUILT_EVENTS) {
+            assert_int_equal(configure(SF_NAMES(*setting), &options, &error), SF_OK);
+            assert_int_equal(options.transport, SF_TRANSPORT_EVENTS);
+        } else {
+            expect_refusal(SF_NAMES(*setting), "SF_TRANSPORT=civetweb will do");
+        }
+        if (!SF_BUILT_CIVETWEB)
+            continue;
+        assert_int_equal(configure(SF_NAMES(*setting, "SF_TRANSPORT=civetweb"), &options, &error),
+                         SF_OK);
+        assert_int_equal(options.transport, SF_TRANSPORT_CIVETWEB);
+    }
 }
 
 static void a_setting_that_civetweb_cannot_serve_chooses_events(void **state)
@@ -90,6 +111,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(listen_takes_an_address_and_a_port),
+        cmocka_unit_test(an_address_that_faces_a_network_gets_events_unless_civetweb_is_named),
         cmocka_unit_test(a_setting_that_civetweb_cannot_serve_chooses_events),
         cmocka_unit_test(a_port_in_use_is_named_and_is_free_again_after_a_stop),
     };

@@ -4,7 +4,7 @@
 SELECT email FROM auth_users WHERE email IN (VALUES %s)
 
 -- name: add_users
-INSERT INTO auth_users (email, password_hash, features, created_at) VALUES %s
+INSERT INTO auth_users (email, password_hash, features, created_at, disabled) VALUES %s
 RETURNING id, email
 
 -- name: add_events

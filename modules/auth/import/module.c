@@ -5,7 +5,7 @@
 #include "accounts/users.h"
 #include "import.sql.h"
 #include "import/hashes.h"
-#include "import/sheet.h"
+#include "import/locks.h"
 #include "password/hashing.h"
 
 #include <errno.h>
@@ -23,8 +23,10 @@ typedef struct account {
 
 typedef struct import_job {
     const sf_task *task;
+    sf_auth_further_column *further;
     sf_buffer accounts;
     size_t bad_rows;
+    size_t locked;
     int64_t now;
     sf_buffer sql; /* these three are reused by each statement */
     sf_buffer tuples;
@@ -127,6 +129,8 @@ static sf_status take_row(const sf_auth_sheet_row *row, sf_arena *scratch, void 
     sf_auth_user user = { 0 };
     sf_error fault;
     sf_status status = read_user(row, scratch, &user, &fault);
+    if (status == SF_OK)
+        status = sf_auth_import_read_lock(job->further, scratch, &user.disabled, &fault);
     const char *ascii_email = sf_text_email_ascii(scratch, user.email);
     if (sf_arena_failed(scratch))
         return sf_fail(error, SF_NO_MEMORY, "out of memory");
@@ -137,9 +141,11 @@ static sf_status take_row(const sf_auth_sheet_row *row, sf_arena *scratch, void 
     account kept = { .line = row->line,
                      .ascii_email = sf_arena_printf(arena, "%s", ascii_email),
                      .user.email = sf_arena_printf(arena, "%s", user.email),
+                     .user.disabled = user.disabled,
                      .user.features = sf_arena_printf(arena, "%s", user.features) };
     if (user.password_hash)
         kept.user.password_hash = sf_arena_printf(arena, SF_AUTH_IMPORTED "%s", user.password_hash);
+    job->locked += user.disabled;
     sf_buffer_add(&job->accounts, &kept, sizeof kept);
     return sf_db_status(job->task->db, error);
 }
@@ -249,6 +255,8 @@ static void audit(import_job *job, const account *batch, size_t count)
 {
     for (const account *it = batch; it < batch + count; it++) {
         add_event(job, &it->user, "user-added", "import");
+        if (it->user.disabled)
+            add_event(job, &it->user, "user-disabled", "import");
         const char *const *feature = sf_auth_words(job->task->arena, it->user.features);
         for (; feature && *feature; feature++)
             add_event(job, &it->user, "feature-granted", *feature);
@@ -261,7 +269,7 @@ static sf_status store(import_job *job, account *batch, size_t count, sf_error *
     for (const account *it = batch; it < batch + count; it++) {
         const char *hash = it->user.password_hash ? it->user.password_hash : "";
         const sf_value row[] = { text(it->user.email), text(hash), text(it->user.features),
-                                 integer(job->now) };
+                                 integer(job->now), integer(it->user.disabled) };
         add_tuple(job, row, sizeof row / sizeof *row);
     }
     sf_rows *added = run(job, SQL_ADD_USERS);
@@ -298,8 +306,10 @@ static sf_status check_file(import_job *job, const char *path, sf_error *error)
     FILE *file = fopen(path, "rbe");
     if (!file)
         return sf_fail(error, SF_INVALID, "%s", strerror(errno));
-    sf_status status = sf_auth_sheet_read(file, take_row, job, error);
+    sf_status status = sf_auth_sheet_read(file, job->further, take_row, job, error);
     fclose(file);
+    if (status == SF_OK)
+        status = sf_auth_import_expect_columns(job->further, error);
     if (status == SF_OK && count_of(job)) {
         report_repeats(job, (void *)job->accounts.data, count_of(job));
         status = in_batches(job, report_taken, error);
@@ -315,19 +325,24 @@ static sf_status import_file(const sf_task *task, sf_error *error)
 {
     import_job job = { .task = task, .now = sf_app_now(task->app) };
     job.accounts.arena = job.sql.arena = job.tuples.arena = job.values.arena = task->arena;
+    const char *path;
+    job.further = sf_auth_import_read_arguments(task, &path, error);
+    if (!job.further)
+        return SF_INVALID;
+
     sf_error cause;
-    sf_status status = check_file(&job, task->argv[0], &cause);
+    sf_status status = check_file(&job, path, &cause);
     if (status == SF_OK) {
         sf_db_begin(task->db);
         status = in_batches(&job, store, &cause);
     }
     if (status != SF_OK) {
         sf_db_rollback(task->db);
-        return sf_fail(error, status, "nothing was imported from %.100s: %s", task->argv[0],
-                       cause.message);
+        return sf_fail(error, status, "nothing was imported from %.100s: %s", path, cause.message);
     }
     if (sf_db_commit(task->db) == SF_OK)
-        printf("Imported %zu account%s\n", count_of(&job), count_of(&job) == 1 ? "" : "s");
+        printf("Imported %zu account%s%s\n", count_of(&job), count_of(&job) == 1 ? "" : "s",
+               job.locked ? sf_arena_printf(task->arena, ", %zu disabled", job.locked) : "");
     return sf_db_status(task->db, error);
 }
 
@@ -344,8 +359,8 @@ const sf_module sf_auth_import_module = {
     .replaceable = true,
     .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
     .commands =
-        (const sf_command[]){ { "user import", "FILE",
-                                "Add the accounts of a CSV file, with their password hashes", 1, 1,
+        (const sf_command[]){ { "user import", "FILE [--locked|--active|--drop COLUMN]...",
+                                "Add the accounts of a CSV file, with their password hashes", 1, -1,
                                 import_file },
                               { 0 } },
     .configure = configure,

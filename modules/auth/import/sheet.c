@@ -7,7 +7,7 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-enum { LONGEST_ROW = 1024 * 1024, LAST_HEADER_LINE = 10 };
+enum { LONGEST_ROW = 1024 * 1024, LAST_HEADER_LINE = 10, MOST_NAMED = 100 };
 
 /* As sf_text_plain_code leaves them, so that "E-mail" and "Password Hash" match. */
 static const char *const column_names[SF_AUTH_COLUMNS] = { "email", "passwordhash", "features" };
@@ -22,6 +22,8 @@ typedef struct reader {
     struct csv_parser parser;
     size_t width;                   /* the header's; 0 until it is found */
     size_t places[SF_AUTH_COLUMNS]; /* from 1; 0 for a column that the file lacks */
+    sf_auth_further_column *further;
+    sf_buffer nameless; /* the places of columns without a name, which must stay empty */
 } reader;
 
 static void take_cell(void *text, size_t size, void *data)
@@ -77,6 +79,62 @@ static bool parse(reader *in, const char *line)
     return csv_parse(&in->parser, line, strlen(line), take_cell, end_row, in) == strlen(line);
 }
 
+static bool is_filled(const reader *in, size_t place)
+{
+    return !sf_text_trim(in->scratch, cell_at(in, place)) || !sf_text_is_blank(cell_at(in, place));
+}
+
+static bool is_known(const reader *in, size_t place)
+{
+    for (size_t column = 0; column < SF_AUTH_COLUMNS; column++)
+        if (in->places[column] == place)
+            return true;
+    return false;
+}
+
+/* A column answers to its name and to its number, since it may have no name or share one. */
+static bool place_further(reader *in, size_t place, const char *name)
+{
+    const char *number = sf_arena_printf(in->scratch, "%zu", place);
+    bool placed = false;
+    for (sf_auth_further_column *each = in->further; each->name; each++) {
+        const char *wanted = sf_text_plain_code(in->scratch, each->name);
+        if (!each->place && wanted && *wanted &&
+            (strcmp(wanted, name) == 0 || strcmp(wanted, number) == 0)) {
+            each->place = place;
+            placed = true;
+        }
+    }
+    return placed;
+}
+
+/* Any column may be the one that says who is locked out, so none is passed over unasked. */
+static sf_status match_further(reader *in, sf_error *error)
+{
+    size_t unknown = 0;
+    for (size_t place = 1; place <= in->width; place++) {
+        const char *name = sf_text_plain_code(in->scratch, cell_at(in, place));
+        if (is_known(in, place) || place_further(in, place, name ? name : ""))
+            continue;
+        if (!is_filled(in, place)) {
+            sf_buffer_add(&in->nameless, &place, sizeof place);
+        } else if (unknown++ < MOST_NAMED) {
+            char *shown =
+                sf_arena_copy(in->scratch, cell_at(in, place), strlen(cell_at(in, place)));
+            for (char *c = shown; c && *c; c++)
+                if ((unsigned char)*c < ' ' || (!name && *c & 0x80))
+                    *c = '?';
+            fprintf(stderr, "column %zu is unknown: %s\n", place, shown ? shown : "");
+        }
+    }
+    return unknown
+               ? sf_fail(
+                     error, SF_INVALID,
+                     "it has %zu unknown column%s; say what each means with --locked COLUMN, --active COLUMN or --drop COLUMN",
+                     unknown, unknown == 1 ? "" : "s")
+               : SF_OK;
+}
+
 /* Sets the width if the cells are the header. */
 static sf_status match_header(reader *in, sf_error *error)
 {
@@ -95,7 +153,7 @@ static sf_status match_header(reader *in, sf_error *error)
     }
     if (in->places[SF_AUTH_EMAIL_COLUMN] && in->places[SF_AUTH_HASH_COLUMN])
         in->width = cell_count(in);
-    return SF_OK;
+    return match_further(in, error);
 }
 
 /* The file's separator is the one with which a line is the header. A title may stand above that. */
@@ -151,20 +209,31 @@ static sf_status visit_row(reader *in, sf_auth_sheet_visitor *visit, void *data,
     sf_auth_sheet_row row = { .line = in->line + 1 };
     sf_status status = read_cells(in, error);
     size_t filled = cell_count(in);
-    while (filled && sf_text_trim(in->scratch, cell_at(in, filled)) &&
-           sf_text_is_blank(cell_at(in, filled)))
+    while (filled && !is_filled(in, filled))
         filled--;
     if (status != SF_OK || !filled)
         return status;
+    const size_t *nameless = (void *)in->nameless.data;
+    for (size_t i = 0; i < in->nameless.size / sizeof *nameless && nameless[i] <= filled; i++)
+        if (is_filled(in, nameless[i]))
+            return sf_fail(error, SF_INVALID,
+                           "line %zu has a value in column %zu, which has no name; say what it "
+                           "means with --locked, --active or --drop and that number",
+                           row.line, nameless[i]);
+    for (sf_auth_further_column *each = in->further; each->name; each++)
+        each->cell = cell_at(in, each->place);
     row.too_wide = filled > in->width;
     for (size_t column = 0; column < SF_AUTH_COLUMNS; column++)
         row.cells[column] = cell_at(in, in->places[column]);
     return visit(&row, in->scratch, data, error);
 }
 
-sf_status sf_auth_sheet_read(FILE *file, sf_auth_sheet_visitor *visit, void *data, sf_error *error)
+sf_status sf_auth_sheet_read(FILE *file, sf_auth_further_column *further,
+                             sf_auth_sheet_visitor *visit, void *data, sf_error *error)
 {
-    reader in = { .file = file };
+    reader in = { .file = file, .further = further, .nameless.arena = sf_arena_new() };
+    if (!in.nameless.arena)
+        return sf_fail(error, SF_NO_MEMORY, "out of memory");
     sf_status status = SF_OK;
     while (status == SF_OK && !(in.width && feof(file))) {
         in.scratch = sf_arena_new();
@@ -173,10 +242,11 @@ sf_status sf_auth_sheet_read(FILE *file, sf_auth_sheet_visitor *visit, void *dat
         in.row_ended = false;
         if (in.scratch)
             status = in.width ? visit_row(&in, visit, data, error) : seek_header(&in, error);
-        if (!in.scratch || sf_arena_failed(in.scratch))
+        if (!in.scratch || sf_arena_failed(in.scratch) || sf_arena_failed(in.nameless.arena))
             status = sf_fail(error, SF_NO_MEMORY, "out of memory");
         sf_arena_free(in.scratch);
     }
     csv_free(&in.parser);
+    sf_arena_free(in.nameless.arena);
     return status;
 }

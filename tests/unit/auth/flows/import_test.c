@@ -29,12 +29,13 @@ static const char *const hashes[] = {
 #define GOOD_ROW "good@example.com," BCRYPT "\n"
 
 /* Runs the command. Returns NULL if it succeeds, and else all that it has to say. */
-static const char *import(const char *csv)
+static const char *import_with(const char *csv, const char *const *options)
 {
     const char *folder = scratch_folder();
     sf_task task = *sf_test_task(app);
-    task.argc = 1;
-    task.argv = (char *[]){ (char *)scratch_write(folder, "users.csv", csv) };
+    task.argv = (char **)scratch_join(SF_NAMES(scratch_write(folder, "users.csv", csv)), options);
+    for (task.argc = 0; task.argv[task.argc];)
+        task.argc++;
 
     const char *said = scratch_printf("%s/said", folder);
     FILE *errors = fopen(said, "w");
@@ -46,6 +47,11 @@ static const char *import(const char *csv)
     close(usual);
     fclose(errors);
     return status == SF_OK ? NULL : scratch_printf("%s%s", scratch_read(said), error.message);
+}
+
+static const char *import(const char *csv)
+{
+    return import_with(csv, NULL);
 }
 
 static void assert_imports(const char *csv)
@@ -117,7 +123,7 @@ static void a_file_is_read_however_it_was_saved(void **state)
     };
     start();
     for (size_t i = 0; i < COUNT(files); i++) {
-        assert_imports(files[i]);
+        assert_null(import_with(files[i], SF_NAMES("--drop", "name,id, note")));
         assert_string_equal(column_of("jo", "features"), "admin staff");
         assert_string_equal(column_of("jo", "password_hash"), "imported:" BCRYPT);
         stored("DELETE FROM auth_users WHERE email = 'jo@example.com'");
@@ -127,6 +133,76 @@ static void a_file_is_read_however_it_was_saved(void **state)
         assert_string_equal(column_of("jo", "features"), "");
         stored("DELETE FROM auth_users WHERE email = 'jo@example.com'");
     }
+}
+
+/* Imports one account with this cell in the column. Returns its `disabled`, or "refused". */
+static const char *fate_of(const char *column, const char *option, const char *cell)
+{
+    const char *csv =
+        scratch_printf("email;password_hash;%s\njo@example.com;" BCRYPT ";%s\n", column, cell);
+    const char *complaint = import_with(csv, option ? SF_NAMES(option, column) : NULL);
+    const char *disabled = column_of("jo", "disabled");
+    if (complaint)
+        assert_has(complaint, "line 2: ");
+    else
+        assert_int_equal(status_of_login("jo", OLD) == 200, strcmp(disabled, "0") == 0);
+    stored("DELETE FROM auth_users WHERE email = 'jo@example.com'");
+    return disabled ? disabled : "refused";
+}
+
+static void a_locked_account_never_comes_in_active(void **state)
+{
+    account_start(SF_NAMES("RATE_LIMIT_ENABLED=false"));
+    for (const char *const *yes =
+             SF_NAMES("true", " TRUE ", "t", "1", "1.0", "1,00", "-1", "Yes", "WAHR", "=TRUE()");
+         *yes; yes++) {
+        assert_string_equal(fate_of("Is Active", NULL, *yes), "0");
+        assert_string_equal(fate_of("banned", "--locked", *yes), "1");
+    }
+    for (const char *const *no =
+             SF_NAMES("false", "False", "f", "0", "0.0", "no", "N", "FAŁSZ", "FALSO");
+         *no; no++) {
+        assert_string_equal(fate_of("is_active", NULL, *no), "1");
+        assert_string_equal(fate_of("enabled", "--active", *no), "1");
+        assert_string_equal(fate_of("banned", "--locked", *no), "0");
+    }
+    for (const char *const *none = SF_NAMES("", " ", "NULL", "\\N"); *none; none++) {
+        assert_string_equal(fate_of("is_active", NULL, *none), "refused");
+        assert_string_equal(fate_of("locked_at", "--locked", *none), "0");
+    }
+    for (const char *const *time =
+             SF_NAMES("2024-05-01 10:00:00+00", "01.05.2024", "1714557600", "0.1");
+         *time; time++) {
+        assert_string_equal(fate_of("is_active", NULL, *time), "refused");
+        assert_string_equal(fate_of("locked_at", "--locked", *time), "1");
+    }
+    for (const char *const *odd = SF_NAMES("suspended", "✓", "-", "!true", "#N/A", "\xF6"); *odd;
+         odd++) {
+        assert_string_equal(fate_of("is_active", NULL, *odd), "refused");
+        assert_string_equal(fate_of("status", "--locked", *odd), "refused");
+    }
+}
+
+static void an_unknown_column_needs_the_operators_word(void **state)
+{
+    const char *csv = ",email,password_hash,Last Login,is_active,banned,\n"
+                      "0,a@example.com,!,,1,0,\n1,b@example.com,!,,1,1,\n2,c@example.com,!,,0,0,\n";
+    start();
+    assert_has(import(csv), "column 4 is unknown: Last Login\ncolumn 6 is unknown: banned\n");
+    assert_has(import_with(csv, SF_NAMES("--drop", "last_login,banned")), "value in column 1,");
+    assert_has(import_with(csv, SF_NAMES("--drop", "1,4,6", "--locked", "baned")),
+               "no column baned");
+    assert_has(import_with(csv, SF_NAMES("--drop")), "--drop needs");
+    assert_has(import_with(csv, SF_NAMES("--skip", "1")), "--skip");
+    assert_has(import("email,password_hash,is_active,IS_ACTIVE\n"), "column 4 is unknown");
+    assert_null(column_of("a", "id"));
+
+    assert_null(import_with(csv, SF_NAMES("--drop=1,Last Login,is_active", "--locked", "BANNED")));
+    assert_string_equal(column_of("a", "disabled"), "0");
+    assert_string_equal(column_of("b", "disabled"), "1");
+    assert_string_equal(column_of("c", "disabled"), "1");
+    assert_string_equal(
+        stored("SELECT count(*) AS it FROM auth_events WHERE event = 'user-disabled'"), "2");
 }
 
 static void a_bad_row_is_named_and_nothing_is_imported(void **state)
@@ -244,6 +320,8 @@ int main(void)
         TEST(each_kind_of_hash_signs_in_and_is_then_replaced),
         TEST(the_old_systems_reading_of_a_password_holds_once),
         TEST(a_file_is_read_however_it_was_saved),
+        TEST(a_locked_account_never_comes_in_active),
+        TEST(an_unknown_column_needs_the_operators_word),
         TEST(a_bad_row_is_named_and_nothing_is_imported),
         TEST(hooks_and_the_audit_log_apply_across_batches),
         TEST(a_sign_up_link_ends_with_the_import),

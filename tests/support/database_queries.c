@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <sf/stream.h>
 #include <stdlib.h>
 
 #define COLUMNS                                                                                      \
@@ -20,6 +21,34 @@ static int empty_the_table(void **state)
 {
     db = database_handle(&test);
     return sf_rows_status(sf_db_query(db, "DELETE FROM things"));
+}
+
+static void a_number_that_does_not_fit_is_a_mistake(void **state)
+{
+    sf_db_query(db, ADD, (uint64_t)INT64_MAX, "largest");
+    assert_int_equal(sf_db_status(db, NULL), SF_OK);
+    sf_db_query(db, ADD, UINT64_MAX, "wrapped");
+    assert_db_failed(db, SF_INVALID, "$1 is above INT64_MAX");
+    assert_int_equal(database_number(&test, COUNT), 1);
+
+    db = database_handle(&test);
+    sf_walk_next(sf_walk_query(test.arena, "id", "SELECT id FROM things WHERE id < $1", UINT64_MAX),
+                 db);
+    assert_db_failed(db, SF_INVALID, "$1 is above INT64_MAX");
+
+    for (const char *const *sql =
+             SF_NAMES("SELECT 9223372036854775807 + 1e4 AS n", "SELECT '9223372036854775808' AS n",
+                      "SELECT CAST(-1e19 AS DOUBLE PRECISION) AS n");
+         *sql; sql++) {
+        db = database_handle(&test);
+        sf_rows *rows = sf_db_query(db, *sql);
+        assert_int_equal(sf_db_status(db, NULL), SF_OK);
+        sf_rows_int(rows, 0, "n");
+        assert_int_not_equal(sf_db_status(db, NULL), SF_OK);
+    }
+    db = database_handle(&test);
+    sf_rows *sum = sf_db_query(db, "SELECT CAST($1 AS DOUBLE PRECISION) AS n", 0.30000000000000004);
+    assert_string_equal(sf_rows_text(sum, 0, "n"), "0.30000000000000004");
 }
 
 static void values_come_back_as_they_went_in(void **state)
@@ -313,6 +342,7 @@ int run_query_suite(database_maker *make)
         QUERY_TEST(a_transaction_shows_only_once_it_commits),
         QUERY_TEST(a_transaction_that_is_left_or_short_of_memory_rolls_back),
         QUERY_TEST(a_failure_sticks_and_names_its_statement),
+        QUERY_TEST(a_number_that_does_not_fit_is_a_mistake),
         QUERY_TEST(misuse_is_a_failure),
         QUERY_TEST(more_statements_than_are_cached_all_work),
         QUERY_TEST(a_large_value_and_many_rows_are_whole),

@@ -11,8 +11,8 @@
  * instead.
  *
  * On both databases, a text parameter such as a user's id can be compared with an integer column,
- * and text that is no number matches no row. PostgreSQL refuses to write such text to that column,
- * and SQLite refuses it only in a STRICT table.
+ * and text that is no number matches no row. Writing such text to that column fails the handle. On
+ * SQLite that takes a STRICT table, which one migration file can make for both databases.
  */
 #ifndef SF_DB_H
 #define SF_DB_H
@@ -65,12 +65,14 @@ typedef struct sf_value {
     double real;
     const char *text; /* NULL binds SQL's NULL */
     sf_bytes bytes;
+    bool overflowed_; /* private: `integer` came from an unsigned number above INT64_MAX */
 } sf_value;
 
 /*
  * sf_db_query(db, sql, ...) runs one statement with up to 12 parameters, each a string, an integer,
  * a bool, a double, an sf_bytes, an sf_value or NULL. It returns the rows, never NULL. A statement
- * that fails has no rows.
+ * that fails has no rows. An unsigned integer above INT64_MAX fails it, as neither database has
+ * one.
  */
 #define sf_db_query(db, ...) SF_QUERY_(db, __VA_ARGS__)
 
@@ -129,7 +131,10 @@ size_t sf_rows_changed(const sf_rows *rows);
  */
 const char *sf_rows_text(const sf_rows *rows, size_t row, const char *column);
 
-/* Returns a cell as an integer, or 0 where sf_rows_text gives NULL. */
+/*
+ * Returns a cell as an integer, without any fraction, or 0 where sf_rows_text gives NULL. A number
+ * beyond 64 bits is a mistake.
+ */
 int64_t sf_rows_int(const sf_rows *rows, size_t row, const char *column);
 
 /* Returns a cell as a double, or 0 where sf_rows_text gives NULL. */
@@ -151,7 +156,7 @@ json_t *sf_rows_json(const sf_rows *rows);
 #ifndef __cplusplus
 static inline sf_value sf_int_(int64_t v) { return (sf_value){ .type = SF_VALUE_INT, .integer = v }; }
 static inline sf_value sf_bool_(bool v) { return (sf_value){ .type = SF_VALUE_BOOL, .integer = v }; }
-static inline sf_value sf_size_(uint64_t v) { return sf_int_((int64_t)v); }
+static inline sf_value sf_size_(uint64_t v) { return (sf_value){ .type = SF_VALUE_INT, .integer = (int64_t)v, .overflowed_ = v > INT64_MAX }; }
 static inline sf_value sf_real_(double v) { return (sf_value){ .type = SF_VALUE_REAL, .real = v }; }
 static inline sf_value sf_text_(const char *v) { return (sf_value){ .type = SF_VALUE_TEXT, .text = v }; }
 static inline sf_value sf_bytes_(sf_bytes v) { return (sf_value){ .type = SF_VALUE_BYTES, .bytes = v }; }

@@ -89,12 +89,16 @@ static void expect_violations_looked_at(sf_db *db)
 
 static sf_status run(sf_db *db, const sf_db_call *call, sf_rows *rows)
 {
-    /* SQLite would store such text, and then no JSON could show its row. */
-    for (size_t i = 0; i < call->count; i++)
-        if (call->values[i].type == SF_VALUE_TEXT &&
-            !sf_text_is_valid(sf_span_of(call->values[i].text)))
+    for (size_t i = 0; i < call->count; i++) {
+        const sf_value *value = &call->values[i];
+        if (value->overflowed_)
+            return sf_fail(&db->failure, SF_INVALID, "$%zu is above INT64_MAX, in: %.200s", i + 1,
+                           call->sql);
+        /* SQLite would store such text, and then no JSON could show its row. */
+        if (value->type == SF_VALUE_TEXT && !sf_text_is_valid(sf_span_of(value->text)))
             return sf_fail(&db->failure, SF_INVALID, "$%zu is not UTF-8 text, in: %.200s", i + 1,
                            call->sql);
+    }
 
     sf_database *database = db->database;
     const sf_db_driver *driver = database->target.driver;

@@ -95,6 +95,14 @@ static const char *integer_text(sf_arena *arena, int64_t number)
     return sf_buffer_text(&text);
 }
 
+/* With as many digits as it takes to give the same double back. */
+static const char *real_text(sf_arena *arena, double number)
+{
+    sf_buffer text = { .arena = arena };
+    sf_buffer_add_real(&text, number);
+    return sf_buffer_text(&text);
+}
+
 const char *sf_rows_text(const sf_rows *rows, size_t row, const char *column)
 {
     sf_cell cell = cell_at(rows, row, column);
@@ -105,10 +113,16 @@ const char *sf_rows_text(const sf_rows *rows, size_t row, const char *column)
     case SF_VALUE_BOOL:
         return integer_text(rows->arena, cell.integer);
     case SF_VALUE_REAL:
-        return sf_arena_printf(rows->arena, "%.15g", cell.real);
+        return real_text(rows->arena, cell.real);
     default:
         return cell.bytes.data;
     }
+}
+
+static bool is_whole_number(const char *text)
+{
+    const char *digits = text ? text + (*text == '-') : "";
+    return *digits && !digits[strspn(digits, "0123456789")];
 }
 
 int64_t sf_rows_int(const sf_rows *rows, size_t row, const char *column)
@@ -122,12 +136,19 @@ int64_t sf_rows_int(const sf_rows *rows, size_t row, const char *column)
     case SF_VALUE_BOOL:
         return cell.integer;
     case SF_VALUE_REAL:
-        return cell.real > -0x1p63 && cell.real < 0x1p63 ? (int64_t)cell.real : 0;
+        if (cell.real >= -0x1p63 && cell.real < 0x1p63)
+            return (int64_t)cell.real;
+        break;
     default:
         if (cell.decimal)
             cell.bytes.size = strcspn(cell.bytes.data, ".");
-        return sf_span_to_int((sf_span){ cell.bytes.data, cell.bytes.size }, &parsed) ? parsed : 0;
+        if (sf_span_to_int((sf_span){ cell.bytes.data, cell.bytes.size }, &parsed))
+            return parsed;
+        if (!cell.decimal && !is_whole_number(cell.bytes.data))
+            return 0;
     }
+    sf_mistake(rows->arena, "the number in the column \"%.80s\" does not fit sf_rows_int", column);
+    return 0;
 }
 
 double sf_rows_real(const sf_rows *rows, size_t row, const char *column)

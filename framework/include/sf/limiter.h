@@ -1,4 +1,15 @@
-/* Rate limiters. This header and steadfast::limiter work alone, with no HTTP or database. */
+/*
+ * Rate limiters. A route declares its limits, and a handler, job or command can count by hand:
+ *
+ *     const sf_limit tokens = { .limit = 1000, .window = "1m", .keyPrefix = "tokens" };
+ *
+ *     sf_limiter *limiter = sf_limiter_for(sf_app_limits(app), &tokens, error);
+ *     sf_decision decision = sf_limiter_take(limiter, "team-7", 250);
+ *     if (!decision.allowed)
+ *         try_again_in(decision.waitMs);
+ *
+ * This header and steadfast::limiter also work alone, with no HTTP or database.
+ */
 #ifndef SF_LIMITER_H
 #define SF_LIMITER_H
 
@@ -20,8 +31,8 @@ typedef enum sf_on_store_error {
 } sf_on_store_error;
 
 /*
- * A limit. Set the fields of one algorithm, either fixed window or smooth refill; mixing them is
- * invalid. A call normally spends one point, and each key has a budget of its own.
+ * A limit. Set the numbers of one kind: a fixed window, smooth refill or a cap in flight. A call
+ * normally spends one point, and each key has a budget of its own.
  */
 typedef struct sf_limit {
     /* Fixed window: `points` calls in `duration` seconds, then none for `blockDuration` seconds. */
@@ -33,9 +44,14 @@ typedef struct sf_limit {
     int64_t limit;
     const char *window;
 
-    const char *keyPrefix; /* a-z, 0-9 and "-"; limits with one prefix share a budget */
-    sf_on_store_error onStoreError;
-    bool logOnly; /* count and log, but refuse nobody */
+    /*
+     * A cap in flight: at most this many requests at once in each process. Each counts until its
+     * response or event stream has ended. The sf_limiter functions answer SF_INVALID for a cap.
+     */
+    int64_t inFlight;
+
+    /* Which count: a-z, 0-9 and "-". Limits with one prefix share it. */
+    const char *keyPrefix;
 
     /*
      * Whom a request counts against: the text that `key` returns. If `key` is unset or returns
@@ -45,31 +61,35 @@ typedef struct sf_limit {
     const char *(*key)(sf_request *req);
 
     /*
-     * For a route whose limit depends on the request: set this and none of the above. It returns
-     * the request's limit, or NULL for none.
+     * For a route whose limit depends on the request: set this alone. It returns the request's
+     * limit, or NULL for none. A known prefix may come with other numbers, and keeps its count.
      */
     const struct sf_limit *(*choose)(sf_request *req);
 
-    /*
-     * Set this in place of an algorithm to allow at most this many requests at once in each
-     * process. Each counts until its response or event stream has ended. It applies to requests
-     * alone, so the sf_limiter functions answer SF_INVALID for such a limit.
-     */
-    int64_t inFlight;
+    /* How strict it is. */
+    sf_on_store_error onStoreError;
+    bool logOnly; /* count and log, but refuse nobody */
 } sf_limit;
 
 typedef struct sf_decision {
+    /*
+     * If not SF_OK, `allowed` is false. SF_INVALID counted nothing. After SF_UNAVAILABLE nobody
+     * knows, since a store that answered too late may still have counted.
+     */
+    sf_status status;
     bool allowed;
-    bool found;        /* whether the key holds a count after the operation */
+    bool found;    /* whether the key holds a count after the operation */
+    bool insured;  /* the store failed, so the counts below are only this process's, since then */
+    bool enforced; /* false if the limit is off or log-only, and for a client on the allowlist */
+
+    int64_t used;      /* points spent and not yet regained; more than `limit` is an overdraft */
     int64_t remaining; /* points left */
-    int64_t waitMs;    /* fixed window: until the key expires; smooth: until the next call */
-    sf_status status;  /* if not SF_OK, nothing was counted and `allowed` is false */
+    int64_t waitMs;    /* fixed window: until the key expires; smooth: until the call would fit */
     int64_t refillMs; /* fixed window: as `waitMs`; smooth: until `remaining` grows, or 0 if full */
 
     /* The limit in force, after any setting: `limit` points in `windowMs`. 0 with SF_INVALID. */
     int64_t limit;
     int64_t windowMs;
-    bool enforced; /* false if it is off or log-only, and for a client on the allowlist */
 } sf_decision;
 
 typedef struct sf_limit_options {
@@ -89,7 +109,7 @@ sf_limit_service *sf_limit_service_new(const sf_limit_options *options, sf_error
 /* Frees the service and its limiters, which no thread may be using. Takes NULL. */
 void sf_limit_service_free(sf_limit_service *service);
 
-/* Whether other processes can see its counts, which is so with any store but the memory store. */
+/* Whether other processes can see all its counts, which is so if none are kept in memory. */
 bool sf_limit_service_is_shared(const sf_limit_service *service);
 
 /*
@@ -106,6 +126,12 @@ sf_limiter *sf_limiter_for(sf_limit_service *service, const sf_limit *limit, sf_
 
 /* Spends one point. */
 sf_decision sf_limiter_consume(sf_limiter *limiter, const char *key);
+
+/*
+ * Spends `points` if all of them fit. Otherwise it spends none and starts no block, and `waitMs` is
+ * the wait for that many. More than the whole limit never fit, and 0 only reads.
+ */
+sf_decision sf_limiter_take(sf_limiter *limiter, const char *key, int64_t points);
 
 /* Tells whether a call would be allowed, and changes nothing. */
 sf_decision sf_limiter_get(sf_limiter *limiter, const char *key);

@@ -16,11 +16,16 @@ SF_BEGIN_DECLS
 /* One operation on one key. It is good until the `update` that was given it returns. */
 typedef struct sf_step sf_step;
 
-/* What a store keeps for a key: three numbers, each below 2^53. All zero means no record. */
+/*
+ * What a store keeps for a key: five numbers from 0 to 2^53, which say what was spent and when.
+ * Keep them all, and read none but `expires`. All zero means no record.
+ */
 typedef struct sf_record {
-    int64_t count;
+    int64_t spent;
     int64_t expires; /* milliseconds since 1970; from then on the store may drop the record */
     int64_t updated;
+    int64_t since;
+    int64_t state;
 } sf_record;
 
 typedef enum sf_record_change {

@@ -26,6 +26,14 @@ sf_fingerprint sf_siphash(const sf_siphash_key *key, const char *text)
     return out;
 }
 
+uint64_t sf_siphash_short(const sf_siphash_key *key, const char *text)
+{
+    uint64_t out;
+    crypto_shorthash_siphash24((unsigned char *)&out, (const unsigned char *)text, strlen(text),
+                               key->bytes);
+    return out;
+}
+
 void sf_digest_text(const char *text, char out[SF_DIGEST_TEXT_SIZE])
 {
     unsigned char digest[crypto_hash_sha256_BYTES];

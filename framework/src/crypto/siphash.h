@@ -21,6 +21,9 @@ SF_MUST_USE bool sf_siphash_key_draw(sf_siphash_key *key);
 /* SipHash-2-4 with 128 bits of output. Without the key, nobody can make two texts collide. */
 sf_fingerprint sf_siphash(const sf_siphash_key *key, const char *text);
 
+/* The same with 64 bits, for a table in which a rare collision does little harm. */
+uint64_t sf_siphash_short(const sf_siphash_key *key, const char *text);
+
 /* SHA-256 in hex, for where processes that share no key must agree. */
 void sf_digest_text(const char *text, char out[SF_DIGEST_TEXT_SIZE]);
 

@@ -34,29 +34,32 @@ static const char *ending(setting_name *name, const char *end)
     return name->text;
 }
 
-static sf_status override(sf_settings *settings, sf_policy *policy, sf_error *error)
+static sf_status read_override(sf_settings *settings, const sf_policy *policy,
+                               sf_override *override, sf_error *error)
 {
     setting_name name = name_after(policy->prefix);
-    policy->enabled = sf_setting_bool(settings, ending(&name, "ENABLED"), true);
-    policy->log_only = sf_setting_bool(settings, ending(&name, "LOG_ONLY"), policy->log_only);
-    if (!policy->in_flight)
-        policy->window_ms =
-            sf_setting_duration(settings, ending(&name, "DURATION"), policy->window_ms, 1);
-    policy->points = sf_setting_int(settings, ending(&name, "POINTS"), policy->points, 1,
-                                    sf_policy_max_points(policy));
-    if (!policy->in_flight)
-        policy->block_ms =
-            sf_setting_duration(settings, ending(&name, "BLOCK_DURATION"), policy->block_ms, 0);
+    override->off = !sf_setting_bool(settings, ending(&name, "ENABLED"), true);
+    override->log_only = sf_setting_bool(settings, ending(&name, "LOG_ONLY"), false);
+    override->sets_log_only = sf_setting_text(settings, name.text, NULL);
+    sf_policy changed = *policy;
+    if (!policy->in_flight) {
+        override->window_ms = sf_setting_duration(settings, ending(&name, "DURATION"), 0, 1);
+        override->block_ms = sf_setting_duration(settings, ending(&name, "BLOCK_DURATION"), 0, 0);
+        override->sets_block = sf_setting_text(settings, name.text, NULL);
+        changed.window_ms = override->window_ms ? override->window_ms : policy->window_ms;
+    }
+    override->points =
+        sf_setting_int(settings, ending(&name, "POINTS"), 0, 1, sf_policy_max_points(&changed));
 
     /* A limiter may be made long after start-up has looked for bad values. */
     sf_error bad;
     if (sf_settings_status(settings, &bad) != SF_OK && !strncmp(bad.message, name.text, name.stem))
         return sf_fail(error, SF_INVALID, "%s", bad.message);
-    if (policy->smooth && policy->block_ms)
+    if (policy->smooth && override->block_ms)
         return sf_fail(error, SF_INVALID,
                        "%s must be 0 or unset, since a smooth limit has no block",
                        ending(&name, "BLOCK_DURATION"));
-    if (policy->points > sf_policy_max_points(policy))
+    if (!override->points && policy->points > sf_policy_max_points(&changed))
         return sf_fail(error, SF_INVALID, "%s is too long for a smooth limit of %" PRId64,
                        ending(&name, "DURATION"), policy->points);
     return SF_OK;
@@ -133,7 +136,7 @@ static sf_status configure(sf_limit_service *service, const sf_limit_setup *setu
 {
     sf_settings *settings = setup->settings;
     service->settings = settings;
-    service->override = override;
+    service->read_override = read_override;
     service->off = !sf_setting_bool(settings, "RATE_LIMIT_ENABLED", true) || setup->off;
     service->link.key_namespace = sf_setting_text(settings, "RATE_LIMIT_KEY_PREFIX", "rl");
     if (strlen(service->link.key_namespace) > SF_NAMESPACE_MAX)

@@ -54,12 +54,12 @@ sf_decision sf_limiter_enter(sf_limiter *limiter, const char *key, sf_place **pl
     sf_limit_service *service = limiter->service;
     sf_fingerprint print = sf_siphash(&service->occupant_key, key);
     pthread_mutex_lock(&service->occupant_lock);
-    sf_occupant **link = find(limiter, print);
+    sf_occupant **link = find(limiter->base, print);
     int64_t vacant = policy->points - (*link ? (*link)->places : 0);
     sf_decision decision = { .allowed = vacant > 0,
                              .found = true,
                              .remaining = vacant > 0 ? vacant - 1 : 0 };
-    if ((decision.allowed || policy->log_only) && !occupy(limiter, print, link, places))
+    if ((decision.allowed || policy->log_only) && !occupy(limiter->base, print, link, places))
         decision = (sf_decision){ .status = SF_NO_MEMORY };
     pthread_mutex_unlock(&service->occupant_lock);
     return sf_limiter_conclude(limiter, decision, true);

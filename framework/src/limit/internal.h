@@ -15,6 +15,8 @@
 enum {
     SF_DEFAULT_MAX_KEYS = 1000000,
     SF_DEFAULT_TIMEOUT_MS = 100,
+    SF_LONG_WINDOW_MS = 3600000, /* the default store keeps longer ones in the file */
+    SF_PREFIXES_MAX = 65535,
     SF_TALLY_STRIPES = 16,
     SF_LIMITER_BUCKETS = 256,
     SF_OCCUPANT_BUCKETS = 2048,
@@ -27,17 +29,51 @@ typedef struct sf_tally_stripe {
     _Atomic int64_t unavailable;
 } sf_tally_stripe;
 
+/* A prefix under one set of numbers. A copy with other numbers spends the same counts. */
 struct sf_limiter {
     sf_policy policy;
     sf_limit_service *service;
-    sf_memory_limit memory;
+    sf_limiter *base; /* the prefix's first limiter, which lasts as long as the service */
     bool fails_open;
-    sf_limit declared; /* before any override */
-    sf_limiter *next_in_bucket;
-    sf_limiter *_Atomic next; /* in the order of their making */
+};
+
+/* What the environment says about a prefix. It wins over the numbers of any sf_limit. */
+typedef struct sf_override {
+    int64_t points;    /* 0 if unset */
+    int64_t window_ms; /* 0 if unset */
+    int64_t block_ms;
+    bool sets_block;
+    bool sets_log_only;
+    bool log_only;
+    bool off;
+} sf_override;
+
+/* All that the limiters of one prefix share. */
+typedef struct sf_prefix {
+    sf_limiter base;
+    sf_memory_limit memory;
+    atomic_bool has_long_window; /* under any of its numbers so far */
+    atomic_bool by_user;         /* under any of its limits so far */
+    sf_override override;
+
+    /* What sf_limiter_for gives, if it has been asked: the base, unless a call's numbers made that.
+     */
+    sf_limiter *_Atomic declared;
+    sf_limiter declared_later;
+    sf_limit declaration; /* its `window` is `window_text`, or NULL if that is too small */
+    char window_text[24];
+    int64_t declared_window_ms;
+
+    struct sf_prefix *next_in_bucket;
+    struct sf_prefix *_Atomic next; /* in the order of their making */
     sf_log_gate gate;
     sf_tally_stripe tallies[SF_TALLY_STRIPES];
-};
+} sf_prefix;
+
+static inline sf_prefix *sf_prefix_of(const sf_limiter *limiter)
+{
+    return (sf_prefix *)(void *)limiter->base;
+}
 
 /* A key that has requests in flight. */
 typedef struct sf_occupant sf_occupant;
@@ -46,6 +82,7 @@ struct sf_limit_service {
     sf_limiter unlimited;
     sf_memory *memory; /* the store, or the insurance if `link` has one */
     sf_link link;
+    bool long_windows_only; /* the default: `link` is for them, and memory for the rest */
     bool refuses_by_default;
     bool off;
     _Atomic int64_t overflows;
@@ -54,13 +91,15 @@ struct sf_limit_service {
     /* Set by sf_limit_service_configure alone, so that the rest links without it. */
     sf_arena *arena; /* holds a built-in store */
     sf_settings *settings;
-    sf_status (*override)(sf_settings *settings, sf_policy *policy, sf_error *error);
+    sf_status (*read_override)(sf_settings *settings, const sf_policy *policy,
+                               sf_override *override, sf_error *error);
 
-    /* Limiters are only ever added, so finding one takes no lock. */
+    /* Prefixes are only ever added, so finding one takes no lock. */
     pthread_mutex_t lock;
-    sf_limiter *_Atomic first;
-    sf_limiter *last;
-    sf_limiter *_Atomic buckets[SF_LIMITER_BUCKETS];
+    size_t prefix_count;
+    sf_prefix *_Atomic first;
+    sf_prefix *last;
+    sf_prefix *_Atomic buckets[SF_LIMITER_BUCKETS];
 
     pthread_mutex_t occupant_lock;
     sf_siphash_key occupant_key;

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "limit/internal.h"
+#include "limit/keys.h"
 
 #include <inttypes.h>
 
@@ -11,7 +12,7 @@ static sf_tally_stripe *own_stripe(sf_limiter *limiter)
     static _Thread_local unsigned thread;
     if (!thread)
         thread = ++threads;
-    return &limiter->tallies[thread % SF_TALLY_STRIPES];
+    return &sf_prefix_of(limiter)->tallies[thread % SF_TALLY_STRIPES];
 }
 
 static void tally(sf_limiter *limiter, const sf_decision *decision)
@@ -28,7 +29,7 @@ static void log_refusal(sf_limiter *limiter)
 {
     const sf_link *link = &limiter->service->link;
     int64_t skipped;
-    if (sf_log_gate_pass(&limiter->gate, sf_clock_monotonic(link->clock), &skipped))
+    if (sf_log_gate_pass(&sf_prefix_of(limiter)->gate, sf_clock_monotonic(link->clock), &skipped))
         sf_limit_log(link->log, SF_LOG_WARN,
                      "The log-only limit \"%s\" would have refused %" PRId64 " call%s",
                      limiter->policy.prefix, skipped + 1, skipped ? "s" : "");
@@ -48,19 +49,48 @@ static void note_overflow(sf_limiter *limiter)
                      limiter->policy.prefix);
 }
 
-static void run(sf_limiter *limiter, const char *key, sf_step *step)
+/* Under the default store, a key that was counted in memory takes its count to the file. */
+static void move_to_file(sf_limiter *limiter, const char *key)
 {
     sf_limit_service *service = limiter->service;
-    if (service->link.store) {
-        if (sf_link_update(&service->link, key, step))
-            return;
-        if (!limiter->fails_open && !limiter->policy.log_only) {
-            step->decision = (sf_decision){ .waitMs = SF_RETRY_MS, .status = SF_UNAVAILABLE };
-            return;
-        }
-    }
-    if (!sf_memory_update(service->memory, &limiter->memory, key, step))
+    sf_memory_limit *memory = &sf_prefix_of(limiter)->memory;
+    int64_t spent = service->link.down ? 0 : sf_memory_remove(service->memory, memory, key);
+    sf_step step = { .policy = &limiter->policy,
+                     .operation = SF_CHARGE,
+                     .amount = spent < limiter->policy.points ? spent : limiter->policy.points };
+    if (spent && !sf_link_update(&service->link, key, &step))
+        sf_memory_update(service->memory, memory, key, &step);
+}
+
+/* Returns false if the store failed, and the insurance must decide. */
+static bool run_on_store(sf_limiter *limiter, const char *key, sf_step *step)
+{
+    sf_limit_service *service = limiter->service;
+    if (service->long_windows_only && limiter->base->policy.window_ms <= SF_LONG_WINDOW_MS)
+        move_to_file(limiter, key);
+    step->of_app = sf_key_is_of_app(key, sf_prefix_of(limiter)->by_user);
+    if (sf_link_update(&service->link, key, step))
+        return true;
+    step->decision = (sf_decision){ .waitMs = SF_RETRY_MS, .status = SF_UNAVAILABLE };
+    return !limiter->fails_open && !limiter->policy.log_only;
+}
+
+bool sf_limiter_is_shared(const sf_limiter *limiter)
+{
+    const sf_limit_service *service = limiter->service;
+    return service->link.store &&
+           (!service->long_windows_only || limiter->policy.window_ms > SF_LONG_WINDOW_MS ||
+            (limiter->policy.enabled && sf_prefix_of(limiter)->has_long_window));
+}
+
+static void run(sf_limiter *limiter, const char *key, sf_step *step)
+{
+    bool shared = sf_limiter_is_shared(limiter);
+    if (shared && run_on_store(limiter, key, step))
+        return;
+    if (!sf_memory_update(limiter->service->memory, &sf_prefix_of(limiter)->memory, key, step))
         note_overflow(limiter);
+    step->decision.insured = shared;
 }
 
 sf_decision sf_limiter_conclude(sf_limiter *limiter, sf_decision decision, bool asks)
@@ -79,8 +109,9 @@ sf_decision sf_limiter_conclude(sf_limiter *limiter, sf_decision decision, bool 
     return decision;
 }
 
+/* The decision is tallied if the caller `asks`. */
 static sf_decision decide(sf_limiter *limiter, const char *key, sf_operation operation,
-                          int64_t amount)
+                          int64_t amount, bool asks)
 {
     if (!limiter || !key || amount < 0 || limiter->policy.in_flight)
         return (sf_decision){ .status = SF_INVALID };
@@ -90,28 +121,37 @@ static sf_decision decide(sf_limiter *limiter, const char *key, sf_operation ope
 
     sf_step step = { .policy = &limiter->policy, .operation = operation, .amount = amount };
     run(limiter, key, &step);
-    return sf_limiter_conclude(limiter, step.decision,
-                               operation == SF_CONSUME || operation == SF_READ);
+    return sf_limiter_conclude(limiter, step.decision, asks);
 }
 
 sf_decision sf_limiter_consume(sf_limiter *limiter, const char *key)
 {
-    return decide(limiter, key, SF_CONSUME, 1);
+    return decide(limiter, key, SF_CONSUME, 1, true);
+}
+
+sf_decision sf_limiter_take(sf_limiter *limiter, const char *key, int64_t points)
+{
+    return points ? decide(limiter, key, SF_TAKE, points, true) : sf_limiter_get(limiter, key);
+}
+
+sf_decision sf_limiter_fits(sf_limiter *limiter, const char *key, int64_t points)
+{
+    return decide(limiter, key, SF_READ, points ? points : 1, false);
 }
 
 sf_decision sf_limiter_get(sf_limiter *limiter, const char *key)
 {
-    return decide(limiter, key, SF_READ, 0);
+    return decide(limiter, key, SF_READ, 1, true);
 }
 
 sf_decision sf_limiter_delete(sf_limiter *limiter, const char *key)
 {
-    return decide(limiter, key, SF_FORGET, 0);
+    return decide(limiter, key, SF_FORGET, 0, false);
 }
 
 sf_decision sf_limiter_charge(sf_limiter *limiter, const char *key, int64_t cost)
 {
-    return decide(limiter, key, cost ? SF_CHARGE : SF_READ, cost);
+    return cost ? decide(limiter, key, SF_CHARGE, cost, false) : sf_limiter_get(limiter, key);
 }
 
 sf_decision sf_limiter_penalty(sf_limiter *limiter, const char *key, int64_t points)
@@ -121,7 +161,7 @@ sf_decision sf_limiter_penalty(sf_limiter *limiter, const char *key, int64_t poi
 
 sf_decision sf_limiter_reward(sf_limiter *limiter, const char *key, int64_t points)
 {
-    return decide(limiter, key, SF_REWARD, points);
+    return decide(limiter, key, SF_REWARD, points, false);
 }
 
 sf_decision sf_limiter_block(sf_limiter *limiter, const char *key, int64_t seconds)
@@ -129,7 +169,7 @@ sf_decision sf_limiter_block(sf_limiter *limiter, const char *key, int64_t secon
     if (seconds < 1)
         return (sf_decision){ .status = SF_INVALID };
     return decide(limiter, key, SF_BLOCK,
-                  seconds < SF_WAIT_MAX_MS / 1000 ? seconds * 1000 : SF_WAIT_MAX_MS);
+                  seconds < SF_WAIT_MAX_MS / 1000 ? seconds * 1000 : SF_WAIT_MAX_MS, false);
 }
 
 const sf_policy *sf_limiter_policy(const sf_limiter *limiter)
@@ -141,9 +181,9 @@ sf_tally sf_limiter_tally(const sf_limiter *limiter)
 {
     sf_tally sum = { 0 };
     for (size_t i = 0; i < SF_TALLY_STRIPES; i++) {
-        sum.allowed += limiter->tallies[i].allowed;
-        sum.refused += limiter->tallies[i].refused;
-        sum.unavailable += limiter->tallies[i].unavailable;
+        sum.allowed += sf_prefix_of(limiter)->tallies[i].allowed;
+        sum.refused += sf_prefix_of(limiter)->tallies[i].refused;
+        sum.unavailable += sf_prefix_of(limiter)->tallies[i].unavailable;
     }
     return sum;
 }

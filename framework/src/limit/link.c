@@ -120,8 +120,7 @@ static sf_status try_steps(const sf_link *link, size_t shard, bool smooth, sf_er
                                .smooth = smooth,
                                .points = 1,
                                .window_ms = 1000,
-                               .block_ms = smooth ? 0 : 1000,
-                               .one.ms = 1000 };
+                               .block_ms = smooth ? 0 : 1000 };
     char name[SF_STORE_KEY_MAX + 1];
     if (!name_trial_key(name, link, shard, smooth))
         return SF_OK;

@@ -102,3 +102,20 @@ int64_t sf_policy_max_points(const sf_policy *policy)
     int64_t most = policy->smooth ? INT64_MAX / policy->window_ms : SF_POINTS_MAX;
     return most < SF_POINTS_MAX ? most : SF_POINTS_MAX;
 }
+
+bool sf_policy_renumber(sf_policy *policy, int64_t points, int64_t window_ms)
+{
+    if (points < 0 || window_ms < 0 || window_ms > SF_TEN_YEARS_MS)
+        return false;
+    sf_policy next = *policy;
+    if (points)
+        next.points = points;
+    if (window_ms && !next.in_flight)
+        next.window_ms = window_ms;
+    if (next.block_ms && next.window_ms > policy->window_ms && next.window_ms > next.block_ms)
+        next.block_ms = next.window_ms;
+    if (next.points > sf_policy_max_points(&next))
+        return false;
+    *policy = next;
+    return true;
+}

@@ -9,15 +9,6 @@ enum { SF_PREFIX_MAX = 200 };
 /* Twice this is exact in a double, which is all that Lua and JavaScript have. */
 #define SF_POINTS_MAX INT64_C(1000000000000000)
 
-/*
- * A smooth limit's debt, as the time that it takes to drain: exactly `ms - slack / points`
- * milliseconds, with `slack` below `points`. This form needs no rounding and cannot overflow.
- */
-typedef struct sf_debt {
-    int64_t ms;
-    int64_t slack;
-} sf_debt;
-
 typedef struct sf_policy {
     const char *prefix;
     bool smooth;
@@ -27,8 +18,6 @@ typedef struct sf_policy {
     int64_t points;
     int64_t window_ms;
     int64_t block_ms;
-    sf_debt one;       /* of a smooth limit: what a call costs */
-    sf_debt tolerated; /* and the most debt with which one is allowed */
 } sf_policy;
 
 /* Validates the limit. The policy borrows its prefix. */
@@ -36,5 +25,11 @@ sf_status sf_policy_read(sf_policy *policy, const sf_limit *limit, sf_error *err
 
 /* The most points that the policy's algorithm can count over its window. */
 int64_t sf_policy_max_points(const sf_policy *policy);
+
+/*
+ * Gives a policy other numbers, where 0 keeps one as it is. A longer window also lengthens a block
+ * that would end it early. Returns false, and changes nothing, if the result cannot be counted.
+ */
+bool sf_policy_renumber(sf_policy *policy, int64_t points, int64_t window_ms);
 
 #endif

@@ -21,8 +21,11 @@ sf_limit_service *sf_limit_service_make(const sf_limit_options *options, sf_erro
                                    .lock = PTHREAD_MUTEX_INITIALIZER,
                                    .occupant_lock = PTHREAD_MUTEX_INITIALIZER };
     service->occupant_key = key;
-    service->unlimited.policy =
-        (sf_policy){ .prefix = "", .points = SF_POINTS_MAX, .window_ms = 1000 };
+    service->unlimited = (sf_limiter){
+        .policy = { .prefix = "", .points = SF_POINTS_MAX, .window_ms = 1000 },
+        .service = service,
+        .base = &service->unlimited,
+    };
     service->link = (sf_link){
         .store = options->store,
         .key_namespace = "rl",
@@ -40,10 +43,17 @@ sf_status sf_limit_service_start(sf_limit_service *service, sf_error *error)
         return SF_OK;
     if (!store->name || !store->update)
         return sf_fail(error, SF_INVALID, "a rate limit store needs a name and an update function");
-    for (const sf_limiter *each = service->first; each; each = each->next)
-        if (each->policy.smooth && each->policy.enabled)
+    bool needed = !service->long_windows_only;
+    for (const sf_prefix *each = service->first; each; each = each->next) {
+        if (!each->base.policy.enabled || !sf_limiter_is_shared(&each->base))
+            continue;
+        needed = true;
+        if (each->base.policy.smooth)
             service->link.smooth = true;
-    return sf_link_open(&service->link, error);
+    }
+    /* The default store's file opens by itself, if a long window ever comes. */
+    service->link.opened = service->link.opened || !needed;
+    return needed ? sf_link_open(&service->link, error) : SF_OK;
 }
 
 sf_limit_service *sf_limit_service_new(const sf_limit_options *options, sf_error *error)
@@ -63,9 +73,9 @@ void sf_limit_service_free(sf_limit_service *service)
         return;
     sf_link_close(&service->link);
     sf_memory_free(service->memory);
-    for (sf_limiter *limiter = service->first, *next; limiter; limiter = next) {
-        next = limiter->next;
-        free(limiter);
+    for (sf_prefix *prefix = service->first, *next; prefix; prefix = next) {
+        next = prefix->next;
+        free(prefix);
     }
     sf_arena_free(service->arena);
     free(service);
@@ -73,13 +83,14 @@ void sf_limit_service_free(sf_limit_service *service)
 
 bool sf_limit_service_is_shared(const sf_limit_service *service)
 {
-    return service->link.store != NULL;
+    return service->link.store && !service->long_windows_only;
 }
 
 sf_store_report sf_limit_service_report(sf_limit_service *service)
 {
     const sf_link *link = &service->link;
-    return (sf_store_report){ .name = link->store ? link->store->name : "memory",
+    return (sf_store_report){ .name = sf_limit_service_is_shared(service) ? link->store->name
+                                                                          : "memory",
                               .healthy = !link->down,
                               .outages = link->down,
                               .failures = link->failures,
@@ -88,7 +99,8 @@ sf_store_report sf_limit_service_report(sf_limit_service *service)
 
 sf_limiter *sf_limit_service_next(sf_limit_service *service, const sf_limiter *previous)
 {
-    return previous ? previous->next : service->first;
+    sf_prefix *prefix = previous ? sf_prefix_of(previous)->next : service->first;
+    return prefix ? &prefix->base : NULL;
 }
 
 sf_limiter *sf_limiter_unlimited(sf_limit_service *service)

@@ -4,6 +4,7 @@
 
 #include "limit/policy.h"
 
+#include <sf/arena.h>
 #include <sf/limiter.h>
 #include <sf/settings.h>
 
@@ -39,6 +40,23 @@ sf_store_report sf_limit_service_report(sf_limit_service *service);
 /* Steps through the limiters, starting from NULL. */
 sf_limiter *sf_limit_service_next(sf_limit_service *service, const sf_limiter *previous);
 
+/*
+ * sf_limiter_for, where the numbers come with the call: a known prefix may have any. The limiter
+ * lasts as long as `arena`, and spends the prefix's one count.
+ */
+sf_limiter *sf_limiter_with(sf_limit_service *service, const sf_limit *limit, sf_arena *arena,
+                            sf_error *error);
+
+/*
+ * Reads the key. Its `allowed` and `waitMs` tell whether sf_limiter_take could spend `points`, and
+ * when. It spends, tallies and logs nothing.
+ */
+sf_decision sf_limiter_fits(sf_limiter *limiter, const char *key, int64_t points);
+
+/* Whether other processes see the limiter's counts. */
+bool sf_limiter_is_shared(const sf_limiter *limiter);
+
+/* The policy's `prefix` is one pointer for all limiters of a prefix, and outlasts them. */
 const sf_policy *sf_limiter_policy(const sf_limiter *limiter);
 
 /* A limiter that is not enabled, so that it allows everything and counts nothing. */

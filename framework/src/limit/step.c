@@ -12,6 +12,8 @@ static int64_t catch_up(sf_record *record, int64_t now)
     if (record->updated - now <= SF_SKEW_MS)
         return now > record->updated ? now : record->updated;
     record->expires -= record->updated - now;
+    if (record->state != SF_UNMARKED)
+        record->since -= record->updated - now;
     return now;
 }
 
@@ -20,12 +22,15 @@ sf_record_change sf_step_apply(sf_step *step, sf_record *record)
     const sf_record stored = *record;
     int64_t now = catch_up(record, sf_clock_wall(step->clock));
 
-    sf_step_run(step, record, now);
-    if (!step->decision.found) {
+    const sf_record caught_up = *record;
+    bool changed = sf_step_run(step, record, now);
+    if (!changed)
+        *record = caught_up;
+    if (record->expires <= now) {
         *record = (sf_record){ 0 };
         return stored.expires ? SF_RECORD_DELETE : SF_RECORD_KEEP;
     }
-    if (record->count == stored.count && record->expires == stored.expires && now >= stored.updated)
+    if (!changed && now >= stored.updated)
         return SF_RECORD_KEEP;
     record->updated = now;
     return SF_RECORD_WRITE;

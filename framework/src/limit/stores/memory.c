@@ -1,6 +1,7 @@
 #include "limit/stores/memory.h"
 
 #include "base/clock.h"
+#include "limit/keys.h"
 #include "limit/stores/memory_table.h"
 
 #include <pthread.h>
@@ -10,8 +11,9 @@
 enum {
     KEYS_A_SHARD = 4096, /* the most that one decision sweeps or moves, up to SHARDS_MAX shards */
     SHARDS_MAX = 8192,
-    SAMPLE = 16,        /* keys that are compared to choose one to drop */
-    SAMPLE_REACH = 512, /* slots that are searched for them */
+    SAMPLE = 16,         /* keys that are compared to choose one to drop */
+    SAMPLE_REACH = 512,  /* slots that are searched for them */
+    RESERVE_LEAST = 256, /* places beyond the cap for accounts' keys, besides an eighth of it */
     SWEEP_MS = 60000,
     SWEEP_WHEN_FULL_MS = 1000,
 };
@@ -28,8 +30,6 @@ struct sf_memory {
     const sf_clock *clock;
     size_t max_keys;
     size_t shard_mask;
-    size_t limit_count;
-    const sf_policy **policies; /* by a slot's `limit` */
     alignas(64) atomic_size_t keys;
     pthread_mutex_t overflow_lock;
     shard shards[];
@@ -42,16 +42,11 @@ sf_memory *sf_memory_new(size_t max_keys, const sf_clock *clock)
         shards *= 2;
 
     sf_memory *memory = aligned_alloc(alignof(sf_memory), sizeof *memory + shards * sizeof(shard));
-    const sf_policy **policies = calloc(SF_LIMITS_MAX + 1, sizeof *policies);
-    if (!memory || !policies) {
-        free(memory);
-        free(policies);
+    if (!memory)
         return NULL;
-    }
     *memory = (sf_memory){ .clock = clock,
                            .max_keys = max_keys,
                            .shard_mask = shards - 1,
-                           .policies = policies,
                            .overflow_lock = PTHREAD_MUTEX_INITIALIZER };
     for (size_t i = 0; i < shards; i++)
         memory->shards[i] = (shard){ .lock = PTHREAD_MUTEX_INITIALIZER };
@@ -64,21 +59,15 @@ void sf_memory_free(sf_memory *memory)
         return;
     for (size_t i = 0; i <= memory->shard_mask; i++)
         sf_table_release(&memory->shards[i].table);
-    free(memory->policies);
     free(memory);
 }
 
-sf_status sf_memory_add_limit(sf_memory *memory, sf_memory_limit *limit, const sf_policy *policy,
-                              sf_error *error)
+sf_status sf_memory_limit_make(sf_memory_limit *limit, sf_error *error)
 {
-    if (memory->limit_count == SF_LIMITS_MAX)
-        return sf_fail(error, SF_INVALID, "there can be at most %d key prefixes", SF_LIMITS_MAX);
-    *limit = (sf_memory_limit){ .policy = policy, .overflow.expires = INT64_MIN };
-    if (!sf_siphash_key_draw(&limit->secret))
-        return sf_fail(error, SF_FAILED, "libsodium cannot start");
-    limit->number = (uint16_t)++memory->limit_count;
-    memory->policies[limit->number] = policy;
-    return SF_OK;
+    *limit = (sf_memory_limit){ .overflow.expires = INT64_MIN };
+    return sf_siphash_key_draw(&limit->secret)
+               ? SF_OK
+               : sf_fail(error, SF_FAILED, "libsodium cannot start");
 }
 
 size_t sf_memory_keys(const sf_memory *memory)
@@ -97,9 +86,22 @@ static void sweep_if_due(sf_memory *memory, shard *home, int64_t now)
     home->swept = now;
 }
 
+/* The part of its limit that a live key has spent: 1 or more when it is at the limit or blocked. */
+static double share_spent(const sf_slot *slot, const sf_record *record, int64_t now)
+{
+    if (record->state == SF_BLOCKED || (record->state >= SF_SMOOTH && record->since > now))
+        return 1;
+    double spent = (double)record->spent;
+    if (record->state >= SF_SMOOTH) {
+        spent *= (double)(record->expires - now) / (double)(record->expires - record->since);
+        int64_t whole = (int64_t)spent;
+        spent = (double)(whole + ((double)whole < spent));
+    }
+    return spent / sf_slot_limit(slot);
+}
+
 /* The key near `key` that has spent the least of its limit. NULL if all are at their limits. */
-static sf_slot *choose_victim(const sf_memory *memory, const sf_table *table, sf_fingerprint key,
-                              int64_t now)
+static sf_slot *choose_victim(const sf_table *table, uint64_t key, int64_t now)
 {
     sf_slot *slots = table->slots;
     size_t size = table->size;
@@ -110,15 +112,13 @@ static sf_slot *choose_victim(const sf_memory *memory, const sf_table *table, sf
     for (int reach = 0, seen = 0; reach < SAMPLE_REACH && seen < SAMPLE; reach++) {
         sf_slot *slot = &slots[i];
         i = i + 1 < size ? i + 1 : 0;
-        if (!slot->limit)
+        if (!slot->key)
             continue;
         sf_record record = sf_slot_read(slot);
         if (record.expires <= now)
             return slot;
 
-        const sf_policy *policy = memory->policies[slot->limit];
-        double spent = policy->smooth ? sf_smooth_spent(policy, &record, now)
-                                      : sf_fixed_spent(policy, &record);
+        double spent = share_spent(slot, &record, now);
         seen += spent < 1;
         if (spent < least) {
             least = spent;
@@ -128,78 +128,97 @@ static sf_slot *choose_victim(const sf_memory *memory, const sf_table *table, sf
     return victim;
 }
 
-static bool claim_a_place(sf_memory *memory)
+/* Whether the store holds fewer than `most` keys. If so, `claim` counts one more. */
+static bool find_place(sf_memory *memory, shard *home, size_t most, bool claim)
 {
     size_t keys = memory->keys;
-    while (keys < memory->max_keys)
-        if (atomic_compare_exchange_weak(&memory->keys, &keys, keys + 1))
-            return true;
-    return false;
+    while (claim && keys < most && !atomic_compare_exchange_weak(&memory->keys, &keys, keys + 1))
+        continue;
+    home->used += claim && keys < most;
+    return keys < most;
 }
 
-/* Runs the step on a key that is not in the store. Returns false if there is no room for one. */
-static bool update_new(sf_memory *memory, shard *home, const sf_memory_limit *limit,
-                       sf_fingerprint key, sf_step *step, int64_t now)
+/* Whether there is room for a new key. If so, `claim` takes it. */
+static bool find_room(sf_memory *memory, shard *home, const char *key, uint64_t print, bool claim,
+                      int64_t now)
 {
-    sf_record record = { .expires = now };
-    sf_step_run(step, &record, now);
-    if (step->operation == SF_REWARD || step->operation == SF_FORGET)
-        return true;
-
     sweep_if_due(memory, home, now);
     if (!sf_table_has_room(&home->table, home->used))
         return false;
-    if (!step->decision.found)
-        return memory->keys < memory->max_keys || choose_victim(memory, &home->table, key, now);
-
-    if (claim_a_place(memory)) {
-        home->used++;
-    } else {
-        sf_slot *victim = choose_victim(memory, &home->table, key, now);
-        if (!victim)
-            return false;
+    if (find_place(memory, home, memory->max_keys, claim))
+        return true;
+    sf_slot *victim = choose_victim(&home->table, print, now);
+    if (victim && claim)
         sf_table_remove(&home->table, victim);
-    }
-    sf_slot *slot = sf_table_find(&home->table, key);
-    *slot = (sf_slot){ .key = key, .limit = limit->number };
-    sf_slot_write(slot, &record);
-    return true;
+    size_t with_reserve = memory->max_keys + memory->max_keys / 8 + RESERVE_LEAST;
+    return victim || (sf_key_is_account(key) && find_place(memory, home, with_reserve, claim));
 }
 
-static void update_known(sf_memory *memory, shard *home, sf_slot *slot, sf_step *step, int64_t now)
+static void drop(sf_memory *memory, shard *home, sf_slot *slot)
 {
-    sf_record record = sf_slot_read(slot);
-    sf_step_run(step, &record, now);
-    if (step->decision.found) {
-        sf_slot_write(slot, &record);
-    } else {
-        sf_table_remove(&home->table, slot);
-        home->used--;
-        memory->keys--;
-    }
+    sf_table_remove(&home->table, slot);
+    home->used--;
+    memory->keys--;
+}
+
+static inline uint64_t print_of(const sf_memory_limit *limit, const char *key)
+{
+    uint64_t print = sf_siphash_short(&limit->secret, key);
+    return print + !print;
 }
 
 bool sf_memory_update(sf_memory *memory, sf_memory_limit *limit, const char *key, sf_step *step)
 {
-    sf_fingerprint print = sf_siphash(&limit->secret, key);
-    shard *home = &memory->shards[print.high & memory->shard_mask];
+    uint64_t print = print_of(limit, key);
+    shard *home = &memory->shards[print & memory->shard_mask];
     bool placed = true;
 
     sf_table_prefetch(&home->table, print);
     pthread_mutex_lock(&home->lock);
-    int64_t now =
-        sf_clock_monotonic(memory->clock); /* under the lock, so a key's never goes back */
+    /* The time is read under the lock, so that a key's never goes back. */
+    int64_t now = sf_clock_monotonic(memory->clock);
     sf_slot *slot = sf_table_find(&home->table, print);
-    if (slot && slot->limit)
-        update_known(memory, home, slot, step, now);
-    else
-        placed = update_new(memory, home, limit, print, step, now);
+    bool known = slot && slot->key;
+    sf_record record = known ? sf_slot_read(slot) : (sf_record){ .expires = now };
+    bool changed = sf_step_run(step, &record, now);
+    bool kept = changed && record.expires > now;
+
+    if (known && kept) {
+        sf_slot_write(slot, &record, step->policy->points);
+    } else if (known && changed) {
+        drop(memory, home, slot);
+    } else if (!known && step->operation != SF_REWARD && step->operation != SF_FORGET) {
+        placed = find_room(memory, home, key, print, kept, now);
+        if (placed && kept) {
+            slot = sf_table_find(&home->table, print);
+            slot->key = print;
+            sf_slot_write(slot, &record, step->policy->points);
+        }
+    }
     pthread_mutex_unlock(&home->lock);
 
     if (!placed) {
         pthread_mutex_lock(&memory->overflow_lock);
-        sf_step_run(step, &limit->overflow, sf_clock_monotonic(memory->clock));
+        record = limit->overflow;
+        if (sf_step_run(step, &record, sf_clock_monotonic(memory->clock)))
+            limit->overflow = record;
         pthread_mutex_unlock(&memory->overflow_lock);
     }
     return placed;
+}
+
+int64_t sf_memory_remove(sf_memory *memory, const sf_memory_limit *limit, const char *key)
+{
+    uint64_t print = print_of(limit, key);
+    shard *home = &memory->shards[print & memory->shard_mask];
+    int64_t spent = 0;
+    pthread_mutex_lock(&home->lock);
+    sf_slot *slot = sf_table_find(&home->table, print);
+    if (slot && slot->key) {
+        sf_record record = sf_slot_read(slot);
+        spent = record.expires > sf_clock_monotonic(memory->clock) ? record.spent : 0;
+        drop(memory, home, slot);
+    }
+    pthread_mutex_unlock(&home->lock);
+    return spent;
 }

@@ -16,7 +16,7 @@ void sf_table_remove(sf_table *table, sf_slot *slot)
     size_t size = table->size;
     size_t gap = (size_t)(slot - slots);
 
-    for (size_t i = gap + 1 < size ? gap + 1 : 0; slots[i].limit; i = i + 1 < size ? i + 1 : 0) {
+    for (size_t i = gap + 1 < size ? gap + 1 : 0; slots[i].key; i = i + 1 < size ? i + 1 : 0) {
         size_t home = sf_table_home(size, slots[i].key);
         bool passed_the_gap = gap < i ? home <= gap || home > i : home <= gap && home > i;
         if (passed_the_gap) {
@@ -29,7 +29,7 @@ void sf_table_remove(sf_table *table, sf_slot *slot)
 
 static bool is_live(const sf_slot *slot, int64_t now)
 {
-    return slot->limit && sf_slot_read(slot).expires > now;
+    return slot->key && sf_slot_read(slot).expires > now;
 }
 
 size_t sf_table_rebuild(sf_table *table, size_t used, int64_t now)

@@ -2,31 +2,47 @@
 #ifndef SF_LIMIT_STORES_MEMORY_TABLE_H
 #define SF_LIMIT_STORES_MEMORY_TABLE_H
 
-#include "crypto/siphash.h"
-
 #include <sf/store.h>
 #include <stdatomic.h>
+#include <string.h>
 
-/* 32 bytes, two to a cache line. */
+/*
+ * 32 bytes, two to a cache line. A key is known by 64 bits of a keyed hash, so among a million
+ * others it shares a count by a chance of 1 in 10^13, which nobody can improve.
+ */
 typedef struct sf_slot {
-    sf_fingerprint key;
-    int64_t count;
-    uint32_t expires_low; /* 48 bits of milliseconds reach over 4,000 years */
-    int16_t expires_high;
-    uint16_t limit; /* 0 in a free slot */
+    uint64_t key;   /* 0 in a free slot */
+    uint64_t spent; /* 51 bits, then 13 of the limit: a double's exponent and 7 leading digits */
+    int64_t since;  /* 48 bits, which reach 4,000 years, then the high 16 of `expires - since` */
+    uint64_t state; /* 40 bits, then the low 24 of `expires - since` */
 } sf_slot;
 
 static inline sf_record sf_slot_read(const sf_slot *slot)
 {
-    return (sf_record){ .count = slot->count,
-                        .expires = slot->expires_high * (INT64_C(1) << 32) + slot->expires_low };
+    int64_t since = slot->since >> 16;
+    int64_t life = (slot->since & 0xffff) << 24 | (int64_t)(slot->state & 0xffffff);
+    return (sf_record){ .spent = (int64_t)(slot->spent >> 13),
+                        .since = since,
+                        .expires = since + life,
+                        .state = (int64_t)(slot->state >> 24) };
 }
 
-static inline void sf_slot_write(sf_slot *slot, const sf_record *record)
+static inline void sf_slot_write(sf_slot *slot, const sf_record *record, int64_t limit)
 {
-    slot->count = record->count;
-    slot->expires_low = (uint32_t)record->expires;
-    slot->expires_high = (int16_t)(record->expires >> 32);
+    int64_t life = record->expires - record->since;
+    uint64_t bits;
+    memcpy(&bits, &(double){ (double)limit }, sizeof bits);
+    slot->spent = (uint64_t)record->spent << 13 | ((bits >> 45) - (1023 << 7));
+    slot->since = record->since * 0x10000 + (life >> 24);
+    slot->state = (uint64_t)record->state << 24 | (uint64_t)(life & 0xffffff);
+}
+
+/* The limit under which the slot was last written, rounded down by less than 1%. */
+static inline double sf_slot_limit(const sf_slot *slot)
+{
+    double limit;
+    memcpy(&limit, &(uint64_t){ ((slot->spent & 0x1fff) + (1023 << 7)) << 45 }, sizeof limit);
+    return limit;
 }
 
 /* Zeroed is empty. The fields are atomic only so that sf_table_prefetch needs no lock. */
@@ -35,13 +51,13 @@ typedef struct sf_table {
     _Atomic size_t size;
 } sf_table;
 
-static inline size_t sf_table_home(size_t size, sf_fingerprint key)
+static inline size_t sf_table_home(size_t size, uint64_t key)
 {
-    return (size_t)((key.low >> 32) * size >> 32);
+    return (size_t)((key >> 32) * size >> 32);
 }
 
 /* Starts to fetch the key's slot, so that the wait for memory overlaps the wait for the lock. */
-static inline void sf_table_prefetch(const sf_table *table, sf_fingerprint key)
+static inline void sf_table_prefetch(const sf_table *table, uint64_t key)
 {
     const sf_slot *slots = table->slots;
     if (slots) {
@@ -52,7 +68,7 @@ static inline void sf_table_prefetch(const sf_table *table, sf_fingerprint key)
 }
 
 /* The key's slot, or the free one where it belongs. NULL if the table has no slots yet. */
-static inline sf_slot *sf_table_find(const sf_table *table, sf_fingerprint key)
+static inline sf_slot *sf_table_find(const sf_table *table, uint64_t key)
 {
     sf_slot *slots = table->slots;
     size_t size = table->size;
@@ -60,7 +76,7 @@ static inline sf_slot *sf_table_find(const sf_table *table, sf_fingerprint key)
         return NULL;
 
     size_t i = sf_table_home(size, key);
-    while (slots[i].limit && (slots[i].key.low != key.low || slots[i].key.high != key.high))
+    while (slots[i].key != key && slots[i].key)
         i = i + 1 < size ? i + 1 : 0;
     return &slots[i];
 }

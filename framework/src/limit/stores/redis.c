@@ -22,31 +22,28 @@ static sf_status update(void *data, const char *key, sf_step *step, sf_error *er
 {
     redis_store *self = data;
     static const char *const operations[] = {
-        [SF_CONSUME] = "consume", [SF_READ] = "read",   [SF_CHARGE] = "charge",
-        [SF_REWARD] = "reward",   [SF_BLOCK] = "block", [SF_FORGET] = "forget",
+        [SF_CONSUME] = "consume", [SF_TAKE] = "take",     [SF_READ] = "read",
+        [SF_CHARGE] = "charge",   [SF_REWARD] = "reward", [SF_BLOCK] = "block",
+        [SF_FORGET] = "forget",
     };
     const sf_policy *policy = step->policy;
-    int64_t numbers[5] = { policy->points, step->amount, policy->window_ms, policy->block_ms };
-    if (policy->smooth) {
-        sf_debt amount = step->operation == SF_BLOCK ? (sf_debt){ .ms = step->amount }
-                                                     : sf_debt_of(policy, step->amount);
-        numbers[1] = amount.ms;
-        numbers[2] = amount.slack;
-        numbers[3] = policy->tolerated.ms;
-        numbers[4] = policy->tolerated.slack;
-    }
-
-    char rooms[5][SF_DECIMAL_SIZE];
-    const char *texts[5];
-    for (size_t i = 0; i < 5; i++)
+    const int64_t numbers[] = { policy->points,
+                                step->amount < SF_COUNT_MAX ? step->amount : SF_COUNT_MAX,
+                                policy->window_ms, policy->block_ms };
+    char rooms[SF_COUNT(numbers)][SF_DECIMAL_SIZE];
+    const char *texts[SF_COUNT(numbers)];
+    for (size_t i = 0; i < SF_COUNT(numbers); i++)
         texts[i] = sf_span_decimal(rooms[i], (uint64_t)numbers[i]).data;
-    int64_t before[2];
+
+    int64_t before[4];
     SF_TRY(sf_redis_run(self->redis, &self->script, key,
                         SF_NAMES(policy->smooth ? "smooth" : "fixed", operations[step->operation],
-                                 texts[0], texts[1], texts[2], texts[3],
-                                 policy->smooth ? texts[4] : NULL),
-                        before, 2, error));
-    sf_step_run(step, &(sf_record){ .count = before[0], .expires = before[1] }, 0);
+                                 texts[0], texts[1], texts[2], texts[3]),
+                        before, SF_COUNT(before), error));
+    sf_record record = {
+        .spent = before[0], .expires = before[1], .since = before[2], .state = before[3]
+    };
+    sf_step_run(step, &record, 0);
     return SF_OK;
 }
 

@@ -1,8 +1,14 @@
--- The twin of fixed.c and smooth.c. It changes KEYS[1] as they would, and returns the count and the
--- milliseconds that the key held before, from which they work out the decision. Lua's numbers are
--- doubles, so the caller does every multiplication.
+-- The twin of fixed.c and smooth.c. It changes KEYS[1] as they would, and returns the record that
+-- the key held before, as {spent, expires, since, state} with its times counted from now. They work
+-- out the decision from that.
+--
+-- A window is a decimal count with a TTL, as rate-limiter-flexible has it. A smooth record is
+-- "DIGITS EXPIRES UPDATED", where DIGITS is the state, 15 digits of `since` and 16 of `spent`. In an
+-- unmarked record it is `spent` alone. Release 0.2.0 can read both, which a rollout needs.
 local key = KEYS[1]
 local algorithm, operation = ARGV[1], ARGV[2]
+local PINNED, SMOOTH = 2, 4
+local COUNT_MAX = 2e15
 
 -- Redis's own error does not say which command a user's ACL lacks.
 local function call(command, ...)
@@ -13,100 +19,184 @@ end
 
 if operation == 'forget' then
   call('DEL', key)
-  return {0, 0}
+  return {0, 0, 0, 0}
 end
 
--- The key is a decimal count with a TTL, as rate-limiter-flexible has it.
+-- The usual case, in one call less. A value that is no count in range goes on to be read.
+local ttl
 if algorithm == 'fixed' then
-  local COUNT_MAX = 2e15
-
-  local ttl, count = call('PTTL', key), 0
-  if ttl == -1 then
-    ttl = tonumber(ARGV[5])
-    call('PEXPIRE', key, ARGV[5])
-  end
-  -- The usual case, in one call less. A value that is no count in range goes on to be mended.
+  ttl = call('PTTL', key)
   if ttl > 0 and operation == 'consume' then
     local counted = redis.pcall('INCR', key)
     if type(counted) == 'number' and counted >= 1 and counted <= COUNT_MAX then
       if ARGV[6] ~= '0' and counted == ARGV[3] + 1 then call('PEXPIRE', key, ARGV[6]) end
-      return {counted - 1, ttl}
+      return {counted - 1, ttl, ttl, PINNED}
     end
   end
+end
 
-  local points, amount = tonumber(ARGV[3]), tonumber(ARGV[4])
-  local window, block = tonumber(ARGV[5]), tonumber(ARGV[6])
-  if ttl > 0 then
-    count = math.min(math.max(tonumber(call('GET', key)) or 0, 0), COUNT_MAX)
-  else
-    ttl = 0
-  end
+local points, amount = tonumber(ARGV[3]), tonumber(ARGV[4])
+local window, block = tonumber(ARGV[5]), tonumber(ARGV[6])
+local value = ttl ~= -2 and call('GET', key)
+local digits, expires, updated = string.match(value or '', '^(%d+) (%d+) (%d+)$')
 
-  local new_count, new_ttl = count, nil
+local function decimal(number) return string.format('%d', number) end
+
+-- Runs the operation on a window that holds `count` for `left` more milliseconds.
+local function run_window(count, left)
+  local new_count, new_left = count, left
+  local counts_refusal = operation == 'consume' and algorithm == 'fixed'
   if operation == 'block' then
-    new_count, new_ttl = points + 1, amount
+    new_count, new_left = points + 1, amount
   elseif operation == 'reward' then
     new_count = math.max(count - amount, 0)
-  elseif operation ~= 'read' then
+  elseif operation == 'charge' or counts_refusal or operation ~= 'read' and count + amount <= points then
     new_count = math.min(count + amount, COUNT_MAX)
-    if operation == 'consume' and new_count == points + 1 and block > 0 then
-      new_ttl = block
-    elseif ttl == 0 then
-      new_ttl = window
+    if counts_refusal and new_count == points + 1 and block > 0 then
+      new_left = block
+    elseif left == 0 then
+      new_left = window
     end
   end
 
-  if new_ttl then
-    call('SET', key, string.format('%d', new_count), 'PX', string.format('%d', new_ttl))
+  if new_left ~= left or digits and new_count ~= count then
+    call('SET', key, decimal(new_count), 'PX', decimal(new_left))
   elseif new_count ~= count then
-    call('SET', key, string.format('%d', new_count), 'KEEPTTL')
+    call('SET', key, decimal(new_count), 'KEEPTTL')
   end
-  return {count, ttl}
+  return {count, left, left, PINNED}
 end
 
--- The key is "slack expires updated". A debt is a pair (ms, slack), as step.h explains.
-local points, amount_ms, amount_slack = tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5])
-local tolerated_ms, tolerated_slack = tonumber(ARGV[6]), tonumber(ARGV[7])
-local WAIT_MAX = 1000 * 365 * 24 * 3600 * 1000
-
-local function plus(a_ms, a_slack, b_ms, b_slack)
-  local ms, slack = a_ms + b_ms, a_slack + b_slack
-  if slack >= points then ms, slack = ms - 1, slack - points end
-  if ms > WAIT_MAX then return WAIT_MAX, 0 end
-  return ms, slack
+if not digits and (algorithm == 'fixed' or tonumber(value) and operation ~= 'block') then
+  ttl = ttl or call('PTTL', key)
+  if ttl == -1 then
+    ttl = window
+    call('PEXPIRE', key, ARGV[5])
+  end
+  if ttl > 0 then
+    return run_window(math.floor(math.min(math.max(tonumber(value) or 0, 0), COUNT_MAX)), ttl)
+  elseif algorithm == 'fixed' then
+    return run_window(0, 0)
+  end
 end
 
-local function minus(a_ms, a_slack, b_ms, b_slack)
-  local ms, slack = a_ms - b_ms, a_slack - b_slack
-  if slack < 0 then ms, slack = ms + 1, slack + points end
-  if ms <= 0 then return 0, 0 end
-  return ms, slack
+-- (a * b + plus) / divisor and its remainder. Lua's numbers are doubles, which are exact to 2^53.
+local function scale(a, b, plus, divisor)
+  local product = a * b + plus
+  if product < 2 ^ 53 then
+    local rest = math.fmod(product, divisor)
+    return (product - rest) / divisor, rest
+  end
+  local whole, rest = 0, 0
+  for bit = 52, 0, -1 do
+    local sum = 2 * rest + (bit == 0 and plus or 0)
+    if a >= 2 ^ bit then a, sum = a - 2 ^ bit, sum + b end
+    rest = math.fmod(sum, divisor)
+    whole = 2 * whole + (sum - rest) / divisor
+  end
+  return whole, rest
+end
+
+-- The debt, as smooth.c explains it.
+local hold, spent, part, life = 0, 0, 0, window
+
+local function time_for(count) return (scale(count, window, points - 1, points)) end
+
+local function time_to(level)
+  if spent <= level then return 0 end
+  return (scale(spent - level - 1, window, window - part + points - 1, points))
+end
+
+local function refill(ms)
+  local whole, rest = scale(ms, points, part, window)
+  spent, part = spent - whole, rest
+end
+
+local function shorten_hold(most)
+  local room = points - 1 - spent
+  if room < 0 then return end
+  local ms = math.min(hold, most, (scale(room, window, part, points)))
+  local whole, rest = scale(ms, points, window - 1 - part, window)
+  hold, spent, part = hold - ms, spent + whole, window - 1 - rest
+end
+
+local function forget_if_paid()
+  if spent <= 0 or life <= 0 then spent, part = 0, 0 end
+end
+
+local function state_of_part()
+  return SMOOTH + (part > 0 and math.floor(part / window * 1e12) + 2 or 0)
 end
 
 local time = call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local stored_slack, expires, updated = string.match(call('GET', key) or '', '^(%d+) (%d+) (%d+)$')
-local stepped_back = updated and tonumber(updated) > now
-local ms, slack = 0, 0
-if expires and tonumber(expires) > now then
-  ms = expires - math.max(now, updated)
-  slack = tonumber(stored_slack) < points and tonumber(stored_slack) or 0
+local before = {0, 0, 0, 0}
+local stepped_back = digits and tonumber(updated) > now
+if digits and tonumber(expires) > now then
+  -- When Redis's clock steps back, the record moves with it.
+  local clock = math.max(now, tonumber(updated))
+  if #digits > 31 then
+    before = {tonumber(digits:sub(-16)), expires - clock, digits:sub(-31, -17) - clock, tonumber(digits:sub(1, -32))}
+    spent, part = before[1], math.floor((before[4] - SMOOTH) * 1e-12 * window)
+    if before[3] > 0 then
+      hold = before[3]
+    else
+      life = window + before[3]
+      refill(-before[3])
+    end
+    forget_if_paid()
+  else
+    local whole, rest = scale(0, 0, tonumber(digits) < points and tonumber(digits) or 0, window)
+    hold, spent, part = expires - clock, -whole, rest
+    shorten_hold(hold)
+    before = {spent, expires - clock, hold, state_of_part()}
+  end
 end
 
-local new_ms, new_slack = ms, slack
-if operation == 'block' then
-  new_ms, new_slack = plus(tolerated_ms, tolerated_slack, amount_ms, amount_slack)
-elseif operation == 'reward' then
-  new_ms, new_slack = minus(ms, slack, amount_ms, amount_slack)
-elseif operation == 'charge' or
-    operation == 'consume' and minus(ms, slack, tolerated_ms, tolerated_slack) == 0 then
-  new_ms, new_slack = plus(ms, slack, amount_ms, amount_slack)
+if algorithm == 'fixed' then
+  if before[3] > 0 then return run_window(points + 1, before[3]) end
+  if before[2] > 0 and before[3] + window > 0 then return run_window(before[1], before[3] + window) end
+  return run_window(0, 0)
 end
 
-if new_ms == 0 and ms > 0 then
+local WAIT_MAX = 1000 * 365 * 24 * 3600 * 1000
+local asks = operation == 'consume' or operation == 'take'
+local changed = true
+if asks and hold == 0 and spent + amount <= points then
+  spent = spent + amount
+elseif operation == 'block' then
+  hold, spent, part = amount, points - 1, 0
+elseif operation == 'charge' then
+  spent = spent + amount
+  if spent > points - (hold > 0 and 1 or 0) then
+    local ms = math.min(time_to(points - 1), time_for(amount + 1))
+    hold = hold + ms
+    if hold > WAIT_MAX then hold, spent, part = WAIT_MAX, points - 1, 0 else refill(ms) end
+  end
+elseif operation == 'reward' and (hold > 0 or spent > 0) then
+  spent = spent - amount
+  if hold > 0 then shorten_hold(time_for(amount)) end
+else
+  changed = false
+end
+
+local function store(record)
+  local text = string.format('%d%015d%016d %d %d', record[4], now + record[3], record[1], now + record[2], now)
+  call('SET', key, text, 'PX', decimal(record[2]))
+end
+
+if changed then
+  life = window
+  forget_if_paid()
+end
+local left = hold + math.min(time_to(0), math.max(life, 0))
+if changed and left == 0 then
   call('DEL', key)
-elseif new_ms ~= ms or new_slack ~= slack or stepped_back then
-  local record = string.format('%d %d %d', new_slack, now + new_ms, now)
-  call('SET', key, record, 'PX', string.format('%d', new_ms))
+elseif changed then
+  store({spent, left, hold, state_of_part()})
+elseif asks and left > before[2] then
+  store({before[1], left, before[3], before[4]})
+elseif stepped_back and before[2] > 0 then
+  store(before)
 end
-return {slack, ms}
+return before

@@ -6,9 +6,11 @@
 #include "limit/step.h"
 #include "sqlite_store.sql.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <sqlite3.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -166,14 +168,31 @@ static int sweep_if_due(sqlite_store *self, const sf_clock *clock)
     return sweep(self, sf_clock_wall(clock));
 }
 
+/*
+ * The column `count` holds the text "SPENT SINCE STATE", or just the number for an unmarked record.
+ * Release 0.2.0 reads the text as its first number, so both can use the file during a rollout.
+ */
+static int read_record(const sqlite_store *self, const char *key, sf_record *record)
+{
+    *record = (sf_record){ 0 };
+    sqlite3_stmt *row = with_key(self, READ, key);
+    const char *text =
+        sqlite3_step(row) == SQLITE_ROW ? (const char *)sqlite3_column_text(row, 0) : NULL;
+    if (text) {
+        char *rest;
+        record->spent = strtoll(text, &rest, 10);
+        record->since = strtoll(rest, &rest, 10);
+        record->state = strtoll(rest, NULL, 10);
+        record->expires = sqlite3_column_int64(row, 1);
+        record->updated = sqlite3_column_int64(row, 2);
+    }
+    return sqlite3_reset(row);
+}
+
 static int change_record(sqlite_store *self, const char *key, sf_step *step)
 {
-    sf_record record = { 0 };
-    sqlite3_stmt *row = with_key(self, READ, key);
-    if (sqlite3_step(row) == SQLITE_ROW)
-        record = (sf_record){ sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                              sqlite3_column_int64(row, 2) };
-    int code = sqlite3_reset(row);
+    sf_record record;
+    int code = read_record(self, key, &record);
     if (code != SQLITE_OK)
         return code;
 
@@ -183,8 +202,14 @@ static int change_record(sqlite_store *self, const char *key, sf_step *step)
         return change == SF_RECORD_DELETE ? run(with_key(self, DELETE, key)) : SQLITE_OK;
 
     self->new_keys += is_new;
-    row = with_key(self, WRITE, key);
-    sqlite3_bind_int64(row, 2, record.count);
+    char text[64];
+    snprintf(text, sizeof text, "%" PRId64 " %" PRId64 " %" PRId64, record.spent, record.since,
+             record.state);
+    sqlite3_stmt *row = with_key(self, WRITE, key);
+    if (record.state == SF_UNMARKED)
+        sqlite3_bind_int64(row, 2, record.spent);
+    else
+        sqlite3_bind_text(row, 2, text, -1, SQLITE_STATIC);
     sqlite3_bind_int64(row, 3, record.expires);
     sqlite3_bind_int64(row, 4, record.updated);
     return run(row);

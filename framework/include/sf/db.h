@@ -61,11 +61,11 @@ typedef struct sf_violation {
 /* A bound parameter. sf_db_query makes these from its arguments. */
 typedef struct sf_value {
     sf_value_type type;
-    int64_t integer; /* also a boolean, as 0 or 1 */
+    bool overflowed_; /* private: `integer` came from an unsigned number above INT64_MAX */
+    int64_t integer;  /* also a boolean, as 0 or 1 */
     double real;
     const char *text; /* NULL binds SQL's NULL */
     sf_bytes bytes;
-    bool overflowed_; /* private: `integer` came from an unsigned number above INT64_MAX */
 } sf_value;
 
 /*

@@ -134,9 +134,10 @@ const char *sf_server_default_url(const sf_server_options *options, sf_arena *ar
 sf_server *sf_server_start(const sf_server_options *options, sf_error *error)
 {
     sf_server base = { .options = *options };
-    if (settle(&base.options, &base.endpoints, error) != SF_OK)
+    if (settle(&base.options, &base.endpoints, error) == SF_OK)
+        base.transport = transports[base.options.transport];
+    if (!base.transport)
         return NULL;
-    base.transport = transports[base.options.transport];
     sf_server *server = calloc(1, base.transport->size);
     if (!server) {
         sf_no_memory(error);

@@ -75,13 +75,13 @@ static bool is_among(const char *text, const char *const *words)
     return *words;
 }
 
-/* Whether the text is `whole`, perhaps with a fraction of zeros. */
+/* Whether the text is `whole`, perhaps with a fraction and an exponent of zeros. */
 static bool is_number(const char *text, const char *whole)
 {
     size_t size = strcspn(text, ".,");
     const char *fraction = text + size + (text[size] != '\0');
     return size == strlen(whole) && strncmp(text, whole, size) == 0 &&
-           !fraction[strspn(fraction, "0")];
+           !fraction[strspn(fraction, "0e+")];
 }
 
 static reading read_cell(sf_arena *scratch, const char *cell)

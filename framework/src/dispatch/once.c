@@ -81,6 +81,7 @@ static const char *pack(sf_request *req, const sf_response *response, const char
         "status", response->status,
         "type", response->type,
         "body", body,
+        "sandboxed", response->sandboxed,
         "headers", pack_headers(&response->headers, arena),
         "answer", pack_headers(&req->answer->headers, arena)));
     /* clang-format on */
@@ -90,10 +91,10 @@ static const char *pack(sf_request *req, const sf_response *response, const char
 /* After a sign-out, Back and a resend must not show the next person what the last one was shown. */
 static bool owner_has_left(sf_request *req)
 {
-    if (!*req->post.owner)
+    if (sf_form_was_drawn_for(req, ""))
         return false;
     const sf_user *user = sf_request_user(req);
-    return !user || strcmp(user->id, req->post.owner) != 0;
+    return !user || !sf_form_was_drawn_for(req, user->id);
 }
 
 static sf_response *unpack(sf_request *req, const char *sealed)
@@ -103,9 +104,11 @@ static sf_response *unpack(sf_request *req, const char *sealed)
     const char *body = text_in(result, "body");
     req->answer->personal = true;
     int status = (int)json_integer_value(json_object_get(result, "status"));
-    bool withheld = status < 300 && owner_has_left(req);
+    bool left = owner_has_left(req), withheld = status < 300 && left;
     if (!withheld)
         unpack_headers(&req->answer->headers, json_object_get(result, "answer"));
+    if (left)
+        sf_flash_withhold_text(req);
     if (!body || withheld) {
         req->post.showable = false; /* nothing is unsent, so the error page shows no text */
         return sf_reply_error(req, 409, NULL, SF_MSG("This form has already been sent."));
@@ -113,6 +116,7 @@ static sf_response *unpack(sf_request *req, const char *sealed)
 
     sf_response *response = sf_response_new(req, status);
     response->type = text_in(result, "type");
+    response->sandboxed = json_is_true(json_object_get(result, "sandboxed"));
     response->body.bytes = (sf_bytes){ body, strlen(body) };
     unpack_headers(&response->headers, json_object_get(result, "headers"));
     return response;
@@ -128,23 +132,9 @@ static bool pause_briefly(sf_site *site)
     return has_room;
 }
 
-static void hint_at_token(sf_request *req)
-{
-    if (!atomic_exchange(&req->site->token_hinted, true))
-        sf_request_log(req, SF_LOG_WARN,
-                       "a browser posted to %s without a form token, so a double click counts "
-                       "twice; put {{> form.html}} inside the form",
-                       req->route->path);
-}
-
 sf_response *sf_once_claim(sf_request *req)
 {
-    if (!req->post.token) {
-        hint_at_token(req);
-        return NULL;
-    }
-
-    const char *id = post_id(req);
+    const char *id = req->post.token ? post_id(req) : NULL;
     if (!id)
         return NULL;
 

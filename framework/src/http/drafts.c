@@ -56,7 +56,9 @@ static bool keep(sf_request *req, json_t *draft)
 /* NULL unless a user loaded the form, and there is a page to which the text can return. */
 static json_t *worth_keeping(sf_request *req)
 {
-    return req->post.token && *req->post.owner && req->post.has_page ? typed(req) : NULL;
+    const sf_post *post = &req->post;
+    bool keeps = req->route->form || req->route->once;
+    return keeps && post->owner && *post->owner && post->has_page ? typed(req) : NULL;
 }
 
 sf_response *sf_draft_to_sign_in(sf_request *req)
@@ -71,10 +73,27 @@ sf_response *sf_draft_to_sign_in(sf_request *req)
         req, sf_arena_printf(req->arena, "%s%s", req->site->sign_in_path, sf_page_next_query(req)));
 }
 
+/* A visitor's form, such as the one to sign in, may still go to a route that is open to all. */
+static sf_response *check_visitors_form(sf_request *req, bool needs_user)
+{
+    if (!needs_user || !sf_request_user(req))
+        return NULL;
+    req->post.token = NULL; /* so that the error page's form is drawn for this user */
+    req->answer->may_retry = true;
+    return sf_reply_error(req, 409, "other_account",
+                          SF_MSG("This form was opened before you signed in. Send it again."));
+}
+
 sf_response *sf_draft_check_owner(sf_request *req)
 {
-    if (!req->post.token || !*req->post.owner || strcmp(req->post.owner, req->user->id) == 0)
+    if (!req->post.token)
         return NULL;
+    if (sf_form_was_drawn_for(req, ""))
+        return check_visitors_form(req, true);
+    const sf_user *user = sf_request_user(req);
+    if (!user || sf_form_was_drawn_for(req, user->id))
+        return NULL;
+
     json_t *draft = worth_keeping(req);
     if (draft && !keep(req, draft))
         return sf_reply_unavailable(req);
@@ -141,7 +160,7 @@ static bool can_retry(const sf_request *req)
     for (const sf_field *field = req->route->fields; field && field->name; field++)
         if (field->type == SF_PASSWORD || field->type == SF_UPLOAD)
             return false;
-    return req->post.showable && (status >= 500 || status == 429);
+    return req->post.showable && (status >= 500 || status == 429 || req->answer->may_retry);
 }
 
 static void show_unsent(sf_request *req, json_t *own, json_t *draft)

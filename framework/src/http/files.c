@@ -54,8 +54,12 @@ static sf_response *as_attachment(sf_request *req, sf_response *response, const 
 
 sf_response *sf_reply_download(sf_request *req, const char *filename, sf_bytes content)
 {
-    return as_attachment(
-        req, sf_reply_bytes(req, 200, sf_media_type(filename ? filename : ""), content), filename);
+    sf_response *response = sf_response_new(req, 200);
+    const char *copy = sf_arena_copy(req->arena, content.data, content.size);
+    response->type = sf_media_type(filename ? filename : "");
+    response->body.bytes = (sf_bytes){ copy, copy ? content.size : 0 };
+    response->sandboxed = true;
+    return as_attachment(req, response, filename);
 }
 
 /* Goes down one name at a time, so that neither a link nor a rename can lead out of the folder. */

@@ -40,3 +40,16 @@ void sf_flash_show(sf_request *req, json_t *data)
     if (!req->answer->flashed)
         sf_reply_cookie(req, &(sf_cookie){ .name = FLASH_COOKIE });
 }
+
+void sf_flash_withhold_text(sf_request *req)
+{
+    sf_headers *headers = &req->answer->headers;
+    const char *start = sf_arena_printf(req->arena, "%s=", sf_cookie_name(req, FLASH_COOKIE));
+    size_t kept = 0;
+    for (size_t i = 0; i < headers->count; i++) {
+        const char *value = headers->items[i].value;
+        if (strncmp(value, start, strlen(start)) != 0 || !strstr(value, "%3A"))
+            headers->items[kept++] = headers->items[i];
+    }
+    headers->count = kept;
+}

@@ -1,6 +1,6 @@
 /*
  * The forms of pages, as browsers post them. Each drawing of a form carries a token of its own,
- * which is the sealed id of the user who saw it, and each browser has a random cookie.
+ * which names the user who saw it, and each browser has a random cookie.
  */
 #ifndef SF_HTTP_FORMS_H
 #define SF_HTTP_FORMS_H
@@ -14,6 +14,9 @@
 /* Whether this posts to a route with `form` or `once`, and comes from a browser. */
 bool sf_form_is_posted(sf_request *req);
 
+/* Whether the body may be a form of one of our pages, whatever the route declares. */
+bool sf_form_may_be_posted(sf_request *req, bool needs_user);
+
 /* Whether the body is small enough to read for a request that the guards may refuse. */
 bool sf_form_is_small(const sf_request *req);
 
@@ -24,8 +27,11 @@ void sf_form_read(sf_request *req);
 /* Gives the browser its cookie, unless it has one. */
 void sf_form_mark_browser(sf_request *req);
 
-/* Adds `formToken` and `mainForm` to a page's `sf` if its HTML needs them, and tells if so. */
-bool sf_form_equip(sf_request *req, const char *html, json_t *data);
+/* Returns the HTML with a new token in each form that posts to this site. */
+sf_bytes sf_form_add_tokens(sf_request *req, sf_bytes html);
+
+/* Whether the posted token, which must be there, names this user's id, or with "" a visitor. */
+bool sf_form_was_drawn_for(sf_request *req, const char *id);
 
 /* A row's id: a keyed digest of this browser, the request's path and `text`. NULL with no cookie.
  */
@@ -51,7 +57,8 @@ const char *sf_page_next_query(sf_request *req);
 /* Sends a stranger to sign in. For a post it says why, and keeps the text for the form's owner. */
 sf_response *sf_draft_to_sign_in(sf_request *req);
 
-/* Refuses a form that another user than the present one loaded, and keeps its text; or NULL. */
+/* Refuses a form that would act for a user whom it was not drawn for, and keeps its text; or NULL.
+ */
 sf_response *sf_draft_check_owner(sf_request *req);
 
 /* Drops the draft of a form that has been sent with success. */

@@ -108,13 +108,15 @@ static void draw(sf_request *req, sf_response *response, const char *name, json_
         sf_flash_show(req, own);
     sf_draft_show(req, all, response == refusal);
 
-    /* Only a page with a form pays for a token and gets a cookie, so that one is drawn twice. */
+    /* Users' text cannot be mistaken for this attribute, since its quotes are escaped. */
     sf_buffer body = render(req, name, all);
-    if (response != refusal && sf_form_equip(req, sf_buffer_text(&body), own))
+    if (response != refusal && strstr(sf_buffer_text(&body), " id=\"" SF_MAIN_FORM "\"")) {
+        sf_json_set(arena, own, "mainForm", json_string(SF_MAIN_FORM));
         body = render(req, name, all);
+    }
 
     req->translated = true;
-    response->body.bytes = (sf_bytes){ body.data, body.size };
+    response->body.bytes = sf_form_add_tokens(req, (sf_bytes){ body.data, body.size });
     sf_headers_add_all(&response->headers, page_headers, SF_COUNT(page_headers));
 }
 

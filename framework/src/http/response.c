@@ -82,6 +82,36 @@ static void add_default(const sf_request *req, sf_headers *all, const char *name
         sf_headers_add(all, name, value);
 }
 
+/* Whether a page of the site could load content of this type as a script or a style sheet. */
+static bool is_loadable(const char *type)
+{
+    for (const char *const *part =
+             SF_NAMES("javascript", "ecmascript", "jscript", "livescript", "text/css");
+         *part; part++)
+        if (strcasestr(type, *part))
+            return true;
+    return false;
+}
+
+/* A browser obeys every policy that it gets, so one of the app's cannot lift this. */
+static void sandbox(sf_headers *all)
+{
+    bool is_pdf = false;
+    for (size_t i = 0, types = 0; i < all->count; i++) {
+        sf_header *header = &all->items[i];
+        if (strcasecmp(header->name, "Content-Type") != 0)
+            continue;
+        is_pdf = !types++ && strcasecmp(header->value, "application/pdf") == 0;
+        if (is_loadable(header->value))
+            header->value = "text/plain; charset=utf-8";
+    }
+    /* A PDF runs nothing as the site, and a sandbox can keep a browser's viewer from opening it. */
+    if (!is_pdf)
+        sf_headers_add(all, "Content-Security-Policy",
+                       "sandbox; default-src 'none'; style-src 'unsafe-inline'; "
+                       "img-src 'self' data:; media-src 'self'");
+}
+
 sf_outgoing sf_response_finish(sf_request *req, const sf_response *response)
 {
     sf_headers all = { .arena = req->arena };
@@ -93,6 +123,8 @@ sf_outgoing sf_response_finish(sf_request *req, const sf_response *response)
     if (sf_answer_is_personal(req) && !sf_headers_find(&response->headers, "Cache-Control"))
         add_default(req, &all, "Cache-Control", "no-store");
     sf_headers_add_all(&all, req->answer->headers.items, req->answer->headers.count);
+    if (response->sandboxed)
+        sandbox(&all);
 
     if (req->translated) {
         sf_headers_add(&all, "Content-Language", req->language);

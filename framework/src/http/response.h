@@ -11,6 +11,7 @@ struct sf_response {
     sf_headers headers;
     const char *type; /* NULL if there is no body, or none yet */
     sf_body body;
+    bool sandboxed; /* a user may have written the body, so no browser may run it */
 
     /* An error keeps its parts until the end, when it becomes JSON or a page. */
     const char *error; /* translated */
@@ -25,6 +26,7 @@ typedef struct sf_answer {
     sf_headers headers;
     bool personal;              /* no cache may keep it, even though nobody is signed in */
     bool page;                  /* errors are HTML */
+    bool may_retry;             /* a refused form will pass as the error page draws it */
     bool flashed;               /* it carries a flash for the next page */
     const sf_response *refusal; /* the one that the route's form is being drawn around */
     sf_response spare;          /* stands in for a response that could not be allocated */
@@ -62,6 +64,9 @@ void sf_error_draw_json(sf_request *req, sf_response *response);
 
 /* Adds the request's flash to a page's data, and uses it up. */
 void sf_flash_show(sf_request *req, json_t *data);
+
+/* Takes a flash that has a text out of the answer. */
+void sf_flash_withhold_text(sf_request *req);
 
 /* page.c */
 

@@ -9,7 +9,7 @@
 #define AS_ROOT "Authorization: Bearer root"
 #define BROWSER "Accept: text/html,application/xhtml+xml"
 
-static const char page[] = "{{> alert.html}}<form id=\"sf-form\">{{> form.html}}</form>"
+static const char page[] = "{{> alert.html}}<form id=\"sf-form\" method=\"post\"></form>"
                            "[{{form.text}}|{{form.secret}}|{{sf.flash.sent}}|{{sf.mainForm}}]";
 
 static int runs;
@@ -149,9 +149,8 @@ static void another_browser_and_a_post_without_a_token_run_by_themselves(void **
     sf_assert_header(post("/own/1", AS_ADA, token, "text=a"), "Location", "/run/2");
     load("/own/1", AS_ADA);
     sf_assert_header(post("/own/1", AS_ADA, token, "text=a"), "Location", "/run/3");
-    sf_assert_header(post("/own/1", AS_ADA, "sf_form=forged", "text=a"), "Location", "/run/4");
+    sf_assert_header(post("/own/1", AS_ADA, "", "text=a"), "Location", "/run/4");
     sf_assert_header(post("/own/1", AS_ADA, "", "text=a"), "Location", "/run/5");
-    assert_non_null(strstr(sf_test_log(site), "without a form token"));
 }
 
 static void a_refusal_or_a_failure_does_not_stick(void **state)
@@ -248,6 +247,63 @@ static void a_form_never_goes_into_another_account(void **state)
     sf_assert_contains(ask("GET", "/own/1", SF_NAMES(AS_ADA), NULL), "[precious||");
     sf_test_advance(site, "61s");
     sf_assert_contains(ask("GET", "/own/1", SF_NAMES(AS_ADA), NULL), "[||");
+}
+
+static void a_form_outlives_the_secret_that_it_was_drawn_under(void **state)
+{
+    const char *token = scratch_printf("%s", load("/own/1", AS_ADA));
+    site_start(module, with_test_database(
+                           SF_NAMES(scratch_printf("SF_SECRET=%s", scratch_repeat("another", 8)))));
+    load("/open", BROWSER);
+    sf_assert_status(post("/own/1", AS_ROOT, token, "text=a"), 409);
+    assert_int_equal(count("sf_form_drafts"), 0);
+    for (int i = 0; i < 2; i++)
+        sf_assert_header(post("/own/1", AS_ADA, token, "text=a"), "Location", "/run/1");
+}
+
+static const char *only_token(const sf_test_response *response)
+{
+    assert_int_equal(count_of(response->body, "name=\"sf_form\""), 1);
+    const char *token = strstr(response->body, "\"sf_form\" value=\"") + 17;
+    return scratch_printf("sf_form=%.*s", (int)strcspn(token, "\""), token);
+}
+
+static void a_visitors_form_is_drawn_again_for_a_user(void **state)
+{
+    static const char html[] = "<form method=post>";
+    static const sf_file files[] = { { "templates/form-page.html", html, sizeof html - 1, NULL },
+                                     { 0 } };
+    const sf_route *const routes[] = {
+        ROUTE(SF_GET("/open", form), .page = true),
+        ROUTE(SF_POST("/open", submit), POSTED),
+        ROUTE(SF_POST("/own", submit), .page = true, .form = form, .requireAuth = true,
+              .fields = SF_FIELDS({ .name = "text" })),
+        NULL,
+    };
+    site_start((sf_module){ .routes = routes, .files = files }, NULL);
+    const char *token = load("/open", BROWSER);
+    const sf_test_response *refused = post("/own", AS_ADA, token, "text=mine");
+    sf_assert_status(refused, 409);
+    sf_assert_contains(refused, "mine</textarea>");
+    sf_assert_contains(refused, "Try again");
+
+    /* The form of a failure's page stays its owner's too. */
+    status = 1;
+    const char *again = only_token(post("/own", AS_ADA, only_token(refused), "text=mine"));
+    status = 0;
+    sf_assert_status(post("/own", AS_ROOT, again, "text=mine"), 409);
+    sf_assert_status(post("/own", AS_ADA, again, "text=mine"), 303);
+    sf_assert_status(post("/open", AS_ADA, token, "text=a"), 303);
+}
+
+static void a_repeat_shows_the_next_person_no_flash_text(void **state)
+{
+    const char *token = load("/own/1", AS_ADA);
+    for (int i = 0; i < 2; i++)
+        assert_has(post("/own/1", AS_ADA, token, "text=a")->head, "done");
+    const sf_test_response *repeat = post("/own/1", BROWSER, token, "text=a");
+    sf_assert_header(repeat, "Location", "/run/1");
+    assert_null(strstr(repeat->head, "done"));
 }
 
 static void text_from_another_site_is_not_shown(void **state)
@@ -348,6 +404,9 @@ int main(void)
         TEST(drafts_are_few),
         TEST(text_outlasts_a_session_for_its_owner_alone),
         TEST(a_form_never_goes_into_another_account),
+        TEST(a_form_outlives_the_secret_that_it_was_drawn_under),
+        TEST(a_visitors_form_is_drawn_again_for_a_user),
+        TEST(a_repeat_shows_the_next_person_no_flash_text),
         TEST(text_from_another_site_is_not_shown),
         TEST(a_language_switch_keeps_the_text_and_sends_nothing),
         TEST(a_flash_shows_once),

@@ -176,7 +176,8 @@ static void index_form(page *p, sender *form, sf_span id)
 static sender *form_named(const page *p, sf_span id)
 {
     const json_t *place = json_object_getn(p->forms_by_id, id.data, id.size);
-    return place ? ((sender **)(void *)p->forms.data)[json_integer_value(place)] : NULL;
+    return place && p->forms.data ? ((sender **)(void *)p->forms.data)[json_integer_value(place)]
+                                  : NULL;
 }
 
 static void find_senders(page *p, sf_span html)

@@ -102,29 +102,79 @@ static sf_auth_result choose_features(sf_arena *arena, const sf_auth_user *user,
     return SF_AUTH_DONE;
 }
 
+/* In a transaction that has locked the account. `req` is NULL unless a request asked for the key. */
+static const sf_auth_fault *insert(const sf_task *task, sf_request *req, const sf_auth_user *user,
+                                   sf_auth_key_order order, const char *features,
+                                   sf_auth_new_key *key)
+{
+    const char *random = sf_random_token(task->arena);
+    if (!random)
+        return &sf_auth_unavailable;
+    if (sf_rows_int(sf_db_query(task->db, SQL_COUNT_KEYS, user->id), 0, "count") >= MOST_KEYS)
+        return &too_many;
+    key->name = sf_text_trim(task->arena, order.name);
+    key->secret = sf_arena_printf(task->arena, KEY_PREFIX "%s", random);
+    const char *digest = sf_auth_digest(task->arena, key->secret);
+    key->id = sf_arena_printf(task->arena, "%.16s", digest);
+
+    int64_t now = sf_app_now(task->app);
+    const sf_value expires_at = { .type = order.days ? SF_VALUE_INT : SF_VALUE_NULL,
+                                  .integer = now + order.days * SF_AUTH_DAY };
+    sf_db_query(task->db, SQL_ADD_KEY, digest, key->id, user->id, user->generation, key->name,
+                features, now, expires_at);
+    sf_auth_record_change(task, req, user, "key-created", key->name);
+    return NULL;
+}
+
 static sf_auth_result store(sf_request *req, const sf_auth_user *user, sf_auth_key_order order,
                             const char *features, sf_auth_new_key *key)
 {
     sf_task task = sf_request_task(req);
-    const char *random = sf_random_token(task.arena);
-    if (!random)
-        return sf_auth_refuse(&sf_auth_unavailable);
-    key->name = sf_text_trim(task.arena, order.name);
-    key->secret = sf_arena_printf(task.arena, KEY_PREFIX "%s", random);
-    const char *digest = sf_auth_digest(task.arena, key->secret);
-    key->id = sf_arena_printf(task.arena, "%.16s", digest);
-
-    int64_t now = sf_app_now(task.app);
-    const sf_value expires_at = { .type = order.days ? SF_VALUE_INT : SF_VALUE_NULL,
-                                  .integer = now + order.days * SF_AUTH_DAY };
     sf_db_begin(task.db);
     SF_AUTH_TRY(sf_auth_owner_hold(&task, user));
-    if (sf_rows_int(sf_db_query(task.db, SQL_COUNT_KEYS, user->id), 0, "count") >= MOST_KEYS)
-        return sf_auth_undo(task.db, &too_many);
-    sf_db_query(task.db, SQL_ADD_KEY, digest, key->id, user->id, user->generation, key->name,
-                features, now, expires_at);
-    sf_auth_record_change(&task, req, user, "key-created", key->name);
-    return sf_auth_commit(task.db);
+    const sf_auth_fault *fault = insert(&task, req, user, order, features, key);
+    return fault ? sf_auth_undo(task.db, fault) : sf_auth_commit(task.db);
+}
+
+static sf_status add_key(const sf_task *task, int64_t id, const char *name, sf_auth_new_key *key,
+                         sf_error *error)
+{
+    sf_auth_user_lock(task->db, id);
+    sf_auth_account account;
+    sf_status status = sf_auth_get_user(task, id, &account, error);
+    if (status != SF_OK)
+        return status;
+    if (account.disabled)
+        return sf_fail(error, SF_CONFLICT, "%s is disabled", account.email);
+    const sf_auth_user user = sf_auth_user_get(task, id);
+    const sf_auth_fault *fault = insert(task, NULL, &user, (sf_auth_key_order){ .name = name }, "", key);
+    if (fault == &too_many)
+        return sf_fail(error, SF_CONFLICT, "%s has %d API keys already", user.email, MOST_KEYS);
+    return fault ? sf_fail(error, SF_UNAVAILABLE, "no random key could be made") : SF_OK;
+}
+
+sf_status sf_auth_add_key(const sf_task *task, int64_t id, const char *name, const char **secret,
+                          sf_error *error)
+{
+    *secret = NULL;
+    if (!sf_app_state(task->app, &sf_auth_keys_module))
+        return sf_fail(error, SF_INVALID, "the app does not load sf_auth_keys_module");
+    name = sf_text_trim(task->arena, name);
+    if (!name || !*name || sf_text_length(name) > SF_AUTH_KEY_NAME_CAP)
+        return sf_fail(error, SF_INVALID, "a key needs a name of 1 to %d characters", SF_AUTH_KEY_NAME_CAP);
+
+    bool joins = sf_db_in_transaction(task->db);
+    if (!joins)
+        sf_db_begin(task->db);
+    sf_auth_new_key key = { 0 };
+    sf_status status = add_key(task, id, name, &key, error);
+    if (!joins && status == SF_OK)
+        sf_db_commit(task->db);
+    else if (!joins)
+        sf_db_rollback(task->db);
+    if (status == SF_OK && (status = sf_db_status(task->db, error)) == SF_OK)
+        *secret = key.secret;
+    return status;
 }
 
 sf_auth_result sf_auth_key_create(sf_request *req, sf_auth_key_order order, sf_auth_new_key *key)

@@ -6,10 +6,12 @@
 
 #include <sf/auth_keys.h>
 
+enum { SF_AUTH_KEY_NAME_CAP = 100 };
+
 /* clang-format off */
 #define SF_AUTH_KEY_CREATE_RULES SF_AUTH_OWNER_RULES("account-password", "sf.key-create")
 #define SF_AUTH_KEY_CREATE_FIELDS \
-    { .name = "name", .required = true, .max = 100 }, \
+    { .name = "name", .required = true, .max = SF_AUTH_KEY_NAME_CAP }, \
     { .name = "features", .many = true, .max = 64 }, \
     { .name = "expiresInDays", .type = SF_INTEGER, .min = 1, .max = 3650 }, \
     { .name = "password", .type = SF_PASSWORD }

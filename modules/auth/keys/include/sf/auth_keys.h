@@ -18,6 +18,14 @@ extern const sf_module sf_auth_keys_pages_module;
  */
 const char *sf_auth_key_id(sf_request *req);
 
+/*
+ * Makes a key for the account with this id, and gives its secret, which cannot be read again. The
+ * key has no features and does not expire. It joins the task's open transaction, if there is one.
+ * SF_NOT_FOUND if there is no such account, and SF_CONFLICT if that is disabled or has 100 keys.
+ */
+sf_status sf_auth_add_key(const sf_task *task, int64_t id, const char *name, const char **secret,
+                          sf_error *error);
+
 SF_END_DECLS
 
 #endif

@@ -58,8 +58,11 @@ const char *sf_oauth_start(sf_request *req, const sf_oauth_client *client, const
     const char *kept =
         sf_arena_printf(arena, "%" PRId64 " %s %s %s", ends_at, state, verifier, note ? note : "");
     const char *sealed = sf_app_seal(task.app, arena, purpose_of(arena, client), kept);
+    /* A seal outlives a rotation of the secret, so a leaked old one could forge that alone. */
+    const char *signature = sf_app_sign(task.app, arena, COOKIE, sealed);
+    const char *value = signature ? sf_arena_printf(arena, "%s.%s", signature, sealed) : "";
     sf_reply_cookie(req,
-                    &(sf_cookie){ .name = COOKIE, .value = sealed, .maxAge = LIFETIME_SECONDS });
+                    &(sf_cookie){ .name = COOKIE, .value = value, .maxAge = LIFETIME_SECONDS });
     sf_reply_header(req, "Cache-Control", "no-store");
 
     unsigned char digest[crypto_hash_sha256_BYTES];
@@ -77,8 +80,13 @@ const char *sf_oauth_start(sf_request *req, const sf_oauth_client *client, const
 static attempt attempt_of(sf_request *req, const sf_oauth_client *client)
 {
     sf_arena *arena = sf_request_arena(req);
-    const char *kept = sf_app_unseal(sf_request_app(req), arena, purpose_of(arena, client),
-                                     sf_request_cookie(req, COOKIE));
+    const sf_app *app = sf_request_app(req);
+    const char *cookie = sf_request_cookie(req, COOKIE);
+    const char *dot = cookie ? strchr(cookie, '.') : NULL;
+    const char *kept = dot && sf_app_verify(app, arena, COOKIE, dot + 1,
+                                            sf_arena_copy(arena, cookie, (size_t)(dot - cookie)))
+                           ? sf_app_unseal(app, arena, purpose_of(arena, client), dot + 1)
+                           : NULL;
     char *rest = kept ? sf_arena_copy(arena, kept, strlen(kept)) : NULL;
     attempt it = { 0 };
     if (!rest)

@@ -110,26 +110,6 @@ static void user_add_reads_a_line_as_an_editor_saves_it(void **state)
     server_stop(server);
 }
 
-static void a_backup_of_a_running_server_restores(void **state)
-{
-    test_server *server = server_start_with_ada(NULL);
-    const char *const *ada = SF_NAMES(server_sign_in(server, ADA, PASSWORD));
-    const char *folder = scratch_folder();
-    test_process *backup =
-        server_command(server, SF_NAMES("backup", scratch_printf("%s/app.db", folder)), NULL);
-    const char *secret = scratch_printf("%s/secret", server->data_dir);
-    assert_has(process_output(backup), scratch_printf("Save %s too", secret));
-    server_stop(server);
-
-    scratch_write(folder, "secret", scratch_read(secret));
-    server = server_start(folder, NULL);
-    sf_assert_status(http_get(server->port, "/api/me", ada), 200);
-    server_stop(server);
-    assert_one_line(app_command(SF_NAMES("backup", scratch_printf("%s/none.db", folder)),
-                                SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder())), NULL),
-                    "no database");
-}
-
 static void metrics_need_their_token_and_pass_promtool(void **state)
 {
     test_server *server = server_start(NULL, NULL);
@@ -201,7 +181,6 @@ int main(void)
         cmocka_unit_test(what_stops_start_up_is_one_clear_line),
         cmocka_unit_test(a_library_that_was_left_out_is_named),
         cmocka_unit_test(user_add_reads_a_line_as_an_editor_saves_it),
-        cmocka_unit_test(a_backup_of_a_running_server_restores),
         cmocka_unit_test(metrics_need_their_token_and_pass_promtool),
         cmocka_unit_test(the_openapi_document_passes_a_validator),
     };

@@ -105,14 +105,14 @@ bool sf_app_verify(const sf_app *app, sf_arena *arena, const char *purpose, cons
                    const char *signature);
 
 /*
- * Returns the text encrypted with AES-256-GCM, URL-safe. A module that stores the result must list
- * it in its `.sealed`, or the value is lost when the secret is rotated.
+ * Returns the text encrypted with AES-256-GCM, URL-safe. It opens after any rotation of the secret.
+ * List what a module stores in its `.sealed`, so that a rotation seals it anew.
  */
 const char *sf_app_seal(const sf_app *app, sf_arena *arena, const char *purpose, const char *text);
 
 /*
  * Returns the text that sf_app_seal was given. NULL if `sealed` was altered, or was made for
- * another purpose or with a secret that the app does not have.
+ * another purpose or with a secret that the app has never had.
  */
 const char *sf_app_unseal(const sf_app *app, sf_arena *arena, const char *purpose,
                           const char *sealed);

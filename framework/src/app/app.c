@@ -1,5 +1,6 @@
 #include "app/app.h"
 
+#include "app/data_dir.h"
 #include "app/host.h"
 #include "base/settings.h"
 #include "i18n/packed.h"

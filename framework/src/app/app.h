@@ -31,6 +31,7 @@ struct sf_app {
     const char *data_dir;
     const char *secret;
     const char *previous_secret; /* NULL outside a rotation */
+    const char *retired_keys;    /* of earlier secrets, each before a space; NULL for none */
     atomic_bool writes_with_previous;
     bool secret_in_folder;
     const char *metrics_token;
@@ -75,14 +76,11 @@ const char *sf_fact_settle(const sf_task *task, const char *name, const char *va
 /* Reads the app's id from the migrated database, which gets one if it has none. */
 sf_status sf_app_identify(sf_app *app, sf_error *error);
 
-/* Makes the data folder, and the secret in it unless SF_SECRET is set. */
-sf_status sf_data_dir_prepare(sf_app *app, sf_error *error);
-
-/* Makes the secret in the data folder the app's. */
-sf_status sf_data_dir_read_secret(sf_app *app, sf_error *error);
-
-/* Refuses to start without the secrets that the database needs. */
+/* Finds or makes the secret, and refuses to start without those that the database needs. */
 sf_status sf_secret_check(const sf_task *task, sf_error *error);
+
+/* Whether the data folder has the secret that the database names. The app need not have started. */
+bool sf_secret_in_folder_fits(const sf_task *task);
 
 /* Has the app write with the secret that the database names. False if it lacks that one. */
 bool sf_secret_follow(const sf_task *task);
@@ -91,6 +89,7 @@ bool sf_secret_follow(const sf_task *task);
 sf_status sf_secret_watch(const sf_task *task, sf_error *error);
 sf_status sf_command_secret_renew(const sf_task *task, sf_error *error);
 sf_status sf_command_secret_rotate(const sf_task *task, sf_error *error);
+sf_status sf_command_secret_forget(const sf_task *task, sf_error *error);
 
 /* The job that moves this process's counts of refusals to the database. */
 sf_status sf_refusals_store(const sf_task *task, sf_error *error);

@@ -53,15 +53,9 @@ static sf_status openapi(const sf_task *task, sf_error *error)
     return SF_OK;
 }
 
-/* It migrates nothing, so a new release can back up before it upgrades. */
-static sf_status backup(const sf_task *task, sf_error *error)
+bool sf_command_only_describes(const sf_command *command)
 {
-    const sf_app *app = task->app;
-    SF_TRY(sf_database_backup(app->site.database, task->argv[0], error));
-    printf("Wrote %s. Save %s too: the app refuses this database without that secret.\n",
-           task->argv[0],
-           app->secret ? "SF_SECRET" : sf_arena_printf(task->arena, "%s/secret", app->data_dir));
-    return SF_OK;
+    return command->run == routes || command->run == check || command->run == openapi;
 }
 
 const sf_command sf_core_commands[] = {
@@ -69,7 +63,10 @@ const sf_command sf_core_commands[] = {
     { "routes", NULL, "List each route with its auth, source file and limits", 0, 0, routes },
     { "check", NULL, "Validate the routes and the settings", 0, 0, check },
     { "openapi", NULL, "Print the OpenAPI 3.1 document", 0, 0, openapi },
-    { "backup", "FILE", "Copy the SQLite database, also while the server runs", 1, 1, backup },
+    { "backup", "FILE", "Copy the database and the data folder, also while the server runs", 1, 1,
+      sf_command_backup },
+    { "restore", "FILE", "Bring a backup back into an empty data folder", 1, 1,
+      sf_command_restore },
     { "limits get", "PREFIX KEY", "Show a key's count in a shared store", 2, 2,
       sf_command_limits_get },
     { "limits reset", "PREFIX KEY", "Forget a key's count and any block", 2, 2,

@@ -7,7 +7,12 @@
 /* Unlike a module's commands they get an app that has not started, and open only what they need. */
 extern const sf_command sf_core_commands[];
 
+/* Whether the command needs no data, and so runs anywhere. */
+bool sf_command_only_describes(const sf_command *command);
+
 sf_status sf_command_serve(const sf_task *task, sf_error *error);
+sf_status sf_command_backup(const sf_task *task, sf_error *error);
+sf_status sf_command_restore(const sf_task *task, sf_error *error);
 sf_status sf_command_limits_get(const sf_task *task, sf_error *error);
 sf_status sf_command_limits_reset(const sf_task *task, sf_error *error);
 sf_status sf_command_limits_block(const sf_task *task, sf_error *error);

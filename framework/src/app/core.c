@@ -73,6 +73,8 @@ static const sf_command commands[] = {
       sf_command_secret_renew },
     { "secret rotate", NULL, "Move from the old secret to the new one", 0, 0,
       sf_command_secret_rotate },
+    { "secret forget", NULL, "Give up whatever only earlier secrets open", 0, 0,
+      sf_command_secret_forget },
     { 0 },
 };
 

@@ -1,6 +1,7 @@
 /* The command line. */
 #include "app/commands.h"
 
+#include "app/data_dir.h"
 #include "base/crash.h"
 #include "base/log_output.h"
 
@@ -72,6 +73,12 @@ static sf_status execute(sf_app *app, const sf_command *command, bool core, int 
 {
     sf_task task;
     sf_crash_report_install(app->site.logger.json);
+    bool serving = command->run == sf_command_serve;
+    if (!serving && !sf_command_only_describes(command))
+        SF_TRY(sf_data_dir_find(app, error));
+    /* A backup writes outside the data folder, and stays out of reach of the app's user. */
+    if (command->run != sf_command_backup)
+        sf_data_dir_act_as_owner(app, serving);
     if (!core)
         SF_TRY(sf_app_start(app, error));
     SF_TRY(sf_task_begin(&task, app, "command", command->name, error));

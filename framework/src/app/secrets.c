@@ -4,9 +4,13 @@
  * A process may hold two secrets. It reads with both, and writes with the one whose fingerprint the
  * database has. So all processes can be given the new secret, one by one, before any of them uses
  * it.
+ *
+ * The sealing keys of earlier secrets stay in the database, sealed with the current secret. So the
+ * current secret opens all that was ever sealed, and an earlier one opens nothing that came later.
  */
 #include "app/app.h"
 
+#include "app/data_dir.h"
 #include "crypto/secret.h"
 #include "facts.sql.h"
 
@@ -18,6 +22,8 @@
 #define FACT_CURRENT "secret"
 /* That of the one before it, until nothing is left that needs it. */
 #define FACT_PREVIOUS "secret-previous"
+/* The sealed text of the app's `retired_keys`. The name is also its purpose. */
+#define FACT_RETIRED "secret-retired-keys"
 /* The latest time at which a process is known to have been writing with another secret. */
 #define FACT_UNSETTLED "secret-unsettled-at"
 
@@ -53,23 +59,27 @@ const char *sf_app_seal(const sf_app *app, sf_arena *arena, const char *purpose,
     return app->secret ? sf_secret_seal(in_use(app), arena, purpose, text) : NULL;
 }
 
+static const char *unseal_older(const sf_app *app, sf_arena *arena, const char *purpose,
+                                const char *sealed)
+{
+    const char *text = app->previous_secret
+                           ? sf_secret_unseal(app->previous_secret, arena, purpose, sealed)
+                           : NULL;
+    for (sf_span keys = sf_span_of(app->retired_keys); keys.size && sealed && !text;)
+        text = sf_secret_unseal_with_key(sf_span_cut(&keys, ' '), arena, purpose, sealed);
+    return text;
+}
+
 const char *sf_app_unseal(const sf_app *app, sf_arena *arena, const char *purpose,
                           const char *sealed)
 {
     const char *text = app->secret ? sf_secret_unseal(app->secret, arena, purpose, sealed) : NULL;
-    return text || !app->previous_secret
-               ? text
-               : sf_secret_unseal(app->previous_secret, arena, purpose, sealed);
+    return text ? text : unseal_older(app, arena, purpose, sealed);
 }
 
 static const char *fingerprint(const sf_task *task, const char *secret)
 {
     return secret ? sf_secret_sign(secret, task->arena, "fingerprint", "secret") : NULL;
-}
-
-static const char *fact(const sf_task *task, const char *name)
-{
-    return sf_rows_text(sf_db_query(task->db, SQL_FIND_FACT, name), 0, "value");
 }
 
 static bool holds(const sf_task *task, const char *print)
@@ -79,7 +89,7 @@ static bool holds(const sf_task *task, const char *print)
 
 bool sf_secret_follow(const sf_task *task)
 {
-    const char *current = fact(task, FACT_CURRENT);
+    const char *current = sf_fact(task, FACT_CURRENT);
     if (!holds(task, current))
         return false;
     const char *ours = fingerprint(task, task->app->secret);
@@ -103,18 +113,71 @@ sf_status sf_secret_watch(const sf_task *task, sf_error *error)
                    "the secret has been rotated; restart this process with the new one");
 }
 
-/* Release 0.1.0 ignored SF_SECRET_FILE, so a database may belong to the secret that it made. */
-static bool fall_back_on_folder(const sf_task *task)
+bool sf_secret_in_folder_fits(const sf_task *task)
+{
+    const char *current = sf_fact(task, FACT_CURRENT);
+    for (const char *const *name = SF_NAMES("secret", "secret.previous"); *name; name++) {
+        const char *secret;
+        if (sf_data_dir_read_secret(task->app, *name, &secret, NULL) == SF_OK &&
+            sf_secret_equal(current, fingerprint(task, secret)))
+            return true;
+    }
+    return false;
+}
+
+/* A database that has been used gets no new secret, which could only hide that its own is missing.
+ */
+static sf_status take_from_folder(const sf_task *task, sf_error *error)
 {
     sf_app *app = task->app;
-    if (!sf_setting_text(app->settings, "SF_SECRET_FILE", NULL) ||
-        sf_data_dir_read_secret(app, NULL) != SF_OK || !sf_secret_follow(task))
-        return false;
-    sf_app_log(app, SF_LOG_WARN,
-               "SF_SECRET_FILE is ignored, since this database was made with the secret in "
-               "%s/secret; copy that into the file",
-               app->data_dir);
-    return true;
+    if (!sf_fact(task, FACT_CURRENT) && sf_db_status(task->db, NULL) == SF_OK)
+        SF_TRY(sf_data_dir_make_secret(task, error));
+    app->secret_in_folder = true;
+    SF_TRY(sf_data_dir_read_secret(app, "secret", &app->secret, error));
+    return app->previous_secret
+               ? SF_OK
+               : sf_data_dir_read_secret(app, "secret.previous", &app->previous_secret, error);
+}
+
+static sf_status mismatch(const sf_task *task, sf_error *error)
+{
+    const sf_app *app = task->app;
+    const char *file = sf_setting_text(app->settings, "SF_SECRET_FILE", NULL);
+    const char *given =
+        file ? sf_arena_printf(task->arena, "SF_SECRET_FILE (%s)", file) : "SF_SECRET";
+    if (app->secret_in_folder)
+        return sf_fail(
+            error, SF_INVALID,
+            "%s/secret %s this database: restore it, or set SF_SECRET to the secret that the database was last used with",
+            app->data_dir,
+            app->secret ? "does not match" : "is missing, so the secret does not match");
+    if (sf_secret_in_folder_fits(task))
+        return sf_fail(
+            error, SF_INVALID,
+            "the secret in %s does not match this database, but the one in %s/secret does: put that one there, or unset the setting",
+            given, app->data_dir);
+    return sf_fail(
+        error, SF_INVALID,
+        "the secret in %s does not match this database, and %s/secret has none that does: give the one that the database was last used with",
+        given, app->data_dir);
+}
+
+static sf_status load_retired_keys(const sf_task *task, sf_error *error)
+{
+    sf_app *app = task->app;
+    const char *sealed = sf_fact(task, FACT_RETIRED);
+    app->retired_keys = sf_app_unseal(app, app->arena, FACT_RETIRED, sealed);
+    return sealed && !app->retired_keys
+               ? sf_fail(error, SF_INVALID,
+                         "the secret does not open the row " FACT_RETIRED " of sf_facts")
+               : SF_OK;
+}
+
+/* Whether the previous secret's key is among `keys`. */
+static bool retires_previous(const sf_task *task, const char *keys)
+{
+    const char *key = sf_secret_sealing_key(task->app->previous_secret, task->arena);
+    return keys && key && strstr(keys, key);
 }
 
 static const char *previous_place(const sf_task *task)
@@ -128,15 +191,15 @@ static const char *previous_place(const sf_task *task)
 sf_status sf_secret_check(const sf_task *task, sf_error *error)
 {
     sf_app *app = task->app;
-    if (!fact(task, FACT_CURRENT))
-        sf_db_query(task->db, SQL_ADD_FACT, FACT_CURRENT, fingerprint(task, app->secret));
-    if (!sf_secret_follow(task) && !fall_back_on_folder(task))
-        return sf_fail(
-            error, SF_INVALID,
-            "the secret does not match this database: set SF_SECRET to the one that it was last used with, or restore %s/secret",
-            app->data_dir);
+    if (!app->secret)
+        SF_TRY(take_from_folder(task, error));
+    if (app->secret)
+        sf_fact_settle(task, FACT_CURRENT, fingerprint(task, app->secret));
+    if (!app->secret || !sf_secret_follow(task))
+        return mismatch(task, error);
+    SF_TRY(load_retired_keys(task, error));
 
-    const char *needed = fact(task, FACT_PREVIOUS);
+    const char *needed = sf_fact(task, FACT_PREVIOUS);
     if (needed && !holds(task, needed))
         return sf_fail(
             error, SF_INVALID,
@@ -146,7 +209,7 @@ sf_status sf_secret_check(const sf_task *task, sf_error *error)
         app->previous_secret = NULL;
     if (app->previous_secret)
         sf_app_log(app, SF_LOG_INFO,
-                   needed || app->writes_with_previous
+                   needed || !retires_previous(task, app->retired_keys)
                        ? "the old secret in %s is needed until \"secret rotate\" has finished"
                        : "the old secret in %s can be removed",
                    previous_place(task));
@@ -187,7 +250,7 @@ static sf_status reseal_batch(const sf_task *task, void *data, sf_error *error)
             return sf_fail(error, SF_INVALID, "`find` must give a purpose, and ids above $1");
         if (!sealed || sf_secret_unseal(app->secret, task->arena, purpose, sealed))
             continue;
-        const char *text = sf_secret_unseal(app->previous_secret, task->arena, purpose, sealed);
+        const char *text = unseal_older(app, task->arena, purpose, sealed);
         if (text)
             sf_db_query(task->db, it->kind->replace, it->after, sealed,
                         sf_secret_seal(app->secret, task->arena, purpose, text));
@@ -200,7 +263,7 @@ static sf_status reseal_batch(const sf_task *task, void *data, sf_error *error)
                : sf_db_status(task->db, error);
 }
 
-/* Adds to `found` the values that had the previous secret. */
+/* Adds to `found` the values that had an older secret. */
 static sf_status reseal_all(sf_app *app, bool report, size_t *found, sf_error *error)
 {
     for (const sf_module **module = app->site.modules; *module; module++)
@@ -212,18 +275,35 @@ static sf_status reseal_all(sf_app *app, bool report, size_t *found, sf_error *e
             if (report)
                 printf("%s: %zu sealed anew\n", kind->name, it.resealed);
             if (report && it.unreadable)
-                printf("%s: %zu that neither secret opens\n", kind->name, it.unreadable);
+                printf("%s: %zu that no secret opens\n", kind->name, it.unreadable);
         }
     return SF_OK;
 }
 
+/* The first write also makes two commands that run at once take turns. */
 static sf_status switch_over(const sf_task *task, sf_error *error)
 {
     sf_app *app = task->app;
     sf_db_begin(task->db);
     sf_db_query(task->db, SQL_SET_FACT, FACT_CURRENT, fingerprint(task, app->secret));
-    sf_db_query(task->db, SQL_SET_FACT, FACT_PREVIOUS, fingerprint(task, app->previous_secret));
-    note_unsettled(task);
+    if (app->writes_with_previous) {
+        sf_db_query(task->db, SQL_SET_FACT, FACT_PREVIOUS, fingerprint(task, app->previous_secret));
+        note_unsettled(task);
+    }
+
+    const char *before = sf_fact(task, FACT_RETIRED);
+    const char *keys = sf_app_unseal(app, task->arena, FACT_RETIRED, before);
+    bool overtaken = before && !keys;
+    if (!retires_previous(task, keys)) {
+        const char *key = sf_secret_sealing_key(app->previous_secret, task->arena);
+        keys = sf_arena_printf(task->arena, "%s %s", key ? key : "", keys ? keys : "");
+    }
+    const char *sealed = sf_secret_seal(app->secret, task->arena, FACT_RETIRED, keys);
+    if (overtaken || sf_arena_failed(task->arena)) {
+        sf_db_rollback(task->db);
+        return sf_fail(error, SF_INVALID, "the secret has been rotated to yet another one");
+    }
+    sf_db_query(task->db, SQL_SET_FACT, FACT_RETIRED, sealed);
     if (sf_db_commit(task->db) == SF_OK)
         app->writes_with_previous = false;
     return sf_db_status(task->db, error);
@@ -238,8 +318,7 @@ sf_status sf_command_secret_rotate(const sf_task *task, sf_error *error)
                        app->secret_in_folder
                            ? "run \"secret renew\""
                            : "move it to SF_SECRET_PREVIOUS, put a new one in SF_SECRET");
-    if (app->writes_with_previous)
-        SF_TRY(switch_over(task, error));
+    SF_TRY(switch_over(task, error));
 
     /* Only a walk that begins when nobody writes with the old secret can show that none is left. */
     int64_t unsettled_at =
@@ -259,5 +338,20 @@ sf_status sf_command_secret_rotate(const sf_task *task, sf_error *error)
     SF_TRY(sf_db_status(task->db, error));
     printf("The rotation is finished, and the old secret can go: remove %s and restart.\n",
            previous_place(task));
+    return SF_OK;
+}
+
+sf_status sf_command_secret_forget(const sf_task *task, sf_error *error)
+{
+    sf_app *app = task->app;
+    if (app->previous_secret)
+        return sf_fail(error, SF_INVALID,
+                       "finish the rotation first, and remove the old secret from %s",
+                       previous_place(task));
+    size_t found = 0;
+    SF_TRY(reseal_all(app, true, &found, error));
+    sf_db_query(task->db, SQL_DELETE_FACT, FACT_RETIRED);
+    SF_TRY(sf_db_status(task->db, error));
+    printf("Restart every process. Then nothing that an earlier secret sealed will open.\n");
     return SF_OK;
 }

@@ -1,5 +1,6 @@
 #include "app/commands.h"
 
+#include "app/data_dir.h"
 #include "base/arena.h"
 #include "base/crash.h"
 #include "base/log_output.h"
@@ -76,6 +77,9 @@ static sf_status start_serving(sf_app *app, bool owns_process, sf_error *error)
     app->listening = sf_server_start(&app->server, error);
     if (!app->listening)
         return error->status;
+    /* An app on a full disk still starts. */
+    if (sf_data_dir_note_database(app, sf_data_dir_database_is_named(app), error) != SF_OK)
+        sf_app_log(app, SF_LOG_WARN, "%s", error->message);
 
     /* With port 0 the address, and so the default base URL, is only known now. */
     const char *url = sf_server_place(app->listening, 0, app->arena);

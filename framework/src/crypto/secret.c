@@ -21,10 +21,9 @@ static unsigned char *hmac(sf_arena *arena, const void *key, size_t key_size, co
 }
 
 /* `use` keeps the keys for signing apart from those for sealing. The arena wipes the key. */
-static unsigned char *derive_key(const char *secret, sf_arena *arena, const char *use,
-                                 const char *purpose)
+static unsigned char *root_key(const char *secret, sf_arena *arena, const char *use)
 {
-    return hmac(arena, hmac(arena, secret, strlen(secret), use), KEY_SIZE, purpose);
+    return hmac(arena, secret, strlen(secret), use);
 }
 
 const char *sf_secret_sign(const char *secret, sf_arena *arena, const char *purpose,
@@ -32,7 +31,8 @@ const char *sf_secret_sign(const char *secret, sf_arena *arena, const char *purp
 {
     if (!text)
         return NULL;
-    unsigned char *mac = hmac(arena, derive_key(secret, arena, "sign", purpose), KEY_SIZE, text);
+    unsigned char *key = hmac(arena, root_key(secret, arena, "sign"), KEY_SIZE, purpose);
+    unsigned char *mac = hmac(arena, key, KEY_SIZE, text);
     return mac ? sf_base64url(arena, mac, KEY_SIZE) : NULL;
 }
 
@@ -41,10 +41,10 @@ static void free_cipher(void *cipher)
     EVP_CIPHER_CTX_free(cipher);
 }
 
-static EVP_CIPHER_CTX *start_cipher(const char *secret, sf_arena *arena, const char *purpose,
+static EVP_CIPHER_CTX *start_cipher(const unsigned char *root, sf_arena *arena, const char *purpose,
                                     const unsigned char *nonce, bool encrypt)
 {
-    unsigned char *key = derive_key(secret, arena, "seal", purpose);
+    unsigned char *key = hmac(arena, root, KEY_SIZE, purpose);
     EVP_CIPHER_CTX *cipher = sf_arena_defer(arena, free_cipher, EVP_CIPHER_CTX_new());
     if (key && cipher && EVP_CipherInit(cipher, EVP_aes_256_gcm(), key, nonce, encrypt))
         return cipher;
@@ -60,7 +60,8 @@ const char *sf_secret_seal(const char *secret, sf_arena *arena, const char *purp
     size_t size = strlen(text);
     unsigned char *box = size <= INT_MAX ? sf_arena_alloc(arena, size + OVERHEAD) : NULL;
     if (box && sf_random_bytes(box, NONCE_SIZE)) {
-        EVP_CIPHER_CTX *cipher = start_cipher(secret, arena, purpose, box, true);
+        EVP_CIPHER_CTX *cipher =
+            start_cipher(root_key(secret, arena, "seal"), arena, purpose, box, true);
         unsigned char *tag = box + NONCE_SIZE + size;
         int written;
         if (cipher &&
@@ -74,8 +75,8 @@ const char *sf_secret_seal(const char *secret, sf_arena *arena, const char *purp
     return NULL;
 }
 
-const char *sf_secret_unseal(const char *secret, sf_arena *arena, const char *purpose,
-                             const char *sealed)
+static const char *unseal(const unsigned char *root, sf_arena *arena, const char *purpose,
+                          const char *sealed)
 {
     size_t length = sealed ? strlen(sealed) : 0;
     size_t size;
@@ -87,7 +88,7 @@ const char *sf_secret_unseal(const char *secret, sf_arena *arena, const char *pu
         return NULL;
 
     size -= OVERHEAD;
-    EVP_CIPHER_CTX *cipher = start_cipher(secret, arena, purpose, box, false);
+    EVP_CIPHER_CTX *cipher = start_cipher(root, arena, purpose, box, false);
     unsigned char *text = sf_arena_alloc(arena, size + 1);
     int written;
     if (cipher && text && EVP_CipherUpdate(cipher, text, &written, box + NONCE_SIZE, (int)size) &&
@@ -95,4 +96,29 @@ const char *sf_secret_unseal(const char *secret, sf_arena *arena, const char *pu
         EVP_CipherFinal(cipher, text + size, &written))
         return (const char *)text;
     return NULL;
+}
+
+const char *sf_secret_unseal(const char *secret, sf_arena *arena, const char *purpose,
+                             const char *sealed)
+{
+    return sealed ? unseal(root_key(secret, arena, "seal"), arena, purpose, sealed) : NULL;
+}
+
+const char *sf_secret_sealing_key(const char *secret, sf_arena *arena)
+{
+    const unsigned char *root = root_key(secret, arena, "seal");
+    return root ? sf_base64url(arena, root, KEY_SIZE) : NULL;
+}
+
+const char *sf_secret_unseal_with_key(sf_span key, sf_arena *arena, const char *purpose,
+                                      const char *sealed)
+{
+    size_t size;
+    unsigned char *root = sf_arena_alloc(arena, KEY_SIZE);
+    return root &&
+                   sodium_base642bin(root, KEY_SIZE, key.data, key.size, NULL, &size, NULL,
+                                     sodium_base64_VARIANT_URLSAFE_NO_PADDING) == 0 &&
+                   size == KEY_SIZE
+               ? unseal(root, arena, purpose, sealed)
+               : NULL;
 }

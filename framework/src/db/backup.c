@@ -1,48 +1,109 @@
+#include "db/backup.h"
+
 #include "base/status.h"
-#include "db/database.h"
-#include "db/pool.h"
+#include "ledger.sql.h"
 #include "sqlite_driver.sql.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <string.h>
 #include <unistd.h>
 
-static sf_status copy_into(sf_database *database, const char *path, sf_error *error)
+enum { PATIENCE_MS = 30000 };
+
+bool sf_sqlite_is_file(const char *path)
 {
-    sf_arena *arena = sf_arena_new();
-    if (!arena)
-        return sf_no_memory(error);
-    sf_db *db = sf_database_handle(database, arena);
-    sf_db_query(db, SQL_COPY_INTO, path);
-    sf_status status = sf_db_status(db, error);
-    sf_arena_free(arena);
+    static const char header[] = "SQLite format 3";
+    char start[sizeof header];
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool is = read(file, start, sizeof start) == sizeof start &&
+              memcmp(start, header, sizeof header) == 0;
+    close(file);
+    return is;
+}
+
+/* SQLite's own handler soon looks only ten times a second, and a busy server leaves short gaps. */
+static int wait_for_lock(void *unused, int tries)
+{
+    (void)unused;
+    sqlite3_sleep(1);
+    return tries < PATIENCE_MS;
+}
+
+static int open_existing(sqlite3 **db, const char *path)
+{
+    int code = sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE, NULL);
+    return code == SQLITE_OK ? sqlite3_busy_handler(*db, wait_for_lock, NULL) : code;
+}
+
+typedef struct connections {
+    sqlite3 *reader;
+    sqlite3 *lock; /* keeps writers out until the reader has its snapshot */
+} connections;
+
+static int unlock_once_reading(void *data)
+{
+    connections *both = data;
+    if (both->lock && sqlite3_txn_state(both->reader, "main") != SQLITE_TXN_NONE) {
+        sqlite3_close(both->lock);
+        both->lock = NULL;
+    }
+    return 0;
+}
+
+static sf_status cannot_copy(const sf_sqlite_copy *copy, sqlite3 *db, sf_error *error)
+{
+    return sf_fail(error, SF_FAILED, "cannot copy the database %s: %s", copy->from,
+                   sqlite3_errmsg(db));
+}
+
+/*
+ * VACUUM INTO leaves out deleted data, but cannot run in a transaction that was opened before it.
+ * So the lock is given up from inside it.
+ */
+static sf_status run(const sf_sqlite_copy *copy, connections *both, sf_error *error)
+{
+    if (open_existing(&both->reader, copy->from) != SQLITE_OK)
+        return cannot_copy(copy, both->reader, error);
+    if (copy->while_locked) {
+        if (open_existing(&both->lock, copy->from) != SQLITE_OK ||
+            sqlite3_exec(both->lock, SQL_BEGIN, NULL, NULL, NULL) != SQLITE_OK)
+            return cannot_copy(copy, both->lock, error);
+        SF_TRY(copy->while_locked(copy->data, error));
+    }
+
+    /* This loads the schema, so the next read is the one that the copy is made from. */
+    const char *first = copy->of_an_app ? SQL_ANY_IN_LEDGER : SQL_READ_SCHEMA;
+    sqlite3_stmt *vacuum = NULL;
+    if (sqlite3_exec(both->reader, first, NULL, NULL, NULL) != SQLITE_OK ||
+        sqlite3_prepare_v2(both->reader, SQL_COPY_INTO, -1, &vacuum, NULL) != SQLITE_OK)
+        return cannot_copy(copy, both->reader, error);
+    sqlite3_bind_text(vacuum, 1, copy->to, -1, SQLITE_STATIC);
+    if (both->lock)
+        sqlite3_progress_handler(both->reader, 10, unlock_once_reading, both);
+    sf_status status =
+        sqlite3_step(vacuum) == SQLITE_DONE ? SF_OK : cannot_copy(copy, both->reader, error);
+    sqlite3_finalize(vacuum);
     return status;
 }
 
-/* The copy gets its name only once it is whole, so a backup that was cut short passes for none. */
-sf_status sf_database_backup(sf_database *database, const char *path, sf_error *error)
+sf_status sf_sqlite_copy_run(const sf_sqlite_copy *copy, sf_error *error)
 {
-    if (sf_database_is_remote(database))
-        return sf_fail(error, SF_INVALID, "backup copies SQLite files; on PostgreSQL use pg_dump");
-    if (access(database->target.address, F_OK) != 0)
-        return sf_fail(error, SF_NOT_FOUND, "there is no database at %s", database->target.address);
-    if (access(path, F_OK) == 0)
-        return sf_fail(error, SF_CONFLICT, "%s exists already; give the backup a new name", path);
-
-    char partial[4096];
-    snprintf(partial, sizeof partial, "%s.partial-XXXXXX", path);
-    int file = mkstemp(partial);
+    int file = open(copy->to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
-        return sf_fail(error, SF_FAILED, "cannot write %s: %s", path, strerror(errno));
+        return sf_fail(error, SF_FAILED, "cannot write %s: %s", copy->to, strerror(errno));
 
-    sf_error cause;
-    sf_status status = copy_into(database, partial, &cause);
-    if (status == SF_OK && (fsync(file) != 0 || rename(partial, path) != 0))
-        status = sf_fail(&cause, SF_FAILED, "%s", strerror(errno));
+    connections both = { 0 };
+    sf_status status = run(copy, &both, error);
+    sqlite3_close(both.lock);
+    sqlite3_close(both.reader);
+    if (status == SF_OK && fsync(file) != 0)
+        status = sf_fail(error, SF_FAILED, "cannot write %s: %s", copy->to, strerror(errno));
     close(file);
-    if (status == SF_OK)
-        return SF_OK;
-    unlink(partial);
-    return sf_fail(error, status, "cannot write %s: %s", path, cause.message);
+    if (status != SF_OK)
+        unlink(copy->to);
+    return status;
 }

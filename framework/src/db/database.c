@@ -79,6 +79,11 @@ bool sf_database_is_remote(const sf_database *database)
     return database->target.driver != &sf_sqlite_driver;
 }
 
+const char *sf_database_file(const sf_database *database)
+{
+    return sf_database_is_remote(database) ? NULL : database->target.address;
+}
+
 sf_status sf_database_open(sf_database *database, sf_error *error)
 {
     sf_error cause;

@@ -18,6 +18,9 @@ sf_database *sf_database_configure(sf_arena *arena, sf_settings *settings, const
 /* Whether the database is a server that other hosts may share. */
 bool sf_database_is_remote(const sf_database *database);
 
+/* The path of a SQLite database, or else NULL. */
+const char *sf_database_file(const sf_database *database);
+
 /* Makes the first connection, so that a database that cannot be used stops start-up. */
 sf_status sf_database_open(sf_database *database, sf_error *error);
 
@@ -35,9 +38,6 @@ sf_status sf_database_check(sf_database *database, const char *module, const sf_
 /* Checks likewise, then applies the migrations that the database lacks. `files` may be NULL. */
 sf_status sf_database_migrate(sf_database *database, const char *module, const sf_file *files,
                               sf_error *error);
-
-/* Writes a consistent copy of a SQLite database to `path`, which must not exist. */
-sf_status sf_database_backup(sf_database *database, const char *path, sf_error *error);
 
 /*
  * For work that claims success: fails the handle if its open transaction has changed rows, or if

@@ -27,5 +27,8 @@ INSERT INTO temp.orphans SELECT "table" FROM pragma_foreign_key_check;
 DROP TABLE temp.orphans;
 COMMIT;
 
+-- name: read_schema
+SELECT name FROM sqlite_master LIMIT 1
+
 -- name: copy_into
 VACUUM INTO $1

@@ -190,21 +190,19 @@ static void a_database_opens_with_its_secret_from_a_file(void **state)
     assert_null(scratch_read(scratch_printf("%s/secret", server->data_dir)));
 }
 
-static void a_database_keeps_the_secret_that_was_made_while_the_file_was_ignored(void **state)
+static void a_secret_file_that_does_not_fit_stops_start_up_and_names_both(void **state)
 {
-    test_server *server = server_start_with_ada(NULL);
-    const char *const *ada = SF_NAMES(server_sign_in(server, ADA, PASSWORD));
+    test_server *server = server_start(NULL, NULL);
     server_stop(server);
     const char *const *settings = SF_NAMES(in_file("SF_SECRET", "0123456789abcdef"));
-    server = server_start(server->data_dir, settings);
-    sf_assert_status(http_get(server->port, "/api/me", ada), 200);
-    server_stop(server);
-    assert_has(server_log(server), "SF_SECRET_FILE is ignored");
-
-    scratch_write(server->data_dir, "secret", "neither is this the one");
-    server = server_launch(server->data_dir, settings, NULL);
-    assert_exit(server->process, 1);
-    assert_has(server_log(server), "does not match this database");
+    for (const char *const *verdict = SF_NAMES("does:", "has none"); *verdict; verdict++) {
+        server = server_launch(server->data_dir, settings, NULL);
+        assert_exit(server->process, 1);
+        assert_has(server_log(server), scratch_printf("SF_SECRET_FILE (%s) does not match",
+                                                      strchr(*settings, '=') + 1));
+        assert_has(server_log(server), scratch_printf("%s/secret %s", server->data_dir, *verdict));
+        scratch_write(server->data_dir, "secret", "neither is this the one");
+    }
 }
 
 int main(void)
@@ -220,7 +218,7 @@ int main(void)
         cmocka_unit_test(names_that_are_merely_not_in_use_get_no_warning),
         cmocka_unit_test(the_app_stops_before_it_touches_data),
         cmocka_unit_test(a_database_opens_with_its_secret_from_a_file),
-        cmocka_unit_test(a_database_keeps_the_secret_that_was_made_while_the_file_was_ignored),
+        cmocka_unit_test(a_secret_file_that_does_not_fit_stops_start_up_and_names_both),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -81,10 +81,6 @@ static void the_server_keeps_no_more_statements_than_we_do(void **state)
     for (int i = 0; i < 150; i++)
         database_number(&test, scratch_printf("%d", i));
     assert_int_equal(database_number(&test, "SELECT count(*) FROM pg_prepared_statements"), 100);
-
-    sf_error error;
-    assert_int_equal(sf_database_backup(test.database, "unused", &error), SF_INVALID);
-    assert_has(error.message, "pg_dump");
     database_close(&test);
 }
 

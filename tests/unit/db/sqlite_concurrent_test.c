@@ -1,5 +1,7 @@
 #include "support/database.h"
 
+#include "db/backup.h"
+
 #include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -79,18 +81,18 @@ static void a_backup_holds_what_was_committed_and_replaces_nothing(void **state)
     test_database test = database_open(sqlite_url(), NULL);
     sf_db *db = database_handle(&test);
     sf_db_query(db, "CREATE TABLE a AS SELECT 1 AS n");
-    test_database other = database_open(test.url, NULL);
     sf_db_begin(db);
     sf_db_query(db, "UPDATE a SET n = 2");
 
     sf_error error;
     const char *folder = scratch_folder();
     const char *path = scratch_printf("%s/Ada's copy.db", folder);
-    assert_int_equal(sf_database_backup(other.database, path, &error), SF_OK);
+    sf_sqlite_copy job = { .from = path_of(test.url), .to = path };
+    assert_int_equal(sf_sqlite_copy_run(&job, &error), SF_OK);
     assert_int_equal(sf_db_commit(db), SF_OK);
-    assert_int_equal(sf_database_backup(other.database, path, &error), SF_CONFLICT);
-    assert_int_equal(sf_database_backup(other.database, scratch_printf("%s/no/a", folder), &error),
-                     SF_FAILED);
+    assert_int_equal(sf_sqlite_copy_run(&job, &error), SF_FAILED);
+    job.to = scratch_printf("%s/no/a", folder);
+    assert_int_equal(sf_sqlite_copy_run(&job, &error), SF_FAILED);
     assert_has(error.message, "no/a: No such file");
 
     glob_t found;
@@ -100,7 +102,6 @@ static void a_backup_holds_what_was_committed_and_replaces_nothing(void **state)
     test_database copy = database_open(scratch_printf("sqlite:%s", path), NULL);
     assert_int_equal(database_number(&copy, "SELECT n FROM a"), 1);
     database_close(&copy);
-    database_close(&other);
     database_close(&test);
 }
 

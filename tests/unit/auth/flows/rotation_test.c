@@ -2,6 +2,7 @@
 #include "support/account.h"
 
 #include "app/app.h"
+#include "crypto/secret.h"
 #include "support/postgresql.h"
 #include "totp/totp.h"
 
@@ -151,6 +152,89 @@ static void second_factors_and_queued_mail_outlive_the_old_secret(void **state)
     }
 }
 
+static const char *seal(const char *text)
+{
+    return sf_app_seal(sf_test_task(app)->app, scratch_arena(), "unlisted", text);
+}
+
+static const char *unseal(const char *sealed)
+{
+    return sf_app_unseal(sf_test_task(app)->app, scratch_arena(), "unlisted", sealed);
+}
+
+static const char *secret_number(int number)
+{
+    return scratch_printf("the secret with the number %d", number);
+}
+
+/* Leaves `app` running with the secret of that number alone. */
+static void rotate_to(int number)
+{
+    const char *next = scratch_printf("SF_SECRET=%s", secret_number(number));
+    account_stop(NULL);
+    app = process_with(
+        SF_NAMES(next, scratch_printf("SF_SECRET_PREVIOUS=%s", secret_number(number - 1))));
+    rotate(app);
+    sf_test_advance(app, "30s");
+    rotate(app);
+    account_stop(NULL);
+    app = process_with(SF_NAMES(next));
+}
+
+static void a_value_that_nobody_lists_outlives_any_number_of_rotations(void **state)
+{
+    enum { ROTATIONS = 3 };
+    const char *sealed[ROTATIONS + 1];
+    place = with_test_database(SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
+    app = process_with(SF_NAMES(scratch_printf("SF_SECRET=%s", secret_number(0))));
+    const char *id = scratch_printf("%s", sf_test_task(app)->app->id);
+    const char *signature = sf_app_sign(sf_test_task(app)->app, scratch_arena(), "test", "text");
+    queue_mail(app, "Listed");
+    for (int i = 0; i <= ROTATIONS; i++) {
+        if (i)
+            rotate_to(i);
+        sealed[i] = seal(scratch_printf("%d", i));
+    }
+    for (int i = 0; i <= ROTATIONS; i++)
+        assert_string_equal(unseal(sealed[i]), scratch_printf("%d", i));
+    assert_string_equal(sf_test_task(app)->app->id, id);
+    assert_false(sf_test_task(app)->app->predates_id);
+
+    /* Whoever has an old secret and this database gets to nothing newer, and signs nothing. */
+    sf_arena *arena = scratch_arena();
+    const char *keys =
+        stored("SELECT value AS it FROM sf_facts WHERE name = 'secret-retired-keys'");
+    const char *payload = stored("SELECT payload AS it FROM sf_queue_jobs");
+    const char *mail = json_string_value(
+        json_object_get(sf_json_parse(arena, payload, strlen(payload), NULL), "message"));
+    for (int i = 0; i <= ROTATIONS; i++) {
+        const char *secret = secret_number(i);
+        bool current = i == ROTATIONS;
+        assert_int_equal(!!sf_secret_unseal(secret, arena, "secret-retired-keys", keys), current);
+        assert_int_equal(!!sf_secret_unseal(secret, arena, "mail-outbox", mail), current);
+        assert_int_equal(!!sf_secret_unseal(secret, arena, "unlisted", sealed[ROTATIONS]), current);
+    }
+    assert_false(sf_app_verify(sf_test_task(app)->app, arena, "test", "text", signature));
+
+    assert_int_equal(sf_command_secret_forget(sf_test_task(app), NULL), SF_OK);
+    account_stop(NULL);
+    app = process_with(SF_NAMES(scratch_printf("SF_SECRET=%s", secret_number(ROTATIONS))));
+    assert_null(unseal(sealed[ROTATIONS - 1]));
+    assert_non_null(unseal(sealed[ROTATIONS]));
+    assert_non_null(sf_test_take_mail(app));
+}
+
+/* As after release 0.2.0, which kept no old key. */
+static void an_old_secret_that_is_given_again_brings_its_values_back(void **state)
+{
+    place = with_test_database(SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
+    app = process_with(SF_NAMES(scratch_printf("SF_SECRET=%s", secret_number(1))));
+    const char *sealed = sf_secret_seal(secret_number(0), scratch_arena(), "unlisted", "text");
+    assert_null(unseal(sealed));
+    rotate_to(1);
+    assert_string_equal(unseal(sealed), "text");
+}
+
 static void a_rotation_that_stops_halfway_loses_nothing(void **state)
 {
     place = with_test_database(SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
@@ -189,6 +273,7 @@ static void the_secret_in_the_data_folder_is_renewed_by_a_command(void **state)
     place = SF_NAMES(scratch_printf("SF_DATA_DIR=%s", folder));
     app = process_with(NULL);
     queue_mail(app, "Before");
+    const char *unlisted = seal("text");
     account_stop(NULL);
     const char *old = scratch_read(path);
 
@@ -207,12 +292,15 @@ static void the_secret_in_the_data_folder_is_renewed_by_a_command(void **state)
     assert_int_equal(unlink(previous), 0);
     app = process_with(NULL);
     assert_non_null(next_link_mail(app));
+    assert_string_equal(unseal(unlisted), "text");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(second_factors_and_queued_mail_outlive_the_old_secret),
+        TEST(a_value_that_nobody_lists_outlives_any_number_of_rotations),
+        TEST(an_old_secret_that_is_given_again_brings_its_values_back),
         TEST(a_rotation_that_stops_halfway_loses_nothing),
         TEST(the_secret_in_the_data_folder_is_renewed_by_a_command),
     };

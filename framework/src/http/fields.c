@@ -68,6 +68,7 @@ sf_response *sf_request_validate(sf_request *req)
 {
     const sf_input *input = &req->input;
     sf_request_body(req);
+    sf_upload_recheck_room(req);
     values_in(req, SF_PATH);
     values_in(req, SF_QUERY);
     values_in(req, SF_BODY);

@@ -17,6 +17,8 @@ struct sf_receiver {
     sf_upload raw;
     int64_t room;    /* for the bytes of files that are still to come */
     sf_fault excess; /* for going past it */
+    int64_t stored;
+    bool rechecked;
     sf_temp_file *temps[FILE_CAP];
     size_t count;
 };
@@ -55,6 +57,7 @@ static sf_fault store(void *context, sf_upload *file, sf_span piece)
     if ((int64_t)piece.size > self->room)
         return self->excess;
     self->room -= (int64_t)piece.size;
+    self->stored += (int64_t)piece.size;
 
     if (file->descriptor < 0) {
         if (self->count == FILE_CAP)
@@ -107,6 +110,20 @@ static sf_fault check_size(sf_receiver *self)
     if (least > self->room)
         return self->excess;
     return disk_fault(sf_spool_has_room(&req->site->spool, declared) ? 0 : ENOSPC);
+}
+
+void sf_upload_recheck_room(sf_request *req)
+{
+    sf_receiver *self = req->intake.receiver;
+    if (!self || self->rechecked || !req->route->upload.room || req->intake.fault.code)
+        return;
+    self->rechecked = true;
+    int64_t room = req->route->upload.room(req);
+    room = room > 0 ? room : 0;
+    if (self->stored <= room)
+        return;
+    req->intake.fault = SF_FAULT_AT(OVER_QUOTA, room);
+    sf_upload_discard(self);
 }
 
 static sf_fault start_receiving(sf_request *req, const char *type, sf_span parameters)

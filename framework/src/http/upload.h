@@ -14,6 +14,9 @@ sf_fault sf_upload_admit(sf_request *req);
  */
 sf_fault sf_upload_take(sf_receiver *self, sf_span piece);
 
+/* Asks for room again once the body has arrived, since other uploads may have ended meanwhile. */
+void sf_upload_recheck_room(sf_request *req);
+
 /* Gives back the room of a body that will not be used. */
 void sf_upload_discard(sf_receiver *self);
 

@@ -13,11 +13,13 @@
 
 static const char *folder;
 static sf_spool *spool;
-static int64_t room;
+static int64_t room, taken_meanwhile;
 
 static int64_t room_left(sf_request *req)
 {
-    return room;
+    int64_t left = room;
+    room -= taken_meanwhile;
+    return left;
 }
 
 static sf_response *keep_raw(sf_request *req)
@@ -144,6 +146,16 @@ static void refusals_come_before_the_body(void **state)
     sf_assert_status(ask("PUT", "/raw/a", SF_NAMES(CHUNKED), "0123456789"), 201);
 }
 
+static void room_that_another_upload_took_meanwhile_is_not_given_twice(void **state)
+{
+    room = 10;
+    taken_meanwhile = 6;
+    sf_assert_json(ask("PUT", "/raw/a", NULL, "12345"), "code", "over_quota");
+    assert_int_equal(count_entries(folder), 0);
+    room = 10;
+    sf_assert_status(ask("PUT", "/raw/a", NULL, "1234"), 201);
+}
+
 static void names_from_clients_stay_in_the_folder(void **state)
 {
     for (const char *const *name =
@@ -214,6 +226,7 @@ static int set_up(void **state)
 {
     folder = scratch_printf("%s/not/made", scratch_folder());
     room = INT64_MAX;
+    taken_meanwhile = 0;
     return 0;
 }
 
@@ -233,6 +246,7 @@ int main(void)
         TEST(a_form_gives_text_and_files_on_disk_or_in_memory),
         TEST(a_form_has_bounds),
         TEST(refusals_come_before_the_body),
+        TEST(room_that_another_upload_took_meanwhile_is_not_given_twice),
         TEST(names_from_clients_stay_in_the_folder),
         TEST(a_transport_can_feed_the_body),
         TEST(a_sweep_removes_the_files_of_dead_processes_alone),

@@ -22,7 +22,7 @@ extern const sf_route home_page, home_spend_page, language_page, notes_list_page
 extern const sf_route files_store_route, files_read_route, files_delete_route, files_list_page,
     files_store_page, files_delete_page;
 extern const sf_middleware api_quota_middleware;
-extern const sf_limit api_quota_limit, exports_limit, summaries_limit;
+extern const sf_limit exports_limit, summaries_limit;
 extern const sf_file sample_files[];
 
 /* clang-format off */
@@ -68,7 +68,7 @@ const sf_module sample_module = {
         (const sf_module *const[]){ &sf_auth_module, &sf_events_module, &webhook_module, NULL },
     .routes = routes,
     .middleware = (const sf_middleware *const[]){ &api_quota_middleware, NULL },
-    .limits = (const sf_limit *const[]){ &api_quota_limit, &exports_limit, &summaries_limit, NULL },
+    .limits = (const sf_limit *const[]){ &exports_limit, &summaries_limit, NULL },
     .files = sample_files,
     .jobs = (const sf_job[]){ { "sweep-files", "10m", files_sweep }, { 0 } },
     .stateSize = sizeof(files_settings),

@@ -30,8 +30,10 @@ sf_auth_result sf_auth_commit(sf_db *db)
     return sf_db_commit(db) == SF_OK ? SF_AUTH_DONE : sf_auth_refuse(&sf_auth_unavailable);
 }
 
+/* A failed database turns some of these into a 500, which costs no point either. */
 static sf_response *unavailable(sf_request *req)
 {
+    sf_gate_give_back(req);
     sf_response *response = sf_reply_unavailable(req);
     json_t *work = sf_auth_work_offered(req);
     return work ? sf_reply_error_with(req, response, SF_JSON("work", work)) : response;

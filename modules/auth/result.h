@@ -57,9 +57,9 @@ SF_MUST_USE sf_response *sf_auth_refusal(sf_request *req, sf_auth_result result)
 /* The refusal, or else `{"ok":true}`. */
 SF_MUST_USE sf_response *sf_auth_reply_ok(sf_request *req, sf_auth_result result);
 
-/* What the route and the page of a flow both declare: its limits' prefixes, and its fields. */
+/* What the route and the page of a flow both declare: the prefix of each limit that it spends. */
 /* clang-format off */
-#define SF_AUTH_RULES(...) .maxBody = 16384, .deferBody = true, .enforces = SF_NAMES(__VA_ARGS__)
+#define SF_AUTH_RULES(...) .maxBody = 16384, .deferBody = true, .handlerLimits = SF_NAMES(__VA_ARGS__)
 #define SF_AUTH_FIELD(field, kind) { .name = (field), .type = (kind), .required = true }
 /* The spelling tells apart two accounts that release 0.1.0 made for one address. */
 #define SF_AUTH_EMAIL_FIELD { .name = "email", .type = SF_EMAIL, .required = true, .keepSpelling = true }

@@ -2,28 +2,12 @@
 
 #include "password/policy.h"
 
+#include <sf/gate.h>
 #include <string.h>
 #include <unistd.h>
 
 /* OWASP's floor for Argon2id. */
 enum { LEAST_MEMORY_MIB = 19, LEAST_PASSES = 2 };
-
-static sf_status configure_test_switch(sf_app *app, sf_auth_state *auth, sf_error *error)
-{
-    sf_settings *settings = sf_app_settings(app);
-    bool opt_in =
-        sf_setting_choice(settings, "SF_TEST_AUTH_RATE_LIMIT_MODE", -1, SF_NAMES("opt-in")) == 0;
-    if (opt_in && sf_app_production(app))
-        return sf_fail(
-            error, SF_INVALID,
-            "SF_TEST_AUTH_RATE_LIMIT_MODE is a test switch, which SF_ENV=production refuses");
-    auth->limits_opt_in = sf_setting_bool(settings, "SF_TEST_MODE", false) && opt_in;
-    if (auth->limits_opt_in)
-        sf_app_log(app, SF_LOG_WARN,
-                   "SF_TEST_MODE and SF_TEST_AUTH_RATE_LIMIT_MODE=opt-in are set: sign-in is not "
-                   "limited unless a request has the header x-om-test-rate-limit: on");
-    return SF_OK;
-}
 
 static void configure_hashing(sf_app *app, sf_auth_state *auth)
 {
@@ -45,7 +29,8 @@ sf_status sf_auth_configure(sf_app *app, sf_auth_state *auth, sf_error *error)
     sf_settings *settings = sf_app_settings(app);
 
     pthread_mutex_init(&auth->uses.lock, NULL);
-    if (configure_test_switch(app, auth, error) != SF_OK)
+    if (sf_gate_read_switch(app, "SF_TEST_AUTH_RATE_LIMIT_MODE", "the limits on sign-in",
+                            &auth->limits_opt_in, error) != SF_OK)
         return SF_INVALID;
     configure_hashing(app, auth);
     auth->password_min_length =

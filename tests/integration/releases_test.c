@@ -66,7 +66,8 @@ static void open_release_on_postgresql(void)
         skip();
     const char *url = postgresql_url();
     postgresql_ask(url, scratch_read(SOURCE_DIR "/tests/data/releases/0.1.0/postgresql.sql"));
-    start_then(SF_NAMES(SECRET, scratch_printf("SF_DATABASE_URL=%s", url)));
+    start_then(
+        SF_NAMES(SECRET, "RATE_LIMIT_STRATEGY=sqlite", scratch_printf("SF_DATABASE_URL=%s", url)));
 }
 
 static void so_they_are_on_postgresql_with_a_queued_link_request(void **state)

@@ -19,6 +19,6 @@ const sf_route exports_route = {
     .summary = "Download all of your notes",
     .requireAuth = true,
     .rateLimit = { .inFlight = 2, .keyPrefix = "open-exports", .by = SF_BY_USER },
-    .enforces = SF_NAMES("exports"),
+    .handlerLimits = SF_NAMES("exports"),
     .replyFields = SF_FIELDS({ NOTES_REPLY }),
 };

@@ -40,7 +40,7 @@ const sf_route summaries_route = {
     SF_POST("/api/summaries", summarise),
     .summary = "Shorten a text, at a point for each word",
     .requireAuth = true,
-    .enforces = SF_NAMES("summaries"),
+    .handlerLimits = SF_NAMES("summaries"),
     .fields = SF_FIELDS({ .name = "text", .required = true, .max = 100000 }),
     .maxBody = 2 << 20, /* an escaped character takes up to 12 bytes */
     .replyFields = SF_FIELDS({ .name = "summary", .required = true },

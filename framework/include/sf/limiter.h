@@ -61,8 +61,16 @@ typedef struct sf_limit {
     const char *(*key)(sf_request *req);
 
     /*
-     * For a route whose limit depends on the request: set this alone. It returns the request's
-     * limit, or NULL for none. A known prefix may come with other numbers, and keeps its count.
+     * What a request costs, if not one point: a number, or a function that runs once a route's
+     * input has been checked. If that returns 0, the request only needs something to be left.
+     */
+    int64_t cost;
+    int64_t (*costOf)(sf_request *req);
+
+    /*
+     * For a limit that depends on the request: returns that request's limit, which takes what it
+     * leaves unset from this one. Other numbers under the same prefix keep the count. NULL stands
+     * for this limit's own numbers or, if it has none, for no limit.
      */
     const struct sf_limit *(*choose)(sf_request *req);
 
@@ -78,9 +86,10 @@ typedef struct sf_decision {
      */
     sf_status status;
     bool allowed;
-    bool found;    /* whether the key holds a count after the operation */
-    bool insured;  /* the store failed, so the counts below are only this process's, since then */
-    bool enforced; /* false if the limit is off or log-only, and for a client on the allowlist */
+    bool neverFits; /* it was refused for asking more than the whole limit, so no wait helps */
+    bool found;     /* whether the key holds a count after the operation */
+    bool insured;   /* the store failed, so the counts below are only this process's, since then */
+    bool enforced;  /* false if the limit is off or log-only, and for a client on the allowlist */
 
     int64_t used;      /* points spent and not yet regained; more than `limit` is an overdraft */
     int64_t remaining; /* points left */

@@ -17,10 +17,10 @@ typedef struct sf_middleware {
     bool global;     /* runs for every route, before those that the route names */
 
     /*
-     * For `routes` and `openapi` to show: the key prefixes (SF_NAMES) of the limits that `run`
-     * enforces by hand. Listing a limit here does not enforce it.
+     * A limit, with a key prefix, for each route that the middleware runs for. It counts before
+     * sign-in is required, so strangers spend it too. Middleware that has one needs no `run`.
      */
-    const char *const *enforces;
+    sf_limit rateLimit;
 } sf_middleware;
 
 /* What a job or a command works with. All of it is released when that returns. */

@@ -165,19 +165,33 @@ sf_bytes sf_request_body(sf_request *req);
 SF_MUST_USE sf_response *sf_request_validate(sf_request *req);
 
 /*
- * Spends a point of `limit`, which needs a key prefix. Returns the finished refusal, or NULL to go
- * on. With a NULL `key` the limit's own `key` and `by` decide, so by default the client's address.
+ * Spends the cost of `limit`, by default a point. Returns the finished refusal, or NULL to go on.
+ * The limit needs a key prefix. With a NULL `key` its own `key` and `by` decide, so by default the
+ * client's address. If the request ends in a 503, it gets the points back.
  */
 SF_MUST_USE sf_response *sf_request_enforce(sf_request *req, const sf_limit *limit,
                                             const char *key);
 
 /*
- * The limiter for `limit`. For a client on the allowlist it allows all and counts nothing. An
- * invalid limit is logged and gives NULL, and the request ends in a 500.
+ * Says what the request really costs under a limit that its route or sf_request_enforce has spent,
+ * and charges or gives back the difference, even past the limit. `cost` is the total, so a producer
+ * may say it after each piece, or a hook once at the end. Returns the count as it then stands.
+ */
+sf_decision sf_request_set_cost(sf_request *req, const char *key_prefix, int64_t cost);
+
+/*
+ * The key under which a route with `limit` would count this request, for the sf_limiter functions.
+ * For a limit with a `key` function it is a digest of that function's text.
+ */
+const char *sf_request_limit_key(sf_request *req, const sf_limit *limit);
+
+/*
+ * The limiter for `limit`, or for the one that it chooses. For a client on the allowlist it allows
+ * all and counts nothing. An invalid limit is logged and gives NULL, and the request ends in a 500.
  */
 sf_limiter *sf_request_limiter(sf_request *req, const sf_limit *limit);
 
-/* Turns a decision of `limiter` into the finished 429 or 503, or NULL if it allowed. */
+/* Turns a decision of `limiter` into the finished 429, 413 or 503, or NULL if it allowed. */
 SF_MUST_USE sf_response *sf_request_refusal(sf_request *req, const sf_limiter *limiter,
                                             sf_decision decision);
 

@@ -92,17 +92,19 @@ typedef struct sf_route {
     bool requireAuth;
     const char *const *requireFeatures; /* SF_NAMES: the user needs all; implies requireAuth */
     sf_limit rateLimit;
-    sf_limit_list rateLimits;      /* SF_LIMITS: several, checked in order */
+    sf_limit_list rateLimits;      /* SF_LIMITS: several, of which a request spends all or none */
+    bool limitHeaders;             /* every answer tells what is left of them */
     const char *const *middleware; /* SF_NAMES */
     const sf_field *fields;        /* SF_FIELDS */
     size_t maxBody;                /* bytes; 0 for 1 MiB */
     bool deferBody;                /* the handler calls sf_request_validate when it is ready */
 
     /*
-     * For `routes` and `openapi` to show: the key prefixes (SF_NAMES) of the limits that the
-     * handler enforces by hand. Listing a limit here does not enforce it.
+     * The key prefixes (SF_NAMES) of the limits that the handler spends itself, which `routes` and
+     * `openapi` then show. It is a mistake for the handler to spend one that is not listed, or to
+     * answer with a success without having used any.
      */
-    const char *const *enforces;
+    const char *const *handlerLimits;
 
     bool page; /* for browsers: errors are HTML, and requireAuth leads to sign-in */
     bool once; /* on a page: a form that is posted twice gets its first result again */

@@ -11,6 +11,7 @@
 #include <sf/error.h>
 #include <sf/events.h>
 #include <sf/file.h>
+#include <sf/gate.h>
 #include <sf/json.h>
 #include <sf/limiter.h>
 #include <sf/log.h>

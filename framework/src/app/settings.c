@@ -5,6 +5,7 @@
 #include "base/settings.h"
 
 #include <ctype.h>
+#include <sf/gate.h>
 
 enum { SECRET_MIN = 16, COOKIE_PREFIX_CAP = 32 };
 
@@ -106,6 +107,22 @@ static sf_status read_cookie_prefix(sf_app *app, sf_error *error)
     return SF_OK;
 }
 
+sf_status sf_gate_read_switch(sf_app *app, const char *setting, const char *what, bool *on,
+                              sf_error *error)
+{
+    bool opt_in = sf_setting_choice(app->settings, setting, -1, SF_NAMES("opt-in")) == 0;
+    *on = sf_setting_bool(app->settings, "SF_TEST_MODE", false) && opt_in;
+    if (opt_in && app->production)
+        return sf_fail(error, SF_INVALID, "%s is a test switch, which SF_ENV=production refuses",
+                       setting);
+    if (*on)
+        sf_app_log(app, SF_LOG_WARN,
+                   "SF_TEST_MODE and %s=opt-in are set: %s apply only to requests with the header "
+                   "x-om-test-rate-limit: on",
+                   setting, what);
+    return SF_OK;
+}
+
 static sf_status read_environment(sf_app *app, sf_error *error)
 {
     sf_settings *settings = app->settings;
@@ -121,7 +138,8 @@ static sf_status read_environment(sf_app *app, sf_error *error)
                        test_switch);
     if (app->limits_off)
         sf_app_log(app, SF_LOG_WARN, "SF_INTEGRATION_TEST is set, so all rate limiting is off");
-    return SF_OK;
+    return sf_gate_read_switch(app, "SF_TEST_RATE_LIMIT_MODE", "rate limits",
+                               &app->site.limits_opt_in, error);
 }
 
 static sf_status read_all(sf_app *app, sf_error *error)

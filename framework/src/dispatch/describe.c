@@ -53,29 +53,30 @@ static void add_policy(sf_buffer *text, const sf_limiter *limiter, const char *c
     sf_buffer_add_text(text, !policy->enabled ? " (off)" : policy->log_only ? " (log only)" : "");
 }
 
-static void add_enforced(sf_buffer *text, const sf_site *site, const char *const *prefixes)
+static void add_declared(sf_buffer *text, const sf_route_limit *bound)
 {
-    for (; prefixes && *prefixes; prefixes++)
-        add_policy(text, sf_table_limiter(site, *prefixes), "");
+    const sf_limit *limit = &bound->limit;
+    if (bound->limiter) {
+        add_policy(text, bound->limiter,
+                   limit->key                ? " by key"
+                   : limit->by == SF_BY_USER ? " by user"
+                                             : "");
+        sf_buffer_add_text(text, limit->choose ? ", or as chosen per request" : "");
+    } else {
+        start_item(text);
+        sf_buffer_add_text(text, "chosen per request");
+    }
+    if (limit->cost)
+        sf_buffer_printf(text, ", cost %" PRId64, limit->cost);
+    sf_buffer_add_text(text, limit->costOf ? ", cost set per request" : "");
 }
 
 const char *sf_describe_limits(sf_arena *arena, const sf_site *site, const sf_entry *entry)
 {
     sf_buffer text = { .arena = arena };
-    for (const sf_middleware **each = entry->middleware; *each; each++)
-        add_enforced(&text, site, (*each)->enforces);
-    for (size_t i = 0; i < entry->limit_count; i++) {
-        const sf_limit *limit = entry->limits[i].declared;
-        if (limit->choose) {
-            start_item(&text);
-            sf_buffer_add_text(&text, "chosen per request");
-        } else {
-            add_policy(&text, entry->limits[i].limiter,
-                       limit->key                ? " by key"
-                       : limit->by == SF_BY_USER ? " by user"
-                                                 : "");
-        }
-    }
-    add_enforced(&text, site, entry->route->enforces);
+    for (size_t i = 0; i < entry->limit_count; i++)
+        add_declared(&text, &entry->limits[i]);
+    for (const char *const *prefix = entry->route->handlerLimits; prefix && *prefix; prefix++)
+        add_policy(&text, sf_table_limiter(site, *prefix), "");
     return sf_buffer_text(&text);
 }

@@ -4,6 +4,7 @@
 #include "dispatch/once.h"
 #include "dispatch/origin.h"
 #include "dispatch/phases.h"
+#include "dispatch/route_limits.h"
 #include "http/body.h"
 #include "http/fields.h"
 #include "http/forms.h"
@@ -180,16 +181,21 @@ static sf_response *respond(sf_passage *passage)
         sf_db_expect_committed(req->db);
     end_transaction(req);
 
+    /* A request that has had its verdict pays for it, even if the page for that cannot be drawn. */
+    bool judged = !sf_request_failed(req) && response->status != 503;
     if (!sf_request_failed(req))
         response = draw(passage, response);
     if (sf_request_failed(req))
         response = replace_failed(passage);
+    if (response->status == 503 && !judged)
+        sf_gate_give_back(req);
 
     bool succeeded = req->post.handled && response->status < 400;
     sf_once_settle(req, response, succeeded);
     if (succeeded && req->post.token)
         sf_draft_drop(req);
     sf_origin_share(req);
+    sf_limit_tell(req, passage, response);
     return response;
 }
 

@@ -13,6 +13,7 @@ typedef struct sf_passage {
     sf_response *response; /* NULL until a phase has given one */
     bool may_redraw;       /* it has passed the guards that the route's form relies on */
     bool form_first;       /* it is a browser's form, which is read before those guards */
+    bool limits_met[2];    /* the gate has its route's limits before sign-in, and those after */
 
     const struct sf_dispatcher *dispatcher;
     int64_t started; /* in microseconds; 0 if nothing records the time */

@@ -11,9 +11,11 @@ static void add_middleware(sf_buffer *list, const sf_middleware *middleware)
 static sf_status check_module(const sf_module *module, sf_error *error)
 {
     for (const sf_middleware *const *each = module->middleware; each && *each; each++)
-        if (!(*each)->name || !(*each)->run)
-            return sf_fail(error, SF_INVALID, "module %s: middleware needs a name and a function",
-                           module->name);
+        if (!(*each)->name || !((*each)->run || (*each)->rateLimit.keyPrefix))
+            return sf_fail(
+                error, SF_INVALID,
+                "module %s: middleware needs a name and a function, or a limit with a keyPrefix",
+                module->name);
     for (const sf_route *const *route = module->routes; route && *route; route++)
         if (!(*route)->method || !(*route)->path || !(*route)->file)
             return sf_fail(error, SF_INVALID,
@@ -127,22 +129,15 @@ static sf_status fail_at(const sf_route *route, const sf_error *cause, sf_error 
                    route->method, route->path, cause->message);
 }
 
-static sf_status check_prefixes(const char *const *prefixes, const sf_site *site, sf_error *error)
-{
-    for (; prefixes && *prefixes; prefixes++)
-        if (!sf_table_limiter(site, *prefixes))
-            return sf_fail(error, SF_INVALID,
-                           "it enforces \"%s\", but no module lists a limit with that prefix",
-                           *prefixes);
-    return SF_OK;
-}
-
 /* Runs last, since the limit may be declared by any module or route. */
-static sf_status check_enforced(const sf_entry *entry, const sf_site *site, sf_error *error)
+static sf_status check_handler_limits(const sf_route *route, const sf_site *site, sf_error *error)
 {
-    for (const sf_middleware **each = entry->middleware; *each; each++)
-        SF_TRY(check_prefixes((*each)->enforces, site, error));
-    return check_prefixes(entry->route->enforces, site, error);
+    for (const char *const *prefix = route->handlerLimits; prefix && *prefix; prefix++)
+        if (!sf_table_limiter(site, *prefix))
+            return sf_fail(
+                error, SF_INVALID,
+                ".handlerLimits has \"%s\", but no module lists a limit with that prefix", *prefix);
+    return SF_OK;
 }
 
 static size_t count_routes(const sf_site *site)
@@ -183,7 +178,15 @@ sf_status sf_table_build(sf_table *table, sf_arena *arena, const sf_site *site, 
                 add_entry(table, arena, site, *module, *route, &cause) != SF_OK)
                 return fail_at(*route, &cause, error);
     for (size_t i = 0; i < table->count; i++)
-        if (check_enforced(&table->entries[i], site, &cause) != SF_OK)
+        if (check_handler_limits(table->entries[i].route, site, &cause) != SF_OK)
             return fail_at(table->entries[i].route, &cause, error);
     return SF_OK;
+}
+
+bool sf_entry_admits(const sf_entry *entry, const sf_user *user)
+{
+    for (const char *const *feature = entry->route->requireFeatures; feature && *feature; feature++)
+        if (!sf_user_has_feature(user, *feature))
+            return false;
+    return user != NULL;
 }

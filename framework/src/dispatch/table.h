@@ -7,8 +7,8 @@
 #include "http/site.h"
 
 typedef struct sf_route_limit {
-    const sf_limit *declared;
-    sf_limiter *limiter; /* NULL if the limit is chosen for each request */
+    sf_limit limit;      /* as it was declared, but with a prefix if it has numbers */
+    sf_limiter *limiter; /* NULL if only `choose` gives it numbers */
     bool after_auth;
 } sf_route_limit;
 
@@ -19,6 +19,7 @@ struct sf_entry {
     const sf_middleware **middleware; /* the global ones first; ends in NULL */
     sf_route_limit *limits;
     size_t limit_count;
+    bool limits_after_auth; /* some of them come after sign-in */
     const char *parameters[SF_PARAMETER_CAP];
     size_t parameter_count;
 };
@@ -32,13 +33,16 @@ typedef struct sf_table {
 /* The first route at fault gives SF_INVALID, with its file and line. */
 sf_status sf_table_build(sf_table *table, sf_arena *arena, const sf_site *site, sf_error *error);
 
+/* Whether there is a user, who has the features that the entry's route requires. */
+bool sf_entry_admits(const sf_entry *entry, const sf_user *user);
+
 /* The limiter that has been made for a key prefix, or NULL. */
 sf_limiter *sf_table_limiter(const sf_site *site, const char *prefix);
 
 /* Checks an entry's `fields` against each other and against its path. */
 sf_status sf_entry_check_fields(const sf_entry *entry, sf_error *error);
 
-/* Makes the limiters for an entry's `rateLimit` and `rateLimits`. */
+/* Makes the limiters for the limits of an entry's middleware and route. */
 sf_status sf_entry_bind_limits(sf_entry *entry, sf_arena *arena, const sf_site *site,
                                sf_error *error);
 

@@ -1,25 +1,20 @@
-/* Counting a request against a limit. */
+/* What a client is told of the limits that its request has met. */
 #ifndef SF_HTTP_ENFORCE_H
 #define SF_HTTP_ENFORCE_H
 
-#include <sf/request.h>
-
-/* Where a request counts under one limit. */
-typedef struct sf_counter {
-    sf_limiter *limiter;
-    const char *key;
-} sf_counter;
-
-/* `limiter` is the one that was made for `limit` at start-up, or NULL to look it up. */
-sf_counter sf_counter_of(sf_request *req, sf_limiter *limiter, const sf_limit *limit);
-
-/* Spends a point, or takes a place under a cap on requests in flight. */
-sf_decision sf_counter_spend(sf_request *req, sf_counter counter);
+#include "http/gate.h"
 
 /*
- * The stored key for what a limit's `key` function returned. It is a digest, so that no API key
- * reaches a store, and marked, so that no client can pose as another's address or id.
+ * Makes an error into the 429 for the limit `name`, which must last as long as the app. It counts
+ * the refusal, lets the app's onRefusal replace the response, and adds the headers.
  */
-const char *sf_function_key(sf_arena *arena, const char *key);
+sf_response *sf_too_many(sf_request *req, const char *name, sf_decision decision,
+                         sf_response *response);
+
+/* The finished refusal with the longest wait, or NULL if no limit of the gate has refused. */
+sf_response *sf_gate_refusal(sf_request *req);
+
+/* Adds the limit headers to the request's last response, if the route or the app asks for them. */
+void sf_gate_add_headers(sf_request *req, sf_response *response);
 
 #endif

@@ -44,7 +44,7 @@ sf_response *sf_extras_run_middleware(sf_request *req)
     for (const sf_middleware *const *each = req->middleware;
          *each && !answer && !sf_request_failed(req); each++) {
         req->in_shared_code = (*each)->global;
-        answer = (*each)->run(req);
+        answer = (*each)->run ? (*each)->run(req) : NULL;
     }
     req->in_shared_code = false;
     return answer;

@@ -4,6 +4,7 @@
 
 #include "http/exchange.h"
 #include "http/extras.h"
+#include "http/gate.h"
 #include "http/site.h"
 #include "input/input.h"
 
@@ -71,6 +72,7 @@ struct sf_request {
     bool in_shared_code;
 
     sf_extras extras;
+    sf_gate gate;
     sf_db *db;
     const sf_user *user;
     bool user_known;

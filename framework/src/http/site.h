@@ -31,6 +31,7 @@ typedef struct sf_site {
     const char *const *trusted_origins; /* ends in NULL */
     const char *sign_in_path;
     bool always_limit_headers;
+    bool limits_opt_in; /* SF_TEST_RATE_LIMIT_MODE */
 
     atomic_bool proxy_hinted;
     atomic_bool token_hinted;

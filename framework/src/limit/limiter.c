@@ -129,14 +129,21 @@ sf_decision sf_limiter_consume(sf_limiter *limiter, const char *key)
     return decide(limiter, key, SF_CONSUME, 1, true);
 }
 
+static sf_decision weigh(sf_decision decision, int64_t points)
+{
+    decision.neverFits = decision.status == SF_OK && !decision.allowed && points > decision.limit;
+    return decision;
+}
+
 sf_decision sf_limiter_take(sf_limiter *limiter, const char *key, int64_t points)
 {
-    return points ? decide(limiter, key, SF_TAKE, points, true) : sf_limiter_get(limiter, key);
+    return points ? weigh(decide(limiter, key, SF_TAKE, points, true), points)
+                  : sf_limiter_get(limiter, key);
 }
 
 sf_decision sf_limiter_fits(sf_limiter *limiter, const char *key, int64_t points)
 {
-    return decide(limiter, key, SF_READ, points ? points : 1, false);
+    return weigh(decide(limiter, key, SF_READ, points ? points : 1, false), points);
 }
 
 sf_decision sf_limiter_get(sf_limiter *limiter, const char *key)

@@ -35,8 +35,7 @@ sf_auth_result sf_auth_delete_own(sf_request *req, const char *password, const c
     sf_auth_owner owner;
     SF_AUTH_TRY(sf_auth_owner_admit(req, SF_AUTH_PASSWORD_AND_CODE, password, &owner));
     SF_AUTH_TRY(sf_auth_owner_confirm_both(req, &owner, code));
-    sf_auth_gate_spend(&owner.gate, &per_account, owner.key);
-    SF_AUTH_TRY(sf_auth_gate_result(&owner.gate));
+    SF_AUTH_TRY(sf_auth_spend(req, &per_account, owner.key));
     SF_AUTH_TRY(sf_auth_owner_spend_code(req, &owner, code));
     return sf_auth_owner_settle(req, &owner, erase(req, &owner.session.user));
 }

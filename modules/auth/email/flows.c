@@ -52,8 +52,7 @@ sf_auth_result sf_auth_email_change(sf_request *req, const char *email, const ch
         return sf_auth_refuse(&sf_auth_unavailable);
     if (holder.id == user->id)
         return sf_auth_blame("email", SF_MSG("This is already your email."));
-    sf_auth_gate_spend(&owner.gate, &per_account, owner.key);
-    SF_AUTH_TRY(sf_auth_gate_result(&owner.gate));
+    SF_AUTH_TRY(sf_auth_spend(req, &per_account, owner.key));
     bool may_mail =
         sf_auth_spend_silently(req, &per_mailbox, sf_auth_mailbox_key(task.arena, email));
 
@@ -90,7 +89,7 @@ sf_auth_result sf_auth_email_confirm(sf_request *req, const char *token)
     if (status != SF_OK)
         return sf_auth_undo(task.db, status == SF_CONFLICT ? &taken : &sf_auth_unavailable);
     SF_AUTH_TRY(sf_auth_commit(task.db));
-    sf_auth_refund(req, &failed_confirmations, sf_request_client(req));
+    sf_auth_refund(req, &failed_confirmations);
     return SF_AUTH_DONE;
 }
 

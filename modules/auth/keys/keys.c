@@ -102,7 +102,8 @@ static sf_auth_result choose_features(sf_arena *arena, const sf_auth_user *user,
     return SF_AUTH_DONE;
 }
 
-/* In a transaction that has locked the account. `req` is NULL unless a request asked for the key. */
+/* In a transaction that has locked the account. `req` is NULL unless a request asked for the key.
+ */
 static const sf_auth_fault *insert(const sf_task *task, sf_request *req, const sf_auth_user *user,
                                    sf_auth_key_order order, const char *features,
                                    sf_auth_new_key *key)
@@ -147,7 +148,8 @@ static sf_status add_key(const sf_task *task, int64_t id, const char *name, sf_a
     if (account.disabled)
         return sf_fail(error, SF_CONFLICT, "%s is disabled", account.email);
     const sf_auth_user user = sf_auth_user_get(task, id);
-    const sf_auth_fault *fault = insert(task, NULL, &user, (sf_auth_key_order){ .name = name }, "", key);
+    const sf_auth_fault *fault =
+        insert(task, NULL, &user, (sf_auth_key_order){ .name = name }, "", key);
     if (fault == &too_many)
         return sf_fail(error, SF_CONFLICT, "%s has %d API keys already", user.email, MOST_KEYS);
     return fault ? sf_fail(error, SF_UNAVAILABLE, "no random key could be made") : SF_OK;
@@ -161,7 +163,8 @@ sf_status sf_auth_add_key(const sf_task *task, int64_t id, const char *name, con
         return sf_fail(error, SF_INVALID, "the app does not load sf_auth_keys_module");
     name = sf_text_trim(task->arena, name);
     if (!name || !*name || sf_text_length(name) > SF_AUTH_KEY_NAME_CAP)
-        return sf_fail(error, SF_INVALID, "a key needs a name of 1 to %d characters", SF_AUTH_KEY_NAME_CAP);
+        return sf_fail(error, SF_INVALID, "a key needs a name of 1 to %d characters",
+                       SF_AUTH_KEY_NAME_CAP);
 
     bool joins = sf_db_in_transaction(task->db);
     if (!joins)
@@ -188,8 +191,7 @@ sf_auth_result sf_auth_key_create(sf_request *req, sf_auth_key_order order, sf_a
     const char *features = NULL;
     SF_AUTH_TRY(choose_features(sf_request_arena(req), user, order.features, &features));
     SF_AUTH_TRY(confirm(req, &owner));
-    sf_auth_gate_spend(&owner.gate, &sf_auth_key_create_limit, owner.key);
-    SF_AUTH_TRY(sf_auth_gate_result(&owner.gate));
+    SF_AUTH_TRY(sf_auth_spend(req, &sf_auth_key_create_limit, owner.key));
     return store(req, user, order, features, key);
 }
 

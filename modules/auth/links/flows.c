@@ -35,10 +35,7 @@ static sf_auth_result take_password(sf_request *req, const sf_limit *by_address,
         return sf_auth_refuse(&sf_auth_dead_link);
     *user = link.user;
     user->password_hash = sf_auth_password_hash(&task, req, password, user->id);
-    if (user->password_hash)
-        return SF_AUTH_DONE;
-    sf_auth_refund(req, by_address, sf_request_client(req));
-    return sf_auth_refuse(&sf_auth_unavailable);
+    return user->password_hash ? SF_AUTH_DONE : sf_auth_refuse(&sf_auth_unavailable);
 }
 
 sf_auth_result sf_auth_reset_confirm(sf_request *req, const char *token, const char *password,
@@ -72,7 +69,7 @@ sf_auth_result sf_auth_reset_confirm(sf_request *req, const char *token, const c
     const char *client = sf_request_client(req);
     sf_auth_check_forget(req, &sf_auth_login_limit,
                          sf_auth_compound_key(task.arena, client, user.email));
-    sf_auth_refund(req, &sf_auth_reset_confirm_limit, client);
+    sf_auth_refund(req, &sf_auth_reset_confirm_limit);
     return SF_AUTH_DONE;
 }
 
@@ -115,6 +112,6 @@ sf_auth_result sf_auth_signup_confirm(sf_request *req, const char *token, const 
                               password, &user));
     SF_AUTH_TRY(sf_auth_signup_create(req, &user, &sf_auth_dead_link));
     SF_AUTH_TRY(sf_auth_enter(req, &user, &(sf_auth_method){ .name = "signup" }, entry));
-    sf_auth_refund(req, &sf_auth_signup_confirm_limit, sf_request_client(req));
+    sf_auth_refund(req, &sf_auth_signup_confirm_limit);
     return SF_AUTH_DONE;
 }

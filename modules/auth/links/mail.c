@@ -30,10 +30,8 @@ sf_auth_result sf_auth_link_request(sf_request *req, const sf_auth_purpose *purp
     if (sf_queue_add(task.app, task.db, &sf_auth_link_job,
                      SF_JSON("purpose", purpose->number, "email", email, "language",
                              sf_request_language(req), "address", sf_request_client(req), "next",
-                             next)) != SF_OK) {
-        sf_auth_refund(req, per_recipient, key);
+                             next)) != SF_OK)
         return sf_auth_refuse(&sf_auth_unavailable);
-    }
     return SF_AUTH_DONE;
 }
 

@@ -153,9 +153,7 @@ static sf_auth_result admit(sf_request *req, const sf_limit *by_address)
 static sf_auth_result spend_for_account(sf_request *req, const sf_limit *limit,
                                         const sf_auth_user *user)
 {
-    sf_auth_gate gate = { .req = req };
-    sf_auth_gate_spend(&gate, limit, sf_auth_account_key(sf_request_arena(req), user));
-    return sf_auth_gate_result(&gate);
+    return sf_auth_spend(req, limit, sf_auth_account_key(req, user));
 }
 
 /* The account's passkeys, as a browser is told of them. */
@@ -373,12 +371,11 @@ static sf_auth_result admit_pending(sf_request *req, const sf_limit *by_address,
                                     const char *pending, sf_auth_user *user)
 {
     sf_task task = sf_request_task(req);
-    sf_auth_gate gate = { .req = req };
-    sf_auth_gate_enter(&gate, by_address, NULL, NULL);
+    bool allowed = sf_auth_spend_layers(req, by_address, NULL, NULL).allowed;
     *user = sf_auth_token_find(&task, &sf_auth_challenge, pending).user;
-    if (user->id && sf_auth_gate_excuse_device(&gate, user))
-        sf_auth_gate_spend(&gate, by_address, sf_auth_account_key(task.arena, user));
-    SF_AUTH_TRY(sf_auth_gate_result(&gate));
+    if (!allowed && user->id && sf_auth_excuse_device(req, user))
+        sf_auth_spend_layer(req, by_address, sf_auth_account_key(req, user));
+    SF_AUTH_TRY(sf_auth_verdict(req));
     if (!party_of(req).id)
         return sf_auth_refuse(&no_party);
     if (user->id)

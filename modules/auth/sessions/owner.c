@@ -18,18 +18,18 @@ static const sf_auth_fault unconfirmed = {
 sf_auth_result sf_auth_owner_admit(sf_request *req, sf_auth_proofs proofs, const char *password,
                                    sf_auth_owner *owner)
 {
-    *owner = (sf_auth_owner){ .gate.req = req, .password = password };
-    sf_auth_gate_enter(&owner->gate, &sf_auth_account_ip_limit, NULL, NULL);
+    *owner = (sf_auth_owner){ .password = password };
+    sf_auth_spend_layers(req, &sf_auth_account_ip_limit, NULL, NULL);
     SF_AUTH_TRY(sf_auth_session_require(req, &owner->session));
 
     const sf_auth_user *user = &owner->session.user;
     bool asks_password = proofs != SF_AUTH_SESSION_ONLY && user->password_hash;
-    owner->key = sf_auth_account_key(sf_request_arena(req), user);
+    owner->key = sf_auth_account_key(req, user);
     if (asks_password)
-        sf_auth_gate_watch(&owner->gate, &sf_auth_account_password_limit, owner->key);
+        sf_auth_watch(req, &sf_auth_account_password_limit, owner->key);
     if (proofs == SF_AUTH_PASSWORD_AND_CODE)
-        sf_auth_gate_watch(&owner->gate, &sf_auth_wrong_code_limit, owner->key);
-    SF_AUTH_TRY(sf_auth_gate_result(&owner->gate));
+        sf_auth_watch(req, &sf_auth_wrong_code_limit, owner->key);
+    SF_AUTH_TRY(sf_auth_verdict(req));
     return asks_password && !password ? sf_auth_refuse(&sf_auth_bad_input) : SF_AUTH_DONE;
 }
 
@@ -52,19 +52,17 @@ sf_auth_result sf_auth_owner_confirm(sf_request *req, sf_auth_owner *owner, cons
         return sf_auth_confirmed_recently(task.app, &owner->session) ? SF_AUTH_DONE
                                                                      : sf_auth_refuse(&unconfirmed);
 
-    sf_auth_gate_spend(&owner->gate, &sf_auth_account_password_limit, owner->key);
-    SF_AUTH_TRY(sf_auth_gate_result(&owner->gate));
+    SF_AUTH_TRY(sf_auth_spend(req, &sf_auth_account_password_limit, owner->key));
     sf_status verdict =
         sf_auth_password_check(&task, req, user->password_hash, owner->password, user->id, NULL);
     if (verdict == SF_INVALID) {
+        sf_gate_keep(req);
         sf_auth_audit(req, user, "password-failed", NULL);
         return sf_auth_blame(field, SF_MSG("That is not your current password."));
     }
-    if (verdict != SF_OK) {
-        sf_auth_gate_refund(&owner->gate);
+    if (verdict != SF_OK)
         return sf_auth_refuse(&sf_auth_unavailable);
-    }
-    sf_auth_refund(req, &sf_auth_account_password_limit, owner->key);
+    sf_auth_refund(req, &sf_auth_account_password_limit);
     return SF_AUTH_DONE;
 }
 

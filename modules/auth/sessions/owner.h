@@ -17,7 +17,6 @@ typedef enum sf_auth_proofs {
 
 typedef struct sf_auth_owner {
     sf_auth_session session;
-    sf_auth_gate gate;
     const char *key;      /* of the account's budgets */
     const char *password; /* as it was typed, and not yet checked */
 } sf_auth_owner;

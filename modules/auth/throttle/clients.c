@@ -15,10 +15,17 @@ static const char *after_unlocks(sf_arena *arena, const char *key, const sf_auth
     return user->unlocks ? sf_arena_printf(arena, "%s:%" PRId64, key, user->unlocks) : key;
 }
 
-const char *sf_auth_account_key(sf_arena *arena, const sf_auth_user *user)
+/*
+ * A shared store may hold counts that release 0.1.0 made under the account's email. Elsewhere the
+ * id serves, since a full memory store keeps room for keys of that form.
+ */
+const char *sf_auth_account_key(sf_request *req, const sf_auth_user *user)
 {
-    const char *key = user->legacy_email ? email_key(arena, user->legacy_email)
-                                         : sf_arena_printf(arena, "account-%" PRId64, user->id);
+    sf_arena *arena = sf_request_arena(req);
+    bool by_email =
+        user->legacy_email && sf_limit_service_is_shared(sf_app_limits(sf_request_app(req)));
+    const char *key = by_email ? email_key(arena, user->legacy_email)
+                               : sf_arena_printf(arena, "account-%" PRId64, user->id);
     return after_unlocks(arena, key, user);
 }
 
@@ -82,18 +89,15 @@ sf_auth_client sf_auth_client_of(sf_request *req, const sf_auth_user *user)
         name = known_address(req, user);
     return (sf_auth_client){
         .known = name != NULL,
-        .key = name ? sf_arena_printf(arena, "%s/%" PRId64 "/%s", sf_auth_account_key(arena, user),
+        .key = name ? sf_arena_printf(arena, "%s/%" PRId64 "/%s", sf_auth_account_key(req, user),
                                       user->generation, name)
                     : strangers_key(arena, user),
     };
 }
 
-bool sf_auth_gate_excuse_device(sf_auth_gate *gate, const sf_auth_user *user)
+bool sf_auth_excuse_device(sf_request *req, const sf_auth_user *user)
 {
-    if (!gate->refuser || !sf_auth_known_device(gate->req, user))
-        return false;
-    *gate = (sf_auth_gate){ .req = gate->req };
-    return true;
+    return sf_auth_known_device(req, user) && sf_gate_excuse(req);
 }
 
 const char *sf_auth_new_device(sf_request *req, const sf_auth_user *user)

@@ -14,7 +14,7 @@
  * What the account's own budgets are counted under, whatever its email becomes. An unlock changes
  * this key and the strangers', and so reaches every budget in every process on any store.
  */
-const char *sf_auth_account_key(sf_arena *arena, const sf_auth_user *user);
+const char *sf_auth_account_key(sf_request *req, const sf_auth_user *user);
 
 /* Has what strangers have spent follow an account to its new email. */
 void sf_auth_strangers_follow(const sf_task *task, const sf_auth_user *before,
@@ -32,10 +32,10 @@ sf_auth_client sf_auth_client_of(sf_request *req, const sf_auth_user *user);
 const char *sf_auth_known_device(sf_request *req, const sf_auth_user *user);
 
 /*
- * If the gate has refused the client's address, and the client has a device cookie of this account,
- * starts the gate afresh and returns true. The caller must then spend a budget of the account's.
+ * If a layer has refused the client's address, and the client has a device cookie of this account,
+ * drops that refusal and returns true. The caller must then spend a budget of the account's.
  */
-bool sf_auth_gate_excuse_device(sf_auth_gate *gate, const sf_auth_user *user);
+bool sf_auth_excuse_device(sf_request *req, const sf_auth_user *user);
 
 /* The value of a new device cookie, or NULL on failure. */
 const char *sf_auth_new_device(sf_request *req, const sf_auth_user *user);

@@ -1,4 +1,4 @@
-/* The module's limits, and the ways to spend them. The opt-in test switch covers all of these. */
+/* The module's limits, as layers of the request's gate. Its test switch covers all of them. */
 #ifndef SF_AUTH_THROTTLE_H
 #define SF_AUTH_THROTTLE_H
 
@@ -16,38 +16,27 @@ extern const sf_limit sf_auth_account_ip_limit, sf_auth_account_password_limit;
 /* All of the above, ending in NULL. */
 extern const sf_limit *const sf_auth_limits[];
 
-typedef struct sf_auth_layer {
-    const sf_limit *limit;
-    const char *key;
-    bool spent;
-} sf_auth_layer;
-
-enum { SF_AUTH_MOST_LAYERS = 6 };
-
-/* The limits that one request must pass, in turn. It starts as `{ .req = req }`. */
-typedef struct sf_auth_gate {
-    sf_request *req;
-    sf_auth_layer layers[SF_AUTH_MOST_LAYERS];
-    size_t count;
-    const sf_auth_layer *refuser; /* NULL while all have allowed */
-    sf_decision decision;         /* the latest, which is the refuser's if there is one */
-} sf_auth_gate;
-
 /* Adds a layer that spends nothing, but whose wait a refusal takes into account. */
-void sf_auth_gate_watch(sf_auth_gate *gate, const sf_limit *limit, const char *key);
+void sf_auth_watch(sf_request *req, const sf_limit *limit, const char *key);
 
-/* Adds a layer and spends a point of it, unless another has refused. No header tells the rest. */
-void sf_auth_gate_spend(sf_auth_gate *gate, const sf_limit *limit, const char *key);
-
-/* Spends of the two layers of sf_auth_check. Returns the second one's key, or NULL if skipped. */
-const char *sf_auth_gate_enter(sf_auth_gate *gate, const sf_limit *by_address,
-                               const sf_limit *by_identifier, const char *identifier);
-
-/* Gives back every point that the gate has spent, for a request that could not be served. */
-void sf_auth_gate_refund(sf_auth_gate *gate);
+/* Adds a layer, and spends a point of it unless another has refused. No header tells the rest. */
+bool sf_auth_spend_layer(sf_request *req, const sf_limit *limit, const char *key);
 
 /* A success if no layer has refused, or else the refusal of the layer with the longest wait. */
-SF_MUST_USE sf_auth_result sf_auth_gate_result(sf_auth_gate *gate);
+SF_MUST_USE sf_auth_result sf_auth_verdict(sf_request *req);
+
+/* Those two in one. */
+SF_MUST_USE sf_auth_result sf_auth_spend(sf_request *req, const sf_limit *limit, const char *key);
+
+typedef struct sf_auth_layers {
+    bool allowed;
+    const char *pair; /* the second layer's key, or NULL without that layer */
+    bool pair_counted;
+} sf_auth_layers;
+
+/* Spends of the two layers of sf_auth_check, and leaves the verdict to the caller. */
+sf_auth_layers sf_auth_spend_layers(sf_request *req, const sf_limit *by_address,
+                                    const sf_limit *by_identifier, const char *identifier);
 
 /* How a simple flow begins: with the two layers. With `by_email`, a NULL `email` is then refused.
  */
@@ -63,7 +52,7 @@ sf_decision sf_auth_peek(sf_request *req, const sf_limit *limit, const char *key
 /* Spends a point where the client is never told, and returns whether there was one. */
 SF_MUST_USE bool sf_auth_spend_silently(sf_request *req, const sf_limit *limit, const char *key);
 
-/* Gives one point back. */
-void sf_auth_refund(sf_request *req, const sf_limit *limit, const char *key);
+/* Gives back what this request has spent of the limit, under any key. */
+void sf_auth_refund(sf_request *req, const sf_limit *limit);
 
 #endif

@@ -57,21 +57,19 @@ sf_auth_result sf_auth_verify(sf_request *req, const char *challenge, const char
                               sf_auth_entry *entry, bool *outlasted)
 {
     *outlasted = false;
-    sf_auth_gate gate = { .req = req };
-    sf_auth_gate_enter(&gate, &sf_auth_verify_limit, NULL, NULL);
-    if (!gate.refuser && (!challenge || !code))
+    bool allowed = sf_auth_spend_layers(req, &sf_auth_verify_limit, NULL, NULL).allowed;
+    if (allowed && (!challenge || !code))
         return sf_auth_refuse(&sf_auth_bad_input);
     sf_task task = sf_request_task(req);
     sf_auth_token token = sf_auth_token_find(&task, &sf_auth_challenge, challenge);
     if (!token.user.totp_secret)
-        return gate.refuser ? sf_auth_gate_result(&gate) : sf_auth_refuse(&sf_auth_sign_in_expired);
-    if (code)
-        sf_auth_gate_excuse_device(&gate, &token.user);
+        return allowed ? sf_auth_refuse(&sf_auth_sign_in_expired) : sf_auth_verdict(req);
+    if (!allowed && code)
+        sf_auth_excuse_device(req, &token.user);
 
-    const char *key = sf_auth_account_key(task.arena, &token.user);
-    sf_auth_gate_spend(&gate, &sf_auth_verify_limit, key);
-    sf_auth_gate_spend(&gate, &sf_auth_wrong_code_limit, key);
-    sf_auth_result result = sf_auth_gate_result(&gate);
+    const char *key = sf_auth_account_key(req, &token.user);
+    sf_auth_spend_layer(req, &sf_auth_verify_limit, key);
+    sf_auth_result result = sf_auth_spend(req, &sf_auth_wrong_code_limit, key);
     if (result.fault) {
         *outlasted =
             result.decision.waitMs + TIME_TO_TYPE > token.expires_at - sf_app_now(task.app);
@@ -80,14 +78,13 @@ sf_auth_result sf_auth_verify(sf_request *req, const char *challenge, const char
 
     result = attempt(req, &token.user, challenge, code, entry);
     if (result.fault == &wrong_code) {
+        sf_gate_keep(req);
         sf_auth_audit(req, &token.user, "2fa-failed", NULL);
         return result;
     }
-    sf_auth_refund(req, &sf_auth_wrong_code_limit, key);
-    if (!result.fault) {
-        sf_auth_refund(req, &sf_auth_verify_limit, key);
-        sf_auth_refund(req, &sf_auth_verify_limit, sf_request_client(req));
-    }
+    sf_auth_refund(req, &sf_auth_wrong_code_limit);
+    if (!result.fault)
+        sf_auth_refund(req, &sf_auth_verify_limit);
     return result;
 }
 
@@ -213,24 +210,24 @@ sf_auth_result sf_auth_owner_spend_code(sf_request *req, sf_auth_owner *owner, c
 {
     bool asked = owner->session.user.totp_secret != NULL;
     if (asked)
-        sf_auth_gate_spend(&owner->gate, &sf_auth_wrong_code_limit, owner->key);
-    SF_AUTH_TRY(sf_auth_gate_result(&owner->gate));
+        SF_AUTH_TRY(sf_auth_spend(req, &sf_auth_wrong_code_limit, owner->key));
 
     sf_task task = sf_request_task(req);
     sf_db_begin(task.db);
     if (!asked || sf_auth_code_spend(&task, &owner->session.user, code))
         return SF_AUTH_DONE;
+    if (sf_db_status(task.db, NULL) == SF_OK)
+        sf_gate_keep(req);
     sf_auth_audit(req, &owner->session.user, "2fa-failed", NULL);
-    sf_auth_result result = sf_auth_commit(task.db);
-    return result.fault ? sf_auth_owner_settle(req, owner, result)
-                        : sf_auth_blame("code", SF_AUTH_WRONG_CODE);
+    SF_AUTH_TRY(sf_auth_commit(task.db));
+    return sf_auth_blame("code", SF_AUTH_WRONG_CODE);
 }
 
 sf_auth_result sf_auth_owner_settle(sf_request *req, const sf_auth_owner *owner,
                                     sf_auth_result result)
 {
     if (owner->session.user.totp_secret)
-        sf_auth_refund(req, &sf_auth_wrong_code_limit, owner->key);
+        sf_auth_refund(req, &sf_auth_wrong_code_limit);
     return result;
 }
 

@@ -78,6 +78,94 @@ static void login_works_and_is_limited_on_a_store_that_always_fails(void **state
     assert_int_equal(count_of(sf_test_log(app), "it always fails"), 1);
 }
 
+static sf_db *hold_the_writer(void)
+{
+    sf_db *holder = sf_test_task(app)->db;
+    sf_db_begin(holder);
+    return holder;
+}
+
+static void a_503_costs_an_honest_user_no_point(void **state)
+{
+    account_start(SF_NAMES("SF_DATABASE_TIMEOUT=1ms", "RATE_LIMIT_LOGIN_IP_POINTS=3",
+                           "RATE_LIMIT_LOGIN_ACCOUNT_POINTS=3"));
+    const char *token = reset_token();
+    sf_test_client *client = stranger();
+    sf_db *holder = hold_the_writer();
+    for (int i = 0; i < 12; i++) {
+        sf_assert_status(log_in(client, PASSWORD), 503);
+        sf_assert_status(confirm_reset(client, token, NEW_PASSWORD), 503);
+        sf_assert_status(sf_test_post(client, "/api/reset", "email=" ADA), 503);
+    }
+    sf_db_rollback(holder);
+    sf_assert_status(log_in(client, PASSWORD), 200);
+    sf_assert_status(confirm_reset(client, token, NEW_PASSWORD), 200);
+    sf_assert_status(sf_test_post(client, "/api/reset", "email=" ADA), 200);
+    assert_has(next_link_mail(app), "token=");
+}
+
+static void a_wrong_password_costs_its_points_whatever_fails_after_it(void **state)
+{
+    account_start(SF_NAMES("SF_DATABASE_TIMEOUT=1ms"));
+    sf_test_client *guesser = stranger(), *thief = owner();
+    sf_db *holder = hold_the_writer();
+    for (int i = 1; i <= 6; i++) {
+        assert_int_equal(log_in(guesser, "wrong")->status == 429, i > 5);
+        const sf_test_response *change =
+            sf_test_post(thief, "/api/password", "currentPassword=wrong&newPassword=" NEW_PASSWORD);
+        assert_int_equal(change->status == 429, i > 5);
+    }
+    sf_db_rollback(holder);
+}
+
+static void the_switch_for_every_limit_covers_sign_in(void **state)
+{
+    account_start(SF_NAMES("SF_TEST_MODE=1", "SF_TEST_RATE_LIMIT_MODE=opt-in"));
+    sf_test_client *client = stranger();
+    for (int i = 0; i < 25; i++)
+        sf_assert_status(log_in(client, "wrong"), 401);
+    const sf_test_request counted = {
+        .method = "POST",
+        .path = "/api/login",
+        .headers =
+            SF_NAMES("Content-Type: application/x-www-form-urlencoded", "x-om-test-rate-limit: on"),
+        .body = "email=" ADA "&password=wrong",
+    };
+    for (int i = 1; i <= 6; i++)
+        sf_assert_status(sf_test_send(client, &counted), i <= 5 ? 401 : 429);
+}
+
+static void a_full_memory_store_refuses_no_owner_with_a_device_cookie(void **state)
+{
+    enum { OWNERS = 24 };
+    account_start(SF_NAMES("RATE_LIMIT_STRATEGY=memory", "RATE_LIMIT_MAX_KEYS=1000"));
+    sf_test_client *devices[OWNERS];
+    const char *logins[OWNERS];
+    for (int i = 0; i < OWNERS; i++) {
+        const char *email = scratch_printf("owner%d@example.com", i);
+        assert_int_equal(sf_auth_add_user(sf_test_task(app), email, PASSWORD, NULL, NULL, NULL),
+                         SF_OK);
+        /* Every other account stands for one that release 0.1.0 made. */
+        if (i % 2)
+            sf_db_query(sf_test_task(app)->db,
+                        "UPDATE auth_users SET legacy_email = email WHERE email = $1", email);
+        logins[i] = scratch_printf("email=%s&password=" PASSWORD, email);
+        devices[i] = stranger();
+        sf_assert_status(sf_test_post(devices[i], "/api/login", "%s", logins[i]), 200);
+    }
+    sf_test_advance(app, "3h");
+
+    /* Keys at their limits fill the store, and then the budgets that newcomers share are spent. */
+    for (const sf_limit *const *limit = sf_auth_module.limits; *limit; limit++) {
+        sf_limiter *limiter = sf_limiter_for(sf_app_limits(sf_test_task(app)->app), *limit, NULL);
+        for (int i = 0; i < 2000; i++)
+            sf_limiter_charge(limiter, scratch_printf("10.0.%d.%d", i / 256, i % 256), 100);
+    }
+    sf_assert_status(log_in(stranger(), PASSWORD), 429);
+    for (int i = 0; i < OWNERS; i++)
+        sf_assert_status(sf_test_post(devices[i], "/api/login", "%s", logins[i]), 200);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -85,6 +173,10 @@ int main(void)
         TEST(the_two_layer_check_states_the_longer_wait),
         TEST(an_apps_own_user_has_no_session_to_end),
         TEST(login_works_and_is_limited_on_a_store_that_always_fails),
+        TEST(a_503_costs_an_honest_user_no_point),
+        TEST(a_wrong_password_costs_its_points_whatever_fails_after_it),
+        TEST(the_switch_for_every_limit_covers_sign_in),
+        TEST(a_full_memory_store_refuses_no_owner_with_a_device_cookie),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -64,7 +64,8 @@ static void the_phases_refuse_in_their_order(void **state)
     sf_assert_status(post(SF_NAMES(AS_ROOT), "text=a"), 200);
 
     sf_assert_header(post(SF_NAMES(AS_ROOT), large), "X-RateLimit-Limit", "3");
-    sf_assert_status(post(NULL, large), 401);
+    for (int point = 6; point <= 7; point++)
+        sf_assert_status(post(NULL, large), 401);
     sf_assert_header(post(NULL, large), "X-RateLimit-Limit", "7");
     visitor = sf_test_connect(site, "192.0.2.2");
     sf_assert_header(post(SF_NAMES(AS_ROOT), "text=a"), "X-RateLimit-Limit", "3");

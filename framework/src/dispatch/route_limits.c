@@ -1,0 +1,58 @@
+#include "dispatch/route_limits.h"
+
+#include "http/enforce.h"
+
+static void meet(sf_request *req, sf_passage *passage, bool after_auth)
+{
+    const sf_entry *entry = passage->entry;
+    if (passage->limits_met[after_auth])
+        return;
+    passage->limits_met[after_auth] = true;
+    for (const sf_route_limit *each = entry->limits; each < entry->limits + entry->limit_count;
+         each++)
+        if (each->after_auth == after_auth)
+            sf_gate_meet(req, &each->limit, each->limiter);
+}
+
+static sf_response *pass(sf_request *req, sf_passage *passage, bool spend)
+{
+    if (sf_gate_pass(req, spend))
+        return NULL;
+    /* The wait of a limit that comes after sign-in matters to those who would get that far. */
+    const sf_entry *entry = passage->entry;
+    if (entry->limits_after_auth && req->gate.refuser->decision.status == SF_OK &&
+        (!entry->needs_user || sf_entry_admits(entry, sf_request_user(req))))
+        meet(req, passage, true);
+    return sf_gate_refusal(req);
+}
+
+sf_response *sf_limit_address(sf_request *req, sf_passage *passage)
+{
+    meet(req, passage, false);
+    return pass(req, passage, !passage->entry->limits_after_auth && !req->gate.unpriced);
+}
+
+sf_response *sf_limit_user(sf_request *req, sf_passage *passage)
+{
+    meet(req, passage, true);
+    return pass(req, passage, !req->gate.unpriced);
+}
+
+sf_response *sf_limit_cost(sf_request *req, sf_passage *passage)
+{
+    if (req->gate.unpriced)
+        sf_gate_price(req);
+    return pass(req, passage, true);
+}
+
+sf_response *sf_limit_turned_away(sf_request *req, sf_passage *passage)
+{
+    return pass(req, passage, true);
+}
+
+void sf_limit_tell(sf_request *req, sf_passage *passage, sf_response *response)
+{
+    if (req->route->limitHeaders && !sf_request_failed(req))
+        meet(req, passage, false);
+    sf_gate_add_headers(req, response);
+}

@@ -185,6 +185,27 @@ test('a note outlasts a session, a language switch and a failure', async (t) => 
   await tab.sees(/No notes yet/);
 });
 
+test('an old list of files, after another account has signed in', async (t) => {
+  async function upload(visitor) {
+    await visitor.page.getByLabel('File', { exact: true }).setInputFiles({ name: 'plan.txt', mimeType: 'text/plain', buffer: Buffer.from('a') });
+    await visitor.press('Upload');
+  }
+  const you = await newcomer(t, 'first@example.com', '/files');
+  await upload(you);
+  app.addUser('second@example.com', PASSWORD);
+  const tab = await anotherTab(you);
+  await endSession(you);
+  await tab.page.goto('/files');
+  await signIn(tab, 'second@example.com');
+  await upload(tab);
+
+  await you.page.locator('summary').click();
+  await you.press('Delete it for good');
+  await you.sees(/opened in another account/);
+  await tab.page.reload();
+  await tab.sees(/plan\.txt/);
+});
+
 test('two tabs on one note', async (t) => {
   const you = await newcomer(t, 'tabs@example.com', '/notes/new');
   await write(you, '\u200b\u2060');

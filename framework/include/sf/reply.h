@@ -21,7 +21,7 @@ SF_MUST_USE sf_response *sf_reply_row(sf_request *req, int status, const sf_rows
 /* No body, as for 204. */
 SF_MUST_USE sf_response *sf_reply_empty(sf_request *req, int status);
 
-/* A copy of `content`, with the media type `type`. */
+/* A copy of `content`, with the media type `type`. It is sandboxed, as by sf_reply_file. */
 SF_MUST_USE sf_response *sf_reply_bytes(sf_request *req, int status, const char *type,
                                         sf_bytes content);
 
@@ -54,6 +54,9 @@ SF_MUST_USE sf_response *sf_reply_static(sf_request *req, const char *path);
 /*
  * The file `path` under `folder` on disk, of any size. It answers Range and the conditional
  * headers. A path that would leave the folder, follow a symbolic link or name a dot file is 404.
+ *
+ * Unless the route has `ownPages`, the file is sandboxed: HTML, SVG and XML run no script and send
+ * no form, and a script or a style sheet goes out as plain text.
  */
 SF_MUST_USE sf_response *sf_reply_file(sf_request *req, const char *folder, const char *path);
 

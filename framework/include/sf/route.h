@@ -42,10 +42,11 @@ typedef struct sf_field {
     /*
      * Bounds on a number's value, on text's length in characters, or on an upload's size in bytes.
      * A `max` of 0 means no upper bound. A `min` of 0 does count, so negative numbers are refused
-     * by default. For a negative or fractional bound, use `range`.
+     * by default. For a negative or fractional bound, use `range`. Both are whole numbers; their
+     * type lets start-up refuse a fraction, which C would otherwise cut off.
      */
-    int64_t min;
-    int64_t max;
+    long double min;
+    long double max;
     const char *const *choices;    /* SF_NAMES: the only texts allowed, in any case */
     const char *fallback;          /* stands in for an absent value, as a form would send it */
     const char *message;           /* SF_MSG: replaces the sentence for any fault in this field */
@@ -73,7 +74,7 @@ typedef struct sf_authorizer {
 typedef struct sf_upload_rules {
     int64_t max; /* bytes, for all files of a request together; maxBody bounds the rest */
 
-    /* Returns how many bytes this client may still store. It runs before the body is read. */
+    /* Returns how many bytes this client may still store. It runs before and after the body. */
     int64_t (*room)(sf_request *req);
 } sf_upload_rules;
 
@@ -108,6 +109,12 @@ typedef struct sf_route {
 
     bool page; /* for browsers: errors are HTML, and requireAuth leads to sign-in */
     bool once; /* on a page: a form that is posted twice gets its first result again */
+
+    /*
+     * What the handler sends with sf_reply_file, sf_reply_bytes or sf_reply_produced is the app's
+     * own pages, scripts and styles, and never a user's. Without this it is sandboxed.
+     */
+    bool ownPages;
 
     /*
      * On a page that takes a post: the handler that draws its form. When the post is refused, that

@@ -45,6 +45,9 @@ static const char *fault_in_rules(const sf_field *field, const sf_field *sibling
     if ((field->type == SF_OBJECT) != (field->fields != NULL))
         return "needs both .type = SF_OBJECT and .fields, or neither";
     sf_bound low, high;
+    if (field->min != (long double)sf_whole_bound(field->min) ||
+        field->max != (long double)sf_whole_bound(field->max))
+        return "has a .min or .max that is no 64-bit integer; give a .range, such as \"0.5..2\"";
     if (field->max && field->min > field->max)
         return "has a .min above its .max; a .min is 0 unless it is set, which .range avoids";
     if (field->type == SF_ANY_JSON && (field->min || field->max))

@@ -29,9 +29,9 @@ static void set_bounds(sf_arena *arena, json_t *schema, const sf_field *field, c
                        const char *high, bool reply)
 {
     if (field->min || (!reply && (field->type == SF_INTEGER || field->type == SF_NUMBER)))
-        sf_json_set(arena, schema, low, json_integer(field->min));
+        sf_json_set(arena, schema, low, json_integer(sf_whole_bound(field->min)));
     if (field->max)
-        sf_json_set(arena, schema, high, json_integer(field->max));
+        sf_json_set(arena, schema, high, json_integer(sf_whole_bound(field->max)));
 }
 
 /* The fallback as the handler gets it, since "on" is true and "UP" may be the choice "up". */

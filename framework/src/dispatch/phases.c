@@ -40,6 +40,13 @@ static sf_response *refuse_stranger(sf_request *req)
     return sf_response_error(req, 401, sf_translate(req, "You need to sign in."));
 }
 
+static sf_response *check_form_owner(sf_request *req, sf_passage *passage)
+{
+    sf_response *refusal = sf_draft_check_owner(req, passage->entry->needs_user);
+    passage->may_redraw &= !refusal;
+    return refusal;
+}
+
 static sf_response *require_user(sf_request *req, sf_passage *passage)
 {
     if (!passage->entry->needs_user)
@@ -54,9 +61,6 @@ static sf_response *require_user(sf_request *req, sf_passage *passage)
         return limited ? limited : refuse_stranger(req);
     }
 
-    sf_response *foreign = sf_draft_check_owner(req);
-    if (foreign)
-        return foreign;
     if (!sf_entry_admits(passage->entry, user))
         return sf_reply_error(req, 403, "missing_feature",
                               SF_MSG("You do not have permission to do this."));
@@ -83,16 +87,14 @@ static sf_response *read_form(sf_request *req, sf_passage *passage)
     return req->route->once && !req->post.switching ? sf_once_claim(req) : NULL;
 }
 
-/* A large form is read only after the guards, which therefore could not know its owner. */
-static sf_response *read_large_form(sf_request *req, sf_passage *passage)
+/* Any other form is read only after the guards, which therefore could not know its owner. */
+static sf_response *read_late_form(sf_request *req, sf_passage *passage)
 {
-    if (!sf_form_is_posted(req))
+    if (!sf_form_may_be_posted(req, passage->entry->needs_user))
         return NULL;
     sf_response *answer = read_form(req, passage);
-    if (!answer && passage->entry->needs_user)
-        answer = sf_draft_check_owner(req);
     passage->may_redraw = req->post.showable;
-    return answer;
+    return answer ? answer : check_form_owner(req, passage);
 }
 
 static sf_response *switch_language(sf_request *req, sf_passage *passage)
@@ -143,7 +145,8 @@ static sf_response *run_each(sf_passage *passage, phase *const *phases)
 }
 
 static phase *const guards[] = {
-    run_middleware, sf_limit_address, require_user, sf_limit_user, authorize, admit_upload, NULL,
+    run_middleware, sf_limit_address, check_form_owner, require_user,
+    sf_limit_user,  authorize,        admit_upload,     NULL,
 };
 
 sf_response *sf_phases_admit(sf_passage *passage)
@@ -157,7 +160,7 @@ sf_response *sf_phases_admit(sf_passage *passage)
 sf_response *sf_phases_run(sf_passage *passage)
 {
     static phase *const rest[] = { switch_language, read_input, sf_limit_cost, run_handler, NULL };
-    phase *const form[] = { passage->form_first ? read_form : read_large_form, NULL };
+    phase *const form[] = { passage->form_first ? read_form : read_late_form, NULL };
     sf_response *response = run_each(passage, form);
     if (!response && passage->form_first)
         response = run_each(passage, guards);

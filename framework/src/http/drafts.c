@@ -84,12 +84,12 @@ static sf_response *check_visitors_form(sf_request *req, bool needs_user)
                           SF_MSG("This form was opened before you signed in. Send it again."));
 }
 
-sf_response *sf_draft_check_owner(sf_request *req)
+sf_response *sf_draft_check_owner(sf_request *req, bool needs_user)
 {
     if (!req->post.token)
         return NULL;
     if (sf_form_was_drawn_for(req, ""))
-        return check_visitors_form(req, true);
+        return check_visitors_form(req, needs_user);
     const sf_user *user = sf_request_user(req);
     if (!user || sf_form_was_drawn_for(req, user->id))
         return NULL;

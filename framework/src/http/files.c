@@ -122,7 +122,9 @@ static sf_response *send_file(sf_request *req, const char *folder, const char *p
 
 sf_response *sf_reply_file(sf_request *req, const char *folder, const char *path)
 {
-    return send_file(req, folder, path, NULL);
+    sf_response *response = send_file(req, folder, path, NULL);
+    response->sandboxed = !response->error && !req->route->ownPages;
+    return response;
 }
 
 /* With its real type, a page of the site could still load the file as a script or a style sheet. */

@@ -59,7 +59,7 @@ sf_response *sf_draft_to_sign_in(sf_request *req);
 
 /* Refuses a form that would act for a user whom it was not drawn for, and keeps its text; or NULL.
  */
-sf_response *sf_draft_check_owner(sf_request *req);
+sf_response *sf_draft_check_owner(sf_request *req, bool needs_user);
 
 /* Drops the draft of a form that has been sent with success. */
 void sf_draft_drop(sf_request *req);

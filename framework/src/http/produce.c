@@ -128,6 +128,7 @@ sf_response *sf_reply_produced(sf_request *req, const char *type, sf_producer *p
 
     sf_response *response = sf_response_new(req, 200);
     sf_headers_add_checked(&response->headers, "Content-Type", type);
+    response->sandboxed = !req->route->ownPages;
     production *self = sf_arena_alloc(req->arena, sizeof *self);
     void *copy = sf_arena_copy(req->arena, state, state ? size : 0);
     if (!sf_arena_defer(req->arena, free_piece, self) || sf_request_failed(req))

@@ -1,4 +1,5 @@
 #include "base/arena.h"
+#include "http/forms.h"
 #include "http/response.h"
 #include "json/json.h"
 
@@ -40,6 +41,9 @@ sf_response *sf_reply_bytes(sf_request *req, int status, const char *type, sf_by
     sf_headers_add_checked(&response->headers, "Content-Type", type);
     const char *copy = sf_arena_copy(req->arena, content.data, content.size);
     response->body.bytes = (sf_bytes){ copy, copy ? content.size : 0 };
+    response->sandboxed = !req->route->ownPages;
+    if (!response->sandboxed && type && strncasecmp(type, "text/html", 9) == 0)
+        response->body.bytes = sf_form_add_tokens(req, response->body.bytes);
     return response;
 }
 

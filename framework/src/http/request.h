@@ -47,8 +47,8 @@ typedef struct sf_post {
     bool has_page;           /* a GET of the same path gives a page */
     bool switching;          /* it only asks for the form in another language */
     bool handled;            /* it has reached the route's handler */
-    const char *token;       /* NULL unless it carries one of ours */
-    const char *owner;       /* with a token: the id of the user who loaded the form, or "" */
+    const char *token;       /* NULL unless it carries one */
+    const char *owner;       /* a user's id or "", from the token; NULL if its seal does not open */
     const char *new_browser; /* the id that this response gives the browser */
     const char *claim;       /* the id of the row that awaits its result */
 } sf_post;

@@ -34,7 +34,6 @@ typedef struct sf_site {
     bool limits_opt_in; /* SF_TEST_RATE_LIMIT_MODE */
 
     atomic_bool proxy_hinted;
-    atomic_bool token_hinted;
     atomic_int waiting_repeats;
     sf_log_gate refusal_lines;
     sf_log_gate failure_lines;

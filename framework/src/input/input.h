@@ -63,6 +63,12 @@ sf_fault sf_fields_check(const sf_field *fields, sf_field_source source, const s
 json_t *sf_value_check(const sf_sent *sent, const sf_field *field, json_t *value, bool form,
                        sf_fault *fault);
 
+/* A field's `min` or `max`. Where a long double is only a double, INT64_MAX rounds up. */
+static inline int64_t sf_whole_bound(long double bound)
+{
+    return bound >= 0x1p63L ? INT64_MAX : bound > -0x1p63L ? (int64_t)bound : INT64_MIN;
+}
+
 /* One end of a field's range. */
 typedef struct sf_bound {
     sf_span text;  /* empty if this end is open */

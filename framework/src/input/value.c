@@ -21,7 +21,7 @@ static json_t *fail(const check *c, sf_fault fault)
 
 static bool above(const sf_field *field, int64_t amount)
 {
-    return field->max && amount > field->max;
+    return field->max && amount > sf_whole_bound(field->max);
 }
 
 static bool is_url(const char *text)
@@ -74,10 +74,10 @@ static json_t *check_text(const check *c)
         return check_choice(c, text);
 
     int64_t length = field->min || field->max ? typed_length(text) : 0;
-    if (length < field->min)
-        return fail(c, SF_FAULT_AT(TOO_SHORT, field->min));
+    if (length < sf_whole_bound(field->min))
+        return fail(c, SF_FAULT_AT(TOO_SHORT, sf_whole_bound(field->min)));
     if (above(field, length))
-        return fail(c, SF_FAULT_AT(TOO_LONG, field->max));
+        return fail(c, SF_FAULT_AT(TOO_LONG, sf_whole_bound(field->max)));
     return json_string_nocheck(text);
 }
 
@@ -116,8 +116,8 @@ bool sf_field_range(const sf_field *field, sf_bound *low, sf_bound *high)
 
 static json_t *out_of_bounds(const check *c, bool low)
 {
-    return low ? fail(c, SF_FAULT_AT(TOO_LOW, c->field->min))
-               : fail(c, SF_FAULT_AT(TOO_HIGH, c->field->max));
+    return low ? fail(c, SF_FAULT_AT(TOO_LOW, sf_whole_bound(c->field->min)))
+               : fail(c, SF_FAULT_AT(TOO_HIGH, sf_whole_bound(c->field->max)));
 }
 
 /* Of `whole` and `real`, the one that is not of the field's type meets only open ends. */
@@ -141,8 +141,8 @@ static json_t *check_integer(const check *c)
         return fail(c, SF_FAULT(NEEDS_INTEGER));
     if (c->field->range)
         return check_range(c, number, 0);
-    if (number < c->field->min || above(c->field, number))
-        return out_of_bounds(c, number < c->field->min);
+    if (number < sf_whole_bound(c->field->min) || above(c->field, number))
+        return out_of_bounds(c, number < sf_whole_bound(c->field->min));
     return json_integer(number);
 }
 
@@ -179,10 +179,10 @@ static json_t *check_upload(const check *c)
     const sf_upload *upload = sf_sent_upload(c->sent, c->value);
     if (!upload)
         return fail(c, SF_FAULT(NEEDS_FILE));
-    if (upload->size < c->field->min)
-        return fail(c, SF_FAULT_AT(FILE_TOO_SMALL, c->field->min));
+    if (upload->size < sf_whole_bound(c->field->min))
+        return fail(c, SF_FAULT_AT(FILE_TOO_SMALL, sf_whole_bound(c->field->min)));
     if (above(c->field, upload->size))
-        return fail(c, SF_FAULT_AT(FILE_TOO_LARGE, c->field->max));
+        return fail(c, SF_FAULT_AT(FILE_TOO_LARGE, sf_whole_bound(c->field->max)));
     return json_incref(c->value);
 }
 

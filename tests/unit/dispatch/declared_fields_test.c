@@ -32,6 +32,18 @@ static const sf_test_response *patch(const char *body)
     return ask("PATCH", "/things/1", NULL, body);
 }
 
+static void a_bound_is_never_cut_to_a_whole_number(void **state)
+{
+    const sf_field *const wrong[] = {
+        SF_FIELDS({ .name = "a", .type = SF_NUMBER, .min = 0.5, .max = 2 }),
+        SF_FIELDS({ .name = "a", .type = SF_NUMBER, .max = 0.9 }),
+        SF_FIELDS({ .name = "a", .type = SF_NUMBER, .max = 1e30 }),
+    };
+    for (size_t i = 0; i < COUNT(wrong); i++)
+        assert_site_refused((sf_module){ ROUTES(ROUTE(SF_POST("/", say_ok), .fields = wrong[i])) },
+                            NULL, "give a .range");
+}
+
 static void values_reach_sql_as_they_were_sent(void **state)
 {
     const char *const cases[][3] = {
@@ -165,6 +177,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_reach_sql_as_they_were_sent),
+        cmocka_unit_test(a_bound_is_never_cut_to_a_whole_number),
         cmocka_unit_test(all_bad_items_of_a_list_are_reported_up_to_a_cap),
         cmocka_unit_test(bounds_that_do_not_mean_what_they_say_stop_start_up),
         cmocka_unit_test(the_document_follows_and_merges_two_spellings_of_a_path),

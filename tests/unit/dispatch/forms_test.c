@@ -20,6 +20,11 @@ static sf_response *form(sf_request *req)
     return sf_reply_template(req, 200, "form-page.html", SF_JSON());
 }
 
+static sf_response *form_in_bytes(sf_request *req)
+{
+    return sf_reply_bytes(req, 200, "text/html", (sf_bytes){ "<form method=post>", 18 });
+}
+
 static sf_response *submit(sf_request *req)
 {
     runs++;
@@ -46,6 +51,12 @@ static const sf_module module = {
                  .fields = SF_FIELDS({ .name = "n", .type = SF_INTEGER, .in = SF_PATH },
                                      { .name = "q", .type = SF_INTEGER, .in = SF_QUERY })),
            ROUTE(SF_POST("/own/:n", submit), POSTED, .requireAuth = true),
+           ROUTE(SF_POST("/bare", submit), .requireAuth = true), ROUTE(SF_POST("/public", submit)),
+           ROUTE(SF_POST("/deferred", submit), .requireAuth = true, .deferBody = true),
+           ROUTE(SF_POST("/large", submit), POSTED, .requireAuth = true, .maxBody = 4 << 20),
+           ROUTE(SF_POST("/upload", submit), .requireAuth = true, .upload.max = 1000,
+                 .fields = SF_FIELDS({ .name = "file", .type = SF_UPLOAD })),
+           ROUTE(SF_GET("/bytes", form_in_bytes), .ownPages = true),
            ROUTE(SF_POST("/api", say_ok), .requireAuth = true)),
     .files =
         (const sf_file[]){ { "templates/form-page.html", page, sizeof page - 1, NULL }, { 0 } },
@@ -249,6 +260,43 @@ static void a_form_never_goes_into_another_account(void **state)
     sf_assert_contains(ask("GET", "/own/1", SF_NAMES(AS_ADA), NULL), "[||");
 }
 
+static int post_as(const char *who, const char *path, const char *type, const char *body)
+{
+    const sf_test_request request = {
+        .method = "POST", .path = path, .headers = SF_NAMES(who), .type = type, .body = body
+    };
+    return sf_test_send(visitor, &request)->status;
+}
+
+static void every_kind_of_post_acts_only_for_its_own_user(void **state)
+{
+    const char *token = load("/open", AS_ADA), *plain = "application/x-www-form-urlencoded";
+    const char *parts = text_of(
+        "--b\r\nContent-Disposition: form-data; name=\"sf_form\"\r\n\r\n%s\r\n--b\r\n"
+        "Content-Disposition: form-data; name=\"file\"; filename=\"a\"\r\n\r\na\r\n--b--\r\n",
+        token + strlen("sf_form="));
+    const char *const posts[][3] = {
+        { "/bare", plain, token },
+        { "/public", plain, token },
+        { "/deferred", plain, token },
+        { "/open", plain, text_of("%s&text=a", token) },
+        { "/large", plain, scratch_printf("%s&text=a&x=%s", token, scratch_repeat("x", 2 << 20)) },
+        { "/bare", "multipart/form-data; boundary=b", parts },
+        { "/upload", "multipart/form-data; boundary=b", parts },
+        { "/bare", "text/plain", text_of("%s\r\ntext=a\r\n", token) },
+        { text_of("/bare?a=1&%s", token), plain, "text=a" },
+        { "/bare", plain, load("/bytes", AS_ADA) },
+    };
+    for (size_t i = 0; i < COUNT(posts); i++) {
+        assert_int_equal(post_as(AS_ROOT, posts[i][0], posts[i][1], posts[i][2]), 409);
+        assert_int_equal(runs, i);
+        assert_int_equal(post_as(AS_ADA, posts[i][0], posts[i][1], posts[i][2]), 303);
+    }
+    assert_int_equal(post_as(AS_ADA, "/bare", plain, "sf_form=forged"), 409);
+    assert_int_equal(post_as(AS_ROOT, "/bare", plain, "text=a"), 303);
+    assert_int_equal(post_as(AS_ROOT, "/bare", "application/json", "{}"), 303);
+}
+
 static void a_form_outlives_the_secret_that_it_was_drawn_under(void **state)
 {
     const char *token = scratch_printf("%s", load("/own/1", AS_ADA));
@@ -404,6 +452,7 @@ int main(void)
         TEST(drafts_are_few),
         TEST(text_outlasts_a_session_for_its_owner_alone),
         TEST(a_form_never_goes_into_another_account),
+        TEST(every_kind_of_post_acts_only_for_its_own_user),
         TEST(a_form_outlives_the_secret_that_it_was_drawn_under),
         TEST(a_visitors_form_is_drawn_again_for_a_user),
         TEST(a_repeat_shows_the_next_person_no_flash_text),

@@ -59,7 +59,7 @@ set(doubled "^(unit-transport-|integration-)")
 if(SF_SANITIZE STREQUAL thread)
   set(doubled "^unit-transport-")
 endif()
-set(never_doubled "event_transport|commands|hosts|opt_in|redis|releases|replay|shared|smtp")
+set(never_doubled "event_transport|backup|command|hosts|opt_in|redis|releases|replay|shared|smtp")
 
 # These run again on PostgreSQL. The sanitizers meet its driver in the rest, and need not repeat the
 # sign-in flows or the uploads, whose time goes into hashing and copying.

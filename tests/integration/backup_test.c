@@ -202,7 +202,7 @@ static void a_backup_that_fails_passes_for_none_and_harms_no_other(void **state)
     assert_refused(server_command(server, SF_NAMES("backup", in(shelf, "no/copy")), NULL),
                    "no/copy: No such file");
     assert_refused(process_run(SF_NAMES(require_program("sh"), "-c",
-                                        "ulimit -f 100; exec $0 backup $1", SAMPLE_APP, file),
+                                        "ulimit -f 100; exec $0 backup $1", (SAMPLE_APP), file),
                                server->settings, NULL),
                    "cannot copy the database");
     assert_int_equal(count_entries(shelf), 0);

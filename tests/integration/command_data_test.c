@@ -10,7 +10,7 @@ enum { SERVICE = 65534 };
 static test_process *run_in(const char *folder, const char *script, const char *const *settings)
 {
     return process_run(SF_NAMES(require_program("sh"), "-ec", scratch_printf("cd $1; %s", script),
-                                SAMPLE_APP, folder),
+                                (SAMPLE_APP), folder),
                        settings, PASSWORD);
 }
 
@@ -24,7 +24,7 @@ static void a_command_makes_no_folder_that_nobody_named(void **state)
 {
     const char *folder = scratch_folder();
     for (const char *const *script =
-             SF_NAMES("$0 user add " ADA, "$0 user list", "$0 secret renew", "$0 backup copy",
+             SF_NAMES(("$0 user add " ADA), "$0 user list", "$0 secret renew", "$0 backup copy",
                       "$0 restore copy", "$0 limits get ping 192.0.2.1");
          *script; script++)
         assert_finds_none(run_in(folder, *script, NULL));

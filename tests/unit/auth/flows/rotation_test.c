@@ -235,6 +235,25 @@ static void an_old_secret_that_is_given_again_brings_its_values_back(void **stat
     assert_string_equal(unseal(sealed), "text");
 }
 
+static void a_database_of_release_0_2_0_is_known_as_one_and_rotates(void **state)
+{
+    const char *folder = scratch_folder();
+    assert_exit(process_run(SF_NAMES(require_program("cp"),
+                                     (SOURCE_DIR "/tests/data/releases/0.2.0/app.db"), folder),
+                            NULL, NULL),
+                0);
+    place = SF_NAMES(scratch_printf("SF_DATA_DIR=%s", folder));
+    app = process_with(SF_NAMES(NEW, "SF_SECRET_PREVIOUS=the secret of release 0.2.0"));
+    rotate(app);
+    sf_test_advance(app, "30s");
+    rotate(app);
+    account_stop(NULL);
+
+    app = process_with(SF_NAMES(NEW));
+    assert_true(sf_test_task(app)->app->predates_id);
+    assert_opens("sf form draft", "SELECT draft AS it FROM sf_form_drafts"); /* which is unlisted */
+}
+
 static void a_rotation_that_stops_halfway_loses_nothing(void **state)
 {
     place = with_test_database(SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
@@ -301,6 +320,7 @@ int main(void)
         TEST(second_factors_and_queued_mail_outlive_the_old_secret),
         TEST(a_value_that_nobody_lists_outlives_any_number_of_rotations),
         TEST(an_old_secret_that_is_given_again_brings_its_values_back),
+        TEST(a_database_of_release_0_2_0_is_known_as_one_and_rotates),
         TEST(a_rotation_that_stops_halfway_loses_nothing),
         TEST(the_secret_in_the_data_folder_is_renewed_by_a_command),
     };

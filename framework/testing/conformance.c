@@ -1,8 +1,10 @@
 /* What every store must do: match the traces, agree with a plain model, and lose no race. */
+#include "model.h"
 #include "test.h"
 #include "trace.h"
 
 #include "base/span.h"
+#include "limit/service.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -11,89 +13,36 @@
 
 extern const sf_file sf_trace_files[];
 
-enum { SCENARIOS = 40, STEPS = 60, KEYS = 3, THREADS = 8, CALLS = 40, RACED_POINTS = 100 };
+enum { SCENARIOS = 90, STEPS = 60, KEYS = 3, THREADS = 8, CALLS = 40, RACED_POINTS = 100 };
 
-typedef enum operation { CONSUME, GET, CHARGE, REWARD, BLOCK, DELETE } operation;
-
-/* One key as the documentation describes it, with no thought for overflow. */
-typedef struct model {
-    int64_t points, window, block; /* in milliseconds */
-    int64_t count, expires;        /* of a fixed window */
-    int64_t debt, updated;         /* of smooth refill */
-} model;
-
-static int64_t at_least_0(int64_t number)
+static sf_decision perform(sf_limiter *limiter, const char *key, sf_model_call call)
 {
-    return number > 0 ? number : 0;
-}
-
-static int64_t divide_up(int64_t a, int64_t b)
-{
-    return (at_least_0(a) + b - 1) / b;
-}
-
-static sf_decision model_fixed(model *m, operation op, int64_t amount, int64_t now)
-{
-    if (m->expires <= now || op == DELETE) {
-        m->count = 0;
-        m->expires = op == CONSUME || (op == CHARGE && amount) ? now + m->window : now;
+    switch (call.operation) {
+    case SF_MODEL_CONSUME:
+        return sf_limiter_consume(limiter, key);
+    case SF_MODEL_TAKE:
+        return sf_limiter_take(limiter, key, call.amount);
+    case SF_MODEL_FITS:
+        return sf_limiter_fits(limiter, key, call.amount);
+    case SF_MODEL_GET:
+        return sf_limiter_get(limiter, key);
+    case SF_MODEL_CHARGE:
+        return sf_limiter_charge(limiter, key, call.amount);
+    case SF_MODEL_REWARD:
+        return sf_limiter_reward(limiter, key, call.amount);
+    case SF_MODEL_BLOCK:
+        return sf_limiter_block(limiter, key, call.amount);
+    default:
+        return sf_limiter_delete(limiter, key);
     }
-    if (op == CONSUME && ++m->count == m->points + 1 && m->block)
-        m->expires = now + m->block;
-    if (op == CHARGE || op == REWARD)
-        m->count = at_least_0(m->count + (op == CHARGE ? amount : -amount));
-    if (op == BLOCK) {
-        m->count = m->points + 1;
-        m->expires = now + 1000 * amount;
-    }
-    return (sf_decision){
-        .allowed = op == REWARD || m->count<m->points + (op == CONSUME), .found = m->expires> now,
-        .remaining = at_least_0(m->points - m->count),
-        .waitMs = m->expires - now,
-        .limit = m->points,
-        .windowMs = m->window,
-    };
-}
-
-static sf_decision model_smooth(model *m, operation op, int64_t amount, int64_t now)
-{
-    int64_t tolerated = (m->points - 1) * m->window;
-    m->debt = op == DELETE ? 0 : at_least_0(m->debt - (now - m->updated) * m->points);
-    m->updated = now;
-    bool admitted = op == CONSUME && m->debt <= tolerated;
-    if (admitted)
-        m->debt += m->window;
-    if (op == CHARGE || op == REWARD)
-        m->debt = at_least_0(m->debt + (op == CHARGE ? amount : -amount) * m->window);
-    if (op == BLOCK)
-        m->debt = tolerated + 1000 * amount * m->points;
-    int64_t wait = admitted ? 0 : divide_up(m->debt - tolerated, m->points);
-    return (sf_decision){
-        .allowed = op == REWARD || wait == 0,
-        .found = m->debt > 0,
-        .remaining = at_least_0(m->points - divide_up(m->debt, m->window)),
-        .waitMs = wait,
-        .limit = m->points,
-        .windowMs = m->window,
-    };
-}
-
-static sf_decision perform(sf_limiter *limiter, const char *key, operation op, int64_t amount)
-{
-    return op == CONSUME  ? sf_limiter_consume(limiter, key)
-           : op == GET    ? sf_limiter_get(limiter, key)
-           : op == CHARGE ? sf_limiter_charge(limiter, key, amount)
-           : op == REWARD ? sf_limiter_reward(limiter, key, amount)
-           : op == BLOCK  ? sf_limiter_block(limiter, key, amount)
-                          : sf_limiter_delete(limiter, key);
 }
 
 static const char *describe(sf_arena *arena, sf_decision d)
 {
     return sf_arena_printf(arena,
-                           "status %d, allowed %d, found %d, remaining %" PRId64 ", wait %" PRId64
-                           " ms, limit %" PRId64 " in %" PRId64 " ms",
-                           d.status, d.allowed, d.found, d.remaining, d.waitMs, d.limit,
+                           "status %d, allowed %d, found %d, used %" PRId64 ", remaining %" PRId64
+                           ", wait %" PRId64 " ms, limit %" PRId64 " in %" PRId64 " ms",
+                           d.status, d.allowed, d.found, d.used, d.remaining, d.waitMs, d.limit,
                            d.windowMs);
 }
 
@@ -106,37 +55,90 @@ static sf_limiter *begin(sf_trace *trace, sf_limit limit)
     return limiter;
 }
 
-static void follow_the_model(sf_trace *trace, sf_arena *arena, unsigned seed)
+/* From 0 to `end - 1`. */
+static int64_t draw(unsigned short *state, int64_t end)
 {
-    static const char *const names[] = { "consume", "get", "charge", "reward", "block", "delete" };
+    int64_t high = nrand48(state);
+    return (high << 31 | nrand48(state)) % end;
+}
+
+static sf_model_call draw_numbers(unsigned short *state, bool smooth, bool huge)
+{
+    sf_model_call call = { .smooth = smooth, .points = 1 + draw(state, 7) };
+    call.window = smooth ? 1 + draw(state, draw(state, 4) ? 5000 : 5) : (1 + draw(state, 4)) * 1000;
+    call.block = smooth ? 0 : draw(state, 3) * 1000;
+    if (huge) {
+        call.window = 1000000 + draw(state, INT64_C(1) << (20 + draw(state, 17)));
+        call.points = INT64_MAX / call.window - draw(state, 1000);
+    }
+    return call;
+}
+
+static sf_limit limit_of(sf_arena *arena, sf_model_call call)
+{
+    if (call.smooth)
+        return (sf_limit){ .limit = call.points,
+                           .window = sf_arena_printf(arena, "%" PRId64 "ms", call.window) };
+    return (sf_limit){ .points = call.points,
+                       .duration = call.window / 1000,
+                       .blockDuration = call.block / 1000 };
+}
+
+typedef enum scenario {
+    STEADY_FIXED,
+    STEADY_SMOOTH,
+    HUGE_SMOOTH, /* its products do not fit in a double, or in 64 bits */
+    CHANGING_FIXED,
+    CHANGING_SMOOTH,
+    CHANGING_ALGORITHM,
+    KINDS
+} scenario;
+
+static void follow_the_model(sf_trace *trace, sf_arena *arena, unsigned seed, bool plain_windows)
+{
+    static const char *const names[] = { "consume", "take",   "fits",  "get",
+                                         "charge",  "reward", "block", "delete" };
     static const char *const keys[KEYS] = { "203.0.113.7", "", "Zoë \"%s\"\r\n:*" };
     unsigned short state[3] = { (unsigned short)seed, 1, 2 };
-    bool smooth = seed % 2;
-    model m = { .points = 1 + nrand48(state) % 7, .block = nrand48(state) % 3 * 1000 };
-    m.window = smooth ? 1 + nrand48(state) % 5000 : (1 + nrand48(state) % 4) * 1000;
-    model models[KEYS] = { m, m, m };
-    sf_limiter *limiter = begin(
-        trace, smooth ? (sf_limit){ .limit = m.points,
-                                    .window = sf_arena_printf(arena, "%" PRId64 "ms", m.window) }
-                      : (sf_limit){ .points = m.points,
-                                    .duration = m.window / 1000,
-                                    .blockDuration = m.block / 1000 });
+    const scenario kind = (scenario)(seed % KINDS);
+    const bool smooth = kind != STEADY_FIXED && kind != CHANGING_FIXED;
+    const bool huge = kind == HUGE_SMOOTH && sizeof(sf_wide) > sizeof(int64_t);
+    sf_model_call call = draw_numbers(state, smooth, huge);
+    sf_limiter *limiter = begin(trace, limit_of(arena, call));
+    sf_model models[KEYS];
+    for (size_t i = 0; i < KEYS; i++)
+        models[i] = (sf_model){ .plain_windows = plain_windows };
 
     int64_t now = 0, wait = 0;
     for (int step = 0; step < STEPS; step++) {
+        if (kind >= CHANGING_FIXED && draw(state, 3) == 0) {
+            call = draw_numbers(state, kind == CHANGING_ALGORITHM ? draw(state, 2) : smooth, false);
+            sf_limit limit = limit_of(arena, call);
+            limit.keyPrefix = sf_limiter_policy(limiter)->prefix;
+            limit.onStoreError = SF_REFUSE;
+            limiter = sf_test_need(sf_limiter_with(trace->service, &limit, arena, NULL));
+        }
         /* Often it lands on the very millisecond at which a wait ends, or just before. */
-        const int64_t pauses[] = { 0, 0, 0, 1, nrand48(state) % 700, wait, at_least_0(wait - 1) };
-        sf_trace_seek(trace, now += pauses[(size_t)nrand48(state) % SF_COUNT(pauses)]);
-        operation op = nrand48(state) % 2 ? CONSUME : (operation)(nrand48(state) % (DELETE + 1));
-        int64_t amount = nrand48(state) % 5 + (op == BLOCK);
-        long key = nrand48(state) % KEYS;
+        const int64_t pauses[] = {
+            0, 0, 0, 0, 1, draw(state, huge ? call.window / 8 : 700), wait, wait - (wait > 0)
+        };
+        call.now = now += pauses[draw(state, SF_COUNT(pauses))];
+        sf_trace_seek(trace, now);
+        call.operation = (unsigned)draw(state, draw(state, 2) ? SF_MODEL_FITS : SF_COUNT(names));
+        call.amount = call.operation == SF_MODEL_BLOCK ? 1 + draw(state, 5)
+                                                       : draw(state, huge ? call.points : 5);
+        int64_t key = draw(state, KEYS);
 
-        sf_decision expected = (smooth ? model_smooth : model_fixed)(&models[key], op, amount, now);
-        const char *found = describe(arena, perform(limiter, keys[key], op, amount));
+        sf_decision expected =
+            (kind < CHANGING_FIXED ? sf_model_steady : sf_model_changing)(&models[key], call);
+        expected.limit = call.points;
+        expected.windowMs = call.window;
+        const char *found = describe(arena, perform(limiter, keys[key], call));
         if (strcmp(found, describe(arena, expected)) != 0)
             fail_msg("Scenario %u, step %d: %s(%" PRId64 ") at %" PRId64
                      " ms gave\n  %s, not\n  %s",
-                     seed, step, names[op], amount, now, found, describe(arena, expected));
+                     seed, step, names[call.operation], call.amount, now, found,
+                     describe(arena, expected));
         wait = expected.waitMs;
     }
 }
@@ -157,6 +159,7 @@ static void match_the_trace(sf_trace *trace, sf_arena *arena, const sf_file *fil
 
 typedef struct race {
     sf_limiter *limiter;
+    int64_t cost;
     pthread_barrier_t line;
     _Atomic int allowed;
     _Atomic int failed;
@@ -167,16 +170,17 @@ static void *run_in_race(void *data)
     race *r = data;
     pthread_barrier_wait(&r->line);
     for (int i = 0; i < CALLS; i++) {
-        sf_decision decision = sf_limiter_consume(r->limiter, "contended");
+        sf_decision decision = r->cost == 1 ? sf_limiter_consume(r->limiter, "contended")
+                                            : sf_limiter_take(r->limiter, "contended", r->cost);
         r->allowed += decision.allowed;
         r->failed += decision.status != SF_OK;
     }
     return NULL;
 }
 
-static void lose_no_race(sf_trace *trace, sf_limit limit)
+static void lose_no_race(sf_trace *trace, sf_limit limit, int cost)
 {
-    race r = { .limiter = begin(trace, limit) };
+    race r = { .limiter = begin(trace, limit), .cost = cost };
     pthread_t threads[THREADS];
     pthread_barrier_init(&r.line, NULL, THREADS);
     for (int i = 0; i < THREADS; i++)
@@ -184,9 +188,9 @@ static void lose_no_race(sf_trace *trace, sf_limit limit)
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
     pthread_barrier_destroy(&r.line);
-    if (r.allowed != RACED_POINTS || r.failed)
-        fail_msg("Racing threads got %d calls of a limit of %d, and %d failures.", (int)r.allowed,
-                 RACED_POINTS, (int)r.failed);
+    if (r.allowed != RACED_POINTS / cost || r.failed)
+        fail_msg("Racing threads got %d calls of %d points from a limit of %d, and %d failures.",
+                 (int)r.allowed, cost, RACED_POINTS, (int)r.failed);
 }
 
 void sf_test_store(const sf_store *store, void (*set_clock)(int64_t ms))
@@ -200,9 +204,11 @@ void sf_test_store(const sf_store *store, void (*set_clock)(int64_t ms))
     for (const sf_file *file = sf_trace_files; file->path; file++)
         match_the_trace(&trace, arena, file);
     for (unsigned seed = 0; seed < SCENARIOS; seed++)
-        follow_the_model(&trace, arena, seed);
-    lose_no_race(&trace, (sf_limit){ .points = RACED_POINTS, .duration = 60 });
-    lose_no_race(&trace, (sf_limit){ .limit = RACED_POINTS, .window = "1m" });
+        follow_the_model(&trace, arena, seed, store && strcmp(store->name, "redis") == 0);
+    for (int cost = 1; cost <= 3; cost += 2) {
+        lose_no_race(&trace, (sf_limit){ .points = RACED_POINTS, .duration = 60 }, cost);
+        lose_no_race(&trace, (sf_limit){ .limit = RACED_POINTS, .window = "1m" }, cost);
+    }
 
     sf_limit_service_free(trace.service);
     sf_arena_free(arena);

@@ -174,6 +174,10 @@ sf_app *sf_app_new(const sf_app_options *options, sf_error *error)
 void sf_app_warn_unread(sf_app *app)
 {
     sf_settings_warn(app->settings, &app->site.logger);
+    if (app->production) {
+        sf_limit_service_warn_if_off(app->site.limits);
+        sf_client_rules_warn_if_open(app->site.client_rules);
+    }
 }
 
 static sf_status start_module(sf_app *app, size_t index, sf_error *error)

@@ -2,6 +2,7 @@
 #include "app/app.h"
 
 #include "facts.sql.h"
+#include "limit/service.h"
 
 #include <sf/crypto.h>
 
@@ -35,5 +36,7 @@ sf_status sf_app_identify(sf_app *app, sf_error *error)
 {
     sf_task task;
     SF_TRY(sf_task_begin(&task, app, "module", "steadfast", error));
-    return sf_task_end(&task, identify(&task, error), error);
+    SF_TRY(sf_task_end(&task, identify(&task, error), error));
+    sf_limit_service_identify(app->site.limits, app->id, app->predates_id);
+    return SF_OK;
 }

@@ -91,27 +91,30 @@ static sf_status choose_store(sf_limit_service *service, const sf_limit_setup *s
     if (list_strategies(names, setup->stores, error) != SF_OK)
         return SF_INVALID;
 
-    int strategy = sf_setting_choice(setup->settings, "RATE_LIMIT_STRATEGY", MEMORY, names);
+    int strategy = sf_setting_choice(setup->settings, "RATE_LIMIT_STRATEGY", SQLITE, names);
     const char *file = sf_setting_text(setup->settings, "RATE_LIMIT_DATABASE", NULL);
     link->built_in = strategy < BUILT_IN;
+    service->long_windows_only = !sf_setting_text(setup->settings, "RATE_LIMIT_STRATEGY", NULL);
+    /* Events read REDIS_URL too, so it can be in use while each host counts alone. */
+    if (service->long_windows_only && sf_setting_text(setup->settings, "REDIS_URL", NULL))
+        sf_limit_log(
+            setup->log, SF_LOG_WARN,
+            "REDIS_URL is set, but limits count in this process's memory and a local file; set RATE_LIMIT_STRATEGY=redis, or memory or sqlite if that is meant");
+
     switch (strategy) {
     case MEMORY:
-        /* Events read REDIS_URL too, so it can be in use while each host counts alone. */
-        if (!sf_setting_text(setup->settings, "RATE_LIMIT_STRATEGY", NULL) &&
-            sf_setting_text(setup->settings, "REDIS_URL", NULL))
-            setup->log.write(
-                setup->log.data, SF_LOG_WARN,
-                "REDIS_URL is set, but limits count in this process's memory; set RATE_LIMIT_STRATEGY=redis, or memory if that is meant");
         return SF_OK;
     case SQLITE:
         if (!file)
             file = sf_arena_printf(service->arena, "%s/rate-limits.db", setup->data_dir);
-        service->refuses_by_default = true;
+        service->refuses_by_default = !service->long_windows_only;
         link->store = sf_sqlite_store(service->arena, file, error);
         break;
     case REDIS:
 #ifdef SF_WITH_REDIS
         link->tried_at_start = true;
+        link->shared_by_apps = true;
+        link->advise = sf_redis_store_advise;
         link->shard_of = sf_redis_store_shard;
         link->shard_retry_at = sf_arena_defer(service->arena, free,
                                               calloc(SF_SHARDS_MAX, sizeof *link->shard_retry_at));
@@ -132,6 +135,17 @@ static sf_status choose_store(sf_limit_service *service, const sf_limit_setup *s
     return link->store ? SF_OK : SF_FAILED;
 }
 
+/* "100" could be meant as milliseconds, and as seconds it would hang every call in an outage. */
+static sf_status check_timeout_unit(sf_settings *settings, sf_error *error)
+{
+    const char *text = sf_setting_text(settings, "RATE_LIMIT_TIMEOUT", NULL);
+    if (text && !text[strspn(text, "0123456789. \"'")])
+        return sf_fail(error, SF_INVALID,
+                       "RATE_LIMIT_TIMEOUT is \"%.80s\", but must have a unit, such as 100ms or 2s",
+                       text);
+    return SF_OK;
+}
+
 static sf_status configure(sf_limit_service *service, const sf_limit_setup *setup, sf_error *error)
 {
     sf_settings *settings = setup->settings;
@@ -142,6 +156,8 @@ static sf_status configure(sf_limit_service *service, const sf_limit_setup *setu
     if (strlen(service->link.key_namespace) > SF_NAMESPACE_MAX)
         return sf_fail(error, SF_INVALID, "RATE_LIMIT_KEY_PREFIX must be at most %d bytes long",
                        SF_NAMESPACE_MAX);
+
+    SF_TRY(check_timeout_unit(settings, error));
 
     service->arena = sf_arena_new();
     if (!service->arena)
@@ -166,4 +182,21 @@ sf_limit_service *sf_limit_service_configure(const sf_limit_setup *setup, sf_err
         return NULL;
     }
     return service;
+}
+
+void sf_limit_service_warn_if_off(sf_limit_service *service)
+{
+    if (service->off) {
+        sf_limit_log(
+            service->link.log, SF_LOG_WARN,
+            "RATE_LIMIT_ENABLED is false in production, so nothing is limited, not even guesses at passwords");
+        return;
+    }
+    for (const sf_prefix *each = service->first; each; each = each->next) {
+        setting_name name = name_after(each->base.policy.prefix);
+        if (each->override.off)
+            sf_limit_log(service->link.log, SF_LOG_WARN,
+                         "%s is false in production, so the limit \"%s\" is off",
+                         ending(&name, "ENABLED"), each->base.policy.prefix);
+    }
 }

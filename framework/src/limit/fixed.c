@@ -93,7 +93,7 @@ bool sf_fixed_step(sf_step *step, sf_record *record, int64_t now)
         .waitMs = policy->smooth && allowed ? 0 : left_ms,
         .refillMs = left_ms,
     };
-    if (never_fits && left_ms < policy->window_ms)
+    if (never_fits)
         step->decision.waitMs = policy->window_ms;
     return changed;
 }

@@ -10,6 +10,7 @@
 
 enum {
     KEY_MAX = 512,
+    APP_ID_MAX = 64,
     LOST_WAITS_AN_OUTAGE = 3,
     NEGLECTED_MS = 3000, /* how long a shard's retry waits for one of the shard's own keys */
     TRIAL_KEYS = 8 * SF_SHARDS_MAX, /* enough to meet a shard that has a single slot */
@@ -79,6 +80,17 @@ static void name_key(char *out, const sf_link *link, const char *prefix, const c
         sf_digest_text(key, stpcpy(out, "sha256:"));
 }
 
+/*
+ * Such as rl:exports:{rl:exports:7}:ID. The start keeps it within the rights to a limit's keys, and
+ * the braces keep it in the cluster slot of its former name, so that one script can read both.
+ */
+static void name_key_of_app(char *out, const sf_link *link, const char *prefix, const char *name)
+{
+    name_key(out, link, prefix, "{");
+    out = stpcpy(stpcpy(out + strlen(out), name), "}:");
+    snprintf(out, APP_ID_MAX + 1, "%s", link->app_id);
+}
+
 static size_t shard_of(const sf_link *link, const char *name)
 {
     return link->shard_of ? link->shard_of(link->store->data, name) : 0;
@@ -102,7 +114,11 @@ static sf_status run(const sf_link *link, const char *name, sf_step *step, sf_er
     step->clock = link->clock;
     step->timeout_ms = link->timeout_ms;
     step->decision.status = SF_FAILED;
-    SF_TRY(link->store->update(link->store->data, name, step, cause));
+    sf_status status = link->store->update(link->store->data, name, step, cause);
+    if (step->warning)
+        sf_limit_log(link->log, SF_LOG_WARN, "The rate limit store \"%s\" %s", link->store->name,
+                     step->warning);
+    SF_TRY(status);
     return step->decision.status == SF_OK
                ? SF_OK
                : sf_fail(cause, SF_FAILED, "its update did not call sf_step_apply");
@@ -169,6 +185,8 @@ sf_status sf_link_open(sf_link *link, sf_error *error)
     else if (status != SF_OK)
         return sf_fail(error, status, "the rate limit store \"%s\" cannot be used: %s", store->name,
                        cause.message);
+    else if (link->advise)
+        link->advise(store->data, link->log);
     link->opened = true;
     return SF_OK;
 }
@@ -211,8 +229,15 @@ bool sf_link_update(sf_link *link, const char *key, sf_step *step)
 {
     if (step->policy->smooth && !link->smooth)
         link->smooth = true;
-    char name[SF_STORE_KEY_MAX + 1];
-    name_key(name, link, step->policy->prefix, key);
+    char plain[SF_STORE_KEY_MAX + 1];
+    char own[2 * SF_STORE_KEY_MAX];
+    const char *name = plain;
+    name_key(plain, link, step->policy->prefix, key);
+    if (step->of_app && link->shared_by_apps && link->app_id) {
+        name_key_of_app(own, link, step->policy->prefix, plain);
+        name = own;
+        step->former_name = link->app_predates_id ? plain : NULL;
+    }
     size_t shard = link->down ? shard_of(link, name) : 0;
     int64_t due = *retry_time(link, shard);
     bool retrying = due;

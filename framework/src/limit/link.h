@@ -14,6 +14,10 @@ typedef struct sf_link {
     int64_t timeout_ms;
     bool built_in;       /* it gives up at the deadline by itself, and may be given trial steps */
     bool tried_at_start; /* its `check` cannot tell whether it will run a step */
+    bool shared_by_apps; /* so the name of a key that is `of_app` has the app's id in it */
+    bool app_predates_id;
+    const char *app_id;
+    void (*advise)(void *data, sf_log_sink log); /* optional: warns of how the store is set up */
     const sf_clock *clock;
     sf_log_sink log;
 

@@ -36,6 +36,12 @@ sf_limit_service *sf_limit_service_make(const sf_limit_options *options, sf_erro
     return service;
 }
 
+void sf_limit_service_identify(sf_limit_service *service, const char *id, bool predates)
+{
+    service->link.app_id = id;
+    service->link.app_predates_id = predates;
+}
+
 sf_status sf_limit_service_start(sf_limit_service *service, sf_error *error)
 {
     const sf_store *store = service->link.store;

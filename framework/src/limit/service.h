@@ -23,6 +23,16 @@ typedef struct sf_limit_setup {
  */
 sf_limit_service *sf_limit_service_configure(const sf_limit_setup *setup, sf_error *error);
 
+/* For production: warns of each known limit that the settings have turned off. */
+void sf_limit_service_warn_if_off(sf_limit_service *service);
+
+/*
+ * Keeps the keys that are the app's own (keys.h) apart from other apps' on a shared Redis. If the
+ * app `predates` its id, a key with no count yet starts from what is stored without the id. Call it
+ * before the first decision. The service borrows `id`.
+ */
+void sf_limit_service_identify(sf_limit_service *service, const char *id, bool predates);
+
 /* Opens or checks the store, before the first decision. */
 sf_status sf_limit_service_start(sf_limit_service *service, sf_error *error);
 

@@ -92,7 +92,7 @@ static void shorten_hold(const sf_policy *policy, debt *owed, int64_t most)
 
 static inline void forget_if_paid(debt *owed)
 {
-    if (owed->spent <= 0 || owed->life <= 0)
+    if (owed->spent <= 0 || !owed->life)
         owed->spent = owed->part = 0;
 }
 
@@ -120,7 +120,7 @@ static inline debt read_debt(const sf_policy *policy, const sf_record *record, i
     if (record->since > now) {
         owed.hold = record->since - now;
     } else {
-        owed.life -= now - record->since;
+        owed.life -= least(now - record->since, owed.life);
         refill(policy, &owed, now - record->since);
     }
     forget_if_paid(&owed);
@@ -226,7 +226,7 @@ bool sf_smooth_step(sf_step *step, sf_record *record, int64_t now)
     }
 
     int64_t wait = admitted                  ? 0
-                   : wanted > policy->points ? owed.hold + policy->window_ms
+                   : wanted > policy->points ? policy->window_ms
                                              : wait_for(policy, &owed, policy->points - wanted);
     step->decision = (sf_decision){ .allowed = !wait || operation == SF_REWARD, .waitMs = wait };
     describe(&step->decision, policy, &owed);

@@ -46,8 +46,10 @@ struct sf_step {
     bool of_app;    /* the key means something in this app alone, as a user's id does */
     const sf_clock *clock;
     int64_t timeout_ms;
-    sf_decision decision; /* of the last run */
-    bool lost_wait;       /* the store failed only because others held it for too long */
+    const char *former_name; /* if set, what is stored there counts while the key holds nothing */
+    const char *warning;     /* from the store, for the log */
+    sf_decision decision;    /* of the last run */
+    bool lost_wait;          /* the store failed only because others held it for too long */
 };
 
 /* sf_step_run for a record that is live or all zero but for `expires`, which is then `now`. */

@@ -80,6 +80,41 @@ bool sf_client_rules_trust_proxy(const sf_client_rules *rules)
     return rules->depth || rules->proxies->count || rules->trusts_unix;
 }
 
+/* Whether the entries hold the whole range between them, as 0.0.0.0/1 and 128.0.0.0/1 do. */
+static bool hold_all_of(const sf_ranges *ranges, sf_range range)
+{
+    bool hold_a_part = false;
+    for (size_t i = 0; i < ranges->count; i++) {
+        if (sf_range_covers(&ranges->items[i], &range))
+            return true;
+        hold_a_part = hold_a_part || sf_range_covers(&range, &ranges->items[i]);
+    }
+    if (!hold_a_part)
+        return false;
+    sf_range upper = range;
+    upper.base.bytes[range.bits / 8] |= (unsigned char)(0x80 >> range.bits % 8);
+    upper.bits = ++range.bits;
+    return hold_all_of(ranges, range) && hold_all_of(ranges, upper);
+}
+
+static bool hold_everyone(const sf_ranges *ranges)
+{
+    const sf_range v4 = { .base.bytes = { [10] = 0xff, [11] = 0xff }, .bits = 96 };
+    const sf_range public_v6 = { .base.bytes = { 0x20 }, .bits = 3 };
+    return hold_all_of(ranges, v4) || hold_all_of(ranges, public_v6);
+}
+
+void sf_client_rules_warn_if_open(const sf_client_rules *rules)
+{
+    if (hold_everyone(rules->allowlist))
+        sf_logger_printf(rules->global->logger, SF_LOG_WARN,
+                         "RATE_LIMIT_ALLOWLIST holds every address, so nobody is limited");
+    if (hold_everyone(rules->proxies))
+        sf_logger_printf(rules->global->logger, SF_LOG_WARN,
+                         "RATE_LIMIT_TRUST_PROXY holds every address, so any client can choose its "
+                         "own with X-Forwarded-For; list only your proxies");
+}
+
 bool sf_client_rules_allow(const sf_client_rules *rules, const sf_range *range)
 {
     for (size_t i = 0; i < rules->allowlist->count; i++)

@@ -21,6 +21,9 @@ typedef struct sf_client {
 sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
                                       const sf_logger *logger, sf_error *error);
 
+/* For production: warns of an allowlist or a list of proxies that holds every address. */
+void sf_client_rules_warn_if_open(const sf_client_rules *rules);
+
 /* Whether X-Forwarded-For is ever believed. */
 bool sf_client_rules_trust_proxy(const sf_client_rules *rules);
 

@@ -1,4 +1,5 @@
 #include "support/limiting.h"
+#include "support/site.h"
 #include "support/support.h"
 
 static const sf_limit five_a_minute = { .points = 5, .duration = 60, .blockDuration = 60 };
@@ -99,6 +100,39 @@ static void the_environment_overrides_either_algorithm(void **state)
         9);
 }
 
+static void a_longer_window_lengthens_a_block_that_was_not_set(void **state)
+{
+    const char *const blocks[] = { NULL, "RATE_LIMIT_TEST_BLOCK_DURATION=60" };
+    for (size_t i = 0; i < COUNT(blocks); i++) {
+        sf_limiter *limiter = limits_make(
+            limits_start(SF_NAMES("RATE_LIMIT_TEST_DURATION=1h", blocks[i]), NULL), five_a_minute);
+        limits_allowed(limiter, "key", 6);
+        assert_int_equal(sf_limiter_get(limiter, "key").waitMs, i ? 60000 : 3600000);
+    }
+}
+
+static void production_warns_of_what_limits_nobody(void **state)
+{
+    const char *const cases[][2] = {
+        { "RATE_LIMIT_ENABLED=false", "nothing is limited" },
+        { "RATE_LIMIT_PING_ENABLED=false", "the limit \"ping\" is off" },
+        { "RATE_LIMIT_ALLOWLIST=0.0.0.0/0", "ALLOWLIST holds every address" },
+        { "RATE_LIMIT_ALLOWLIST=0.0.0.0/1,128.0.0.0/1", "ALLOWLIST holds every address" },
+        { "RATE_LIMIT_TRUST_PROXY=::/0", "PROXY holds every address" },
+    };
+    const sf_module module = { ROUTES(ROUTE(
+        SF_GET("/", say_ok), .rateLimit = { .limit = 1, .window = "1s", .keyPrefix = "ping" })) };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        site_start(module, SF_NAMES(cases[i][0], "SF_ENV=production"));
+        assert_has(sf_test_log(site), cases[i][1]);
+        site_start(module, SF_NAMES(cases[i][0]));
+        assert_null(strstr(sf_test_log(site), cases[i][1]));
+    }
+    site_start(module,
+               SF_NAMES("RATE_LIMIT_ALLOWLIST=0.0.0.0/1,128.0.0.0/2,::1", "SF_ENV=production"));
+    assert_null(strstr(sf_test_log(site), "RATE_LIMIT"));
+}
+
 static void a_bad_setting_is_named(void **state)
 {
     const char *const overrides[] = { "RATE_LIMIT_A_POINTS=many", "RATE_LIMIT_A_POINTS=0",
@@ -112,6 +146,7 @@ static void a_bad_setting_is_named(void **state)
         assert_memory_equal(limits->error.message, overrides[i], strcspn(overrides[i], "="));
     }
     assert_limits_refused(SF_NAMES("RATE_LIMIT_STRATEGY=mongo"), "one of memory, sqlite, redis");
+    assert_limits_refused(SF_NAMES("RATE_LIMIT_TIMEOUT=100"), "must have a unit");
     assert_limits_refused(SF_NAMES("RATE_LIMIT_MAX_KEYS=0"), "RATE_LIMIT_MAX_KEYS");
     assert_limits_refused(
         SF_NAMES(scratch_printf("RATE_LIMIT_KEY_PREFIX=%s", scratch_repeat("a", 101))),
@@ -182,6 +217,8 @@ int main(void)
         cmocka_unit_test(bad_arguments_count_nothing),
         cmocka_unit_test(huge_amounts_saturate),
         cmocka_unit_test(the_environment_overrides_either_algorithm),
+        cmocka_unit_test(a_longer_window_lengthens_a_block_that_was_not_set),
+        cmocka_unit_test(production_warns_of_what_limits_nobody),
         cmocka_unit_test(a_bad_setting_is_named),
         cmocka_unit_test(a_log_only_limit_refuses_nobody_and_logs_no_key),
         cmocka_unit_test(a_block_in_memory_ignores_the_wall_clock),

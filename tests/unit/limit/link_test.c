@@ -65,11 +65,13 @@ static void an_outage_is_counted_in_memory_and_ends_by_itself(void **state)
     fake_clock_advance(&limits->time, 1000);
     assert_int_equal(limits_allowed(limiter, "key", 10), 0);
     assert_int_equal(own.calls, 2);
+    assert_true(sf_limiter_get(limiter, "key").insured);
 
     own.health = SF_OK;
     fake_clock_advance(&limits->time, 1000);
     limits_allowed(limiter, "key", 2);
     assert_int_equal(own.record.spent, 2);
+    assert_false(sf_limiter_get(limiter, "key").insured);
     assert_int_equal(count_of(limits->log, "is unavailable: it is away"), 1);
     assert_int_equal(count_of(limits->log, "has recovered"), 1);
 }

@@ -52,6 +52,20 @@ static void when_none_can_go_newcomers_share_a_bucket(void **state)
     assert_int_equal(sf_memory_keys(limits->service->memory), 2);
 }
 
+static void an_account_gets_room_in_a_full_store_up_to_a_reserve(void **state)
+{
+    test_limits *limits = limits_start(SF_NAMES("RATE_LIMIT_MAX_KEYS=16"), NULL);
+    sf_limiter *limiter = limits_make(limits, three);
+    flood(limiter, 0, 20, 4);
+    assert_false(sf_limiter_get(limiter, "stranger").allowed);
+    assert_true(sf_limiter_get(limiter, "account-1/1/device").allowed);
+    int allowed = 0;
+    for (int i = 0; i < 400; i++)
+        allowed += limits_allowed(limiter, scratch_printf("account-%d/1/device", i), 4);
+    assert_int_equal(allowed, 3 * (2 + 256));
+    assert_int_equal(sf_memory_keys(limits->service->memory), 16 + 2 + 256);
+}
+
 static void deleting_keys_loses_none_of_their_neighbours(void **state)
 {
     sf_limiter *limiter =
@@ -89,6 +103,7 @@ int main(void)
         cmocka_unit_test(it_conforms),
         cmocka_unit_test(a_flood_of_keys_frees_nobody),
         cmocka_unit_test(when_none_can_go_newcomers_share_a_bucket),
+        cmocka_unit_test(an_account_gets_room_in_a_full_store_up_to_a_reserve),
         cmocka_unit_test(deleting_keys_loses_none_of_their_neighbours),
         cmocka_unit_test(tables_grow_under_threads_and_lose_no_count),
     };

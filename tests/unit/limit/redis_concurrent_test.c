@@ -227,6 +227,97 @@ static void a_replica_stops_start_up(void **state)
     assert_site_refused((sf_module){ 0 }, settings_for(url), "read only replica");
 }
 
+static void start_up_warns_of_a_server_that_evicts(void **state)
+{
+    test_redis *redis = redis_start(SF_NAMES("--maxmemory-policy", "allkeys-lru"), NULL);
+    assert_string_equal(connect_to(redis->url)->log, "");
+    redis_cli(redis, SF_NAMES("CONFIG", "SET", "maxmemory", "100mb"));
+    assert_has(connect_to(user_with(redis, "on"))->log, "maxmemory-policy allkeys-lru,");
+    redis_cli(redis, SF_NAMES("CONFIG", "SET", "maxmemory-policy", "noeviction"));
+    assert_string_equal(connect_to(redis->url)->log, "");
+}
+
+static void smooth_keys_of_release_0_2_0_count_and_keep_their_shape(void **state)
+{
+    test_redis *redis = start_with_fake_time();
+    sf_limiter *limiter =
+        limits_make(connect_to(redis->url), (sf_limit){ .limit = 7, .window = "1m" });
+    long long now = *redis_time;
+    redis_cli(redis, SF_NAMES("SET", "rl:test:key", scratch_printf("1 %lld %lld", now + 17143, now),
+                              "PX", "17143"));
+    redis_cli(redis, SF_NAMES("SET", "rl:test:blocked",
+                              scratch_printf("0 %lld %lld", now + 600000, now), "PX", "600000"));
+    assert_int_equal(sf_limiter_get(limiter, "blocked").waitMs, 600000 - 51428);
+    assert_int_equal(limits_allowed(limiter, "key", 7), 5);
+    const char *stored = redis_cli(redis, SF_NAMES("GET", "rl:test:key"));
+    assert_string_equal(stored + strspn(stored, "0123456789"),
+                        scratch_printf(" %lld %lld", now + 60000, now));
+}
+
+static sf_limiter *limiter_of_app(const char *url, const char *id, bool predates, sf_limit limit)
+{
+    test_limits *limits = connect_to(url);
+    sf_limit_service_identify(limits->service, id, predates);
+    return limits_make(limits, limit);
+}
+
+static void assert_apps_count_their_users_apart(const char *url)
+{
+    const sf_limit limit = { .limit = 3, .window = "1h", .keyPrefix = "apart" };
+    sf_limiter *shop = limiter_of_app(url, "shop", false, limit);
+    sf_limiter *blog = limiter_of_app(url, "blog", false, limit);
+    sf_limiter *shop_again = limiter_of_app(url, "shop", false, limit);
+    const char *const keys[] = { "1",           "account-1",     "key:0a1b",
+                                 "203.0.113.7", "2001:db8::/64", "team-7" };
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        limits_allowed(shop, keys[i], 2);
+        assert_int_equal(sf_limiter_get(shop_again, keys[i]).used, 2);
+        assert_int_equal(sf_limiter_get(blog, keys[i]).used, i < 3 ? 0 : 2);
+    }
+
+    /* An app with no id stores what release 0.2.0 did. */
+    const sf_limit by_user = {
+        .points = 3, .duration = 60, .keyPrefix = "users", .by = SF_BY_USER
+    };
+    sf_limiter *released = limits_make(connect_to(url), by_user);
+    sf_limiter *upgraded = limiter_of_app(url, "shop", true, by_user);
+    sf_limiter *also_upgraded = limiter_of_app(url, "blog", true, by_user);
+    sf_limiter *new_app = limiter_of_app(url, "wiki", false, by_user);
+    for (const char *const *user = SF_NAMES("1", "2", "ada"); *user; user++) {
+        limits_allowed(released, *user, 2);
+        assert_int_equal(limits_allowed(upgraded, *user, 5), 1);
+        assert_int_equal(limits_allowed(also_upgraded, *user, 5), 1);
+        assert_int_equal(limits_allowed(new_app, *user, 5), 3);
+        sf_limiter_delete(upgraded, *user);
+        assert_false(sf_limiter_get(upgraded, *user).found);
+    }
+    sf_limiter_consume(upgraded, "203.0.113.7");
+    assert_int_equal(sf_limiter_get(released, "203.0.113.7").used, 1);
+}
+
+static sf_response *export_by_hand(sf_request *req)
+{
+    static const sf_limit once = { .limit = 1, .window = "1h", .keyPrefix = "exports" };
+    sf_response *refusal = sf_request_enforce(req, &once, "1");
+    return refusal ? refusal : say_ok(req);
+}
+
+static void apps_with_their_own_databases_count_their_users_apart(void **state)
+{
+    test_redis *redis = redis_start(NULL, NULL);
+    const char *url = user_with(redis, "resetkeys");
+    redis_cli(redis,
+              SF_NAMES("ACL", "SETUSER", "app", "~rl:sf_trial:*", "~rl:apart:*", "~rl:users:*"));
+    assert_apps_count_their_users_apart(url);
+
+    for (int app = 0; app < 2; app++) {
+        site_start((sf_module){ ROUTES(ROUTE(SF_GET("/", export_by_hand))) },
+                   settings_for(redis->url));
+        sf_assert_status(ask("GET", "/", NULL, NULL), 200);
+        sf_assert_status(ask("GET", "/", NULL, NULL), 429);
+    }
+}
+
 static void a_server_that_stays_out_of_memory_is_one_outage(void **state)
 {
     test_redis *redis = redis_start(NULL, NULL);
@@ -344,6 +435,11 @@ static void it_conforms_on_a_cluster_with_tls_and_a_password(void **state)
     user_with(cluster[1], "+cluster|slots");
 }
 
+static void apps_count_their_users_apart_on_a_cluster(void **state)
+{
+    assert_apps_count_their_users_apart(cluster_url);
+}
+
 static void a_hash_tag_decides_the_slot_as_it_does_in_redis(void **state)
 {
     for (const char *const *key =
@@ -396,10 +492,14 @@ int main(void)
         cmocka_unit_test(start_up_names_what_the_user_may_not_do),
         cmocka_unit_test(rights_to_only_some_keys_stop_start_up),
         cmocka_unit_test(a_replica_stops_start_up),
+        cmocka_unit_test(start_up_warns_of_a_server_that_evicts),
+        cmocka_unit_test(smooth_keys_of_release_0_2_0_count_and_keep_their_shape),
+        cmocka_unit_test(apps_with_their_own_databases_count_their_users_apart),
         cmocka_unit_test(a_server_that_stays_out_of_memory_is_one_outage),
         cmocka_unit_test(it_conforms_behind_sentinels_and_follows_a_demotion),
         cmocka_unit_test(a_second_sentinel_stands_in_with_tls_and_a_user_of_its_own),
         cmocka_unit_test_setup(it_conforms_on_a_cluster_with_tls_and_a_password, start_cluster),
+        cmocka_unit_test(apps_count_their_users_apart_on_a_cluster),
         cmocka_unit_test(a_hash_tag_decides_the_slot_as_it_does_in_redis),
         cmocka_unit_test(a_shard_has_its_own_outage_which_ends_with_or_without_its_keys),
     };

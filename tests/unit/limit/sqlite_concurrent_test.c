@@ -3,6 +3,7 @@
 #include "support/support.h"
 
 #include <sqlite3.h>
+#include <unistd.h>
 
 static const sf_limit three = { .points = 3, .duration = 60, .blockDuration = 60 };
 
@@ -112,6 +113,61 @@ static void a_lost_wait_is_no_outage(void **state)
     assert_string_equal(limits->log, "");
 }
 
+static void a_deleted_file_does_not_split_the_count(void **state)
+{
+    test_limits *first = open_store(), *second = open_store();
+    sf_limiter *limiters[] = { limits_make(first, three), limits_make(second, three) };
+    for (int with_its_log = 0; with_its_log < 2; with_its_log++) {
+        limits_allowed(limiters[0], "key", 5);
+        assert_int_equal(unlink(path), 0);
+        if (with_its_log) {
+            unlink(scratch_printf("%s-wal", path));
+            unlink(scratch_printf("%s-shm", path));
+        }
+        fake_clock_advance(&first->time, 10);
+        fake_clock_advance(&second->time, 10);
+        assert_int_equal(limits_allowed(limiters[0], "key", 2), 2);
+        assert_int_equal(limits_allowed(limiters[1], "key", 5), 1);
+    }
+    assert_int_equal(count_of(first->log, "deleted or replaced"), 2);
+    assert_null(strstr(second->log, "is unavailable"));
+}
+
+static void a_damaged_file_comes_back_once_it_is_removed(void **state)
+{
+    test_limits *limits = open_store();
+    sf_limiter *limiter = limits_make(limits, three);
+    sf_limiter_consume(limiter, "key");
+    run("PRAGMA wal_checkpoint(TRUNCATE)");
+    FILE *file = fopen(path, "r+");
+    fputs(scratch_repeat("junk", 4096), file);
+    fclose(file);
+    assert_int_equal(sf_limiter_consume(limiter, "key").status, SF_UNAVAILABLE);
+    assert_has(limits->log, "remove the file");
+
+    assert_int_equal(unlink(path), 0);
+    fake_clock_advance(&limits->time, 1000);
+    assert_int_equal(limits_allowed(limiter, "key", 5), 3);
+    assert_has(limits->log, "has recovered");
+}
+
+static void rows_of_release_0_2_0_count_and_it_can_read_ours(void **state)
+{
+    test_limits *limits = open_store();
+    long long now = limits->time.wall;
+    run(scratch_printf("INSERT INTO rate_limits VALUES ('rl:test:key', 2, %lld, %lld), "
+                       "('rl:smooth:key', 1, %lld, %lld), ('rl:smooth:blocked', 0, %lld, %lld)",
+                       now + 5000, now, now + 17143, now, now + 600000, now));
+    assert_int_equal(sf_limiter_consume(limits_make(limits, three), "key").waitMs, 5000);
+    sf_limiter *smooth =
+        limits_make(limits, (sf_limit){ .limit = 7, .window = "1m", .keyPrefix = "smooth" });
+    assert_int_equal(limits_allowed(smooth, "key", 7), 5);
+    assert_int_equal(sf_limiter_get(smooth, "blocked").waitMs, 600000 - 51428);
+    const char *as_then =
+        "DELETE FROM rate_limits WHERE key = 'rl:test:key' AND CAST(count AS INTEGER) = 3";
+    assert_int_equal(sqlite3_changes(run(as_then)), 1);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, NULL)
 
 int main(void)
@@ -124,6 +180,9 @@ int main(void)
         TEST(expired_rows_are_swept),
         TEST(a_file_that_is_not_ours_is_left_alone),
         TEST(a_lost_wait_is_no_outage),
+        TEST(a_deleted_file_does_not_split_the_count),
+        TEST(a_damaged_file_comes_back_once_it_is_removed),
+        TEST(rows_of_release_0_2_0_count_and_it_can_read_ours),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,7 +38,7 @@ static sf_status update(void *data, const char *key, sf_step *step, sf_error *er
     int64_t before[4];
     SF_TRY(sf_redis_run(self->redis, &self->script, key,
                         SF_NAMES(policy->smooth ? "smooth" : "fixed", operations[step->operation],
-                                 texts[0], texts[1], texts[2], texts[3]),
+                                 texts[0], texts[1], texts[2], texts[3], step->former_name),
                         before, SF_COUNT(before), error));
     sf_record record = {
         .spent = before[0], .expires = before[1], .since = before[2], .state = before[3]
@@ -53,6 +53,26 @@ static sf_status check(void *data, sf_error *error)
     SF_TRY(sf_redis_topology_prepare(self->redis, error));
     return sf_redis_ask(self->redis, SF_NAMES("SCRIPT", "LOAD", self->script.source), NULL, 0,
                         error);
+}
+
+void sf_redis_store_advise(void *data, sf_log_sink log)
+{
+    sf_error ignored;
+    sf_redis_node *node = sf_redis_topology_find(((redis_store *)data)->redis, NULL, &ignored);
+    if (!node)
+        return;
+    redisReply *reply = sf_redis_pool_ask(&node->pool, SF_NAMES("INFO", "memory"), false, &ignored);
+    sf_redis_node_release(node);
+    const char *info = reply && reply->str ? reply->str : "";
+    const char *policy = strstr(info, "\nmaxmemory_policy:");
+    if (policy && !strstr(info, "policy:noeviction") && !strstr(info, "\nmaxmemory:0\r")) {
+        policy = strchr(policy, ':') + 1;
+        sf_limit_log(log, SF_LOG_WARN,
+                     "Redis has the maxmemory-policy %.*s, so when it is full it evicts counts and "
+                     "blocks; set that to noeviction",
+                     (int)strcspn(policy, "\r\n"), policy);
+    }
+    freeReplyObject(reply);
 }
 
 size_t sf_redis_store_shard(void *data, const char *key)

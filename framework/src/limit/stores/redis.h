@@ -10,7 +10,8 @@
 const sf_store *sf_redis_store(sf_arena *arena, const char *url, int64_t timeout_ms,
                                sf_error *error);
 
-/* An sf_link's `shard_of`, for the store's `data`. */
+/* An sf_link's `advise` and `shard_of`, for the store's `data`. */
+void sf_redis_store_advise(void *data, sf_log_sink log);
 size_t sf_redis_store_shard(void *data, const char *key);
 
 #endif

@@ -17,9 +17,24 @@ local function call(command, ...)
   return reply
 end
 
-if operation == 'forget' then
+-- The key's former name, if it has one, may be another app's too, so its count is copied. Redis
+-- refuses that name while their slot moves, which must not stop the decision.
+local former = ARGV[7]
+
+local function forget()
   call('DEL', key)
+  if former then redis.pcall('DEL', former) end
+end
+
+if operation == 'forget' then
+  forget()
   return {0, 0, 0, 0}
+end
+
+if former and call('PTTL', key) == -2 then
+  local left = redis.pcall('PTTL', former)
+  local inherited = type(left) == 'number' and left > 0 and redis.pcall('GET', former)
+  if type(inherited) == 'string' then call('SET', key, inherited, 'PX', string.format('%d', left)) end
 end
 
 -- The usual case, in one call less. A value that is no count in range goes on to be read.
@@ -42,8 +57,9 @@ local digits, expires, updated = string.match(value or '', '^(%d+) (%d+) (%d+)$'
 
 local function decimal(number) return string.format('%d', number) end
 
--- Runs the operation on a window that holds `count` for `left` more milliseconds.
-local function run_window(count, left)
+-- Runs the operation on a window that holds `count` for `left` more milliseconds. With
+-- `replaces`, the key holds something else, which must give way even if the count stays.
+local function run_window(count, left, replaces)
   local new_count, new_left = count, left
   local counts_refusal = operation == 'consume' and algorithm == 'fixed'
   if operation == 'block' then
@@ -59,7 +75,7 @@ local function run_window(count, left)
     end
   end
 
-  if new_left ~= left or digits and new_count ~= count then
+  if new_left ~= left or replaces or digits and new_count ~= count then
     call('SET', key, decimal(new_count), 'PX', decimal(new_left))
   elseif new_count ~= count then
     call('SET', key, decimal(new_count), 'KEEPTTL')
@@ -154,9 +170,10 @@ if digits and tonumber(expires) > now then
 end
 
 if algorithm == 'fixed' then
-  if before[3] > 0 then return run_window(points + 1, before[3]) end
-  if before[2] > 0 and before[3] + window > 0 then return run_window(before[1], before[3] + window) end
-  return run_window(0, 0)
+  local count, left = before[1], before[3] + window
+  if before[3] > 0 then count, left = points + 1, before[3] end
+  if before[2] == 0 or left <= 0 then return run_window(0, 0) end
+  return run_window(count, left, operation ~= 'read' and (operation ~= 'take' or left > before[2]))
 end
 
 local WAIT_MAX = 1000 * 365 * 24 * 3600 * 1000
@@ -191,7 +208,7 @@ if changed then
 end
 local left = hold + math.min(time_to(0), math.max(life, 0))
 if changed and left == 0 then
-  call('DEL', key)
+  forget()
 elseif changed then
   store({spent, left, hold, state_of_part()})
 elseif asks and left > before[2] then

@@ -6,6 +6,7 @@
 #include "limit/step.h"
 #include "sqlite_store.sql.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <sqlite3.h>
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { BEGIN, VERSION, COMMIT, READ, WRITE, DELETE, BATCH_END, SWEEP, STATEMENTS };
 
@@ -21,12 +23,14 @@ enum {
     QUEUE_PATIENCE_S = 1,  /* beyond the deadline, for a turn at a file that is being written */
     NEW_KEYS_A_SWEEP = 64, /* a quarter of a batch, so that sweeping outruns any flood */
     SWEEP_MS = 1000,
+    LOOK_MS = 10, /* between looks at whether the path still leads to the open file */
 };
 
 /* SQLite lets one writer in at a time, so a process needs no more than one connection. */
 typedef struct sqlite_store {
     sf_store store;
     const char *path;
+    const char *index_path;
     pthread_mutex_t lock;
     sqlite3 *db; /* NULL until the file could be opened */
     sqlite3_stmt *statements[STATEMENTS];
@@ -35,6 +39,7 @@ typedef struct sqlite_store {
     int version;
     int new_keys;
     int64_t swept;
+    int64_t looked;
     char sweep_after[SF_STORE_KEY_MAX + 1];
 } sqlite_store;
 
@@ -44,6 +49,7 @@ static int wait_while_busy(void *data, int tries)
     const sqlite_store *self = data;
     if (sf_clock_microseconds() >= self->deadline_us)
         return 0;
+    sf_thread_will_wait();
     nanosleep(&(struct timespec){ .tv_nsec = tries < 20 ? 50000 : 500000 }, NULL);
     return 1;
 }
@@ -51,7 +57,9 @@ static int wait_while_busy(void *data, int tries)
 static sf_status fail(const sqlite_store *self, int code, sf_error *error)
 {
     sf_status status = code == SQLITE_BUSY || code == SQLITE_FULL ? SF_UNAVAILABLE : SF_FAILED;
-    return sf_fail(error, status, "%s: %s", self->path, sqlite3_errstr(code));
+    bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
+    return sf_fail(error, status, "%s: %s%s", self->path, sqlite3_errstr(code),
+                   damaged ? "; remove the file to count afresh" : "");
 }
 
 static void close_file(void *data)
@@ -105,8 +113,19 @@ static sf_status set_up(sqlite_store *self, sf_error *error)
     return code == SQLITE_OK ? SF_OK : fail(self, code, error);
 }
 
+/*
+ * A deleted file may have left the index of its write-ahead log. While another process holds that,
+ * SQLite would trust it for the new file. A new index is only made after the new file.
+ */
+static void remove_stray_index(const sqlite_store *self)
+{
+    if (access(self->index_path, F_OK) == 0 && access(self->path, F_OK) != 0 && errno == ENOENT)
+        unlink(self->index_path);
+}
+
 static sf_status open_file(sqlite_store *self, sf_error *error)
 {
+    remove_stray_index(self);
     /* Keys name clients, and SQLite would let everybody read a file that it makes. */
     mknod(self->path, S_IFREG | 0600, 0);
     int code =
@@ -122,7 +141,7 @@ static sf_status check(void *data, sf_error *error)
 {
     sqlite_store *self = data;
     self->deadline_us = sf_clock_microseconds() + OPEN_PATIENCE_MS * 1000;
-    return open_file(self, error);
+    return self->db ? SF_OK : open_file(self, error);
 }
 
 static int run(sqlite3_stmt *statement)
@@ -258,7 +277,33 @@ static sf_status transact(sqlite_store *self, const char *key, sf_step *step, in
     }
     step->lost_wait = code == SQLITE_BUSY;
     sqlite3_exec(self->db, SQL_STORE_ROLLBACK, NULL, NULL, NULL);
+    /* A damaged file may be removed or replaced before the next try. */
+    if (!step->lost_wait)
+        close_file(self);
     return fail(self, code, error);
+}
+
+/* Decides a read without the lock that writers take, unless the record has to be changed. */
+static bool only_read(const sqlite_store *self, const char *key, sf_step *step)
+{
+    sf_record record;
+    return step->operation == SF_READ && read_record(self, key, &record) == SQLITE_OK &&
+           sf_step_apply(step, &record) == SF_RECORD_KEEP;
+}
+
+/* Other processes would count in a new file, and this one in the old. */
+static void close_if_gone(sqlite_store *self, sf_step *step)
+{
+    int64_t now = sf_clock_monotonic(step->clock);
+    int moved = 0;
+    if (!self->db || (now >= self->looked && now - self->looked < LOOK_MS))
+        return;
+    self->looked = now;
+    sqlite3_file_control(self->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    if (moved) {
+        step->warning = "found its file deleted or replaced, and has opened it afresh";
+        close_file(self);
+    }
 }
 
 static sf_status update(void *data, const char *key, sf_step *step, sf_error *error)
@@ -274,8 +319,9 @@ static sf_status update(void *data, const char *key, sf_step *step, sf_error *er
     }
 
     self->deadline_us = start_us + step->timeout_ms * 1000;
+    close_if_gone(self, step);
     sf_status status = self->db ? SF_OK : open_file(self, error);
-    if (status == SF_OK)
+    if (status == SF_OK && !only_read(self, key, step))
         status = transact(self, key, step, start_us, error);
     pthread_mutex_unlock(&self->lock);
     return status;
@@ -284,6 +330,7 @@ static sf_status update(void *data, const char *key, sf_step *step, sf_error *er
 const sf_store *sf_sqlite_store(sf_arena *arena, const char *path, sf_error *error)
 {
     sqlite_store *self = sf_arena_alloc(arena, sizeof *self);
+    const char *index_path = sf_arena_printf(arena, "%s-shm", path);
     if (sf_arena_failed(arena)) {
         sf_no_memory(error);
         return NULL;
@@ -292,6 +339,7 @@ const sf_store *sf_sqlite_store(sf_arena *arena, const char *path, sf_error *err
         .name = "sqlite", .data = self, .update = update, .check = check, .close = close_file
     };
     self->path = path;
+    self->index_path = index_path;
     self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     return &self->store;
 }

@@ -2,6 +2,16 @@
 
 #include <string.h>
 
+static const sf_auth_fault no_mail = {
+    409, "mail_unavailable",
+    SF_MSG("This site cannot send email, which this needs. Please contact the people who run it.")
+};
+
+sf_auth_result sf_auth_require_mail(sf_request *req)
+{
+    return sf_mail_available(sf_request_app(req)) ? SF_AUTH_DONE : sf_auth_refuse(&no_mail);
+}
+
 sf_status sf_auth_send_mail(const sf_task *task, const char *template, sf_mail mail, sf_data data,
                             sf_error *error)
 {

@@ -6,6 +6,9 @@
 
 #include <sf/mail.h>
 
+/* Every flow that promises a mail begins with this, and so does its page. */
+SF_MUST_USE sf_auth_result sf_auth_require_mail(sf_request *req);
+
 /*
  * Queues `mail` with the subject and body of a template, whose first line is the subject. The
  * template sees `data`, `app`, and the recipient as `email`.

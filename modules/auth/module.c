@@ -52,7 +52,7 @@ static const sf_command commands[] = {
     { "user reset-link", "EMAIL", "Print a link that resets the password", 1, 1, sf_auth_command_reset_link },
     { "user unlock", "EMAIL", "Give an account its sign-in budgets back", 1, 1, sf_auth_command_unlock },
     { "user remove-2fa", "EMAIL", "Turn off a second factor that was lost", 1, 1, sf_auth_command_remove_2fa },
-    { "sessions end-all", "", "Sign everyone out", 0, 0, sf_auth_command_end_sessions },
+    { "sessions end-all", "", "Sign everyone out, and end all mailed links", 0, 0, sf_auth_command_end_sessions },
     { "user audit", "[EMAIL]", "Print the latest sign-in events", 0, 1, sf_auth_command_audit },
     { 0 },
 };

@@ -106,6 +106,9 @@ sf_response *sf_auth_page_enter(sf_request *req, sf_auth_result result, const sf
 {
     if (result.fault)
         return sf_auth_refusal(req, result);
+    /* The browser is about to lose its earlier session's cookie, and could then never end it. */
+    if (entry->token && !sf_request_bearer(req))
+        sf_auth_logout(req);
     sf_auth_entry_cookies(req, entry);
     if (entry->challenge || sf_request_cookie(req, SF_AUTH_CHALLENGE_COOKIE))
         sf_reply_cookie(

@@ -36,6 +36,8 @@ typedef struct sf_auth_state {
     size_t hook_count;
     /* How sessions/, which stands on accounts/, hears that a request has changed an account. */
     void (*changed_by_request)(sf_request *req, const struct sf_auth_user *user);
+    /* Prints how many API keys still work. NULL without sf_auth_keys_module. */
+    void (*report_keys)(const sf_task *task);
     bool factor_required;
     bool has_pages;
 } sf_auth_state;

@@ -39,8 +39,12 @@ sf_mail_outcome sf_mail_drop(sf_mail_attempt *attempt)
     time_t seconds = (time_t)(letter->queued_at / 1000);
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", gmtime_r(&seconds, &utc));
     const char *name = sf_arena_printf(arena, "%s-%010" PRId64, stamp, letter->number);
-    const char *folder = sf_arena_printf(arena, "%s/mail", sf_app_data_dir(app));
-    const char *partial = sf_arena_printf(arena, "%s-%s.partial", folder, name);
+    const char *folder = attempt->mailer->folder;
+    /* A half-written file stays out of the folder, unless that may be on another file system. */
+    const char *partial = sf_arena_printf(arena, "%s/.mail-%s.partial",
+                                          *folder == '/' ? folder : sf_app_data_dir(app), name);
+    if (*folder != '/')
+        folder = sf_arena_printf(arena, "%s/%s", sf_app_data_dir(app), folder);
     const char *path = sf_arena_printf(arena, "%s/%s.eml", folder, name);
     const char *text = sf_mail_compose(arena, attempt->mailer, letter, true);
     if (sf_arena_failed(arena)) {

@@ -89,5 +89,8 @@ sf_mail_outcome sf_mail_hand_over(sf_mail_attempt *attempt, const char *sealed)
     if (attempt->mailer->smtp)
         return sf_smtp_send(attempt);
 #endif
-    return sf_mail_drop(attempt);
+    if (attempt->mailer->folder)
+        return sf_mail_drop(attempt);
+    sf_fail(&attempt->cause, SF_UNAVAILABLE, "%s", SF_MAIL_NO_URL);
+    return SF_MAIL_STALLED;
 }

@@ -11,8 +11,11 @@ typedef struct sf_smtp sf_smtp;
 typedef struct sf_mailer {
     const char *from_name; /* may be empty */
     const char *from_address;
-    const sf_smtp *smtp; /* NULL to drop files */
+    const sf_smtp *smtp; /* at most one of these two is set */
+    const char *folder;  /* absolute, or within the data folder */
 } sf_mailer;
+
+#define SF_MAIL_NO_URL "SF_MAIL_URL is not set, so in production the app sends no mail"
 
 /* A message on its way out. */
 typedef struct sf_letter {

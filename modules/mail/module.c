@@ -3,6 +3,7 @@
 #include "sealed.sql.h"
 
 #include <string.h>
+#include <strings.h>
 
 extern const sf_file sf_mail_files[];
 
@@ -39,6 +40,18 @@ static sf_status read_sender(sf_arena *arena, const char *from, sf_mailer *maile
     return SF_OK;
 }
 
+static sf_status read_folder(const char *path, sf_mailer *mailer, sf_error *error)
+{
+    size_t slashes = strspn(path, "/");
+    if (!path[slashes] || slashes == 2)
+        return sf_fail(
+            error, SF_INVALID,
+            "SF_MAIL_URL must name a folder after \"file:\", such as file:/var/spool/app, "
+            "or file:mail for one in the data folder");
+    mailer->folder = slashes ? path + slashes - 1 : path;
+    return SF_OK;
+}
+
 static sf_status configure(sf_app *app, void *state, sf_error *error)
 {
     sf_mailer *mailer = state;
@@ -47,12 +60,14 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
 
     choose_sender(app, mailer);
     sf_status status = from ? read_sender(sf_app_arena(app), from, mailer, error) : SF_OK;
-    if (!url && sf_app_production(app))
-        sf_app_log(
-            app, SF_LOG_WARN,
-            "SF_MAIL_URL is not set, so mail reaches nobody: it is written to files in the data folder");
-    if (status != SF_OK || !url)
+    if (status != SF_OK)
         return status;
+    if (!url && sf_app_production(app)) {
+        sf_app_log(app, SF_LOG_WARN, "%s", SF_MAIL_NO_URL ", and offers nothing that needs it");
+        return SF_OK;
+    }
+    if (!url || strncasecmp(url, "file:", strlen("file:")) == 0)
+        return read_folder(url ? url + strlen("file:") : "mail", mailer, error);
 #ifdef SF_WITH_SMTP
     return sf_smtp_configure(app, url, &mailer->smtp, error);
 #else

@@ -41,10 +41,20 @@ const sf_queue_job sf_mail_job = {
     .workers = 1,
 };
 
+bool sf_mail_available(const sf_app *app)
+{
+    const sf_mailer *mailer = sf_app_state(app, &sf_mail_module);
+    return mailer && (mailer->smtp || mailer->folder);
+}
+
 sf_status sf_mail_send(sf_app *app, sf_db *db, const sf_mail *mail, sf_error *error)
 {
     if (!sf_app_state(app, &sf_mail_module))
         return sf_fail(error, SF_INVALID, "add sf_mail_module to the app's modules to send mail");
+    if (!sf_mail_available(app)) {
+        sf_app_log(app, SF_LOG_ERROR, "a mail was refused: %s", SF_MAIL_NO_URL);
+        return sf_fail(error, SF_UNAVAILABLE, "%s", SF_MAIL_NO_URL);
+    }
     sf_arena *arena = sf_arena_new();
     if (!arena)
         return sf_fail(error, SF_NO_MEMORY, "out of memory");

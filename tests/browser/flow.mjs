@@ -218,16 +218,21 @@ test('a required second factor, a new email and deletion', { skip: Boolean(deplo
   await you.press('Continue');
   await you.type('Six-digit code', authenticatorCode(await you.page.locator('.secret').textContent()));
   await you.press('Turn on');
-  const [recoveryCode] = await you.page.locator('.codes li').allInnerTexts();
+  const [recoveryCode, otherCode] = await you.page.locator('.codes li').allInnerTexts();
   await you.press('I have saved them');
   you.isAt('/notes');
 
   await you.visit('/account/email');
   await you.type('New email', 'zoe@example.org');
   await you.type('Password', PASSWORDS[0]);
+  await you.type('Code from your app, or a recovery code', otherCode);
   await check('email');
   await you.press('Send the link');
+  await you.sees(/zoe@example.org/);
   await check('email-sent');
+  await you.press('Back to your account');
+  await you.sees(/A change to zoe@example.org waits/);
+  await check('email-pending');
   await you.page.goto(await app.takeLink('/email/confirm'));
   await check('email-confirm');
   await you.press('Change email');

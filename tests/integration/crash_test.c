@@ -8,7 +8,7 @@ enum { NOTE_WRITERS = 4, MOST_LOGOUTS = 1000 };
 
 static test_server *server;
 
-static const char *session; /* the writers' */
+static const char *session; /* the writers', whose account keeps its password */
 static _Atomic int notes_acknowledged, last_note;
 static int password, logouts; /* the first counts the changes that were acknowledged */
 static const char *ended[MOST_LOGOUTS];
@@ -36,15 +36,20 @@ static void *write_notes(void *highest)
     }
 }
 
+static const char *new_bearer(void)
+{
+    const char *token = sf_test_json(log_in(password), "token");
+    return scratch_printf("Authorization: Bearer %s", token ? token : "");
+}
+
 static void *change_the_account(void *unused)
 {
     while (logouts < MOST_LOGOUTS) {
-        const char *token = sf_test_json(log_in(password), "token");
-        const char *bearer = scratch_printf("Authorization: Bearer %s", token ? token : "");
+        const char *bearer = new_bearer();
         if (http_post(server->port, "/api/logout", SF_NAMES(bearer), "{}")->status != 200)
             break;
         ended[logouts++] = bearer;
-        if (http_post(server->port, "/api/password", SF_NAMES(session),
+        if (http_post(server->port, "/api/password", SF_NAMES(new_bearer()),
                       "currentPassword=%s&newPassword=%s", password_text(password),
                       password_text(password + 1))
                 ->status != 200)
@@ -94,7 +99,8 @@ static int count_in_database(const char *sql)
 static int start(void **state)
 {
     server = server_start_with_ada(SF_NAMES("SF_INTEGRATION_TEST=true", "SF_THREADS=16"));
-    session = server_sign_in(server, ADA, PASSWORD);
+    server_add_user(server, "bob@example.com", PASSWORD);
+    session = server_sign_in(server, "bob@example.com", PASSWORD);
     password = 0;
     return 0;
 }

@@ -11,6 +11,7 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <sf/testing_fetch.h>
+#include <sqlite3.h>
 
 #define RELEASE SOURCE_DIR "/tests/data/releases/0.2.0"
 
@@ -47,8 +48,8 @@ static void start_at(int64_t now, const char *folder, const char *url)
         sf_test_answer(app, WEBHOOK, &(sf_fetch_response){ .status = 0 });
 }
 
-/* Opens a copy a minute later, on the database that is the test's state. */
-static void open_release(void **state)
+/* Opens a copy a minute later, on the database that is the test's state. `sql` changes it first. */
+static void open_changed(void **state, const char *sql)
 {
     database = *state;
     const char *folder = scratch_folder(), *url = NULL;
@@ -62,7 +63,18 @@ static void open_release(void **state)
                                      (RELEASE "/rate-limits.db"), (RELEASE "/files"), folder),
                             NULL, NULL),
                 0);
+    sqlite3 *file = NULL;
+    if (sql && url)
+        postgresql_ask(url, sql);
+    else if (sql && sqlite3_open(scratch_printf("%s/app.db", folder), &file) == SQLITE_OK)
+        assert_int_equal(sqlite3_exec(file, sql, NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(file);
     start_at(MADE_MS + 60000, folder, url);
+}
+
+static void open_release(void **state)
+{
+    open_changed(state, NULL);
 }
 
 static const char *held(const char *name)
@@ -236,6 +248,16 @@ static void links_mail_and_notices_that_waited_arrive(void **state)
     assert_non_null(mail_with("key was made"));
 }
 
+static void an_app_that_mailed_no_notices_starts_to(void **state)
+{
+    open_changed(state, "DROP TABLE auth_notice_devices; DROP TABLE auth_held_notices;"
+                        "DELETE FROM sf_migrations WHERE module = 'sf-auth-notices'");
+    assert_null(stored("SELECT mark AS it FROM auth_notice_devices"));
+    assert_int_equal(status_with(held("bobSession")), 200);
+    assert_int_equal(sf_auth_set_password(sf_test_task(app), 2, NEW_PASSWORD, NULL), SF_OK);
+    assert_non_null(mail_with("Your password was changed"));
+}
+
 static void accounts_keep_their_state_and_their_history(void **state)
 {
     open_release(state);
@@ -350,6 +372,7 @@ int main(void)
         ON_BOTH(sessions_keys_notes_files_and_drafts_are_there),
         ON_BOTH(a_device_an_address_and_codes_let_their_owner_in),
         ON_BOTH(links_mail_and_notices_that_waited_arrive),
+        ON_BOTH(an_app_that_mailed_no_notices_starts_to),
         ON_BOTH(accounts_keep_their_state_and_their_history),
         ON_BOTH(blocks_hold_for_their_hour_and_refusals_are_remembered),
         ON_BOTH(a_job_that_failed_is_tried_again),

@@ -43,6 +43,14 @@ const sf_test_response *log_in(sf_test_client *client, const char *password)
     return sf_test_post(client, "/api/login", "email=" ADA "&password=%s", password);
 }
 
+int status_with(const char *token)
+{
+    assert_non_null(token);
+    const char *const *headers = SF_NAMES(scratch_printf("Authorization: Bearer %s", token));
+    const sf_test_request me = { .method = "GET", .path = "/api/me", .headers = headers };
+    return sf_test_send(stranger(), &me)->status;
+}
+
 int guess_from_everywhere(const char *email, int guesses)
 {
     int checked = 0;
@@ -63,6 +71,14 @@ const char *next_link_mail(sf_test *test)
     while ((mail = sf_test_take_mail(test)) && strstr(mail, " UTC"))
         continue;
     return mail;
+}
+
+const char *session_of(sf_test_client *client)
+{
+    const char *token = sf_test_cookie(client, "sf_session");
+    token = token ? token : sf_test_cookie(client, "__Host-sf_session");
+    assert_non_null(token);
+    return scratch_printf("%s", token);
 }
 
 const char *reset_token(void)

@@ -26,6 +26,12 @@ sf_test_client *owner(void);
 
 const sf_test_response *log_in(sf_test_client *client, const char *password);
 
+/* The token that is in the client's session cookie at this moment. */
+const char *session_of(sf_test_client *client);
+
+/* The status of GET /api/me with this bearer token. */
+int status_with(const char *token);
+
 /* Sends wrong passwords for `email`, each from a new address. Returns how many were checked. */
 int guess_from_everywhere(const char *email, int guesses);
 

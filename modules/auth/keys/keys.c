@@ -5,6 +5,7 @@
 #include "sessions/required.h"
 
 #include <sf/events.h>
+#include <stdio.h>
 #include <string.h>
 
 /* It tells a key from a session's token, and lets a scanner find one that has leaked. */
@@ -212,6 +213,31 @@ sf_auth_result sf_auth_key_revoke(sf_request *req, const char *id)
         return sf_auth_undo(task.db, &no_such_key);
     sf_auth_record_change(&task, req, &session.user, "key-revoked", name);
     return sf_auth_commit(task.db);
+}
+
+static long long count_working(const sf_task *task)
+{
+    return sf_rows_int(sf_db_query(task->db, SQL_COUNT_WORKING_KEYS, sf_app_now(task->app)), 0,
+                       "count");
+}
+
+void sf_auth_report_keys(const sf_task *task)
+{
+    long long count = count_working(task);
+    if (sf_db_status(task->db, NULL) == SF_OK)
+        printf("API keys that still work: %lld\n%s", count,
+               count ? "To end those too, run the command: keys end-all\n" : "");
+}
+
+sf_status sf_auth_command_end_keys(const sf_task *task, sf_error *error)
+{
+    sf_db_begin(task->db);
+    long long count = count_working(task);
+    sf_db_query(task->db, SQL_END_ALL_KEYS);
+    sf_auth_audit_task(task, NULL, &(sf_auth_user){ 0 }, "all-keys-ended", NULL);
+    if (sf_db_commit(task->db) == SF_OK)
+        printf("API keys ended: %lld\n", count);
+    return sf_db_status(task->db, error);
 }
 
 static json_t *time_or_null(sf_arena *arena, int64_t at)

@@ -47,6 +47,10 @@ SF_MUST_USE sf_auth_result sf_auth_key_revoke(sf_request *req, const char *id);
  */
 json_t *sf_auth_key_list(sf_request *req, const sf_auth_user *user);
 
+/* The command `keys end-all`, and what `sessions end-all` says of keys. */
+sf_status sf_auth_command_end_keys(const sf_task *task, sf_error *error);
+void sf_auth_report_keys(const sf_task *task);
+
 /* The module's `authenticate` hook. */
 const sf_user *sf_auth_key_authenticate(sf_request *req);
 

@@ -17,5 +17,14 @@ VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 SELECT digest, id, generation, name, features, created_at, expires_at, used_at FROM auth_api_keys
 WHERE user_id = $1 ORDER BY created_at DESC, name, id
 
+-- name: count_working_keys
+SELECT count(*) AS count
+FROM auth_api_keys k JOIN auth_users u ON u.id = k.user_id AND u.generation = k.generation
+WHERE k.expires_at IS NULL OR k.expires_at > $1
+
+-- name: end_all_keys
+-- No account has this generation. The keys stay in their owners' lists, to show what has ended.
+UPDATE auth_api_keys SET generation = 0
+
 -- name: revoke_key
 DELETE FROM auth_api_keys WHERE user_id = $1 AND id = $2 RETURNING name

@@ -56,6 +56,19 @@ static const sf_route revoke_route = {
     SF_AUTH_KEY_REVOKE_RULES,
 };
 
+static const sf_command commands[] = {
+    { "keys end-all", "", "End every API key", 0, 0, sf_auth_command_end_keys },
+    { 0 },
+};
+
+static sf_status configure(sf_app *app, void *state, sf_error *error)
+{
+    (void)state;
+    (void)error;
+    sf_auth_state_of(app)->report_keys = sf_auth_report_keys;
+    return SF_OK;
+}
+
 const sf_module sf_auth_keys_module = {
     .name = "sf-auth-keys",
     .replaceable = true,
@@ -63,6 +76,8 @@ const sf_module sf_auth_keys_module = {
     .routes = (const sf_route *const[]){ &create_route, &list_route, &revoke_route, NULL },
     .limits =
         (const sf_limit *const[]){ &sf_auth_key_create_limit, &sf_auth_key_revoke_limit, NULL },
+    .commands = commands,
+    .configure = configure,
     .files = sf_auth_keys_files,
     .authenticate = sf_auth_key_authenticate,
     .authHeader = "Authorization",

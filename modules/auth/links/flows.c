@@ -15,6 +15,7 @@ static const sf_auth_fault signup_refused = {
 
 sf_auth_result sf_auth_reset(sf_request *req, const char *email, const char *next)
 {
+    SF_AUTH_TRY(sf_auth_require_mail(req));
     SF_AUTH_TRY(sf_auth_admit(req, &sf_auth_reset_ip_limit, &sf_auth_reset_limit, email));
     return sf_auth_link_request(req, &sf_auth_reset_link, &sf_auth_reset_mail_limit, email, next);
 }
@@ -82,6 +83,7 @@ static sf_auth_result require_open(sf_request *req)
 sf_auth_result sf_auth_signup(sf_request *req, const char *email, const char *next)
 {
     SF_AUTH_TRY(require_open(req));
+    SF_AUTH_TRY(sf_auth_require_mail(req));
     SF_AUTH_TRY(sf_auth_admit(req, &sf_auth_signup_ip_limit, &sf_auth_signup_limit, email));
     return sf_auth_link_request(req, &sf_auth_signup_link, &sf_auth_signup_mail_limit, email, next);
 }

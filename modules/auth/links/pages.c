@@ -7,6 +7,9 @@
 /* The form that asks for a mailed link, or after link_sent the note that it is sent. */
 static sf_response *ask_form(sf_request *req, int status, const char *name)
 {
+    sf_auth_result mail = sf_auth_require_mail(req);
+    if (mail.fault && status == 200)
+        return sf_auth_refusal(req, mail);
     const char *email = sf_auth_page_kept_email(req);
     bool sent =
         email && strcmp(sf_request_method(req), "POST") != 0 && sf_request_field(req, "sent");
@@ -34,7 +37,9 @@ static sf_response *link_form(sf_request *req, const char *name, const sf_auth_p
     sf_auth_token link = sf_auth_page_token(req, purpose, "token");
     const char *next_query = sf_auth_page_query(req, link.journey.next);
     if (!link.live)
-        return sf_reply_template(req, 400, name, SF_JSON("nextQuery", next_query));
+        return sf_reply_template(req, 400, name,
+                                 SF_JSON("nextQuery", next_query, "noMail",
+                                         (bool)!sf_mail_available(sf_request_app(req))));
     /* clang-format off */
     return sf_reply_template(req, 200, name, SF_JSON(
         "token", sf_request_field(req, "token"),

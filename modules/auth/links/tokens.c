@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+const sf_auth_purpose sf_auth_challenge = { .number = 2, .lifetime_ms = 5 * SF_AUTH_MINUTE };
+
 const sf_auth_fault sf_auth_dead_link = {
     400, "invalid_token", SF_MSG("This link is wrong, used or expired. Please ask for a new one.")
 };

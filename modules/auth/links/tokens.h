@@ -9,8 +9,7 @@
 
 /*
  * A kind of token, which each feature defines for itself. `number` is stored, so no two share one:
- * 0 is a reset, 1 a sign-up, 2 a challenge and 3 a hint. A new email has the numbers from 10,
- * passkeys those from 20, and OpenID Connect those from 30.
+ * 0 is a reset, 1 a sign-up, 2 a challenge and 3 a hint. A new email has 10.
  */
 typedef struct sf_auth_purpose {
     int number;
@@ -31,6 +30,9 @@ typedef struct sf_auth_token {
     sf_auth_journey journey;
     int64_t expires_at;
 } sf_auth_token;
+
+/* A sign-in that waits for its second factor. */
+extern const sf_auth_purpose sf_auth_challenge;
 
 extern const sf_auth_fault sf_auth_dead_link;
 

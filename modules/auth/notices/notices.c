@@ -73,6 +73,8 @@ static void send_notice(const sf_task *task, notice it)
 
 static void send_or_hold(const sf_task *task, notice it)
 {
+    if (!sf_mail_available(task->app))
+        return;
     it.at = sf_app_now(task->app);
     const char *key =
         sf_arena_printf(task->arena, "%s:%s", sf_auth_digest(task->arena, it.to), it.event);
@@ -86,6 +88,8 @@ static void send_or_hold(const sf_task *task, notice it)
 
 sf_status sf_auth_send_held_notices(const sf_task *task, sf_error *error)
 {
+    if (!sf_mail_available(task->app))
+        return SF_OK;
     sf_rows *due =
         sf_db_query(task->db, SQL_LIST_DUE_NOTICES, sf_app_now(task->app) - HELD_FOR, BATCH);
     for (size_t i = 0; i < sf_rows_count(due); i++) {

@@ -226,7 +226,7 @@ static sf_auth_result link_identity(sf_request *req, const arrival *who)
 }
 
 /* A session at the provider that was open all along proves no more than ours does. */
-static sf_auth_result confirm_owner(sf_request *req, const arrival *who)
+static sf_auth_result confirm_owner(sf_request *req, const arrival *who, sf_auth_entry *entry)
 {
     sf_auth_session session;
     SF_AUTH_TRY(require_starter(req, who, &session));
@@ -234,8 +234,7 @@ static sf_auth_result confirm_owner(sf_request *req, const arrival *who)
     double proved = json_number_value(json_object_get(who->claims, "auth_time"));
     if (who->user_id != session.user.id || proved < started - SF_OIDC_SKEW_SECONDS)
         return sf_auth_refuse(&not_confirmed);
-    sf_auth_note_confirmed(req, &session, sf_oidc_method.name);
-    return SF_AUTH_DONE;
+    return sf_auth_session_confirm(req, &session, sf_oidc_method.name, &entry->token);
 }
 
 static sf_auth_result arrive(sf_request *req, sf_oidc_provider *provider, sf_oidc_trip *trip,
@@ -281,7 +280,16 @@ sf_auth_result sf_oidc_finish(sf_request *req, sf_oidc_provider *provider, sf_oi
     SF_AUTH_TRY(arrive(req, provider, trip, &who));
     if (trip->intent == SF_OIDC_LINK)
         return link_identity(req, &who);
-    return trip->intent == SF_OIDC_CONFIRM ? confirm_owner(req, &who) : sign_in(req, &who, entry);
+    if (trip->intent == SF_OIDC_CONFIRM)
+        return confirm_owner(req, &who, entry);
+    SF_AUTH_TRY(sign_in(req, &who, entry));
+
+    /* A session that has long been open at the provider must not pass for a recent sign-in. */
+    sf_task task = sf_request_task(req);
+    double proved = json_number_value(json_object_get(who.claims, "auth_time")) * 1000;
+    if (entry->token && proved > 0 && proved < (double)sf_app_now(task.app))
+        sf_auth_note_proved_earlier(&task, entry->token, (int64_t)proved);
+    return SF_AUTH_DONE;
 }
 
 sf_auth_result sf_oidc_unlink(sf_request *req, const char *id, const char *password)

@@ -45,7 +45,7 @@ SF_MUST_USE sf_auth_result sf_oidc_start(sf_request *req, sf_oidc_provider *prov
 
 /*
  * Does what the trip was started for. Its route declares SF_OAUTH_FIELDS. `trip` is filled in once
- * the state is found right, also for a refusal, and `entry` only by a sign-in.
+ * the state is found right, also for a refusal, and `entry` by a sign-in or a confirmation.
  */
 SF_MUST_USE sf_auth_result sf_oidc_finish(sf_request *req, sf_oidc_provider *provider,
                                           sf_oidc_trip *trip, sf_auth_entry *entry);

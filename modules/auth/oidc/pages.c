@@ -63,9 +63,10 @@ static sf_response *come_back(sf_request *req)
         return turn_back(req, result, trip);
     if (trip.intent == SF_OIDC_LINK)
         return sf_auth_page_done(req, "/account#oidc", "identityLinked");
-    if (trip.intent == SF_OIDC_CONFIRM)
-        return sf_reply_redirect(req, trip.next ? trip.next : "/account");
-    return sf_auth_page_enter(req, result, &entry, trip.next);
+    if (trip.intent == SF_OIDC_SIGN_IN)
+        return sf_auth_page_enter(req, result, &entry, trip.next);
+    sf_auth_entry_cookies(req, &entry);
+    return sf_reply_redirect(req, trip.next ? trip.next : "/account");
 }
 
 const sf_route sf_oidc_callback_page = {

@@ -68,8 +68,8 @@ static sf_response *finish(sf_request *req)
     sf_oidc_trip trip;
     sf_auth_entry entry;
     sf_auth_result result = sf_oidc_finish(req, sf_oidc_provider_in(req), &trip, &entry);
-    return trip.intent == SF_OIDC_SIGN_IN ? sf_auth_reply_entry(req, result, &entry)
-                                          : sf_auth_reply_ok(req, result);
+    return trip.intent != SF_OIDC_LINK ? sf_auth_reply_entry(req, result, &entry)
+                                       : sf_auth_reply_ok(req, result);
 }
 
 const sf_route sf_oidc_finish_route = {

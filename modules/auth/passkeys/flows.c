@@ -3,6 +3,7 @@
 #include "accounts/audit.h"
 #include "challenges.h"
 #include "passkeys.sql.h"
+#include "sessions/required.h"
 #include "throttle/clients.h"
 #include "totp/flows.h"
 #include "webauthn.h"
@@ -229,8 +230,9 @@ sf_auth_result sf_passkey_add_options(sf_request *req, const char *password, con
 
 /* The challenge stands for the confirmation that this session gave to get it. */
 sf_auth_result sf_passkey_add(sf_request *req, const char *name, const json_t *credential,
-                              const char **id)
+                              const char **id, sf_auth_entry *entry)
 {
+    *entry = (sf_auth_entry){ 0 };
     sf_auth_session session;
     SF_AUTH_TRY(admit(req, &answers_limit));
     SF_AUTH_TRY(sf_auth_session_require(req, &session));
@@ -254,6 +256,8 @@ sf_auth_result sf_passkey_add(sf_request *req, const char *name, const json_t *c
         return sf_auth_undo(task.db, &taken);
     sf_auth_note_factor(&task, &session); /* the new passkey has just verified its user */
     sf_auth_record_change(&task, req, user, "passkey-added", *id);
+    if (sf_auth_just_enrolled(req, user))
+        SF_AUTH_TRY(sf_auth_session_renew(req, &session, &entry->token));
     return sf_auth_commit(task.db);
 }
 
@@ -407,12 +411,12 @@ sf_auth_result sf_passkey_confirm_options(sf_request *req, json_t **options)
     return request_options(req, confirm_scope(&session), &session.user, options);
 }
 
-sf_auth_result sf_passkey_confirm(sf_request *req, const json_t *credential)
+sf_auth_result sf_passkey_confirm(sf_request *req, const json_t *credential, sf_auth_entry *entry)
 {
+    *entry = (sf_auth_entry){ 0 };
     sf_auth_session session;
     SF_AUTH_TRY(admit(req, &answers_limit));
     SF_AUTH_TRY(sf_auth_session_require(req, &session));
     SF_AUTH_TRY(prove(req, confirm_scope(&session), credential, &session.user, "confirm-failed"));
-    sf_auth_note_confirmed(req, &session, sf_passkey_method.name);
-    return SF_AUTH_DONE;
+    return sf_auth_session_confirm(req, &session, sf_passkey_method.name, &entry->token);
 }

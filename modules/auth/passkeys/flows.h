@@ -28,7 +28,8 @@ json_t *sf_passkey_list(const sf_task *task, const sf_auth_user *user);
 SF_MUST_USE sf_auth_result sf_passkey_add_options(sf_request *req, const char *password,
                                                   const char *code, json_t **options);
 SF_MUST_USE sf_auth_result sf_passkey_add(sf_request *req, const char *name,
-                                          const json_t *credential, const char **id);
+                                          const json_t *credential, const char **id,
+                                          sf_auth_entry *entry);
 
 SF_MUST_USE sf_auth_result sf_passkey_rename(sf_request *req, const char *id, const char *name);
 SF_MUST_USE sf_auth_result sf_passkey_remove(sf_request *req, const char *id, const char *password,
@@ -45,8 +46,9 @@ SF_MUST_USE sf_auth_result sf_passkey_verify_options(sf_request *req, const char
 SF_MUST_USE sf_auth_result sf_passkey_verify(sf_request *req, const char *pending,
                                              const json_t *credential, sf_auth_entry *entry);
 
-/* Confirms the owner of the request's session. */
+/* Confirms the owner of the request's session, and renews that. */
 SF_MUST_USE sf_auth_result sf_passkey_confirm_options(sf_request *req, json_t **options);
-SF_MUST_USE sf_auth_result sf_passkey_confirm(sf_request *req, const json_t *credential);
+SF_MUST_USE sf_auth_result sf_passkey_confirm(sf_request *req, const json_t *credential,
+                                              sf_auth_entry *entry);
 
 #endif

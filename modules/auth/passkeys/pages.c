@@ -52,8 +52,11 @@ static sf_response *add_form(sf_request *req)
 static sf_response *add(sf_request *req)
 {
     const char *id;
-    sf_auth_result result =
-        sf_passkey_add(req, sf_request_field(req, "name"), sf_request_json(req, "credential"), &id);
+    sf_auth_entry entry;
+    sf_auth_result result = sf_passkey_add(req, sf_request_field(req, "name"),
+                                           sf_request_json(req, "credential"), &id, &entry);
+    if (!result.fault)
+        sf_auth_entry_cookies(req, &entry);
     const char *next = sf_auth_page_next(req);
     return next && !result.fault ? sf_auth_page_go(req, next) : finish(req, result, "passkeyAdded");
 }

@@ -46,11 +46,11 @@ static const sf_route add_options_route = {
 
 static sf_response *add(sf_request *req)
 {
-    const char *id;
+    const char *id = NULL;
+    sf_auth_entry entry;
     sf_auth_result result =
-        sf_passkey_add(req, sf_request_field(req, "name"), credential_of(req), &id);
-    return result.fault ? sf_auth_refusal(req, result)
-                        : sf_reply(req, 201, SF_JSON("ok", true, "id", id));
+        sf_passkey_add(req, sf_request_field(req, "name"), credential_of(req), &id, &entry);
+    return sf_auth_reply_renewed(req, result, &entry, 201, SF_JSON("id", id));
 }
 
 static const sf_route add_route = {
@@ -156,7 +156,8 @@ static const sf_route confirm_options_route = {
 
 static sf_response *confirm(sf_request *req)
 {
-    return sf_auth_reply_ok(req, sf_passkey_confirm(req, credential_of(req)));
+    sf_auth_entry entry;
+    return sf_auth_reply_entry(req, sf_passkey_confirm(req, credential_of(req), &entry), &entry);
 }
 
 static const sf_route confirm_route = {

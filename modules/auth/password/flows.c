@@ -96,6 +96,7 @@ sf_auth_result sf_auth_change_password(sf_request *req, const char *current, con
     if (!sf_auth_user_set_password(task.db, user, hash, owner.session.digest))
         return sf_auth_undo(task.db, &sf_auth_no_session);
     sf_auth_record_change(&task, req, user, "password-changed", NULL);
+    SF_AUTH_TRY(sf_auth_session_renew(req, &owner.session, &entry->token));
     SF_AUTH_TRY(sf_auth_commit(task.db));
     entry->device = sf_auth_new_device(req, user);
     return SF_AUTH_DONE;

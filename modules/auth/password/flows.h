@@ -23,7 +23,9 @@ SF_MUST_USE sf_auth_result sf_auth_login(sf_request *req, const char *email, con
 SF_MUST_USE sf_auth_result sf_auth_identify(sf_request *req, const char *email,
                                             const char *password, int64_t *id);
 
-/* Also gives an account its first password. It ends the other sessions, and gives a device cookie.
+/*
+ * Also gives an account its first password. It ends the other sessions, renews this one, and gives
+ * a device cookie.
  */
 SF_MUST_USE sf_auth_result sf_auth_change_password(sf_request *req, const char *current,
                                                    const char *chosen, sf_auth_entry *entry);

@@ -2,11 +2,16 @@
 #include "password/flows.h"
 #include "sessions/required.h"
 
+#include <sf/mail.h>
+
 static sf_response *login_form(sf_request *req)
 {
+    const sf_app *app = sf_request_app(req);
+    bool no_mail = !sf_mail_available(app);
     /* clang-format off */
     return sf_reply_template(req, 200, "auth/login.html", SF_JSON(
-        "signUpIsOpen", sf_auth_state_of(sf_request_app(req))->signup_open,
+        "signUpIsOpen", (bool)(sf_auth_state_of(app)->signup_open && !no_mail),
+        "noMail", no_mail,
         "methods", sf_auth_page_methods(req, NULL),
         "work", sf_auth_page_work(req),
         "notice", SF_JSON(sf_auth_page_notice(req), true),
@@ -82,9 +87,10 @@ static sf_response *change_password(sf_request *req)
     sf_auth_entry entry;
     sf_auth_result result = sf_auth_change_password(req, sf_request_field(req, "currentPassword"),
                                                     sf_request_field(req, "newPassword"), &entry);
+    if (result.fault)
+        return sf_auth_refusal(req, result);
     sf_auth_entry_cookies(req, &entry);
-    return result.fault ? sf_auth_refusal(req, result)
-                        : sf_auth_page_done(req, "/account", "passwordChanged");
+    return sf_auth_page_done(req, "/account", "passwordChanged");
 }
 
 const sf_route sf_auth_password_page = {

@@ -20,13 +20,12 @@ static sf_response *change_password(sf_request *req)
     sf_auth_entry entry;
     sf_auth_result result = sf_auth_change_password(req, sf_request_field(req, "currentPassword"),
                                                     sf_request_field(req, "newPassword"), &entry);
-    sf_auth_entry_cookies(req, &entry);
-    return sf_auth_reply_ok(req, result);
+    return sf_auth_reply_entry(req, result, &entry);
 }
 
 const sf_route sf_auth_password_route = {
     SF_POST("/api/password", change_password),
-    .summary = "Change the password and end the other sessions",
+    .summary = "Change the password, end the other sessions and get a new token",
     SF_AUTH_PASSWORD_RULES,
     .fields = SF_FIELDS(SF_AUTH_PASSWORD_FIELDS),
 };

@@ -15,13 +15,9 @@ static const sf_auth_fault unconfirmed = {
     SF_MSG("To confirm that it is you, sign in again and then repeat this.")
 };
 
-sf_auth_result sf_auth_owner_admit(sf_request *req, sf_auth_proofs proofs, const char *password,
-                                   sf_auth_owner *owner)
+/* Refuses if the address, or a budget of the account's that `proofs` will need, is spent. */
+static sf_auth_result watch_budgets(sf_request *req, sf_auth_proofs proofs, sf_auth_owner *owner)
 {
-    *owner = (sf_auth_owner){ .password = password };
-    sf_auth_spend_layers(req, &sf_auth_account_ip_limit, NULL, NULL);
-    SF_AUTH_TRY(sf_auth_session_require(req, &owner->session));
-
     const sf_auth_user *user = &owner->session.user;
     bool asks_password = proofs != SF_AUTH_SESSION_ONLY && user->password_hash;
     owner->key = sf_auth_account_key(req, user);
@@ -30,7 +26,24 @@ sf_auth_result sf_auth_owner_admit(sf_request *req, sf_auth_proofs proofs, const
     if (proofs == SF_AUTH_PASSWORD_AND_CODE)
         sf_auth_watch(req, &sf_auth_wrong_code_limit, owner->key);
     SF_AUTH_TRY(sf_auth_verdict(req));
-    return asks_password && !password ? sf_auth_refuse(&sf_auth_bad_input) : SF_AUTH_DONE;
+    return asks_password && !owner->password ? sf_auth_refuse(&sf_auth_bad_input) : SF_AUTH_DONE;
+}
+
+sf_auth_result sf_auth_owner_admit(sf_request *req, sf_auth_proofs proofs, const char *password,
+                                   sf_auth_owner *owner)
+{
+    *owner = (sf_auth_owner){ .password = password };
+    sf_auth_spend_layers(req, &sf_auth_account_ip_limit, NULL, NULL);
+    SF_AUTH_TRY(sf_auth_session_require(req, &owner->session));
+    return watch_budgets(req, proofs, owner);
+}
+
+sf_auth_result sf_auth_owner_admit_as(sf_request *req, const sf_auth_user *user,
+                                      const char *password, sf_auth_owner *owner)
+{
+    *owner = (sf_auth_owner){ .session.user = *user, .password = password };
+    sf_auth_spend_layers(req, &sf_auth_account_ip_limit, NULL, NULL);
+    return watch_budgets(req, SF_AUTH_PASSWORD_AND_CODE, owner);
 }
 
 bool sf_auth_confirmed_recently(const sf_app *app, const sf_auth_session *session)
@@ -90,13 +103,22 @@ void sf_auth_note_factor(const sf_task *task, const sf_auth_session *session)
     sf_db_query(task->db, SQL_NOTE_FACTOR, session->digest, sf_app_now(task->app));
 }
 
-void sf_auth_note_confirmed(sf_request *req, const sf_auth_session *session, const char *method)
+void sf_auth_note_proved_earlier(const sf_task *task, const char *token, int64_t at)
+{
+    sf_db_query(task->db, SQL_CONFIRM_SESSION, sf_auth_digest(task->arena, token), at);
+}
+
+sf_auth_result sf_auth_session_confirm(sf_request *req, sf_auth_session *session,
+                                       const char *method, const char **token)
 {
     sf_task task = sf_request_task(req);
     const sf_auth_state *auth = sf_auth_state_of(task.app);
+    sf_db_begin(task.db);
+    SF_AUTH_TRY(sf_auth_session_renew(req, session, token));
     sf_db_query(task.db, SQL_CONFIRM_SESSION, session->digest, sf_app_now(task.app));
     for (size_t i = 0; i < auth->method_count; i++)
         if (auth->methods[i]->second_factor && strcmp(auth->methods[i]->name, method) == 0)
             sf_auth_note_factor(&task, session);
     sf_auth_audit(req, &session->user, "confirmed", method);
+    return sf_auth_commit(task.db);
 }

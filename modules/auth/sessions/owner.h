@@ -28,6 +28,10 @@ typedef struct sf_auth_owner {
 SF_MUST_USE sf_auth_result sf_auth_owner_admit(sf_request *req, sf_auth_proofs proofs,
                                                const char *password, sf_auth_owner *owner);
 
+/* The same for someone who has no session of `user`'s, so that nothing counts as given recently. */
+SF_MUST_USE sf_auth_result sf_auth_owner_admit_as(sf_request *req, const sf_auth_user *user,
+                                                  const char *password, sf_auth_owner *owner);
+
 /*
  * The check before every sensitive change. An account with a password must have given it, and a
  * wrong one is limited and blamed on `field`. Any other must have been confirmed recently.
@@ -36,9 +40,9 @@ SF_MUST_USE sf_auth_result sf_auth_owner_confirm(sf_request *req, sf_auth_owner 
                                                  const char *field);
 
 /*
- * The check before a change to the second factors, or deleting the account, which asks for a second
- * factor as well. While one-time codes are on there must be a `code`, which the caller goes on to
- * spend with sf_auth_owner_spend_code. Any other factor must have been given recently.
+ * The check before a change to the second factors or the email, or deleting the account, which asks
+ * for a second factor as well. While one-time codes are on there must be a `code`, which the caller
+ * goes on to spend with sf_auth_owner_spend_code. Any other factor must have been given recently.
  */
 SF_MUST_USE sf_auth_result sf_auth_owner_confirm_both(sf_request *req, sf_auth_owner *owner,
                                                       const char *code);
@@ -58,7 +62,11 @@ bool sf_auth_lacks_factor(const sf_task *task, const sf_auth_session *session);
 /* Notes that the session's owner has just given a second factor. */
 void sf_auth_note_factor(const sf_task *task, const sf_auth_session *session);
 
-/* Notes that the session's owner has just proved `method` again. */
-void sf_auth_note_confirmed(sf_request *req, const sf_auth_session *session, const char *method);
+/* Notes that the proof behind the new session with this token was given at an earlier time. */
+void sf_auth_note_proved_earlier(const sf_task *task, const char *token, int64_t at);
+
+/* Notes that the session's owner has just proved `method` again, and renews the session. */
+SF_MUST_USE sf_auth_result sf_auth_session_confirm(sf_request *req, sf_auth_session *session,
+                                                   const char *method, const char **token);
 
 #endif

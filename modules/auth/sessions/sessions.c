@@ -1,16 +1,13 @@
 #include "sessions/sessions.h"
 
 #include "accounts/audit.h"
-#include "links/mail.h"
+#include "links/tokens.h"
 #include "sessions.sql.h"
 #include "sessions/required.h"
 
 #include <sf/events.h>
 #include <stdio.h>
 #include <string.h>
-
-#define UNEARNED_LINKS                                                                             \
-    sf_auth_reset_link.number, sf_auth_signup_link.number, sf_auth_hint_link.number
 
 enum { TOKEN_LENGTH = 43, LONGEST_AGENT = 255, MOST_COOKIES = 8 };
 
@@ -145,6 +142,19 @@ const char *sf_auth_session_add(sf_request *req, const sf_auth_user *user)
     return sf_rows_changed(added) ? token : NULL;
 }
 
+sf_auth_result sf_auth_session_renew(sf_request *req, sf_auth_session *session, const char **token)
+{
+    sf_task task = sf_request_task(req);
+    *token = sf_random_token(task.arena);
+    const char *digest = sf_auth_digest(task.arena, *token);
+    if (!sf_rows_changed(
+            sf_db_query(task.db, SQL_RENEW_SESSION, session->digest, digest, sf_app_now(task.app))))
+        return sf_auth_undo(task.db, sf_db_status(task.db, NULL) == SF_OK ? &sf_auth_no_session
+                                                                          : &sf_auth_unavailable);
+    session->digest = digest;
+    return SF_AUTH_DONE;
+}
+
 bool sf_auth_has_session_cookie(sf_request *req)
 {
     const char *digest;
@@ -207,10 +217,10 @@ json_t *sf_auth_list_sessions(sf_request *req, const sf_auth_session *session)
     return sessions;
 }
 
-/* Whoever is signed out may have begun a change, such as of the email, that needs no session. */
-static void end_proofs(sf_db *db, const sf_auth_user *user)
+/* Whoever is signed out may have begun another sign-in. */
+static void end_challenges(sf_db *db, const sf_auth_user *user)
 {
-    sf_db_query(db, SQL_END_PROOFS_OF, UNEARNED_LINKS, user->id);
+    sf_db_query(db, SQL_END_TOKENS_OF, user->id, sf_auth_challenge.number);
 }
 
 sf_auth_result sf_auth_revoke_session(sf_request *req, const char *id, bool *own)
@@ -221,7 +231,7 @@ sf_auth_result sf_auth_revoke_session(sf_request *req, const char *id, bool *own
 
     sf_db *db = sf_request_db(req);
     sf_db_begin(db);
-    end_proofs(db, &session.user);
+    end_challenges(db, &session.user);
     if (!sf_rows_changed(sf_db_query(db, SQL_REVOKE_SESSION, session.user.id, id)))
         return sf_auth_undo(db, &no_such_session);
     sf_auth_audit(req, &session.user, "session-revoked", id);
@@ -234,7 +244,7 @@ static void end_other_sessions(sf_request *req, const sf_auth_user *user)
 {
     const char *own = "";
     find_session(req, &own);
-    end_proofs(sf_request_db(req), user);
+    end_challenges(sf_request_db(req), user);
     if (sf_rows_changed(sf_db_query(sf_request_db(req), SQL_REVOKE_OTHER_SESSIONS, user->id, own)))
         sf_auth_audit(req, user, "session-revoked", "others");
 }
@@ -260,10 +270,14 @@ sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error)
 {
     /* Challenges go first, so that a session which one of them is just opening is seen after. */
     sf_db_begin(task->db);
-    sf_db_query(task->db, SQL_END_ALL_PROOFS, UNEARNED_LINKS);
+    sf_db_query(task->db, SQL_END_ALL_TOKENS);
     size_t ended = sf_rows_changed(sf_db_query(task->db, SQL_END_ALL_SESSIONS));
     sf_auth_audit_task(task, NULL, &(sf_auth_user){ 0 }, "all-sessions-ended", NULL);
-    if (sf_db_commit(task->db) == SF_OK)
-        printf("Sessions ended: %zu\n", ended);
+    const sf_auth_state *auth = sf_auth_state_of(task->app);
+    if (sf_db_commit(task->db) != SF_OK)
+        return sf_db_status(task->db, error);
+    printf("Sessions ended: %zu\nAll mailed links and sign-ins under way have ended too.\n", ended);
+    if (auth->report_keys)
+        auth->report_keys(task);
     return sf_db_status(task->db, error);
 }

@@ -42,6 +42,14 @@ SF_MUST_USE sf_auth_result sf_auth_session_require(sf_request *req, sf_auth_sess
  */
 const char *sf_auth_session_add(sf_request *req, const sf_auth_user *user);
 
+/*
+ * Gives the session a new token, so that a copy of the old one gains nothing by a step that raises
+ * the session or proves its owner. Call it in that step's transaction, which a refusal undoes, and
+ * after sf_auth_record_change. The client gets the token with sf_auth_reply_renewed.
+ */
+SF_MUST_USE sf_auth_result sf_auth_session_renew(sf_request *req, sf_auth_session *session,
+                                                 const char **token);
+
 /* Whether one of the request's cookies names a live session. */
 bool sf_auth_has_session_cookie(sf_request *req);
 
@@ -58,7 +66,7 @@ void sf_auth_logout(sf_request *req);
 json_t *sf_auth_list_sessions(sf_request *req, const sf_auth_session *session);
 
 /*
- * Both also end the account's sign-ins and changes that are under way. `own` tells whether the
+ * Both also end the account's sign-ins that wait for a second factor. `own` tells whether the
  * session with this id was the request's.
  */
 SF_MUST_USE sf_auth_result sf_auth_revoke_session(sf_request *req, const char *id, bool *own);
@@ -70,7 +78,7 @@ SF_MUST_USE sf_auth_result sf_auth_revoke_other_sessions(sf_request *req);
  */
 void sf_auth_end_unproven_sessions(sf_request *req, const sf_auth_user *user);
 
-/* The command that ends everyone's sessions, with the sign-ins and changes that are under way. */
+/* The command that ends everyone's sessions, mailed links and sign-ins under way. */
 sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error);
 
 #endif

@@ -10,6 +10,9 @@ UPDATE auth_sessions SET used_at = $2 WHERE token_hash = $1 AND used_at < $2
 -- name: confirm_session
 UPDATE auth_sessions SET confirmed_at = $2 WHERE token_hash = $1
 
+-- name: renew_session
+UPDATE auth_sessions SET token_hash = $2, used_at = $3 WHERE token_hash = $1
+
 -- name: note_factor
 UPDATE auth_sessions SET factor_at = $2 WHERE token_hash = $1
 
@@ -38,9 +41,8 @@ DELETE FROM auth_sessions WHERE user_id = $1 AND token_hash <> $2
 -- name: end_all_sessions
 DELETE FROM auth_sessions
 
--- name: end_all_proofs
--- All but the mailed links for a reset or a sign-up, which no session or password has earned.
-DELETE FROM auth_tokens WHERE purpose NOT IN ($1, $2, $3)
+-- name: end_all_tokens
+DELETE FROM auth_tokens
 
--- name: end_proofs_of
-DELETE FROM auth_tokens WHERE purpose NOT IN ($1, $2, $3) AND user_id = $4
+-- name: end_tokens_of
+DELETE FROM auth_tokens WHERE user_id = $1 AND purpose = $2

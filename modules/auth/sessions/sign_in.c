@@ -7,8 +7,6 @@
 #include "sessions/sessions.h"
 #include "throttle/clients.h"
 
-const sf_auth_purpose sf_auth_challenge = { .number = 2, .lifetime_ms = 5 * SF_AUTH_MINUTE };
-
 const sf_auth_fault sf_auth_sign_in_expired = {
     400, "invalid_challenge", SF_MSG("This sign-in has expired. Please start again.")
 };
@@ -120,6 +118,21 @@ sf_response *sf_auth_reply_entry(sf_request *req, sf_auth_result result, const s
     if (entry->must_enrol)
         return sf_reply(req, 200, SF_JSON("ok", true, "token", entry->token, "mustEnrol", true));
     return sf_reply(req, 200, SF_JSON("ok", true, "token", entry->token));
+}
+
+sf_response *sf_auth_reply_renewed(sf_request *req, sf_auth_result result,
+                                   const sf_auth_entry *entry, int status, sf_data more)
+{
+    if (result.fault)
+        return sf_auth_refusal(req, result);
+    sf_arena *arena = sf_request_arena(req);
+    json_t *body = sf_json_make(arena, entry->token ? SF_JSON("ok", true, "token", entry->token)
+                                                    : SF_JSON("ok", true));
+    if (json_object_update(body, sf_json_make(arena, more)) != 0)
+        return sf_reply_unavailable(req);
+    sf_auth_entry_cookies(req, entry);
+    sf_reply_header(req, "Cache-Control", "no-store");
+    return sf_reply(req, status, SF_DATA(body));
 }
 
 sf_response *sf_auth_sign_in(sf_request *req, int64_t id, const char *method)

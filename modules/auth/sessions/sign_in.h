@@ -7,14 +7,12 @@
 
 /* What the client is to be given. A sign-in sets `token` or `challenge`. */
 typedef struct sf_auth_entry {
-    const char *token;          /* a new session's */
+    const char *token;          /* a new or renewed session's */
     const char *device;         /* a new device cookie */
     const char *challenge;      /* a token for sf_auth_challenge, since a factor is owed */
     const char *const *factors; /* the names of those that will do */
     bool must_enrol;            /* the session is only good for enrolling a second factor */
 } sf_auth_entry;
-
-extern const sf_auth_purpose sf_auth_challenge;
 
 /* The challenge is not live, or the account changed while the proof was being checked. */
 extern const sf_auth_fault sf_auth_sign_in_expired;
@@ -46,6 +44,11 @@ void sf_auth_forget_session_cookie(sf_request *req);
 /* The refusal, or else JSON with the token or the challenge, and the cookies. */
 SF_MUST_USE sf_response *sf_auth_reply_entry(sf_request *req, sf_auth_result result,
                                              const sf_auth_entry *entry);
+
+/* The same for a step that may have renewed the session: `ok`, any new `token`, and `more`. */
+SF_MUST_USE sf_response *sf_auth_reply_renewed(sf_request *req, sf_auth_result result,
+                                               const sf_auth_entry *entry, int status,
+                                               sf_data more);
 
 /* What sf_auth_sign_in and sf_auth_sign_in_page share. */
 SF_MUST_USE sf_auth_result sf_auth_enter_by_id(sf_request *req, int64_t id, const char *method,

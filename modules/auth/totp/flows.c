@@ -2,6 +2,7 @@
 
 #include "accounts/audit.h"
 #include "codes.sql.h"
+#include "sessions/required.h"
 #include "throttle/clients.h"
 #include "totp/codes.h"
 #include "totp/qr.h"
@@ -178,8 +179,10 @@ void sf_auth_codes_saved(sf_request *req, const sf_auth_session *session)
     sf_db_query(sf_request_db(req), SQL_FORGET_UNSAVED_CODES, session->user.id, session->digest);
 }
 
-sf_auth_result sf_auth_enrol_confirm(sf_request *req, const char *code, const char *const **codes)
+sf_auth_result sf_auth_enrol_confirm(sf_request *req, const char *code, const char *const **codes,
+                                     sf_auth_entry *entry)
 {
+    *entry = (sf_auth_entry){ 0 };
     sf_auth_owner owner;
     SF_AUTH_TRY(sf_auth_owner_admit(req, SF_AUTH_SESSION_ONLY, NULL, &owner));
     const sf_auth_user *user = &owner.session.user;
@@ -203,6 +206,8 @@ sf_auth_result sf_auth_enrol_confirm(sf_request *req, const char *code, const ch
         return sf_auth_undo(task.db, &already_on);
     sf_db_query(task.db, SQL_DROP_PENDING_SECRETS, user->id);
     sf_auth_record_change(&task, req, user, "2fa-on", NULL);
+    if (sf_auth_just_enrolled(req, user))
+        SF_AUTH_TRY(sf_auth_session_renew(req, &owner.session, &entry->token));
     return issue_codes(req, &owner.session, codes);
 }
 

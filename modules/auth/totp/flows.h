@@ -50,9 +50,10 @@ SF_MUST_USE sf_auth_result sf_auth_enrol(sf_request *req, const char *password,
 /*
  * The first turns codes on, and the second replaces the recovery codes. Each gives the new ones,
  * which nothing shows again. With NULL for `codes`, they wait for sf_auth_unsaved_codes instead.
+ * A session that was only good for enrolling is renewed.
  */
 SF_MUST_USE sf_auth_result sf_auth_enrol_confirm(sf_request *req, const char *code,
-                                                 const char *const **codes);
+                                                 const char *const **codes, sf_auth_entry *entry);
 SF_MUST_USE sf_auth_result sf_auth_renew_codes(sf_request *req, const char *password,
                                                const char *code, const char *const **codes);
 

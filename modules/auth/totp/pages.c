@@ -120,9 +120,12 @@ static sf_response *scan_form(sf_request *req)
 
 static sf_response *turn_on(sf_request *req)
 {
-    sf_auth_result result = sf_auth_enrol_confirm(req, sf_request_field(req, "code"), NULL);
-    return result.fault ? sf_auth_refusal(req, result)
-                        : sf_reply_redirect(req, step(req, "/account/2fa/codes"));
+    sf_auth_entry entry;
+    sf_auth_result result = sf_auth_enrol_confirm(req, sf_request_field(req, "code"), NULL, &entry);
+    if (result.fault)
+        return sf_auth_refusal(req, result);
+    sf_auth_entry_cookies(req, &entry);
+    return sf_reply_redirect(req, step(req, "/account/2fa/codes"));
 }
 
 static sf_response *show_codes(sf_request *req)

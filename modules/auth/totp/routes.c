@@ -53,11 +53,11 @@ const sf_route sf_auth_2fa_enrol_route = {
 
 static sf_response *turn_on(sf_request *req)
 {
-    const char *const *codes;
-    sf_auth_result result = sf_auth_enrol_confirm(req, sf_request_field(req, "code"), &codes);
-    if (result.fault)
-        return sf_auth_refusal(req, result);
-    return sf_reply(req, 200, SF_JSON("ok", true, "recoveryCodes", codes));
+    const char *const *codes = NULL;
+    sf_auth_entry entry;
+    sf_auth_result result =
+        sf_auth_enrol_confirm(req, sf_request_field(req, "code"), &codes, &entry);
+    return sf_auth_reply_renewed(req, result, &entry, 200, SF_JSON("recoveryCodes", codes));
 }
 
 static sf_response *renew(sf_request *req)

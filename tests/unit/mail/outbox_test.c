@@ -2,6 +2,8 @@
 
 #include "mail/mailer.h"
 
+#include <glob.h>
+
 static const sf_module mailing = { .needs = (const sf_module *const[]){ &sf_mail_module, NULL } };
 
 static const sf_mail greeting = {
@@ -115,6 +117,43 @@ static void production_without_a_mail_server_is_warned_of(void **state)
     }
 }
 
+static void production_without_a_url_refuses_new_mail_and_keeps_what_waits(void **state)
+{
+    const char *data = scratch_printf("SF_DATA_DIR=%s", scratch_folder());
+    site_start(mailing, SF_NAMES(data));
+    assert_int_equal(send_mail(greeting), SF_OK);
+
+    site_start(mailing, SF_NAMES(data, "SF_ENV=production"));
+    const sf_task *task = sf_test_task(site);
+    sf_error error;
+    assert_int_equal(sf_mail_send(task->app, task->db, &greeting, &error), SF_UNAVAILABLE);
+    assert_has(error.message, "SF_MAIL_URL");
+    assert_null(sf_test_take_mail(site));
+    sf_test_advance(site, "6d");
+    assert_null(sf_test_take_mail(site));
+
+    site_start(mailing, SF_NAMES(data, "SF_ENV=production", "SF_MAIL_URL=file:mail"));
+    sf_test_advance(site, "7d");
+    assert_has(sf_test_take_mail(site), "Subject: Hello");
+    assert_null(sf_test_take_mail(site));
+}
+
+static void a_file_url_names_the_folder(void **state)
+{
+    for (const char *const *start = SF_NAMES("file:", "FILE://"); *start; start++) {
+        const char *folder = scratch_printf("%s/out", scratch_folder());
+        site_start(mailing, SF_NAMES(scratch_printf("SF_MAIL_URL=%s%s", *start, folder)));
+        assert_int_equal(send_mail(greeting), SF_OK);
+        assert_null(sf_test_take_mail(site));
+        glob_t found;
+        assert_int_equal(glob(scratch_printf("%s/*.eml", folder), 0, NULL, &found), 0);
+        assert_has(scratch_read(found.gl_pathv[0]), "Subject: Hello");
+        globfree(&found);
+    }
+    assert_site_refused(mailing, SF_NAMES("SF_MAIL_URL=file:"), "must name a folder");
+    assert_site_refused(mailing, SF_NAMES("SF_MAIL_URL=file://host/mail"), "must name a folder");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -125,6 +164,8 @@ int main(void)
         cmocka_unit_test(a_mail_is_sent_until_it_expires),
         cmocka_unit_test(of_released_mail_only_that_with_a_link_expires),
         cmocka_unit_test(production_without_a_mail_server_is_warned_of),
+        cmocka_unit_test(production_without_a_url_refuses_new_mail_and_keeps_what_waits),
+        cmocka_unit_test(a_file_url_names_the_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

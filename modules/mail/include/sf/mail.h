@@ -1,4 +1,4 @@
-/* Mail through the durable queue: to SF_MAIL_URL by SMTP, or else as files in the data folder. */
+/* Mail through the durable queue: to the SMTP server or the folder that SF_MAIL_URL names. */
 #ifndef SF_MAIL_H
 #define SF_MAIL_H
 
@@ -18,9 +18,16 @@ typedef struct sf_mail {
 } sf_mail;
 
 /*
+ * Whether the app can send mail. It cannot in production with no SF_MAIL_URL, or without
+ * sf_mail_module. Ask before you offer something that depends on a mail.
+ */
+bool sf_mail_available(const sf_app *app);
+
+/*
  * Puts the message in the queue through `db`, so that inside a transaction it is sent only if
  * that commits. SF_INVALID for a bad address, for text that is not UTF-8, or if the app lacks
- * sf_mail_module.
+ * sf_mail_module. In production with no SF_MAIL_URL it queues nothing, logs an error and gives
+ * SF_UNAVAILABLE.
  */
 sf_status sf_mail_send(sf_app *app, sf_db *db, const sf_mail *mail, sf_error *error);
 

@@ -284,6 +284,30 @@ static void the_pages_make_list_and_revoke(void **state)
     sf_assert_status(me(key), 401);
 }
 
+static void signing_everyone_out_counts_the_keys_and_one_command_ends_them(void **state)
+{
+    const char *const *settings =
+        with_test_database(SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
+    app = sf_test_new(&sample_options, settings);
+    assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
+    sf_test_client *ada = owner();
+    make_key(ada, "name=expired");
+    stored("UPDATE auth_api_keys SET expires_at = 1");
+    const char *key = make_key(ada, "name=live");
+
+    const char *said = process_output(app_command(SF_NAMES("sessions", "end-all"), settings, NULL));
+    assert_has(said, "API keys that still work: 1\n");
+    assert_has(said, "keys end-all");
+    sf_assert_status(me(key), 200);
+    assert_has(process_output(app_command(SF_NAMES("keys", "end-all"), settings, NULL)),
+               "API keys ended: 1\n");
+    sf_assert_status(me(key), 401);
+    sf_assert_json(sf_test_get(owner(), "/api/keys"), "keys.1.active", "false");
+    said = process_output(app_command(SF_NAMES("sessions", "end-all"), settings, NULL));
+    assert_has(said, "API keys that still work: 0\n");
+    sf_assert_status(me(make_key(owner(), "name=later")), 200);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -297,6 +321,7 @@ int main(void)
         TEST(a_job_stores_the_last_use_once_a_minute),
         TEST(each_key_has_a_budget_and_keys_are_bounded),
         TEST(the_pages_make_list_and_revoke),
+        TEST(signing_everyone_out_counts_the_keys_and_one_command_ends_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

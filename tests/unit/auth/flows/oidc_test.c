@@ -465,7 +465,10 @@ static void an_account_without_a_password_confirms_there_and_keeps_its_last_way_
                        "confirmation_needed");
     assert_refused(sf_test_post(bob, "/api/keys", "name=a"), 403, "confirmation_needed");
     const char *fresh = scratch_printf("{\"auth_time\":%lld}", seconds_from_now(0));
-    sf_assert_status(come_back(bob, set_out(bob, "confirm", ""), fresh), 200);
+    const char *copy = session_of(bob);
+    const sf_test_response *confirmed = come_back(bob, set_out(bob, "confirm", ""), fresh);
+    sf_assert_json(confirmed, "token", session_of(bob));
+    assert_int_equal(status_with(copy), 401);
     sf_assert_status(sf_test_post(bob, "/api/keys", "name=a"), 201);
 }
 
@@ -564,6 +567,18 @@ static void a_real_provider_signs_up_confirms_and_signs_in(void **state)
     process_stop(provider, SIGTERM);
 }
 
+static void an_old_session_at_the_provider_is_no_recent_sign_in(void **state)
+{
+    start(SF_NAMES("SF_SIGNUP=open"));
+    for (int minutes = 9; minutes <= 11; minutes += 2) {
+        sf_test_client *bob = stranger();
+        sf_assert_status(
+            sign_in(bob, scratch_printf("{\"auth_time\":%lld}", seconds_from_now(-60 * minutes))),
+            200);
+        sf_assert_status(sf_test_post(bob, "/api/keys", "name=a"), minutes < 10 ? 201 : 403);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -580,6 +595,7 @@ int main(void)
         TEST(an_account_without_a_password_confirms_there_and_keeps_its_last_way_in),
         TEST(the_pages_work_under_a_prefix),
         TEST(a_real_provider_signs_up_confirms_and_signs_in),
+        TEST(an_old_session_at_the_provider_is_no_recent_sign_in),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

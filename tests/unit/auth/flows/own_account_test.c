@@ -50,7 +50,7 @@ static const char *link_for(sf_test_client *client, const char *email)
 
 static const sf_test_response *confirm(const char *token)
 {
-    return sf_test_post(stranger(), "/api/email/confirm", "token=%s", token);
+    return sf_test_post(stranger(), "/api/email/confirm", "token=%s&password=" PASSWORD, token);
 }
 
 static void the_link_changes_the_email_once_and_ends_older_links(void **state)
@@ -110,6 +110,7 @@ static void requests_mail_and_wrong_tokens_are_limited(void **state)
     sf_auth_user_unlock(sf_test_task(app), NULL, &user, NULL);
     sf_assert_status(ask_for(ada, NEW), 200);
     assert_null(next_link_mail(app));
+    sf_assert_json(sf_test_get(ada, "/api/email"), "pending", NEW); /* the cap does not show */
     for (int i = 0; i < 6; i++)
         sf_assert_status(sf_test_post(ada, "/api/email/confirm", "token=x"), i < 5 ? 400 : 429);
 }
@@ -121,13 +122,17 @@ static void the_pages_change_the_email_and_delete_the_account(void **state)
     sf_assert_contains(sf_test_get(ada, "/account"), "/account/email");
     assert_redirect(sf_test_post(ada, "/account/email", "email=" NEW "&password=" PASSWORD),
                     "/account/email");
-    sf_assert_contains(sf_test_get(ada, "/account/email"), "Check your email");
+    sf_assert_contains(sf_test_get(ada, "/account/email"), "<strong>" NEW);
     const char *token = token_in(next_link_mail(app));
     const sf_test_response *page =
         sf_test_get(phone, scratch_printf("/email/confirm?token=%s", token));
     sf_assert_contains(page, NEW);
     assert_null(strstr(page->body, ADA));
-    assert_redirect(sf_test_post(phone, "/email/confirm", "token=%s", token), "/email/done");
+    sf_assert_contains(page, "name=\"password\"");
+    const char *link = scratch_printf("/email/confirm?token=%s", token);
+    assert_null(strstr(sf_test_get(ada, link)->body, "name=\"password\""));
+    sf_assert_contains(sf_test_post(phone, link, "token=%s&password=x", token), "not your current");
+    assert_redirect(sf_test_post(phone, link, "token=%s&password=" PASSWORD, token), "/email/done");
     sf_assert_contains(sf_test_get(phone, "/email/done"), NEW);
     assert_has(sf_test_take_mail(app), "To: " ADA);
 
@@ -191,6 +196,7 @@ static void a_factor_without_codes_counts_and_must_be_recent_for_deleting(void *
     sf_assert_status(sf_test_get(ada, "/api/me"), 403);
     holds_token = true;
     sf_assert_json(delete_with(ada, ""), "code", "confirmation_needed");
+    sf_assert_json(ask_for(ada, NEW), "code", "confirmation_needed");
     sf_assert_contains(sf_test_get(ada, "/account/delete"), "/account/confirm");
 
     /* A sign-in with any second factor notes the time, and codes may go while the other stays. */
@@ -227,7 +233,9 @@ static void an_account_without_a_required_factor_can_only_enrol(void **state)
         continue;
     assert_false(sf_test_is_open(stream));
 
+    const char *copy = session_of(ada);
     enrol(ada);
+    assert_int_equal(status_with(copy), 401);
     sf_assert_status(sf_test_get(ada, "/api/notes"), 200);
     sf_assert_status(sf_test_get(earlier, "/api/notes"), 401);
     sf_assert_json(
@@ -279,34 +287,112 @@ static void an_account_that_must_enrol_confirms_itself_by_signing_in(void **stat
     sf_assert_contains(sf_test_get(ada, "/account/confirm"), "Sign out and sign in again");
 }
 
-static void signing_a_thief_out_ends_the_change_that_they_began(void **state)
+static void the_link_alone_changes_nothing(void **state)
+{
+    sf_test_client *ada = begin(NULL), *eve = stranger();
+    const char *token = link_for(ada, NEW);
+    sf_assert_status(sf_test_post(stranger(), "/api/email/confirm", "token=%s", token), 401);
+    assert_int_equal(
+        sf_auth_add_user(sf_test_task(app), "eve@example.com", NEW_PASSWORD, NULL, NULL, NULL),
+        SF_OK);
+    sf_assert_status(
+        sf_test_post(eve, "/api/login", "email=eve@example.com&password=" NEW_PASSWORD), 200);
+    sf_assert_status(sf_test_post(eve, "/api/email/confirm", "token=%s", token), 401);
+    for (int i = 0; i < 6; i++)
+        sf_assert_status(sf_test_post(i ? stranger() : eve, "/api/email/confirm",
+                                      "token=%s&password=" NEW_PASSWORD, token),
+                         i < 5 ? 422 : 429);
+    sf_assert_json(sf_test_get(ada, "/api/me"), "email", ADA);
+    sf_assert_status(sf_test_post(ada, "/api/email/confirm", "token=%s", token), 200);
+}
+
+static void without_a_password_only_the_session_confirms_an_email(void **state)
+{
+    sf_test_client *ada = begin(NULL);
+    stored("UPDATE auth_users SET password_hash = ''");
+    const char *token = link_for(ada, NEW);
+    sf_assert_json(confirm(token), "code", "confirmation_needed");
+    const char *link = scratch_printf("/email/confirm?token=%s", token);
+    sf_assert_contains(sf_test_get(stranger(), link), "/login?next=%2Femail%2Fconfirm%3Ftoken%3D");
+    sf_test_advance(app, "14m");
+    assert_redirect(sf_test_post(ada, link, "token=%s", token), "/email/done");
+}
+
+static const char *link_with_code(sf_test_client *client)
+{
+    sf_assert_status(sf_test_post(client, "/api/email",
+                                  "email=" NEW "&password=" PASSWORD "&code=%s", next_code()),
+                     200);
+    return token_in(next_link_mail(app));
+}
+
+static void a_new_email_takes_the_second_factor(void **state)
+{
+    sf_test_client *ada = begin(NULL);
+    enrol(ada);
+    sf_assert_contains(sf_test_get(ada, "/account/email"), "name=\"code\"");
+    sf_assert_status(ask_for(ada, NEW), 422);
+    sf_assert_status(
+        sf_test_post(ada, "/api/email", "email=" NEW "&password=" PASSWORD "&code=wrong"), 422);
+    assert_null(next_link_mail(app));
+
+    const char *token = link_with_code(ada);
+    sf_assert_status(confirm(token), 422);
+    for (int right = 0; right < 2; right++)
+        sf_assert_status(sf_test_post(stranger(), "/api/email/confirm",
+                                      "token=%s&password=" PASSWORD "&code=%s", token,
+                                      right ? next_code() : "wrong"),
+                         right ? 200 : 422);
+}
+
+static void a_pending_email_is_shown_until_it_is_cancelled_or_expires(void **state)
+{
+    const char *typed = "ada@xn--bcher-kva.example";
+    sf_test_client *ada = begin(NULL);
+    const char *token = link_for(ada, typed);
+    sf_assert_json(sf_test_get(ada, "/api/email"), "pending", typed);
+    sf_assert_contains(sf_test_get(ada, "/account"), typed);
+    assert_redirect(sf_test_post(ada, "/account/email/cancel", "%s", ""), "/account");
+    assert_null(strstr(sf_test_get(ada, "/account")->body, typed));
+    sf_assert_json(confirm(token), "code", "invalid_token");
+
+    token = link_for(ada, NEW);
+    sf_assert_status(
+        sf_test_send(ada, &(sf_test_request){ .method = "DELETE", .path = "/api/email" }), 200);
+    sf_assert_json(confirm(token), "code", "invalid_token");
+    link_for(ada, NEW);
+    sf_test_advance(app, "15m");
+    assert_null(strstr(sf_test_get(ada, "/api/email")->body, NEW));
+}
+
+static void ending_other_sessions_ends_challenges_and_spoils_no_link(void **state)
 {
     sf_test_client *ada = begin(NULL);
     stored("UPDATE auth_sessions SET agent = 'the owner'");
-    const char *reset = reset_token();
+    owner();
+    owner();
+    enrol(ada);
+    const char *token = link_with_code(ada), *reset = reset_token();
     for (int all = 0; all < 2; all++) {
-        const char *token = link_for(owner(), NEW);
+        const char *challenge = sf_test_json(log_in(stranger(), PASSWORD), "challenge");
         const char *id = stored(
             "SELECT substr(token_hash, 1, 16) AS it FROM auth_sessions WHERE agent <> 'the owner'");
         sf_assert_status(sf_test_post(ada, "/account", "session=%s", all ? "others" : id), 303);
-        sf_assert_json(confirm(token), "code", "invalid_token");
+        sf_assert_json(
+            sf_test_post(stranger(), "/api/2fa/verify", "challenge=%s&code=1", challenge), "code",
+            "invalid_challenge");
     }
-
-    /* The thief may have signed out, and left only the link behind. */
-    sf_test_client *thief = owner();
-    const char *token = link_for(thief, NEW);
-    sf_assert_status(sf_test_post(thief, "/api/logout", "{}"), 200);
-    sf_assert_status(sf_test_post(ada, "/account", "session=others"), 303);
-    sf_assert_json(confirm(token), "code", "invalid_token");
-    sf_assert_status(confirm_reset(stranger(), reset, NEW_PASSWORD), 200);
+    sf_assert_status(sf_test_get(stranger(), scratch_printf("/reset/confirm?token=%s", reset)),
+                     200);
+    sf_assert_status(sf_test_post(ada, "/api/email/confirm", "token=%s", token), 200);
 }
 
-static void one_command_ends_sessions_challenges_changes_and_streams(void **state)
+static void one_command_ends_sessions_challenges_links_and_streams(void **state)
 {
     sf_test_client *ada = begin(NULL);
     enrol(ada);
     const char *challenge = sf_test_json(log_in(stranger(), PASSWORD), "challenge");
-    const char *token = link_for(ada, NEW), *reset = reset_token();
+    const char *token = link_with_code(ada), *reset = reset_token();
     const sf_test_response *stream = sf_test_get(ada, "/api/events");
     assert_true(sf_test_is_open(stream));
 
@@ -319,7 +405,7 @@ static void one_command_ends_sessions_challenges_changes_and_streams(void **stat
     while (sf_test_take_event(stream))
         continue;
     assert_false(sf_test_is_open(stream));
-    sf_assert_status(confirm_reset(stranger(), reset, NEW_PASSWORD), 200);
+    sf_assert_status(confirm_reset(stranger(), reset, NEW_PASSWORD), 400);
 }
 
 int main(void)
@@ -336,8 +422,12 @@ int main(void)
         TEST(an_account_without_a_required_factor_can_only_enrol),
         TEST(enrolling_leads_on_to_the_page_that_was_asked_for),
         TEST(an_account_that_must_enrol_confirms_itself_by_signing_in),
-        TEST(signing_a_thief_out_ends_the_change_that_they_began),
-        TEST(one_command_ends_sessions_challenges_changes_and_streams),
+        TEST(the_link_alone_changes_nothing),
+        TEST(without_a_password_only_the_session_confirms_an_email),
+        TEST(a_new_email_takes_the_second_factor),
+        TEST(a_pending_email_is_shown_until_it_is_cancelled_or_expires),
+        TEST(ending_other_sessions_ends_challenges_and_spoils_no_link),
+        TEST(one_command_ends_sessions_challenges_links_and_streams),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -563,7 +563,9 @@ static void a_passkey_meets_the_requirement_of_a_second_factor(void **state)
     sf_assert_contains(sf_test_get(ada, "/account/2fa?next=/notes"),
                        "/app/account/passkeys/new?next=%2Fnotes");
     sf_assert_status(sf_test_get(ada, "/account/passkeys/new"), 200);
+    const char *copy = session_of(ada);
     passkey it = add(ada, fresh());
+    assert_int_equal(status_with(copy), 401);
     sf_assert_status(sf_test_get(ada, "/api/me"), 200);
     assert_refused(take_away(ada, it, PASSWORD), 409, "last_second_factor");
 
@@ -604,6 +606,18 @@ static void the_site_is_known_by_its_base_url(void **state)
     assert_refused(login_options(stranger()), 409, "passkeys_unavailable");
 }
 
+static void confirming_leaves_no_copy_of_the_session_alive(void **state)
+{
+    account_start(SF_NAMES(BASE));
+    sf_test_client *ada = owner();
+    passkey it = add(ada, fresh());
+    const char *copy = session_of(ada);
+    const sf_test_response *confirmed = confirm(ada, it);
+    sf_assert_json(confirmed, "token", session_of(ada));
+    assert_int_equal(status_with(copy), 401);
+    assert_int_equal(status_with(session_of(ada)), 200);
+}
+
 int main(void)
 {
     arena = scratch_arena();
@@ -619,6 +633,7 @@ int main(void)
         TEST(without_a_password_a_passkey_confirms_and_the_last_one_stays),
         TEST(a_passkey_meets_the_requirement_of_a_second_factor),
         TEST(the_site_is_known_by_its_base_url),
+        TEST(confirming_leaves_no_copy_of_the_session_alive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -233,6 +233,41 @@ static void a_failed_sign_out_says_that_the_session_goes_on(void **state)
     }
 }
 
+static void a_new_password_leaves_no_copy_of_its_session_alive(void **state)
+{
+    account_start(NULL);
+    sf_test_client *ada = owner();
+    const char *copy = session_of(ada);
+    sf_assert_status(sf_test_post(ada, "/api/password", "currentPassword=x&newPassword=" PASSWORD),
+                     422);
+    assert_int_equal(status_with(copy), 200);
+
+    const sf_test_response *changed = sf_test_post(
+        ada, "/api/password", "currentPassword=" PASSWORD "&newPassword=" NEW_PASSWORD);
+    sf_assert_json(changed, "token", session_of(ada));
+    sf_assert_header(changed, "Cache-Control", "no-store");
+    assert_int_equal(status_with(copy), 401);
+    assert_int_equal(status_with(copy = session_of(ada)), 200);
+
+    assert_redirect(sf_test_post(ada, "/account/password",
+                                 "currentPassword=" NEW_PASSWORD "&newPassword=" PASSWORD),
+                    "/account");
+    assert_int_equal(status_with(copy), 401);
+    sf_assert_contains(sf_test_get(ada, "/account"), "Your password is changed");
+}
+
+static void signing_in_on_a_page_ends_the_session_whose_cookie_it_replaces(void **state)
+{
+    account_start(NULL);
+    sf_test_client *ada = owner();
+    const char *earlier = session_of(ada);
+    sf_assert_status(sf_test_post(ada, "/login", "email=" ADA "&password=wrong"), 401);
+    assert_int_equal(status_with(earlier), 200);
+    assert_redirect(sf_test_post(ada, "/login", RIGHT_LOGIN), "/");
+    assert_int_equal(status_with(earlier), 401);
+    assert_int_equal(status_with(session_of(ada)), 200);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -247,6 +282,8 @@ int main(void)
         TEST(a_later_modules_bearer_token_wins_over_a_cookie),
         TEST(signing_out_ends_the_session_that_was_in_use),
         TEST(a_failed_sign_out_says_that_the_session_goes_on),
+        TEST(a_new_password_leaves_no_copy_of_its_session_alive),
+        TEST(signing_in_on_a_page_ends_the_session_whose_cookie_it_replaces),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 
 #include "http/enforce.h"
 
-static void meet(sf_request *req, sf_passage *passage, bool after_auth)
+static void meet(sf_request *req, sf_passage *passage, bool after_auth, bool to_spend)
 {
     const sf_entry *entry = passage->entry;
     if (passage->limits_met[after_auth])
@@ -11,7 +11,7 @@ static void meet(sf_request *req, sf_passage *passage, bool after_auth)
     for (const sf_route_limit *each = entry->limits; each < entry->limits + entry->limit_count;
          each++)
         if (each->after_auth == after_auth)
-            sf_gate_meet(req, &each->limit, each->limiter);
+            sf_gate_meet(req, &each->limit, each->limiter, to_spend);
 }
 
 static sf_response *pass(sf_request *req, sf_passage *passage, bool spend)
@@ -22,19 +22,19 @@ static sf_response *pass(sf_request *req, sf_passage *passage, bool spend)
     const sf_entry *entry = passage->entry;
     if (entry->limits_after_auth && req->gate.refuser->decision.status == SF_OK &&
         (!entry->needs_user || sf_entry_admits(entry, sf_request_user(req))))
-        meet(req, passage, true);
+        meet(req, passage, true, false);
     return sf_gate_refusal(req);
 }
 
 sf_response *sf_limit_address(sf_request *req, sf_passage *passage)
 {
-    meet(req, passage, false);
+    meet(req, passage, false, true);
     return pass(req, passage, !passage->entry->limits_after_auth && !req->gate.unpriced);
 }
 
 sf_response *sf_limit_user(sf_request *req, sf_passage *passage)
 {
-    meet(req, passage, true);
+    meet(req, passage, true, true);
     return pass(req, passage, !req->gate.unpriced);
 }
 
@@ -53,6 +53,6 @@ sf_response *sf_limit_turned_away(sf_request *req, sf_passage *passage)
 void sf_limit_tell(sf_request *req, sf_passage *passage, sf_response *response)
 {
     if (req->route->limitHeaders && !sf_request_failed(req))
-        meet(req, passage, false);
+        meet(req, passage, false, false);
     sf_gate_add_headers(req, response);
 }

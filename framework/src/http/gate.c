@@ -225,6 +225,7 @@ static bool take(sf_request *req, sf_counter *counter)
         return false;
     counter->counted = true;
     counter->spent = counter->cost;
+    counter->kept = counter->keeps ? counter->cost : 0;
     counter->window_ends = sf_limiter_policy(counter->limiter)->smooth
                                ? INT64_MAX
                                : now_of(req) + counter->decision.waitMs;
@@ -264,8 +265,10 @@ void sf_gate_give_back(sf_request *req)
 
 void sf_gate_keep(sf_request *req)
 {
-    for (sf_counter *each = req->gate.first; each; each = sf_gate_next(&req->gate, each))
+    for (sf_counter *each = req->gate.first; each; each = sf_gate_next(&req->gate, each)) {
         each->kept = each->spent;
+        each->keeps = each->pending;
+    }
 }
 
 sf_decision sf_request_set_cost(sf_request *req, const char *key_prefix, int64_t cost)
@@ -319,13 +322,13 @@ void sf_gate_price(sf_request *req)
             price(req, each);
 }
 
-void sf_gate_meet(sf_request *req, const sf_limit *limit, sf_limiter *limiter)
+void sf_gate_meet(sf_request *req, const sf_limit *limit, sf_limiter *limiter, bool to_spend)
 {
     sf_counter *counter = add(req, (sf_gate_layer){ .limit = limit, .shown = true }, limiter);
     if (!counter)
         return;
     counter->of_route = true;
-    counter->pending = !req->gate.refuser;
+    counter->pending = to_spend;
     req->gate.pending |= counter->pending;
     req->gate.unpriced |= counter->pending && counter->cost_of;
 }

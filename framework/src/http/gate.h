@@ -16,6 +16,7 @@ typedef struct sf_counter {
     bool weighted; /* it has a cost of its own */
     bool of_route;
     bool pending; /* a route's limit that is still to be spent */
+    bool keeps;   /* sf_gate_keep came while it was pending */
     bool counted; /* it was spent, and allowed */
     bool shown;   /* in the limit headers */
     bool waits;   /* a refusal takes its wait into account */
@@ -47,8 +48,11 @@ static inline sf_counter *sf_gate_next(const sf_gate *gate, const sf_counter *co
 /* Appends an empty counter. NULL if memory has run out. */
 sf_counter *sf_gate_append(sf_request *req);
 
-/* Adds a limit of the route's, unspent. `limiter` is that of its usual numbers, or NULL. */
-void sf_gate_meet(sf_request *req, const sf_limit *limit, sf_limiter *limiter);
+/*
+ * Adds a limit of the route's, for sf_gate_pass `to_spend` or else only to be read. `limiter` is
+ * that of its usual numbers, or NULL.
+ */
+void sf_gate_meet(sf_request *req, const sf_limit *limit, sf_limiter *limiter, bool to_spend);
 
 /* Asks the cost functions of the route's limits. */
 void sf_gate_price(sf_request *req);

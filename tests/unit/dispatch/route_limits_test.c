@@ -1,4 +1,7 @@
 /* What a request spends of its route's limits, and what it gets back. */
+#include "app/app.h"
+#include "dispatch/describe.h"
+#include "limit/in_flight.h"
 #include "support/site.h"
 
 #define AS_ADA "Authorization: Bearer ada"
@@ -361,6 +364,52 @@ static void a_cost_that_makes_no_sense_stops_start_up(void **state)
             cases[i].message);
 }
 
+static void a_refusal_by_a_cap_spends_no_rate(void **state)
+{
+    const sf_limit cap = { .inFlight = 1, .keyPrefix = "cap", .by = SF_BY_USER };
+    site_start(
+        (sf_module){ ROUTES(ROUTE(SF_GET("/", say_ok), .requireAuth = true,
+                                  .rateLimits = SF_LIMITS({ BY_ADDRESS }, { BY_USER }, cap))) },
+        NULL);
+    sf_place *held = NULL;
+    assert_true(sf_limiter_enter(limiter_of(cap), "ada", &held).allowed);
+    for (int i = 0; i < 6; i++)
+        sf_assert_contains(ask("GET", "/", SF_NAMES(AS_ADA), NULL), "at once");
+    sf_places_leave(&held);
+    for (int i = 1; i <= 3; i++)
+        assert_int_equal(status_of("/", AS_ADA), i <= 2 ? 200 : 429);
+}
+
+static sf_response *judge_and_fail(sf_request *req, const char *argument)
+{
+    sf_gate_keep(req);
+    return sf_reply_unavailable(req);
+}
+
+static void a_guard_can_keep_the_points_of_a_limit_that_awaits_its_cost(void **state)
+{
+    site_start((sf_module){ ROUTES(ROUTE(SF_GET("/", say_ok), .authorize = { judge_and_fail },
+                                         .rateLimit = { BY_ADDRESS, .costOf = estimate })) },
+               NULL);
+    for (int i = 1; i <= 6; i++)
+        assert_int_equal(status_of("/", NULL), i <= 5 ? 503 : 429);
+}
+
+static void the_description_has_every_limit_with_its_cost(void **state)
+{
+    site_start(module, NULL);
+    const sf_app *app = sf_test_task(site)->app;
+    sf_buffer all = { .arena = scratch_arena() };
+    for (size_t i = 0; i < app->dispatcher.table.count; i++)
+        sf_buffer_printf(
+            &all, "%s\n",
+            sf_describe_limits(all.arena, &app->site, &app->dispatcher.table.entries[i]));
+    assert_has(all.data, "\ntokens: 100 per 1m by key, cost 50\n");
+    assert_has(all.data,
+               "\naddress: 5 per 1m; tokens: 100 per 1m by key, or as chosen per request, "
+               "cost set per request\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -381,6 +430,9 @@ int main(void)
         cmocka_unit_test(a_handlers_list_of_limits_must_be_true),
         cmocka_unit_test(middleware_brings_its_limit_to_each_route),
         cmocka_unit_test(a_cost_that_makes_no_sense_stops_start_up),
+        cmocka_unit_test(a_refusal_by_a_cap_spends_no_rate),
+        cmocka_unit_test(a_guard_can_keep_the_points_of_a_limit_that_awaits_its_cost),
+        cmocka_unit_test(the_description_has_every_limit_with_its_cost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -48,11 +48,11 @@ static const char *fault_in_rules(const sf_field *field, const sf_field *sibling
     if (field->min != (long double)sf_whole_bound(field->min) ||
         field->max != (long double)sf_whole_bound(field->max))
         return "has a .min or .max that is no 64-bit integer; give a .range, such as \"0.5..2\"";
-    if (field->max && field->min > field->max)
+    if (field->max != 0 && field->min > field->max)
         return "has a .min above its .max; a .min is 0 unless it is set, which .range avoids";
-    if (field->type == SF_ANY_JSON && (field->min || field->max))
+    if (field->type == SF_ANY_JSON && (field->min != 0 || field->max != 0))
         return "has bounds, which SF_ANY_JSON does not take; the route's .maxBody bounds it";
-    if (field->range && (!is_number(field) || field->min || field->max))
+    if (field->range && (!is_number(field) || field->min != 0 || field->max != 0))
         return "has a .range, which only a number with no .min or .max takes";
     if (field->range && !sf_field_range(field, &low, &high))
         return "needs a .range of its type from low to high, such as \"-5..0\" or \"1..\"";
@@ -75,7 +75,7 @@ static sf_status check(const sf_entry *entry, const sf_field *fields, int depth,
         if (fault || (entry && (fault = fault_in_place(entry, field, depth))))
             return sf_fail(error, SF_INVALID, "the field \"%s\" %s", field->name, fault);
         /* With a negative `min`, a `max` of 0 may well have been meant as a bound. */
-        if (entry && is_number(field) && field->min < 0 && !field->max)
+        if (entry && is_number(field) && field->min < 0 && field->max == 0)
             return sf_fail(
                 error, SF_INVALID,
                 "the field \"%s\" has a negative .min and a .max of 0, which is no bound; write .range = \"%lld..0\" or \"%lld..\"",

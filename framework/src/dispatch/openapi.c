@@ -28,9 +28,9 @@ static void set_range(sf_arena *arena, json_t *schema, const sf_field *field)
 static void set_bounds(sf_arena *arena, json_t *schema, const sf_field *field, const char *low,
                        const char *high, bool reply)
 {
-    if (field->min || (!reply && (field->type == SF_INTEGER || field->type == SF_NUMBER)))
+    if (field->min != 0 || (!reply && (field->type == SF_INTEGER || field->type == SF_NUMBER)))
         sf_json_set(arena, schema, low, json_integer(sf_whole_bound(field->min)));
-    if (field->max)
+    if (field->max != 0)
         sf_json_set(arena, schema, high, json_integer(sf_whole_bound(field->max)));
 }
 

@@ -21,7 +21,7 @@ static json_t *fail(const check *c, sf_fault fault)
 
 static bool above(const sf_field *field, int64_t amount)
 {
-    return field->max && amount > sf_whole_bound(field->max);
+    return field->max != 0 && amount > sf_whole_bound(field->max);
 }
 
 static bool is_url(const char *text)
@@ -73,7 +73,7 @@ static json_t *check_text(const check *c)
     if (field->choices)
         return check_choice(c, text);
 
-    int64_t length = field->min || field->max ? typed_length(text) : 0;
+    int64_t length = field->min != 0 || field->max != 0 ? typed_length(text) : 0;
     if (length < sf_whole_bound(field->min))
         return fail(c, SF_FAULT_AT(TOO_SHORT, sf_whole_bound(field->min)));
     if (above(field, length))
@@ -154,7 +154,7 @@ static json_t *check_number(const check *c)
         return fail(c, SF_FAULT(NEEDS_NUMBER));
     if (c->field->range)
         return check_range(c, 0, number);
-    if (low || (c->field->max && number > (double)c->field->max))
+    if (low || (c->field->max != 0 && number > (double)c->field->max))
         return out_of_bounds(c, low);
     return json_real(number);
 }

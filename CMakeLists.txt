@@ -49,6 +49,7 @@ endif()
 
 add_subdirectory(framework)
 add_subdirectory(modules/queue)
+add_subdirectory(modules/quota)
 add_subdirectory(modules/fetch)
 add_subdirectory(modules/mail)
 add_subdirectory(modules/auth)

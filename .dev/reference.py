@@ -11,6 +11,7 @@ LIBRARIES = {
     "modules/fetch": "fetch",
     "modules/mail": "mail",
     "modules/queue": "queue",
+    "modules/quota": "quota",
     "framework/testing": "testing",
 }
 COMMENT = r"/\*(?:[^*]|\*(?!/))*\*/"

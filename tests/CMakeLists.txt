@@ -35,7 +35,7 @@ target_compile_definitions(test-support PUBLIC _FILE_OFFSET_BITS=64
   SF_BUILT_SMTP=$<BOOL:${SF_WITH_SMTP}> SF_BUILT_CIVETWEB=$<BOOL:${SF_WITH_CIVETWEB}>
   SF_BUILT_EVENTS=$<BOOL:${SF_WITH_EVENTS}>)
 target_link_libraries(test-support PUBLIC
-  sample steadfast::auth steadfast::mail steadfast::testing steadfast::dep_ssl)
+  sample steadfast::auth steadfast::mail steadfast::quota steadfast::testing steadfast::dep_ssl)
 
 foreach(domain shop steadfast)
   _steadfast_compile(test-catalogues-${domain} ${domain} ${CMAKE_CURRENT_SOURCE_DIR}/data/locales/${domain}
@@ -63,7 +63,7 @@ set(never_doubled "event_transport|backup|command|hosts|opt_in|redis|releases|re
 
 # These run again on PostgreSQL. The sanitizers meet its driver in the rest, and need not repeat the
 # sign-in flows or the uploads, whose time goes into hashing and copying.
-set(on_postgresql "^(unit-(queue|dispatch-forms)|integration-(queue|limited))")
+set(on_postgresql "^(unit-(queue|quota-ledger|dispatch-forms)|integration-(queue|quota|limited))")
 if(NOT SF_SANITIZE)
   string(APPEND on_postgresql "|^(unit-auth-flows|integration-(unlimited|opt_in|streaming_files))")
 endif()

@@ -72,6 +72,32 @@ typedef struct sf_queue_list {
     const struct sf_queue_job *const *jobs;
 } sf_queue_list;
 
+/* Quotas, and the module that counts them. SF_QUOTAS in sf/quota.h fills it. */
+typedef struct sf_quota_list {
+    const struct sf_module *runner; /* loaded as if it were in `needs` */
+    const struct sf_quota *const *quotas;
+} sf_quota_list;
+
+typedef struct sf_meter_refusal {
+    sf_response *response; /* an error, which is made into the usual 429; NULL to go on */
+    const char *name;      /* stands where a limit's key prefix would; lasts as long as the app */
+    sf_decision decision;
+} sf_meter_refusal;
+
+/* What the dispatcher calls for a route that has a `.quota`. An app has no need of its own. */
+typedef struct sf_meter {
+    sf_status (*check)(const sf_app *app, const sf_route *route, sf_error *error); /* at start-up */
+    const char *(*describe)(sf_arena *arena, const sf_route *route); /* for `routes`, `openapi` */
+    sf_meter_refusal (*reserve)(sf_request *req, const sf_route *route); /* before the handler */
+
+    /*
+     * Is called once the whole body is made, if it gets that far, before the end of it is sent. It
+     * is called for the `last` time after the request's hooks. Here `outcome.cut` is only true of a
+     * response that broke off on our side.
+     */
+    void (*end)(sf_request *req, sf_outcome outcome, bool last);
+} sf_meter;
+
 /* Where a module stores values from sf_app_seal, so that `secret rotate` can seal them anew. */
 typedef struct sf_sealed {
     const char *name; /* for the operator */
@@ -142,7 +168,9 @@ typedef struct sf_module {
      */
     bool replaceable;
 
-    sf_queue_list queue; /* SF_QUEUE: its kinds of queued job */
+    sf_queue_list queue;   /* SF_QUEUE: its kinds of queued job */
+    sf_quota_list quotas;  /* SF_QUOTAS: every quota that it declares */
+    const sf_meter *meter; /* set by the module that counts quotas */
 
     /* As `authenticate`, but asked only when no module's `authenticate` knows the user. */
     const sf_user *(*authenticateLast)(sf_request *req);

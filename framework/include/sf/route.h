@@ -78,6 +78,16 @@ typedef struct sf_upload_rules {
     int64_t (*room)(sf_request *req);
 } sf_upload_rules;
 
+/* What a route is billed to. sf/quota.h has the quota itself, and the rules for keys and costs. */
+typedef struct sf_route_quota {
+    const struct sf_quota *quota;
+    const char *(*key)(sf_request *req); /* whom it counts against; NULL for the signed-in user */
+
+    /* Estimates the cost, and may read the fields. The handler then calls sf_request_settle. */
+    int64_t (*reserve)(sf_request *req);
+    int64_t cost; /* in place of `reserve`: what each success costs; 0 for 1 */
+} sf_route_quota;
+
 typedef struct sf_route {
     /*
      * SF_GET, SF_POST and the like fill these five. In a path, `:name` matches one segment, and a
@@ -128,6 +138,7 @@ typedef struct sf_route {
 
     sf_authorizer authorize; /* runs after sign-in and the limits, and before the body is read */
     sf_upload_rules upload;
+    sf_route_quota quota; /* reserved last, once the fields are valid */
 
     /* For the OpenAPI document alone; nothing enforces these. */
     const sf_field *replyFields; /* SF_FIELDS: the JSON object that a success holds */

@@ -1,6 +1,7 @@
 #include "dispatch/describe.h"
 
 #include "base/arena.h"
+#include "http/meter.h"
 #include "limit/service.h"
 
 #include <inttypes.h>
@@ -78,5 +79,9 @@ const char *sf_describe_limits(sf_arena *arena, const sf_site *site, const sf_en
         add_declared(&text, &entry->limits[i]);
     for (const char *const *prefix = entry->route->handlerLimits; prefix && *prefix; prefix++)
         add_policy(&text, sf_table_limiter(site, *prefix), "");
+    if (entry->route->quota.quota) {
+        start_item(&text);
+        sf_buffer_add_text(&text, sf_meter_describe(arena, site, entry->route));
+    }
     return sf_buffer_text(&text);
 }

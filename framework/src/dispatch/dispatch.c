@@ -8,6 +8,7 @@
 #include "http/body.h"
 #include "http/fields.h"
 #include "http/forms.h"
+#include "http/meter.h"
 #include "limit/in_flight.h"
 
 #include <sf/crypto.h>
@@ -237,7 +238,10 @@ static void run(sf_exchange *exchange)
                              : sf_out_of_memory;
     out->head_only =
         out->status == 204 || out->status == 304 || strcmp(exchange->in.method, "HEAD") == 0;
-    exchange->finish_blocks = exchange->request && exchange->request->extras.hooks;
+    exchange->finish_blocks =
+        exchange->request && (exchange->request->extras.hooks || exchange->request->meter);
+    if (exchange->request && (!out->body.source || out->head_only))
+        sf_meter_end(exchange->request, (sf_outcome){ .status = out->status }, false);
     if (out->body.source && out->body.source->detach)
         out->body.source->detach(out->body.source, exchange->request);
     if (exchange->request && exchange->request->answer->places)
@@ -278,6 +282,8 @@ static void finish(sf_exchange *exchange, sf_ending ending)
     if (passage->request.extras.hooks)
         sf_extras_run_hooks(&passage->request,
                             (sf_outcome){ exchange->out.status, ending != SF_ENDED_WHOLE });
+    bool broke_off = ending == SF_ENDED_FAILED || ending == SF_ENDED_STOPPING;
+    sf_meter_end(&passage->request, (sf_outcome){ exchange->out.status, broke_off }, true);
 }
 
 sf_responder sf_dispatcher_responder(sf_dispatcher *dispatcher)

@@ -5,6 +5,7 @@
 #include "dispatch/route_limits.h"
 #include "http/fields.h"
 #include "http/forms.h"
+#include "http/meter.h"
 #include "http/response.h"
 
 /* Each phase returns the response that ends the request, or NULL to pass it on. */
@@ -118,6 +119,13 @@ static sf_response *read_input(sf_request *req, sf_passage *passage)
     return req->route->deferBody ? NULL : sf_request_validate(req);
 }
 
+/* It comes after every limit, so that a request which one of them refuses writes nothing. */
+static sf_response *reserve_quota(sf_request *req, sf_passage *passage)
+{
+    (void)passage;
+    return sf_meter_reserve(req);
+}
+
 static sf_response *run_handler(sf_request *req, sf_passage *passage)
 {
     (void)passage;
@@ -159,7 +167,9 @@ sf_response *sf_phases_admit(sf_passage *passage)
 
 sf_response *sf_phases_run(sf_passage *passage)
 {
-    static phase *const rest[] = { switch_language, read_input, sf_limit_cost, run_handler, NULL };
+    static phase *const rest[] = {
+        switch_language, read_input, sf_limit_cost, reserve_quota, run_handler, NULL,
+    };
     phase *const form[] = { passage->form_first ? read_form : read_late_form, NULL };
     sf_response *response = run_each(passage, form);
     if (!response && passage->form_first)

@@ -1,6 +1,7 @@
 #include "dispatch/table.h"
 
 #include "base/arena.h"
+#include "http/meter.h"
 
 static void add_middleware(sf_buffer *list, const sf_middleware *middleware)
 {
@@ -117,6 +118,7 @@ static sf_status add_entry(sf_table *table, sf_arena *arena, const sf_site *site
         .needs_user = route->requireAuth || route->requireFeatures,
     };
     SF_TRY(check_flags(entry, site, error));
+    SF_TRY(sf_meter_check(site, route, error));
     SF_TRY(sf_paths_add(&table->paths, arena, entry, error));
     SF_TRY(bind_middleware(entry, arena, site, owner, error));
     SF_TRY(sf_entry_check_fields(entry, error));

@@ -1,6 +1,7 @@
 /* Responses whose body comes from a callback, piece by piece. */
 #include "base/arena.h"
 #include "base/clock.h"
+#include "http/meter.h"
 #include "http/response.h"
 
 #include <sf/stream.h>
@@ -116,6 +117,8 @@ static sf_piece next_piece(sf_source *source)
 
     if (!sound)
         return (sf_piece){ .kind = SF_PIECE_FAILED };
+    if (!more)
+        sf_meter_end(req, (sf_outcome){ .status = 200 }, false);
     return (sf_piece){ .kind = more ? SF_PIECE_MORE : SF_PIECE_LAST,
                        .bytes = { out.data, out.size } };
 }

@@ -72,6 +72,7 @@ struct sf_request {
     bool in_shared_code;
 
     sf_extras extras;
+    const sf_meter *meter; /* NULL until the request has met a quota */
     sf_gate gate;
     sf_db *db;
     const sf_user *user;

@@ -37,7 +37,7 @@ need_build_packages() {
 need_test_packages() {
     need_build_packages
     need chromium-headless-shell curl fonts-dejavu-core g++ git haproxy nginx-light oathtool openssl \
-        pkg-config pgbouncer postgresql prometheus python3 python3-aiosmtpd redis-server wrk zbar-tools
+        pkg-config pgbouncer postgresql prometheus python3 python3-aiosmtpd redis-server tzdata wrk zbar-tools
     need_postfix
     need_npm_packages tests/node
 }

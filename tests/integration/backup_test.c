@@ -221,7 +221,8 @@ static void backups_in_the_data_folder_do_not_hold_each_other(void **state)
     fresh_backup(&server);
     back_up(server, in(server->data_dir, "monday"));
     back_up(server, in(server->data_dir, "tuesday"));
-    assert_string_equal(shell("ls $1/tuesday.data", server->data_dir), "files\nincoming\nsecret\n");
+    assert_string_equal(shell("ls $1/tuesday.data", server->data_dir),
+                        "files\nincoming\nrate-limits.db\nsecret\n");
 }
 
 static void a_restore_that_fails_leaves_nothing(void **state)

@@ -39,6 +39,8 @@ typedef struct sf_field {
      */
     bool nullable;
 
+    const char *const *choices; /* SF_NAMES: the only texts allowed, in any case */
+
     /*
      * Bounds on a number's value, on text's length in characters, or on an upload's size in bytes.
      * A `max` of 0 means no upper bound. A `min` of 0 does count, so negative numbers are refused
@@ -47,7 +49,7 @@ typedef struct sf_field {
      */
     long double min;
     long double max;
-    const char *const *choices;    /* SF_NAMES: the only texts allowed, in any case */
+
     const char *fallback;          /* stands in for an absent value, as a form would send it */
     const char *message;           /* SF_MSG: replaces the sentence for any fault in this field */
     const struct sf_field *fields; /* SF_FIELDS, for SF_OBJECT */

@@ -26,6 +26,7 @@ steadfast_add_transports(steadfast-framework)
 if(SF_WITH_REDIS)
   target_compile_definitions(steadfast-framework PRIVATE SF_WITH_REDIS)
   steadfast_embed(steadfast-framework sf_redis_files src/limit/stores/redis.lua)
+  steadfast_embed(steadfast-framework sf_redis_places_files src/limit/stores/redis_places.lua)
   target_link_libraries(steadfast-framework PRIVATE steadfast::dep_hiredis steadfast::dep_ssl)
 endif()
 

@@ -17,7 +17,7 @@ from itertools import product
 from pathlib import Path
 from statistics import median
 
-from harness import BUILD, HERE, LOGIN, App, Server, folder, free_port, interleave, on_core, output, ratio, row, stop_servers, table, verdict
+from harness import BUILD, ENVIRONMENT, HERE, LOGIN, App, Server, folder, free_port, interleave, on_core, output, ratio, row, stop_servers, table, verdict
 
 CROWD = 10_000
 OPEN = {"RATE_LIMIT_PING_POINTS": 10**9}
@@ -76,6 +76,17 @@ def limited_route(scheme: str, outcome: str, connections: int, name: str) -> Non
     ours = load(app, scheme + "://{}/api/ping", refused, connections)
     theirs = load(nginx(pair), scheme + ("://{}/shut" if refused else "://{}/open"), refused, connections)
     compare(name, ours, theirs, 0.9 if pair else 1.0)
+
+
+def among_bans(name: str) -> None:
+    """The load comes from no banned address, so each request is looked up under every length of range."""
+    app = events(**OPEN)
+    shapes = ("10.{}.{}.7", "11.{}.{}.0/24", "12.{}.{}.16/28", "2001:db8:{}:{}::7", "user-{}-{}")
+    for i in range(1000):
+        ban = ("ping" if i % 2 else "--all", shapes[i % len(shapes)].format(*divmod(i, 100)), "1d")
+        output(BUILD / "sf-app", "limits", "block", *ban, env=ENVIRONMENT | app.settings)
+    time.sleep(1)
+    compare(f"{name}: with 1,000 bans in place", load(app, "http://{}/api/ping"), load(nginx(None), "http://{}/open"), 1.0)
 
 
 def on_redis(name: str) -> None:
@@ -169,7 +180,7 @@ def is_named(name: str, wanted: str) -> bool:
 RATES = ("Requests a second", "Ratio", "Ratio by CPU time", "Target")
 SHAPES = product(("http", "https"), ("allowed", "refused"), (32, 1000))
 TABLES = {
-    ("To nginx's limit_req", *RATES): {"-".join(map(str, shape)): partial(limited_route, *shape) for shape in SHAPES} | {"sessions": among_sessions},
+    ("To nginx's limit_req", *RATES): {"-".join(map(str, shape)): partial(limited_route, *shape) for shape in SHAPES} | {"bans": among_bans, "sessions": among_sessions},
     ("To Fastify with @fastify/rate-limit, both on Redis", *RATES): {"redis": on_redis},
     ("With the request log to without", *RATES): {f"log-{transport}": partial(request_log, transport) for transport in ("events", "civetweb")},
     (f"With {CROWD:,} clients", "Measured", "Target"): {"login": login_beside_slow_clients, "idle": idle_connections, "streams": event_streams},

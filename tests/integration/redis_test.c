@@ -114,8 +114,7 @@ static void a_blocked_client_on_many_connections_is_never_let_in(void **state)
     redis = redis_start(SF_NAMES("--maxclients", "20"), NULL);
     server = server_start(NULL, SF_NAMES("RATE_LIMIT_STRATEGY=redis", redis->setting,
                                          "SF_THREADS=80", "RATE_LIMIT_TIMEOUT=20s"));
-    assert_exit(
-        server_command(server, SF_NAMES("limits", "block", "ping", "127.0.0.1", "1h"), NULL), 0);
+    redis_cli(redis, SF_NAMES("SET", "rl:ping:127.0.0.1", "601", "EX", "3600"));
     http_call calls[64];
     for (size_t i = 0; i < COUNT(calls); i++)
         calls[i] = (http_call){ .port = server->port,

@@ -36,7 +36,14 @@ static void share_one_count(const char *strategy, const char *where)
         "there are: login-ip");
     sf_assert_header(http_post(server->port, "/api/login", NULL, RIGHT_LOGIN), "X-RateLimit-Limit",
                      "5");
-    sf_assert_status(http_get(server->port, "/api/reports", NULL), 429);
+    /* The count alone would refuse too in the end, but only for seconds. */
+    for (int waited = 0;;) {
+        const char *wait =
+            sf_test_header(http_get(server->port, "/api/reports", NULL), "Retry-After");
+        if (wait && strtol(wait, NULL, 10) > 3600)
+            break;
+        assert_true(keep_waiting(&waited));
+    }
     server_stop(server);
 }
 

@@ -38,7 +38,8 @@ sf_decision sf_gate_decide(sf_request *req, const sf_limiter **limiter);
 
 /*
  * Drops the refusal and the waits of the layers so far, for a client that other layers go on to
- * count. Returns false, and changes nothing, if there is no refusal that may be dropped.
+ * count. Returns false, and changes nothing, if there is no refusal that may be dropped. A ban
+ * may not.
  */
 bool sf_gate_excuse(sf_request *req);
 

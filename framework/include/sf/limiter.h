@@ -45,8 +45,9 @@ typedef struct sf_limit {
     const char *window;
 
     /*
-     * A cap in flight: at most this many requests at once in each process. Each counts until its
-     * response or event stream has ended. The sf_limiter functions answer SF_INVALID for a cap.
+     * A cap in flight: at most this many requests at once, in all the processes that share a named
+     * store. Each counts until its response or event stream has ended. The sf_limiter functions
+     * answer SF_INVALID for a cap.
      */
     int64_t inFlight;
 
@@ -88,6 +89,7 @@ typedef struct sf_decision {
     bool allowed;
     bool neverFits; /* it was refused for asking more than the whole limit, so no wait helps */
     bool found;     /* whether the key holds a count after the operation */
+    bool banned;    /* an operator's ban refuses the call, which spent nothing: see sf/bans.h */
     bool insured;   /* the store failed, so the counts below are only this process's, since then */
     bool enforced;  /* false if the limit is off or log-only, and for a client on the allowlist */
 

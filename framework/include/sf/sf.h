@@ -4,6 +4,7 @@
 
 #include <sf/app.h>
 #include <sf/arena.h>
+#include <sf/bans.h>
 #include <sf/clock.h>
 #include <sf/crypto.h>
 #include <sf/data.h>

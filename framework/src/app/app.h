@@ -3,6 +3,7 @@
 #define SF_APP_APP_H
 
 #include "app/jobs.h"
+#include "app/limit_rules.h"
 #include "base/status.h"
 #include "dispatch/dispatch.h"
 #include "transport/server.h"
@@ -22,6 +23,7 @@ struct sf_app {
     void **states;  /* one for each of the site's modules */
     size_t started; /* how many of them have started */
     atomic_bool stopping;
+    sf_rules_copy limit_rules;
     int64_t refusals_trimmed_at; /* in minutes since 1970 */
 
     /* Tells this app from others that share a Redis. Random and URL-safe; NULL until it starts. */

@@ -67,11 +67,5 @@ const sf_command sf_core_commands[] = {
       sf_command_backup },
     { "restore", "FILE", "Bring a backup back into an empty data folder", 1, 1,
       sf_command_restore },
-    { "limits get", "PREFIX KEY", "Show a key's count in a shared store", 2, 2,
-      sf_command_limits_get },
-    { "limits reset", "PREFIX KEY", "Forget a key's count and any block", 2, 2,
-      sf_command_limits_reset },
-    { "limits block", "PREFIX KEY [DURATION]",
-      "Refuse a key, by default for the limit's block or window", 2, 3, sf_command_limits_block },
     { 0 },
 };

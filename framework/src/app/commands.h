@@ -13,11 +13,16 @@ bool sf_command_only_describes(const sf_command *command);
 sf_status sf_command_serve(const sf_task *task, sf_error *error);
 sf_status sf_command_backup(const sf_task *task, sf_error *error);
 sf_status sf_command_restore(const sf_task *task, sf_error *error);
+
+/* These use the database, so they belong to sf_core_module and get an app that has started. */
 sf_status sf_command_limits_get(const sf_task *task, sf_error *error);
 sf_status sf_command_limits_reset(const sf_task *task, sf_error *error);
 sf_status sf_command_limits_block(const sf_task *task, sf_error *error);
-
-/* This one reads the database, so it belongs to sf_core_module and gets an app that has started. */
+sf_status sf_command_limits_unblock(const sf_task *task, sf_error *error);
+sf_status sf_command_limits_bans(const sf_task *task, sf_error *error);
+sf_status sf_command_limits_set(const sf_task *task, sf_error *error);
+sf_status sf_command_limits_unset(const sf_task *task, sf_error *error);
+sf_status sf_command_limits_overrides(const sf_task *task, sf_error *error);
 sf_status sf_command_limits_top(const sf_task *task, sf_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 /* The module that every app has: the framework's own files, table and routes. */
 #include "app/commands.h"
 #include "http/forms.h"
+#include "limit/in_flight.h"
 
 #include <errno.h>
 #include <sf/reply.h>
@@ -37,6 +38,7 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
     SF_TRY(sf_templates_check_links(app->site.templates, error));
     app->site.spool.folder = sf_setting_text(
         app->settings, "SF_UPLOAD_DIR", sf_arena_printf(app->arena, "%s/incoming", app->data_dir));
+    app->limit_rules.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     app->site.refusals = sf_refusals_new(app->arena);
     return !app->site.refusals || sf_arena_failed(app->arena) ? sf_no_memory(error) : SF_OK;
 }
@@ -63,10 +65,33 @@ static sf_status start(const sf_task *task, void *state, sf_error *error)
 {
     (void)state;
     SF_TRY(prepare_uploads(task, error));
+    SF_TRY(sf_limit_rules_refresh(task, error));
     return sf_secret_check(task, error);
 }
 
+static sf_status renew_places(const sf_task *task, sf_error *error)
+{
+    (void)error;
+    sf_places_renew(task->app->site.limits);
+    return SF_OK;
+}
+
 static const sf_command commands[] = {
+    { "limits get", "PREFIX KEY", "Show a key's bans and its count", 2, 2, sf_command_limits_get },
+    { "limits reset", "PREFIX KEY", "Lift a key's ban and forget its count", 2, 2,
+      sf_command_limits_reset },
+    { "limits block", "PREFIX KEY [DURATION]",
+      "Ban a key, an address or a range; the PREFIX --all is every limit", 2, 3,
+      sf_command_limits_block },
+    { "limits unblock", "PREFIX KEY", "Lift a ban, and leave the count", 2, 2,
+      sf_command_limits_unblock },
+    { "limits bans", "[PREFIX]", "List the bans", 0, 1, sf_command_limits_bans },
+    { "limits set", "PREFIX KEY POINTS [WINDOW]", "Give one key other numbers", 3, 4,
+      sf_command_limits_set },
+    { "limits unset", "PREFIX KEY", "Put a key back under the limit's own numbers", 2, 2,
+      sf_command_limits_unset },
+    { "limits overrides", "[PREFIX]", "List the keys that have other numbers", 0, 1,
+      sf_command_limits_overrides },
     { "limits top", "[DURATION]", "Show which limits have refused whom the most", 0, 1,
       sf_command_limits_top },
     { "secret renew", NULL, "Put a new secret beside the one in the data folder", 0, 0,
@@ -83,6 +108,8 @@ const sf_module sf_core_module = {
     .replaceable = true,
     .routes = (const sf_route *const[]){ &static_route, &readiness_route, NULL },
     .jobs = (const sf_job[]){ { "sf-forms-sweep", "5m", sf_forms_sweep },
+                              { SF_RULES_JOB, "500ms", sf_limit_rules_refresh },
+                              { "sf-limit-places", "1s", renew_places },
                               { "sf-refusals", "1s", sf_refusals_store },
                               { "sf-secret-watch", "10s", sf_secret_watch },
                               { 0 } },

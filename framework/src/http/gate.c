@@ -71,11 +71,17 @@ static sf_limiter *limiter_of(sf_request *req, const sf_limit *limit)
 }
 
 /* An event stream was counted when it opened, so checking it again costs its user nothing. */
-static sf_limiter *unless_exempt(sf_request *req, const sf_gate_layer *layer, sf_limiter *limiter)
+static sf_limiter *for_this_client(sf_request *req, const sf_gate_layer *layer, sf_limiter *limiter)
 {
     bool exempt = req->in->recheck || sf_gate_is_exempt(req, layer->optIn) ||
                   (!layer->allowlistToo && sf_request_identify(req)->allowlisted);
-    return exempt ? sf_limiter_unlimited(req->site->limits) : limiter;
+    if (exempt)
+        return sf_limiter_unlimited(req->site->limits);
+    /* A ban of the client holds whatever key the limit counts by. */
+    const sf_client *client = sf_request_identify(req);
+    return client->allowlisted ? limiter
+                               : sf_limiter_for_client(limiter, req->arena, client->key,
+                                                       req->user ? req->user->id : NULL);
 }
 
 const char *sf_function_key(sf_arena *arena, const char *key)
@@ -114,7 +120,7 @@ sf_limiter *sf_request_limiter(sf_request *req, const sf_limit *limit)
             return sf_limiter_unlimited(req->site->limits);
     }
     sf_limiter *limiter = limiter_of(req, limit);
-    return limiter ? unless_exempt(req, &(sf_gate_layer){ 0 }, limiter) : NULL;
+    return limiter ? for_this_client(req, &(sf_gate_layer){ 0 }, limiter) : NULL;
 }
 
 const char *sf_request_limit_key(sf_request *req, const sf_limit *limit)
@@ -152,7 +158,7 @@ static sf_counter *add(sf_request *req, sf_gate_layer layer, sf_limiter *limiter
     sf_counter *counter = sf_gate_append(req);
     if (counter)
         *counter = (sf_counter){
-            .limiter = unless_exempt(req, &layer, limiter),
+            .limiter = for_this_client(req, &layer, limiter),
             .prefix = sf_limiter_policy(limiter)->prefix,
             .key = key,
             .cost = layer.limit->cost ? layer.limit->cost : 1,
@@ -210,7 +216,7 @@ static sf_decision spend_points(const sf_counter *counter)
         return sf_limiter_consume(counter->limiter, counter->key);
     sf_decision decision = sf_limiter_take(counter->limiter, counter->key, counter->cost);
     int64_t block_ms = sf_limiter_policy(counter->limiter)->block_ms;
-    bool blocks = block_ms && decision.status == SF_OK && !decision.allowed &&
+    bool blocks = block_ms && decision.status == SF_OK && !decision.allowed && !decision.banned &&
                   !decision.neverFits && decision.used + decision.remaining == decision.limit;
     return blocks ? sf_limiter_block(counter->limiter, counter->key, (block_ms + 999) / 1000)
                   : decision;
@@ -419,7 +425,8 @@ bool sf_gate_spend(sf_request *req, sf_gate_layer layer)
 
 bool sf_gate_excuse(sf_request *req)
 {
-    if (!req->gate.refuser || req->gate.refuser->decision.status != SF_OK)
+    if (!req->gate.refuser || req->gate.refuser->decision.status != SF_OK ||
+        req->gate.refuser->decision.banned)
         return false;
     req->gate.refuser = NULL;
     for (sf_counter *each = req->gate.first; each; each = sf_gate_next(&req->gate, each)) {

@@ -35,6 +35,7 @@ struct sf_limiter {
     sf_limit_service *service;
     sf_limiter *base; /* the prefix's first limiter, which lasts as long as the service */
     bool fails_open;
+    int64_t ban_ms; /* in a copy for a banned client: how long the ban has left */
 };
 
 /* What the environment says about a prefix. It wins over the numbers of any sf_limit. */
@@ -101,13 +102,22 @@ struct sf_limit_service {
     sf_prefix *last;
     sf_prefix *_Atomic buckets[SF_LIMITER_BUCKETS];
 
+    sf_rules rules;
+
     pthread_mutex_t occupant_lock;
+    pthread_cond_t occupant_renewed;
     sf_siphash_key occupant_key;
     sf_occupant *occupants[SF_OCCUPANT_BUCKETS];
 };
 
 /* Completes a decision, which a log-only limit allows. It is tallied if the caller `asks`. */
 sf_decision sf_limiter_conclude(sf_limiter *limiter, sf_decision decision, bool asks);
+
+/* The limiter, or else `copy`, filled with it and with the key's override and ban. */
+sf_limiter *sf_limiter_for_key(sf_limiter *limiter, const char *key, sf_limiter *copy);
+
+/* Turns what a count says into a refusal, unless `ban_ms` is 0. */
+sf_decision sf_decision_under_ban(sf_decision decision, int64_t ban_ms);
 
 /* sf_limit_service_new without the check of the store. */
 sf_limit_service *sf_limit_service_make(const sf_limit_options *options, sf_error *error);

@@ -109,6 +109,21 @@ sf_decision sf_limiter_conclude(sf_limiter *limiter, sf_decision decision, bool 
     return decision;
 }
 
+/* A banned key spends nothing, and is refused even while its count cannot be read. */
+static sf_decision decide_under_rules(sf_limiter *limiter, const char *key, sf_step step, bool asks)
+{
+    sf_limiter copy;
+    limiter = sf_limiter_for_key(limiter, key, &copy);
+    step.policy = &limiter->policy;
+    if (limiter->ban_ms && (step.operation == SF_CONSUME || step.operation == SF_TAKE))
+        step.operation = SF_READ;
+    run(limiter, key, &step);
+    if (limiter->ban_ms && step.operation == SF_READ && step.decision.status != SF_OK)
+        step.decision = (sf_decision){ .insured = true };
+    return sf_limiter_conclude(limiter, sf_decision_under_ban(step.decision, limiter->ban_ms),
+                               asks);
+}
+
 /* The decision is tallied if the caller `asks`. */
 static sf_decision decide(sf_limiter *limiter, const char *key, sf_operation operation,
                           int64_t amount, bool asks)
@@ -120,6 +135,8 @@ static sf_decision decide(sf_limiter *limiter, const char *key, sf_operation ope
             limiter, (sf_decision){ .allowed = true, .remaining = limiter->policy.points }, false);
 
     sf_step step = { .policy = &limiter->policy, .operation = operation, .amount = amount };
+    if (sf_rules_exist(&limiter->service->rules))
+        return decide_under_rules(limiter, key, step, asks);
     run(limiter, key, &step);
     return sf_limiter_conclude(limiter, step.decision, asks);
 }
@@ -182,6 +199,14 @@ sf_decision sf_limiter_block(sf_limiter *limiter, const char *key, int64_t secon
 const sf_policy *sf_limiter_policy(const sf_limiter *limiter)
 {
     return &limiter->policy;
+}
+
+sf_policy sf_limiter_policy_for(sf_limiter *limiter, const char *key, bool *shared)
+{
+    sf_limiter copy;
+    limiter = sf_limiter_for_key(limiter, key, &copy);
+    *shared = sf_limiter_is_shared(limiter);
+    return limiter->policy;
 }
 
 sf_tally sf_limiter_tally(const sf_limiter *limiter)

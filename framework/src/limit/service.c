@@ -1,6 +1,7 @@
 #include "limit/internal.h"
 
 #include "base/status.h"
+#include "limit/in_flight.h"
 
 #include <stdlib.h>
 
@@ -19,7 +20,8 @@ sf_limit_service *sf_limit_service_make(const sf_limit_options *options, sf_erro
 
     *service = (sf_limit_service){ .memory = memory,
                                    .lock = PTHREAD_MUTEX_INITIALIZER,
-                                   .occupant_lock = PTHREAD_MUTEX_INITIALIZER };
+                                   .occupant_lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .occupant_renewed = PTHREAD_COND_INITIALIZER };
     service->occupant_key = key;
     service->unlimited = (sf_limiter){
         .policy = { .prefix = "", .points = SF_POINTS_MAX, .window_ms = 1000 },
@@ -54,7 +56,8 @@ sf_status sf_limit_service_start(sf_limit_service *service, sf_error *error)
         if (!each->base.policy.enabled || !sf_limiter_is_shared(&each->base))
             continue;
         needed = true;
-        if (each->base.policy.smooth)
+        /* On Redis, both ask for its time. */
+        if (each->base.policy.smooth || each->base.policy.in_flight)
             service->link.smooth = true;
     }
     /* The default store's file opens by itself, if a long window ever comes. */
@@ -77,6 +80,8 @@ void sf_limit_service_free(sf_limit_service *service)
 {
     if (!service)
         return;
+    sf_places_free(service);
+    sf_rules_replace(&service->rules, NULL, 0, NULL);
     sf_link_close(&service->link);
     sf_memory_free(service->memory);
     for (sf_prefix *prefix = service->first, *next; prefix; prefix = next) {
@@ -107,6 +112,11 @@ sf_limiter *sf_limit_service_next(sf_limit_service *service, const sf_limiter *p
 {
     sf_prefix *prefix = previous ? sf_prefix_of(previous)->next : service->first;
     return prefix ? &prefix->base : NULL;
+}
+
+sf_rules *sf_limit_service_rules(sf_limit_service *service)
+{
+    return &service->rules;
 }
 
 sf_limiter *sf_limiter_unlimited(sf_limit_service *service)

@@ -3,6 +3,7 @@
 #define SF_LIMIT_SERVICE_H
 
 #include "limit/policy.h"
+#include "limit/rules.h"
 
 #include <sf/arena.h>
 #include <sf/limiter.h>
@@ -62,6 +63,19 @@ sf_limiter *sf_limiter_with(sf_limit_service *service, const sf_limit *limit, sf
  * when. It spends, tallies and logs nothing.
  */
 sf_decision sf_limiter_fits(sf_limiter *limiter, const char *key, int64_t points);
+
+/* The bans and overrides that the service's limiters follow. It starts with none. */
+sf_rules *sf_limit_service_rules(sf_limit_service *service);
+
+/*
+ * The limiter, or if the address is banned from it or the user from every limit, a copy in `arena`
+ * that refuses every key. `user_id` may be NULL.
+ */
+sf_limiter *sf_limiter_for_client(sf_limiter *limiter, sf_arena *arena, const char *address,
+                                  const char *user_id);
+
+/* The numbers that hold for the key, and whether other processes see its count. */
+sf_policy sf_limiter_policy_for(sf_limiter *limiter, const char *key, bool *shared);
 
 /* Whether other processes see the limiter's counts. */
 bool sf_limiter_is_shared(const sf_limiter *limiter);

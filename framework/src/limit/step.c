@@ -19,6 +19,10 @@ static int64_t catch_up(sf_record *record, int64_t now)
 
 sf_record_change sf_step_apply(sf_step *step, sf_record *record)
 {
+    if (step->places) {
+        step->decision.status = SF_OK;
+        return sf_places_step(step->places, record, sf_clock_wall(step->clock));
+    }
     const sf_record stored = *record;
     int64_t now = catch_up(record, sf_clock_wall(step->clock));
 

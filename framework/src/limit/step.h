@@ -2,6 +2,7 @@
 #ifndef SF_LIMIT_STEP_H
 #define SF_LIMIT_STEP_H
 
+#include "limit/places.h"
 #include "limit/policy.h"
 
 #include <sf/store.h>
@@ -42,8 +43,9 @@ enum {
 struct sf_step {
     const sf_policy *policy;
     sf_operation operation;
-    int64_t amount; /* points, or a block's milliseconds */
-    bool of_app;    /* the key means something in this app alone, as a user's id does */
+    int64_t amount;          /* points, or a block's milliseconds */
+    bool of_app;             /* the key means something in this app alone, as a user's id does */
+    sf_place_change *places; /* under a cap in flight, in place of `operation` and `amount` */
     const sf_clock *clock;
     int64_t timeout_ms;
     const char *former_name; /* if set, what is stored there counts while the key holds nothing */

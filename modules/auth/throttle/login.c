@@ -21,7 +21,7 @@ static void mark_spent_budget(const sf_auth_guess *guess)
         return;
     sf_request *req = guess->req;
     sf_decision next = sf_auth_peek(req, &sf_auth_login_account_limit, guess->client.key);
-    if (!next.allowed)
+    if (!next.allowed && !next.banned)
         sf_limiter_block(sf_request_limiter(req, &sf_auth_login_account_limit), guess->pair,
                          next.waitMs / 1000 + 1);
 }

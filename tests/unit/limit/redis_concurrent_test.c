@@ -6,9 +6,7 @@
 #include "support/site.h"
 #include "support/support.h"
 
-#include <fcntl.h>
 #include <sf/auth.h>
-#include <sys/mman.h>
 
 static const sf_limit three = { .points = 3, .duration = 60, .blockDuration = 90 };
 
@@ -19,21 +17,9 @@ static void set_redis_time(int64_t ms)
     *redis_time = ms;
 }
 
-/* Returns the environment of a server whose clock is `redis_time`. */
-static const char *const *fake_time(void)
-{
-    const char *path = scratch_write(scratch_folder(), "time", "12345678");
-    int file = open(path, O_RDWR);
-    redis_time = mmap(NULL, sizeof *redis_time, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
-    set_redis_time(1800000000000);
-    return scratch_join(NULL, SF_NAMES("LD_PRELOAD=" BUILD_DIR "/tests/preload/libfake-time.so",
-                                       scratch_printf("FAKE_TIME_FILE=%s", path)));
-}
-
 static test_redis *start_with_fake_time(void)
 {
-    return redis_start(NULL, fake_time());
+    return redis_start(NULL, redis_fake_time(&redis_time));
 }
 
 /* A patient deadline, since the machine that runs the tests may be busy. */
@@ -413,7 +399,7 @@ static int start_cluster(void **state)
 {
     const char *certificate = make_certificate("DNS:localhost");
     setenv("SSL_CERT_FILE", certificate, 1);
-    redis_start_cluster(cluster, COUNT(cluster), certificate, fake_time());
+    redis_start_cluster(cluster, COUNT(cluster), certificate, redis_fake_time(&redis_time));
     for (size_t i = 0; i < COUNT(cluster); i++) {
         *redis_time += 10000;
         user_with(cluster[i], "+cluster|slots");

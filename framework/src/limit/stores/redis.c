@@ -10,17 +10,44 @@
 
 _Static_assert(SF_REDIS_SLOTS + 1 <= SF_SHARDS_MAX, "each slot may begin a shard");
 
-extern const sf_file sf_redis_files[];
+extern const sf_file sf_redis_files[], sf_redis_places_files[];
 
 typedef struct redis_store {
     sf_store store;
     sf_redis_topology *redis;
     sf_redis_script script;
+    sf_redis_script places_script;
 } redis_store;
+
+static sf_status change_places(redis_store *self, const char *key, sf_step *step, sf_error *error)
+{
+    sf_place_change *change = step->places;
+    const int64_t numbers[] = {
+        change->removed.period, change->removed.current, change->removed.previous,
+        change->strays,         change->added,           change->cap
+    };
+    char rooms[SF_COUNT(numbers)][SF_DECIMAL_SIZE];
+    const char *texts[SF_COUNT(numbers) + 1] = { 0 };
+    for (size_t i = 0; i < SF_COUNT(numbers); i++)
+        texts[i] = sf_span_decimal(rooms[i], (uint64_t)numbers[i]).data;
+
+    int64_t results[3];
+    change->begun = true;
+    SF_TRY(sf_redis_run(self->redis, &self->places_script, key, texts, results, SF_COUNT(results),
+                        error));
+    change->period = results[0];
+    change->left_ms = results[1];
+    change->held = results[2];
+    step->decision.status = SF_OK;
+    return SF_OK;
+}
 
 static sf_status update(void *data, const char *key, sf_step *step, sf_error *error)
 {
     redis_store *self = data;
+    if (step->places)
+        return change_places(self, key, step, error);
+
     static const char *const operations[] = {
         [SF_CONSUME] = "consume", [SF_TAKE] = "take",     [SF_READ] = "read",
         [SF_CHARGE] = "charge",   [SF_REWARD] = "reward", [SF_BLOCK] = "block",
@@ -51,6 +78,8 @@ static sf_status check(void *data, sf_error *error)
 {
     redis_store *self = data;
     SF_TRY(sf_redis_topology_prepare(self->redis, error));
+    SF_TRY(sf_redis_ask(self->redis, SF_NAMES("SCRIPT", "LOAD", self->places_script.source), NULL,
+                        0, error));
     return sf_redis_ask(self->redis, SF_NAMES("SCRIPT", "LOAD", self->script.source), NULL, 0,
                         error);
 }
@@ -90,7 +119,8 @@ const sf_store *sf_redis_store(sf_arena *arena, const char *url, int64_t timeout
     }
     sf_redis_url server;
     if (sf_redis_url_parse(&server, arena, url, error) != SF_OK ||
-        sf_redis_script_make(&self->script, sf_redis_files->data, error) != SF_OK)
+        sf_redis_script_make(&self->script, sf_redis_files->data, error) != SF_OK ||
+        sf_redis_script_make(&self->places_script, sf_redis_places_files->data, error) != SF_OK)
         return NULL;
     self->store = (sf_store){ .name = "redis", .data = self, .update = update, .check = check };
     self->redis = sf_redis_topology_new(arena, &server, timeout_ms, error);

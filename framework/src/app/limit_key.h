@@ -1,0 +1,18 @@
+/* A limit's key, as an operator types it. */
+#ifndef SF_APP_LIMIT_KEY_H
+#define SF_APP_LIMIT_KEY_H
+
+#include "net/address.h"
+
+typedef struct sf_limit_key {
+    const char *text;  /* as the limiter has it */
+    const char *typed; /* reads back as the same key, and holds nothing that followed "key:" */
+    bool has_range;    /* of one client or more: the key, or the start of a compound one */
+    bool is_wide;      /* that range has more than one, so the key has no count */
+    sf_range range;
+} sf_limit_key;
+
+/* SF_INVALID for text that looks like a mistyped address, or that no list could show. */
+sf_status sf_limit_key_read(sf_arena *arena, const char *typed, sf_limit_key *key, sf_error *error);
+
+#endif

@@ -1,0 +1,234 @@
+#include "app/limit_rules.h"
+
+#include "app/app.h"
+#include "app/limit_key.h"
+#include "base/clock.h"
+#include "limit/service.h"
+
+#include "facts.sql.h"
+#include "limit_rules.sql.h"
+
+#include <inttypes.h>
+#include <sf/crypto.h>
+#include <stdio.h>
+
+/* The fact that every change sets anew. It is random, so that a restored backup counts as one. */
+#define VERSION_FACT "limit-rules-version"
+
+enum { MOST_LOADED_BY_A_CALLER = 2000 };
+
+static sf_status load(const sf_task *task, sf_rules_copy *copy, sf_error *error)
+{
+    const sf_rows *fact = sf_db_query(task->db, SQL_FIND_FACT, VERSION_FACT);
+    SF_TRY(sf_db_status(task->db, error));
+    const char *version = sf_rows_count(fact) ? sf_rows_text(fact, 0, "value") : "";
+    if (strcmp(version, copy->version) == 0)
+        return SF_OK;
+
+    const sf_rows *rows = sf_db_query(task->db, SQL_LOAD_RULES, sf_app_now(task->app));
+    size_t count = sf_rows_count(rows);
+    sf_rule *list = sf_arena_alloc(task->arena, count * sizeof *list);
+    for (size_t i = 0; list && i < count; i++)
+        list[i] = (sf_rule){ .prefix = sf_rows_text(rows, i, "prefix"),
+                             .key = sf_rows_text(rows, i, "key"),
+                             .ruling = { .banned_until = sf_rows_int(rows, i, "ends_at"),
+                                         .points = sf_rows_int(rows, i, "points"),
+                                         .window_ms = sf_rows_int(rows, i, "window_ms") } };
+    SF_TRY(sf_db_status(task->db, error));
+    SF_TRY(sf_rules_replace(sf_limit_service_rules(task->app->site.limits), list, count, error));
+    snprintf(copy->version, sizeof copy->version, "%s", version);
+    copy->count = count;
+    return SF_OK;
+}
+
+sf_status sf_limit_rules_refresh(const sf_task *task, sf_error *error)
+{
+    sf_rules_copy *copy = &task->app->limit_rules;
+    pthread_mutex_lock(&copy->lock);
+    sf_status status = load(task, copy, error);
+    pthread_mutex_unlock(&copy->lock);
+    return status;
+}
+
+static sf_status refresh(const sf_task *task, void *unused, sf_error *error)
+{
+    (void)unused;
+    return sf_limit_rules_refresh(task, error);
+}
+
+/*
+ * The process that made a change follows it at once, unless that would hold the caller up. The
+ * change is stored by now, so a failure here is left to the job.
+ */
+static void follow_change(void *data)
+{
+    sf_app *app = data;
+    if (sf_app_serving(app) && app->limit_rules.count > MOST_LOADED_BY_A_CALLER)
+        sf_app_wake(app, SF_RULES_JOB);
+    else
+        (void)sf_app_run_task(app, SF_RULES_JOB, refresh, NULL, NULL);
+}
+
+/* Returns whether it opened a transaction. The version comes first, so writers take turns on it. */
+static bool begin_change(const sf_task *task)
+{
+    bool opens = !sf_db_in_transaction(task->db);
+    if (opens)
+        sf_db_begin(task->db);
+    sf_db_query(task->db, SQL_SET_FACT, VERSION_FACT, sf_random_token(task->arena));
+    sf_db_query(task->db, SQL_DELETE_ENDED_BANS, sf_app_now(task->app));
+    sf_db_after_commit(task->db, follow_change, task->app);
+    return opens;
+}
+
+static sf_status end_change(const sf_task *task, bool opened, sf_error *error)
+{
+    if (opened)
+        sf_db_commit(task->db);
+    return sf_db_status(task->db, error);
+}
+
+static sf_value or_null(int64_t number)
+{
+    return (sf_value){ .type = number ? SF_VALUE_INT : SF_VALUE_NULL, .integer = number };
+}
+
+static sf_status set_rule(const sf_task *task, const char *prefix, const sf_limit_key *key,
+                          sf_ruling ruling, sf_error *error)
+{
+    bool opened = begin_change(task);
+    sf_db_query(task->db, SQL_SET_RULE, ruling.points ? "override" : "ban", prefix, key->text,
+                or_null(ruling.banned_until), or_null(ruling.points), or_null(ruling.window_ms),
+                key->typed);
+    return end_change(task, opened, error);
+}
+
+/* It asks for no limit, so that a rule can be deleted after its limit was. */
+static sf_status delete_rule(const sf_task *task, const char *kind, const char *prefix,
+                             const char *typed, sf_error *error)
+{
+    sf_limit_key key;
+    SF_TRY(sf_limit_key_read(task->arena, typed, &key, error));
+    if (!prefix)
+        return sf_fail(error, SF_INVALID, "a limit's prefix is needed");
+
+    bool opened = begin_change(task);
+    size_t deleted =
+        sf_rows_changed(sf_db_query(task->db, SQL_DELETE_RULE, kind, prefix, key.text));
+    SF_TRY(end_change(task, opened, error));
+    return deleted ? SF_OK
+                   : sf_fail(error, SF_NOT_FOUND, "there is no %s of %.100s under \"%.80s\"", kind,
+                             key.typed, prefix);
+}
+
+sf_limiter *sf_limit_named(const sf_task *task, const char *prefix, sf_error *error)
+{
+    sf_limiter *found = prefix ? sf_table_limiter(&task->app->site, prefix) : NULL;
+    if (found)
+        return found;
+    sf_buffer known = { .arena = task->arena };
+    for (sf_limiter *each = NULL; (each = sf_limit_service_next(task->app->site.limits, each));)
+        sf_buffer_printf(&known, "%s%s", known.size ? ", " : "", sf_limiter_policy(each)->prefix);
+    sf_fail(error, SF_NOT_FOUND, "no limit has the prefix \"%.80s\"; there are: %s",
+            prefix ? prefix : "", sf_buffer_text(&known));
+    return NULL;
+}
+
+static bool refuses(const sf_limiter *limiter)
+{
+    return sf_limiter_policy(limiter)->enabled && !sf_limiter_policy(limiter)->log_only;
+}
+
+static sf_status check_ban_from_all(const sf_task *task, const sf_limit_key *key, sf_error *error)
+{
+    if (strncmp(key->text, "key:", 4) == 0)
+        return sf_fail(error, SF_INVALID,
+                       "a ban from every limit takes an address, a range or a user's id");
+    for (sf_limiter *each = NULL; (each = sf_limit_service_next(task->app->site.limits, each));)
+        if (refuses(each))
+            return SF_OK;
+    return sf_fail(error, SF_INVALID, "no limit is enforced, so a ban would refuse nobody");
+}
+
+/* Also gives how long the ban lasts unless it is told, or 0 if it must be. */
+static sf_status check_ban(const sf_task *task, const char *prefix, const sf_limit_key *key,
+                           int64_t *usual_ms, sf_error *error)
+{
+    if (key->has_range && sf_client_rules_allow(task->app->site.client_rules, &key->range))
+        return sf_fail(error, SF_INVALID, "%s is in RATE_LIMIT_ALLOWLIST, which no limit refuses",
+                       key->text);
+    if (prefix && strcmp(prefix, SF_ALL_LIMITS) == 0)
+        return check_ban_from_all(task, key, error);
+
+    const sf_limiter *limiter = sf_limit_named(task, prefix, error);
+    if (!limiter)
+        return SF_NOT_FOUND;
+    const sf_policy *policy = sf_limiter_policy(limiter);
+    if (!refuses(limiter))
+        return sf_fail(error, SF_INVALID, "the limit \"%s\" is %s, so a ban would refuse nobody",
+                       prefix, policy->enabled ? "log-only" : "turned off");
+    *usual_ms = policy->block_ms ? policy->block_ms : policy->window_ms;
+    return SF_OK;
+}
+
+sf_status sf_ban_add(const sf_task *task, const char *prefix, const char *key, const char *duration,
+                     sf_error *error)
+{
+    sf_limit_key read;
+    int64_t ms = 0;
+    SF_TRY(sf_limit_key_read(task->arena, key, &read, error));
+    SF_TRY(check_ban(task, prefix, &read, &ms, error));
+    if (duration)
+        SF_TRY(sf_seconds_or_duration(duration, &ms, error));
+    if (!ms)
+        return sf_fail(error, SF_INVALID,
+                       "this ban needs a duration of at least a second, such as 2h");
+    sf_ruling ban = { .banned_until = sf_app_now(task->app) + (ms + 999) / 1000 * 1000 };
+    return set_rule(task, prefix, &read, ban, error);
+}
+
+sf_status sf_ban_lift(const sf_task *task, const char *prefix, const char *key, sf_error *error)
+{
+    return delete_rule(task, "ban", prefix, key, error);
+}
+
+sf_rows *sf_ban_list(const sf_task *task, const char *prefix)
+{
+    return sf_db_query(task->db, SQL_LIST_BANS, prefix, sf_app_now(task->app));
+}
+
+sf_status sf_limit_override_set(const sf_task *task, const char *prefix, const char *key,
+                                int64_t points, const char *window, sf_error *error)
+{
+    sf_limit_key read;
+    SF_TRY(sf_limit_key_read(task->arena, key, &read, error));
+    const sf_limiter *limiter = sf_limit_named(task, prefix, error);
+    if (!limiter)
+        return SF_NOT_FOUND;
+
+    sf_policy policy = *sf_limiter_policy(limiter);
+    if (window && policy.in_flight)
+        return sf_fail(error, SF_INVALID,
+                       "the limit \"%s\" caps requests in flight, with no window", prefix);
+    if (window)
+        SF_TRY(sf_seconds_or_duration(window, &policy.window_ms, error));
+    if (window && !policy.window_ms)
+        return sf_fail(error, SF_INVALID, "the window must be at least 1ms");
+    if (points < 1 || points > sf_policy_max_points(&policy))
+        return sf_fail(error, SF_INVALID,
+                       "the points must be from 1 to %" PRId64 "; to allow none, use a ban",
+                       sf_policy_max_points(&policy));
+    sf_ruling numbers = { .points = points, .window_ms = window ? policy.window_ms : 0 };
+    return set_rule(task, prefix, &read, numbers, error);
+}
+
+sf_status sf_limit_override_clear(const sf_task *task, const char *prefix, const char *key,
+                                  sf_error *error)
+{
+    return delete_rule(task, "override", prefix, key, error);
+}
+
+sf_rows *sf_limit_override_list(const sf_task *task, const char *prefix)
+{
+    return sf_db_query(task->db, SQL_LIST_OVERRIDES, prefix);
+}

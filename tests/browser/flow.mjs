@@ -165,7 +165,7 @@ async function guess({ you, check }) {
   await check('sign-out');
   await you.press('Sign out');
   for (let i = 0; i < 6; i++) await signIn(you, 'a wrong password');
-  await you.sees(/Too many requests[^]*You can try again in 60 seconds/);
+  await you.sees(/Too many requests[^]*You can try again in \d+ minutes/);
   await check('sign-in-limited');
 }
 

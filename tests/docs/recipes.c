@@ -17,12 +17,15 @@ static void start(void)
     stored("CREATE TABLE identities (subject TEXT PRIMARY KEY, user_id BIGINT NOT NULL)");
 }
 
+static bool verified;
+
 /* `subject` is JSON. */
 static const sf_test_response *return_as(sf_test_client *client, const char *subject)
 {
     sf_test_answer(app, PROVIDER "/token",
                    &(sf_fetch_response){ .status = 200, .body = "{\"access_token\":\"t\"}" });
-    const char *profile = scratch_printf("{\"id\":%s,\"email\":\"" ADA "\"}", subject);
+    const char *profile = scratch_printf("{\"id\":%s,\"email\":\"" ADA "\",\"email_verified\":%s}",
+                                         subject, verified ? "true" : "false");
     sf_test_answer(app, PROVIDER "/user", &(sf_fetch_response){ .status = 200, .body = profile });
     const char *url = sf_test_header(sf_test_get(client, "/oauth"), "Location");
     assert_has(url, PROVIDER "/authorize?scope=email&response_type=code");
@@ -32,6 +35,8 @@ static const sf_test_response *return_as(sf_test_client *client, const char *sub
 static void a_provider_signs_in_its_own_identities_and_no_other_account(void **state)
 {
     start();
+    sf_assert_status(return_as(stranger(), "7"), 409);
+    verified = true;
     for (int visit = 0; visit < 2; visit++) {
         sf_test_client *client = stranger();
         assert_redirect(return_as(client, visit ? "7" : "\"7\""), "/account");

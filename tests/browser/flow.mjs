@@ -233,7 +233,13 @@ test('a required second factor, a new email and deletion', { skip: Boolean(deplo
   await you.press('Back to your account');
   await you.sees(/A change to zoe@example.org waits/);
   await check('email-pending');
-  await you.page.goto(await app.takeLink('/email/confirm'));
+  const link = await app.takeLink('/email/confirm');
+  const stranger = await Visitor.arrive(browser, app, 'stranger', {});
+  await stranger.page.goto(link);
+  await stranger.sees(/give the password of the account[^]*Code from your app/);
+  await stranger.audit();
+  await stranger.page.context().close();
+  await you.page.goto(link);
   await check('email-confirm');
   await you.press('Change email');
   await you.sees(/sign in as zoe@example.org/);

@@ -135,7 +135,8 @@ static void second_factors_and_queued_mail_outlive_the_old_secret(void **state)
     sf_test_free(command);
 
     app = process_with(SF_NAMES(NEW));
-    sf_test_advance(app, "5m");
+    sf_test_advance(app,
+                    "10m"); /* the guesses above outlast a restart, and one comes back by now */
     assert_opens("totp 1", "SELECT totp_pending AS it FROM auth_sessions");
     assert_opens("totp 1", "SELECT codes AS it FROM auth_unsaved_codes");
     if (has_webhook) {

@@ -146,7 +146,8 @@ static void find_text(const sf_rule_index *index, const char *prefix, const char
     uint64_t hash = sf_siphash(&index->text_seed, key).low;
     for (const entry *each = index->buckets[hash >> index->shift]; each; each = each->next)
         if (each->hash == hash && each->key && strcmp(each->key, key) == 0 &&
-            strcmp(each->prefix, prefix) == 0)
+            (strcmp(each->prefix, prefix) == 0 ||
+             (*each->prefix == '*' && strcmp(key, "global") == 0)))
             merge(found, &each->ruling);
 }
 

@@ -2,6 +2,8 @@
 #include "support/postgresql.h"
 #include "support/site.h"
 
+#include <sys/stat.h>
+
 #define DIGEST "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
 static const sf_limit fixed = { .points = 3, .duration = 60, .keyPrefix = "fixed" };
@@ -173,6 +175,9 @@ static void a_ban_from_every_limit_takes_an_address_or_a_user(void **state)
         sf_assert_status(from("198.51.100.9", *path, AS_ROOT), 429);
     sf_assert_status(from("198.51.100.9", "/open", NULL), 200);
 
+    assert_int_equal(ban(SF_ALL_LIMITS, "global", "1h"), SF_OK);
+    sf_assert_status(from("unix", "/fixed", NULL), 429);
+
     assert_int_equal(ban(SF_ALL_LIMITS, "ada", "1h"), SF_OK);
     sf_assert_status(from(NULL, "/smooth", AS_ADA), 429);
     sf_assert_status(from(NULL, "/smooth", AS_ROOT), 200);
@@ -249,6 +254,27 @@ static void another_process_follows_and_keeps_a_ban_through_new_numbers(void **s
     sf_assert_status(from(NULL, "/smooth", AS_ADA), 200);
 }
 
+static void an_idle_app_writes_nothing_even_when_a_ban_ends(void **state)
+{
+    site_start(module, NULL);
+    assert_int_equal(ban("fixed", "192.0.2.1", "1s"), SF_OK);
+    sf_test_run_jobs(site);
+    const char *log = scratch_printf("%s/app.db-wal", sf_app_data_dir(sf_test_task(site)->app));
+    struct stat before, after;
+    assert_int_equal(stat(log, &before), 0);
+    sf_test_advance(site, "1h");
+    sf_test_run_jobs(site);
+    assert_int_equal(stat(log, &after), 0);
+    assert_int_equal(after.st_size, before.st_size);
+
+    /* The next change deletes the ban that has ended. */
+    assert_int_equal(ban("fixed", "192.0.2.2", "1s"), SF_OK);
+    assert_int_equal(stat(log, &after), 0);
+    assert_true(after.st_size > before.st_size);
+    assert_int_equal(
+        sf_rows_count(sf_db_query(sf_test_task(site)->db, "SELECT key FROM sf_limit_rules")), 1);
+}
+
 static void an_override_changes_one_keys_numbers_and_keeps_its_count(void **state)
 {
     for (const char *const *strategy = SF_NAMES("", "memory", "sqlite"); *strategy; strategy++) {
@@ -315,6 +341,7 @@ int main(void)
         cmocka_unit_test(a_ban_that_would_refuse_nobody_is_not_confirmed),
         cmocka_unit_test(a_change_holds_once_its_transaction_commits),
         cmocka_unit_test(another_process_follows_and_keeps_a_ban_through_new_numbers),
+        cmocka_unit_test(an_idle_app_writes_nothing_even_when_a_ban_ends),
         cmocka_unit_test(an_override_changes_one_keys_numbers_and_keeps_its_count),
         cmocka_unit_test(the_narrowest_override_holds_and_lifts_no_ban),
         cmocka_unit_test(numbers_that_a_limit_cannot_have_are_refused),

@@ -48,7 +48,7 @@ static process start_process(void)
     const sf_limit_options options = { .store = &store,
                                        .timeoutMs = SF_TEN_YEARS_MS,
                                        .clock = &time_of_all.clock,
-                                       .log = { ignore } };
+                                       .log = { .write = ignore } };
     sf_limit_service *service = sf_limit_service_new(&options, NULL);
     return (process){ .service = service, .limiter = sf_limiter_for(service, &cap, NULL) };
 }

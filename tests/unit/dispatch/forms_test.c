@@ -318,7 +318,7 @@ static const char *only_token(const sf_test_response *response)
 
 static void a_visitors_form_is_drawn_again_for_a_user(void **state)
 {
-    static const char html[] = "<form method=post>";
+    static const char html[] = "<form method=post>{{> form.html}}";
     static const sf_file files[] = { { "templates/form-page.html", html, sizeof html - 1, NULL },
                                      { 0 } };
     const sf_route *const routes[] = {
@@ -329,7 +329,7 @@ static void a_visitors_form_is_drawn_again_for_a_user(void **state)
         NULL,
     };
     site_start((sf_module){ .routes = routes, .files = files }, NULL);
-    const char *token = load("/open", BROWSER);
+    const char *token = only_token(ask("GET", "/open", NULL, NULL));
     const sf_test_response *refused = post("/own", AS_ADA, token, "text=mine");
     sf_assert_status(refused, 409);
     sf_assert_contains(refused, "mine</textarea>");

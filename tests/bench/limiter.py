@@ -40,7 +40,7 @@ table("Ratio", "Measured", "Target")
 for kind in ("fixed", "smooth"):
     for keys in SIZES:
         ours = memory[f"Steadfast {kind}, {keys:,} keys"]
-        for peer, least in (("Go", 1.5), ("rate-limiter-flexible", 4)):
+        for peer, least in (("Go", 2), ("rate-limiter-flexible", 4)):
             verdict(f"{kind.capitalize()}, {keys:,} keys, to {peer}", ratio(ours, memory[f"{peer}, {keys:,} keys"]), least)
     verdict(f"{kind.capitalize()}, two threads to one", ratio(memory[f"Steadfast {kind}, two threads"], ours), 1.6)
 verdict("Redis to rate-limiter-flexible", ratio(shared["Steadfast on Redis"], shared["rate-limiter-flexible on Redis"]), 1.4)

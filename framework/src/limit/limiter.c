@@ -75,7 +75,7 @@ static bool run_on_store(sf_limiter *limiter, const char *key, sf_step *step)
     return !limiter->fails_open && !limiter->policy.log_only;
 }
 
-bool sf_limiter_is_shared(const sf_limiter *limiter)
+static inline bool is_shared(const sf_limiter *limiter)
 {
     const sf_limit_service *service = limiter->service;
     return service->link.store &&
@@ -83,38 +83,54 @@ bool sf_limiter_is_shared(const sf_limiter *limiter)
             (limiter->policy.enabled && sf_prefix_of(limiter)->has_long_window));
 }
 
-static void run(sf_limiter *limiter, const char *key, sf_step *step)
+bool sf_limiter_is_shared(const sf_limiter *limiter)
 {
-    bool shared = sf_limiter_is_shared(limiter);
-    if (shared && run_on_store(limiter, key, step))
-        return;
+    return is_shared(limiter);
+}
+
+static inline void run_in_memory(sf_limiter *limiter, const char *key, sf_step *step)
+{
     if (!sf_memory_update(limiter->service->memory, &sf_prefix_of(limiter)->memory, key, step))
         note_overflow(limiter);
+}
+
+static void run(sf_limiter *limiter, const char *key, sf_step *step)
+{
+    bool shared = is_shared(limiter);
+    if (shared && run_on_store(limiter, key, step))
+        return;
+    run_in_memory(limiter, key, step);
     step->decision.insured = shared;
+}
+
+static inline void conclude(sf_limiter *limiter, sf_decision *decision, bool asks)
+{
+    const sf_policy *policy = &limiter->policy;
+    decision->limit = policy->points;
+    decision->windowMs = policy->window_ms;
+    decision->enforced = policy->enabled && !policy->log_only;
+    if (asks)
+        tally(limiter, decision);
+    if (policy->log_only && !decision->allowed) {
+        if (asks)
+            log_refusal(limiter);
+        decision->allowed = true;
+    }
 }
 
 sf_decision sf_limiter_conclude(sf_limiter *limiter, sf_decision decision, bool asks)
 {
-    const sf_policy *policy = &limiter->policy;
-    if (asks)
-        tally(limiter, &decision);
-    if (policy->log_only && !decision.allowed) {
-        if (asks)
-            log_refusal(limiter);
-        decision.allowed = true;
-    }
-    decision.limit = policy->points;
-    decision.windowMs = policy->window_ms;
-    decision.enforced = policy->enabled && !policy->log_only;
+    conclude(limiter, &decision, asks);
     return decision;
 }
 
 /* A banned key spends nothing, and is refused even while its count cannot be read. */
-static sf_decision decide_under_rules(sf_limiter *limiter, const char *key, sf_step step, bool asks)
+static sf_decision decide_in_full(sf_limiter *limiter, const char *key, sf_operation operation,
+                                  int64_t amount, bool asks)
 {
     sf_limiter copy;
     limiter = sf_limiter_for_key(limiter, key, &copy);
-    step.policy = &limiter->policy;
+    sf_step step = { .policy = &limiter->policy, .operation = operation, .amount = amount };
     if (limiter->ban_ms && (step.operation == SF_CONSUME || step.operation == SF_TAKE))
         step.operation = SF_READ;
     run(limiter, key, &step);
@@ -134,11 +150,17 @@ static sf_decision decide(sf_limiter *limiter, const char *key, sf_operation ope
         return sf_limiter_conclude(
             limiter, (sf_decision){ .allowed = true, .remaining = limiter->policy.points }, false);
 
-    sf_step step = { .policy = &limiter->policy, .operation = operation, .amount = amount };
-    if (sf_rules_exist(&limiter->service->rules))
-        return decide_under_rules(limiter, key, step, asks);
-    run(limiter, key, &step);
-    return sf_limiter_conclude(limiter, step.decision, asks);
+    if (is_shared(limiter) || sf_rules_exist(&limiter->service->rules))
+        return decide_in_full(limiter, key, operation, amount, asks);
+
+    /* Memory reads only these members, and clearing the rest would take a tenth of the time. */
+    sf_step step;
+    step.policy = &limiter->policy;
+    step.operation = operation;
+    step.amount = amount;
+    run_in_memory(limiter, key, &step);
+    conclude(limiter, &step.decision, asks);
+    return step.decision;
 }
 
 sf_decision sf_limiter_consume(sf_limiter *limiter, const char *key)

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdalign.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum {
     KEYS_A_SHARD = 4096, /* the most that one decision sweeps or moves, up to SHARDS_MAX shards */
@@ -14,6 +15,7 @@ enum {
     SAMPLE = 16,         /* keys that are compared to choose one to drop */
     SAMPLE_REACH = 512,  /* slots that are searched for them */
     RESERVE_LEAST = 256, /* places beyond the cap for accounts' keys, besides an eighth of it */
+    SPINS = 2000,
     SWEEP_MS = 60000,
     SWEEP_WHEN_FULL_MS = 1000,
 };
@@ -21,7 +23,7 @@ enum {
 /* The table's address is on a cache line apart from the lock, so that all cores can keep it. */
 typedef struct shard {
     alignas(64) sf_table table;
-    alignas(64) pthread_mutex_t lock;
+    alignas(64) atomic_bool locked;
     size_t used;
     int64_t swept;
 } shard;
@@ -34,6 +36,27 @@ struct sf_memory {
     pthread_mutex_t overflow_lock;
     shard shards[];
 };
+
+/* A shard is held for nanoseconds, unless it is being swept or its holder has lost the core. */
+static void wait_for(shard *home)
+{
+    for (int tries = 0; home->locked || atomic_exchange(&home->locked, true);
+         tries += tries < SPINS)
+        if (tries == SPINS)
+            nanosleep(&(struct timespec){ .tv_nsec = 1000 }, NULL);
+}
+
+/* A mutex would take a second atomic instruction to let go. */
+static inline void lock(shard *home)
+{
+    if (atomic_exchange_explicit(&home->locked, true, memory_order_acquire))
+        wait_for(home);
+}
+
+static inline void unlock(shard *home)
+{
+    atomic_store_explicit(&home->locked, false, memory_order_release);
+}
 
 sf_memory *sf_memory_new(size_t max_keys, const sf_clock *clock)
 {
@@ -49,7 +72,7 @@ sf_memory *sf_memory_new(size_t max_keys, const sf_clock *clock)
                            .shard_mask = shards - 1,
                            .overflow_lock = PTHREAD_MUTEX_INITIALIZER };
     for (size_t i = 0; i < shards; i++)
-        memory->shards[i] = (shard){ .lock = PTHREAD_MUTEX_INITIALIZER };
+        memory->shards[i] = (shard){ 0 };
     return memory;
 }
 
@@ -174,7 +197,7 @@ bool sf_memory_update(sf_memory *memory, sf_memory_limit *limit, const char *key
     bool placed = true;
 
     sf_table_prefetch(&home->table, print);
-    pthread_mutex_lock(&home->lock);
+    lock(home);
     /* The time is read under the lock, so that a key's never goes back. */
     int64_t now = sf_clock_monotonic(memory->clock);
     sf_slot *slot = sf_table_find(&home->table, print);
@@ -195,7 +218,7 @@ bool sf_memory_update(sf_memory *memory, sf_memory_limit *limit, const char *key
             sf_slot_write(slot, &record, step->policy->points);
         }
     }
-    pthread_mutex_unlock(&home->lock);
+    unlock(home);
 
     if (!placed) {
         pthread_mutex_lock(&memory->overflow_lock);
@@ -212,13 +235,13 @@ int64_t sf_memory_remove(sf_memory *memory, const sf_memory_limit *limit, const 
     uint64_t print = print_of(limit, key);
     shard *home = &memory->shards[print & memory->shard_mask];
     int64_t spent = 0;
-    pthread_mutex_lock(&home->lock);
+    lock(home);
     sf_slot *slot = sf_table_find(&home->table, print);
     if (slot && slot->key) {
         sf_record record = sf_slot_read(slot);
         spent = record.expires > sf_clock_monotonic(memory->clock) ? record.spent : 0;
         drop(memory, home, slot);
     }
-    pthread_mutex_unlock(&home->lock);
+    unlock(home);
     return spent;
 }

@@ -64,6 +64,7 @@ static inline void sf_table_prefetch(const sf_table *table, uint64_t key)
         const sf_slot *home = slots + sf_table_home(table->size, key);
         __builtin_prefetch(home, 1);
         __builtin_prefetch(home + 2, 1);
+        __builtin_prefetch(home + 4, 1);
     }
 }
 

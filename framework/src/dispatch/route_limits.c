@@ -34,14 +34,17 @@ sf_response *sf_limit_address(sf_request *req, sf_passage *passage)
 
 sf_response *sf_limit_user(sf_request *req, sf_passage *passage)
 {
+    if (!passage->entry->limits_after_auth)
+        return NULL;
     meet(req, passage, true, true);
     return pass(req, passage, !req->gate.unpriced);
 }
 
 sf_response *sf_limit_cost(sf_request *req, sf_passage *passage)
 {
-    if (req->gate.unpriced)
-        sf_gate_price(req);
+    if (!req->gate.pending)
+        return NULL;
+    sf_gate_price(req);
     return pass(req, passage, true);
 }
 

@@ -85,9 +85,14 @@ static void start_next(sf_auth_hash_queue *queue)
         note_overtaking(queue);
 }
 
+static bool has_room(const sf_auth_lane *lane)
+{
+    return lane->waiting < SF_AUTH_QUEUE_BOUND && lane->waiting + lane->running < lane->most;
+}
+
 static bool make_room(sf_auth_hash_queue *queue, const sf_auth_lane *lane, int64_t rank)
 {
-    if (lane->waiting < SF_AUTH_QUEUE_BOUND && lane->waiting + lane->running < lane->most)
+    if (has_room(lane))
         return true;
     waiter **last = NULL;
     for (waiter **link = &queue->waiters; *link; link = &(*link)->next)
@@ -182,6 +187,21 @@ sf_auth_turn sf_auth_hash_queue_enter(sf_auth_hash_queue *queue, sf_auth_standin
         note_refusal(queue, standing.now);
     pthread_mutex_unlock(&queue->lock);
     return turn;
+}
+
+bool sf_auth_hash_queue_is_full(sf_auth_hash_queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    bool full = !has_room(&queue->strangers);
+    pthread_mutex_unlock(&queue->lock);
+    return full;
+}
+
+void sf_auth_hash_queue_note_refusal(sf_auth_hash_queue *queue, int64_t now)
+{
+    pthread_mutex_lock(&queue->lock);
+    note_refusal(queue, now);
+    pthread_mutex_unlock(&queue->lock);
 }
 
 void sf_auth_hash_queue_leave(sf_auth_hash_queue *queue, sf_auth_turn turn)

@@ -64,6 +64,12 @@ typedef struct sf_auth_turn {
 SF_MUST_USE sf_auth_turn sf_auth_hash_queue_enter(sf_auth_hash_queue *queue,
                                                   sf_auth_standing standing);
 
+/* Whether a stranger would find no room. */
+bool sf_auth_hash_queue_is_full(sf_auth_hash_queue *queue);
+
+/* Counts a client who was turned away without entering. */
+void sf_auth_hash_queue_note_refusal(sf_auth_hash_queue *queue, int64_t now);
+
 void sf_auth_hash_queue_leave(sf_auth_hash_queue *queue, sf_auth_turn turn);
 
 /* How hard a new proof of work must be, which follows the load on the lane for proofs. */

@@ -14,6 +14,7 @@
 const sf_limit sf_auth_login_ip_limit = FIXED("login-ip", 20, 60, 60);
 const sf_limit sf_auth_login_limit = FIXED("login", 5, 60, 60);
 const sf_limit sf_auth_login_account_limit = SMOOTH("login-account", 20, "2h");
+const sf_limit sf_auth_login_spent_limit = FIXED("sf.login-spent", 1, 60, 0);
 
 const sf_limit sf_auth_reset_ip_limit = FIXED("reset-ip", 10, 60, 60);
 const sf_limit sf_auth_reset_limit = FIXED("reset", 3, 60, 60);
@@ -49,6 +50,7 @@ const sf_limit *const sf_auth_limits[] = {
     &sf_auth_account_password_limit,
     &sf_auth_turns_limit,
     &sf_auth_proofs_limit,
+    &sf_auth_login_spent_limit,
     &sf_auth_notice_limit,
     NULL,
 };

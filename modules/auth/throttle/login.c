@@ -1,29 +1,39 @@
 #include "throttle/login.h"
 
+#include "throttle/turns.h"
+
 #include <inttypes.h>
 #include <string.h>
 
+static const char *email_of(const char *pair)
+{
+    return strrchr(pair, ':') + 1;
+}
+
 /*
- * Whether a budget that may be this client's is spent: the strangers', or a known client's own, as
- * mark_spent_budget has noted. The key of the address and email ends in the strangers' key.
+ * Whether a budget that may be this client's is marked as spent: the strangers', or a known
+ * client's own. The budget itself takes a lookup to find, and by default a read of a file.
  */
 static bool may_wait_longer(sf_request *req, const char *pair)
 {
-    return pair &&
-           (!sf_auth_peek(req, &sf_auth_login_account_limit, strrchr(pair, ':') + 1).allowed ||
-            !sf_auth_peek(req, &sf_auth_login_account_limit, pair).allowed);
+    sf_limiter *marks = pair ? sf_request_limiter(req, &sf_auth_login_spent_limit) : NULL;
+    return marks &&
+           (!sf_limiter_get(marks, email_of(pair)).allowed || !sf_limiter_get(marks, pair).allowed);
 }
 
-/* The key of a known client's budget takes a lookup, so this marks a key that takes none. */
-static void mark_spent_budget(const sf_auth_guess *guess)
+/* `next` is what the client's next guess would get. */
+static void mark_if_spent(const sf_auth_guess *guess, sf_decision next)
 {
-    if (!guess->client.known || !guess->pair)
-        return;
-    sf_request *req = guess->req;
-    sf_decision next = sf_auth_peek(req, &sf_auth_login_account_limit, guess->client.key);
-    if (!next.allowed && !next.banned)
-        sf_limiter_block(sf_request_limiter(req, &sf_auth_login_account_limit), guess->pair,
+    if (guess->pair && !next.allowed && !next.banned)
+        sf_limiter_block(sf_request_limiter(guess->req, &sf_auth_login_spent_limit),
+                         guess->client.known ? guess->pair : email_of(guess->pair),
                          next.waitMs / 1000 + 1);
+}
+
+static sf_decision next_guess(const sf_auth_guess *guess)
+{
+    return sf_limiter_get(sf_request_limiter(guess->req, &sf_auth_login_account_limit),
+                          guess->client.key);
 }
 
 /*
@@ -32,7 +42,7 @@ static void mark_spent_budget(const sf_auth_guess *guess)
  * shared one comes last, so that a stolen cookie stops draining it once its own failures are spent.
  * No success refills either, or right passwords would have no limit.
  */
-static bool spend_as_device(sf_auth_guess *guess)
+static void spend_as_device(sf_auth_guess *guess)
 {
     sf_request *req = guess->req;
     sf_arena *arena = sf_request_arena(req);
@@ -43,10 +53,9 @@ static bool spend_as_device(sf_auth_guess *guess)
     sf_auth_spend_layer(req, &sf_auth_login_limit, guess->client.key);
     sf_auth_spend_layer(req, &sf_auth_login_account_limit, guess->client.key);
     if (sf_auth_spend_layer(req, &sf_auth_login_limit, shared))
-        return true;
+        return;
     sf_auth_refund(req, &sf_auth_login_limit);
     sf_auth_refund(req, &sf_auth_login_account_limit);
-    return false;
 }
 
 sf_auth_result sf_auth_guess_admit(sf_request *req, const char *email, const char *password,
@@ -72,10 +81,23 @@ sf_auth_result sf_auth_guess_admit(sf_request *req, const char *email, const cha
     if (sf_db_status(task.db, NULL) != SF_OK)
         return sf_auth_refuse(&sf_auth_unavailable);
 
-    if (!(as_device ? spend_as_device(guess)
-                    : sf_auth_spend_layer(req, &sf_auth_login_account_limit, guess->client.key)))
-        mark_spent_budget(guess);
-    return sf_auth_verdict(req);
+    /* Most of a spray ends here, and is spared a point that would only be given back. */
+    if (first.allowed && !guess->client.known && sf_auth_turn_is_hopeless(req) &&
+        next_guess(guess).allowed) {
+        sf_auth_turn_deny(req);
+        return sf_auth_refuse(&sf_auth_unavailable);
+    }
+
+    if (as_device)
+        spend_as_device(guess);
+    else
+        sf_auth_spend_layer(req, &sf_auth_login_account_limit, guess->client.key);
+    sf_auth_result result = sf_auth_verdict(req);
+
+    /* Marks that are kept in memory may be lacking, after a restart or in another process. */
+    if (result.fault && first.allowed && !sf_limit_service_is_shared(sf_app_limits(task.app)))
+        mark_if_spent(guess, result.decision);
+    return result;
 }
 
 void sf_auth_guess_settle(sf_auth_guess *guess, sf_status verdict)
@@ -83,7 +105,7 @@ void sf_auth_guess_settle(sf_auth_guess *guess, sf_status verdict)
     sf_request *req = guess->req;
     if (verdict == SF_INVALID) {
         sf_gate_keep(req);
-        mark_spent_budget(guess);
+        mark_if_spent(guess, next_guess(guess));
     } else if (verdict == SF_OK) {
         if (guess->client.known)
             sf_auth_check_forget(req, &sf_auth_login_account_limit, guess->client.key);

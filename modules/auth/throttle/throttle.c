@@ -27,11 +27,6 @@ static sf_gate_layer layer_of(sf_request *req, const sf_limit *limit, const char
                             .optIn = opts_in(req) };
 }
 
-sf_decision sf_auth_peek(sf_request *req, const sf_limit *limit, const char *key)
-{
-    return sf_limiter_charge(sf_request_limiter(req, limit), key, 0);
-}
-
 void sf_auth_watch(sf_request *req, const sf_limit *limit, const char *key)
 {
     sf_gate_watch(req, layer_of(req, limit, key));

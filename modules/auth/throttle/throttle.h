@@ -13,6 +13,9 @@ extern const sf_limit sf_auth_signup_ip_limit, sf_auth_signup_limit, sf_auth_sig
 extern const sf_limit sf_auth_verify_limit, sf_auth_wrong_code_limit;
 extern const sf_limit sf_auth_account_ip_limit, sf_auth_account_password_limit;
 
+/* It refuses nobody. A blocked key in it marks a `login-account` budget that is spent. */
+extern const sf_limit sf_auth_login_spent_limit;
+
 /* All of the above, ending in NULL. */
 extern const sf_limit *const sf_auth_limits[];
 
@@ -45,9 +48,6 @@ SF_MUST_USE sf_auth_result sf_auth_admit(sf_request *req, const sf_limit *by_add
 
 /* The second layer's key. */
 const char *sf_auth_compound_key(sf_arena *arena, const char *address, const char *identifier);
-
-/* Tells what the next request would get, and counts nothing. */
-sf_decision sf_auth_peek(sf_request *req, const sf_limit *limit, const char *key);
 
 /* Spends a point where the client is never told, and returns whether there was one. */
 SF_MUST_USE bool sf_auth_spend_silently(sf_request *req, const sf_limit *limit, const char *key);

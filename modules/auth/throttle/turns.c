@@ -147,3 +147,17 @@ sf_auth_turn sf_auth_turn_take(const sf_task *task, sf_request *req, int64_t kno
         offer_work(req, queue);
     return turn;
 }
+
+bool sf_auth_turn_is_hopeless(sf_request *req)
+{
+    return sf_auth_hash_queue_is_full(&sf_auth_state_of(sf_request_app(req))->queue) &&
+           !sf_request_header(req, "X-Proof-Of-Work");
+}
+
+void sf_auth_turn_deny(sf_request *req)
+{
+    sf_app *app = sf_request_app(req);
+    sf_auth_hash_queue *queue = &sf_auth_state_of(app)->queue;
+    sf_auth_hash_queue_note_refusal(queue, sf_app_now(app));
+    offer_work(req, queue);
+}

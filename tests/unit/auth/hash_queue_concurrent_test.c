@@ -103,6 +103,15 @@ static void a_full_queue_is_a_503_for_strangers_alone_and_costs_no_point(void **
     sf_assert_status(log_in(newcomer, PASSWORD), 200);
 }
 
+static void a_full_queue_hides_no_spent_budget(void **state)
+{
+    start_busy("SF_THREADS=2");
+    sf_assert_status(log_in(stranger(), "wrong"), 401);
+    sf_auth_turn held = sf_auth_hash_queue_enter(queue, STRANGER);
+    sf_assert_status(log_in(stranger(), "wrong"), 429);
+    sf_auth_hash_queue_leave(queue, held);
+}
+
 static void *log_in_late(void *client)
 {
     return (void *)log_in(client, PASSWORD);
@@ -465,6 +474,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(known_clients_go_first_and_32_strangers_may_wait),
         TEST(a_full_queue_is_a_503_for_strangers_alone_and_costs_no_point),
+        TEST(a_full_queue_hides_no_spent_budget),
         TEST(a_login_that_is_checking_the_old_password_loses_to_a_reset),
         TEST(one_account_cannot_fill_the_known_lane),
         TEST(a_login_under_way_does_not_skip_a_new_second_factor),

@@ -1,15 +1,17 @@
-/* The real app on a PostgreSQL that is behind a pooler, or that cannot be written. */
+/* The real app on a PostgreSQL that is behind a pooler, restarts or cannot be written. */
 #include "support/postgresql.h"
 #include "support/support.h"
 
 static test_server *server;
 static const char *ada;
 
-static void start_on(const char *url)
+static void start_on(const char *url, bool limited)
 {
-    server = server_start(NULL, SF_NAMES(scratch_printf("SF_DATABASE_URL=%s", url),
-                                         "SF_SECRET=the same on every host", "SF_THREADS=32",
-                                         "SF_DATABASE_TIMEOUT=60", "RATE_LIMIT_ENABLED=false"));
+    server = server_start(
+        NULL,
+        SF_NAMES(scratch_printf("SF_DATABASE_URL=%s", url), "SF_SECRET=the same on every host",
+                 "SF_THREADS=32", "SF_DATABASE_TIMEOUT=60",
+                 limited ? "RATE_LIMIT_ENABLED=true" : "RATE_LIMIT_ENABLED=false"));
     server_add_user(server, ADA, PASSWORD);
     ada = server_sign_in(server, ADA, PASSWORD);
 }
@@ -18,7 +20,7 @@ static void behind_pgbouncer_no_request_runs_the_statement_of_another(void **sta
 {
     enum { NOTES = 8, ROUNDS = 5 };
     const char *url = pgbouncer_url();
-    start_on(url);
+    start_on(url, false);
     const char *const *headers = SF_NAMES(ada);
     http_call calls[3 * NOTES];
     for (int i = 1; i <= NOTES; i++)
@@ -47,7 +49,7 @@ static void behind_pgbouncer_no_request_runs_the_statement_of_another(void **sta
 static void on_a_read_only_database_an_old_session_still_reads(void **state)
 {
     const char *url = postgresql_url();
-    start_on(url);
+    start_on(url, false);
     sf_assert_status(http_post(server->port, "/api/notes", SF_NAMES(ada), "title=Kept"), 201);
     postgresql_ask(url, scratch_printf("UPDATE auth_sessions SET used_at = used_at - 61000;"
                                        "ALTER DATABASE %s SET default_transaction_read_only = on",
@@ -63,10 +65,36 @@ static void on_a_read_only_database_an_old_session_still_reads(void **state)
     server_stop(server);
 }
 
+static void a_restart_of_the_database_locks_nobody_out(void **state)
+{
+    static const struct {
+        const char *path, *body;
+        int status;
+    } posts[] = {
+        { "/api/login", RIGHT_LOGIN, 200 },
+        { "/api/reset", "email=" ADA, 200 },
+        { "/api/reset/confirm", "token=unknown&password=" PASSWORD, 400 },
+        { "/api/2fa/verify", "challenge=unknown&code=123456", 400 },
+    };
+    start_on(postgresql_url(), true);
+    postgresql_stop();
+    for (size_t i = 0; i < COUNT(posts); i++)
+        for (int again = 0; again < 6; again++)
+            sf_assert_status(http_post(server->port, posts[i].path, NULL, posts[i].body), 503);
+    postgresql_start();
+    for (int waited = 0; http_get(server->port, "/api/me", SF_NAMES(ada))->status != 200;)
+        assert_true(keep_waiting(&waited));
+    for (size_t i = 0; i < COUNT(posts); i++)
+        sf_assert_status(http_post(server->port, posts[i].path, NULL, posts[i].body),
+                         posts[i].status);
+    server_stop(server);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(on_a_read_only_database_an_old_session_still_reads),
+        cmocka_unit_test(a_restart_of_the_database_locks_nobody_out),
         cmocka_unit_test(behind_pgbouncer_no_request_runs_the_statement_of_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -117,26 +117,26 @@ static const sf_store store = { .name = "watched", .update = update };
 
 static const sf_module module = {
     .stores = (const sf_store *const[]){ &store, NULL },
-    ROUTES(
-        ROUTE(SF_GET("/one", say_ok), .rateLimit = { BY_ADDRESS }),
-        ROUTE(SF_GET("/own", say_ok), .requireAuth = true, .rateLimit = { BY_USER }),
-        ROUTE(SF_GET("/both", say_ok), .requireFeatures = SF_NAMES("beta"), .authorize = { forbid },
-              .rateLimits = SF_LIMITS({ BY_ADDRESS }, { BY_USER }), .limitHeaders = true),
-        ROUTE(SF_GET("/admin", say_ok), .requireFeatures = SF_NAMES("admin"),
-              .rateLimits = SF_LIMITS({ BY_ADDRESS }, { BY_USER })),
-        ROUTE(SF_GET("/block", say_ok),
-              .rateLimits =
-                  SF_LIMITS({ BY_ADDRESS }, { .points = 1, .duration = 10, .blockDuration = 300 })),
-        ROUTE(SF_GET("/heavy", say_ok),
-              .rateLimit = { .points = 7, .duration = 10, .blockDuration = 300, .cost = 3 }),
-        ROUTE(SF_GET("/down", unavailable), .rateLimit = { BY_ADDRESS }, .limitHeaders = true),
-        ROUTE(SF_POST("/work", work), .requireAuth = true, .authorize = { forbid },
-              .fields = SF_FIELDS({ .name = "most", .type = SF_INTEGER, .required = true },
-                                  { .name = "real", .type = SF_INTEGER }),
-              .rateLimits =
-                  SF_LIMITS({ BY_ADDRESS }, { TOKENS, .choose = plan, .costOf = estimate })),
-        ROUTE(SF_GET("/stream", stream), .rateLimit = { TOKENS, .cost = 50 }),
-        ROUTE(SF_GET("/usage", usage))),
+    ROUTES(ROUTE(SF_GET("/one", say_ok), .rateLimit = { BY_ADDRESS }),
+           ROUTE(SF_GET("/own", say_ok), .requireAuth = true, .rateLimit = { BY_USER }),
+           ROUTE(SF_GET("/both", say_ok), .requireFeatures = SF_NAMES("beta"),
+                 .authorize.check = forbid, .rateLimits = SF_LIMITS({ BY_ADDRESS }, { BY_USER }),
+                 .limitHeaders = true),
+           ROUTE(SF_GET("/admin", say_ok), .requireFeatures = SF_NAMES("admin"),
+                 .rateLimits = SF_LIMITS({ BY_ADDRESS }, { BY_USER })),
+           ROUTE(SF_GET("/block", say_ok),
+                 .rateLimits = SF_LIMITS({ BY_ADDRESS },
+                                         { .points = 1, .duration = 10, .blockDuration = 300 })),
+           ROUTE(SF_GET("/heavy", say_ok),
+                 .rateLimit = { .points = 7, .duration = 10, .blockDuration = 300, .cost = 3 }),
+           ROUTE(SF_GET("/down", unavailable), .rateLimit = { BY_ADDRESS }, .limitHeaders = true),
+           ROUTE(SF_POST("/work", work), .requireAuth = true, .authorize.check = forbid,
+                 .fields = SF_FIELDS({ .name = "most", .type = SF_INTEGER, .required = true },
+                                     { .name = "real", .type = SF_INTEGER }),
+                 .rateLimits =
+                     SF_LIMITS({ BY_ADDRESS }, { TOKENS, .choose = plan, .costOf = estimate })),
+           ROUTE(SF_GET("/stream", stream), .rateLimit = { TOKENS, .cost = 50 }),
+           ROUTE(SF_GET("/usage", usage))),
 };
 
 static const sf_test_response *post_work(const char *body, const char *header)
@@ -388,7 +388,7 @@ static sf_response *judge_and_fail(sf_request *req, const char *argument)
 
 static void a_guard_can_keep_the_points_of_a_limit_that_awaits_its_cost(void **state)
 {
-    site_start((sf_module){ ROUTES(ROUTE(SF_GET("/", say_ok), .authorize = { judge_and_fail },
+    site_start((sf_module){ ROUTES(ROUTE(SF_GET("/", say_ok), .authorize.check = judge_and_fail,
                                          .rateLimit = { BY_ADDRESS, .costOf = estimate })) },
                NULL);
     for (int i = 1; i <= 6; i++)

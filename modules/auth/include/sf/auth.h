@@ -26,7 +26,7 @@ extern const sf_module sf_auth_deletion_module, sf_auth_deletion_pages_module;
  * client and, if that allows, one of `by_identifier` for the client and the identifier together.
  * Returns NULL to go on, or the finished refusal, which states the longer wait if both limits are
  * spent. Call it before validating or looking anything up, with limits that have a key prefix and
- * SF_FAIL_OPEN.
+ * SF_FAIL_OPEN. A 503 gives both points back, so call sf_gate_keep once a guess has proved wrong.
  *
  * The identifier, such as an email, is compared as sf_text_canonical makes it and kept only as a
  * hash. If it is NULL or blank, or `by_identifier` is NULL, the second limit is skipped. `key`,

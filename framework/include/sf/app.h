@@ -6,6 +6,26 @@
 
 SF_BEGIN_DECLS
 
+/* What is wrong with one field. */
+typedef struct sf_field_problem {
+    const char *path;     /* such as "address.city" or "tags.3" */
+    const char *name;     /* as it was declared, such as "city" or "tags" */
+    const char *code;     /* a stable word, such as "required", "blank" or "too_long" */
+    const char *sentence; /* translated */
+} sf_field_problem;
+
+/* An error on its way to the client. */
+typedef struct sf_problem {
+    int status;
+    const char *code;     /* NULL where the status alone tells the cause */
+    const char *sentence; /* translated */
+    const sf_field_problem *fields;
+    size_t fieldCount;
+    const json_t *members; /* from sf_reply_error_with, or NULL */
+    const char *limit;     /* the key prefix or quota that gave a 429, or NULL */
+    sf_decision decision;  /* of that limit */
+} sf_problem;
+
 typedef struct sf_app_options {
     const char *name;
     const char *version;
@@ -15,10 +35,11 @@ typedef struct sf_app_options {
     sf_log_sink log;
 
     /*
-     * Is called for each 429. A response that it returns supplies the body; NULL keeps the usual
-     * one.
+     * Shapes every error that would go out as JSON. It returns the response to send, or NULL for
+     * the usual one. The error's headers stay, and so does its status unless the response has
+     * another from 400 up.
      */
-    sf_response *(*onRefusal)(sf_request *req, const char *key_prefix, sf_decision decision);
+    sf_response *(*onError)(sf_request *req, const sf_problem *problem);
 } sf_app_options;
 
 /*

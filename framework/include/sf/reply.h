@@ -83,6 +83,9 @@ SF_MUST_USE sf_response *sf_reply_invalid(sf_request *req, const char *field, co
 /* A 503 with `Retry-After: 1`. */
 SF_MUST_USE sf_response *sf_reply_unavailable(sf_request *req);
 
+/* The status of a response, such as one that another handler has returned. 0 for NULL. */
+int sf_response_status(const sf_response *response);
+
 /* Adds a header to whichever response the request gets, in place of a default with that name. */
 void sf_reply_header(sf_request *req, const char *name, const char *value);
 

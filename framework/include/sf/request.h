@@ -59,6 +59,10 @@ const char *sf_request_client(sf_request *req);
 /* The signed-in user, or NULL. Never NULL in the handler of a route with requireAuth. */
 const sf_user *sf_request_user(sf_request *req);
 
+/* The signed-in user's id as a number, or 0 without a user. An id that is no number is a mistake.
+ */
+int64_t sf_request_user_id(sf_request *req);
+
 /*
  * Returns a copy of the user and its texts in the arena, for an authenticator to return. NULL if
  * the user's id is NULL.

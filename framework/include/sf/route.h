@@ -39,6 +39,13 @@ typedef struct sf_field {
      */
     bool nullable;
 
+    /*
+     * The field may be left out, but not sent blank, nor as null unless it is `nullable`. A list
+     * may be empty, but no item of it may be blank.
+     */
+    bool notBlank;
+    size_t maxItems; /* for a list; 0 for no cap of its own */
+
     const char *const *choices; /* SF_NAMES: the only texts allowed, in any case */
 
     /*
@@ -118,6 +125,12 @@ typedef struct sf_route {
      * answer with a success without having used any.
      */
     const char *const *handlerLimits;
+
+    /*
+     * Scripts on any site may call the route and read its answers. Their requests neither carry nor
+     * set cookies, so only a token signs them in.
+     */
+    bool anyOrigin;
 
     bool page; /* for browsers: errors are HTML, and requireAuth leads to sign-in */
     bool once; /* on a page: a form that is posted twice gets its first result again */

@@ -58,6 +58,8 @@ static const char *fault_in_rules(const sf_field *field, const sf_field *sibling
         return "needs a .range of its type from low to high, such as \"-5..0\" or \"1..\"";
     if (field->choices && field->type != SF_TEXT)
         return "has .choices, which only SF_TEXT takes";
+    if (field->maxItems && !field->many)
+        return "has .maxItems, which only a list takes; add .many = true";
     if (field->fallback && (field->required || field->many))
         return "has a .fallback, which a required field or a list cannot";
     return NULL;

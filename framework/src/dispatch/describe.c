@@ -30,6 +30,8 @@ const char *sf_describe_auth(sf_arena *arena, const sf_entry *entry)
     if (authorizer->check)
         sf_buffer_printf(&text, "%sauthorize(%s)", text.size ? " + " : "",
                          authorizer->argument ? authorizer->argument : "");
+    if (entry->route->anyOrigin)
+        sf_buffer_add_text(&text, ", any origin");
     return sf_buffer_text(&text);
 }
 

@@ -73,7 +73,7 @@ static sf_response *refuse_unmatched(sf_request *req, const sf_table *table)
         return sf_response_not_found(req);
     }
 
-    sf_response *response = sf_origin_preflight(req, methods);
+    sf_response *response = sf_origin_preflight(req, &table->paths, methods);
     if (!response) {
         response =
             sf_reply_error(req, 405, NULL, SF_MSG("This address does not take that method."));
@@ -190,6 +190,11 @@ static sf_response *respond(sf_passage *passage)
         response = replace_failed(passage);
     if (response->status == 503 && !judged)
         sf_gate_give_back(req);
+    if (sf_error_is_for_app(req, response)) {
+        response = sf_error_shape(req, response);
+        if (sf_request_failed(req))
+            response = replace_failed(passage);
+    }
 
     bool succeeded = req->post.handled && response->status < 400;
     sf_once_settle(req, response, succeeded);

@@ -68,6 +68,10 @@ static json_t *value_schema(sf_arena *arena, const sf_field *field, bool reply)
     else if (field->type != SF_BOOLEAN)
         set_bounds(arena, schema, field, text ? "minLength" : "minimum",
                    text ? "maxLength" : "maximum", reply);
+    if (field->notBlank && text && field->min == 0)
+        sf_json_set(arena, schema, "minLength", json_integer(1));
+    if (field->notBlank && field->type == SF_TEXT)
+        sf_json_set(arena, schema, "pattern", json_string("\\S"));
     if (field->choices)
         sf_json_set(arena, schema, "enum",
                     json_incref(sf_json_make(arena, SF_DATA(field->choices))));
@@ -81,6 +85,8 @@ static json_t *field_schema(sf_arena *arena, const sf_field *field, bool reply)
     json_t *schema = value_schema(arena, field, reply);
     if (field->many)
         schema = json_pack("{s:s, s:o}", "type", "array", "items", schema);
+    if (field->maxItems)
+        sf_json_set(arena, schema, "maxItems", json_integer((json_int_t)field->maxItems));
 
     json_t *type = json_object_get(schema, "type"), *choices = json_object_get(schema, "enum");
     if (field->nullable && type)
@@ -176,7 +182,7 @@ static json_t *responses(sf_arena *arena, const sf_entry *entry, bool limited)
         "{s:o, s:o*, s:o*, s:o*, s:o*, s:o*}", "2XX", success(arena, route->replyFields), "401",
         reference_if(entry->needs_user || route->authHeader, "Unauthorized"), "403",
         reference_if(route->requireFeatures || route->authorize.check ||
-                         !sf_method_is_safe(route->method),
+                         (!sf_method_is_safe(route->method) && !route->anyOrigin),
                      "Forbidden"),
         "422", reference_if(route->fields, "Invalid"), "429",
         reference_if(limited, "TooManyRequests"), "default", reference_if(true, "Error"));
@@ -313,6 +319,9 @@ json_t *sf_describe_openapi(sf_arena *arena, const sf_site *site, const sf_table
 
     json_t *components = sf_json_parse(arena, sf_openapi_files->data, sf_openapi_files->size, NULL);
     sf_json_set(arena, components, "securitySchemes", all_schemes);
+    if (site->options.onError)
+        sf_json_set(arena, json_object_get(components, "schemas"), "Error",
+                    json_pack("{s:s}", "description", "An error, in the app's own shape."));
     return sf_json_keep(arena, json_pack("{s:s, s:{s:s, s:s}, s:[{s:s}], s:o, s:O}", "openapi",
                                          "3.1.0", "info", "title", site->options.name, "version",
                                          site->options.version, "servers", "url",

@@ -42,18 +42,27 @@ static sf_response *refuse(sf_request *req)
 
 sf_response *sf_origin_check(sf_request *req)
 {
+    if (req->route->anyOrigin) {
+        req->foreign = !is_from_here(req) && !trusted_origin(req);
+        return NULL;
+    }
     return sf_method_is_safe(req->in->method) || is_from_here(req) || trusted_origin(req)
                ? NULL
                : refuse(req);
 }
 
-sf_response *sf_origin_preflight(sf_request *req, const char *methods)
+sf_response *sf_origin_preflight(sf_request *req, const sf_paths *paths, const char *methods)
 {
-    if (strcmp(req->in->method, "OPTIONS") != 0 ||
-        !sf_request_header(req, "Access-Control-Request-Method"))
+    const char *wanted = sf_request_header(req, "Access-Control-Request-Method");
+    if (strcmp(req->in->method, "OPTIONS") != 0 || !wanted)
         return NULL;
-    if (!trusted_origin(req))
-        return refuse(req);
+    if (!trusted_origin(req)) {
+        const sf_entry *entry = sf_paths_match(paths, wanted, req->in->path, &(sf_parameters){ 0 });
+        if (!entry || !entry->route->anyOrigin)
+            return refuse(req);
+        req->foreign = true;
+        methods = wanted;
+    }
 
     sf_response *response = sf_response_new(req, 204);
     const char *headers = sf_request_header(req, "Access-Control-Request-Headers");
@@ -64,18 +73,31 @@ sf_response *sf_origin_preflight(sf_request *req, const char *methods)
     return response;
 }
 
+/* Otherwise another site could sign a browser in to an account of its own. */
+static void drop_cookies(sf_headers *headers)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < headers->count; i++)
+        if (strcasecmp(headers->items[i].name, "Set-Cookie") != 0)
+            headers->items[kept++] = headers->items[i];
+    headers->count = kept;
+}
+
 void sf_origin_share(sf_request *req)
 {
-    if (!*req->site->trusted_origins)
+    if (!*req->site->trusted_origins && !req->route->anyOrigin && !req->foreign)
         return;
 
     sf_headers *headers = &req->answer->headers;
-    const char *origin = trusted_origin(req);
+    const char *origin = req->foreign ? "*" : trusted_origin(req);
     sf_headers_add(headers, "Vary", "Origin");
     if (!origin)
         return;
     sf_headers_add(headers, "Access-Control-Allow-Origin", origin);
-    sf_headers_add(headers, "Access-Control-Allow-Credentials", "true");
+    if (req->foreign)
+        drop_cookies(headers);
+    else
+        sf_headers_add(headers, "Access-Control-Allow-Credentials", "true");
     sf_headers_add(
         headers, "Access-Control-Expose-Headers",
         "Retry-After, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset, "

@@ -1,6 +1,7 @@
-#include "dispatch/table.h"
+#include "dispatch/paths.h"
 
 #include "base/arena.h"
+#include "base/status.h"
 
 enum { GET, HEAD };
 static const char *const methods[SF_METHOD_COUNT] = { "GET",   "HEAD",   "POST",   "PUT",

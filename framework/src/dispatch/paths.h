@@ -4,7 +4,24 @@
 
 #include "http/request.h"
 
-typedef struct sf_entry sf_entry;
+typedef struct sf_route_limit {
+    sf_limit limit;      /* as it was declared, but with a prefix if it has numbers */
+    sf_limiter *limiter; /* NULL if only `choose` gives it numbers */
+    bool after_auth;
+} sf_route_limit;
+
+/* A route, made ready at start-up. */
+typedef struct sf_entry {
+    const sf_route *route;
+    size_t index;
+    bool needs_user;
+    const sf_middleware **middleware; /* the global ones first; ends in NULL */
+    sf_route_limit *limits;
+    size_t limit_count;
+    bool limits_after_auth; /* some of them come after sign-in */
+    const char *parameters[SF_PARAMETER_CAP];
+    size_t parameter_count;
+} sf_entry;
 
 enum { SF_METHOD_COUNT = 7 };
 

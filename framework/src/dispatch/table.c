@@ -101,6 +101,9 @@ static sf_status check_flags(const sf_entry *entry, const sf_site *site, sf_erro
             "requireAuth and requireFeatures need a module that authenticates, such as sf_auth_module");
     if (route->authorize.argument && !route->authorize.check)
         return sf_fail(error, SF_INVALID, ".authorize has an argument but no function");
+    if (route->anyOrigin && route->page)
+        return sf_fail(error, SF_INVALID,
+                       "a page cannot have .anyOrigin, since it relies on cookies");
     if (route->form && !route->page)
         return sf_fail(error, SF_INVALID, "only a route with .page = true can have a form");
     if (route->once && (!route->page || sf_method_is_safe(route->method)))

@@ -101,14 +101,8 @@ sf_response *sf_too_many(sf_request *req, const char *name, sf_decision decision
                          sf_response *response)
 {
     count_refusal(req, name);
-    if (req->site->options.onRefusal) {
-        bool was_shared = req->in_shared_code;
-        req->in_shared_code = true;
-        sf_response *own = req->site->options.onRefusal(req, name, decision);
-        req->in_shared_code = was_shared;
-        response = own ? own : response;
-    }
-
+    response->limit = name;
+    response->decision = decision;
     response->status = 429;
     response->retry_after = decision.waitMs > 0 ? whole_seconds(decision.waitMs) : 1;
     sf_headers_add_number(&response->headers, "Retry-After", response->retry_after);

@@ -6,7 +6,7 @@
 
 /*
  * Makes an error into the 429 for the limit `name`, which must last as long as the app. It counts
- * the refusal, lets the app's onRefusal replace the response, and adds the headers.
+ * the refusal and adds the headers.
  */
 sf_response *sf_too_many(sf_request *req, const char *name, sf_decision decision,
                          sf_response *response);

@@ -1,9 +1,8 @@
 /* The status, code and sentence of each fault. */
-#include "http/fields.h"
 #include "http/response.h"
 
 typedef struct wording {
-    int status; /* 0 for the fault of one field */
+    int status;
     const char *code;
     const char *sentence; /* takes the fault's text, or else its number and column */
 } wording;
@@ -39,24 +38,31 @@ static const wording wordings[] = {
     [SF_FAULT_DISK_FULL] = { 507, "disk_full", SF_MSG("The server has no room to store the file.") },
     [SF_FAULT_DISK_FAILED] = { 500, NULL, SF_MSG("Something went wrong on our side.") },
 
-    [SF_FAULT_REQUIRED] = { .sentence = SF_MSG("This field is required.") },
-    [SF_FAULT_NEEDS_LIST] = { .sentence = SF_MSG("This must be a list.") },
-    [SF_FAULT_NEEDS_OBJECT] = { .sentence = SF_MSG("This must be a JSON object.") },
-    [SF_FAULT_NEEDS_JSON] = { .sentence = SF_MSG("This must be valid JSON.") },
-    [SF_FAULT_NEEDS_TEXT] = { .sentence = SF_MSG("This must be text.") },
-    [SF_FAULT_NEEDS_EMAIL] = { .sentence = SF_MSG("Enter a valid email address.") },
-    [SF_FAULT_NEEDS_URL] = { .sentence = SF_MSG("Enter a web address that starts with http:// or https://.") },
-    [SF_FAULT_NEEDS_CHOICE] = { .sentence = SF_MSG("Choose one of: %s.") },
-    [SF_FAULT_NEEDS_INTEGER] = { .sentence = SF_MSG("Enter a whole number.") },
-    [SF_FAULT_NEEDS_NUMBER] = { .sentence = SF_MSG("Enter a number, with a point before any decimals.") },
-    [SF_FAULT_NEEDS_BOOLEAN] = { .sentence = SF_MSG("This must be true or false.") },
-    [SF_FAULT_NEEDS_FILE] = { .sentence = SF_MSG("Send a file, in a multipart form.") },
-    [SF_FAULT_TOO_LOW] = { .sentence = SF_MSG("This must be at least %lld.") },
-    [SF_FAULT_TOO_HIGH] = { .sentence = SF_MSG("This must be at most %lld.") },
-    [SF_FAULT_BELOW_RANGE] = { .sentence = SF_MSG("This must be at least %s.") },
-    [SF_FAULT_ABOVE_RANGE] = { .sentence = SF_MSG("This must be at most %s.") },
-    [SF_FAULT_FILE_TOO_SMALL] = { .sentence = SF_MSG("The file is smaller than the minimum of %lld bytes.") },
-    [SF_FAULT_FILE_TOO_LARGE] = { .sentence = SF_MSG("The file is larger than the limit of %lld bytes.") },
+    [SF_FAULT_REQUIRED] = { 422, "required", SF_MSG("This field is required.") },
+    [SF_FAULT_REQUIRED_BLANK] = { 422, "blank", SF_MSG("This field is required.") },
+    [SF_FAULT_BLANK] = { 422, "blank", SF_MSG("This may not be blank.") },
+    [SF_FAULT_NEEDS_LIST] = { 422, "wrong_type", SF_MSG("This must be a list.") },
+    [SF_FAULT_NEEDS_OBJECT] = { 422, "wrong_type", SF_MSG("This must be a JSON object.") },
+    [SF_FAULT_NEEDS_JSON] = { 422, "invalid_json", SF_MSG("This must be valid JSON.") },
+    [SF_FAULT_NEEDS_TEXT] = { 422, "wrong_type", SF_MSG("This must be text.") },
+    [SF_FAULT_NEEDS_EMAIL] = { 422, "invalid_email", SF_MSG("Enter a valid email address.") },
+    [SF_FAULT_NEEDS_URL] = { 422, "invalid_url", SF_MSG("Enter a web address that starts with http:// or https://.") },
+    [SF_FAULT_NEEDS_CHOICE] = { 422, "invalid_choice", SF_MSG("Choose one of: %s.") },
+    [SF_FAULT_NEEDS_INTEGER] = { 422, "wrong_type", SF_MSG("Enter a whole number.") },
+    [SF_FAULT_NEEDS_NUMBER] = { 422, "wrong_type", SF_MSG("Enter a number, with a point before any decimals.") },
+    [SF_FAULT_NEEDS_BOOLEAN] = { 422, "wrong_type", SF_MSG("This must be true or false.") },
+    [SF_FAULT_NEEDS_FILE] = { 422, "wrong_type", SF_MSG("Send a file, in a multipart form.") },
+    [SF_FAULT_TOO_LOW] = { 422, "too_low", SF_MSG("This must be at least %lld.") },
+    [SF_FAULT_TOO_HIGH] = { 422, "too_high", SF_MSG("This must be at most %lld.") },
+    [SF_FAULT_BELOW_RANGE] = { 422, "too_low", SF_MSG("This must be at least %s.") },
+    [SF_FAULT_ABOVE_RANGE] = { 422, "too_high", SF_MSG("This must be at most %s.") },
+    [SF_FAULT_FILE_TOO_SMALL] = { 422, "too_small", SF_MSG("The file is smaller than the minimum of %lld bytes.") },
+    [SF_FAULT_FILE_TOO_LARGE] = { 422, "too_large", SF_MSG("The file is larger than the limit of %lld bytes.") },
+
+    /* format_of has these sentences, which depend on the number. */
+    [SF_FAULT_TOO_SHORT] = { 422, "too_short", NULL },
+    [SF_FAULT_TOO_LONG] = { 422, "too_long", NULL },
+    [SF_FAULT_TOO_MANY_ITEMS] = { 422, "too_many", NULL },
 };
 /* clang-format on */
 
@@ -68,6 +74,9 @@ static const char *format_of(sf_request *req, sf_fault fault)
     if (fault.code == SF_FAULT_TOO_LONG)
         return sf_translate_plural(req, "Use at most %lld character.",
                                    "Use at most %lld characters.", fault.number);
+    if (fault.code == SF_FAULT_TOO_MANY_ITEMS)
+        return sf_translate_plural(req, "Give at most %lld item.", "Give at most %lld items.",
+                                   fault.number);
     return sf_translate(req, wordings[fault.code].sentence);
 }
 
@@ -96,16 +105,21 @@ sf_response *sf_fault_response(sf_request *req, sf_fault fault)
 
 sf_response *sf_field_faults_response(sf_request *req, const sf_buffer *faults)
 {
-    json_t *errors = sf_json_keep(req->arena, json_object());
     const sf_field_fault *all = (const void *)faults->data;
-    for (size_t i = 0; i < faults->size / sizeof *all; i++) {
+    size_t count = faults->size / sizeof *all;
+    sf_field_problem *problems = sf_arena_alloc(req->arena, count * sizeof *problems);
+    for (size_t i = 0; problems && i < count; i++) {
+        const sf_field *field = all[i].field;
         /* Nobody typed a page's path into a field: it names something that is not there. */
-        if (req->route->page && all[i].field->in == SF_PATH)
+        if (req->route->page && field->in == SF_PATH)
             return sf_response_not_found(req);
-        const char *message = all[i].field->message;
-        sf_json_set(
-            req->arena, errors, all[i].path,
-            json_string(message ? sf_translate(req, message) : sentence_of(req, all[i].fault)));
+        problems[i] = (sf_field_problem){
+            .path = all[i].path,
+            .name = field->name,
+            .code = wordings[all[i].fault.code].code,
+            .sentence =
+                field->message ? sf_translate(req, field->message) : sentence_of(req, all[i].fault),
+        };
     }
-    return sf_response_invalid(req, errors);
+    return sf_response_invalid(req, problems, problems ? count : 0);
 }

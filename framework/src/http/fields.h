@@ -1,4 +1,4 @@
-/* A request's declared fields, and the answer to input that is at fault. */
+/* A request's declared fields. */
 #ifndef SF_HTTP_FIELDS_H
 #define SF_HTTP_FIELDS_H
 
@@ -12,11 +12,5 @@ json_t *sf_fields_posted(sf_request *req);
 
 /* On a route with `upload`: returns the refusal that needs no body, or NULL to let it be read. */
 sf_response *sf_request_admit_upload(sf_request *req);
-
-/* The translated refusal for a fault of the whole request. */
-sf_response *sf_fault_response(sf_request *req, sf_fault fault);
-
-/* The 422 for a buffer of sf_field_fault. */
-sf_response *sf_field_faults_response(sf_request *req, const sf_buffer *faults);
 
 #endif

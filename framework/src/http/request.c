@@ -39,6 +39,17 @@ const char *sf_request_path(const sf_request *req)
     return req->in->path;
 }
 
+bool sf_request_ignores(const sf_request *req, const sf_header *header)
+{
+    if (!req->foreign)
+        return false;
+    if (strcasecmp(header->name, "Authorization") != 0)
+        return strcasecmp(header->name, "Cookie") == 0;
+    sf_span value = sf_span_trim(sf_span_of(header->value)), scheme = sf_span_cut(&value, ' ');
+    return sf_span_is(scheme, "Basic") || sf_span_is(scheme, "Digest") ||
+           sf_span_is(scheme, "Negotiate") || sf_span_is(scheme, "NTLM");
+}
+
 const char *sf_request_header(sf_request *req, const char *name)
 {
     sf_buffer joined = { .arena = req->arena };
@@ -46,7 +57,8 @@ const char *sf_request_header(sf_request *req, const char *name)
 
     for (size_t i = 0; i < req->in->header_count; i++) {
         const sf_header *header = &req->in->headers[i];
-        if (((*header->name ^ *name) & ~0x20) || strcasecmp(header->name, name) != 0)
+        if (((*header->name ^ *name) & ~0x20) || strcasecmp(header->name, name) != 0 ||
+            sf_request_ignores(req, header))
             continue;
         if (found)
             sf_buffer_add_text(&joined, strcasecmp(name, "Cookie") == 0 ? "; " : ", ");
@@ -168,6 +180,16 @@ const sf_user *sf_request_user(sf_request *req)
     if (sf_request_failed(req))
         req->user = NULL;
     return req->user;
+}
+
+int64_t sf_request_user_id(sf_request *req)
+{
+    const sf_user *user = sf_request_user(req);
+    int64_t id = 0;
+    if (!user || sf_span_to_int(sf_span_of(user->id), &id))
+        return id;
+    sf_mistake(req->arena, "the user's id is no number, so read sf_request_user(req)->id");
+    return 0;
 }
 
 static const char *copy_text(sf_arena *arena, const char *text)

@@ -71,6 +71,9 @@ struct sf_request {
     /* The code that runs serves every route, so it may ask for fields that this one lacks. */
     bool in_shared_code;
 
+    /* It came to an `anyOrigin` route from a site that is not trusted. */
+    bool foreign;
+
     sf_extras extras;
     const sf_meter *meter; /* NULL until the request has met a quota */
     sf_gate gate;
@@ -81,6 +84,9 @@ struct sf_request {
     const char *language;
     bool translated; /* some text depends on the language */
 };
+
+/* Whether the header is a credential that a browser adds unasked, and the request is foreign. */
+bool sf_request_ignores(const sf_request *req, const sf_header *header);
 
 const sf_client *sf_request_identify(sf_request *req);
 

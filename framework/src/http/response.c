@@ -42,6 +42,11 @@ sf_response *sf_response_new(sf_request *req, int status)
     return make(req, status);
 }
 
+int sf_response_status(const sf_response *response)
+{
+    return response ? response->status : 0;
+}
+
 void sf_reply_header(sf_request *req, const char *name, const char *value)
 {
     sf_headers_add_checked(&req->answer->headers, name, value);

@@ -16,9 +16,13 @@ struct sf_response {
     /* An error keeps its parts until the end, when it becomes JSON or a page. */
     const char *error; /* translated */
     const char *code;
-    json_t *field_errors;
-    json_t *members;     /* any more, for its JSON */
-    int64_t retry_after; /* seconds */
+    const sf_field_problem *fields;
+    size_t field_count;
+    json_t *field_errors; /* the same, as an object from path to sentence */
+    json_t *members;      /* any more, for its JSON */
+    int64_t retry_after;  /* seconds */
+    const char *limit;    /* that gave a 429 */
+    sf_decision decision;
 };
 
 /* What holds for whichever response a request gets. */
@@ -54,11 +58,28 @@ sf_response *sf_response_error(sf_request *req, int status, const char *sentence
 
 sf_response *sf_response_not_found(sf_request *req);
 
-/* The 422 for an object from field name to sentence. */
-sf_response *sf_response_invalid(sf_request *req, json_t *field_errors);
+/* The 422 for these fields, which it borrows. */
+sf_response *sf_response_invalid(sf_request *req, const sf_field_problem *fields, size_t count);
 
 /* Gives an error its body, in JSON. */
 void sf_error_draw_json(sf_request *req, sf_response *response);
+
+/* Whether the response is an error, drawn as JSON, that the app's onError has to see. */
+bool sf_error_is_for_app(sf_request *req, const sf_response *response);
+
+/*
+ * Returns what onError makes of such an error. The hook starts clean, so sf_request_failed then
+ * tells whether the hook itself failed.
+ */
+sf_response *sf_error_shape(sf_request *req, sf_response *response);
+
+/* faults.c */
+
+/* The translated refusal for a fault of the whole request. */
+sf_response *sf_fault_response(sf_request *req, sf_fault fault);
+
+/* The 422 for a buffer of sf_field_fault. */
+sf_response *sf_field_faults_response(sf_request *req, const sf_buffer *faults);
 
 /* flash.c */
 

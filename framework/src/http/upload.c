@@ -1,6 +1,5 @@
 #include "http/upload.h"
 
-#include "http/fields.h"
 #include "http/response.h"
 #include "i18n/text.h"
 #include "input/multipart.h"

@@ -41,6 +41,9 @@ typedef enum sf_fault_code {
 
     /* In one field. */
     SF_FAULT_REQUIRED,
+    SF_FAULT_REQUIRED_BLANK,
+    SF_FAULT_BLANK,
+    SF_FAULT_TOO_MANY_ITEMS,
     SF_FAULT_NEEDS_LIST,
     SF_FAULT_NEEDS_OBJECT,
     SF_FAULT_NEEDS_JSON,

@@ -61,7 +61,7 @@ sf_credentials *sf_credentials_new(const sf_request *req)
     put(&texts, req->user ? req->user->id : NULL);
     size_t header_count = 0;
     for (size_t i = 0; i < in->header_count; i++) {
-        if (!is_worth_keeping(in->headers[i].name))
+        if (!is_worth_keeping(in->headers[i].name) || sf_request_ignores(req, &in->headers[i]))
             continue;
         put(&texts, in->headers[i].name);
         put(&texts, in->headers[i].value);

@@ -119,17 +119,17 @@ static void ietf_fields_come_on_request(void **state)
     assert_has(sf_test_header(sf_test_get(visitor, "/keyed"), "RateLimit"), ";r=1;t=1800");
 }
 
-static sf_response *own_refusal(sf_request *req, const char *prefix, sf_decision decision)
+static sf_response *own_refusal(sf_request *req, const sf_problem *problem)
 {
-    if (strcmp(prefix, "shared") != 0)
+    if (!problem->limit || strcmp(problem->limit, "shared") != 0)
         return NULL;
-    return sf_reply(req, 200, SF_JSON("wait", decision.waitMs));
+    return sf_reply(req, 200, SF_JSON("wait", problem->decision.waitMs));
 }
 
 static void a_hook_may_replace_the_body_and_nothing_else(void **state)
 {
     sf_app_options options = *site_options(module);
-    options.onRefusal = own_refusal;
+    options.onError = own_refusal;
     sf_test *test = sf_test_new(&options, NULL);
     visitor = sf_test_connect(test, NULL);
     served("/hand", NULL, 2);

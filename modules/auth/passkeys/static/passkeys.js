@@ -11,7 +11,9 @@ const withBytes = (item) => item && { ...item, id: toBytes(item.id) };
 class Refusal extends Error {}
 
 async function post(path, fields) {
-  const request = { method: 'POST', headers: { 'Content-Type': 'application/json' }, body: JSON.stringify(fields) };
+  // With this Accept, errors keep their usual shape whatever the app's onError makes of others.
+  const headers = { 'Content-Type': 'application/json', Accept: 'application/vnd.steadfast+json' };
+  const request = { method: 'POST', headers, body: JSON.stringify(fields) };
   const reply = await fetch(`${base}/api/passkeys/${path}`, request)
     .then((response) => response.json())
     .catch(() => ({ error: offline }));

@@ -125,6 +125,7 @@ static void follow_the_model(sf_trace *trace, sf_arena *arena, unsigned seed, bo
         call.now = now += pauses[draw(state, SF_COUNT(pauses))];
         sf_trace_seek(trace, now);
         call.operation = (unsigned)draw(state, draw(state, 2) ? SF_MODEL_FITS : SF_COUNT(names));
+        const char *name = names[call.operation % SF_COUNT(names)];
         call.amount = call.operation == SF_MODEL_BLOCK ? 1 + draw(state, 5)
                                                        : draw(state, huge ? call.points : 5);
         int64_t key = draw(state, KEYS);
@@ -137,8 +138,7 @@ static void follow_the_model(sf_trace *trace, sf_arena *arena, unsigned seed, bo
         if (strcmp(found, describe(arena, expected)) != 0)
             fail_msg("Scenario %u, step %d: %s(%" PRId64 ") at %" PRId64
                      " ms gave\n  %s, not\n  %s",
-                     seed, step, names[call.operation], call.amount, now, found,
-                     describe(arena, expected));
+                     seed, step, name, call.amount, now, found, describe(arena, expected));
         wait = expected.waitMs;
     }
 }

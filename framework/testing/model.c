@@ -44,7 +44,9 @@ static void block_window(sf_model *key, int64_t until)
 static sf_decision run_window(sf_model *key, sf_model_call call)
 {
     if (key->expires <= call.now || call.operation == SF_MODEL_DELETE)
-        *key = (sf_model){ key->plain_windows, .since = call.now, .expires = call.now };
+        *key = (sf_model){ .plain_windows = key->plain_windows,
+                           .since = call.now,
+                           .expires = call.now };
     bool fits = wanted_by(call) <= left_in_window(key, call);
     bool always_counts = call.operation == SF_MODEL_CONSUME && !call.smooth;
     if (always_counts || (asks(call) && fits) || call.operation == SF_MODEL_CHARGE) {
@@ -173,7 +175,7 @@ static sf_decision run_changing_refill(sf_model *key, sf_model_call call)
     bool rewards_nothing = call.operation == SF_MODEL_REWARD && !owed.hold && !owed.debt;
     if (admitted || (call.operation >= SF_MODEL_CHARGE && !rewards_nothing)) {
         change_debt(&owed, call);
-        *key = (sf_model){ key->plain_windows,
+        *key = (sf_model){ .plain_windows = key->plain_windows,
                            .smooth = true,
                            .since = call.now + owed.hold,
                            .expires = call.now + time_until(owed, call, 0),
@@ -205,7 +207,9 @@ static sf_model as_window(sf_model key, sf_model_call call)
             key.expires = key.since + call.window;
         return key;
     }
-    sf_model window = { key.plain_windows, .since = key.since, .expires = key.since + call.window,
+    sf_model window = { .plain_windows = key.plain_windows,
+                        .since = key.since,
+                        .expires = key.since + call.window,
                         .count = divide_up(key.debt, key.unit) };
     if (key.since > call.now) {
         window.count = call.points + 1;

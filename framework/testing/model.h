@@ -33,8 +33,8 @@ typedef struct sf_model_call {
 
 /* All zero is a key that holds nothing. */
 typedef struct sf_model {
-    bool plain_windows; /* a window is only a count and an expiry, as on Redis */
-    bool smooth;
+    sf_wide debt; /* of smooth refill: `debt / unit` points */
+    int64_t unit;
     int64_t since;
     int64_t expires;
 
@@ -42,8 +42,8 @@ typedef struct sf_model {
     bool keeps_expiry;
     bool blocked;
 
-    sf_wide debt; /* of smooth refill: `debt / unit` points */
-    int64_t unit;
+    bool smooth;
+    bool plain_windows; /* a window is only a count and an expiry, as on Redis */
 } sf_model;
 
 /* The algorithms as closed formulas, which hold while the limit's numbers stay the same. */

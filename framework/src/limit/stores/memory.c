@@ -72,7 +72,7 @@ sf_memory *sf_memory_new(size_t max_keys, const sf_clock *clock)
                            .shard_mask = shards - 1,
                            .overflow_lock = PTHREAD_MUTEX_INITIALIZER };
     for (size_t i = 0; i < shards; i++)
-        memory->shards[i] = (shard){ 0 };
+        memory->shards[i] = (shard){ .used = 0 };
     return memory;
 }
 

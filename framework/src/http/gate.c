@@ -230,6 +230,7 @@ static bool take(sf_request *req, sf_counter *counter)
     if (!record(counter, spend_points(counter)))
         return false;
     counter->counted = true;
+    counter->insured = counter->decision.insured;
     counter->spent = counter->cost;
     counter->kept = counter->keeps ? counter->cost : 0;
     counter->window_ends = sf_limiter_policy(counter->limiter)->smooth
@@ -247,8 +248,14 @@ static void settle(sf_request *req, sf_counter *counter, int64_t cost)
     int64_t more = (cost > counter->kept ? cost : counter->kept) - counter->spent;
     if (!counter->counted || !more || (more < 0 && now_of(req) >= counter->window_ends))
         return;
-    record(counter, more > 0 ? sf_limiter_charge(counter->limiter, counter->key, more)
-                             : sf_limiter_reward(counter->limiter, counter->key, -more));
+    if (more > 0) {
+        record(counter, sf_limiter_charge(counter->limiter, counter->key, more));
+        counter->insured |= counter->decision.insured;
+    } else if (counter->insured) {
+        record(counter, sf_limiter_reward_insured(counter->limiter, counter->key, -more));
+    } else {
+        record(counter, sf_limiter_reward(counter->limiter, counter->key, -more));
+    }
     if (counter->decision.status == SF_OK)
         counter->spent += more;
 }

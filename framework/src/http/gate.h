@@ -18,6 +18,7 @@ typedef struct sf_counter {
     bool pending; /* a route's limit that is still to be spent */
     bool keeps;   /* sf_gate_keep came while it was pending */
     bool counted; /* it was spent, and allowed */
+    bool insured; /* some of its points went to the insurance, and not to the store */
     bool shown;   /* in the limit headers */
     bool waits;   /* a refusal takes its wait into account */
     bool decided; /* `decision` holds the latest word of the limiter */

@@ -35,7 +35,8 @@ struct sf_limiter {
     sf_limit_service *service;
     sf_limiter *base; /* the prefix's first limiter, which lasts as long as the service */
     bool fails_open;
-    int64_t ban_ms; /* in a copy for a banned client: how long the ban has left */
+    bool skips_store; /* in a copy that works on the insurance alone */
+    int64_t ban_ms;   /* in a copy for a banned client: how long the ban has left */
 };
 
 /* What the environment says about a prefix. It wins over the numbers of any sf_limit. */

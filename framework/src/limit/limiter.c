@@ -97,7 +97,7 @@ static inline void run_in_memory(sf_limiter *limiter, const char *key, sf_step *
 static void run(sf_limiter *limiter, const char *key, sf_step *step)
 {
     bool shared = is_shared(limiter);
-    if (shared && run_on_store(limiter, key, step))
+    if (shared && !limiter->skips_store && run_on_store(limiter, key, step))
         return;
     run_in_memory(limiter, key, step);
     step->decision.insured = shared;
@@ -208,6 +208,13 @@ sf_decision sf_limiter_penalty(sf_limiter *limiter, const char *key, int64_t poi
 sf_decision sf_limiter_reward(sf_limiter *limiter, const char *key, int64_t points)
 {
     return decide(limiter, key, SF_REWARD, points, false);
+}
+
+sf_decision sf_limiter_reward_insured(sf_limiter *limiter, const char *key, int64_t points)
+{
+    sf_limiter copy = *limiter;
+    copy.skips_store = true;
+    return sf_limiter_reward(&copy, key, points);
 }
 
 sf_decision sf_limiter_block(sf_limiter *limiter, const char *key, int64_t seconds)

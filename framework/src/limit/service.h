@@ -64,6 +64,12 @@ sf_limiter *sf_limiter_with(sf_limit_service *service, const sf_limit *limit, sf
  */
 sf_decision sf_limiter_fits(sf_limiter *limiter, const char *key, int64_t points);
 
+/*
+ * sf_limiter_reward for points that the insurance took. The store never had them, so it is left
+ * alone even if it is back, or they would come off what other calls have spent there.
+ */
+sf_decision sf_limiter_reward_insured(sf_limiter *limiter, const char *key, int64_t points);
+
 /* The bans and overrides that the service's limiters follow. It starts with none. */
 sf_rules *sf_limit_service_rules(sf_limit_service *service);
 

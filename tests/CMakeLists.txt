@@ -42,7 +42,7 @@ foreach(domain shop steadfast)
                      ${CMAKE_CURRENT_BINARY_DIR}/shop-locale)
 endforeach()
 add_dependencies(test-catalogues-shop test-catalogues-steadfast)
-add_dependencies(test-support sf-app sf-replay test-catalogues-shop)
+add_dependencies(test-support sf-app sf-metered sf-replay test-catalogues-shop)
 
 # The tests with "concurrent" in their names are the ones that ThreadSanitizer runs.
 add_custom_target(concurrent-tests)

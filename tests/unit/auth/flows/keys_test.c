@@ -308,6 +308,31 @@ static void signing_everyone_out_counts_the_keys_and_one_command_ends_them(void 
     sf_assert_status(me(make_key(owner(), "name=later")), 200);
 }
 
+static void an_app_makes_a_key_for_an_account(void **state)
+{
+    account_start(NULL);
+    const sf_task *task = sf_test_task(app);
+    sf_auth_account ada;
+    const char *key;
+    assert_int_equal(sf_auth_find_user(task, ADA, &ada, NULL), SF_OK);
+    drop_mail();
+    assert_int_equal(sf_auth_add_key(task, ada.id, "billing", &key, NULL), SF_OK);
+    sf_assert_json(me(key), "email", ADA);
+    assert_has(sf_test_take_mail(app), "An API key was made");
+
+    sf_db_begin(task->db);
+    assert_int_equal(sf_auth_add_key(task, ada.id, "undone", &key, NULL), SF_OK);
+    sf_db_rollback(task->db);
+    sf_assert_status(me(key), 401);
+
+    assert_int_equal(sf_auth_add_key(task, ada.id, " ", &key, NULL), SF_INVALID);
+    assert_int_equal(sf_auth_add_key(task, ada.id + 99, "nobody's", &key, NULL), SF_NOT_FOUND);
+    assert_int_equal(sf_auth_set_disabled(task, ada.id, true, NULL), SF_OK);
+    assert_int_equal(sf_auth_add_key(task, ada.id, "late", &key, NULL), SF_CONFLICT);
+    assert_null(key);
+    assert_string_equal(stored("SELECT count(*) AS it FROM auth_api_keys"), "1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -321,6 +346,7 @@ int main(void)
         TEST(a_job_stores_the_last_use_once_a_minute),
         TEST(each_key_has_a_budget_and_keys_are_bounded),
         TEST(the_pages_make_list_and_revoke),
+        TEST(an_app_makes_a_key_for_an_account),
         TEST(signing_everyone_out_counts_the_keys_and_one_command_ends_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

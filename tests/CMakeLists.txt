@@ -63,7 +63,7 @@ set(never_doubled "event_transport|backup|command|hosts|opt_in|redis|releases|re
 
 # These run again on PostgreSQL. The sanitizers meet its driver in the rest, and need not repeat the
 # sign-in flows or the uploads, whose time goes into hashing and copying.
-set(on_postgresql "^(unit-(queue|quota-ledger|dispatch-forms)|integration-(queue|quota|limited))")
+set(on_postgresql "^(unit-(app-bans|queue|quota-ledger|dispatch-forms)|integration-(queue|quota|limited))")
 if(NOT SF_SANITIZE)
   string(APPEND on_postgresql "|^(unit-auth-flows|integration-(unlimited|opt_in|streaming_files))")
 endif()

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
 
 enum { MAX_REDIRECTS = 5, DEFAULT_MAX_SIZE = 1 << 20, LONGEST_TIMEOUT_MS = 24 * 60 * 60 * 1000 };
 
@@ -92,14 +91,6 @@ bool sf_fetch_is_url(sf_arena *arena, const char *text)
     return sf_wire_url_parse(arena, NULL, sf_text_trim(arena, text), &url);
 }
 
-/* The network keeps real time, whatever the app's clock says. */
-static int64_t real_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /* How much of the text could be a method or a header's name. */
 static size_t token_size(const char *text)
 {
@@ -177,7 +168,7 @@ static sf_status prepare(journey *call, sf_error *error)
     if (sf_duration_parse(request->timeout ? request->timeout : "10s", &ms, NULL) != SF_OK ||
         ms < 1 || ms > LONGEST_TIMEOUT_MS)
         return sf_fail(error, SF_INVALID, ".timeout must be a duration from \"1ms\" to \"1d\"");
-    call->deadline = real_ms() + ms;
+    call->deadline = sf_time_monotonic() + ms;
     return gather_headers(call->arena, request, error);
 }
 
@@ -223,7 +214,7 @@ static void send_request(journey *call)
     sf_wire_close(call->exchange);
     call->request.url = call->url.whole;
     call->answer = (sf_wire_answer){ .body.arena = call->arena };
-    int64_t left = call->deadline - real_ms();
+    int64_t left = call->deadline - sf_time_monotonic();
     if (self->peer)
         ask_stand_in(call);
     /* No address could pass, so no name server needs to hear of the host. */
@@ -241,11 +232,12 @@ static void send_request(journey *call)
 static sf_status await_answer(journey *call, bool whole, sf_error *error)
 {
     const sf_wire_answer *answer = &call->answer;
-    int64_t glance_at = real_ms() + GLANCE_MS;
+    int64_t glance_at = sf_time_monotonic() + GLANCE_MS;
     while (!answer->ended && (whole || !answer->status)) {
         poll(&(struct pollfd){ .fd = answer->descriptor, .events = POLLIN }, 1,
              call->caller && answer->wait_ms > GLANCE_MS ? GLANCE_MS : answer->wait_ms);
-        if (call->caller && real_ms() >= glance_at && sf_request_is_abandoned(call->caller))
+        if (call->caller && sf_time_monotonic() >= glance_at &&
+            sf_request_is_abandoned(call->caller))
             give_up(call, SF_UNAVAILABLE, "the client left before the answer came");
         else
             sf_wire_step(call->exchange);

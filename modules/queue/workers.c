@@ -9,13 +9,6 @@
 #include <string.h>
 #include <time.h>
 
-static int64_t monotonic_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static void await_change(sf_queue *queue)
 {
     const struct timespec due = { .tv_sec = (time_t)(queue->next_tick / 1000),
@@ -46,7 +39,7 @@ static void count_running(const sf_queue_claim *claim, int change)
 static void release(sf_queue_claim *claim)
 {
     if (claim->pause_others)
-        claim->kind->paused_until = monotonic_ms() + claim->kind->first_retry_ms;
+        claim->kind->paused_until = sf_time_monotonic() + claim->kind->first_retry_ms;
     sf_arena_free(claim->arena);
 }
 
@@ -81,7 +74,7 @@ static void renew_leases(const sf_task *task, const sf_queue *queue)
 
 static void offer_free_workers(sf_queue *queue)
 {
-    int64_t now = sf_app_now(queue->app), monotonic = monotonic_ms();
+    int64_t now = sf_app_now(queue->app), monotonic = sf_time_monotonic();
     for (sf_queue_kind *kind = queue->kinds; kind; kind = kind->next) {
         bool has_room = kind->job->workers ? kind->running < kind->job->workers
                                            : queue->shared_running < queue->shared_workers;
@@ -127,8 +120,8 @@ static sf_status start_worker(sf_queue_claim *claim, sf_error *error)
 static sf_status run_on_workers(sf_queue *queue, sf_error *error)
 {
     for (sf_status before = SF_OK, status;; before = status) {
-        if (monotonic_ms() >= queue->next_tick) {
-            queue->next_tick = monotonic_ms() + queue->tick_ms;
+        if (sf_time_monotonic() >= queue->next_tick) {
+            queue->next_tick = sf_time_monotonic() + queue->tick_ms;
             queue->ticked_at = sf_app_now(queue->app);
         }
         join_finished(queue);

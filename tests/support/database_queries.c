@@ -325,6 +325,108 @@ static void more_threads_than_connections_lose_no_update(void **state)
     assert_int_equal(database_number(&test, "SELECT small FROM things"), 1 + 12 * 10);
 }
 
+static void assert_rows(const sf_rows *rows, const char *expected)
+{
+    sf_error error = { 0 };
+    if (sf_db_status(db, &error) != SF_OK)
+        fail_msg("%s", error.message);
+    assert_string_equal(sf_json_text(sf_db_arena(db), SF_DATA(rows)), expected);
+}
+
+static void a_parameter_may_be_tested_for_null(void **state)
+{
+    sf_db_query(db, ADD, 1, "one");
+    sf_db_query(db, ADD, 2, "two");
+    const char *filter =
+        "SELECT id FROM things WHERE ($1 IS NULL OR name = $1) AND ($2 is null OR id = $2) ORDER BY id";
+    assert_rows(sf_db_query(db, filter, NULL, (sf_value){ 0 }), "[{\"id\":1},{\"id\":2}]");
+    assert_rows(sf_db_query(db, filter, "two", NULL), "[{\"id\":2}]");
+    assert_rows(sf_db_query(db, filter, NULL, "1"), "[{\"id\":1}]");
+    assert_rows(sf_db_query(db, filter, NULL, 2), "[{\"id\":2}]");
+    assert_rows(sf_db_query(db, filter, NULL, "no number"), "[]");
+    assert_rows(
+        sf_db_query(
+            db, "SELECT $1 IS NULL AS a, $2 IS NOT NULL AS b, $3 IS NULL AS c, '$1 IS NULL' AS d",
+            NULL, "x", 7),
+        "[{\"a\":true,\"b\":true,\"c\":false,\"d\":\"$1 IS NULL\"}]");
+}
+
+static void a_condition_is_a_boolean_and_nothing_else_is(void **state)
+{
+    static const char *const cases[][2] = {
+        { "EXISTS (SELECT 1 FROM things)", "true" },
+        { "NOT EXISTS (SELECT 1 AS it FROM things)", "false" },
+        { "id>0", "true" },
+        { "id <> 1", "false" },
+        { "(id IN (1, 2))", "true" },
+        { "(SELECT count(*) > 0 FROM things)", "true" },
+        { "name IS DISTINCT FROM 'one'", "false" },
+        { "parent = 1", "null" },
+        { "FALSE", "false" },
+        { "(SELECT count(*) FROM things WHERE id > 0)", "1" },
+        { "CASE WHEN id > 0 THEN 1 ELSE 0 END", "1" },
+        { "CAST(id > 0 AS INTEGER)", "1" },
+        { "count(*) FILTER (WHERE id = 1)", "1" },
+        { "id >> 1", "0" },
+        { "id << 0", "1" },
+        { "length('=')", "1" },
+    };
+    sf_db_query(db, ADD, 1, "one");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const char *sql =
+            scratch_printf("SELECT id, %s AS it FROM things GROUP BY id", cases[i][0]);
+        const char *expected = scratch_printf("[{\"id\":1,\"it\":%s}]", cases[i][1]);
+        assert_rows(sf_db_query(db, sql), expected);
+        assert_rows(sf_db_query(db, scratch_printf("WITH a AS (%s) SELECT * FROM a", sql)),
+                    expected);
+    }
+    assert_rows(
+        sf_db_query(db, "SELECT count(it) AS it FROM (SELECT id > 0 AS it FROM things) AS a"),
+        "[{\"it\":1}]");
+    assert_rows(sf_db_query(db, "UPDATE things SET small = 1 RETURNING small, small = 1 AS it"),
+                "[{\"small\":1,\"it\":true}]");
+}
+
+static void an_alias_keeps_its_letter_case(void **state)
+{
+    sf_db_query(db, ADD, 1, "one");
+    sf_rows *rows = sf_db_query(
+        db,
+        "SELECT id AS thingId, CAST(id AS TEXT) AS text, 2 AS \"A\", 3 AS a, name, (SELECT 4 AS Name) AS b FROM things");
+    assert_rows(rows, "[{\"thingId\":1,\"text\":\"1\",\"A\":2,\"a\":3,\"name\":\"one\",\"b\":4}]");
+    assert_int_equal(sf_rows_int(rows, 0, "thingId"), 1);
+    assert_int_equal(sf_rows_int(rows, 0, "thingid"), 1);
+    assert_int_equal(sf_rows_int(rows, 0, "a"), 3);
+}
+
+static void an_alias_nests_its_column_and_gives_it_a_type(void **state)
+{
+    sf_db_query(db, ADD, 1, "o\"ne");
+    sf_db_query(db, ADD, 2, "two");
+    sf_rows *rows = sf_db_query(
+        db,
+        "SELECT id AS \"by.known:bool\", $1 AS \"by.last.seen:time\", -1 AS \"early:time\", parent AS \"never:time\","
+        " '{\"a\": [1]}' AS \"extra:json\","
+        " (SELECT json_agg(name) FROM (SELECT name FROM things ORDER BY id DESC) AS a) AS \"all:list\","
+        " (SELECT json_agg(name) FROM things WHERE id > 2) AS \"none:list\" FROM things WHERE id = 1",
+        INT64_C(1709251199007));
+    assert_rows(rows, "[{\"by\":{\"known\":true,\"last\":{\"seen\":\"2024-02-29T23:59:59.007Z\"}},"
+                      "\"early\":\"1969-12-31T23:59:59.999Z\",\"never\":null,\"extra\":{\"a\":[1]},"
+                      "\"all\":[\"two\",\"o\\\"ne\"],\"none\":[]}]");
+    assert_int_equal(sf_rows_int(rows, 0, "early"), -1);
+
+    for (const char *const *columns =
+             SF_NAMES("'x' AS \"a:bool\"", "9000000000000000000 AS \"a:time\"", "'{' AS \"a:json\"",
+                      "'{}' AS \"a:list\"", "1 AS a, 2 AS \"a.b\"", "2 AS \"a.b\", 1 AS a");
+         *columns; columns++) {
+        db = database_handle(&test);
+        rows = sf_db_query(db, scratch_printf("SELECT %s", *columns));
+        assert_int_equal(sf_db_status(db, NULL), SF_OK);
+        sf_rows_json(rows);
+        assert_int_not_equal(sf_db_status(db, NULL), SF_OK);
+    }
+}
+
 #define QUERY_TEST(name) cmocka_unit_test_setup(name, empty_the_table)
 
 int run_query_suite(database_maker *make)
@@ -332,6 +434,10 @@ int run_query_suite(database_maker *make)
     const struct CMUnitTest queries[] = {
         QUERY_TEST(values_come_back_as_they_went_in),
         QUERY_TEST(rows_become_json),
+        QUERY_TEST(a_parameter_may_be_tested_for_null),
+        QUERY_TEST(a_condition_is_a_boolean_and_nothing_else_is),
+        QUERY_TEST(an_alias_keeps_its_letter_case),
+        QUERY_TEST(an_alias_nests_its_column_and_gives_it_a_type),
         QUERY_TEST(parameters_go_by_their_numbers_and_any_type),
         QUERY_TEST(text_that_is_no_number_matches_no_row),
         QUERY_TEST(a_violated_constraint_undoes_its_own_statement_alone),

@@ -148,6 +148,11 @@ sf_bytes sf_rows_bytes(const sf_rows *rows, size_t row, const char *column);
  * format of Jansson's use "O" and never "o". If memory runs out or some text is not UTF-8, it gives
  * NULL and marks the arena as failed. A NUMERIC that is no 64-bit integer and has
  * more than 15 significant digits is a string.
+ *
+ * An alias with dots, such as "author.name", puts its column in a nested object. An alias may end
+ * in a type: ":bool" for a number, ":time" for milliseconds that are to be ISO 8601, ":json" for
+ * JSON text, and ":list" for the text of a JSON array, where NULL is an empty one. The type is no
+ * part of the name, here or in the functions above.
  */
 json_t *sf_rows_json(const sf_rows *rows);
 

@@ -137,8 +137,8 @@ static sf_status prepare(sf_db_link *link, const sf_db_call *call, prepared *sta
 }
 
 /* One statement is prepared anew for each set of types that it is given. NULL on failure. */
-static const prepared *find_prepared(sf_db_link *link, const sf_db_call *call, sf_arena *arena,
-                                     sf_error *error)
+static const sf_db_statement *find_prepared(sf_db_link *link, const sf_db_call *call,
+                                            sf_arena *arena, sf_error *error)
 {
     sf_buffer key = { .arena = arena };
     for (size_t i = 0; i < call->count; i++)
@@ -149,7 +149,7 @@ static const prepared *find_prepared(sf_db_link *link, const sf_db_call *call, s
     sf_db_statement *entry =
         sf_arena_failed(arena) ? NULL : sf_db_statements_get(&link->statements, key.data);
     if (entry && entry->prepared)
-        return entry->prepared;
+        return entry;
 
     const char *digest = entry ? sf_sha256(arena, key.data, key.size) : NULL;
     prepared *statement = digest ? calloc(1, sizeof *statement + call->count * sizeof(Oid)) : NULL;
@@ -162,7 +162,7 @@ static const prepared *find_prepared(sf_db_link *link, const sf_db_call *call, s
         snprintf(statement->name, sizeof statement->name, "sf_%.40s", digest);
     sf_error cause; /* a trial that fails fills it too */
     if (make_room(link, arena, &cause) == SF_OK && prepare(link, call, statement, &cause) == SF_OK)
-        return statement;
+        return entry;
     *error = cause;
     sf_postgresql_close(link); /* the entry goes with it */
     return NULL;
@@ -180,12 +180,23 @@ static bool send_call(sf_db_link *link, const sf_db_call *call, const prepared *
                              bound->lengths, bound->formats, 0);
 }
 
+/* PostgreSQL puts an alias without quotes in lower case, where SQLite keeps its spelling. */
+static void respell_aliases(const sf_db_statement *entry, sf_rows *rows)
+{
+    for (size_t i = 0; i < rows->width && !sf_arena_failed(rows->arena); i++) {
+        const sf_sql_alias *alias = sf_db_statement_alias(entry, rows->names[i]);
+        if (alias && !sf_span_equal(alias->name, sf_span_of(rows->names[i])))
+            rows->names[i] = sf_arena_copy(rows->arena, alias->name.data, alias->name.size);
+    }
+}
+
 static sf_status execute(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf_error *error)
 {
     sf_postgresql_parameters bound;
-    const prepared *statement = find_prepared(link, call, rows->arena, error);
-    if (!statement)
+    const sf_db_statement *entry = find_prepared(link, call, rows->arena, error);
+    if (!entry)
         return error->status;
+    const prepared *statement = entry->prepared;
     SF_TRY(sf_postgresql_bind(rows->arena, call, statement->types, &bound, error));
 
     PGresult *result = NULL;
@@ -193,6 +204,8 @@ static sf_status execute(sf_db_link *link, const sf_db_call *call, sf_rows *rows
                                            SF_WAIT_BOUNDED, &result, error);
     if (result)
         sf_postgresql_read(result, rows);
+    if (status == SF_OK)
+        respell_aliases(entry, rows);
     PQclear(result);
     return status;
 }
@@ -201,8 +214,10 @@ static sf_status run(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf
 {
     bool guarded = in_transaction(link) && !sf_sql_only_reads(call->sql);
     sf_status status = guarded ? command(link, SQL_BEFORE_WRITE, error) : SF_OK;
+    sf_db_call adapted = *call;
+    adapted.sql = sf_sql_adapt_for_postgresql(rows->arena, call->sql, call->values, call->count);
     if (status == SF_OK)
-        status = execute(link, call, rows, error);
+        status = execute(link, &adapted, rows, error);
 
     if (status == SF_CONFLICT && guarded)
         return command(link, SQL_UNDO_WRITE, error) == SF_OK ? SF_CONFLICT : error->status;

@@ -100,6 +100,16 @@ static const char *exchange(PGconn *connection, int64_t deadline)
     }
 }
 
+/* The cure for a failure of SQL that SQLite would have taken, or "". */
+static const char *cure_for(const char *state, const char *cause)
+{
+    if (strcmp(state, "42P18") == 0 || strcmp(state, "42P08") == 0)
+        return " (give the parameter one type, as in CAST($1 AS TEXT))";
+    if ((strcmp(state, "42883") == 0 || strcmp(state, "42804") == 0) && strstr(cause, "boolean"))
+        return " (a condition is no number here: write flag = 1, or CASE WHEN test THEN 1 ELSE 0 END)";
+    return "";
+}
+
 static sf_status judge(const PGresult *result, sf_error *error)
 {
     /* The classes of SQLSTATE that pass: connection, read-only, deadlock, resources, shutdown... */
@@ -119,7 +129,7 @@ static sf_status judge(const PGresult *result, sf_error *error)
     for (size_t i = 0; i < sizeof passing / sizeof *passing; i++)
         if (strncmp(state, passing[i], strlen(passing[i])) == 0)
             status = SF_UNAVAILABLE;
-    return sf_fail(error, status, "PostgreSQL: %s", cause);
+    return sf_fail(error, status, "PostgreSQL: %s%s", cause, cure_for(state, cause));
 }
 
 /*

@@ -4,8 +4,6 @@
 #include "base/scope.h"
 #include "base/span.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 
 bool sf_rows_set_width(sf_rows *rows, size_t width)
@@ -75,12 +73,25 @@ size_t sf_rows_changed(const sf_rows *rows)
     return rows->changed;
 }
 
+/* Returns the rows' width if there is no such column. */
+static size_t find_column(const sf_rows *rows, const char *name)
+{
+    for (size_t i = 0; i < rows->width; i++)
+        if (strcmp(rows->names[i], name) == 0)
+            return i;
+    /* The databases differ in the letter case that they give a table's own columns. */
+    size_t i = 0;
+    while (i < rows->width && strcasecmp(sf_rows_plain_name(rows, i), name) != 0)
+        i++;
+    return i;
+}
+
 static sf_cell cell_at(const sf_rows *rows, size_t row, const char *column)
 {
     const sf_cell none = { .type = SF_VALUE_NULL };
-    for (size_t i = 0; i < rows->width; i++)
-        if (strcmp(rows->names[i], column) == 0)
-            return row < rows->count ? rows->cells[row][i] : none;
+    size_t found = find_column(rows, column);
+    if (found < rows->width)
+        return row < rows->count ? rows->cells[row][found] : none;
     if (rows->status == SF_OK)
         sf_mistake(rows->arena, "the statement returns no column named \"%.80s\"", column);
     return none;
@@ -174,65 +185,4 @@ sf_bytes sf_rows_bytes(const sf_rows *rows, size_t row, const char *column)
         return cell.bytes;
     sf_span text = sf_span_of(sf_rows_text(rows, row, column));
     return (sf_bytes){ text.data, text.size };
-}
-
-/* Whether a double gives back every digit that counts. */
-static bool fits_double(const char *decimal, double nearest)
-{
-    const char *first = decimal + strcspn(decimal, "123456789");
-    size_t digits = 0, significant = 0;
-    for (const char *c = first; *c; c++) {
-        digits += *c != '.';
-        if (*c != '.' && *c != '0')
-            significant = digits;
-    }
-    return !significant || (significant <= DBL_DIG && isnormal(nearest));
-}
-
-static json_t *decimal_json(const char *decimal)
-{
-    double nearest = strtod(decimal, NULL);
-    if (!fits_double(decimal, nearest))
-        return json_string(decimal);
-    return isfinite(nearest) ? json_real(nearest) : json_null();
-}
-
-static json_t *cell_json(sf_arena *arena, sf_cell cell)
-{
-    sf_buffer hex = { .arena = arena };
-    switch (cell.type) {
-    case SF_VALUE_INT:
-        return json_integer(cell.integer);
-    case SF_VALUE_BOOL:
-        return json_boolean(cell.integer);
-    case SF_VALUE_REAL:
-        return isfinite(cell.real) ? json_real(cell.real) : json_null();
-    case SF_VALUE_TEXT:
-        return cell.decimal ? decimal_json(cell.bytes.data)
-                            : json_stringn(cell.bytes.data, cell.bytes.size);
-    case SF_VALUE_BYTES:
-        for (size_t i = 0; i < cell.bytes.size; i++)
-            sf_buffer_printf(&hex, "%02x", ((const unsigned char *)cell.bytes.data)[i]);
-        return json_string(sf_buffer_text(&hex));
-    default:
-        return json_null();
-    }
-}
-
-json_t *sf_rows_json(const sf_rows *rows)
-{
-    if (!rows->arena)
-        return NULL;
-    json_t *array = sf_json_keep(rows->arena, json_array());
-    bool whole = array;
-    for (size_t row = 0; whole && row < rows->count; row++) {
-        json_t *object = json_object();
-        whole = json_array_append_new(array, object) == 0;
-        for (size_t i = 0; whole && i < rows->width; i++)
-            whole = json_object_set_new(object, rows->names[i],
-                                        cell_json(rows->arena, rows->cells[row][i])) == 0;
-    }
-    if (!whole)
-        sf_arena_fail(rows->arena);
-    return whole ? array : NULL;
 }

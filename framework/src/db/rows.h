@@ -43,4 +43,10 @@ sf_cell *sf_rows_add(sf_rows *rows);
 /* A text or bytes cell with a copy of the data. A failure marks the arena. */
 sf_cell sf_rows_copy(sf_rows *rows, sf_value_type type, const void *data, size_t size);
 
+/* A column's name without the type that its alias may end in, such as ":time". */
+const char *sf_rows_plain_name(const sf_rows *rows, size_t column);
+
+/* A new reference to a cell as JSON, in the type that its alias names. NULL on failure. */
+json_t *sf_rows_cell_json(const sf_rows *rows, size_t row, size_t column);
+
 #endif

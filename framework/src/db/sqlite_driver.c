@@ -1,19 +1,14 @@
 #include "base/arena.h"
+#include "base/clock.h"
 #include "base/span.h"
 #include "base/status.h"
 #include "db/driver.h"
+#include "db/sqlite_file.h"
 #include "ledger.sql.h"
 #include "sqlite_driver.sql.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <pthread.h>
-#include <sf/crypto.h>
-#include <sqlite3.h>
-#include <unistd.h>
-
-enum { RETRY_MS = 10 };
 
 static sf_status fail(const sf_db_link *link, int code, const char *sql, sf_error *error)
 {
@@ -50,57 +45,24 @@ static void close_link(sf_db_link *link)
     link->connection = NULL;
 }
 
-/* Of two processes that switch a new file to WAL at once, one is refused without any wait. */
-static int set_up(sqlite3 *db, int timeout_ms)
-{
-    int code = sqlite3_exec(db, SQL_SET_UP, NULL, NULL, NULL);
-    for (int waited = 0; code == SQLITE_BUSY && waited < timeout_ms; waited += RETRY_MS) {
-        sqlite3_sleep(RETRY_MS);
-        code = sqlite3_exec(db, SQL_SET_UP, NULL, NULL, NULL);
-    }
-    sqlite3_busy_timeout(db, timeout_ms);
-    return code;
-}
-
-static int fill_seed(sqlite3_vfs *files, int size, char *seed)
-{
-    (void)files;
-    return sf_random_bytes(seed, (size_t)size) ? size : 0;
-}
-
-static void set_up_library(void)
-{
-    /* Its count of its memory takes a lock for each allocation. Too late a call does nothing. */
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-
-    /* Without /dev/urandom, it would seed random() and randomblob() from the time. */
-    sqlite3_vfs *files = sqlite3_vfs_find(NULL);
-    if (files)
-        files->xRandomness = fill_seed;
-}
-
 static sf_status connect_link(sf_db_link *link, sf_error *error)
 {
     if (link->connection)
         return SF_OK;
 
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, set_up_library);
-
-    /* SQLite would make the file readable by all. Its log takes the same mode. */
     const char *path = link->target->address;
-    int made = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (made >= 0)
-        close(made);
-    else if (errno != EEXIST)
+    if (!sf_sqlite_make_file(path))
         return sf_fail(error, SF_UNAVAILABLE, "cannot make the database %s: %s", path,
                        strerror(errno));
 
     sqlite3 *db = NULL;
-    int code = sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    int code = sf_sqlite_open(path, 0, &db);
     link->connection = db;
     if (code == SQLITE_OK)
-        code = set_up(db, link->target->timeout_ms);
+        code = sf_sqlite_switch_to_wal(
+            db, SQL_SET_UP, sf_clock_microseconds() + INT64_C(1000) * link->target->timeout_ms);
+    if (code == SQLITE_OK)
+        code = sqlite3_busy_timeout(db, link->target->timeout_ms);
     if (code == SQLITE_OK)
         return SF_OK;
     sf_status status = fail(link, code, NULL, error);
@@ -108,14 +70,18 @@ static sf_status connect_link(sf_db_link *link, sf_error *error)
     return status;
 }
 
-static sf_status prepare(sf_db_link *link, sf_db_statement *entry, sf_error *error)
+static sf_status prepare(sf_db_link *link, sf_db_statement *entry, sf_arena *arena, sf_error *error)
 {
+    const char *sql = sf_sql_adapt_for_sqlite(arena, entry->sql);
+    if (sf_arena_failed(arena))
+        return sf_no_memory(error);
+
     sqlite3_stmt *statement = NULL;
     sqlite3_stmt *second = NULL;
     const char *rest;
     sf_db_statements_trim(&link->statements, SF_DB_STATEMENT_CAP, finalize, NULL);
-    int code = sqlite3_prepare_v3(link->connection, entry->sql, -1, SQLITE_PREPARE_PERSISTENT,
-                                  &statement, &rest);
+    int code =
+        sqlite3_prepare_v3(link->connection, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, &rest);
     if (code != SQLITE_OK)
         return fail(link, code, entry->sql, error);
     if (statement && sqlite3_prepare_v2(link->connection, rest, -1, &second, NULL) == SQLITE_OK &&
@@ -226,12 +192,27 @@ static bool read_row(sqlite3_stmt *statement, sf_rows *rows)
     return !sf_arena_failed(rows->arena);
 }
 
+/* SQLite gives a condition's result as a number, where PostgreSQL gives a boolean. */
+static void mark_conditions(const sf_db_statement *entry, sf_rows *rows)
+{
+    for (size_t i = 0; rows->count && i < rows->width; i++) {
+        const sf_sql_alias *alias = sf_db_statement_alias(entry, rows->names[i]);
+        if (!alias || !alias->is_condition || sqlite3_column_decltype(entry->prepared, (int)i))
+            continue;
+        for (size_t row = 0; row < rows->count; row++) {
+            sf_cell *cell = &rows->cells[row][i];
+            if (cell->type == SF_VALUE_INT && (cell->integer == 0 || cell->integer == 1))
+                cell->type = SF_VALUE_BOOL;
+        }
+    }
+}
+
 static sf_status run(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf_error *error)
 {
     sf_db_statement *entry = sf_db_statements_get(&link->statements, call->sql);
     if (!entry)
         return fail(link, SQLITE_NOMEM, NULL, error);
-    sf_status status = entry->prepared ? SF_OK : prepare(link, entry, error);
+    sf_status status = entry->prepared ? SF_OK : prepare(link, entry, rows->arena, error);
     if (status != SF_OK)
         return status;
     sqlite3_stmt *statement = entry->prepared;
@@ -256,6 +237,8 @@ static sf_status run(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf
         rows->changed = (size_t)sqlite3_changes64(link->connection);
     if (status == SF_CONFLICT)
         read_violation(link->connection, rows);
+    if (status == SF_OK && !sf_arena_failed(rows->arena))
+        mark_conditions(entry, rows);
     sqlite3_reset(statement);
     return status;
 }

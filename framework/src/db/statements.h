@@ -2,7 +2,7 @@
 #ifndef SF_DB_STATEMENTS_H
 #define SF_DB_STATEMENTS_H
 
-#include <sf/common.h>
+#include "db/sql.h"
 
 enum { SF_DB_STATEMENT_CAP = 100 };
 
@@ -10,11 +10,16 @@ typedef struct sf_db_statement {
     struct sf_db_statement *next;
     void *prepared; /* the driver's; NULL until it has prepared the statement */
     size_t size;
-    char sql[];
+    char *sql; /* it follows the aliases */
+    size_t alias_count;
+    sf_sql_alias aliases[];
 } sf_db_statement;
 
 /* Returns the entry for `sql`, adding it if it is new. NULL when memory has run out. */
 sf_db_statement *sf_db_statements_get(sf_db_statement **list, const char *sql);
+
+/* The outermost alias that gives a column of the result this name, in any letter case, or NULL. */
+const sf_sql_alias *sf_db_statement_alias(const sf_db_statement *statement, const char *name);
 
 /* Drops the entries after the first `keep`, and hands what was prepared for each to `release`. */
 void sf_db_statements_trim(sf_db_statement **list, size_t keep,

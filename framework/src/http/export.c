@@ -73,19 +73,20 @@ static bool produce_csv(sf_request *req, sf_buffer *out, void *state)
     while (out->size < PIECE_BYTES) {
         const sf_rows *rows = sf_walk_next(self->walk, sf_request_db(req));
         const char **cells = sf_arena_alloc(req->arena, rows->width * sizeof *cells);
-        if (!self->begun) {
+        if (!self->begun && cells) {
+            for (size_t i = 0; i < rows->width; i++)
+                cells[i] = sf_rows_plain_name(rows, i);
             sf_buffer_add_text(out, "\xEF\xBB\xBF"); /* or Excel would not read it as UTF-8 */
-            sf_csv_add_row(out, rows->names, rows->width);
+            sf_csv_add_row(out, cells, rows->width);
             self->begun = true;
         }
         if (!rows->count || !cells)
             return false;
 
-        json_t *objects = sf_rows_json(rows);
         for (size_t row = 0; row < rows->count; row++) {
             for (size_t i = 0; i < rows->width; i++)
                 cells[i] = cell_text(req->arena,
-                                     json_object_get(json_array_get(objects, row), rows->names[i]));
+                                     sf_json_keep(req->arena, sf_rows_cell_json(rows, row, i)));
             sf_csv_add_row(out, cells, rows->width);
         }
     }

@@ -199,6 +199,22 @@ static void start_up_names_an_encoding_that_cannot_hold_all_text(void **state)
     sf_test_free(app);
 }
 
+static void sql_that_only_sqlite_takes_fails_with_its_cure(void **state)
+{
+    test_database test = database_open(postgresql_url(), NULL);
+    static const char *const cases[][2] = {
+        { "SELECT $1 AS a WHERE EXISTS (SELECT 1) = 1", "CASE WHEN test" },
+        { "SELECT $1 AS a WHERE 1", "flag = 1" },
+        { "SELECT ($1) IS NULL AS a", "CAST($1 AS TEXT)" },
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        sf_db *db = database_handle(&test);
+        sf_db_query(db, cases[i][0], "x");
+        assert_db_failed(db, SF_FAILED, cases[i][1]);
+    }
+    database_close(&test);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -209,6 +225,7 @@ int main(void)
         cmocka_unit_test(the_server_keeps_no_more_statements_than_we_do),
         cmocka_unit_test(a_write_never_changes_its_value),
         cmocka_unit_test(numeric_keeps_its_digits),
+        cmocka_unit_test(sql_that_only_sqlite_takes_fails_with_its_cure),
         cmocka_unit_test(a_role_that_cannot_create_starts_on_a_migrated_database),
         cmocka_unit_test(callers_share_the_connections_that_the_server_allows),
         cmocka_unit_test(start_up_names_an_encoding_that_cannot_hold_all_text),

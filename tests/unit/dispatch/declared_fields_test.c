@@ -155,6 +155,21 @@ static void the_document_follows_and_merges_two_spellings_of_a_path(void **state
         0);
 }
 
+static void the_document_shows_blanks_caps_and_any_origin(void **state)
+{
+    const sf_field *fields =
+        SF_FIELDS({ .name = "a", .many = true, .notBlank = true, .maxItems = 3 });
+    site_start(
+        (sf_module){ ROUTES(ROUTE(SF_PUT("/a", say_ok), .fields = fields, .anyOrigin = true)) },
+        NULL);
+    const sf_test_response document = describe_site();
+    sf_assert_json(
+        &document, "paths./a.put.requestBody.content.application/json.schema.properties.a",
+        "{\"type\":\"array\",\"items\":{\"type\":\"string\",\"minLength\":1,\"pattern\":\"\\\\S\"},\"maxItems\":3}");
+    assert_has(sf_test_json(&document, "paths./a.put.description"), "any origin");
+    sf_assert_json(&document, "paths./a.put.responses.403", NULL);
+}
+
 static void a_default_in_the_document_is_the_value_that_the_handler_gets(void **state)
 {
     const sf_field *fields = SF_FIELDS({ .name = "a", .type = SF_BOOLEAN, .fallback = "1" },
@@ -182,6 +197,7 @@ int main(void)
         cmocka_unit_test(bounds_that_do_not_mean_what_they_say_stop_start_up),
         cmocka_unit_test(the_document_follows_and_merges_two_spellings_of_a_path),
         cmocka_unit_test(a_default_in_the_document_is_the_value_that_the_handler_gets),
+        cmocka_unit_test(the_document_shows_blanks_caps_and_any_origin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

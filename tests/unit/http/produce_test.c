@@ -69,6 +69,12 @@ static sf_response *as_array(sf_request *req)
     return sf_reply_walk_json(req, NULL, things(req));
 }
 
+static sf_response *typed_csv(sf_request *req)
+{
+    return sf_reply_walk_csv(
+        req, sf_walk_query(sf_request_arena(req), "id", "SELECT 1 AS id, 0 AS \"last.seen:time\""));
+}
+
 static sf_response *as_csv(sf_request *req)
 {
     return sf_reply_walk_csv(req, things(req));
@@ -86,7 +92,8 @@ static const sf_module module = {
                                      { .name = "at", .type = SF_INTEGER, .in = SF_QUERY },
                                      { .name = "how", .in = SF_QUERY, .fallback = "well" })),
            ROUTE(SF_GET("/json", as_json)), ROUTE(SF_GET("/array", as_array)),
-           ROUTE(SF_GET("/csv", as_csv)), ROUTE(SF_GET("/buffered", buffered))),
+           ROUTE(SF_GET("/csv", as_csv)), ROUTE(SF_GET("/typed", typed_csv)),
+           ROUTE(SF_GET("/buffered", buffered))),
 };
 
 static void run_sql(const char *sql)
@@ -162,6 +169,8 @@ static void a_walk_gives_the_json_of_a_buffered_reply(void **state)
 
 static void a_walk_gives_csv_under_a_line_of_names(void **state)
 {
+    assert_string_equal(sf_test_get(visitor, "/typed")->body,
+                        "\xEF\xBB\xBFid,last.seen\r\n1,1970-01-01T00:00:00.000Z\r\n");
     assert_string_equal(sf_test_get(visitor, "/csv")->body, "\xEF\xBB\xBFid,name\r\n");
     run_sql("INSERT INTO things VALUES (1, '=A1'), (2, NULL), (3, 'Zoë')");
     assert_string_equal(sf_test_get(visitor, "/csv")->body,

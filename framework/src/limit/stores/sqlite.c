@@ -3,13 +3,13 @@
 #include "base/clock.h"
 #include "base/status.h"
 #include "base/waiting.h"
+#include "db/sqlite_file.h"
 #include "limit/step.h"
 #include "sqlite_store.sql.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
-#include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -103,11 +103,7 @@ static sf_status set_up(sqlite_store *self, sf_error *error)
     if (status != SF_OK)
         return status;
 
-    /* The switch to WAL does not call the busy handler when two processes make it at once. */
-    int code;
-    do
-        code = sqlite3_exec(self->db, SQL_STORE_SET_UP, NULL, NULL, NULL);
-    while (code == SQLITE_BUSY && wait_while_busy(self, 0));
+    int code = sf_sqlite_switch_to_wal(self->db, SQL_STORE_SET_UP, self->deadline_us);
     for (size_t i = 0; i < STATEMENTS && code == SQLITE_OK; i++)
         code = sqlite3_prepare_v2(self->db, texts[i], -1, &self->statements[i], NULL);
     return code == SQLITE_OK ? SF_OK : fail(self, code, error);
@@ -126,11 +122,8 @@ static void remove_stray_index(const sqlite_store *self)
 static sf_status open_file(sqlite_store *self, sf_error *error)
 {
     remove_stray_index(self);
-    /* Keys name clients, and SQLite would let everybody read a file that it makes. */
-    mknod(self->path, S_IFREG | 0600, 0);
-    int code =
-        sqlite3_open_v2(self->path, &self->db,
-                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
+    sf_sqlite_make_file(self->path); /* if that fails, so does opening it */
+    int code = sf_sqlite_open(self->path, SQLITE_OPEN_CREATE, &self->db);
     sf_status status = code == SQLITE_OK ? set_up(self, error) : fail(self, code, error);
     if (status != SF_OK)
         close_file(self);

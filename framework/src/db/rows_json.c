@@ -1,0 +1,168 @@
+/* Rows as JSON. A column's alias may place it in an object and give it a type: "post.sent:time". */
+#include "base/arena.h"
+#include "base/span.h"
+#include "db/rows.h"
+
+#include <float.h>
+#include <math.h>
+#include <sf/clock.h>
+#include <sf/data.h>
+#include <stdlib.h>
+
+typedef enum shown_as { AS_STORED, AS_BOOL, AS_TIME, AS_JSON, AS_LIST } shown_as;
+
+static const struct {
+    const char *ending;
+    const char *holds;
+} types[] = {
+    [AS_STORED] = { "", NULL },
+    [AS_BOOL] = { ":bool", "a boolean or a whole number" },
+    [AS_TIME] = { ":time", "milliseconds since 1970" },
+    [AS_JSON] = { ":json", "JSON of up to 32 levels and 10,000 values" },
+    [AS_LIST] = { ":list", "a JSON array of up to 32 levels and 10,000 values" },
+};
+
+static shown_as type_of(const char *name)
+{
+    const char *ending = strrchr(name, ':');
+    for (shown_as type = AS_BOOL; ending && type <= AS_LIST; type++)
+        if (strcmp(ending, types[type].ending) == 0)
+            return type;
+    return AS_STORED;
+}
+
+static sf_span without_type(const char *name)
+{
+    return (sf_span){ name, strlen(name) - strlen(types[type_of(name)].ending) };
+}
+
+const char *sf_rows_plain_name(const sf_rows *rows, size_t column)
+{
+    sf_span name = without_type(rows->names[column]);
+    return name.data[name.size] ? sf_arena_printf(rows->arena, "%.*s", (int)name.size, name.data)
+                                : name.data;
+}
+
+/* Whether a double gives back every digit that counts. */
+static bool fits_double(const char *decimal, double nearest)
+{
+    const char *first = decimal + strcspn(decimal, "123456789");
+    size_t digits = 0, significant = 0;
+    for (const char *c = first; *c; c++) {
+        digits += *c != '.';
+        if (*c != '.' && *c != '0')
+            significant = digits;
+    }
+    return !significant || (significant <= DBL_DIG && isnormal(nearest));
+}
+
+static json_t *decimal_json(const char *decimal)
+{
+    double nearest = strtod(decimal, NULL);
+    if (!fits_double(decimal, nearest))
+        return json_string(decimal);
+    return isfinite(nearest) ? json_real(nearest) : json_null();
+}
+
+static json_t *cell_json(sf_arena *arena, sf_cell cell)
+{
+    sf_buffer hex = { .arena = arena };
+    switch (cell.type) {
+    case SF_VALUE_INT:
+        return json_integer(cell.integer);
+    case SF_VALUE_BOOL:
+        return json_boolean(cell.integer);
+    case SF_VALUE_REAL:
+        return isfinite(cell.real) ? json_real(cell.real) : json_null();
+    case SF_VALUE_TEXT:
+        return cell.decimal ? decimal_json(cell.bytes.data)
+                            : json_stringn(cell.bytes.data, cell.bytes.size);
+    case SF_VALUE_BYTES:
+        for (size_t i = 0; i < cell.bytes.size; i++)
+            sf_buffer_printf(&hex, "%02x", ((const unsigned char *)cell.bytes.data)[i]);
+        return json_string(sf_buffer_text(&hex));
+    default:
+        return json_null();
+    }
+}
+
+json_t *sf_rows_cell_json(const sf_rows *rows, size_t row, size_t column)
+{
+    sf_cell cell = rows->cells[row][column];
+    shown_as type = type_of(rows->names[column]);
+    if (cell.type == SF_VALUE_NULL)
+        return type == AS_LIST ? json_array() : json_null();
+    if (type == AS_STORED)
+        return cell_json(rows->arena, cell);
+
+    if (type == AS_BOOL && (cell.type == SF_VALUE_INT || cell.type == SF_VALUE_BOOL))
+        return json_boolean(cell.integer);
+    const char *time = type == AS_TIME && cell.type == SF_VALUE_INT
+                           ? sf_time_text(rows->arena, cell.integer)
+                           : NULL;
+    if (time)
+        return json_string(time);
+    json_t *parsed = (type == AS_JSON || type == AS_LIST) && cell.type == SF_VALUE_TEXT
+                         ? sf_json_parse(rows->arena, cell.bytes.data, cell.bytes.size, NULL)
+                         : NULL;
+    if (type == AS_LIST ? json_is_array(parsed) : parsed != NULL)
+        return json_incref(parsed);
+
+    if (!sf_arena_failed(rows->arena))
+        sf_mistake(rows->arena, "the column \"%.80s\" must hold %s", rows->names[column],
+                   types[type].holds);
+    return json_null();
+}
+
+/* Whether it is names with dots between. SQLite calls a column by its text, as in "count(a.id)". */
+static bool is_path(sf_span name)
+{
+    bool starts = true;
+    for (size_t i = 0; i < name.size; i++) {
+        char c = name.data[i];
+        bool letter = ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c & 0x80;
+        if (!letter && (starts || (c != '.' && c != '-' && (c < '0' || c > '9'))))
+            return false;
+        starts = c == '.';
+    }
+    return !starts;
+}
+
+/* Returns false if memory has run out, or some text is not UTF-8. */
+static bool set_cell(json_t *object, const sf_rows *rows, size_t row, size_t column)
+{
+    sf_span rest = without_type(rows->names[column]), name = rest;
+    if (memchr(rest.data, '.', rest.size) && is_path(rest)) {
+        for (name = sf_span_cut(&rest, '.'); rest.data; name = sf_span_cut(&rest, '.')) {
+            if (!json_object_getn(object, name.data, name.size) &&
+                json_object_setn_new(object, name.data, name.size, json_object()) != 0)
+                return false;
+            object = json_object_getn(object, name.data, name.size);
+            if (!json_is_object(object))
+                break;
+        }
+    }
+    if (json_is_object(object) && !json_is_object(json_object_getn(object, name.data, name.size)))
+        return json_object_setn_new(object, name.data, name.size,
+                                    sf_rows_cell_json(rows, row, column)) == 0;
+    sf_mistake(rows->arena, "the column \"%.80s\" makes one name both a value and an object",
+               rows->names[column]);
+    return true;
+}
+
+json_t *sf_rows_json(const sf_rows *rows)
+{
+    if (!rows->arena)
+        return NULL;
+    json_t *array = sf_json_keep(rows->arena, json_array());
+    bool whole = array;
+    for (size_t row = 0; whole && row < rows->count; row++) {
+        json_t *object = json_object();
+        whole = json_array_append_new(array, object) == 0;
+        for (size_t i = 0; whole && i < rows->width; i++)
+            whole = set_cell(object, rows, row, i);
+    }
+    if (!whole)
+        sf_arena_fail(rows->arena);
+    return whole ? array : NULL;
+}

@@ -1,0 +1,56 @@
+#include "db/sqlite_file.h"
+
+#include "base/clock.h"
+#include "base/waiting.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sf/crypto.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool sf_sqlite_make_file(const char *path)
+{
+    /* Closing a descriptor drops every lock of this process on the file, and mknod opens none. */
+    if (mknod(path, S_IFREG | 0600, 0) == 0 || errno == EEXIST)
+        return true;
+    int made =
+        open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600); /* not every disk has it */
+    return made >= 0 ? close(made) == 0 : errno == EEXIST;
+}
+
+static int fill_seed(sqlite3_vfs *files, int size, char *seed)
+{
+    (void)files;
+    return sf_random_bytes(seed, (size_t)size) ? size : 0;
+}
+
+static void set_up_library(void)
+{
+    /* Its count of its memory takes a lock for each allocation. Too late a call does nothing. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+
+    /* Without /dev/urandom, it would seed random() and randomblob() from the time. */
+    sqlite3_vfs *files = sqlite3_vfs_find(NULL);
+    if (files)
+        files->xRandomness = fill_seed;
+}
+
+int sf_sqlite_open(const char *path, int flags, sqlite3 **db)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_up_library);
+    return sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | flags, NULL);
+}
+
+int sf_sqlite_switch_to_wal(sqlite3 *db, const char *sql, int64_t deadline_us)
+{
+    int code;
+    while ((code = sqlite3_exec(db, sql, NULL, NULL, NULL)) == SQLITE_BUSY &&
+           sf_clock_microseconds() < deadline_us) {
+        sf_thread_will_wait();
+        sqlite3_sleep(1);
+    }
+    return code;
+}

@@ -8,7 +8,7 @@ target_link_libraries(steadfast-limiter PUBLIC Threads::Threads PRIVATE steadfas
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM sources ${limiter_sources})
-list(FILTER sources EXCLUDE REGEX "/src/transport/(civetweb|events)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/transport/(civetweb|libuv)/[^/]*$")
 if(NOT SF_WITH_REDIS)
   list(FILTER sources EXCLUDE REGEX "/src/(redis/|limit/stores/redis|net/stream|net/lookup)[^/]*$")
 endif()

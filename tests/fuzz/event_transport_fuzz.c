@@ -5,7 +5,7 @@
 #include "fuzz.h"
 
 #include "base/arena.h"
-#include "transport/events/parser.h"
+#include "transport/libuv/parser.h"
 #include "transport/writer.h"
 #include "unit/transport/echo.h"
 

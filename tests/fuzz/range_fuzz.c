@@ -1,6 +1,6 @@
 #include "fuzz.h"
 #include "http/headers.h"
-#include "input/range.h"
+#include "input/byte_ranges.h"
 
 static void check(sf_span header, int64_t size)
 {

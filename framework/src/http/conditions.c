@@ -1,6 +1,6 @@
 #include "http/conditions.h"
 
-#include "input/range.h"
+#include "input/byte_ranges.h"
 
 #include <sf/crypto.h>
 #include <time.h>
@@ -90,7 +90,7 @@ static sf_piece next_piece(sf_source *source)
 
 static void send_several(sf_arena *arena, sf_response *response, const sf_byte_ranges *ranges)
 {
-    const sf_file_range file = response->body.file;
+    const sf_file_part file = response->body.file;
     const char *boundary = sf_random_token(arena);
     parts *self = sf_arena_alloc(arena, sizeof *self);
     if (!self || !boundary)
@@ -115,7 +115,7 @@ static void send_one(sf_arena *arena, sf_response *response, sf_byte_range range
     response->status = 206;
     sf_headers_add(&response->headers, "Content-Range", content_range(arena, range, size));
     if (body->file.size)
-        body->file = (sf_file_range){ body->file.descriptor, range.offset, range.size };
+        body->file = (sf_file_part){ body->file.descriptor, range.offset, range.size };
     else
         body->bytes =
             (sf_bytes){ (const char *)body->bytes.data + range.offset, (size_t)range.size };

@@ -80,16 +80,16 @@ typedef struct sf_source {
     void (*detach)(struct sf_source *source, sf_request *req);
 } sf_source;
 
-typedef struct sf_file_range {
+typedef struct sf_file_part {
     int descriptor; /* the arena closes it */
     int64_t offset;
     int64_t size; /* 0 for no file */
-} sf_file_range;
+} sf_file_part;
 
 /* The bytes come first, and then the file or the source, if there is one. */
 typedef struct sf_body {
     sf_bytes bytes;
-    sf_file_range file;
+    sf_file_part file;
     sf_source *source;
 } sf_body;
 

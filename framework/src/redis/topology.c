@@ -163,12 +163,14 @@ static void give_slot(sf_redis_topology *self, int slot, sf_redis_node *node)
         node->first_slot = slot;
 }
 
-/* A range is its first and last slot, its primary and its replicas, each as [host, port, ...]. */
-static void take_range(sf_redis_topology *self, const sf_redis_node *from, const redisReply *range)
+/* A run of slots is its first and last slot, its primary and its replicas, each as [host, port,
+ * ...]. */
+static void take_slot_run(sf_redis_topology *self, const sf_redis_node *from,
+                          const redisReply *slots)
 {
-    long long first = part(range, 0)->integer, last = part(range, 1)->integer;
-    for (size_t i = 2; i < range->elements; i++) {
-        const redisReply *named = part(range, i);
+    long long first = part(slots, 0)->integer, last = part(slots, 1)->integer;
+    for (size_t i = 2; i < slots->elements; i++) {
+        const redisReply *named = part(slots, i);
         sf_redis_node *node =
             node_named(self, from, text_of(part(named, 0)), part(named, 1)->integer);
         if (!node)
@@ -192,7 +194,7 @@ static sf_status take_slots(sf_redis_topology *self, const sf_redis_node *from,
         each->first_slot = -1;
     }
     for (size_t i = 0; i < reply->elements; i++)
-        take_range(self, from, reply->element[i]);
+        take_slot_run(self, from, reply->element[i]);
     self->first_unowned = 0;
     while (self->first_unowned < SF_REDIS_SLOTS - 1 && self->owners[self->first_unowned])
         self->first_unowned++;

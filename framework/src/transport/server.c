@@ -15,7 +15,7 @@ static const sf_transport *const transports[SF_TRANSPORT_EVENTS + 1] = {
     [SF_TRANSPORT_CIVETWEB] = &sf_civetweb_transport,
 #endif
 #ifdef SF_WITH_EVENTS
-    [SF_TRANSPORT_EVENTS] = &sf_event_transport,
+    [SF_TRANSPORT_EVENTS] = &sf_libuv_transport,
 #endif
 };
 

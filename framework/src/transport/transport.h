@@ -19,6 +19,6 @@ typedef struct sf_transport {
     void (*stop)(sf_server *server);
 } sf_transport;
 
-extern const sf_transport sf_civetweb_transport, sf_event_transport;
+extern const sf_transport sf_civetweb_transport, sf_libuv_transport;
 
 #endif

@@ -119,7 +119,7 @@ sf_chunk_frame sf_frame_chunk(const sf_framing *framing, size_t size, bool last)
     return frame;
 }
 
-sf_body sf_take_last_byte(sf_bytes *parts, size_t count, sf_file_range *file)
+sf_body sf_take_last_byte(sf_bytes *parts, size_t count, sf_file_part *file)
 {
     if (file->size)
         return (sf_body){ .file = { file->descriptor, file->offset + --file->size, 1 } };

@@ -41,7 +41,7 @@ typedef struct sf_chunk_frame {
 sf_chunk_frame sf_frame_chunk(const sf_framing *framing, size_t size, bool last);
 
 /* Takes the last byte off `count` parts and the file after them, to be sent after `before_end`. */
-sf_body sf_take_last_byte(sf_bytes *parts, size_t count, sf_file_range *file);
+sf_body sf_take_last_byte(sf_bytes *parts, size_t count, sf_file_part *file);
 
 #define SF_CONTINUE "HTTP/1.1 100 Continue\r\n\r\n"
 

@@ -2,11 +2,11 @@
  * Connections that wait, and for what. A connection is either parked here, holding no thread, or in
  * the hands of one worker. Only the worker that is polling touches libuv.
  */
-#ifndef SF_TRANSPORT_EVENTS_LOOP_H
-#define SF_TRANSPORT_EVENTS_LOOP_H
+#ifndef SF_TRANSPORT_LIBUV_LOOP_H
+#define SF_TRANSPORT_LIBUV_LOOP_H
 
-#include "transport/events/holdings.h"
-#include "transport/events/workers.h"
+#include "transport/libuv/peers.h"
+#include "transport/libuv/workers.h"
 #include "transport/server.h"
 
 #include <uv.h>
@@ -15,8 +15,8 @@
 
 /* What a connection waits for after its turn. */
 typedef struct sf_need {
-    bool over;  /* nothing: close it */
-    int events; /* UV_READABLE, UV_WRITABLE, UV_DISCONNECT or none */
+    bool over;     /* nothing: close it */
+    int ready_for; /* UV_READABLE, UV_WRITABLE, UV_DISCONNECT or none */
     int64_t deadline;
     int64_t bytes; /* that it holds meanwhile */
 } sf_need;
@@ -34,8 +34,8 @@ typedef struct sf_loop_slot {
     sf_need need;
     int armed;     /* the events that libuv watches */
     int64_t alarm; /* when its timer rings, which may be before the deadline */
-    sf_ring member, job, change;
-    sf_holding holding;
+    sf_ring member, turn, change;
+    sf_peer_entry entry;
     uv_poll_t poll;
     uv_timer_t timer;
 } sf_loop_slot;
@@ -51,7 +51,7 @@ typedef struct sf_loop {
     int watched;          /* an epoll set of the descriptors that slots watch beside their socket */
     uv_poll_t watch_poll; /* of that set */
     sf_workers workers;   /* its lock guards all below, and the slots */
-    sf_holdings holdings;
+    sf_peers peers;
     sf_ring slots, changes;
     bool accepting;
     _Atomic int64_t stop_deadline; /* SF_NEVER until the server is stopping */

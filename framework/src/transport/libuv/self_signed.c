@@ -1,5 +1,5 @@
 /* The certificate that SF_TLS_CERT=self-signed asks for. */
-#include "transport/events/tls.h"
+#include "transport/libuv/tls.h"
 
 #include "base/status.h"
 

@@ -1,4 +1,4 @@
-#include "transport/events/listener.h"
+#include "transport/libuv/listener.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* The Range header (RFC 9110, section 14). */
-#ifndef SF_INPUT_RANGE_H
-#define SF_INPUT_RANGE_H
+#ifndef SF_INPUT_BYTE_RANGES_H
+#define SF_INPUT_BYTE_RANGES_H
 
 #include "base/span.h"
 

@@ -1,6 +1,6 @@
 /* A ring of links that are members of what they list. The list itself is one more link. */
-#ifndef SF_TRANSPORT_EVENTS_RING_H
-#define SF_TRANSPORT_EVENTS_RING_H
+#ifndef SF_TRANSPORT_LIBUV_RING_H
+#define SF_TRANSPORT_LIBUV_RING_H
 
 #include <stdbool.h>
 #include <stddef.h>

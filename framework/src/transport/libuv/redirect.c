@@ -1,4 +1,4 @@
-#include "transport/events/redirect.h"
+#include "transport/libuv/redirect.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "transport/events/state.h"
+#include "transport/libuv/state.h"
 
 #include "base/clock.h"
 
@@ -6,9 +6,9 @@
 
 enum { ROUNDS_IN_A_TURN = 16 };
 
-bool sf_conn_wait(sf_conn *self, int events, int64_t deadline)
+bool sf_conn_wait(sf_conn *self, int ready_for, int64_t deadline)
 {
-    self->need = (sf_need){ .events = events, .deadline = deadline };
+    self->need = (sf_need){ .ready_for = ready_for, .deadline = deadline };
     return false;
 }
 
@@ -17,7 +17,7 @@ bool sf_conn_yields(sf_conn *self)
     if (++self->rounds <= ROUNDS_IN_A_TURN)
         return false;
     sf_loop_wake(&self->slot);
-    return !sf_conn_wait(self, self->need.events, self->need.deadline);
+    return !sf_conn_wait(self, self->need.ready_for, self->need.deadline);
 }
 
 int64_t sf_conn_stop_deadline(const sf_conn *self)

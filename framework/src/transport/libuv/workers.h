@@ -4,12 +4,12 @@
  * joins in when a core is free, when one says that it will wait, or when a supervisor, which looks
  * every millisecond, finds that the queue is hardly moving.
  */
-#ifndef SF_TRANSPORT_EVENTS_WORKERS_H
-#define SF_TRANSPORT_EVENTS_WORKERS_H
+#ifndef SF_TRANSPORT_LIBUV_WORKERS_H
+#define SF_TRANSPORT_LIBUV_WORKERS_H
 
 #include "base/logger.h"
 #include "base/waiting.h"
-#include "transport/events/ring.h"
+#include "transport/libuv/ring.h"
 
 #include <pthread.h>
 #include <sf/error.h>
@@ -21,7 +21,7 @@ typedef struct sf_workers {
 
     /* The owner sets these. Both calls are made under the lock, and release it while they work. */
     void (*poll)(struct sf_workers *workers, bool may_block);
-    void (*run)(struct sf_workers *workers, sf_ring *job);
+    void (*run)(struct sf_workers *workers, sf_ring *turn);
     int most;
     const sf_logger *logger;
 
@@ -30,11 +30,11 @@ typedef struct sf_workers {
     bool stopped;
     sf_ring queue;
     int queued;
-    int due; /* jobs to take before the next poll */
+    int due; /* turns to take before the next poll */
 
     sf_worker *all, *asleep;
     atomic_int started;
-    atomic_int busy; /* with a job */
+    atomic_int busy; /* with a turn */
     int waking;      /* called, and not yet at work */
     int cores;
 
@@ -42,8 +42,8 @@ typedef struct sf_workers {
     pthread_cond_t activity;
     bool supervised;
     unsigned tick;
-    int begun; /* jobs in this tick */
-    int brisk; /* those of them that still run, which presumably have a core */
+    int begun;     /* turns in this tick */
+    int on_a_core; /* those of them that still run, which presumably have a core */
     sf_log_gate complaints;
 } sf_workers;
 
@@ -51,9 +51,9 @@ typedef struct sf_workers {
 sf_status sf_workers_start(sf_workers *self, sf_error *error);
 
 /* Under the lock. If a worker is polling, the caller must see to it that the poll returns. */
-void sf_workers_queue(sf_workers *self, sf_ring *job);
+void sf_workers_queue(sf_workers *self, sf_ring *turn);
 
-/* Under the lock. Each worker ends when its job or its poll has returned. */
+/* Under the lock. Each worker ends when its turn or its poll has returned. */
 void sf_workers_dismiss(sf_workers *self);
 
 /* Waits until they have been dismissed and have ended. */

@@ -1,4 +1,4 @@
-#include "transport/events/parser.h"
+#include "transport/libuv/parser.h"
 
 /* One call's worth of a chunked body. */
 typedef struct decoding {

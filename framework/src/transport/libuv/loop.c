@@ -1,4 +1,4 @@
-#include "transport/events/loop.h"
+#include "transport/libuv/loop.h"
 
 #include "base/clock.h"
 #include "base/span.h"
@@ -31,8 +31,8 @@ static void give_turn(sf_loop_slot *slot, unsigned causes)
     if (slot->state != SF_SLOT_PARKED || slot->need.over)
         return;
     slot->state = SF_SLOT_QUEUED;
-    sf_holdings_stop_waiting(&slot->holding);
-    sf_workers_queue(&slot->loop->workers, &slot->job);
+    sf_peers_stop_waiting(&slot->entry);
+    sf_workers_queue(&slot->loop->workers, &slot->turn);
 }
 
 void sf_loop_wake(void *slot)
@@ -73,19 +73,19 @@ static void on_watched(uv_poll_t *poll, int status, int events)
 static void publish_totals(sf_loop *self)
 {
     sf_server_tally *tally = self->options->tally;
-    const int64_t *total = self->holdings.total;
+    const int64_t *total = self->peers.total;
     atomic_store_explicit(&tally->open, total[SF_CONNECTIONS], memory_order_relaxed);
     atomic_store_explicit(&tally->buffered, total[SF_BYTES], memory_order_relaxed);
     atomic_store_explicit(&tally->workers, self->workers.started, memory_order_relaxed);
 }
 
-static bool drop_one(sf_loop *self, sf_resource resource, const char *what)
+static bool drop_one(sf_loop *self, sf_peer_count counted, const char *what)
 {
-    sf_holding *holding = sf_holdings_choose(&self->holdings, resource);
-    if (!holding)
+    sf_peer_entry *entry = sf_peers_choose(&self->peers, counted);
+    if (!entry)
         return false;
-    give_turn(SF_OWNER(holding, sf_loop_slot, holding), SF_TURN_DROPPED);
-    sf_holdings_remove(&self->holdings, holding);
+    give_turn(SF_OWNER(entry, sf_loop_slot, entry), SF_TURN_DROPPED);
+    sf_peers_remove(&self->peers, entry);
     interrupt_poll(self);
     self->options->tally->dropped++;
 
@@ -124,8 +124,8 @@ static void on_alarm(uv_timer_t *timer);
 static void arm(sf_loop_slot *slot)
 {
     const sf_need *need = &slot->need;
-    if (slot->armed != need->events)
-        uv_poll_start(&slot->poll, slot->armed = need->events, on_ready);
+    if (slot->armed != need->ready_for)
+        uv_poll_start(&slot->poll, slot->armed = need->ready_for, on_ready);
     if (need->deadline < slot->alarm) {
         int64_t left = need->deadline - sf_clock_monotonic(NULL);
         slot->alarm = need->deadline;
@@ -204,25 +204,25 @@ static void park(sf_loop *self, sf_loop_slot *slot, sf_need need)
     slot->state = SF_SLOT_PARKED;
     slot->need = need;
     if (need.over)
-        sf_holdings_remove(&self->holdings, &slot->holding);
+        sf_peers_remove(&self->peers, &slot->entry);
     else
-        sf_holdings_start_waiting(&self->holdings, &slot->holding, need.bytes);
+        sf_peers_start_waiting(&self->peers, &slot->entry, need.bytes);
 
     if (slot->again && !need.over) {
         give_turn(slot, 0);
-    } else if (need.over || need.events != slot->armed || need.deadline < slot->alarm) {
+    } else if (need.over || need.ready_for != slot->armed || need.deadline < slot->alarm) {
         sf_ring_append(&self->changes, sf_ring_remove(&slot->change));
         interrupt_poll(self);
     }
-    while (self->holdings.total[SF_BYTES] > self->options->max_buffered &&
+    while (self->peers.total[SF_BYTES] > self->options->max_buffered &&
            drop_one(self, SF_BYTES, "buffer space (SF_MAX_BUFFERED_MB)"))
         continue;
 }
 
-static void run_slot(sf_workers *workers, sf_ring *job)
+static void run_slot(sf_workers *workers, sf_ring *turn)
 {
     sf_loop *self = SF_OWNER(workers, sf_loop, workers);
-    sf_loop_slot *slot = SF_OWNER(job, sf_loop_slot, job);
+    sf_loop_slot *slot = SF_OWNER(turn, sf_loop_slot, turn);
     unsigned causes = slot->causes;
     slot->state = SF_SLOT_RUNNING;
     slot->causes = 0;
@@ -236,22 +236,22 @@ static void run_slot(sf_workers *workers, sf_ring *job)
 bool sf_loop_add(sf_loop *self, sf_loop_slot *slot, const char *peer, int64_t deadline)
 {
     lock(self);
-    bool added = sf_holdings_add(&self->holdings, &slot->holding, peer) &&
+    bool added = sf_peers_add(&self->peers, &slot->entry, peer) &&
                  uv_poll_init(&self->uv, &slot->poll, slot->socket) == 0;
     if (added) {
         slot->loop = self;
-        slot->need = (sf_need){ .events = UV_READABLE, .deadline = deadline };
+        slot->need = (sf_need){ .ready_for = UV_READABLE, .deadline = deadline };
         slot->alarm = SF_NEVER;
         sf_ring_init(&slot->change);
         sf_ring_append(&self->slots, &slot->member);
-        sf_holdings_start_waiting(&self->holdings, &slot->holding, 0);
+        sf_peers_start_waiting(&self->peers, &slot->entry, 0);
         uv_timer_init(&self->uv, &slot->timer);
         arm(slot);
         self->options->tally->accepted++;
-        if (self->holdings.total[SF_CONNECTIONS] > self->options->max_connections)
+        if (self->peers.total[SF_CONNECTIONS] > self->options->max_connections)
             drop_one(self, SF_CONNECTIONS, "connections (SF_MAX_CONNECTIONS)");
     } else {
-        sf_holdings_remove(&self->holdings, &slot->holding);
+        sf_peers_remove(&self->peers, &slot->entry);
     }
     unlock(self);
     return added;
@@ -283,7 +283,7 @@ sf_status sf_loop_open(sf_loop *self, sf_error *error)
     self->accepting = true;
     sf_ring_init(&self->slots);
     sf_ring_init(&self->changes);
-    sf_ring_init(&self->holdings.holders);
+    sf_ring_init(&self->peers.all);
     int failure = uv_loop_init(&self->uv);
     if (!failure && (failure = open_handles(self)))
         uv_loop_close(&self->uv);

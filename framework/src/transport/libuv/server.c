@@ -1,12 +1,12 @@
 #include "transport/transport.h"
 
 #include "base/status.h"
-#include "transport/events/listener.h"
-#include "transport/events/redirect.h"
+#include "transport/libuv/listener.h"
+#include "transport/libuv/redirect.h"
 
 #include <stdlib.h>
 
-typedef struct event_server {
+typedef struct libuv_server {
     sf_server base;
     sf_loop loop;
     sf_lanes lanes;
@@ -16,16 +16,16 @@ typedef struct event_server {
     bool started;
     size_t listening;
     sf_listener listeners[SF_MAX_ENDPOINTS];
-} event_server;
+} libuv_server;
 
 static void stop_accepting(sf_loop *loop)
 {
-    event_server *self = SF_OWNER(loop, event_server, loop);
+    libuv_server *self = SF_OWNER(loop, libuv_server, loop);
     for (size_t i = 0; i < self->listening; i++)
         sf_listener_close(&self->listeners[i], self->started);
 }
 
-static sf_status open_listeners(event_server *self, sf_error *error)
+static sf_status open_listeners(libuv_server *self, sf_error *error)
 {
     sf_endpoints *endpoints = &self->base.endpoints;
     for (sf_endpoint *each = endpoints->items; each < endpoints->items + endpoints->count; each++) {
@@ -43,7 +43,7 @@ static sf_status open_listeners(event_server *self, sf_error *error)
 
 static sf_status start(sf_server *server, sf_error *error)
 {
-    event_server *self = (event_server *)server;
+    libuv_server *self = (libuv_server *)server;
     const sf_server_options *options = &server->options;
     sf_loop *loop = &self->loop;
     loop->options = options;
@@ -73,15 +73,15 @@ static sf_status start(sf_server *server, sf_error *error)
 
 static sf_status reload(sf_server *server, sf_error *error)
 {
-    return sf_certificate_load(&((event_server *)server)->tls, &server->options, error);
+    return sf_certificate_load(&((libuv_server *)server)->tls, &server->options, error);
 }
 
 static void stop(sf_server *server)
 {
-    event_server *self = (event_server *)server;
+    libuv_server *self = (libuv_server *)server;
     sf_loop_stop(&self->loop);
     sf_loop_close(&self->loop);
     sf_certificate_close(&self->tls);
 }
 
-const sf_transport sf_event_transport = { sizeof(event_server), start, reload, stop };
+const sf_transport sf_libuv_transport = { sizeof(libuv_server), start, reload, stop };

@@ -1,4 +1,4 @@
-#include "transport/events/tls.h"
+#include "transport/libuv/tls.h"
 
 #include "base/status.h"
 

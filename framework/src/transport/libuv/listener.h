@@ -1,9 +1,9 @@
 /* A socket that accepts connections. */
-#ifndef SF_TRANSPORT_EVENTS_LISTENER_H
-#define SF_TRANSPORT_EVENTS_LISTENER_H
+#ifndef SF_TRANSPORT_LIBUV_LISTENER_H
+#define SF_TRANSPORT_LIBUV_LISTENER_H
 
 #include "transport/endpoint.h"
-#include "transport/events/connection.h"
+#include "transport/libuv/connection.h"
 
 typedef struct sf_listener {
     sf_endpoint endpoint; /* as it was bound, so with the real port */

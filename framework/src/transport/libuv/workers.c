@@ -1,4 +1,4 @@
-#include "transport/events/workers.h"
+#include "transport/libuv/workers.h"
 
 #include "base/clock.h"
 #include "base/crash.h"
@@ -12,8 +12,8 @@
 enum {
     STACK_SIZE = 512 * 1024,
     TICK_NS = 1000000,
-    BRISK_JOBS = 10,  /* with fewer in a tick, the queue is hardly moving */
-    WORTH_A_CORE = 4, /* fewer jobs are done before another worker has woken */
+    FEW_TURNS = 10,   /* with fewer in a tick, the queue is hardly moving */
+    WORTH_A_CORE = 4, /* fewer turns are done before another worker has woken */
 };
 
 struct sf_worker {
@@ -112,23 +112,23 @@ static bool is_scarce(sf_thread_pool *pool)
 
 static void run_next(sf_workers *self)
 {
-    sf_ring *job = sf_ring_remove(self->queue.next);
+    sf_ring *turn = sf_ring_remove(self->queue.next);
     unsigned tick = self->tick;
     self->queued--;
     self->due -= self->due > 0;
     self->begun++;
-    self->brisk++;
+    self->on_a_core++;
     if (!self->supervised) {
         self->supervised = true;
         pthread_cond_signal(&self->activity);
     }
-    if (self->queued >= WORTH_A_CORE && self->brisk + self->waking < self->cores)
+    if (self->queued >= WORTH_A_CORE && self->on_a_core + self->waking < self->cores)
         recruit(self);
 
     self->busy++;
-    self->run(self, job);
+    self->run(self, turn);
     self->busy--;
-    self->brisk -= tick == self->tick;
+    self->on_a_core -= tick == self->tick;
 }
 
 static void sleep_until_called(sf_workers *self, sf_worker *worker)
@@ -166,7 +166,7 @@ static void *work(void *argument)
     return NULL;
 }
 
-/* While the queue stays slow it calls twice as many each tick, since all its jobs may block. */
+/* While the queue stays slow it calls twice as many each tick, since all its turns may block. */
 static void *supervise(void *argument)
 {
     sf_workers *self = argument;
@@ -181,12 +181,12 @@ static void *supervise(void *argument)
         pthread_mutex_lock(&self->lock);
 
         int called = 0;
-        if (self->begun < BRISK_JOBS && needs_a_worker(self))
+        if (self->begun < FEW_TURNS && needs_a_worker(self))
             while (called < wanted && called <= self->queued && recruit(self))
                 called++;
         wanted = called ? 2 * called : 1;
         self->supervised = self->begun || self->queued || !self->polling;
-        self->begun = self->brisk = 0;
+        self->begun = self->on_a_core = 0;
         self->tick++;
     }
     pthread_mutex_unlock(&self->lock);
@@ -214,9 +214,9 @@ sf_status sf_workers_start(sf_workers *self, sf_error *error)
                    : SF_OK;
 }
 
-void sf_workers_queue(sf_workers *self, sf_ring *job)
+void sf_workers_queue(sf_workers *self, sf_ring *turn)
 {
-    sf_ring_append(&self->queue, job);
+    sf_ring_append(&self->queue, turn);
     self->queued++;
 }
 

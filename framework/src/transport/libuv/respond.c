@@ -1,5 +1,5 @@
 /* The stages of a connection from the run of a request to the end of its response. */
-#include "transport/events/state.h"
+#include "transport/libuv/state.h"
 
 #include "base/clock.h"
 #include "base/span.h"

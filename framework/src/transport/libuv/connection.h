@@ -1,9 +1,9 @@
 /* One client's connection: a machine that a worker runs until it would have to wait. */
-#ifndef SF_TRANSPORT_EVENTS_CONNECTION_H
-#define SF_TRANSPORT_EVENTS_CONNECTION_H
+#ifndef SF_TRANSPORT_LIBUV_CONNECTION_H
+#define SF_TRANSPORT_LIBUV_CONNECTION_H
 
-#include "transport/events/lanes.h"
-#include "transport/events/tls.h"
+#include "transport/libuv/lanes.h"
+#include "transport/libuv/tls.h"
 
 /* What the connections of one listener have in common. */
 typedef struct sf_service {

@@ -2,10 +2,10 @@
  * Keeps a route whose handler blocks from taking every worker. Once handlers occupy three quarters
  * of them, a request whose route is already running waits for its turn, and holds no thread.
  */
-#ifndef SF_TRANSPORT_EVENTS_LANES_H
-#define SF_TRANSPORT_EVENTS_LANES_H
+#ifndef SF_TRANSPORT_LIBUV_LANES_H
+#define SF_TRANSPORT_LIBUV_LANES_H
 
-#include "transport/events/loop.h"
+#include "transport/libuv/loop.h"
 
 enum { SF_LANES = 1024 };
 

@@ -1,11 +1,11 @@
 /* A connection from the inside. connection.c runs it, receive.c and respond.c hold its stages. */
-#ifndef SF_TRANSPORT_EVENTS_STATE_H
-#define SF_TRANSPORT_EVENTS_STATE_H
+#ifndef SF_TRANSPORT_LIBUV_STATE_H
+#define SF_TRANSPORT_LIBUV_STATE_H
 
 #include "base/arena.h"
-#include "transport/events/connection.h"
-#include "transport/events/duplex.h"
-#include "transport/events/parser.h"
+#include "transport/libuv/connection.h"
+#include "transport/libuv/duplex.h"
+#include "transport/libuv/parser.h"
 
 #include <netinet/in.h>
 
@@ -67,7 +67,7 @@ struct sf_conn {
 /* In connection.c. */
 
 /* Ends the turn, to go on with the same stage. Returns false. */
-bool sf_conn_wait(sf_conn *self, int events, int64_t deadline);
+bool sf_conn_wait(sf_conn *self, int ready_for, int64_t deadline);
 
 /* Whether this turn has had its share. If so it has been ended, and the stage must return false. */
 bool sf_conn_yields(sf_conn *self);

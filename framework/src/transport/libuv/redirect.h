@@ -1,6 +1,6 @@
 /* The responder of a plain port that sends every request on to HTTPS. */
-#ifndef SF_TRANSPORT_EVENTS_REDIRECT_H
-#define SF_TRANSPORT_EVENTS_REDIRECT_H
+#ifndef SF_TRANSPORT_LIBUV_REDIRECT_H
+#define SF_TRANSPORT_LIBUV_REDIRECT_H
 
 #include "http/exchange.h"
 

@@ -1,6 +1,6 @@
 /* The bytes of one connection, in the clear or through TLS. No call here blocks. */
-#ifndef SF_TRANSPORT_EVENTS_DUPLEX_H
-#define SF_TRANSPORT_EVENTS_DUPLEX_H
+#ifndef SF_TRANSPORT_LIBUV_DUPLEX_H
+#define SF_TRANSPORT_LIBUV_DUPLEX_H
 
 #include "transport/writer.h"
 
@@ -9,7 +9,7 @@
 /* What is left to send: the parts, and then the file. */
 typedef struct sf_output {
     sf_bytes parts[4];
-    sf_file_range file;
+    sf_file_part file;
 } sf_output;
 
 typedef struct sf_duplex {

@@ -1,4 +1,4 @@
-#include "transport/events/duplex.h"
+#include "transport/libuv/duplex.h"
 
 #include "base/span.h"
 
@@ -65,7 +65,7 @@ static ssize_t send_plain(sf_duplex *self, const sf_output *output)
         if (part->size)
             parts[message.msg_iovlen++] = (struct iovec){ (void *)part->data, part->size };
 
-    const sf_file_range *file = &output->file;
+    const sf_file_part *file = &output->file;
     int flags = MSG_NOSIGNAL | (file->size ? MSG_MORE : 0);
     size_t step = file->size < PLAIN_SHARE ? (size_t)file->size : PLAIN_SHARE;
     ssize_t count = message.msg_iovlen == 1
@@ -95,7 +95,7 @@ static ssize_t send_record(sf_duplex *self, const sf_output *output)
             memcpy(record + size, part.data, step);
         size += step;
     }
-    const sf_file_range *file = &output->file;
+    const sf_file_part *file = &output->file;
     size_t room = sizeof record - size;
     size_t step = file->size < (int64_t)room ? (size_t)file->size : room;
     if (step && pread(file->descriptor, record + size, step, file->offset) != (ssize_t)step)

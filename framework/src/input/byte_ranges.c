@@ -1,4 +1,4 @@
-#include "input/range.h"
+#include "input/byte_ranges.h"
 
 /* Digits and nothing else, or -1. A number too large to hold is past the end of any file. */
 static int64_t position(sf_span digits)

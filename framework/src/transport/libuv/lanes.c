@@ -1,4 +1,4 @@
-#include "transport/events/lanes.h"
+#include "transport/libuv/lanes.h"
 
 /* NULL if the app has more routes than there are lanes, and this one has come too late. */
 static sf_lane *find_lane(sf_lanes *self, const void *route)

@@ -1,6 +1,6 @@
 /* The server's certificate, and OpenSSL's settings. */
-#ifndef SF_TRANSPORT_EVENTS_TLS_H
-#define SF_TRANSPORT_EVENTS_TLS_H
+#ifndef SF_TRANSPORT_LIBUV_TLS_H
+#define SF_TRANSPORT_LIBUV_TLS_H
 
 #include "transport/server.h"
 

@@ -1,6 +1,6 @@
 /* Requests out of raw bytes, by llhttp, with the checks that it leaves out. It does no I/O. */
-#ifndef SF_TRANSPORT_EVENTS_PARSER_H
-#define SF_TRANSPORT_EVENTS_PARSER_H
+#ifndef SF_TRANSPORT_LIBUV_PARSER_H
+#define SF_TRANSPORT_LIBUV_PARSER_H
 
 #include "base/span.h"
 #include "transport/head.h"

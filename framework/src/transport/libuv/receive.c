@@ -1,5 +1,5 @@
 /* The stages of a connection from its opening, or its last response, until a request can run. */
-#include "transport/events/state.h"
+#include "transport/libuv/state.h"
 
 #include "base/clock.h"
 
@@ -189,7 +189,7 @@ static bool begin_request(sf_conn *self, const sf_head *head)
     return true;
 }
 
-static bool wait_for_head(sf_conn *self, int events)
+static bool wait_for_head(sf_conn *self, int ready_for)
 {
     if (sf_conn_stopping(self)) {
         int64_t began = sf_conn_stop_deadline(self) - self->service->loop->options->timeout_ms;
@@ -198,7 +198,7 @@ static bool wait_for_head(sf_conn *self, int events)
         self->deadline = end < self->deadline ? end : self->deadline;
     }
     if (!is_overdue(self))
-        return sf_conn_wait(self, events, self->deadline);
+        return sf_conn_wait(self, ready_for, self->deadline);
     self->service->loop->options->tally->timed_out++;
     self->stage = sf_stage_close;
     return true;
@@ -274,7 +274,7 @@ void sf_conn_open(sf_service *service, int socket, const char *peer)
         self->stage = service->tls ? start_tls : read_head;
         self->after_response = next_request;
         self->deadline = sf_conn_timeout(self);
-        self->need = (sf_need){ .events = UV_READABLE, .deadline = self->deadline };
+        self->need = (sf_need){ .ready_for = UV_READABLE, .deadline = self->deadline };
         self->fresh = true;
         snprintf(self->peer, sizeof self->peer, "%s", peer);
         if (sf_loop_add(service->loop, &self->slot, peer, self->deadline))

@@ -1,5 +1,6 @@
 /* Events between two processes, through a real Redis. */
 #include "app/app.h"
+#include "support/postgresql.h"
 #include "support/redis.h"
 #include "support/streams.h"
 
@@ -8,13 +9,13 @@
 static test_redis *redis;
 static test_server *first, *second;
 static const char *bearer;
+static const char *const *settings;
 
 static int start(void **state)
 {
     redis = redis_start(NULL, NULL);
-    const char *const *settings =
-        SF_NAMES(redis->setting, "RATE_LIMIT_KEY_PREFIX=shop", "SF_METRICS_TOKEN=metrics",
-                 "RATE_LIMIT_STRATEGY=memory");
+    settings = scratch_join(SF_NAMES(redis->setting, "RATE_LIMIT_KEY_PREFIX=shop"),
+                            SF_NAMES("SF_METRICS_TOKEN=metrics", "RATE_LIMIT_STRATEGY=memory"));
     first = server_start_with_ada(settings);
     second = server_start(first->data_dir, first->settings);
     bearer = server_sign_in(first, ADA, PASSWORD);
@@ -38,7 +39,7 @@ static void nothing_connects_until_events_are_used(void **state)
 static const char *id_of(const test_server *server)
 {
     sf_test *app = sf_test_new(&(sf_app_options){ 0 }, server->settings);
-    const char *id = scratch_printf("%s", sf_test_task(app)->app->id);
+    const char *id = scratch_printf("%s", sf_test_task(app)->app->copy_id);
     sf_test_free(app);
     return id;
 }
@@ -68,18 +69,18 @@ static void each_event_reaches_the_streams_of_both_processes_once(void **state)
     close(streams[1]);
 }
 
-static void another_app_on_the_same_channel_gets_none_of_them(void **state)
+/* Takes two processes of one app, and one of another that it then stops. */
+static void assert_kept_apart(const test_server *one, const test_server *two, test_server *other)
 {
-    test_server *other = server_start_with_ada(
-        SF_NAMES(redis->setting, "RATE_LIMIT_KEY_PREFIX=shop", "RATE_LIMIT_STRATEGY=memory"));
     test_server *other_too = server_start(other->data_dir, other->settings);
+    const char *ada = server_sign_in(one, ADA, PASSWORD);
     const char *namesake = server_sign_in(other, ADA, PASSWORD);
-    int ours = stream_open(second, bearer), theirs = stream_open(other_too, namesake);
+    int ours = stream_open(two, ada), theirs = stream_open(other_too, namesake);
 
     /* Redis keeps the order, so a stream that got the other app's note would have it first. */
-    stream_add_note(first, bearer, "Ours", "");
+    stream_add_note(one, ada, "Ours", "");
     stream_add_note(other, namesake, "Theirs", "");
-    stream_add_note(first, bearer, "Ours again", "");
+    stream_add_note(one, ada, "Ours again", "");
     assert_next_note(theirs, "Theirs");
     assert_next_note(ours, "Ours");
     assert_next_note(ours, "Ours again");
@@ -88,6 +89,46 @@ static void another_app_on_the_same_channel_gets_none_of_them(void **state)
     close(theirs);
     server_stop(other);
     server_stop(other_too);
+}
+
+static void another_app_on_the_same_channel_gets_none_of_them(void **state)
+{
+    assert_kept_apart(first, second, server_start_with_ada(settings));
+}
+
+static void a_restored_copy_gets_none_of_them(void **state)
+{
+    const char *file = scratch_printf("%s/copy", scratch_folder()), *folder = scratch_folder();
+    assert_exit(server_command(first, SF_NAMES("backup", file), NULL), 0);
+    assert_exit(app_command(SF_NAMES("restore", file),
+                            SF_NAMES(scratch_printf("SF_DATA_DIR=%s", folder)), NULL),
+                0);
+    assert_kept_apart(first, second, server_start(folder, settings));
+}
+
+static test_server *start_on(const char *url)
+{
+    return server_start(
+        NULL, scratch_join(settings, SF_NAMES("SF_SECRET=0123456789abcdef",
+                                              scratch_printf("SF_DATABASE_URL=%s", url))));
+}
+
+static void a_copy_on_postgresql_gets_none_of_them(void **state)
+{
+    if (!SF_BUILT_POSTGRESQL)
+        skip();
+    const char *url = postgresql_url(), *copy_url = postgresql_url();
+    test_server *one = start_on(url), *two = start_on(url), *copy = start_on(copy_url);
+    server_add_user(one, ADA, PASSWORD);
+    server_add_user(copy, ADA, PASSWORD);
+    server_stop(copy);
+    postgresql_ask(
+        copy_url,
+        scratch_printf("UPDATE sf_facts SET value = '%.*s' WHERE name = 'id'", SF_APP_ID_SIZE,
+                       postgresql_ask(url, "SELECT value FROM sf_facts WHERE name = 'id'")));
+    assert_kept_apart(one, two, start_on(copy_url));
+    server_stop(one);
+    server_stop(two);
 }
 
 static void an_outage_leaves_local_delivery_and_mends_itself(void **state)
@@ -124,6 +165,8 @@ int main(void)
         cmocka_unit_test(each_event_reaches_the_streams_of_both_processes_once),
         cmocka_unit_test(another_app_on_the_same_channel_gets_none_of_them),
         cmocka_unit_test(an_outage_leaves_local_delivery_and_mends_itself),
+        cmocka_unit_test(a_restored_copy_gets_none_of_them),
+        cmocka_unit_test(a_copy_on_postgresql_gets_none_of_them),
     };
     return cmocka_run_group_tests(tests, start, stop);
 }

@@ -28,7 +28,8 @@ struct sf_app {
 
     /* Tells this app from others that share a Redis. Random and URL-safe; NULL until it starts. */
     const char *id;
-    bool predates_id; /* release 0.2.0 or an earlier one has used its database */
+    const char *copy_id; /* the same, but a copy of its database has another */
+    bool predates_id;    /* release 0.2.0 or an earlier one has used its database */
 
     const char *data_dir;
     const char *secret;

@@ -111,7 +111,7 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
     self->hub.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     if (!sf_siphash_key_draw(&self->hub.key))
         return sf_fail(error, SF_FAILED, "libsodium cannot start");
-    return sf_relay_configure(&self->relay, &self->hub, &app->id, error);
+    return sf_relay_configure(&self->relay, &self->hub, &app->copy_id, error);
 }
 
 /* On CivetWeb each stream holds a worker, so half of them are kept for requests. */

@@ -1,6 +1,11 @@
 -- name: find_fact
 SELECT value FROM sf_facts WHERE name = $1
 
+-- name: postgresql_place
+-- A replica has the same two numbers. A database that is made from a dump or a template gets its own.
+SELECT (oid::bigint << 31) + 'sf_facts'::regclass::oid::bigint AS place
+FROM pg_database WHERE datname = current_database()
+
 -- name: add_fact
 INSERT INTO sf_facts (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING
 

@@ -225,6 +225,48 @@ static void backups_in_the_data_folder_do_not_hold_each_other(void **state)
                         "files\nincoming\nrate-limits.db\nsecret\n");
 }
 
+static void a_damaged_file_beside_the_database_is_copied_as_it_is(void **state)
+{
+    test_server *server;
+    const char *file = scratch_printf("%s-2", fresh_backup(&server));
+    shell("cd $1; head -c 5000 app.db >old.db; truncate -s 3000 rate-limits.db", server->data_dir);
+    const char *said = back_up(server, file);
+    assert_has(said, "old.db is damaged");
+    assert_has(said, "rate-limits.db is damaged");
+
+    const char *folder = scratch_folder();
+    assert_exit(restore(file, folder, NULL), 0);
+    shell(scratch_printf("cmp $1/old.db %s/old.db; test -s $1/files/1", server->data_dir), folder);
+}
+
+static void a_link_to_a_backup_restores_all_of_it(void **state)
+{
+    test_server *server;
+    const char *latest = in(scratch_folder(), "latest"), *folder = scratch_folder();
+    assert_int_equal(symlink(fresh_backup(&server), latest), 0);
+    assert_exit(restore(latest, folder, NULL), 0);
+    assert_string_equal(scratch_read(in(folder, "files/1")), "text");
+}
+
+static void a_backup_that_holds_the_secret_does_not_deny_it(void **state)
+{
+    test_server *server;
+    const char *file = fresh_backup(&server), *folder = server->data_dir;
+    const char *const cases[][2] = { { "cp", in(scratch_folder(), "key") },
+                                     { "mv", in(folder, "key") } };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        shell(scratch_printf("%s $1/secret %s", cases[i][0], cases[i][1]), folder);
+        test_process *command =
+            app_command(SF_NAMES("backup", scratch_printf("%s-%zu", file, i)),
+                        SF_NAMES(scratch_printf("SF_DATA_DIR=%s", folder),
+                                 scratch_printf("SF_SECRET_FILE=%s", cases[i][1])),
+                        NULL);
+        assert_exit(command, 0);
+        assert_has(process_output(command), "The backup holds the secret");
+        assert_int_equal(count_of(process_output(command), "Not copied"), 0);
+    }
+}
+
 static void a_restore_that_fails_leaves_nothing(void **state)
 {
     test_server *server;
@@ -233,7 +275,8 @@ static void a_restore_that_fails_leaves_nothing(void **state)
         { "rm $1.data/files/1", "files/1 should have 4 bytes" },
         { "printf te >$1.data/files/1", "files/1 should have 4 bytes" },
         { "rm $1.data/.sf-backup", "is not whole" },
-        { "truncate -s 20000 $1", "cannot copy the database" },
+        { "truncate -s 20480 $1", "cannot copy the database" },
+        { "truncate -s -100 $1", "was cut short" },
         { ": >$1", "is not a file that \"backup\" wrote" },
         { "cp " RELEASE "/rate-limits.db $1", "sf_migrations" },
     };
@@ -326,6 +369,9 @@ int main(void)
         cmocka_unit_test(a_file_that_is_replaced_after_it_was_copied_is_copied_again),
         cmocka_unit_test(a_backup_that_fails_passes_for_none_and_harms_no_other),
         cmocka_unit_test(backups_in_the_data_folder_do_not_hold_each_other),
+        cmocka_unit_test(a_damaged_file_beside_the_database_is_copied_as_it_is),
+        cmocka_unit_test(a_link_to_a_backup_restores_all_of_it),
+        cmocka_unit_test(a_backup_that_holds_the_secret_does_not_deny_it),
         cmocka_unit_test(a_restore_that_fails_leaves_nothing),
         cmocka_unit_test(a_database_alone_restores_with_a_word_on_what_it_lacks),
         cmocka_unit_test(a_database_and_a_secret_outside_the_folder),

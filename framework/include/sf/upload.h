@@ -10,6 +10,7 @@ SF_BEGIN_DECLS
  * Stores the upload as the file `name` in `folder`, atomically and durably, and replaces any file
  * of that name. It makes the folder if need be. `name` may come from the client, but `folder` must
  * not. Returns NULL, or the finished refusal: 422 for a name that is not safe, 507 for a full disk.
+ * A backup holds the file if `folder` is under `sf_app_data_dir`.
  */
 SF_MUST_USE sf_response *sf_upload_keep(sf_request *req, const sf_upload *upload,
                                         const char *folder, const char *name);

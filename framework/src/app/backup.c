@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <sf/crypto.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -156,6 +157,21 @@ static sf_status pin_files(void *mirror, sf_error *error)
     return sf_mirror_pin(mirror, error);
 }
 
+/* The app may well run with a damaged one, so that must not cost the whole backup. */
+static sf_status copy_other(const backup *self, const char *path, sf_error *error)
+{
+    const sf_sqlite_copy copy = { .from = in(self->arena, self->mirror.from, path),
+                                  .to = in(self->arena, self->mirror.to, path) };
+    sf_status status = sf_sqlite_copy_run(&copy, error);
+    if (status != SF_INVALID)
+        return status;
+    printf("%s is damaged, and is copied as it is.\n", copy.from);
+    for (const char *const *end = SF_NAMES("", "-wal", "-journal"); *end; end++)
+        SF_TRY(sf_mirror_copy_skipped(&self->mirror,
+                                      sf_arena_printf(self->arena, "%s%s", path, *end), error));
+    return SF_OK;
+}
+
 /*
  * An app keeps a file before it commits the row that names it, and deletes it after that row. So
  * while nobody can commit, every file that the database names is there. Two rounds beforehand leave
@@ -176,11 +192,8 @@ static sf_status copy_data(backup *self, const char *database, sf_error *error)
         SF_TRY(write_new(database, sf_span_of(POSTGRESQL_NOTE), error));
     }
 
-    for (const char *const *path = names_in(&self->others); *path; path++) {
-        const sf_sqlite_copy copy = { .from = in(self->arena, mirror->from, *path),
-                                      .to = in(self->arena, mirror->to, *path) };
-        SF_TRY(sf_sqlite_copy_run(&copy, error));
-    }
+    for (const char *const *path = names_in(&self->others); *path; path++)
+        SF_TRY(copy_other(self, *path, error));
     return SF_OK;
 }
 
@@ -227,6 +240,20 @@ static sf_status make_backup(backup *self, const char *rest, sf_error *error)
     return status;
 }
 
+/* Whether the copy will have the secret that the app is set to use. */
+static bool copies_secret(const backup *self, const sf_task *task)
+{
+    sf_app *app = self->app;
+    const char *stored;
+    if (!app->secret)
+        return sf_secret_in_folder_fits(task);
+    char file[PATH_MAX];
+    const char *named = sf_setting_text(app->settings, "SF_SECRET_FILE", NULL);
+    return (named && realpath(named, file) && relative(self, file)) ||
+           (sf_data_dir_read_secret(app, "secret", &stored, NULL) == SF_OK &&
+            sf_secret_equal(stored, app->secret));
+}
+
 static void name_what_is_missing(const backup *self, bool has_secret)
 {
     if (!self->database)
@@ -234,6 +261,8 @@ static void name_what_is_missing(const backup *self, bool has_secret)
     if (!has_secret)
         printf("Not copied: the secret in SF_SECRET or SF_SECRET_FILE. The app refuses the "
                "database without it.\n");
+    else if (self->app->secret)
+        printf("The backup holds the secret, since the data folder has it too.\n");
     if (sf_setting_secret(self->app->settings, "SF_SECRET_PREVIOUS"))
         printf("Not copied: the old secret in SF_SECRET_PREVIOUS.\n");
     if (exists(self->limiter) && !relative(self, self->limiter))
@@ -283,7 +312,7 @@ sf_status sf_command_backup(const sf_task *task, sf_error *error)
         return sf_fail(error, SF_CONFLICT, "%s exists already; give the backup a new name",
                        exists(self.file) ? self.file : rest);
     SF_TRY(sf_data_dir_use(app, error));
-    bool has_secret = !app->secret && sf_secret_in_folder_fits(task);
+    bool has_secret = copies_secret(&self, task);
     SF_TRY(sf_db_status(task->db, error));
 
     allow_many_descriptors();
@@ -353,6 +382,8 @@ static sf_status check_backup(restore *self, sf_error *error)
     }
     if (!sf_sqlite_is_file(self->file))
         return sf_fail(error, SF_INVALID, "%s is not a file that \"backup\" wrote", self->file);
+    if (sf_sqlite_is_cut(self->file))
+        return sf_fail(error, SF_INVALID, "the backup is not whole: %s was cut short", self->file);
     if (!self->database)
         return sf_fail(error, SF_INVALID,
                        "%s is a SQLite database, but SF_DATABASE_URL names PostgreSQL", self->file);
@@ -464,6 +495,14 @@ static void name_what_is_needed(const restore *self, bool made_by_root)
                folder);
 }
 
+/* A link such as "latest" has the rest beside what it points to. */
+static const char *rest_of(sf_arena *arena, const char *file)
+{
+    char real[PATH_MAX];
+    const char *rest = sf_arena_printf(arena, "%s" REST, file);
+    return !exists(rest) && realpath(file, real) ? sf_arena_printf(arena, "%s" REST, real) : rest;
+}
+
 sf_status sf_command_restore(const sf_task *task, sf_error *error)
 {
     sf_app *app = task->app;
@@ -471,7 +510,7 @@ sf_status sf_command_restore(const sf_task *task, sf_error *error)
         .app = app,
         .arena = task->arena,
         .file = task->argv[0],
-        .rest = sf_arena_printf(task->arena, "%s" REST, task->argv[0]),
+        .rest = rest_of(task->arena, task->argv[0]),
         .database = sf_database_file(app->site.database),
         .stage = in(task->arena, app->data_dir, SF_RESTORING),
     };

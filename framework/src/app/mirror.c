@@ -237,6 +237,14 @@ sf_status sf_mirror_copy_pinned(sf_mirror *mirror, sf_error *error)
     return SF_OK;
 }
 
+sf_status sf_mirror_copy_skipped(const sf_mirror *mirror, const char *path, sf_error *error)
+{
+    sf_folder_entry entry = { .path = path, .mode = S_IFREG, .held = -1 };
+    sf_status status = copy(mirror, &entry) ? SF_OK : cannot_copy(mirror, &entry, error);
+    release(&entry);
+    return status;
+}
+
 sf_status sf_mirror_update(sf_mirror *mirror, sf_error *error)
 {
     SF_TRY(list(mirror, error));

@@ -47,4 +47,7 @@ sf_status sf_mirror_update(sf_mirror *mirror, sf_error *error);
 sf_status sf_mirror_pin(sf_mirror *mirror, sf_error *error);
 sf_status sf_mirror_copy_pinned(sf_mirror *mirror, sf_error *error);
 
+/* Copies one of the files in `skip` after all, if it exists. */
+sf_status sf_mirror_copy_skipped(const sf_mirror *mirror, const char *path, sf_error *error);
+
 #endif

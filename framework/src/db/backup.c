@@ -25,6 +25,20 @@ bool sf_sqlite_is_file(const char *path)
     return is;
 }
 
+bool sf_sqlite_is_cut(const char *path)
+{
+    enum { PAGE_SIZE_AT = 16 };
+    unsigned char size[2];
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return true;
+    bool has_size = pread(file, size, sizeof size, PAGE_SIZE_AT) == sizeof size;
+    off_t page = has_size ? size[0] << 8 | size[1] << 16 : 0; /* 65,536 is written as 1 */
+    bool cut = !page || lseek(file, 0, SEEK_END) % page != 0;
+    close(file);
+    return cut;
+}
+
 /* SQLite's own handler soon looks only ten times a second, and a busy server leaves short gaps. */
 static int wait_for_lock(void *unused, int tries)
 {
@@ -56,8 +70,9 @@ static int unlock_once_reading(void *data)
 
 static sf_status cannot_copy(const sf_sqlite_copy *copy, sqlite3 *db, sf_error *error)
 {
-    return sf_fail(error, SF_FAILED, "cannot copy the database %s: %s", copy->from,
-                   sqlite3_errmsg(db));
+    bool damaged = sqlite3_errcode(db) == SQLITE_CORRUPT || sqlite3_errcode(db) == SQLITE_NOTADB;
+    return sf_fail(error, damaged ? SF_INVALID : SF_FAILED, "cannot copy the database %s: %s",
+                   copy->from, sqlite3_errmsg(db));
 }
 
 /*

@@ -7,6 +7,9 @@
 /* Whether the file starts as a SQLite database does. This process must not have it open. */
 bool sf_sqlite_is_file(const char *path);
 
+/* Whether such a file ends inside a page. SQLite would read the missing bytes as zeros. */
+bool sf_sqlite_is_cut(const char *path);
+
 typedef struct sf_sqlite_copy {
     const char *from;
     const char *to; /* must not exist */
@@ -17,7 +20,8 @@ typedef struct sf_sqlite_copy {
     void *data;
 } sf_sqlite_copy;
 
-/* Makes a consistent, private and durable copy, or leaves nothing. */
+/* Makes a consistent, private and durable copy, or leaves nothing. SF_INVALID for a damaged file.
+ */
 sf_status sf_sqlite_copy_run(const sf_sqlite_copy *copy, sf_error *error);
 
 #endif

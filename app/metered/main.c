@@ -142,7 +142,7 @@ static sf_response *show_usage(sf_request *req)
     sf_quota_usage month = sf_quota_get(&task, &monthly_tokens, team_of(req), NULL);
     sf_decision minute =
         sf_limiter_get(sf_request_limiter(req, &limit), sf_request_limit_key(req, &limit));
-    bool known = minute.status == SF_OK && minute.enforced && !minute.insured;
+    bool known = minute.status == SF_OK && minute.enforced;
     json_t *used = known ? sf_json_make(task.arena, SF_DATA(minute.used)) : NULL;
     /* clang-format off */
     return sf_reply(req, 200, SF_JSON(

@@ -82,8 +82,9 @@ typedef struct sf_limit {
 
 typedef struct sf_decision {
     /*
-     * If not SF_OK, `allowed` is false. SF_INVALID counted nothing. After SF_UNAVAILABLE nobody
-     * knows, since a store that answered too late may still have counted.
+     * If not SF_OK, `allowed` is false unless the decision is `insured`. SF_INVALID counted
+     * nothing. After SF_UNAVAILABLE nobody knows, since a store that answered too late may still
+     * have counted.
      */
     sf_status status;
     bool allowed;
@@ -144,7 +145,11 @@ sf_decision sf_limiter_consume(sf_limiter *limiter, const char *key);
  */
 sf_decision sf_limiter_take(sf_limiter *limiter, const char *key, int64_t points);
 
-/* Tells whether a call would be allowed, and changes nothing. */
+/*
+ * Reads the key's count, and changes nothing. While the store is away nobody knows that count, so
+ * the status is SF_UNAVAILABLE, though `allowed` still tells whether the insurance would let a call
+ * pass. To check before work, charge 0, which fails open as the other operations do.
+ */
 sf_decision sf_limiter_get(sf_limiter *limiter, const char *key);
 
 /* Forgets the key and any block. */

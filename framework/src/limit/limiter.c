@@ -174,10 +174,15 @@ static sf_decision weigh(sf_decision decision, int64_t points)
     return decision;
 }
 
+static sf_decision check(sf_limiter *limiter, const char *key)
+{
+    return decide(limiter, key, SF_READ, 1, true);
+}
+
 sf_decision sf_limiter_take(sf_limiter *limiter, const char *key, int64_t points)
 {
     return points ? weigh(decide(limiter, key, SF_TAKE, points, true), points)
-                  : sf_limiter_get(limiter, key);
+                  : check(limiter, key);
 }
 
 sf_decision sf_limiter_fits(sf_limiter *limiter, const char *key, int64_t points)
@@ -187,7 +192,10 @@ sf_decision sf_limiter_fits(sf_limiter *limiter, const char *key, int64_t points
 
 sf_decision sf_limiter_get(sf_limiter *limiter, const char *key)
 {
-    return decide(limiter, key, SF_READ, 1, true);
+    sf_decision decision = check(limiter, key);
+    if (decision.insured)
+        decision.status = SF_UNAVAILABLE;
+    return decision;
 }
 
 sf_decision sf_limiter_delete(sf_limiter *limiter, const char *key)
@@ -197,7 +205,7 @@ sf_decision sf_limiter_delete(sf_limiter *limiter, const char *key)
 
 sf_decision sf_limiter_charge(sf_limiter *limiter, const char *key, int64_t cost)
 {
-    return cost ? decide(limiter, key, SF_CHARGE, cost, false) : sf_limiter_get(limiter, key);
+    return cost ? decide(limiter, key, SF_CHARGE, cost, false) : check(limiter, key);
 }
 
 sf_decision sf_limiter_penalty(sf_limiter *limiter, const char *key, int64_t points)

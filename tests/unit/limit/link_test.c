@@ -76,6 +76,23 @@ static void an_outage_is_counted_in_memory_and_ends_by_itself(void **state)
     assert_int_equal(count_of(limits->log, "has recovered"), 1);
 }
 
+/* A usage page gets no count to show, and a check before work goes on under the insurance. */
+static void a_count_cannot_be_got_during_an_outage(void **state)
+{
+    sf_limiter *limiter = start(SF_OK, SF_STORE_DEFAULT);
+    limits_allowed(limiter, "key", 2);
+    own.health = SF_FAILED;
+    sf_decision usage = sf_limiter_get(limiter, "key");
+    assert_int_equal(usage.status, SF_UNAVAILABLE);
+    assert_true(usage.insured && usage.allowed);
+    assert_int_equal(sf_limiter_charge(limiter, "key", 0).status, SF_OK);
+    assert_int_equal(sf_limiter_take(limiter, "key", 0).status, SF_OK);
+
+    assert_int_equal(limits_allowed(limiter, "key", 10), 3);
+    assert_false(sf_limiter_get(limiter, "key").allowed);
+    assert_false(sf_limiter_charge(limiter, "key", 0).allowed);
+}
+
 static void a_limit_may_refuse_instead(void **state)
 {
     sf_decision decision = sf_limiter_consume(start(SF_UNAVAILABLE, SF_REFUSE), "key");
@@ -115,6 +132,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_store_gets_a_bounded_key_and_the_last_step_decides),
         cmocka_unit_test(an_outage_is_counted_in_memory_and_ends_by_itself),
+        cmocka_unit_test(a_count_cannot_be_got_during_an_outage),
         cmocka_unit_test(a_limit_may_refuse_instead),
         cmocka_unit_test(a_slow_store_is_waited_for_once),
         cmocka_unit_test(check_may_stop_start_up_and_close_runs_last),

@@ -81,7 +81,7 @@ def limited_route(scheme: str, outcome: str, connections: int, name: str) -> Non
 def among_bans(name: str) -> None:
     """The load comes from no banned address, so each request is looked up under every length of range."""
     app = events(**OPEN)
-    shapes = ("10.{}.{}.7", "11.{}.{}.0/24", "12.{}.{}.16/28", "2001:db8:{}:{}::7", "user-{}-{}")
+    shapes = ("10.{}.{}.7", "11.{}.{}.0/24", "12.{}.{}.16/28", "2001:db8:{}:{}::7", "raw:user-{}-{}")
     for i in range(1000):
         ban = ("ping" if i % 2 else "--all", shapes[i % len(shapes)].format(*divmod(i, 100)), "1d")
         output(BUILD / "sf-app", "limits", "block", *ban, env=ENVIRONMENT | app.settings)

@@ -78,6 +78,28 @@ static void by_default_only_a_long_window_is_within_reach(void **state)
     server_stop(server);
 }
 
+static void a_reset_reaches_a_count_in_memory_once(void **state)
+{
+    server =
+        server_start(NULL, SF_NAMES("RATE_LIMIT_PING_DURATION=1h", "RATE_LIMIT_PING_POINTS=1"));
+    for (int i = 0; i < 2; i++) {
+        await_ping(429);
+        assert_says(LIMITS("reset", "ping", "::ffff:127.0.0.1"), 0, "within a second");
+        await_ping(200);
+    }
+
+    /* The rules that are loaded for this override still hold the reset. */
+    assert_says(LIMITS("set", "ping", "127.0.0.1", "1", "30m"), 0, "1 per 30m");
+    for (int waited = 0;; assert_true(keep_waiting(&waited))) {
+        const sf_test_response *response = http_get(server->port, "/api/ping", NULL);
+        sf_assert_status(response, 429);
+        if (strtol(sf_test_header(response, "Retry-After"), NULL, 10) <= 1800)
+            break;
+    }
+    assert_says(LIMITS("bans"), 0, "There are no bans.");
+    server_stop(server);
+}
+
 static void a_ban_holds_while_redis_is_away(void **state)
 {
     if (!SF_BUILT_REDIS)
@@ -98,6 +120,7 @@ int main(void)
         cmocka_unit_test(a_ban_reaches_the_server_and_outlasts_it),
         cmocka_unit_test(an_override_reaches_the_server),
         cmocka_unit_test(by_default_only_a_long_window_is_within_reach),
+        cmocka_unit_test(a_reset_reaches_a_count_in_memory_once),
         cmocka_unit_test(a_ban_holds_while_redis_is_away),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

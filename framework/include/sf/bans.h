@@ -27,7 +27,8 @@ SF_BEGIN_DECLS
 /*
  * Has the limit refuse the key for `duration`, such as "2h", or if that is NULL for the limit's
  * block or window. It replaces an earlier ban with this prefix and key. A ban that would refuse
- * nobody is SF_INVALID: the limit is off or log-only, or the address is on the allowlist.
+ * nobody is SF_INVALID: the limit is off or log-only, never counts by such a key, or the address is
+ * on the allowlist.
  */
 sf_status sf_ban_add(const sf_task *task, const char *prefix, const char *key, const char *duration,
                      sf_error *error);

@@ -82,6 +82,7 @@ sf_status sf_limit_key_read(sf_arena *arena, const char *typed, sf_limit_key *ke
     } else if (strncmp(text, "raw:", 4) == 0) {
         key->text = text + 4;
         key->typed = text;
+        key->is_raw = true;
     } else if (sf_clients_parse(sf_span_of(text), &key->range)) {
         key->has_range = true;
         key->is_wide = key->range.bits < (sf_address_is_v4(&key->range.base) ? 128 : 64);

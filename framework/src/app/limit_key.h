@@ -7,6 +7,7 @@
 typedef struct sf_limit_key {
     const char *text;  /* as the limiter has it */
     const char *typed; /* reads back as the same key, and holds nothing that followed "key:" */
+    bool is_raw;       /* it was typed with "raw:", so it is taken on trust */
     bool has_range;    /* of one client or more: the key, or the start of a compound one */
     bool is_wide;      /* that range has more than one, so the key has no count */
     sf_range range;

@@ -15,7 +15,20 @@
 /* The fact that every change sets anew. It is random, so that a restored backup counts as one. */
 #define VERSION_FACT "limit-rules-version"
 
-enum { MOST_LOADED_BY_A_CALLER = 2000 };
+enum { MOST_LOADED_BY_A_CALLER = 2000, RESET_KEPT_MS = 600000 };
+
+/* Each reset ends later than the one before, so a process follows each once. */
+static void follow_resets(const sf_task *task, sf_rules_copy *copy)
+{
+    const sf_rows *resets = sf_db_query(task->db, SQL_LOAD_RESETS, copy->last_reset);
+    for (size_t i = 0; i < sf_rows_count(resets); i++) {
+        /* Those from before the process began are about counts that it never had. */
+        if (copy->loaded)
+            sf_limiter_delete(sf_table_limiter(&task->app->site, sf_rows_text(resets, i, "prefix")),
+                              sf_rows_text(resets, i, "key"));
+        copy->last_reset = sf_rows_int(resets, i, "ends_at");
+    }
+}
 
 static sf_status load(const sf_task *task, sf_rules_copy *copy, sf_error *error)
 {
@@ -25,6 +38,7 @@ static sf_status load(const sf_task *task, sf_rules_copy *copy, sf_error *error)
     if (strcmp(version, copy->version) == 0)
         return SF_OK;
 
+    follow_resets(task, copy);
     const sf_rows *rows = sf_db_query(task->db, SQL_LOAD_RULES, sf_app_now(task->app));
     size_t count = sf_rows_count(rows);
     sf_rule *list = sf_arena_alloc(task->arena, count * sizeof *list);
@@ -46,6 +60,7 @@ sf_status sf_limit_rules_refresh(const sf_task *task, sf_error *error)
     sf_rules_copy *copy = &task->app->limit_rules;
     pthread_mutex_lock(&copy->lock);
     sf_status status = load(task, copy, error);
+    copy->loaded |= status == SF_OK;
     pthread_mutex_unlock(&copy->lock);
     return status;
 }
@@ -76,7 +91,7 @@ static bool begin_change(const sf_task *task)
     if (opens)
         sf_db_begin(task->db);
     sf_db_query(task->db, SQL_SET_FACT, VERSION_FACT, sf_random_token(task->arena));
-    sf_db_query(task->db, SQL_DELETE_ENDED_BANS, sf_app_now(task->app));
+    sf_db_query(task->db, SQL_DELETE_ENDED_RULES, sf_app_now(task->app));
     sf_db_after_commit(task->db, follow_change, task->app);
     return opens;
 }
@@ -100,6 +115,17 @@ static sf_status set_rule(const sf_task *task, const char *prefix, const sf_limi
     sf_db_query(task->db, SQL_SET_RULE, ruling.points ? "override" : "ban", prefix, key->text,
                 or_null(ruling.banned_until), or_null(ruling.points), or_null(ruling.window_ms),
                 key->typed);
+    return end_change(task, opened, error);
+}
+
+sf_status sf_limit_reset_everywhere(const sf_task *task, const char *prefix,
+                                    const sf_limit_key *key, sf_error *error)
+{
+    bool opened = begin_change(task);
+    int64_t latest = sf_rows_int(sf_db_query(task->db, SQL_LATEST_RESET), 0, "ends_at");
+    int64_t ends_at = sf_app_now(task->app) + RESET_KEPT_MS;
+    sf_db_query(task->db, SQL_SET_RULE, "reset", prefix, key->text,
+                ends_at > latest ? ends_at : latest + 1, or_null(0), or_null(0), key->typed);
     return end_change(task, opened, error);
 }
 
@@ -137,6 +163,53 @@ sf_limiter *sf_limit_named(const sf_task *task, const char *prefix, sf_error *er
 static bool refuses(const sf_limiter *limiter)
 {
     return sf_limiter_policy(limiter)->enabled && !sf_limiter_policy(limiter)->log_only;
+}
+
+/* The kinds of key that a limit counts by, besides addresses. */
+enum { BY_USER = 1, BY_FUNCTION = 2, BY_ANY = BY_USER | BY_FUNCTION };
+
+/* Only a route's declaration tells. A limit that a module lists may be spent under any key. */
+static int counted_by(const sf_app *app, const char *prefix)
+{
+    for (const sf_module *const *module = app->site.modules; *module; module++)
+        for (const sf_limit *const *limit = (*module)->limits; limit && *limit; limit++)
+            if (strcmp((*limit)->keyPrefix, prefix) == 0)
+                return BY_ANY;
+
+    const sf_table *table = &app->dispatcher.table;
+    bool on_a_route = false;
+    int kinds = 0;
+    for (const sf_entry *entry = table->entries; entry < table->entries + table->count; entry++)
+        for (size_t i = 0; i < entry->limit_count; i++) {
+            const sf_limit *limit = &entry->limits[i].limit;
+            if (!limit->keyPrefix || strcmp(limit->keyPrefix, prefix) != 0)
+                continue;
+            int own = (limit->by == SF_BY_USER ? BY_USER : 0) | (limit->key ? BY_FUNCTION : 0);
+            kinds |= !own && limit->choose ? BY_ANY : own;
+            on_a_route = true;
+        }
+    return on_a_route ? kinds : BY_ANY;
+}
+
+/* A rule for a key that no request has would be confirmed, and hold for nobody. */
+static sf_status check_key(const sf_task *task, const char *prefix, const sf_limit_key *key,
+                           sf_error *error)
+{
+    static const char *const usual[] = {
+        "address", "a user's id", "what its key function returns, which you give as key:TEXT"
+    };
+    static const char otherwise[] =
+        "if the app counts under this very text, put \"raw:\" before it";
+    if (key->has_range || key->is_raw || strcmp(key->text, "global") == 0)
+        return SF_OK;
+    if (strchr(key->text, '@'))
+        return sf_fail(error, SF_INVALID, "limits count by address or by id, and not by email; %s",
+                       otherwise);
+    int kinds = counted_by(task->app, prefix);
+    if (kinds & (strncmp(key->text, "key:", 4) == 0 ? BY_FUNCTION : BY_USER))
+        return SF_OK;
+    return sf_fail(error, SF_INVALID, "the limit \"%s\" counts by %s; %s", prefix, usual[kinds],
+                   otherwise);
 }
 
 static sf_status check_ban_from_all(const sf_task *task, const sf_limit_key *key, sf_error *error)
@@ -178,6 +251,7 @@ sf_status sf_ban_add(const sf_task *task, const char *prefix, const char *key, c
     int64_t ms = 0;
     SF_TRY(sf_limit_key_read(task->arena, key, &read, error));
     SF_TRY(check_ban(task, prefix, &read, &ms, error));
+    SF_TRY(check_key(task, prefix, &read, error));
     if (duration)
         SF_TRY(sf_seconds_or_duration(duration, &ms, error));
     if (!ms)
@@ -218,6 +292,7 @@ sf_status sf_limit_override_set(const sf_task *task, const char *prefix, const c
         return sf_fail(error, SF_INVALID,
                        "the points must be from 1 to %" PRId64 "; to allow none, use a ban",
                        sf_policy_max_points(&policy));
+    SF_TRY(check_key(task, prefix, &read, error));
     sf_ruling numbers = { .points = points, .window_ms = window ? policy.window_ms : 0 };
     return set_rule(task, prefix, &read, numbers, error);
 }

@@ -1,6 +1,12 @@
 -- name: load_rules
 SELECT prefix, key, ends_at, points, window_ms FROM sf_limit_rules
-WHERE ends_at IS NULL OR ends_at > $1
+WHERE kind = 'override' OR (kind = 'ban' AND ends_at > $1)
+
+-- name: load_resets
+SELECT prefix, key, ends_at FROM sf_limit_rules WHERE kind = 'reset' AND ends_at > $1 ORDER BY ends_at
+
+-- name: latest_reset
+SELECT max(ends_at) AS ends_at FROM sf_limit_rules WHERE kind = 'reset'
 
 -- name: set_rule
 INSERT INTO sf_limit_rules (kind, prefix, key, ends_at, points, window_ms, typed)
@@ -11,7 +17,7 @@ SET ends_at = excluded.ends_at, points = excluded.points, window_ms = excluded.w
 -- name: delete_rule
 DELETE FROM sf_limit_rules WHERE kind = $1 AND prefix = $2 AND key = $3
 
--- name: delete_ended_bans
+-- name: delete_ended_rules
 DELETE FROM sf_limit_rules WHERE ends_at <= $1
 
 -- name: list_bans

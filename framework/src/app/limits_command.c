@@ -77,8 +77,10 @@ static bool show_bans(const sf_task *task, const target *found)
     return any;
 }
 
-/* Whether the key has a count that this process can reach. If not, `error` says why. */
-static bool can_count(const target *found, sf_error *error)
+typedef enum reach { NO_COUNT, IN_THE_SERVER, WITHIN_REACH } reach;
+
+/* Where the key's count is. Unless it is within this process's reach, `error` says why. */
+static reach find_count(const target *found, sf_error *error)
 {
     bool shared = false;
     if (!found->limiter)
@@ -90,14 +92,16 @@ static bool can_count(const target *found, sf_error *error)
     else if (found->key.is_wide)
         sf_fail(error, SF_INVALID, "each client in %s has a count of its own, so give one address",
                 found->key.text);
-    else if (!shared)
+    else if (shared)
+        return WITHIN_REACH;
+    else {
         sf_fail(
             error, SF_INVALID,
-            "the memory store keeps the counts of \"%s\" inside the server's process, where no command can reach them; RATE_LIMIT_STRATEGY=sqlite or redis would share them",
+            "the memory store keeps the counts of \"%s\" inside the server's process, where no command can read them; RATE_LIMIT_STRATEGY=sqlite or redis would share them",
             found->prefix);
-    else
-        return true;
-    return false;
+        return IN_THE_SERVER;
+    }
+    return NO_COUNT;
 }
 
 static sf_status show_count(const sf_task *task, const target *found, sf_decision decision,
@@ -140,7 +144,8 @@ sf_status sf_command_limits_get(const sf_task *task, sf_error *error)
     target found;
     SF_TRY(find(task, &found, error));
     bool banned = show_bans(task, &found);
-    if (can_count(&found, error) && show_count(task, &found, read_count(&found), error) == SF_OK)
+    if (find_count(&found, error) == WITHIN_REACH &&
+        show_count(task, &found, read_count(&found), error) == SF_OK)
         return SF_OK;
     return without_count(banned, error);
 }
@@ -155,14 +160,18 @@ sf_status sf_command_limits_reset(const sf_task *task, sf_error *error)
     else if (lifted != SF_NOT_FOUND)
         return lifted;
 
-    bool reachable = can_count(&found, error);
+    reach count = find_count(&found, error);
     /* Places belong to requests that are under way, so there is nothing to forget. */
-    if (reachable)
-        SF_TRY(show_count(task, &found,
-                          sf_limiter_policy(found.limiter)->in_flight
-                              ? read_count(&found)
-                              : sf_limiter_delete(found.limiter, found.key.text),
-                          error));
+    bool is_cap = found.limiter && sf_limiter_policy(found.limiter)->in_flight;
+    bool reachable = count == WITHIN_REACH || (count == IN_THE_SERVER && !is_cap);
+    if (count == WITHIN_REACH) {
+        SF_TRY(show_count(
+            task, &found,
+            is_cap ? read_count(&found) : sf_limiter_delete(found.limiter, found.key.text), error));
+    } else if (reachable) {
+        SF_TRY(sf_limit_reset_everywhere(task, found.prefix, &found.key, error));
+        printf("Running servers forget the count of %s within a second.\n", found.key.typed);
+    }
     if (show_bans(task, &found))
         return sf_fail(error, SF_CONFLICT, "a wider ban still holds; \"limits unblock\" lifts it");
     return reachable ? SF_OK : without_count(lifted == SF_OK, error);

@@ -23,6 +23,7 @@ static const sf_module module = {
               .rateLimit = { .limit = 2, .window = "1m", .keyPrefix = "team", .key = team_of }),
         ROUTE(SF_GET("/cap", say_ok), .rateLimit = { .inFlight = 1, .keyPrefix = "cap" }),
         ROUTE(SF_GET("/open", say_ok))),
+    .limits = (const sf_limit *const[]){ &fixed, NULL },
 };
 
 static sf_error error;
@@ -141,7 +142,7 @@ static void a_mistyped_address_is_refused_and_another_key_is_not(void **state)
         { "42", "42" },
         { "global", "global" },
         { "team:7:eu", "team:7:eu" },
-        { "a.b.c@example.com", "a.b.c@example.com" },
+        { "raw:a.b.c@example.com", "a.b.c@example.com" },
         { "raw:1.2.3", "1.2.3" },
         { "2001:DB8::7:" DIGEST, "2001:db8::/64:" DIGEST },
     };
@@ -209,6 +210,8 @@ static void a_ban_that_would_refuse_nobody_is_not_confirmed(void **state)
         { "cap", "192.0.2.1", "1h", "turned off" },
         { "fxied", "192.0.2.1", "1h", "there are: fixed" },
         { "fixed", "192.0.2.1", "0", "at least a second" },
+        { "fixed", "ada@example.com", "1h", "not by email" },
+        { "*", "ada@example.com", "1h", "not by email" },
         { "fixed", "192.0.2.1", "soon", "not a duration" },
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -221,6 +224,25 @@ static void a_ban_that_would_refuse_nobody_is_not_confirmed(void **state)
     sf_assert_status(from("10.0.0.7", "/fixed", NULL), 200);
     sf_assert_status(from("10.0.1.7", "/team", NULL), 200);
     sf_assert_status(from("10.0.1.7", "/cap", NULL), 200);
+}
+
+static void a_key_that_its_limit_never_counts_by_is_refused(void **state)
+{
+    start(NULL);
+    const char *const cases[][3] = {
+        { "cap", "42", "counts by address" },
+        { "cap", "key:red", "counts by address" },
+        { "team", "red", "key:TEXT" },
+        { "smooth", "key:ada", "a user's id" },
+        { "smooth", "ada@example.com", "not by email" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_int_equal(ban(cases[i][0], cases[i][1], "1h"), SF_INVALID);
+        assert_has(error.message, cases[i][2]);
+        assert_int_equal(override(cases[i][0], cases[i][1], 5, NULL), SF_INVALID);
+        assert_int_equal(ban(cases[i][0], scratch_printf("raw:%s", cases[i][1]), "1h"), SF_OK);
+    }
+    assert_int_equal(ban("cap", "global", "1h"), SF_OK);
 }
 
 static void a_change_holds_once_its_transaction_commits(void **state)
@@ -339,6 +361,7 @@ int main(void)
         cmocka_unit_test(a_ban_from_every_limit_takes_an_address_or_a_user),
         cmocka_unit_test(what_a_key_function_returned_is_never_stored),
         cmocka_unit_test(a_ban_that_would_refuse_nobody_is_not_confirmed),
+        cmocka_unit_test(a_key_that_its_limit_never_counts_by_is_refused),
         cmocka_unit_test(a_change_holds_once_its_transaction_commits),
         cmocka_unit_test(another_process_follows_and_keeps_a_ban_through_new_numbers),
         cmocka_unit_test(an_idle_app_writes_nothing_even_when_a_ban_ends),

@@ -17,7 +17,9 @@ struct sf_hold {
     sf_hold **link; /* what points to it */
     char id[SF_RESERVATION_ID_SIZE];
     int64_t renewed_at;
-    bool owed; /* its work is over, so the job alone may free it */
+    int64_t served;
+    bool served_more; /* since that was last stored */
+    bool owed;        /* its work is over, so the job alone may free it */
     int64_t cost;
 };
 
@@ -46,6 +48,14 @@ void sf_hold_free(sf_quotas *quotas, sf_hold *hold)
         hold->next->link = hold->link;
     pthread_mutex_unlock(&quotas->lock);
     free(hold);
+}
+
+void sf_hold_note_served(sf_quotas *quotas, sf_hold *hold, int64_t served)
+{
+    pthread_mutex_lock(&quotas->lock);
+    hold->served_more |= served != hold->served;
+    hold->served = served;
+    pthread_mutex_unlock(&quotas->lock);
 }
 
 void sf_hold_settle_later(sf_quotas *quotas, sf_hold *hold, int64_t cost)
@@ -135,23 +145,26 @@ static bool has_passed(int64_t ms, int64_t since, int64_t now)
     return now - since >= ms || now < since;
 }
 
-/* Most work ends within a third of the lease, and so costs no write here. */
+/* Most work ends within a third of the lease, and so costs no write here unless it is a stream. */
 static void renew(const sf_task *task, sf_quotas *quotas)
 {
     int64_t now = sf_app_now(task->app);
-    sf_buffer ids = { .arena = task->arena };
+    sf_buffer copies = { .arena = task->arena };
     pthread_mutex_lock(&quotas->lock);
-    for (const sf_hold *hold = quotas->holds; hold; hold = hold->next)
-        if (has_passed(quotas->lease_ms / 3, hold->renewed_at, now))
-            sf_buffer_add(&ids, hold->id, sizeof hold->id);
+    for (sf_hold *hold = quotas->holds; hold; hold = hold->next) {
+        if (hold->served_more || has_passed(quotas->lease_ms / 3, hold->renewed_at, now))
+            sf_buffer_add(&copies, hold, sizeof *hold);
+        hold->served_more = false;
+    }
     pthread_mutex_unlock(&quotas->lock);
 
-    size_t count = ids.size / SF_RESERVATION_ID_SIZE;
+    const sf_hold *due = (void *)copies.data;
+    size_t count = copies.size / sizeof *due;
     for (size_t i = 0; i < count; i++) {
         if (i % RENEWALS_AT_ONCE == 0)
             sf_db_begin(task->db);
-        sf_db_query(task->db, SQL_RENEW, ids.data + i * SF_RESERVATION_ID_SIZE,
-                    sf_app_now(task->app) + quotas->lease_ms);
+        sf_db_query(task->db, SQL_RENEW, due[i].id, sf_app_now(task->app) + quotas->lease_ms,
+                    due[i].served);
         if ((i + 1) % RENEWALS_AT_ONCE == 0 || i + 1 == count)
             sf_db_commit(task->db);
     }
@@ -183,6 +196,7 @@ sf_status sf_holds_keep(const sf_task *task, sf_error *error)
     sf_quotas *quotas = sf_quotas_of(task->app);
     renew(task, quotas);
     sf_status status = settle_owed(task, quotas, error);
+    sf_ledger_bill_expired(task);
     tidy(task, quotas);
     return status;
 }

@@ -302,15 +302,35 @@ static void note_thresholds(const sf_task *task, const sf_rows *ended, const sf_
         sf_db_after_commit(task->db, call_hooks_after_commit, quotas);
 }
 
+static void bill(const sf_task *task, const sf_rows *reservation, int64_t cost)
+{
+    if (sf_rows_count(reservation) && cost)
+        note_thresholds(task, reservation,
+                        sf_db_query(task->db, SQL_BILL, sf_rows_text(reservation, 0, "quota"),
+                                    sf_rows_text(reservation, 0, "period"),
+                                    sf_rows_text(reservation, 0, "key"), cost),
+                        cost);
+}
+
 bool sf_ledger_settle(const sf_task *task, const char *id, int64_t cost)
 {
     bool own = join_or_begin(task->db);
     const sf_rows *ended = sf_db_query(task->db, SQL_END_RESERVATION, id);
-    if (sf_rows_count(ended) && cost)
-        note_thresholds(task, ended,
-                        sf_db_query(task->db, SQL_BILL, sf_rows_text(ended, 0, "quota"),
-                                    sf_rows_text(ended, 0, "period"), sf_rows_text(ended, 0, "key"),
-                                    cost),
-                        cost);
+    bill(task, ended, cost - sf_rows_int(ended, 0, "billed"));
     return end_own(task->db, own, sf_rows_count(ended) > 0);
+}
+
+void sf_ledger_bill_expired(const sf_task *task)
+{
+    const sf_rows *expired = sf_db_query(task->db, SQL_EXPIRED_UNBILLED, sf_app_now(task->app));
+    for (size_t i = 0; i < sf_rows_count(expired); i++) {
+        int64_t billed = sf_rows_int(expired, i, "billed");
+        int64_t served = sf_rows_int(expired, i, "served");
+        sf_db_begin(task->db);
+        bill(
+            task,
+            sf_db_query(task->db, SQL_CLAIM_SERVED, sf_rows_text(expired, i, "id"), billed, served),
+            served - billed);
+        sf_db_commit(task->db);
+    }
 }

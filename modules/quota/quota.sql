@@ -4,7 +4,7 @@ SELECT (SELECT used FROM sf_quota_usage WHERE quota = $1 AND period = $2 AND key
        (SELECT allowance FROM sf_quota_usage WHERE quota = $1 AND period = $2 AND key = $3) AS latest,
        (SELECT allowance FROM sf_quota_overrides WHERE quota = $1 AND key = $3) AS own,
        (SELECT CAST(sum(amount) AS BIGINT) FROM sf_quota_reservations
-        WHERE quota = $1 AND period = $2 AND key = $3 AND expires_at > $4) AS reserved
+        WHERE quota = $1 AND period = $2 AND key = $3 AND (expires_at > $4 OR served > billed)) AS reserved
 
 -- name: lock_usage
 -- Reservations for one key queue on this row, in all processes.
@@ -16,17 +16,24 @@ INSERT INTO sf_quota_reservations (id, quota, period, key, amount, expires_at)
 VALUES ($1, $2, $3, $4, $5, $6)
 
 -- name: renew
-UPDATE sf_quota_reservations SET expires_at = $2 WHERE id = $1
+UPDATE sf_quota_reservations SET expires_at = $2, served = $3 WHERE id = $1
+
+-- name: expired_unbilled
+SELECT id, served, billed FROM sf_quota_reservations WHERE served > billed AND expires_at <= $1 LIMIT 1000
+
+-- name: claim_served
+-- Of the processes that have read the same `billed`, one changes it.
+UPDATE sf_quota_reservations SET billed = $3 WHERE id = $1 AND billed = $2 RETURNING quota, period, key
 
 -- name: end_reservation
-DELETE FROM sf_quota_reservations WHERE id = $1 RETURNING quota, period, key
+DELETE FROM sf_quota_reservations WHERE id = $1 RETURNING quota, period, key, billed
 
 -- name: bill
 UPDATE sf_quota_usage SET used = used + $4 WHERE quota = $1 AND period = $2 AND key = $3
 RETURNING used, allowance
 
 -- name: forget_abandoned
-DELETE FROM sf_quota_reservations WHERE expires_at < $1
+DELETE FROM sf_quota_reservations WHERE expires_at < $1 AND served <= billed
 
 -- name: reach_threshold
 -- $7 is 1 if this very settle crossed the threshold. Usage only grows, so it crosses one a second

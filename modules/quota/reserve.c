@@ -71,6 +71,11 @@ sf_reservation *sf_reservation_make(const sf_task *task, const sf_quota_ask *ask
     return reservation;
 }
 
+void sf_reservation_note_served(sf_reservation *reservation, int64_t served)
+{
+    sf_hold_note_served(reservation->quotas, reservation->hold, served);
+}
+
 void sf_reservation_close(sf_reservation *reservation, int64_t cost)
 {
     sf_hold *hold = reservation->hold;

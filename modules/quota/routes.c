@@ -11,6 +11,7 @@ typedef struct charge {
     sf_reservation *reservation; /* NULL once the cost has been billed */
     int64_t price;               /* what a success costs unless it is settled; -1 for none */
     int64_t cost;                /* -1 until it is settled */
+    const sf_arena *arena;       /* the request's; once the head is sent, a producer has another */
 } charge;
 
 static const sf_slot charge_slot = SF_SLOT(charge);
@@ -105,9 +106,17 @@ static sf_meter_refusal reserve(sf_request *req, const sf_route *route)
     sf_reservation *reservation = sf_reservation_make(&task, &ask, &usage);
     if (reservation)
         sf_request_put(req, &charge_slot,
-                       &(charge){ reservation, declared->reserve ? -1 : price, -1 });
+                       &(charge){ reservation, declared->reserve ? -1 : price, -1, task.arena });
     return reservation || sf_db_status(task.db, NULL) != SF_OK ? (sf_meter_refusal){ 0 }
                                                                : refuse(req, &ask, &usage);
+}
+
+/* Until its head is sent a request may yet fail, so only a stream's figure outlives the process. */
+static void note_cost(charge *owed, int64_t cost, bool streaming)
+{
+    owed->cost = cost;
+    if (streaming)
+        sf_reservation_note_served(owed->reservation, cost);
 }
 
 void sf_request_settle(sf_request *req, int64_t cost)
@@ -120,7 +129,7 @@ void sf_request_settle(sf_request *req, int64_t cost)
         sf_mistake(arena, "sf_request_settle gave %" PRId64 " after %" PRId64 " had been billed",
                    cost, owed->cost);
     else if (owed->reservation && sf_quota_expect_cost(arena, cost))
-        owed->cost = cost;
+        note_cost(owed, cost, arena != owed->arena);
 }
 
 static void end(sf_request *req, sf_outcome outcome, bool last)

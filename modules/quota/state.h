@@ -75,6 +75,9 @@ bool sf_ledger_reserve(const sf_task *task, const sf_quota_ask *ask, const char 
 /* Ends the reservation and bills `cost`. Returns false if there is none such, or on failure. */
 bool sf_ledger_settle(const sf_task *task, const char *id, int64_t cost);
 
+/* Bills what the streams of expired reservations had served. A late settle bills the rest. */
+void sf_ledger_bill_expired(const sf_task *task);
+
 /* Calls the hooks of thresholds that have been reached. A failure is logged and tried later. */
 void sf_ledger_call_hooks(const sf_quotas *quotas);
 
@@ -85,6 +88,9 @@ sf_hold *sf_hold_new(sf_quotas *quotas, const char *id);
 
 /* Frees the hold of a reservation that has ended, or was never stored. */
 void sf_hold_free(sf_quotas *quotas, sf_hold *hold);
+
+/* Has the job's next turn store what a stream has served so far. */
+void sf_hold_note_served(sf_quotas *quotas, sf_hold *hold, int64_t served);
 
 /* Hands the hold over to the job, which settles it at `cost`. */
 void sf_hold_settle_later(sf_quotas *quotas, sf_hold *hold, int64_t cost);
@@ -109,6 +115,9 @@ int64_t sf_holds_owed(sf_quotas *quotas);
 /* As sf_quota_reserve. */
 sf_reservation *sf_reservation_make(const sf_task *task, const sf_quota_ask *ask,
                                     sf_quota_usage *usage);
+
+/* Notes what is to be billed if this process dies. */
+void sf_reservation_note_served(sf_reservation *reservation, int64_t served);
 
 /* Bills it through a handle of its own, now or when the database is back. */
 void sf_reservation_close(sf_reservation *reservation, int64_t cost);

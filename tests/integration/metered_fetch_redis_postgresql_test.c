@@ -2,6 +2,7 @@
  * Two processes of sf-metered, one on each transport, that share PostgreSQL and Redis. The test
  * plays their back end, so it knows each token that a client has been served.
  */
+#include "limit/places.h"
 #include "support/back_end.h"
 #include "support/postgresql.h"
 #include "support/redis.h"
@@ -14,6 +15,7 @@
 
 static test_back_end back_end;
 static test_redis *redis;
+static _Atomic int64_t *redis_now;
 static const char *database;
 static test_server *servers[2];
 
@@ -281,34 +283,37 @@ static void a_rush_gets_no_more_than_the_quota(void **state)
     rush(new_team("rush", "8, 100, 1000, 35"));
 }
 
-static void a_stream_cut_by_kill_9_is_not_billed_and_holds_nothing(void **state)
+static void a_stream_cut_by_kill_9_is_billed_what_it_served_and_holds_nothing(void **state)
 {
     const char *const *key = new_team("killed", "2, 100, 1000, 100");
     finish(serve(order(0, key, 10), 3));
     await_usage(1, key, "minute.used", "3");
     stream doomed = serve(order(0, key, 80), 5), spared = serve(order(1, key, 10), 2);
+    const char *stored = "SELECT sum(served) FROM sf_quota_reservations WHERE key = 'killed'";
+    for (int waited = 0; strcmp(postgresql_ask(database, stored), "7\n") != 0;)
+        assert_true(pause_between_tries(&waited));
     process_stop(servers[0]->process, SIGKILL);
     assert_string_equal(http_read_through(doomed.client, "\r\n"), "");
     drop(doomed);
-    await_usage(1, key, "month.reserved", "10");
-    sf_assert_json(usage(1, key), "month.used", "3");
 
     /* The living process has kept its place, so this one is the killed process's. */
-    struct pollfd sides[] = { { .fd = back_end.listener, .events = POLLIN },
-                              { .fd = order(1, key, 80), .events = POLLIN } };
-    for (int waited = 0; poll(sides, COUNT(sides), PATIENCE_MS) > 0 && sides[1].revents;) {
-        assert_refused(sides[1].fd, "2");
-        assert_true(pause_between_tries(&waited));
-        sides[1].fd = order(1, key, 80);
+    const char *places = redis_cli(redis, SF_NAMES("KEYS", "rl:streams:*"));
+    for (int dead = 1; dead >= 0; dead--) {
+        assert_refused(order(1, key, 80), "2");
+        *redis_now += SF_PERIOD_MS;
+        redis_await(redis, SF_NAMES("GET", places),
+                    scratch_printf("%lld 1 %d", (long long)(*redis_now / SF_PERIOD_MS), dead));
     }
-    stream next = serve(sides[1].fd, 4);
+    await_usage(1, key, "month.reserved", "10");
+    sf_assert_json(usage(1, key), "month.used", "8");
+    stream next = serve(order(1, key, 80), 4);
     assert_refused(order(1, key, 1), "2");
     finish(next);
     assert_passed_on(spared.call, spared.client, TOKEN);
     finish(spared);
 
     launch(0);
-    assert_billed(key, "10");
+    assert_billed(key, "15");
     await_usage(0, key, "minute.used", "90"); /* the killed stream's estimate stays in the rate */
 }
 
@@ -358,7 +363,9 @@ static void a_stalled_redis_changes_no_bill_and_shows_no_false_count(void **stat
 static int start(void **state)
 {
     back_end = back_end_start("127.0.0.1");
-    redis = redis_start(NULL, NULL);
+    redis = redis_start(NULL, redis_fake_time(&redis_now));
+    /* So near the end of a period, places are renewed at every turn of the job. */
+    *redis_now += SF_PERIOD_MS - *redis_now % SF_PERIOD_MS - 1;
     database = postgresql_url();
     launch(0);
     launch(1);
@@ -383,7 +390,7 @@ int main(void)
         cmocka_unit_test(a_back_end_that_fails_is_billed_what_it_delivered),
         cmocka_unit_test(the_plans_numbers_hold_across_processes),
         cmocka_unit_test(a_rush_gets_no_more_than_the_quota),
-        cmocka_unit_test(a_stream_cut_by_kill_9_is_not_billed_and_holds_nothing),
+        cmocka_unit_test(a_stream_cut_by_kill_9_is_billed_what_it_served_and_holds_nothing),
         cmocka_unit_test(a_stalled_redis_changes_no_bill_and_shows_no_false_count),
         cmocka_unit_test(without_the_database_there_is_no_figure_and_the_bill_waits),
     };

@@ -67,6 +67,14 @@ static sf_response *usage(sf_request *req)
         SF_JSON("is", sf_arena_printf(task.arena, "%d+%d", (int)found.used, (int)found.reserved)));
 }
 
+/* What the open streams have stored so far. */
+static sf_response *served(sf_request *req)
+{
+    const sf_rows *sum = sf_db_query(
+        sf_request_db(req), "SELECT CAST(sum(served) AS BIGINT) AS it FROM sf_quota_reservations");
+    return sf_reply(req, 200, SF_JSON("is", sf_rows_int(sum, 0, "it")));
+}
+
 static sf_status batch(const sf_task *task, sf_error *error)
 {
     sf_reservation *reservation = sf_quota_reserve(task, &tokens, "batch", 40);
@@ -88,6 +96,7 @@ static const sf_module shop = {
     .name = "shop",
     .routes = (const sf_route *const[]){ METERED("/spend/:team/:cost", spend),
                                          METERED("/stream/:team/:cost", stream),
+                                         &(const sf_route){ SF_GET("/served", served) },
                                          &(const sf_route){ SF_GET("/usage/:team", usage) }, NULL },
     .commands = (const sf_command[]){ { .name = "batch", .maxArgs = 1, .run = batch }, { 0 } },
     .quotas = SF_QUOTAS(&tokens),
@@ -154,11 +163,13 @@ static void only_the_reservation_of_a_killed_process_expires(void **state)
     test_process *command = process_start(SF_NAMES(self, "batch"), living->settings, NULL);
     process_await(command, "batch is running");
     int kept = open_stream(living, "kept"), lost = open_stream(doomed, "lost");
+    for (int waited = 0; strcmp(http_get(living->port, "/served", NULL)->body, "{\"is\":14}") != 0;)
+        assert_true(keep_waiting(&waited));
     process_stop(doomed->process, SIGKILL);
     close(lost);
 
     /* The other two are older, so they would have expired first. */
-    await_standing(living, "lost", "0+0");
+    await_standing(living, "lost", "7+0");
     assert_string_equal(standing(living, "kept"), "0+60");
     assert_string_equal(standing(living, "batch"), "0+40");
 

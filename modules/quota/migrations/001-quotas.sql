@@ -9,17 +9,21 @@ CREATE TABLE sf_quota_usage (
     PRIMARY KEY (quota, period, key)
 ) STRICT;
 
--- Settling deletes a row. One that has expired counts for nothing, but can still be settled.
+-- Settling deletes a row. One that has expired is billed what its stream had served. It then
+-- holds nothing, but can still be settled.
 CREATE TABLE sf_quota_reservations (
     id TEXT PRIMARY KEY,
     quota TEXT NOT NULL,
     period TEXT NOT NULL,
     key TEXT NOT NULL,
     amount BIGINT NOT NULL,
-    expires_at BIGINT NOT NULL
+    expires_at BIGINT NOT NULL,
+    served BIGINT NOT NULL DEFAULT 0,
+    billed BIGINT NOT NULL DEFAULT 0 -- the part of that which is in the usage already
 ) STRICT;
 
 CREATE INDEX sf_quota_reservations_by_key ON sf_quota_reservations (quota, period, key, expires_at);
+CREATE INDEX sf_quota_reservations_unbilled ON sf_quota_reservations (expires_at) WHERE served > billed;
 
 CREATE TABLE sf_quota_overrides (
     quota TEXT NOT NULL,

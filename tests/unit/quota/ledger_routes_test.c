@@ -235,6 +235,35 @@ static void a_stream_is_billed_what_it_served(void **state)
     assert_string_equal(standing(NULL), "0+0");
 }
 
+/* The second process runs no jobs after the first second, as if it had been killed. */
+static void a_stream_that_loses_its_process_is_billed_what_was_stored(void **state)
+{
+    const char *const *settings =
+        with_test_database(SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
+    hook_result = SF_OK;
+    site_start(shop, settings);
+    sf_test *survivor = site;
+    site_start(shop, settings);
+    const sf_test_response *open = hold("estimate=95&cost=85&then=stall");
+    sf_test_advance(site, "1s");
+    sf_test_run_jobs(site);
+
+    site = survivor;
+    sf_test_advance(site, "30s");
+    sf_test_run_jobs(site);
+    assert_string_equal(standing(NULL), "0+95");
+    for (int i = 0; i < 2; i++) {
+        sf_test_advance(site, "2s");
+        sf_test_run_jobs(site);
+        assert_string_equal(standing(NULL), "85+0");
+    }
+    assert_int_equal(sf_rows_count(run("SELECT * FROM warnings")), 1);
+
+    /* It was only stalled, and its own bill does not count those tokens again. */
+    sf_test_hang_up(open);
+    assert_string_equal(standing(NULL), "85+0");
+}
+
 /* Or a client's next request could be refused over the estimate of its last. */
 static void the_bill_is_stored_before_the_client_has_the_end(void **state)
 {
@@ -368,6 +397,7 @@ int main(void)
         cmocka_unit_test(the_quota_comes_after_the_other_checks_and_spends_no_limit),
         cmocka_unit_test(a_fixed_cost_needs_no_settle),
         cmocka_unit_test(a_stream_is_billed_what_it_served),
+        cmocka_unit_test(a_stream_that_loses_its_process_is_billed_what_was_stored),
         cmocka_unit_test(the_bill_is_stored_before_the_client_has_the_end),
         cmocka_unit_test(a_bill_that_cannot_be_stored_is_logged_and_stored_later),
         cmocka_unit_test(a_hook_that_fails_keeps_the_bill_and_is_called_again),

@@ -45,6 +45,6 @@ const sf_module sf_auth_pages_module = {
     .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
     .routes = routes,
     .files = sf_auth_page_files,
-    .signInPath = "/login",
+    .signIn.path = "/login",
     .configure = configure,
 };

@@ -15,7 +15,7 @@ static const sf_user *authenticate(sf_request *req)
 
 const sf_app_options *site_options(sf_module module)
 {
-    static const sf_module tokens = { .name = "tokens", .authenticate = authenticate };
+    static const sf_module tokens = { .name = "tokens", .signIn.authenticate = authenticate };
     struct {
         sf_module module;
         const sf_module *modules[3];

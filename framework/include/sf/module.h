@@ -38,6 +38,18 @@ typedef struct sf_task {
  */
 sf_task sf_request_task(sf_request *req);
 
+/* The route that the request has matched, for a handler that serves several. */
+const sf_route *sf_request_route(const sf_request *req);
+
+typedef struct sf_checked {
+    json_t *values;       /* those that are valid, in their clean form */
+    const char *field;    /* the first that is not, or NULL */
+    const char *sentence; /* what is wrong with it, in the request's language */
+} sf_checked;
+
+/* Checks the members of a JSON object as it would a body with these `fields`. */
+sf_checked sf_request_check(sf_request *req, const sf_field *fields, json_t *values);
+
 /* For how many minutes refusals are remembered. */
 #define SF_REFUSAL_MINUTES 60
 
@@ -113,6 +125,28 @@ typedef struct sf_sealed {
     const char *member;  /* if set, `sealed` is a JSON object and this member is the value */
 } sf_sealed;
 
+/* How a module tells who a request comes from. Each member may be NULL. */
+typedef struct sf_sign_in {
+    /* Returns the request's user, or NULL. Modules are asked in order until one returns a user. */
+    const sf_user *(*authenticate)(sf_request *req);
+
+    /* The same, but asked only when no module's `authenticate` knows the user. */
+    const sf_user *(*authenticateLast)(sf_request *req);
+
+    /*
+     * Is called when a route needs a user and the request has none. A module that knows a better
+     * answer than "sign in", such as "set up a second factor first", returns it. NULL leaves the
+     * answer to the next module, and in the end to the usual 401 or redirect.
+     */
+    sf_response *(*refuseStranger)(sf_request *req, const sf_route *route);
+
+    /* What `authenticate` reads, for the OpenAPI document. "Authorization" means a bearer token. */
+    const char *header;
+    const char *cookie;
+
+    const char *path; /* where a page sends someone who is not signed in, with `?next=` */
+} sf_sign_in;
+
 /*
  * A module. Each of its lists may be NULL. A list of pointers ends with NULL, and a list of structs
  * with `{ 0 }`.
@@ -133,19 +167,7 @@ typedef struct sf_module {
      */
     const sf_file *files;
 
-    /*
-     * An authenticator: it returns the request's user, or NULL. Modules are asked in order until
-     * one returns a user.
-     */
-    const sf_user *(*authenticate)(sf_request *req);
-
-    /*
-     * The header and the cookie that `authenticate` reads, for the OpenAPI document.
-     * "Authorization" means a bearer token.
-     */
-    const char *authHeader;
-    const char *authCookie;
-    const char *signInPath; /* where a page sends someone who is not signed in, with `?next=` */
+    sf_sign_in signIn;
 
     size_t stateSize; /* the app keeps this many zeroed bytes for the module */
 
@@ -172,15 +194,11 @@ typedef struct sf_module {
     sf_quota_list quotas;  /* SF_QUOTAS: every quota that it declares */
     const sf_meter *meter; /* set by the module that counts quotas */
 
-    /* As `authenticate`, but asked only when no module's `authenticate` knows the user. */
-    const sf_user *(*authenticateLast)(sf_request *req);
-
     /*
-     * Is called when a route needs a user and the request has none. A module that knows a better
-     * answer than "sign in", such as "set up a second factor first", returns it. NULL leaves the
-     * answer to the next module, and in the end to the usual 401 or redirect.
+     * Makes further routes, in the app's arena, once every `configure` hook has run. It returns a
+     * list that ends in NULL, or NULL after filling `error`.
      */
-    sf_response *(*refuseStranger)(sf_request *req, const sf_route *route);
+    const sf_route *const *(*makeRoutes)(sf_app *app, sf_error *error);
 
     const sf_sealed *sealed; /* what `secret rotate` must encrypt again */
 } sf_module;

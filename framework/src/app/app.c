@@ -31,8 +31,8 @@ static sf_status load_modules(sf_app *app, sf_error *error)
     for (const sf_module **module = site->modules; *module; module++) {
         void *state = sf_arena_alloc(app->arena, (*module)->stateSize);
         sf_buffer_add(&states, &state, sizeof state);
-        if ((*module)->signInPath)
-            site->sign_in_path = (*module)->signInPath;
+        if ((*module)->signIn.path)
+            site->sign_in_path = (*module)->signIn.path;
     }
     app->states = (void *)states.data;
     return !app->states || sf_arena_failed(app->arena) ? sf_no_memory(error) : SF_OK;

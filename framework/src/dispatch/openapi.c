@@ -211,7 +211,7 @@ static json_t *schemes(sf_arena *arena, const sf_site *site)
 {
     json_t *all = json_object();
     for (const sf_module **module = site->modules; *module; module++) {
-        const char *header = (*module)->authHeader, *cookie = (*module)->authCookie;
+        const char *header = (*module)->signIn.header, *cookie = (*module)->signIn.cookie;
         if (header)
             sf_json_set(arena, all, is_bearer(header) ? "bearer" : header, header_scheme(header));
         if (cookie)

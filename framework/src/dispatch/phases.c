@@ -29,8 +29,9 @@ static sf_response *run_middleware(sf_request *req, sf_passage *passage)
 static sf_response *refuse_stranger(sf_request *req)
 {
     for (const sf_module **module = req->site->modules; *module; module++) {
-        sf_response *refusal =
-            (*module)->refuseStranger ? (*module)->refuseStranger(req, req->route) : NULL;
+        sf_response *refusal = (*module)->signIn.refuseStranger
+                                   ? (*module)->signIn.refuseStranger(req, req->route)
+                                   : NULL;
         if (refusal) {
             req->answer->personal = true;
             return refusal;

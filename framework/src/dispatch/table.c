@@ -17,11 +17,6 @@ static sf_status check_module(const sf_module *module, sf_error *error)
                 error, SF_INVALID,
                 "module %s: middleware needs a name and a function, or a limit with a keyPrefix",
                 module->name);
-    for (const sf_route *const *route = module->routes; route && *route; route++)
-        if (!(*route)->method || !(*route)->path || !(*route)->file)
-            return sf_fail(error, SF_INVALID,
-                           "module %s: route %td does not start with SF_GET, SF_POST or their kin",
-                           module->name, route - module->routes + 1);
     return SF_OK;
 }
 
@@ -85,7 +80,7 @@ static sf_status bind_middleware(sf_entry *entry, sf_arena *arena, const sf_site
 static bool authenticates(const sf_site *site)
 {
     for (const sf_module **module = site->modules; *module; module++)
-        if ((*module)->authenticate || (*module)->authenticateLast)
+        if ((*module)->signIn.authenticate || (*module)->signIn.authenticateLast)
             return true;
     return false;
 }
@@ -145,43 +140,58 @@ static sf_status check_handler_limits(const sf_route *route, const sf_site *site
     return SF_OK;
 }
 
-static size_t count_routes(const sf_site *site)
+typedef struct owned_route {
+    const sf_module **owner;
+    const sf_route *route;
+} owned_route;
+
+static sf_status gather_routes(const sf_module **module, sf_app *app, sf_buffer *all,
+                               sf_error *error)
 {
-    size_t count = 0;
-    for (const sf_module **module = site->modules; *module; module++)
-        for (const sf_route *const *route = (*module)->routes; route && *route; route++)
-            count++;
-    return count;
+    const sf_route *const *lists[] = { (*module)->routes, NULL };
+    if ((*module)->makeRoutes && !(lists[1] = (*module)->makeRoutes(app, error)))
+        return error->status;
+    for (size_t i = 0; i < SF_COUNT(lists); i++)
+        for (const sf_route *const *route = lists[i]; route && *route; route++) {
+            if (!(*route)->method || !(*route)->path || !(*route)->file)
+                return sf_fail(
+                    error, SF_INVALID,
+                    "module %s: route %td does not start with SF_GET, SF_POST or their kin",
+                    (*module)->name, route - lists[i] + 1);
+            sf_buffer_add(all, &(owned_route){ module, *route }, sizeof(owned_route));
+        }
+    return SF_OK;
 }
 
 /* A library's route gives way to the app's, and to that of a library that is loaded later. */
-static bool is_replaced(const sf_site *site, const sf_module **owner, const sf_route *route)
+static bool is_replaced(const owned_route *all, size_t count, owned_route it)
 {
-    for (const sf_module **module = site->modules; *module && (*owner)->replaceable; module++) {
-        if ((*module)->replaceable && module <= owner)
-            continue;
-        for (const sf_route *const *other = (*module)->routes; other && *other; other++)
-            if (strcmp((*other)->method, route->method) == 0 &&
-                sf_paths_alike((*other)->path, route->path))
-                return true;
-    }
+    for (const owned_route *other = all; other < all + count && (*it.owner)->replaceable; other++)
+        if ((!(*other->owner)->replaceable || other->owner > it.owner) &&
+            strcmp(other->route->method, it.route->method) == 0 &&
+            sf_paths_alike(other->route->path, it.route->path))
+            return true;
     return false;
 }
 
 sf_status sf_table_build(sf_table *table, sf_arena *arena, const sf_site *site, sf_error *error)
 {
-    sf_error cause;
-    *table = (sf_table){ .entries = sf_arena_alloc(arena, count_routes(site) * sizeof(sf_entry)) };
-    if (!table->entries)
-        return sf_no_memory(error);
-    for (const sf_module **module = site->modules; *module; module++)
+    sf_buffer gathered = { .arena = arena };
+    for (const sf_module **module = site->modules; *module; module++) {
         SF_TRY(check_module(*module, error));
+        SF_TRY(gather_routes(module, site->app, &gathered, error));
+    }
+    const owned_route *all = (const void *)gathered.data;
+    size_t count = gathered.size / sizeof *all;
+    *table = (sf_table){ .entries = sf_arena_alloc(arena, count * sizeof(sf_entry)) };
+    if (sf_arena_failed(arena))
+        return sf_no_memory(error);
 
-    for (const sf_module **module = site->modules; *module; module++)
-        for (const sf_route *const *route = (*module)->routes; route && *route; route++)
-            if (!is_replaced(site, module, *route) &&
-                add_entry(table, arena, site, *module, *route, &cause) != SF_OK)
-                return fail_at(*route, &cause, error);
+    sf_error cause;
+    for (size_t i = 0; i < count; i++)
+        if (!is_replaced(all, count, all[i]) &&
+            add_entry(table, arena, site, *all[i].owner, all[i].route, &cause) != SF_OK)
+            return fail_at(all[i].route, &cause, error);
     for (size_t i = 0; i < table->count; i++)
         if (check_handler_limits(table->entries[i].route, site, &cause) != SF_OK)
             return fail_at(table->entries[i].route, &cause, error);

@@ -95,6 +95,25 @@ static const char *sentence_of(sf_request *req, sf_fault fault)
     return sf_arena_printf(req->arena, format, (long long)fault.number);
 }
 
+sf_checked sf_request_check(sf_request *req, const sf_field *fields, json_t *values)
+{
+    sf_checked checked = { .values = sf_json_keep(req->arena, json_object()) };
+    sf_buffer faults = { .arena = req->arena };
+    const sf_sent sent = { .arena = req->arena, .values = values };
+    sf_field_fault first = { .path = "",
+                             .fault =
+                                 sf_fields_check(fields, SF_BODY, &sent, checked.values, &faults) };
+    if (faults.size)
+        first = *(const sf_field_fault *)(const void *)faults.data;
+    if (first.fault.code) {
+        checked.field = first.path;
+        checked.sentence = first.field && first.field->message
+                               ? sf_translate(req, first.field->message)
+                               : sentence_of(req, first.fault);
+    }
+    return checked;
+}
+
 sf_response *sf_fault_response(sf_request *req, sf_fault fault)
 {
     sf_response *response =

@@ -160,6 +160,11 @@ const char *sf_request_client(sf_request *req)
     return sf_request_identify(req)->key;
 }
 
+const sf_route *sf_request_route(const sf_request *req)
+{
+    return req->route;
+}
+
 const sf_user *sf_request_user(sf_request *req)
 {
     if (req->user_known)
@@ -169,11 +174,11 @@ const sf_user *sf_request_user(sf_request *req)
     req->user_known = req->in_shared_code = true;
     req->user = req->in->user;
     for (const sf_module **module = req->site->modules; *module && !req->user; module++)
-        if ((*module)->authenticate)
-            req->user = (*module)->authenticate(req);
+        if ((*module)->signIn.authenticate)
+            req->user = (*module)->signIn.authenticate(req);
     for (const sf_module **module = req->site->modules; *module && !req->user; module++)
-        if ((*module)->authenticateLast)
-            req->user = (*module)->authenticateLast(req);
+        if ((*module)->signIn.authenticateLast)
+            req->user = (*module)->signIn.authenticateLast(req);
     req->in_shared_code = was_shared;
     if (req->user && !req->user->id)
         sf_mistake(req->arena, "an authenticator returned a user with no id");

@@ -3,6 +3,7 @@
 #include "template/tree.h"
 
 typedef struct renderer {
+    const sf_templates *templates;
     sf_buffer *out;
     size_t language;
     bool html;
@@ -106,11 +107,19 @@ static sf_status enter(const renderer *r, const scope *in, const sf_node *node, 
                        "%s:%d: sections and partials nest deeper than %d levels",
                        in->template->file->path, node->line, SF_TEMPLATE_DEPTH);
     scope inner = { .outer = in, .data = data, .template = in->template, .depth = in->depth + 1 };
-    if (!node->target)
+    if (node->kind != SF_NODE_PARTIAL)
         return render(r, &inner, node->children);
-    inner.template = node->target;
+
     inner.indent = &node->indent;
-    return render(r, &inner, node->target->nodes);
+    inner.template = node->target;
+    if (!inner.template) {
+        const sf_span variable = { node->text.data + 1, node->text.size - 1 };
+        const char *name = json_string_value(look_up(in, variable));
+        if (!name || !(inner.template = sf_template_find(r->templates, sf_span_of(name))))
+            return sf_fail(r->error, SF_INVALID, "%s:%d: there is no template \"%.80s\"",
+                           in->template->file->path, node->line, name ? name : "");
+    }
+    return render(r, &inner, inner.template->nodes);
 }
 
 static sf_status render_section(const renderer *r, const scope *in, const sf_node *node)
@@ -162,7 +171,8 @@ sf_status sf_templates_render(const sf_templates *templates, sf_buffer *out, con
         return sf_fail(error, SF_NOT_FOUND, "There is no template \"%s\"", name);
 
     const char *extension = strrchr(name, '.');
-    renderer r = { .out = out,
+    renderer r = { .templates = templates,
+                   .out = out,
                    .html = !extension || strcmp(extension, ".txt") != 0,
                    .error = error };
     for (size_t i = 0; language && templates->languages[i]; i++)

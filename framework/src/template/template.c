@@ -166,7 +166,8 @@ static sf_status resolve(const loader *l, sf_node *nodes)
             link_static_file(l, node);
         else if (node->kind != SF_NODE_PARTIAL)
             status = resolve(l, node->children);
-        else if (!(node->target = sf_template_find(l->templates, node->text)))
+        else if (*node->text.data != '*' &&
+                 !(node->target = sf_template_find(l->templates, node->text)))
             status = sf_fail(l->error, SF_INVALID, "%s:%d: there is no template \"%.*s\"", l->path,
                              node->line, (int)node->text.size, node->text.data);
     }

@@ -24,7 +24,7 @@ typedef struct sf_node {
     sf_span text;                     /* the text, the name or the English sentence */
     struct sf_node *children;         /* of a section */
     struct sf_node **versions;        /* of a sentence, one for each language */
-    const struct sf_template *target; /* of a partial */
+    const struct sf_template *target; /* of a partial; NULL for {{>*name}} */
     sf_span indent;                   /* of a partial; no data unless it has its line to itself */
 } sf_node;
 

@@ -79,6 +79,6 @@ const sf_module sf_auth_keys_module = {
     .commands = commands,
     .configure = configure,
     .files = sf_auth_keys_files,
-    .authenticate = sf_auth_key_authenticate,
-    .authHeader = "Authorization",
+    .signIn.authenticate = sf_auth_key_authenticate,
+    .signIn.header = "Authorization",
 };

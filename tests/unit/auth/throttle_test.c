@@ -51,7 +51,7 @@ static const sf_user *anybody(sf_request *req)
 static void an_apps_own_user_has_no_session_to_end(void **state)
 {
     const sf_module module = { .name = "own",
-                               .authenticate = anybody,
+                               .signIn.authenticate = anybody,
                                .needs = (const sf_module *const[]){ &sf_auth_module, NULL } };
     app = sf_test_new(&(sf_app_options){ .modules = (const sf_module *const[]){ &module, NULL } },
                       NULL);

@@ -60,7 +60,7 @@ static const sf_module module = {
            ROUTE(SF_POST("/api", say_ok), .requireAuth = true)),
     .files =
         (const sf_file[]){ { "templates/form-page.html", page, sizeof page - 1, NULL }, { 0 } },
-    .signInPath = "/login",
+    .signIn.path = "/login",
 };
 
 static int start(void **state)

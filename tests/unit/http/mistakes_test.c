@@ -93,7 +93,7 @@ static const sf_user *read_everything(sf_request *req)
 static void an_authenticator_may_read_input_on_any_route_or_none(void **state)
 {
     site_start((sf_module){ ROUTES(ROUTE(SF_GET("/", say_ok), .requireAuth = true)),
-                            .authenticate = read_everything },
+                            .signIn.authenticate = read_everything },
                NULL);
     sf_assert_status(ask("GET", "/nope", SF_NAMES("Accept: text/html"), NULL), 404);
     sf_assert_status(ask("GET", "/", NULL, NULL), 401);

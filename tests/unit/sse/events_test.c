@@ -59,7 +59,7 @@ static sf_response *only_open_gate(sf_request *req, const char *argument)
 }
 
 static const sf_middleware gate = { .name = "gate", .run = find_gate };
-static const sf_module keys = { .name = "keys", .authenticate = authenticate };
+static const sf_module keys = { .name = "keys", .signIn.authenticate = authenticate };
 
 static const sf_module module = {
     .needs = (const sf_module *const[]){ &sf_events_module, &keys, NULL },

@@ -106,6 +106,12 @@ static void partials_are_indented_but_their_values_are_not(void **state)
             .partial = "{{n}}\n{{#k}}\n {{>p}}\n{{/k}}\n" });
 }
 
+static void a_value_may_name_the_partial(void **state)
+{
+    CHECK({ RENDERS("{{#l}}{{>*.}}{{/l}}", "{'l': ['p', 'p'], 'v': 1}", "11"), .partial = "{{v}}" },
+          { RENDERS("{{>*v}}", "{'v': 'q'}", "templates/a.html:1: there is no template \"q\"") });
+}
+
 static void sentences_are_translated_with_their_values(void **state)
 {
     const char *data = "{'who': '<Ada>', 'count': 3}";
@@ -205,6 +211,7 @@ int main(void)
         cmocka_unit_test(sections_skip_what_is_empty),
         cmocka_unit_test(a_tag_alone_on_its_line_leaves_no_line),
         cmocka_unit_test(partials_are_indented_but_their_values_are_not),
+        cmocka_unit_test(a_value_may_name_the_partial),
         cmocka_unit_test(sentences_are_translated_with_their_values),
         cmocka_unit_test(a_translation_does_no_more_than_its_english),
         cmocka_unit_test(faults_name_the_file_and_line),

@@ -191,7 +191,9 @@ static void a_later_modules_bearer_token_wins_over_a_cookie(void **state)
 {
     static const sf_route who = { SF_GET("/who", say_who), .requireAuth = true };
     static const sf_route *const routes[] = { &who, NULL };
-    static const sf_module keys = { .name = "keys", .routes = routes, .authenticate = by_key };
+    static const sf_module keys = { .name = "keys",
+                                    .routes = routes,
+                                    .signIn.authenticate = by_key };
     static const sf_module *const modules[] = { &sf_auth_module, &keys, NULL };
     static const sf_app_options options = { .name = "keys", .modules = modules };
     app = sf_test_new(&options, NULL);

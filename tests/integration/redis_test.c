@@ -145,6 +145,74 @@ static void a_user_who_cannot_count_the_smooth_limits_stops_start_up(void **stat
     assert_has(process_errors(refused), "TIME was refused");
 }
 
+static void protected_mode_stops_start_up(void **state)
+{
+    /* To Redis, a client from another address than 127.0.0.1 is a remote one. */
+    test_redis *guarded = redis_start(SF_NAMES("--protected-mode", "yes"), NULL);
+    int port = scratch_port();
+    const char *relay = scratch_printf(
+        "listen redis\n mode tcp\n timeout client 60s\n timeout server 60s\n timeout connect 60s\n"
+        " bind 127.0.0.1:%d\n server redis 127.0.0.1:%d source 127.0.0.9\n",
+        port, guarded->port);
+    test_process *haproxy =
+        process_start(SF_NAMES(require_program("haproxy"), "-db", "-n", "100", "-f",
+                               scratch_write(scratch_folder(), "haproxy.cfg", relay)),
+                      NULL, NULL);
+    process_await_port(haproxy, port);
+    int probe = http_connect(port);
+    http_write(probe, "PING\r\n");
+    bool is_denied = strstr(http_read_through(probe, "\r\n"), "DENIED");
+    close(probe);
+
+    for (const char *const *login = SF_NAMES("", ":hunter2@"); is_denied && *login; login++) {
+        test_process *refused =
+            server_launch(
+                NULL,
+                SF_NAMES("RATE_LIMIT_STRATEGY=redis", "RATE_LIMIT_TIMEOUT=30s",
+                         scratch_printf("REDIS_URL=redis://%s127.0.0.1:%d", *login, port)),
+                NULL)
+                ->process;
+        assert_exit(refused, 1);
+        assert_has(process_errors(refused), "protected mode");
+    }
+    process_stop(haproxy, SIGTERM);
+    redis_stop(guarded);
+    if (!is_denied)
+        skip(); /* later releases of Redis take all of 127.0.0.0/8 for local */
+}
+
+static void a_replica_that_a_sentinel_takes_for_the_primary_is_not_used(void **state)
+{
+    /* It would take writes, and lose them when it next copies its primary. */
+    test_redis *primary = redis_start(SF_NAMES("--user", "old", "on", ">hunter2", "~*", "&*",
+                                               "+@all", "-role", "--replica-read-only", "no"),
+                                      NULL);
+    test_redis *sentinel = redis_start_sentinel(primary, NULL);
+    for (const char *const *login = SF_NAMES("", "old:hunter2@"); *login; login++) {
+        redis_cli(primary,
+                  SF_NAMES("REPLICAOF", "127.0.0.1", scratch_printf("%d", scratch_port())));
+        server = server_start(
+            NULL,
+            SF_NAMES(
+                "RATE_LIMIT_STRATEGY=redis", "RATE_LIMIT_TIMEOUT=1s",
+                "RATE_LIMIT_TRUST_PROXY_DEPTH=1",
+                scratch_printf(
+                    "REDIS_URL=redis+sentinel://%s127.0.0.1:%d/main?sentinel_password=watchword",
+                    *login, sentinel->port)));
+        log_in_from(1, "");
+        assert_string_equal(redis_cli(primary, SF_NAMES("DBSIZE")), "0");
+        process_await(server->process, "is a replica");
+
+        redis_cli(primary, SF_NAMES("REPLICAOF", "NO", "ONE"));
+        redis = primary;
+        await_counting_in_redis(2);
+        server_stop(server);
+        redis_cli(primary, SF_NAMES("FLUSHALL"));
+    }
+    redis_stop(sentinel);
+    redis_stop(primary);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +220,8 @@ int main(void)
         cmocka_unit_test(a_node_service_spends_the_same_budget),
         cmocka_unit_test(a_blocked_client_on_many_connections_is_never_let_in),
         cmocka_unit_test(a_user_who_cannot_count_the_smooth_limits_stops_start_up),
+        cmocka_unit_test(protected_mode_stops_start_up),
+        cmocka_unit_test(a_replica_that_a_sentinel_takes_for_the_primary_is_not_used),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -82,12 +82,26 @@ static bool pace(const errand *self, int tries, int64_t *deadline)
     return true;
 }
 
+/* After meeting a replica, asks a sentinel again. Returns whether that names another server. */
+static bool find_true_primary(errand *self, sf_error *error)
+{
+    sf_redis_topology_replace(self->redis, self->node);
+    sf_redis_node *named = sf_redis_topology_find(self->redis, self->key, error);
+    bool differs = named != self->node;
+    return go_to(self, named, error) == SF_OK && differs;
+}
+
 /* Returns a reply that is no error, or NULL. */
 static redisReply *deliver(errand *self, sf_error *error)
 {
     int64_t deadline = 0;
     for (int tries = 1;; tries++) {
         redisReply *reply = sf_redis_pool_ask(&self->node->pool, self->words, self->asking, error);
+        if (!reply && error->status == SF_CONFLICT) {
+            error->status = SF_UNAVAILABLE;
+            if (find_true_primary(self, error) && pace(self, tries, &deadline))
+                continue;
+        }
         if (!sf_redis_is_error(reply, ""))
             return reply;
         sf_status status = prepare_retry(self, reply, error);

@@ -76,6 +76,10 @@ sf_status sf_redis_status(const redisReply *reply, sf_error *error)
 {
     if (!sf_redis_is_error(reply, ""))
         return SF_OK;
+    if (strncmp(reply->str, "DENIED ", strlen("DENIED ")) == 0)
+        return sf_fail(error, SF_INVALID,
+                       "it runs in protected mode, which refuses other hosts (DENIED); give its "
+                       "default user a password, and put that in REDIS_URL");
     for (const char *const *passing =
              SF_NAMES("LOADING ", "BUSY ", "OOM ", "MISCONF ", "NOREPLICAS ", "ERR max number",
                       "CLUSTERDOWN ", "cluster is down", "MASTERDOWN ");
@@ -96,8 +100,10 @@ static redisReply *ask(sf_redis_connection *connection, const char *const *words
 static sf_status finish(redisReply *reply, const char *refusal, sf_error *error)
 {
     sf_status status = reply ? sf_redis_status(reply, error) : error->status;
+    if (status == SF_INVALID && refusal && !sf_redis_is_error(reply, "DENIED "))
+        sf_fail(error, SF_INVALID, "%s", refusal);
     freeReplyObject(reply);
-    return status == SF_INVALID && refusal ? sf_fail(error, SF_INVALID, "%s", refusal) : status;
+    return status;
 }
 
 static sf_status sign_in(sf_redis_connection *connection, const sf_redis_login *login,
@@ -115,7 +121,7 @@ static sf_status sign_in(sf_redis_connection *connection, const sf_redis_login *
                   error);
 }
 
-/* A user who may not ask is let through. A full server says so here, and then hangs up. */
+/* A user who may not ask is let through. A full or protected server says so, and hangs up. */
 static sf_status check_welcome(sf_redis_connection *connection, const sf_redis_login *login,
                                sf_error *error)
 {
@@ -124,13 +130,32 @@ static sf_status check_welcome(sf_redis_connection *connection, const sf_redis_l
         return error->status;
 
     sf_status status = SF_OK;
-    if (sf_redis_is_error(reply, "ERR max number"))
+    if (sf_redis_is_error(reply, "ERR max number") || sf_redis_is_error(reply, "DENIED "))
         status = sf_redis_status(reply, error);
     else if (sf_redis_is_error(reply, "NOAUTH"))
         status = sf_fail(error, SF_INVALID, "it wants a password, and REDIS_URL has %s",
                          login->to_sentinel ? "no ?sentinel_password=" : "none");
     freeReplyObject(reply);
     return status;
+}
+
+/* A user who may not ask for ROLE learns the same from INFO, and without either is let through. */
+static sf_status check_role(sf_redis_connection *connection, sf_error *error)
+{
+    redisReply *reply = ask(connection, SF_NAMES("ROLE"), error);
+    if (sf_redis_is_error(reply, "")) {
+        freeReplyObject(reply);
+        reply = ask(connection, SF_NAMES("INFO", "replication"), error);
+    }
+    if (!reply)
+        return error->status;
+    const char *role = reply->elements ? reply->element[0]->str : NULL;
+    bool is_replica =
+        role ? strcmp(role, "master") != 0 : reply->str && strstr(reply->str, "role:slave");
+    freeReplyObject(reply);
+    return is_replica ? sf_fail(error, SF_CONFLICT,
+                                "it is a replica, though a sentinel names it as the primary")
+                      : SF_OK;
 }
 
 static sf_status select_database(sf_redis_connection *connection, int database, sf_error *error)
@@ -156,6 +181,8 @@ sf_status sf_redis_connect(sf_redis_connection **out, sf_peer *peer, const sf_re
         status = sign_in(connection, login, error);
     if (status == SF_OK)
         status = check_welcome(connection, login, error);
+    if (status == SF_OK && login->to_primary)
+        status = check_role(connection, error);
     if (status == SF_OK)
         status = select_database(connection, login->database, error);
 

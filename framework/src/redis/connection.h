@@ -18,7 +18,8 @@ typedef struct sf_redis_connection {
 
 /*
  * Connects to `peer`, then signs in and selects the database as `login` says. SF_INVALID means that
- * Redis refused something that waiting will not mend.
+ * Redis refused something that waiting will not mend, and SF_CONFLICT that it is a replica where
+ * `login` wants the primary.
  */
 sf_status sf_redis_connect(sf_redis_connection **out, sf_peer *peer, const sf_redis_login *login,
                            sf_error *error);

@@ -121,6 +121,7 @@ static const char *read_url(sf_redis_url *url, sf_arena *arena, const char *text
     if (sentinel &&
         (!decode(arena, sf_span_cut(&path, '/'), &url->primary_name) || !url->primary_name))
         return "lacks the name by which the sentinels know the primary";
+    url->login.to_primary = sentinel;
     if (!read_number(path, 0, INT32_MAX, &url->login.database))
         return "has a database that is no number";
     const char *fault = read_sentinel_options(&url->sentinel_login, arena, options);

@@ -29,6 +29,7 @@ typedef struct sf_redis_login {
     const char *password; /* NULL for none */
     int database;
     bool to_sentinel;
+    bool to_primary; /* to the server that a sentinel names, which may be wrong */
 } sf_redis_login;
 
 typedef struct sf_redis_url {

@@ -77,6 +77,8 @@ install(FILES ${staging}/steadfast-config.cmake ${staging}/steadfast-config-vers
 foreach(script Catalogues Embed Find Helpers Queries Translate)
   install(FILES ${CMAKE_CURRENT_LIST_DIR}/${script}.cmake DESTINATION ${config_dir})
 endforeach()
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/plurals.txt ${CMAKE_CURRENT_LIST_DIR}/CLDR-LICENSE
+        DESTINATION ${config_dir})
 
 # steadfast_catalogues() takes the sources, locales/. Other build systems copy the compiled locale/.
 _steadfast_compile(steadfast-catalogues steadfast ${PROJECT_SOURCE_DIR}/locales ${staging}/locale)

@@ -110,6 +110,23 @@ function(list_wanted language)
   endif()
 endfunction()
 
+# Gives the header in `text` a plural rule from CLDR, if it has none.
+function(add_plural_rule language)
+  if(text MATCHES "nplurals=[0-9]")
+    return()
+  endif()
+  string(REGEX REPLACE "[_@].*" "" base ${language})
+  file(READ ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plurals.txt rules)
+  if(rules MATCHES " ${base} [^:\n]*:([^\n]*)")
+    set(rule "${CMAKE_MATCH_1}")
+  else()
+    set(rule "nplurals=2; plural=(n != 1);")
+    message("${LOCALES}/${language}.po has the Plural-Forms of English, since its own are not known.")
+  endif()
+  string(REGEX REPLACE "\n\"Plural-Forms[^\n]*" "" text "${text}")
+  set(text "${text}\"Plural-Forms: ${rule}\\n\"\n" PARENT_SCOPE)
+endfunction()
+
 # Shows the entries of a catalogue that msgattrib's options pick, and sets `unfinished`.
 function(show file label)
   execute_process(COMMAND msgattrib --no-wrap ${ARGN} ${file} WORKING_DIRECTORY ${SCRATCH}
@@ -133,11 +150,12 @@ foreach(catalogue IN LISTS catalogues)
   if(text MATCHES "msgid")
     file(COPY_FILE ${LOCALES}/${catalogue} ${SCRATCH}/${catalogue})
   else()
-    # An empty file starts a language. msginit knows its plural forms.
+    # An empty file starts a language. msginit knows the plural forms of some.
     execute_process(COMMAND msginit --no-translator --no-wrap -l ${language}.UTF-8 -i ${DOMAIN}.pot -o -
                     WORKING_DIRECTORY ${SCRATCH} OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
     string(REGEX REPLACE "\n\n.*" "\n" text "${text}")
     string(REGEX REPLACE "\n\"(PO-Revision-Date|Last-Translator|Language-Team)[^\n]*" "" text "${text}")
+    add_plural_rule(${language})
     file(WRITE ${SCRATCH}/${catalogue} "${text}")
   endif()
 

@@ -62,9 +62,14 @@ diff -r finished app/locales
 echo "An app may reword the framework, and a new language needs the framework's sentences too"
 too_many="Too many requests. Please try again later."
 printf '\nmsgid "%s"\nmsgstr "Langsam!"\n' "$too_many" >>app/locales/de.po
-touch app/locales/{fr,en,de_CH}.po
+touch app/locales/{fr,en,de_CH,ar,cy_GB}.po
 quietly translate
 has "$(<app/locales/de.po)" "Langsam!"
 has "$(sentences fr.po)" "$too_many"
 has "$(<app/locales/fr.po)" "plural=(n > 1)"
+has "$(<app/locales/ar.po)" "nplurals=6; plural=(n==0 ? 0"
+has "$(<app/locales/ar.po)" 'msgstr[5] ""'
+has "$(<app/locales/cy_GB.po)" "nplurals=6"
+fill ar.po
+quietly msgfmt --check -o /dev/null app/locales/ar.po
 [[ -z $(sentences en.po)$(sentences de_CH.po) ]] || fail "a variant must hold only what it rewords"

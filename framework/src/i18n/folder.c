@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/status.h"
+#include "i18n/language.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -39,11 +40,8 @@ static sf_catalogue_file describe(sf_arena *arena, const char *path)
 {
     size_t size = strcspn(path, "/");
     const char *name = strrchr(path, '/') + 1;
-    char *tag = sf_arena_copy(arena, path, size);
-    for (char *c = tag; c && (c = strchr(c, '_'));)
-        *c = '-';
     return (sf_catalogue_file){ .locale = sf_arena_copy(arena, path, size),
-                                .tag = tag,
+                                .tag = sf_language_of_locale(arena, (sf_span){ path, size }),
                                 .domain =
                                     sf_arena_copy(arena, name, strlen(name) - strlen(".mo")) };
 }

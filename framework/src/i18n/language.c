@@ -1,6 +1,33 @@
 #include "i18n/language.h"
 
-enum { FULL_WEIGHT = 1000, MOST_ENTRIES = 64, EXACT = 63 };
+#include "base/arena.h"
+
+#include <stdlib.h>
+
+enum { FULL_WEIGHT = 1000, MOST_ENTRIES = 64 };
+
+/* How well a language fits a tag that a client asks for. */
+enum {
+    UNRELATED,
+    OTHER_SCRIPT,
+    OTHER_REGION,
+    USUAL_REGION,
+    NO_REGION,
+    SAME_REGION,
+    SAME_PARTS,
+    EXACT
+};
+
+/* In lower case and padded with NULs, so that tags compare as bytes. */
+typedef struct tag_parts {
+    char language[4], script[5], region[4];
+} tag_parts;
+
+typedef struct tag_pair {
+    tag_parts from, to;
+} tag_pair;
+
+#include "i18n/cldr.inc"
 
 /* Reads ";q=0.8" (without its ";") in thousandths. A malformed weight is negative. */
 static int read_weight(sf_span parameter)
@@ -28,20 +55,105 @@ static int read_weight(sf_span parameter)
     return weight;
 }
 
-static int fold(char c)
+static char fold(char c)
 {
-    return c == '_' ? '-' : c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+    return (char)(c == '_' ? '-' : c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
-/* For the language "pt-BR": the tag "pt-BR" is closest, then "pt-BR-x", then "pt". Others are 0. */
-static int closeness(sf_span tag, const char *language)
+static bool is_spelled_alike(sf_span a, sf_span b)
 {
     size_t same = 0;
-    while (same < tag.size && language[same] && fold(tag.data[same]) == fold(language[same]))
+    while (same < a.size && same < b.size && fold(a.data[same]) == fold(b.data[same]))
         same++;
-    if (same == tag.size)
-        return !language[same] ? EXACT : language[same] == '-';
-    return !language[same] && fold(tag.data[same]) == '-' && same < EXACT ? (int)same : 0;
+    return same == a.size && same == b.size;
+}
+
+/* Takes the next part off the tag, if its length is one of these. */
+static void take_part(sf_span *tag, size_t least, size_t most, char *part)
+{
+    size_t size = 0;
+    while (size < tag->size && fold(tag->data[size]) != '-')
+        size++;
+    if (size < least || size > most)
+        return;
+    for (size_t i = 0; i < size; i++)
+        part[i] = fold(tag->data[i]);
+    size += size < tag->size;
+    *tag = (sf_span){ tag->data + size, tag->size - size };
+}
+
+static int compare_tags(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(tag_parts));
+}
+
+static const tag_parts *look_up(const tag_pair *table, size_t count, tag_parts key)
+{
+    const tag_pair *found = bsearch(&key, table, count, sizeof *table, compare_tags);
+    return found ? &found->to : NULL;
+}
+
+static tag_parts bare(tag_parts tag)
+{
+    tag_parts only = { 0 };
+    memcpy(only.language, tag.language, sizeof only.language);
+    return only;
+}
+
+/* `more` may be NULL. */
+static tag_parts fill_in(tag_parts tag, const tag_parts *more)
+{
+    if (more && !*tag.script)
+        memcpy(tag.script, more->script, sizeof tag.script);
+    if (more && !*tag.region)
+        memcpy(tag.region, more->region, sizeof tag.region);
+    return tag;
+}
+
+/* Gives the language its present name, as in "he" for "iw". Variants are dropped. */
+static tag_parts read_tag(sf_span text)
+{
+    tag_parts tag = { 0 };
+    take_part(&text, 2, 3, tag.language);
+    take_part(&text, 4, 4, tag.script);
+    take_part(&text, 2, 3, tag.region);
+    if (*tag.script <= '9') /* a variant such as 1996 */
+        memset(tag.script, 0, sizeof tag.script);
+    const tag_parts *present = look_up(aliases, SF_COUNT(aliases), bare(tag));
+    if (present)
+        memcpy(tag.language, present->language, sizeof tag.language);
+    return fill_in(tag, present);
+}
+
+/* Adds the script and region that go without saying, as in "zh-Hant-HK" for "zh-HK". */
+static tag_parts complete(tag_parts tag)
+{
+    const tag_parts *usual = look_up(likely, SF_COUNT(likely), tag);
+    return fill_in(tag, usual ? usual : look_up(likely, SF_COUNT(likely), bare(tag)));
+}
+
+static bool is_bare(tag_parts tag)
+{
+    return !*tag.script && !*tag.region;
+}
+
+static int closeness(tag_parts asked, tag_parts offered)
+{
+    if (!*asked.language || strcmp(asked.language, offered.language) != 0)
+        return UNRELATED;
+    if (compare_tags(&asked, &offered) == 0)
+        return SAME_PARTS;
+    tag_parts wish = complete(asked), offer = complete(offered);
+    if (strcmp(wish.script, offer.script) != 0)
+        return is_bare(asked) || is_bare(offered) ? OTHER_SCRIPT : UNRELATED;
+    if (!*offered.region)
+        return NO_REGION;
+    if (strcmp(wish.region, offer.region) == 0)
+        return SAME_REGION;
+
+    tag_parts of_script = bare(offer);
+    memcpy(of_script.script, offer.script, sizeof offer.script);
+    return strcmp(complete(of_script).region, offer.region) == 0 ? USUAL_REGION : OTHER_REGION;
 }
 
 static int rank(int weight, int place, int close)
@@ -53,11 +165,13 @@ int sf_language_rank(const char *language, sf_span accepted)
 {
     int best = 0;
     int any = 0;
+    sf_span name = sf_span_of(language);
+    tag_parts offered = read_tag(name);
     for (int place = 0; accepted.data && place < MOST_ENTRIES; place++) {
         sf_span parameter = sf_span_cut(&accepted, ',');
         sf_span tag = sf_span_trim(sf_span_cut(&parameter, ';'));
         bool wildcard = tag.size == 1 && *tag.data == '*';
-        int close = closeness(tag, language);
+        int close = is_spelled_alike(tag, name) ? EXACT : closeness(read_tag(tag), offered);
         int weight = wildcard || close ? read_weight(parameter) : -1;
         if (weight < 0)
             continue;
@@ -69,4 +183,37 @@ int sf_language_rank(const char *language, sf_span accepted)
             best = rank(weight, place, close);
     }
     return best ? best : any;
+}
+
+const char *sf_language_direction(const char *language)
+{
+    tag_parts tag = complete(read_tag(sf_span_of(language)));
+    for (size_t i = 0; i < SF_COUNT(right_to_left); i++)
+        if (memcmp(tag.script, right_to_left[i], sizeof tag.script) == 0)
+            return "rtl";
+    return "ltr";
+}
+
+const char *sf_language_of_locale(sf_arena *arena, sf_span locale)
+{
+    static const char *const scripts[][2] = { { "latin", "-Latn" },
+                                              { "cyrillic", "-Cyrl" },
+                                              { "devanagari", "-Deva" },
+                                              { "arabic", "-Arab" } };
+    sf_span modifier = locale, rest = sf_span_cut(&modifier, '@');
+    sf_span language = sf_span_cut(&rest, '_');
+    sf_buffer tag = { .arena = arena };
+    sf_buffer_add(&tag, language.data, language.size);
+    for (size_t i = 0; i < SF_COUNT(scripts); i++)
+        if (sf_span_is(modifier, scripts[i][0])) {
+            sf_buffer_add_text(&tag, scripts[i][1]);
+            modifier = (sf_span){ 0 };
+        }
+    while (rest.data) {
+        sf_span part = sf_span_cut(&rest, '_');
+        sf_buffer_printf(&tag, "-%.*s", (int)part.size, part.data);
+    }
+    if (modifier.size)
+        sf_buffer_printf(&tag, "-%.*s", (int)modifier.size, modifier.data);
+    return sf_buffer_text(&tag);
 }

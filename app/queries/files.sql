@@ -5,7 +5,8 @@ SELECT name, size FROM files WHERE user_id = $1 AND name > $2 ORDER BY name LIMI
 SELECT id FROM files WHERE user_id = $1 AND name = $2
 
 -- name: sum_other_files
-SELECT CAST(COALESCE(SUM(size), 0) AS BIGINT) AS size FROM files WHERE user_id = $1 AND name <> $2
+SELECT coalesce((SELECT size FROM storage_used WHERE user_id = $1), 0)
+     - coalesce((SELECT size FROM files WHERE user_id = $1 AND name = $2), 0) AS size
 
 -- name: announce_file
 INSERT INTO files (name, size, spared_until) VALUES ($1, $2, $3) RETURNING id

@@ -73,13 +73,26 @@ static sf_status post_note(const sf_task *task, const sf_attempt *attempt, sf_er
 /* It has workers of its own, so that a slow receiver holds up no other kind of job. */
 static const sf_queue_job post_job = { .name = "post-note", .run = post_note, .workers = 4 };
 
+/* With the port, and without the path, which may be a secret. */
+static const char *host_in(sf_arena *arena, const char *url)
+{
+    const char *host = url ? strstr(url, "//") : NULL;
+    return host ? sf_arena_printf(arena, "%.*s", (int)strcspn(host + 2, "/?#"), host + 2) : NULL;
+}
+
 void webhook_send_note(sf_request *req, const sf_rows *note)
 {
     sf_db *db = sf_request_db(req);
     const char *user = sf_request_user(req)->id;
-    if (sf_rows_count(sf_db_query(db, SQL_FIND_WEBHOOK, user)))
-        sf_queue_add(sf_request_app(req), db, &post_job,
-                     SF_JSON("user", user, "note", json_array_get(sf_rows_json(note), 0)));
+    const sf_rows *hook = sf_db_query(db, SQL_FIND_WEBHOOK, user);
+    if (!sf_rows_count(hook))
+        return;
+    sf_app *app = sf_request_app(req);
+    const char *url =
+        sf_app_unseal(app, sf_request_arena(req), PURPOSE, sf_rows_text(hook, 0, "url"));
+    sf_queue_add_with(
+        app, db, &post_job, SF_JSON("user", user, "note", json_array_get(sf_rows_json(note), 0)),
+        (sf_queue_options){ .owner = user, .destination = host_in(sf_request_arena(req), url) });
 }
 
 /* With this list, `secret rotate` seals them anew. */
@@ -91,7 +104,8 @@ static const sf_sealed sealed[] = {
 
 const sf_module webhook_module = {
     .name = "sample-webhook",
-    .needs = (const sf_module *const[]){ &sf_auth_module, &sf_fetch_module, NULL },
+    .needs =
+        (const sf_module *const[]){ &sf_auth_module, &sf_fetch_module, &sf_queue_module, NULL },
     .routes = (const sf_route *const[]){ &set_route, &delete_route, NULL },
     .queue = SF_QUEUE(&post_job),
     .sealed = sealed,

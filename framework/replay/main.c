@@ -36,7 +36,7 @@ int main(int argc, char **argv)
         return asked ? 0 : 2;
     }
 
-    sf_error error = { SF_NO_MEMORY, "out of memory" };
+    sf_error error = { .status = SF_NO_MEMORY, .message = "out of memory" };
     sf_arena *arena = sf_arena_new();
     bool done = arena && replay(arena, path, &error) == SF_OK;
     sf_arena_free(arena);

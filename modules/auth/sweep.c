@@ -4,6 +4,23 @@
 /* A small batch keeps the write lock short. */
 enum { BATCH = 500 };
 
+/* With one row for this many bytes of the disk, each table takes about an eighth of it. */
+enum { DISK_FOR_AN_EVENT = 1024, DISK_FOR_A_SESSION = 4096, SESSIONS_SPARED = 10 };
+
+/* Otherwise signing in often enough would fill any disk. Returns whether there is more to do. */
+static bool fit_to_disk(sf_db *db)
+{
+    int64_t disk = sf_db_disk_size(db), most = disk / DISK_FOR_A_SESSION;
+    if (!disk)
+        return false;
+    bool more = sf_rows_changed(sf_db_query(db, SQL_SWEEP_EXCESS_EVENTS, disk / DISK_FOR_AN_EVENT,
+                                            BATCH)) == BATCH;
+    int64_t count = sf_rows_int(sf_db_query(db, SQL_COUNT_SESSIONS), 0, "count");
+    if (count > most)
+        sf_db_query(db, SQL_SWEEP_EXCESS_SESSIONS, SESSIONS_SPARED, count - most + most / 16);
+    return more;
+}
+
 sf_status sf_auth_sweep(const sf_task *task, sf_error *error)
 {
     const sf_auth_state *auth = sf_auth_state_of(task->app);
@@ -28,5 +45,7 @@ sf_status sf_auth_sweep(const sf_task *task, sf_error *error)
         if (sf_rows_changed(sf_db_query(task->db, sweeps[i].sql, cutoff, BATCH)) == BATCH)
             sf_app_wake(task->app, SF_AUTH_SWEEP_JOB);
     }
+    if (fit_to_disk(task->db))
+        sf_app_wake(task->app, SF_AUTH_SWEEP_JOB);
     return sf_db_status(task->db, error);
 }

@@ -26,3 +26,20 @@ WHERE expires_at <= $1 AND (user_id, address) IN
 
 -- name: sweep_events
 DELETE FROM auth_events WHERE id IN (SELECT id FROM auth_events WHERE at <= $1 LIMIT $2)
+
+-- name: sweep_excess_events
+DELETE FROM auth_events WHERE id IN
+    (SELECT id FROM auth_events WHERE id <= (SELECT max(id) FROM auth_events) - $1 ORDER BY id LIMIT $2)
+
+-- name: count_sessions
+SELECT count(*) AS count FROM auth_sessions
+
+-- name: sweep_excess_sessions
+-- The accounts that have the most lose those that they have used least recently.
+DELETE FROM auth_sessions WHERE token_hash IN (
+    SELECT token_hash FROM (
+        SELECT token_hash, row_number() OVER (PARTITION BY user_id ORDER BY used_at DESC) AS place
+        FROM auth_sessions
+        WHERE user_id IN (SELECT user_id FROM auth_sessions GROUP BY user_id HAVING count(*) > $1)
+    ) AS ranked
+    WHERE place > $1 ORDER BY place DESC LIMIT $2)

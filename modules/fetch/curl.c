@@ -38,6 +38,11 @@ sf_status sf_wire_start(sf_arena *arena, sf_error *error)
     return SF_OK;
 }
 
+int64_t sf_wire_date_parse(const char *text)
+{
+    return curl_getdate(text, NULL);
+}
+
 static void end_url(void *url)
 {
     curl_url_cleanup(url);

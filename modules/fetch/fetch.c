@@ -1,6 +1,7 @@
 /* The module, the checks on a request, the way through its redirects, and its answer. */
 #include "wire.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -305,6 +306,21 @@ static sf_status judge(int status, sf_error *error)
     return sf_fail(error, passing ? SF_UNAVAILABLE : SF_FAILED, "it answered %d", status);
 }
 
+/* The seconds in Retry-After, or 0. A date there is by the other server's clock, if it tells that.
+ */
+static int wait_asked_for(const sf_app *app, const sf_wire_answer *answer)
+{
+    const char *text = sf_fetch_header(answer->headers, "Retry-After");
+    const char *date = sf_fetch_header(answer->headers, "Date");
+    if (!text)
+        return 0;
+    int64_t sent = date ? sf_wire_date_parse(date) : -1;
+    int64_t seconds = text[strspn(text, "0123456789 \t")]
+                          ? sf_wire_date_parse(text) - (sent < 0 ? sf_app_now(app) / 1000 : sent)
+                          : strtoll(text, NULL, 10);
+    return seconds < 0 ? 0 : seconds < INT_MAX ? (int)seconds : INT_MAX;
+}
+
 /* Counts the call as failed, and names its server in the error. */
 static sf_status report(journey *call, sf_status status, const char *reason, sf_error *error)
 {
@@ -360,7 +376,12 @@ static sf_status make_call(sf_app *app, sf_db *db, const sf_request *caller,
         };
     if (status == SF_OK)
         status = judge(answer->status, &cause);
-    return status == SF_OK ? SF_OK : report(call, status, cause.message, error);
+    if (status == SF_OK)
+        return SF_OK;
+    report(call, status, cause.message, error);
+    if (error && (answer->status == 429 || answer->status == 503))
+        error->retryAfter = wait_asked_for(app, answer);
+    return status;
 }
 
 sf_status sf_fetch(sf_app *app, sf_db *db, const sf_fetch_request *request,

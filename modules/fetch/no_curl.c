@@ -10,6 +10,12 @@ sf_status sf_wire_start(sf_arena *arena, sf_error *error)
                    "libcurl4-openssl-dev and build with -DSF_WITH_FETCH=ON");
 }
 
+int64_t sf_wire_date_parse(const char *text)
+{
+    (void)text;
+    return -1;
+}
+
 bool sf_wire_url_parse(sf_arena *arena, const char *base, const char *text, sf_wire_url *url)
 {
     (void)arena, (void)base, (void)text, (void)url;

@@ -22,6 +22,9 @@ sf_status sf_wire_start(sf_arena *arena, sf_error *error);
 /* Reads an http or https URL, which may be relative to `base` unless that is NULL. */
 bool sf_wire_url_parse(sf_arena *arena, const char *base, const char *text, sf_wire_url *url);
 
+/* The seconds since 1970 of an HTTP date, or -1 if the text is none. */
+int64_t sf_wire_date_parse(const char *text);
+
 /* How far an answer has come. Its body may have grown in the very step that failed. */
 typedef struct sf_wire_answer {
     int status; /* 0 until the headers are in */

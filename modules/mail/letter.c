@@ -65,6 +65,12 @@ static bool unseal(const sf_task *task, const char *sealed, sf_letter *letter)
     return rest != NULL;
 }
 
+const char *sf_mail_recipient(const sf_task *task, const char *sealed)
+{
+    sf_letter letter = { 0 };
+    return unseal(task, sealed, &letter) ? letter.mail.to : NULL;
+}
+
 sf_status sf_mail_seal(sf_app *app, sf_arena *arena, const sf_mail *mail, const char **sealed,
                        sf_error *error)
 {

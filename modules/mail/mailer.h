@@ -29,7 +29,7 @@ typedef enum sf_mail_outcome {
     SF_MAIL_SENT,
     SF_MAIL_REFUSED,  /* this message will never be taken */
     SF_MAIL_DEFERRED, /* this message may be taken later */
-    SF_MAIL_STALLED   /* no message would be taken just now */
+    SF_MAIL_STALLED   /* the fault seems to be the server's or ours, so it is never given up */
 } sf_mail_outcome;
 
 /* One try at delivering a letter. */
@@ -38,6 +38,7 @@ typedef struct sf_mail_attempt {
     const sf_mailer *mailer;
     sf_letter letter;
     const sf_attempt *job; /* a slow transport asks every second or so whether it is cancelled */
+    bool recipient_named;  /* to the server, so that a failure may be this message's alone */
     sf_error cause;        /* of any outcome but SF_MAIL_SENT */
 } sf_mail_attempt;
 
@@ -61,6 +62,18 @@ const char *sf_mail_compose(sf_arena *arena, const sf_mailer *mailer, const sf_l
                             bool eight_bit);
 
 sf_mail_outcome sf_mail_drop(sf_mail_attempt *attempt);
+
+/* The periodic job that removes old dropped mail, and what a crash left half written. */
+sf_status sf_mail_sweep(const sf_task *task, sf_error *error);
+
+/* Removes the dropped mail to this address, whole or half written; or with NULL, what is old. */
+sf_status sf_mail_remove_dropped(const sf_task *task, const char *address, sf_error *error);
+
+/* Whether the two are one address, however each is spelled. */
+bool sf_mail_same_address(sf_arena *arena, const char *a, const char *b);
+
+/* The recipient of a text from sf_mail_seal, or NULL if it cannot be opened. */
+const char *sf_mail_recipient(const sf_task *task, const char *sealed);
 
 /* The host of SF_BASE_URL, in the app's arena. An IPv6 address keeps its brackets. */
 const char *sf_mail_site_host(sf_app *app);

@@ -82,6 +82,7 @@ const sf_module sf_mail_module = {
     .replaceable = true,
     .files = sf_mail_files,
     .queue = SF_QUEUE(&sf_mail_job),
+    .jobs = (const sf_job[]){ { "sf-mail-sweep", "1h", sf_mail_sweep }, { 0 } },
     .sealed =
         (const sf_sealed[]){
             { "queued mail", SQL_FIND_QUEUED_MAIL, SQL_RESEAL_QUEUED_MAIL, "message" }, { 0 } },

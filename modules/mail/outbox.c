@@ -1,7 +1,10 @@
 /* Mail as a job in the queue. */
 #include "mailer.h"
 
+#include "sealed.sql.h"
+
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     DEFERRAL_MS = 5 * 24 * 3600 * 1000
@@ -22,7 +25,8 @@ static sf_status deliver(const sf_task *task, const sf_attempt *job, sf_error *e
         sf_mail_hand_over(&attempt, json_string_value(json_object_get(job->payload, "message")));
     bool stale = sf_app_now(task->app) - job->addedAt > DEFERRAL_MS;
 
-    if (outcome == SF_MAIL_STALLED)
+    /* Any visitor can choose a recipient, so nothing that follows from one may pause the others. */
+    if (outcome == SF_MAIL_STALLED && !attempt.recipient_named)
         sf_attempt_pause_others(job);
     if (outcome == SF_MAIL_STALLED || (outcome == SF_MAIL_DEFERRED && !stale))
         return sf_fail(error, SF_UNAVAILABLE, "%s", attempt.cause.message);
@@ -67,5 +71,42 @@ sf_status sf_mail_send(sf_app *app, sf_db *db, const sf_mail *mail, sf_error *er
         status = sf_db_status(db, error);
     }
     sf_arena_free(arena);
+    return status;
+}
+
+typedef struct search {
+    const char *address;
+    int64_t after; /* the last id so far */
+    bool more;
+} search;
+
+/* Recipients are sealed with their mail, so each has to be opened. */
+static sf_status forget_some(const sf_task *task, void *data, sf_error *error)
+{
+    search *this = data;
+    const sf_rows *rows = sf_db_query(task->db, SQL_FIND_QUEUED_MAIL, this->after);
+    for (size_t i = 0; i < sf_rows_count(rows); i++) {
+        const char *text = sf_rows_text(rows, i, "sealed");
+        const json_t *payload = sf_json_parse(task->arena, text, strlen(text), NULL);
+        const char *to =
+            sf_mail_recipient(task, json_string_value(json_object_get(payload, "message")));
+        this->after = sf_rows_int(rows, i, "id");
+        if (sf_mail_same_address(task->arena, to, this->address))
+            sf_db_query(task->db, SQL_DROP_QUEUED_MAIL, this->after);
+    }
+    this->more = sf_rows_count(rows);
+    return this->more ? SF_OK : sf_mail_remove_dropped(task, this->address, error);
+}
+
+sf_status sf_mail_forget(const sf_task *task, const char *address, sf_error *error)
+{
+    if (!address || !sf_text_is_email(address))
+        return sf_fail(error, SF_INVALID, "sf_mail_forget needs a valid address");
+    if (sf_db_in_transaction(task->db))
+        return sf_fail(error, SF_INVALID, "sf_mail_forget was called inside a transaction");
+    sf_status status = SF_OK;
+    search all = { .address = address, .more = sf_app_state(task->app, &sf_mail_module) };
+    while (all.more && status == SF_OK)
+        status = sf_app_run_task(task->app, "sf-mail-forget", forget_some, &all, error);
     return status;
 }

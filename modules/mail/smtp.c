@@ -161,6 +161,16 @@ static size_t hear_reply(char *line, size_t size, size_t count, void *data)
     return size * count;
 }
 
+/* This is the only way in which libcurl tells what it has sent. */
+static int hear_command(CURL *curl, curl_infotype kind, char *text, size_t size, void *data)
+{
+    (void)curl;
+    conversation *talk = data;
+    if (kind == CURLINFO_HEADER_OUT && size >= 4 && memcmp(text, "RCPT", 4) == 0)
+        talk->attempt->recipient_named = true;
+    return 0;
+}
+
 static int on_progress(void *data, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d)
 {
     (void)a, (void)b, (void)c, (void)d;
@@ -188,6 +198,9 @@ static CURLcode converse(CURL *curl, conversation *talk, const sf_mailer *mailer
     curl_easy_setopt(curl, CURLOPT_READDATA, talk);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, hear_reply);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, talk);
+    if (curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, hear_command) == CURLE_OK)
+        curl_easy_setopt(curl, CURLOPT_VERBOSE, 1L);
+    curl_easy_setopt(curl, CURLOPT_DEBUGDATA, talk);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, talk);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);

@@ -11,12 +11,16 @@ static bool starts_with_any(const char *text, const char *const *starts)
     return false;
 }
 
-/* An address that the server quotes in angle brackets is not among its own words. */
+/* An address that the server quotes, in angle brackets or not, is not among its own words. */
 static bool mentions_any(const char *text, const char *const *words)
 {
-    for (; text && *text; text = *text == '<' ? strchr(text, '>') : text + 1)
-        if (starts_with_any(text, words))
-            return true;
+    while (*text) {
+        size_t size = *text == '<' ? strcspn(text, ">") : 1 + strcspn(text + 1, " <");
+        bool quoted = *text == '<' || memchr(text, '@', size);
+        for (const char *end = text + size; text < end; text++)
+            if (!quoted && starts_with_any(text, words))
+                return true;
+    }
     return false;
 }
 

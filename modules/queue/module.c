@@ -64,6 +64,12 @@ static sf_status declare(sf_queue *queue, const sf_module *module, const sf_queu
     if (fault)
         return sf_fail(error, SF_INVALID, "module %s: job \"%s\" %s", module->name,
                        job->name ? job->name : "", fault);
+    kind->pool = job->workers ? sf_arena_alloc(sf_app_arena(queue->app), sizeof *kind->pool)
+                              : &queue->shared;
+    if (!kind->pool)
+        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+    if (job->workers)
+        kind->pool->workers = job->workers;
     kind->next = queue->kinds;
     queue->kinds = kind;
     return SF_OK;
@@ -75,7 +81,7 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
     sf_settings *settings = sf_app_settings(app);
     *queue = (sf_queue){
         .app = app,
-        .shared_workers = (int)sf_setting_int(settings, "SF_QUEUE_WORKERS", 4, 0, MOST_WORKERS),
+        .shared.workers = (int)sf_setting_int(settings, "SF_QUEUE_WORKERS", 4, 0, MOST_WORKERS),
         .lease_ms = sf_setting_duration(settings, "SF_QUEUE_LEASE", 15000, 2000),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
@@ -135,7 +141,9 @@ const sf_module sf_queue_module = {
     .name = "steadfast-queue",
     .files = sf_queue_files,
     .commands = sf_queue_commands,
-    .jobs = (const sf_job[]){ { SF_QUEUE_DISPATCHER, SF_QUEUE_TICK, sf_queue_dispatch }, { 0 } },
+    .jobs = (const sf_job[]){ { SF_QUEUE_DISPATCHER, SF_QUEUE_TICK, sf_queue_dispatch },
+                              { SF_QUEUE_SWEEP, "1h", sf_queue_sweep },
+                              { 0 } },
     .stateSize = sizeof(sf_queue),
     .configure = configure,
     .start = start,

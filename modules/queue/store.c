@@ -1,9 +1,12 @@
-/* A job's life in the table: it is added, taken, run, and then removed, postponed or kept. */
+/* A job's life in the table: it is added, run, and then removed, postponed or kept. */
 #include "queue.sql.h"
 #include "state.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+
+enum { LONGEST_OWNER = 255, MOST_CRASHES = 5, DAYS_KEPT = 30 };
 
 void sf_queue_signal(sf_queue *queue)
 {
@@ -44,7 +47,24 @@ static const char *check(const sf_queue *queue, const sf_queue_job *job, sf_queu
         return "was given both .after and .at";
     if (options.after && sf_duration_parse(options.after, delay_ms, NULL) != SF_OK)
         return "needs a duration such as \"10m\" in .after";
+    if (options.owner && (!*options.owner || strlen(options.owner) > LONGEST_OWNER))
+        return "needs 1 to 255 bytes in .owner";
     return NULL;
+}
+
+/* 60 bits of a digest, so that nobody can choose a text that shares another's number. 0 for NULL.
+ */
+static int64_t number_of(sf_arena *arena, const char *text)
+{
+    const char *digest = text ? sf_sha256(arena, text, strlen(text)) : NULL;
+    return digest ? strtoll(sf_arena_printf(arena, "%.15s", digest), NULL, 16) : 0;
+}
+
+/* Whose turns the job uses. NULL for the app's own. */
+static const char *lane_of(const sf_db *db, sf_queue_options options)
+{
+    const char *user = sf_db_user_id(db);
+    return options.owner ? options.owner : user ? user : options.destination;
 }
 
 sf_status sf_queue_add_with(sf_app *app, sf_db *db, const sf_queue_job *job, sf_data payload,
@@ -61,17 +81,21 @@ sf_status sf_queue_add_with(sf_app *app, sf_db *db, const sf_queue_job *job, sf_
     }
 
     /* An arena of its own, so that a task which adds many jobs does not hold all their payloads. */
-    sf_error cause = { SF_NO_MEMORY, "out of memory" };
+    sf_error cause = { .status = SF_NO_MEMORY, .message = "out of memory" };
     sf_arena *arena = sf_arena_new();
     const char *text = arena ? payload_text(arena, payload, &cause) : NULL;
     int64_t due_at = options.at > now ? options.at : now + delay_ms;
-    if (text)
-        sf_db_query(db, SQL_ADD, job->name, text, options.priority, now, due_at);
+    bool in_line = due_at == now && !job->polled;
+    int64_t lane = text ? number_of(arena, lane_of(db, options)) : 0;
+    int64_t destination = text ? number_of(arena, options.destination) : 0;
+    if (text && !sf_arena_failed(arena))
+        sf_db_query(db, SQL_ADD, job->name, text, options.priority, now, due_at, in_line ? -1 : 0,
+                    options.owner, lane, destination);
     else
         sf_mistake(sf_db_arena(db), "the payload of job \"%s\" cannot be stored: %s", job->name,
-                   cause.message);
+                   text ? "out of memory" : cause.message);
     sf_arena_free(arena);
-    if (due_at == now && !job->polled)
+    if (in_line)
         sf_db_after_commit(db, wake, queue);
     return sf_db_status(db, NULL);
 }
@@ -79,6 +103,24 @@ sf_status sf_queue_add_with(sf_app *app, sf_db *db, const sf_queue_job *job, sf_
 sf_status sf_queue_add(sf_app *app, sf_db *db, const sf_queue_job *job, sf_data payload)
 {
     return sf_queue_add_with(app, db, job, payload, (sf_queue_options){ 0 });
+}
+
+sf_status sf_queue_drop_owned(sf_db *db, const char *owner)
+{
+    sf_db_query(db, SQL_DROP_OWNED, owner);
+    return sf_db_status(db, NULL);
+}
+
+sf_status sf_queue_sweep(const sf_task *task, sf_error *error)
+{
+    int64_t now = sf_app_now(task->app);
+    size_t changed = sf_rows_changed(sf_db_query(task->db, SQL_DATE_FAILED, now, SF_QUEUE_BATCH));
+    changed += sf_rows_changed(sf_db_query(
+        task->db, SQL_SWEEP_FAILED, now - (int64_t)DAYS_KEPT * SF_QUEUE_DAY_MS, SF_QUEUE_BATCH));
+    sf_db_query(task->db, SQL_SWEEP_WAITS, now);
+    if (changed >= SF_QUEUE_BATCH)
+        sf_app_wake(task->app, SF_QUEUE_SWEEP);
+    return sf_db_status(task->db, error);
 }
 
 int64_t sf_queue_latest_day(const sf_queue *queue, const sf_queue_kind *kind)
@@ -104,103 +146,6 @@ void sf_queue_add_daily(const sf_task *task, sf_queue *queue)
     }
 }
 
-typedef struct candidate {
-    sf_queue_kind *kind; /* NULL for none */
-    int64_t id, priority, due_at, claim;
-} candidate;
-
-/* One step into the index for each priority in use, however many jobs there are. */
-static candidate first_of_kind(sf_db *db, sf_queue_kind *kind)
-{
-    for (int64_t ceiling = SF_QUEUE_TOP_PRIORITY; kind->due_by >= 0;) {
-        const sf_rows *row = sf_db_query(db, SQL_FIRST_IN_TURN, kind->job->name, ceiling);
-        if (!sf_rows_count(row))
-            break;
-        candidate first = { kind, sf_rows_int(row, 0, "id"), sf_rows_int(row, 0, "priority"),
-                            sf_rows_int(row, 0, "due_at"), sf_rows_int(row, 0, "claim") };
-        if (first.due_at <= kind->due_by)
-            return first;
-        ceiling = first.priority - 1;
-    }
-    return (candidate){ 0 };
-}
-
-static bool goes_before(candidate a, candidate b)
-{
-    if (!a.kind || !b.kind)
-        return a.kind;
-    if (a.priority != b.priority)
-        return a.priority > b.priority;
-    return a.due_at != b.due_at ? a.due_at < b.due_at : a.id < b.id;
-}
-
-static candidate first_of_all(sf_db *db, const sf_queue *queue)
-{
-    candidate best = { 0 };
-    for (sf_queue_kind *kind = queue->kinds; kind; kind = kind->next) {
-        candidate first = first_of_kind(db, kind);
-        if (goes_before(first, best))
-            best = first;
-    }
-    return best;
-}
-
-/* Without memory the job stays where it is, and comes up again when its lease ends. */
-static sf_queue_claim *new_claim(sf_queue *queue, candidate job, const sf_rows *row, int64_t now)
-{
-    sf_arena *arena = sf_arena_new();
-    sf_queue_claim *claim = arena ? sf_arena_alloc(arena, sizeof *claim) : NULL;
-    if (claim)
-        *claim = (sf_queue_claim){
-            .attempt = { .id = job.id,
-                         .number = sf_rows_int(row, 0, "attempts"),
-                         .addedAt = sf_rows_int(row, 0, "added_at") },
-            .arena = arena,
-            .queue = queue,
-            .kind = job.kind,
-            .payload = sf_arena_printf(arena, "%s", sf_rows_text(row, 0, "payload")),
-            .number = job.claim + 1,
-            .renewed_at = now,
-        };
-    if (claim && !sf_arena_failed(arena))
-        return claim;
-    sf_arena_free(arena);
-    sf_app_log(queue->app, SF_LOG_ERROR, "job %s %" PRId64 " cannot start: out of memory",
-               job.kind->job->name, job.id);
-    return NULL;
-}
-
-/* The clock may have stepped back since the last take, or while the app was down. */
-static void follow_clock(const sf_task *task, sf_queue *queue)
-{
-    int64_t now = sf_app_now(task->app);
-    bool steady = queue->clock_seen && now >= queue->clock_seen;
-    if (steady || sf_rows_status(sf_db_query(task->db, SQL_STEP_BACK, now)) == SF_OK)
-        queue->clock_seen = now;
-}
-
-sf_queue_claim *sf_queue_take(const sf_task *task, sf_queue *queue)
-{
-    follow_clock(task, queue);
-    /* This one query is all that an idle app asks, however many kinds it has. */
-    const sf_rows *earliest = sf_db_query(task->db, SQL_EARLIEST);
-    if (!sf_rows_text(earliest, 0, "due_at") ||
-        sf_rows_int(earliest, 0, "due_at") > sf_app_now(task->app))
-        return NULL;
-
-    candidate job = first_of_all(task->db, queue);
-    if (!job.kind)
-        return NULL;
-    int64_t now = sf_app_now(task->app);
-    const sf_rows *row =
-        sf_db_query(task->db, SQL_CLAIM, job.id, job.claim, job.due_at, now + queue->lease_ms);
-    if (sf_rows_count(row))
-        return new_claim(queue, job, row, now);
-    /* Another process was quicker, and there may be more. */
-    sf_db_after_commit(task->db, wake, queue);
-    return NULL;
-}
-
 bool sf_attempt_cancelled(const sf_attempt *attempt)
 {
     const sf_queue_claim *claim = (const sf_queue_claim *)attempt;
@@ -223,7 +168,7 @@ static sf_status run(const sf_task *task, void *data, sf_error *error)
     sf_queue_claim *claim = data;
     const sf_queue_job *job = claim->kind->job;
     /* Otherwise a job that crashes the app would do so for ever. */
-    if (claim->attempt.number > claim->kind->attempts)
+    if (claim->attempt.number > claim->kind->attempts || claim->crashes >= MOST_CRASHES)
         return sf_fail(error, SF_FAILED, "its last attempt never ended; its process may have died");
     claim->attempt.payload =
         sf_json_parse(task->arena, claim->payload, strlen(claim->payload), error);
@@ -276,11 +221,17 @@ static sf_status settle(const sf_task *task, void *data, sf_error *error)
     bool stopping = sf_app_stopping(task->app);
     int64_t failures = claim->attempt.number - stopping;
     bool hopeless = end->status == SF_INVALID && kind->attempts != INT64_MAX;
-    bool keep = !stopping && (hopeless || failures >= kind->attempts);
+    bool keep =
+        !stopping && (hopeless || failures >= kind->attempts || claim->crashes >= MOST_CRASHES);
+    int64_t now = sf_app_now(task->app), asked = end->cause.retryAfter * INT64_C(1000);
+    asked = asked < SF_QUEUE_DAY_MS ? asked : SF_QUEUE_DAY_MS;
+    if (asked > 0 && claim->destination)
+        sf_db_query(task->db, SQL_ADD_WAIT, claim->lane, claim->destination, now + asked);
     int64_t delay = stopping ? 0 : retry_delay(kind, failures);
-    const sf_rows *row = keep ? sf_db_query(task->db, SQL_KEEP, id, claim->number, failures, cause)
-                              : sf_db_query(task->db, SQL_POSTPONE, id, claim->number, failures,
-                                            cause, sf_app_now(task->app) + delay);
+    delay = delay > asked ? delay : asked;
+    const sf_rows *row =
+        keep ? sf_db_query(task->db, SQL_KEEP, id, claim->number, failures, cause, now)
+             : sf_db_query(task->db, SQL_POSTPONE, id, claim->number, failures, cause, now + delay);
     const char *fate =
         sf_db_status(task->db, NULL) ? "failed"
         : !sf_rows_changed(row)      ? "was dropped, or has passed to another process"

@@ -29,13 +29,6 @@ static void *work(void *data)
     return NULL;
 }
 
-static void count_running(const sf_queue_claim *claim, int change)
-{
-    claim->kind->running += change;
-    if (!claim->kind->job->workers)
-        claim->queue->shared_running += change;
-}
-
 static void release(sf_queue_claim *claim)
 {
     if (claim->pause_others)
@@ -52,7 +45,7 @@ static void join_finished(sf_queue *queue)
         }
         pthread_join(claim->thread, NULL);
         *at = claim->next;
-        count_running(claim, -1);
+        claim->kind->pool->running--;
         release(claim);
     }
 }
@@ -72,21 +65,10 @@ static void renew_leases(const sf_task *task, const sf_queue *queue)
     }
 }
 
-static void offer_free_workers(sf_queue *queue)
-{
-    int64_t now = sf_app_now(queue->app), monotonic = sf_time_monotonic();
-    for (sf_queue_kind *kind = queue->kinds; kind; kind = kind->next) {
-        bool has_room = kind->job->workers ? kind->running < kind->job->workers
-                                           : queue->shared_running < queue->shared_workers;
-        kind->due_by = !has_room || monotonic < kind->paused_until ? -1
-                       : kind->job->polled                         ? queue->ticked_at
-                                                                   : now;
-    }
-}
-
 typedef struct turn {
     sf_queue *queue;
     sf_queue_claim *taken;
+    bool again;
 } turn;
 
 /* Each turn is a task of its own, so neither memory nor a failure of the database stays behind. */
@@ -96,8 +78,7 @@ static sf_status take_turn(const sf_task *task, void *data, sf_error *error)
     renew_leases(task, this->queue);
     if (!sf_app_stopping(task->app)) {
         sf_queue_add_daily(task, this->queue);
-        offer_free_workers(this->queue);
-        this->taken = sf_queue_take(task, this->queue);
+        this->taken = sf_queue_take(task, this->queue, &this->again);
     }
     return sf_db_status(task->db, error);
 }
@@ -113,7 +94,7 @@ static sf_status start_worker(sf_queue_claim *claim, sf_error *error)
     }
     claim->next = claim->queue->claims;
     claim->queue->claims = claim;
-    count_running(claim, 1);
+    claim->kind->pool->running++;
     return SF_OK;
 }
 
@@ -128,6 +109,8 @@ static sf_status run_on_workers(sf_queue *queue, sf_error *error)
         turn this = { .queue = queue };
         status = sf_app_run_task(queue->app, SF_QUEUE_DISPATCHER, take_turn, &this, error);
         if (this.taken && (status = start_worker(this.taken, error)) == SF_OK)
+            continue;
+        if (this.again && status == SF_OK)
             continue;
         if (!queue->claims)
             return status;
@@ -148,6 +131,8 @@ static sf_status run_in_place(sf_queue *queue, sf_error *error)
         turn this = { .queue = queue };
         sf_status status =
             sf_app_run_task(queue->app, SF_QUEUE_DISPATCHER, take_turn, &this, error);
+        if (!this.taken && this.again && status == SF_OK)
+            continue;
         if (!this.taken)
             return status;
         sf_queue_perform(this.taken);

@@ -15,15 +15,19 @@ static const sf_queue_job job = { .name = "bench", .run = nothing };
 
 /* The backlog's columns, as SQL of its row number `i`. The clock stands at about 1.8e12. */
 typedef struct shape {
-    const char *title, *name, *priority, *due_at;
+    const char *title, *name, *priority, *due_at, *lane, *destination;
 } shape;
 
 static const shape shapes[] = {
-    { "all due", "'bench'", "0", "1" },
-    { "due later", "'bench'", "0", "1900000000000 + i" },
-    { "due later, at 21 priorities", "'bench'", "i % 21 - 10", "1900000000000 + i" },
-    { "due, at lower priorities", "'bench'", "-1 - i % 10", "i" },
-    { "due, of an unknown kind", "'other'", "10", "i" },
+    { "all due", "'bench'", "0", "1", "0", "0" },
+    { "due later", "'bench'", "0", "1900000000000 + i", "i", "0" },
+    { "due later, at 21 priorities", "'bench'", "i % 21 - 10", "1900000000000 + i", "0", "0" },
+    { "due, at lower priorities", "'bench'", "-1 - i % 10", "i", "0", "0" },
+    { "due, of an unknown kind", "'other'", "10", "i", "0", "0" },
+    { "due, each of another owner", "'bench'", "0", "i", "i + 1", "0" },
+    { "due, of an owner who has their share", "'bench'", "0", "i", "1", "0" },
+    { "due, of many owners, for a destination that has its share", "'bench'", "1", "i", "i + 1",
+      "1" },
 };
 
 static void fill(sf_db *db, shape rows, int count)
@@ -32,8 +36,10 @@ static void fill(sf_db *db, shape rows, int count)
         db,
         scratch_printf(
             "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d) "
-            "INSERT INTO sf_queue_jobs (name, payload, priority, added_at, due_at) SELECT %s, '{}', %s, 1, %s FROM n",
-            count, rows.name, rows.priority, rows.due_at));
+            "INSERT INTO sf_queue_jobs (name, payload, priority, added_at, due_at, lane, destination, running) "
+            "SELECT %s, '{}', %s, 1, %s, %s, %s, CASE WHEN %s < 1800000000000 THEN -1 ELSE 0 END FROM n",
+            count, rows.name, rows.priority, rows.due_at, rows.lane, rows.destination,
+            rows.due_at));
 }
 
 static int compare(const void *a, const void *b)
@@ -57,11 +63,15 @@ static double measure(bool postgresql, shape backlog, int count)
         sf_db_query(task->db, "ANALYZE sf_queue_jobs"); /* as autovacuum would within a minute */
 
     sf_queue *queue = sf_app_state(task->app, &sf_queue_module);
-    queue->kinds->due_by = sf_app_now(task->app);
+    queue->ticked_at = sf_app_now(task->app);
+    /* Owner 1 hangs at destination 1, and one worker is free. */
+    sf_queue_claim hanging = { .kind = queue->kinds, .lane = 1, .destination = 1 };
+    queue->claims = &hanging;
+    queue->shared.running = queue->shared.workers - 1;
     double times[TAKES];
     for (int i = 0; i < TAKES; i++) {
         double start = seconds();
-        sf_queue_claim *claim = sf_queue_take(task, queue);
+        sf_queue_claim *claim = sf_queue_take(task, queue, &(bool){ false });
         times[i] = (seconds() - start) * 1e6;
         REQUIRE(claim);
         sf_queue_perform(claim);

@@ -30,6 +30,21 @@ static sf_status refuse(const sf_task *task, const sf_attempt *attempt, sf_error
     return sf_fail(error, SF_INVALID, "no such order");
 }
 
+static sf_status dawdle(const sf_task *task, const sf_attempt *attempt, sf_error *error)
+{
+    sf_app_log(task->app, SF_LOG_INFO, "dawdling");
+    usleep(200000);
+    return mark(task, attempt, error);
+}
+
+static sf_status crash(const sf_task *task, const sf_attempt *attempt, sf_error *error)
+{
+    usleep(50000);
+    return raise(SIGKILL) ? SF_FAILED : SF_OK;
+}
+
+static const sf_queue_job dawdle_job = { .name = "dawdle", .run = dawdle, .attempts = 2 };
+static const sf_queue_job crash_job = { .name = "crash", .run = crash, .attempts = 2 };
 static const sf_queue_job mark_job = { .name = "mark", .run = mark };
 static const sf_queue_job once_job = { .name = "once", .run = mark, .transaction = true };
 static const sf_queue_job hold_job = { .name = "hold", .run = hold };
@@ -47,6 +62,31 @@ static sf_response *add(sf_request *req)
                 sf_queue_add(sf_request_app(req), db, *job, SF_JSON("left", left));
     sf_db_commit(db);
     return sf_reply_empty(req, 204);
+}
+
+static sf_response *add_crash_among_others(sf_request *req)
+{
+    sf_db *db = sf_request_db(req);
+    sf_db_begin(db);
+    for (int i = 0; i < 4; i++)
+        sf_queue_add(sf_request_app(req), db, i == 1 ? &crash_job : &dawdle_job, SF_DATA(i));
+    sf_db_commit(db);
+    return sf_reply_empty(req, 204);
+}
+
+static const sf_user *user_in_header(sf_request *req)
+{
+    sf_user *user = sf_arena_alloc(sf_request_arena(req), sizeof *user);
+    user->id = sf_request_header(req, "User");
+    return user->id ? user : NULL;
+}
+
+/* Spares a test the wait for the leases of a process that died. */
+static sf_status end_leases(const sf_task *task, void *state, sf_error *error)
+{
+    if (getenv("END_LEASES"))
+        sf_db_query(task->db, "UPDATE sf_queue_jobs SET due_at = id WHERE running = 1");
+    return SF_OK;
 }
 
 static sf_response *mail(sf_request *req)
@@ -68,13 +108,19 @@ static sf_response *count(sf_request *req)
 static const sf_module shop = {
     .name = "shop",
     .needs = (const sf_module *const[]){ &sf_mail_module, NULL },
-    .routes = (const sf_route *const[]){ &(const sf_route){ SF_POST("/add/:job/:count", add) },
-                                         &(const sf_route){ SF_POST("/mail", mail) },
-                                         &(const sf_route){ SF_GET("/count", count) }, NULL },
+    .routes =
+        (const sf_route *const[]){
+            &(const sf_route){ SF_POST("/add/:job/:count", add) },
+            &(const sf_route){ SF_POST("/own/:job/:count", add), .requireAuth = true },
+            &(const sf_route){ SF_POST("/crash", add_crash_among_others) },
+            &(const sf_route){ SF_POST("/mail", mail) },
+            &(const sf_route){ SF_GET("/count", count) }, NULL },
     .files = (const sf_file[]){ { .path = "migrations/001-marks.sql",
                                   .data = "CREATE TABLE marks (job BIGINT)" },
                                 { 0 } },
-    .queue = SF_QUEUE(&mark_job, &once_job, &hold_job, &refuse_job),
+    .queue = SF_QUEUE(&mark_job, &once_job, &hold_job, &refuse_job, &dawdle_job, &crash_job),
+    .signIn = { .authenticate = user_in_header },
+    .start = end_leases,
 };
 
 static test_server *start_in(const char *data_dir, const char *const *settings)
@@ -225,6 +271,61 @@ static void a_silent_mail_server_holds_up_neither_jobs_nor_shutdown(void **state
     process_stop(relay->process, SIGKILL);
 }
 
+static void post_as(const test_server *server, const char *user, const char *path)
+{
+    sf_assert_status(
+        http_post(server->port, path, SF_NAMES(scratch_printf("User: %s", user)), "%s", ""), 204);
+}
+
+static void await_in_log(const test_server *server, const char *text, int count)
+{
+    for (int waited = 0; count_of(server_log(server), text) < count;)
+        assert_true(keep_waiting(&waited));
+}
+
+static void users_whose_jobs_hang_leave_a_worker_for_another(void **state)
+{
+    test_server *server = start(SF_NAMES("SF_QUEUE_LEASE=1m"));
+    post_as(server, "1", "/own/hold/12");
+    await_in_log(server, "holding", 2);
+    post_as(server, "2", "/own/hold/12");
+    await_in_log(server, "holding", 3);
+    post_as(server, "3", "/own/mark/5");
+    await_queued(server, 24);
+    assert_int_equal(count_of(server_log(server), "holding"), 3);
+
+    scratch_write(server->data_dir, "go", "");
+    await_queued(server, 0);
+    server_stop(server);
+}
+
+static void only_the_job_that_crashes_pays_for_it(void **state)
+{
+    test_server *server = start(SF_NAMES("SF_QUEUE_WORKERS=0"));
+    post(server, "/crash");
+    server_stop(server);
+
+    int starts = 0;
+    for (bool settled = false; !settled;) {
+        test_server *next = server_launch(
+            server->data_dir,
+            scratch_join(SF_NAMES("SF_QUEUE_WORKERS=4", "END_LEASES=1"), server->settings),
+            SF_NAMES(self, "serve"));
+        for (int waited = 0; process_running(next->process) && !settled;) {
+            assert_true(keep_waiting(&waited));
+            settled = strstr(server_log(next), "job crash 2 failed and is kept");
+        }
+        if (settled) {
+            server_await(next);
+            await_queued(next, 1);
+            assert_int_equal(counted(next, "jobs"), 3);
+            server_stop(next);
+        }
+        starts += count_of(server_log(next), "dawdling");
+    }
+    assert_in_range(starts, 3, 6);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1)
@@ -236,6 +337,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_lease_is_renewed_and_a_stop_hands_the_job_back),
         cmocka_unit_test(an_operator_lists_retries_and_drops),
         cmocka_unit_test(a_silent_mail_server_holds_up_neither_jobs_nor_shutdown),
+        cmocka_unit_test(users_whose_jobs_hang_leave_a_worker_for_another),
+        cmocka_unit_test(only_the_job_that_crashes_pays_for_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -114,12 +114,84 @@ static void it_is_sealed_retried_within_five_seconds_and_the_owners_alone(void *
     sf_test_free(test);
 }
 
+static sf_test_client *new_user_with_webhook(sf_test *test, const char *email)
+{
+    sf_test_client *client = new_user(test, email);
+    const sf_test_request hook = { .method = "PUT",
+                                   .path = "/api/webhook",
+                                   .body = "url=http://127.0.0.1/" };
+    sf_assert_status(sf_test_send(client, &hook), 200);
+    return client;
+}
+
+/* The test kit's clock starts at 08:00 UTC on 15 January 2027. */
+static void a_receiver_that_asks_for_a_wait_gets_no_call_until_then(void **state)
+{
+    const struct {
+        sf_fetch_response answer;
+        const char *wait;
+    } cases[] = {
+        { { .status = 429, .headers = SF_NAMES("Retry-After: 120") }, "119s" },
+        { { .status = 503, .headers = SF_NAMES("retry-after: Fri, 15 Jan 2027 09:00:00 GMT") },
+          "59m59s" },
+        { { .status = 503,
+            .headers = SF_NAMES("Date: Thu, 01 Jan 2015 00:00:00 GMT",
+                                "Retry-After: Thu, 01 Jan 2015 00:01:00 GMT") },
+          "59s" },
+        { { .status = 429, .headers = SF_NAMES("Retry-After: 99999999999999999999999") },
+          "23h59m59s" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        sf_test *test = sf_test_new(&sample_options, NULL);
+        sf_test_client *ada = new_user_with_webhook(test, ADA);
+        sf_test_client *bob = new_user_with_webhook(test, "bob@example.com");
+        sf_test_answer(test, "http://127.0.0.1/", &cases[i].answer);
+        sf_assert_status(sf_test_post(ada, "/api/notes", "title=First"), 201);
+        sf_assert_status(sf_test_post(ada, "/api/notes", "title=Second"), 201);
+        assert_has(sf_test_take_call(test)->body, "First");
+        assert_null(sf_test_take_call(test));
+
+        sf_test_answer(test, "http://127.0.0.1/", &(sf_fetch_response){ .status = 204 });
+        sf_assert_status(sf_test_post(ada, "/api/notes", "title=Third"), 201);
+        sf_assert_status(sf_test_post(bob, "/api/notes", "title=His"), 201);
+        assert_has(sf_test_take_call(test)->body, "His");
+        sf_test_advance(test, cases[i].wait);
+        assert_null(sf_test_take_call(test));
+        sf_test_advance(test, "1s");
+        for (const char *const *title = SF_NAMES("First", "Second", "Third"); *title; title++)
+            assert_has(sf_test_take_call(test)->body, *title);
+        sf_test_free(test);
+    }
+}
+
+static void a_wait_that_makes_no_sense_changes_nothing(void **state)
+{
+    sf_test *test = sf_test_new(&sample_options, NULL);
+    sf_test_client *ada = new_user_with_webhook(test, ADA);
+    sf_assert_status(sf_test_post(ada, "/api/notes", "title=First"), 201);
+    int seconds = 2;
+    for (const char *const *wait = SF_NAMES("soon", "-5", "0", "", "Thu, 01 Jan 2015 00:01:00 GMT");
+         *wait; wait++, seconds *= 2) {
+        sf_test_answer(
+            test, "http://127.0.0.1/",
+            &(sf_fetch_response){ .status = 429,
+                                  .headers = SF_NAMES(scratch_printf("Retry-After: %s", *wait)) });
+        assert_non_null(sf_test_take_call(test));
+        sf_test_advance(test, scratch_printf("%ds", seconds - 1));
+        assert_null(sf_test_take_call(test));
+        sf_test_advance(test, "1s");
+    }
+    sf_test_free(test);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_note_arrives_signed_after_a_failure),
         cmocka_unit_test(an_address_that_is_not_allowed_gets_nothing),
         cmocka_unit_test(it_is_sealed_retried_within_five_seconds_and_the_owners_alone),
+        cmocka_unit_test(a_receiver_that_asks_for_a_wait_gets_no_call_until_then),
+        cmocka_unit_test(a_wait_that_makes_no_sense_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 """smtp_server.py PORT plain|starttls|tls [CERTIFICATE] prints each mail as a client would show it.
 
 With a certificate it wants the user "app" with the password "p@ss/word". It refuses mail to
-"never", and puts off the first mail to "later".
+"never", and puts off the first mail to "later". REFUSALS has what it says to some others.
 """
 import email
 import email.policy
@@ -12,6 +12,13 @@ import sys
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
+REFUSALS = {
+    "relay": "550 {} is not known here",
+    "foreign": "554 5.7.1 <{}>: Relay access denied",
+    "picky": "550 Sender verify failed",
+    "closing": "421 4.7.0 Too many errors",
+}
+
 
 class Handler:
     has_put_off = False
@@ -21,6 +28,10 @@ class Handler:
             return "530 5.7.0 Authentication required"
         if address.startswith("never@"):
             return "550 5.1.1 No such mailbox"
+        if address.startswith("rude@"):
+            server.transport.abort()
+        if refusal := REFUSALS.get(address.split("@")[0]):
+            return refusal.format(address)
         if address.startswith("later@") and not self.has_put_off:
             self.has_put_off = True
             return "451 4.3.0 Not now"

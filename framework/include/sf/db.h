@@ -104,6 +104,15 @@ void sf_db_after_commit(sf_db *db, void (*call)(void *data), void *data);
 /* The arena that the handle lives in. NULL if there was no memory for the handle. */
 sf_arena *sf_db_arena(const sf_db *db);
 
+/*
+ * The id of the signed-in user whose request has this handle. NULL outside a request, and while
+ * neither the route nor sf_request_user has asked who that is.
+ */
+const char *sf_db_user_id(const sf_db *db);
+
+/* The size in bytes of the disk that holds a SQLite database. 0 if that is not known. */
+int64_t sf_db_disk_size(const sf_db *db);
+
 /* Returns the failure that the handle remembers, or SF_OK. */
 sf_status sf_db_status(const sf_db *db, sf_error *error);
 

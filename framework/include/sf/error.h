@@ -19,9 +19,13 @@ typedef enum sf_status {
 typedef struct sf_error {
     sf_status status;
     char message[512]; /* an English sentence for the operator that names the cause */
+    int retryAfter;    /* seconds to wait before another try, or 0. The queue obeys it. */
 } sf_error;
 
-/* Fills `error` and returns `status`. The arguments may include the error's earlier message. */
+/*
+ * Fills `error` and returns `status`. The arguments may include the error's earlier message. It
+ * clears `retryAfter`, so set that afterwards.
+ */
 SF_PRINTF(3) sf_status sf_fail(sf_error *error, sf_status status, const char *format, ...);
 
 SF_END_DECLS

@@ -7,6 +7,7 @@
 #include "app/data_dir.h"
 #include "app/mirror.h"
 #include "db/backup.h"
+#include "db/reserve.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,6 +16,7 @@
 #include <sf/crypto.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -112,7 +114,8 @@ static const char *const *names_in(sf_buffer *names)
 
 static void skip_sqlite_file(backup *self, const char *path)
 {
-    for (const char *const *end = SF_NAMES("", "-wal", "-shm", "-journal"); path && *end; end++)
+    for (const char *const *end = SF_NAMES("", "-wal", "-shm", "-journal", SF_RESERVE_SUFFIX);
+         path && *end; end++)
         add_name(&self->skip, sf_arena_printf(self->arena, "%s%s", path, *end));
 }
 
@@ -316,11 +319,18 @@ sf_status sf_command_backup(const sf_task *task, sf_error *error)
     SF_TRY(sf_db_status(task->db, error));
 
     allow_many_descriptors();
+    sf_folder_remove_dead_backups(parent_of(task->arena, self.file));
+    sf_folder_remove_dead_backups(app->data_dir);
     self.partial = mkdtemp(partial.data);
     if (!self.partial)
         return cannot_write(self.file, error);
-    sf_status status = make_backup(&self, rest, error);
+    int held = open(self.partial, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (held >= 0)
+        flock(held, LOCK_EX);
+    sf_status status = held >= 0 ? make_backup(&self, rest, error) : cannot_write(self.file, error);
     sf_folder_remove(self.partial);
+    if (held >= 0)
+        close(held);
     SF_TRY(status);
     printf("Wrote %s and %s. Keep them together.\n", self.file, rest);
     name_what_is_missing(&self, has_secret);

@@ -1,5 +1,7 @@
 /* The module that every app has: the framework's own files, table and routes. */
 #include "app/commands.h"
+#include "app/mirror.h"
+#include "db/reserve.h"
 #include "http/forms.h"
 #include "limit/in_flight.h"
 
@@ -17,9 +19,12 @@ static sf_response *static_file(sf_request *req)
 static sf_response *readiness(sf_request *req)
 {
     sf_task task = sf_request_task(req);
-    return !sf_secret_follow(&task) || sf_app_stopping(task.app)
-               ? sf_reply_unavailable(req)
-               : sf_reply(req, 200, SF_JSON("ok", true));
+    if (!sf_secret_follow(&task) || sf_app_stopping(task.app))
+        return sf_reply_unavailable(req);
+    const char *database = sf_database_file(task.app->site.database);
+    if (database && sf_reserve_is_all_that_is_left(database))
+        return sf_reply_error(req, 503, "disk_full", SF_MSG("The server's disk is full."));
+    return sf_reply(req, 200, SF_JSON("ok", true));
 }
 
 static const sf_route static_route = {
@@ -29,7 +34,7 @@ static const sf_route static_route = {
 
 static const sf_route readiness_route = {
     SF_GET("/readyz", readiness),
-    .summary = "Whether the database answers and the server is not shutting down",
+    .summary = "Whether the database answers and has room, and the server is not shutting down",
 };
 
 static sf_status configure(sf_app *app, void *state, sf_error *error)
@@ -64,6 +69,7 @@ static sf_status prepare_uploads(const sf_task *task, sf_error *error)
 static sf_status start(const sf_task *task, void *state, sf_error *error)
 {
     (void)state;
+    sf_folder_remove_dead_backups(task->app->data_dir);
     SF_TRY(prepare_uploads(task, error));
     SF_TRY(sf_limit_rules_refresh(task, error));
     return sf_secret_check(task, error);
@@ -73,6 +79,20 @@ static sf_status renew_places(const sf_task *task, sf_error *error)
 {
     (void)error;
     sf_places_renew(task->app->site.limits);
+    return SF_OK;
+}
+
+/* Only a server holds a reserve, so a command or a test leaves none behind. */
+static sf_status refill_reserve(const sf_task *task, sf_error *error)
+{
+    const char *database = sf_database_file(task->app->site.database);
+    if (!database || !sf_app_serving(task->app))
+        return SF_OK;
+    sf_reserve_refill(database);
+    if (sf_reserve_is_all_that_is_left(database))
+        return sf_fail(error, SF_UNAVAILABLE,
+                       "the disk of %s is full; its reserve is kept for signing in and deleting",
+                       database);
     return SF_OK;
 }
 
@@ -111,6 +131,7 @@ const sf_module sf_core_module = {
                               { SF_RULES_JOB, "500ms", sf_limit_rules_refresh },
                               { "sf-limit-places", "1s", renew_places },
                               { "sf-refusals", "1s", sf_refusals_store },
+                              { "sf-disk-reserve", "5s", refill_reserve },
                               { "sf-secret-watch", "10s", sf_secret_watch },
                               { 0 } },
     .commands = commands,

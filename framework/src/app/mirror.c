@@ -6,10 +6,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -249,4 +251,39 @@ sf_status sf_mirror_update(sf_mirror *mirror, sf_error *error)
 {
     SF_TRY(list(mirror, error));
     return sf_mirror_copy_pinned(mirror, error);
+}
+
+/* An empty one may be about to be locked, and one with anything else in it is not a backup's. */
+static bool is_dead_backup(const char *path)
+{
+    int handle = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = handle >= 0 ? fdopendir(handle) : NULL;
+    if (!folder) {
+        if (handle >= 0)
+            close(handle);
+        return false;
+    }
+    int ours = 0, others = -2; /* for "." and ".." */
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (strcmp(entry->d_name, "rest") == 0 || fnmatch("database*", entry->d_name, 0) == 0)
+            ours++;
+        else
+            others++;
+    bool dead = ours && others <= 0 && flock(handle, LOCK_EX | LOCK_NB) == 0;
+    closedir(folder);
+    return dead;
+}
+
+void sf_folder_remove_dead_backups(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return;
+    char path[PATH_MAX];
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (fnmatch("*.partial-??????", entry->d_name, 0) == 0 &&
+            snprintf(path, sizeof path, "%s/%s", folder, entry->d_name) < (int)sizeof path &&
+            is_dead_backup(path))
+            sf_folder_remove(path);
+    closedir(entries);
 }

@@ -2,6 +2,7 @@
 #include "app/app.h"
 
 #include "base/clock.h"
+#include "http/request.h"
 
 const char *sf_app_name(const sf_app *app)
 {
@@ -25,6 +26,15 @@ sf_task sf_request_task(sf_request *req)
         .arena = sf_request_arena(req),
         .db = sf_request_db(req),
     };
+}
+
+const char *sf_db_user_id(const sf_db *db)
+{
+    const sf_scope *scope = sf_db_arena(db) ? sf_arena_scope(sf_db_arena(db)) : NULL;
+    if (!scope || !scope->id)
+        return NULL;
+    const sf_request *req = (const void *)((const char *)scope - offsetof(sf_request, scope));
+    return req->user ? req->user->id : NULL;
 }
 
 const char *sf_app_base_url(const sf_app *app)

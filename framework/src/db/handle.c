@@ -1,5 +1,6 @@
 #include "base/scope.h"
 #include "db/database.h"
+#include "db/disk.h"
 #include "db/pool.h"
 #include "i18n/text.h"
 
@@ -29,7 +30,7 @@ struct sf_db {
 };
 
 /* What stands in when there is no memory for a handle or for rows. Nothing writes to them. */
-static sf_db no_handle = { .failure = { SF_NO_MEMORY, "out of memory" } };
+static sf_db no_handle = { .failure = { .status = SF_NO_MEMORY, .message = "out of memory" } };
 static sf_rows no_rows = { .status = SF_NO_MEMORY };
 
 static void end_transaction(void *handle)
@@ -159,6 +160,12 @@ void sf_db_begin(sf_db *db)
 sf_arena *sf_db_arena(const sf_db *db)
 {
     return db->arena;
+}
+
+int64_t sf_db_disk_size(const sf_db *db)
+{
+    const char *path = db->database ? sf_database_file(db->database) : NULL;
+    return path ? sf_disk_of(path).size : 0;
 }
 
 bool sf_db_in_transaction(const sf_db *db)

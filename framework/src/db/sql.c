@@ -127,6 +127,16 @@ bool sf_sql_starts_with(const char *sql, const char *const *words)
     return is_one_of(take_token(&sql), words);
 }
 
+sf_span sf_sql_inserts_into(const char *sql)
+{
+    sf_span token;
+    while ((token = take_token(&sql)).size && !is_one_of(token, SF_NAMES("INTO")))
+        continue;
+    token = take_token(&sql);
+    return token.size > 1 && *token.data == '"' ? (sf_span){ token.data + 1, token.size - 2 }
+                                                : token;
+}
+
 bool sf_sql_only_reads(const char *sql)
 {
     return strncasecmp(sql + strspn(sql, SPACE), "SELECT", 6) == 0;

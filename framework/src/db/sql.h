@@ -19,6 +19,9 @@ sf_sql_use sf_sql_use_of(const char *sql, size_t number);
 /* Whether the statement's first word is one of `words` (SF_NAMES), in any letter case. */
 bool sf_sql_starts_with(const char *sql, const char *const *words);
 
+/* The table to which the statement adds rows, without any quotes. Empty if it adds none. */
+sf_span sf_sql_inserts_into(const char *sql);
+
 /* Whether the statement is sure to write nothing. */
 bool sf_sql_only_reads(const char *sql);
 

@@ -3,12 +3,14 @@
 #include "base/span.h"
 #include "base/status.h"
 #include "db/driver.h"
+#include "db/reserve.h"
 #include "db/sqlite_file.h"
 #include "ledger.sql.h"
 #include "sqlite_driver.sql.h"
 
 #include <errno.h>
 #include <math.h>
+#include <stdio.h>
 
 static sf_status fail(const sf_db_link *link, int code, const char *sql, sf_error *error)
 {
@@ -207,7 +209,8 @@ static void mark_conditions(const sf_db_statement *entry, sf_rows *rows)
     }
 }
 
-static sf_status run(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf_error *error)
+static sf_status run_statement(sf_db_link *link, const sf_db_call *call, sf_rows *rows,
+                               sf_error *error)
 {
     sf_db_statement *entry = sf_db_statements_get(&link->statements, call->sql);
     if (!entry)
@@ -240,6 +243,43 @@ static sf_status run(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf
     if (status == SF_OK && !sf_arena_failed(rows->arena))
         mark_conditions(entry, rows);
     sqlite3_reset(statement);
+    return status;
+}
+
+/*
+ * The reserve is for signing in and for deleting. So it is closed to large values, and to new rows
+ * in tables that lack the prefix of a built-in one.
+ */
+static bool may_use_reserve(const sf_db_call *call)
+{
+    size_t size = 0;
+    for (const sf_value *value = call->values; value && value < call->values + call->count; value++)
+        size += value->type == SF_VALUE_TEXT    ? sf_span_of(value->text).size
+                : value->type == SF_VALUE_BYTES ? value->bytes.size
+                                                : 0;
+    sf_span table = sf_sql_inserts_into(call->sql);
+    return size <= SF_SQLITE_PAGE && (!table.size || strncmp(table.data, "sf_", 3) == 0 ||
+                                      strncmp(table.data, "auth_", 5) == 0);
+}
+
+/* SQLite raises a limit that is too low to the present size, and goes on using free pages. */
+static void limit_pages(sf_db_link *link, int64_t pages)
+{
+    char sql[60];
+    snprintf(sql, sizeof sql, "PRAGMA max_page_count = %lld", (long long)pages);
+    sqlite3_exec(link->connection, sql, NULL, NULL, NULL);
+}
+
+static sf_status run(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf_error *error)
+{
+    int64_t limit = sf_sql_only_reads(call->sql) || may_use_reserve(call)
+                        ? -1
+                        : sf_reserve_growth_limit(link->target->address);
+    if (limit < 0)
+        return run_statement(link, call, rows, error);
+    limit_pages(link, limit / SF_SQLITE_PAGE + 1);
+    sf_status status = run_statement(link, call, rows, error);
+    limit_pages(link, INT32_MAX);
     return status;
 }
 

@@ -2,11 +2,14 @@
 
 #include "base/clock.h"
 #include "base/waiting.h"
+#include "db/disk.h"
+#include "db/reserve.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sf/crypto.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,7 +44,20 @@ int sf_sqlite_open(const char *path, int flags, sqlite3 **db)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_up_library);
-    return sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | flags, NULL);
+    return sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | flags,
+                           sf_reserve_vfs());
+}
+
+/* SQLite lets its log reach 1,000 pages before it starts it again, which is all of a small disk. */
+static int fit_log_to_disk(sqlite3 *db)
+{
+    int64_t size = sf_disk_of(sqlite3_db_filename(db, "main")).size / 16;
+    if (!size || size / SF_SQLITE_PAGE >= 1000)
+        return SQLITE_OK;
+    char limit[60];
+    snprintf(limit, sizeof limit, "PRAGMA journal_size_limit = %d", (int)size * 2);
+    sqlite3_wal_autocheckpoint(db, (int)size / SF_SQLITE_PAGE + 1);
+    return sqlite3_exec(db, limit, NULL, NULL, NULL);
 }
 
 int sf_sqlite_switch_to_wal(sqlite3 *db, const char *sql, int64_t deadline_us)
@@ -52,5 +68,5 @@ int sf_sqlite_switch_to_wal(sqlite3 *db, const char *sql, int64_t deadline_us)
         sf_thread_will_wait();
         sqlite3_sleep(1);
     }
-    return code;
+    return code == SQLITE_OK ? fit_log_to_disk(db) : code;
 }

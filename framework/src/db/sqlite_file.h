@@ -5,6 +5,8 @@
 #include <sf/common.h>
 #include <sqlite3.h>
 
+enum { SF_SQLITE_PAGE = 4096 }; /* bytes, which is SQLite's default */
+
 /*
  * Makes the file, if there is none, so that only its owner can read it. SQLite would let everybody,
  * and gives its log the file's mode. False, with errno, if it is missing and cannot be made.
@@ -17,7 +19,7 @@ int sf_sqlite_open(const char *path, int flags, sqlite3 **db);
 /*
  * Runs `sql`, which switches the file to WAL. Of two processes that do so at once, one is refused
  * without a call to its busy handler, so this tries again until `deadline_us`, by
- * sf_clock_microseconds.
+ * sf_clock_microseconds. The log is kept to a sixteenth of a small disk.
  */
 int sf_sqlite_switch_to_wal(sqlite3 *db, const char *sql, int64_t deadline_us);
 

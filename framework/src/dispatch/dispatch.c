@@ -146,7 +146,7 @@ static bool gate_passes(const sf_site *site, sf_log_gate *gate, int64_t *skipped
 /* Logs why the request failed, unless that was a mistake, which is logged when it is made. */
 static sf_status report_failure(sf_request *req)
 {
-    sf_error cause = { SF_NO_MEMORY, "out of memory" };
+    sf_error cause = { .status = SF_NO_MEMORY, .message = "out of memory" };
     int64_t skipped;
     if (req->scope.mistake && !sf_arena_failed(req->arena))
         return SF_INVALID;

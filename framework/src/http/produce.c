@@ -76,7 +76,7 @@ static bool settle(sf_request *req, const sf_arena *lasting)
     if (!sf_request_failed(req))
         return true;
 
-    sf_error cause = { SF_NO_MEMORY, "out of memory" };
+    sf_error cause = { .status = SF_NO_MEMORY, .message = "out of memory" };
     if (!sf_arena_failed(req->arena) && req->db)
         sf_db_status(req->db, &cause);
     if (!req->scope.mistake)

@@ -1,5 +1,7 @@
 #include "http/spool.h"
 
+#include "db/disk.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +10,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,7 +17,7 @@ _Static_assert(sizeof(off_t) == 8, "large files need _FILE_OFFSET_BITS=64");
 
 #define TEMP_PREFIX ".sf-upload-"
 
-enum { FOLDER = O_RDONLY | O_DIRECTORY | O_CLOEXEC };
+enum { FOLDER = O_RDONLY | O_DIRECTORY | O_CLOEXEC, MOST_LEFT_FREE = 64 << 20 };
 
 /* Closes the descriptor, and leaves `errno` as it was. */
 static void close_quietly(int descriptor)
@@ -75,9 +76,8 @@ void sf_spool_sweep(const sf_spool *spool)
 
 bool sf_spool_has_room(const sf_spool *spool, int64_t size)
 {
-    struct statvfs disk;
-    return size <= 0 || statvfs(spool->folder, &disk) != 0 || !disk.f_blocks || !disk.f_frsize ||
-           (uint64_t)size / disk.f_frsize <= (geteuid() ? disk.f_bavail : disk.f_bfree);
+    sf_disk disk = size > 0 ? sf_disk_of(spool->folder) : (sf_disk){ 0 };
+    return !disk.size || size <= disk.free - sf_disk_share(disk, MOST_LEFT_FREE);
 }
 
 void sf_temp_file_discard(sf_temp_file *temp)
@@ -113,7 +113,7 @@ static int create(sf_temp_file *temp)
     return 0;
 }
 
-int sf_temp_file_open(const sf_spool *spool, sf_arena *arena, sf_temp_file **temp)
+int sf_temp_file_open(sf_spool *spool, sf_arena *arena, sf_temp_file **temp)
 {
     const char *token = sf_random_token(arena);
     sf_buffer path = { .arena = arena };
@@ -156,13 +156,16 @@ int sf_spool_prepare(sf_spool *spool, sf_arena *arena)
 
 int sf_temp_file_write(sf_temp_file *temp, sf_bytes bytes)
 {
-    for (size_t done = 0; done < bytes.size;) {
+    sf_spool *spool = temp->spool;
+    int64_t size = (int64_t)bytes.size, granted = atomic_fetch_add(&spool->writing, size) + size;
+    int cause = !bytes.size || sf_spool_has_room(spool, granted) ? 0 : ENOSPC;
+    for (size_t done = 0; done < bytes.size && !cause;) {
         ssize_t count = write(temp->descriptor, (const char *)bytes.data + done, bytes.size - done);
-        if (count < 0 && errno != EINTR)
-            return errno;
+        cause = count < 0 && errno != EINTR ? errno : 0;
         done += count > 0 ? (size_t)count : 0;
     }
-    return 0;
+    atomic_fetch_sub(&spool->writing, size);
+    return cause;
 }
 
 int sf_temp_file_keep(sf_temp_file *temp, sf_arena *arena, const char *folder, const char *name)

@@ -8,14 +8,16 @@
 
 #include <sf/arena.h>
 #include <sf/db.h>
+#include <stdatomic.h>
 
 typedef struct sf_spool {
     const char *folder;
-    bool unnamed; /* files start without a name */
+    bool unnamed;         /* files start without a name */
+    atomic_llong writing; /* bytes that have been granted, and may not be on the disk yet */
 } sf_spool;
 
 typedef struct sf_temp_file {
-    const sf_spool *spool;
+    sf_spool *spool;
     int descriptor; /* -1 once discarded */
     char *path;
     bool named; /* `path` exists */
@@ -28,12 +30,13 @@ void sf_spool_sweep(const sf_spool *spool);
 /* Makes the folder, checks that it takes files, and sets `unnamed`. */
 int sf_spool_prepare(sf_spool *spool, sf_arena *arena);
 
-/* False if the disk is known to have less room than this. */
+/* False if the disk is known to lack this much room, beyond what uploads leave for the database. */
 bool sf_spool_has_room(const sf_spool *spool, int64_t size);
 
 /* Opens an empty file, which the arena discards. */
-int sf_temp_file_open(const sf_spool *spool, sf_arena *arena, sf_temp_file **temp);
+int sf_temp_file_open(sf_spool *spool, sf_arena *arena, sf_temp_file **temp);
 
+/* ENOSPC unless sf_spool_has_room for these bytes, and for all that other threads are writing. */
 int sf_temp_file_write(sf_temp_file *temp, sf_bytes bytes);
 
 /* Makes the file `folder`/`name`, atomically and durably. It makes any missing folders. */

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* These return NULL or false with `errno` set. */
@@ -24,7 +25,7 @@ static const char *make_folder_in(sf_arena *arena, const char *parent)
     return sf_arena_failed(arena) ? (errno = ENOMEM, NULL) : mkdtemp(path.data);
 }
 
-static const char *make_folder_near(sf_arena *arena, const char *near)
+static const char *make_folder_near(sf_arena *arena, const char *near, size_t size)
 {
     char *parent = sf_arena_copy(arena, near, strlen(near));
     if (!parent)
@@ -32,10 +33,16 @@ static const char *make_folder_near(sf_arena *arena, const char *near)
     while (access(parent, F_OK) != 0 && strcmp(parent, ".") != 0 && strcmp(parent, "/") != 0)
         parent = dirname(parent);
 
-    const char *folder = make_folder_in(arena, parent);
-    int cause = errno;
+    /* An app on a full disk still starts, so that its owner can make room. */
+    struct statvfs disk;
+    bool full = statvfs(parent, &disk) == 0 && disk.f_blocks &&
+                (uint64_t)disk.f_bavail * disk.f_frsize < size;
+    const char *folder = full ? NULL : make_folder_in(arena, parent);
+    int cause = full ? ENOSPC : errno;
     if (!folder)
         folder = make_folder_in(arena, getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    if (!folder && full)
+        folder = make_folder_in(arena, parent); /* root may have room there */
     errno = cause;
     return folder;
 }
@@ -68,7 +75,10 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
 sf_catalogues *sf_catalogues_unpack(sf_arena *arena, const sf_file *files, const char *near,
                                     const sf_logger *logger, sf_error *error)
 {
-    const char *folder = make_folder_near(arena, near);
+    size_t size = 0;
+    for (const sf_file *file = files; file->path; file++)
+        size += file->size + (16 << 10); /* with its folders, and the rest of its last block */
+    const char *folder = make_folder_near(arena, near, size);
     while (folder && files->path && write_file(arena, folder, files))
         files++;
 

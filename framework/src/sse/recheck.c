@@ -136,7 +136,7 @@ static sf_status judge(sf_request *req, const char *user_id)
 {
     bool entitled = is_entitled(req, user_id);
     if (sf_request_failed(req)) {
-        sf_error cause = { SF_NO_MEMORY, "out of memory" };
+        sf_error cause = { .status = SF_NO_MEMORY, .message = "out of memory" };
         int64_t skipped;
         sf_db_status(sf_request_db(req), &cause);
         if (sf_log_gate_pass(&req->site->failure_lines,

@@ -1,8 +1,10 @@
+#include "support/folder.h"
 #include "support/site.h"
 
 #include "mail/mailer.h"
 
 #include <glob.h>
+#include <sys/time.h>
 
 static const sf_module mailing = { .needs = (const sf_module *const[]){ &sf_mail_module, NULL } };
 
@@ -154,6 +156,57 @@ static void a_file_url_names_the_folder(void **state)
     assert_site_refused(mailing, SF_NAMES("SF_MAIL_URL=file://host/mail"), "must name a folder");
 }
 
+static void old_dropped_mail_and_half_written_files_are_removed(void **state)
+{
+    site_start(mailing, NULL);
+    const char *data = sf_app_data_dir(sf_test_task(site)->app),
+               *folder = scratch_printf("%s/mail", data);
+    send_mail(greeting);
+    sf_test_run_jobs(site);
+    const char *partial = scratch_write(data, ".mail-20270115-080000-0000000007.partial", "To");
+    const char *foreign = scratch_write(folder, "kept.eml", "");
+    for (const char *const *path = SF_NAMES(partial, foreign); *path; path++)
+        assert_int_equal(utimes(*path, (struct timeval[2]){ 0 }), 0);
+
+    sf_test_advance(site, "29d");
+    sf_test_run_jobs(site);
+    assert_null(scratch_read(partial));
+    assert_int_equal(count_entries(folder), 2);
+    sf_test_advance(site, "1d");
+    sf_test_run_jobs(site);
+    assert_int_equal(count_entries(folder), 1);
+    assert_non_null(scratch_read(foreign));
+}
+
+static void all_mail_to_an_address_can_be_forgotten(void **state)
+{
+    site_start(mailing, NULL);
+    const sf_task *task = sf_test_task(site);
+    const char *folder = scratch_printf("%s/mail", sf_app_data_dir(task->app));
+    for (int round = 0; round < 2; round++) {
+        sf_test_run_jobs(site);
+        sf_db_begin(task->db);
+        for (int i = 0; i < (round ? 60 : 1); i++)
+            for (const char *const *to = SF_NAMES("Jo@Bücher.example", "jo@xn--bcher-kva.example");
+                 *to; to++)
+                assert_int_equal(
+                    sf_mail_send(task->app, task->db,
+                                 &(sf_mail){ .to = *to, .subject = "Hers", .body = "" }, NULL),
+                    SF_OK);
+        sf_mail_send(
+            task->app, task->db,
+            &(sf_mail){ .to = ADA, .subject = "Kept", .body = "\nTo: jo@bücher.example\n" }, NULL);
+        sf_db_commit(task->db);
+    }
+    assert_int_equal(count_entries(folder), 3);
+
+    assert_int_equal(sf_mail_forget(task, "jo@bücher.example", NULL), SF_OK);
+    for (int i = 0; i < 2; i++)
+        assert_has(sf_test_take_mail(site), "Subject: Kept");
+    assert_null(sf_test_take_mail(site));
+    assert_int_equal(sf_mail_forget(task, NULL, NULL), SF_INVALID);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -166,6 +219,8 @@ int main(void)
         cmocka_unit_test(production_without_a_mail_server_is_warned_of),
         cmocka_unit_test(production_without_a_url_refuses_new_mail_and_keeps_what_waits),
         cmocka_unit_test(a_file_url_names_the_folder),
+        cmocka_unit_test(old_dropped_mail_and_half_written_files_are_removed),
+        cmocka_unit_test(all_mail_to_an_address_can_be_forgotten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -115,6 +115,9 @@ static void only_a_reply_about_the_message_refuses_it(void **state)
     } cases[] = {
         { "550 5.1.1 User unknown in relay recipient table", true, SF_MAIL_REFUSED },
         { "550 <sender@example.com> is unknown", true, SF_MAIL_REFUSED },
+        { "550 relay@example.com is unknown", true, SF_MAIL_REFUSED },
+        { "550 No such user: \"jo@sender.example\"", true, SF_MAIL_REFUSED },
+        { "550 jo@example.com: relay not permitted", true, SF_MAIL_STALLED },
         { "552 5.3.4 Message too big", false, SF_MAIL_REFUSED },
         { "550 5.7.1 message content rejected", false, SF_MAIL_REFUSED },
         { "550 Sender verify failed", true, SF_MAIL_STALLED },
@@ -131,6 +134,26 @@ static void only_a_reply_about_the_message_refuses_it(void **state)
             fail_msg("misjudged: %s", cases[i].reply);
 }
 
+static void no_answer_to_a_recipient_pauses_the_mail_of_others(void **state)
+{
+    int port = scratch_port();
+    test_process *server = smtp_start(port, "plain", NULL);
+    start_mailing("smtp://", port, NULL);
+    const sf_task *task = sf_test_task(site);
+    for (const char *const *name =
+             SF_NAMES("never", "relay", "foreign", "picky", "closing", "rude");
+         *name; name++) {
+        const sf_mail mail = { .to = scratch_printf("%s@example.com", *name),
+                               .subject = "Hello",
+                               .body = "" };
+        assert_int_equal(sf_mail_send(task->app, task->db, &mail, NULL), SF_OK);
+    }
+    deliver(ADA, "Reset", "");
+    assert_has(process_output(server), "Reset");
+    /* The last four may be the server's fault, so they are not given up. */
+    assert_int_equal(queued(), 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +163,7 @@ int main(void)
         cmocka_unit_test(a_dead_server_loses_nothing_and_a_bad_recipient_holds_up_nobody),
         cmocka_unit_test(a_password_for_another_machine_needs_verified_tls),
         cmocka_unit_test(only_a_reply_about_the_message_refuses_it),
+        cmocka_unit_test(no_answer_to_a_recipient_pauses_the_mail_of_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 #include "support/postgresql.h"
 #include "support/site.h"
 
-#include <sf/queue.h>
+#include "queue/state.h"
 
 static sf_buffer ran;
 static sf_status result;
@@ -141,7 +141,7 @@ static void a_failure_is_retried_ever_more_slowly_and_then_kept(void **state)
         assert_runs_after(*wait, "");
         assert_runs_after("1ms", "x ");
     }
-    assert_runs_after("1y", "");
+    assert_runs_after("29d", "");
     assert_has(sf_test_log(site), "job brief 1 failed and is kept for an operator: cut?short ?");
 
     result = SF_INVALID;
@@ -154,7 +154,7 @@ static void a_job_whose_process_keeps_dying_is_kept(void **state)
 {
     start(usual);
     ADD(&brief, "x", 0);
-    it("UPDATE sf_queue_jobs SET running = 1, attempts = 4");
+    it("UPDATE sf_queue_jobs SET running = 1, attempts = 4, crashes = 1");
     assert_runs_after("0s", "");
     assert_has(it("SELECT cause AS it FROM sf_queue_jobs WHERE due_at IS NULL"), "may have died");
 }
@@ -238,10 +238,11 @@ static void a_bad_declaration_stops_start_up(void **state)
 static sf_response *add_wrongly(sf_request *req)
 {
     int which = *sf_request_field(req, "which") - '0';
-    sf_queue_add_with(
-        sf_request_app(req), sf_request_db(req), which == 0 ? &nightly : &plain,
-        SF_JSON("text", which == 1 ? "\xff" : "fine"),
-        (sf_queue_options){ .after = which == 2 ? "soon" : NULL, .priority = which == 3 ? 11 : 0 });
+    sf_queue_add_with(sf_request_app(req), sf_request_db(req), which == 0 ? &nightly : &plain,
+                      SF_JSON("text", which == 1 ? "\xff" : "fine"),
+                      (sf_queue_options){ .after = which == 2 ? "soon" : NULL,
+                                          .priority = which == 3 ? 11 : 0,
+                                          .owner = which == 4 ? "" : NULL });
     return say_ok(req);
 }
 
@@ -249,13 +250,124 @@ static void a_bad_call_is_a_loud_mistake(void **state)
 {
     start((sf_module){ ROUTES(ROUTE(SF_GET("/:which", add_wrongly))), .queue = usual.queue });
     const char *const causes[] = { "\"nightly\" is in no module's", "payload", ".after",
-                                   ".priority" };
+                                   ".priority", ".owner" };
     for (size_t i = 0; i < COUNT(causes); i++) {
         const sf_test_response *response = sf_test_get(visitor, scratch_printf("/%zu", i));
         sf_assert_status(response, 500);
         assert_has(response->log, causes[i]);
         assert_has(response->log, "jobs_test.c:");
     }
+    assert_null(it("SELECT id AS it FROM sf_queue_jobs"));
+}
+
+static void owners_take_turns_whatever_the_kind(void **state)
+{
+    start(usual);
+    for (int i = 0; i < 4; i++)
+        ADD(&plain, scratch_printf("a%d", i), .owner = "ada");
+    ADD(&brief, "b0", .owner = "bob");
+    ADD(&plain, "b1", .owner = "bob");
+    ADD(&plain, "c0", .destination = "example.com");
+    ADD(&plain, "d0", 0);
+    ADD(&plain, "urgent", .owner = "ada", .priority = 1);
+    sf_test_run_jobs(site);
+
+    /* The order within a round is that of the owners' hashes. */
+    const char *order = sf_buffer_text(&ran);
+    assert_ptr_equal(strstr(order, "urgent "), order);
+    order += strlen("urgent ");
+    for (const char *const *job = SF_NAMES("a0", "b0", "c0", "d0", "a1", "b1"); *job; job++)
+        assert_int_equal((strstr(order, *job) - order) / 3 / 4, (*job)[1] - '0');
+    assert_string_equal(order + 6 * 3, "a2 a3 ");
+}
+
+static void free_arena(void *arena)
+{
+    sf_arena_free(arena);
+}
+
+/* Takes what the free workers can, and leaves it running. Returns how many jobs that was. */
+static int take_all(void)
+{
+    const sf_task *task = sf_test_task(site);
+    sf_queue *queue = sf_app_state(task->app, &sf_queue_module);
+    int count = 0;
+    for (sf_queue_claim *claim; (claim = sf_queue_take(task, queue, &(bool){ false })); count++) {
+        scratch_defer(free_arena, claim->arena);
+        claim->next = queue->claims;
+        queue->claims = claim;
+        claim->kind->pool->running++;
+    }
+    return count;
+}
+
+static void a_destination_that_hangs_for_many_owners_leaves_a_worker(void **state)
+{
+    start(usual);
+    for (int i = 0; i < 100; i++)
+        ADD(&plain, "x", .owner = scratch_printf("%d", i), .destination = "silent.example");
+    assert_int_equal(take_all(), 3);
+    ADD(&plain, "x", .owner = "ada", .destination = "quick.example");
+    int taken = 0;
+    for (int polls = 0; polls < 4; polls++)
+        taken += take_all();
+    assert_int_equal(taken, 1);
+    assert_string_equal(it("SELECT running AS it FROM sf_queue_jobs WHERE owner = 'ada'"), "1");
+}
+
+static void after_a_crash_suspects_run_one_at_a_time_and_others_go_on(void **state)
+{
+    start(usual);
+    for (int i = 0; i < 3; i++)
+        ADD(&brief, "suspect", 0);
+    it("UPDATE sf_queue_jobs SET running = 1, attempts = 4");
+    ADD(&plain, "new", 0);
+    assert_int_equal(take_all(), 2);
+    assert_string_equal(it("SELECT sum(crashes) AS it FROM sf_queue_jobs"), "1");
+    assert_string_equal(it("SELECT max(attempts) AS it FROM sf_queue_jobs"), "4");
+}
+
+static void a_job_without_end_of_attempts_does_not_crash_without_end(void **state)
+{
+    static const sf_queue_job endless = { .name = "endless", .run = note, .attempts = -1 };
+    start((sf_module){ .queue = SF_QUEUE(&endless) });
+    ADD(&endless, "fourth", 0);
+    ADD(&endless, "fifth", 0);
+    it("UPDATE sf_queue_jobs SET running = 1, crashes = id + 2");
+    assert_runs_after("0s", "fourth ");
+    assert_has(it("SELECT cause AS it FROM sf_queue_jobs WHERE due_at IS NULL"), "may have died");
+}
+
+static void a_failed_job_is_kept_for_thirty_days(void **state)
+{
+    start(usual);
+    result = SF_INVALID;
+    ADD(&plain, "late", .after = "60d");
+    ADD(&plain, "patient", .after = "1y");
+    assert_runs_after("60d", "late ");
+    it("WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 450) "
+       "INSERT INTO sf_queue_jobs (name, payload, added_at) SELECT 'released', '{}', 0 FROM n");
+    assert_runs_after("0s", "");
+    assert_runs_after("29d", "");
+    assert_has(metrics(), "\nsf_queue_failed 451\n");
+    assert_runs_after("1d", "");
+    assert_string_equal(it("SELECT count(*) AS it FROM sf_queue_jobs"), "1");
+}
+
+static void all_jobs_of_an_owner_can_be_dropped(void **state)
+{
+    start(usual);
+    result = SF_INVALID;
+    ADD(&plain, "failed", .owner = "ada");
+    assert_runs_after("0s", "failed ");
+    result = SF_OK;
+    ADD(&brief, "waiting", .owner = "ada");
+    ADD(&plain, "scheduled", .owner = "ada", .after = "1h");
+    ADD(&plain, "his", .owner = "bob");
+    ADD(&plain, "nobody's", .after = "1h", .priority = -1);
+    assert_int_equal(sf_queue_drop_owned(sf_test_task(site)->db, NULL), SF_OK);
+    assert_int_equal(sf_queue_drop_owned(sf_test_task(site)->db, "ada"), SF_OK);
+    assert_runs_after("1h", "his nobody's ");
     assert_null(it("SELECT id AS it FROM sf_queue_jobs"));
 }
 
@@ -275,6 +387,12 @@ int main(void)
         cmocka_unit_test(hosts_that_share_a_database_add_a_daily_job_once),
         cmocka_unit_test(a_bad_declaration_stops_start_up),
         cmocka_unit_test(a_bad_call_is_a_loud_mistake),
+        cmocka_unit_test(owners_take_turns_whatever_the_kind),
+        cmocka_unit_test(a_destination_that_hangs_for_many_owners_leaves_a_worker),
+        cmocka_unit_test(after_a_crash_suspects_run_one_at_a_time_and_others_go_on),
+        cmocka_unit_test(a_job_without_end_of_attempts_does_not_crash_without_end),
+        cmocka_unit_test(a_failed_job_is_kept_for_thirty_days),
+        cmocka_unit_test(all_jobs_of_an_owner_can_be_dropped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -56,6 +56,11 @@ static int wait_while_busy(void *data, int tries)
 
 static sf_status fail(const sqlite_store *self, int code, sf_error *error)
 {
+    /* A full disk shows as another error where SQLite makes a file, or the index of its log. */
+    int cause =
+        code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(self->db) : 0;
+    if (cause == ENOSPC || cause == EDQUOT)
+        code = SQLITE_FULL;
     sf_status status = code == SQLITE_BUSY || code == SQLITE_FULL ? SF_UNAVAILABLE : SF_FAILED;
     bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
     return sf_fail(error, status, "%s: %s%s", self->path, sqlite3_errstr(code),

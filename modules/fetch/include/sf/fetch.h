@@ -33,8 +33,8 @@ typedef struct sf_fetch_response {
  * for a 2xx, SF_UNAVAILABLE for a 408, a 429, a 5xx or no answer in time, and SF_FAILED for any
  * other status. It is SF_INVALID where another try would not help: a bad URL or header, a refused
  * address or redirect, or too large an answer. The error names the URL's host and port and no other
- * part. Nothing is sent once `db` has failed. A call while `db` has a transaction open is a
- * mistake.
+ * part, and has the Retry-After of a 429 or a 503 in `retryAfter`. Nothing is sent once `db` has
+ * failed. A call while `db` has a transaction open is a mistake.
  */
 SF_MUST_USE sf_status sf_fetch(sf_app *app, sf_db *db, const sf_fetch_request *request,
                                sf_fetch_response *response, sf_error *error);

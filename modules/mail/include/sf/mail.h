@@ -31,6 +31,12 @@ bool sf_mail_available(const sf_app *app);
  */
 sf_status sf_mail_send(sf_app *app, sf_db *db, const sf_mail *mail, sf_error *error);
 
+/*
+ * Deletes all mail to this address that waits in the queue or was dropped in a folder. It reads all
+ * that waits, so call it from a job, and outside a transaction.
+ */
+sf_status sf_mail_forget(const sf_task *task, const char *address, sf_error *error);
+
 SF_END_DECLS
 
 #endif

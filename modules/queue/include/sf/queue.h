@@ -23,7 +23,8 @@ typedef struct sf_queue_job {
 
     /*
      * Does the work. SF_OK ends the job. SF_INVALID marks it as failed, and keeps it for an
-     * operator without another try. Any other failure is retried.
+     * operator without another try. Any other failure is retried, and not before the error's
+     * `retryAfter`, up to a day.
      */
     sf_status (*run)(const sf_task *task, const sf_attempt *attempt, sf_error *error);
 
@@ -55,6 +56,19 @@ typedef struct sf_queue_options {
     const char *after; /* a duration to wait */
     int64_t at;        /* or a time by sf_app_now */
     int priority;      /* from -10 to 10; of the jobs that are due, the highest goes first */
+
+    /*
+     * Whose job it is, such as a user's id, in up to 255 bytes. Owners take turns at the workers,
+     * and sf_queue_drop_owned finds their jobs. A job without one uses the turns of the user whose
+     * request added it, but is not dropped with that user's.
+     */
+    const char *owner;
+
+    /*
+     * What it calls, such as a host. One destination never holds all the workers, and the wait that
+     * it asks for holds back all that this owner has for it. Only a hash is stored.
+     */
+    const char *destination;
 } sf_queue_options;
 
 /*
@@ -64,9 +78,15 @@ typedef struct sf_queue_options {
  */
 sf_status sf_queue_add(sf_app *app, sf_db *db, const sf_queue_job *job, sf_data payload);
 
-/* The same for later, or with a priority. An option that is out of range is a mistake. */
+/* The same with options. One that is out of range is a mistake. */
 sf_status sf_queue_add_with(sf_app *app, sf_db *db, const sf_queue_job *job, sf_data payload,
                             sf_queue_options options);
+
+/*
+ * Deletes all jobs of this `.owner`, failed ones too, through `db`. One that is running is
+ * cancelled.
+ */
+sf_status sf_queue_drop_owned(sf_db *db, const char *owner);
 
 /*
  * Whether the app is stopping, or the job was dropped or has passed to another process. A long job

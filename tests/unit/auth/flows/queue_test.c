@@ -19,7 +19,7 @@ static void a_reset_mail_goes_ahead_of_a_backlog(void **state)
     sf_assert_status(sf_test_post(stranger(), "/api/reset", "email=" ADA), 200);
 
     /* The backlog falls due once the link is made. A run that cannot deliver tries one message. */
-    stored("UPDATE sf_queue_jobs SET due_at = added_at + 2000 WHERE name = 'sf-mail'");
+    stored("UPDATE sf_queue_jobs SET running = 0, due_at = added_at + 2000 WHERE name = 'sf-mail'");
     const char *obstacle = scratch_write(sf_app_data_dir(task->app), "mail", "");
     sf_test_run_jobs(app);
     sf_test_advance(app, "1m");

@@ -129,7 +129,8 @@ static sf_status configure_dispatcher(sf_app *app, sf_error *error)
 static sf_status configure(sf_app *app, sf_error *error)
 {
     const char *const *entries = app->site.options.settings;
-    app->settings = sf_settings_load(app->arena, entries ? entries : (const char *const *)environ);
+    app->settings = sf_settings_load_over(
+        app->arena, entries ? entries : (const char *const *)environ, app->site.options.defaults);
     if (!app->settings)
         return sf_no_memory(error);
 

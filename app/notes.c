@@ -26,6 +26,46 @@ sf_rows *notes_create(sf_request *req, const char *body)
     return note;
 }
 
+sf_rows *notes_read(sf_request *req)
+{
+    return sf_db_query(sf_request_db(req), SQL_READ_NOTE, sf_request_user(req)->id,
+                       sf_request_int(req, "id"));
+}
+
+sf_response *notes_change(sf_request *req, const char *title, const char *body, sf_rows **note)
+{
+    sf_db *db = sf_request_db(req);
+    const char *user = sf_request_user(req)->id;
+    int64_t id = sf_request_int(req, "id");
+    sf_db_begin(db);
+    sf_response *refusal = sf_request_check_version(req, sf_db_query(db, SQL_LOCK_NOTE, user, id));
+    if (refusal)
+        return refusal; /* which rolls back */
+    *note = sf_db_query(db, SQL_CHANGE_NOTE, user, id, title, body);
+    sf_db_commit(db);
+    return NULL;
+}
+
+sf_response *notes_delete(sf_request *req, sf_rows **note)
+{
+    sf_db *db = sf_request_db(req);
+    sf_db_begin(db);
+    *note = sf_db_query(db, SQL_DELETE_NOTE, sf_request_user(req)->id, sf_request_int(req, "id"));
+    sf_response *refusal = sf_request_check_version(req, *note);
+    if (!refusal)
+        sf_db_commit(db);
+    return refusal;
+}
+
+sf_response *notes_edit_form(sf_request *req)
+{
+    sf_rows *note = notes_read(req);
+    sf_reply_version(req, note);
+    /* After a refusal, the framework puts what was typed in place of `form`. */
+    json_t *row = json_array_get(sf_rows_json(note), 0);
+    return sf_reply_template(req, 200, "note.html", SF_JSON("saved", row, "form", row));
+}
+
 const char *notes_title(sf_request *req)
 {
     return sf_text_trim(sf_request_arena(req), sf_request_field(req, "title"));

@@ -34,6 +34,19 @@ notes_batch notes_find(sf_request *req, const char *sql, int64_t size);
 /* Stores a new note with the request's title, and queues it for the user's webhook. */
 sf_rows *notes_create(sf_request *req, const char *body);
 
+/* The user's note with the request's `id`, or no row. */
+sf_rows *notes_read(sf_request *req);
+
+/*
+ * These change or delete that note, and set `note` to it or to no row. They return the refusal if
+ * the client started from an older version, or else NULL. A NULL title or body stays as it is.
+ */
+sf_response *notes_change(sf_request *req, const char *title, const char *body, sf_rows **note);
+sf_response *notes_delete(sf_request *req, sf_rows **note);
+
+/* Draws the form of that note. If the note is gone, it is the form for a new one. */
+sf_response *notes_edit_form(sf_request *req);
+
 /* The request's `title` field without the spaces around it, or NULL. */
 const char *notes_title(sf_request *req);
 

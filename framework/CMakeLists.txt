@@ -42,6 +42,7 @@ endif()
 file(GLOB_RECURSE queries CONFIGURE_DEPENDS src/*.sql)
 steadfast_queries(steadfast-framework ${queries})
 steadfast_embed(steadfast-framework sf_core_files migrations static templates)
+_steadfast_embed(steadfast-framework sf_forms_files "migrations|static|templates" forms)
 steadfast_embed(steadfast-framework sf_openapi_files src/dispatch/components.json)
 
 if(SF_HAVE_cmocka)

@@ -25,8 +25,10 @@ UPDATE notes SET title = COALESCE($3, title), body = COALESCE($4, body)
 WHERE user_id = $1 AND id = $2
 RETURNING id, title, body
 
--- name: replace_note
-UPDATE notes SET title = $3, body = $4 WHERE user_id = $1 AND id = $2 AND title = $5 AND body = $6
+-- name: lock_note
+-- On both databases, a write makes other writers of the row wait for the transaction's end.
+UPDATE notes SET title = title WHERE user_id = $1 AND id = $2
+RETURNING id, title, body
 
 -- name: delete_note
 DELETE FROM notes WHERE user_id = $1 AND id = $2

@@ -225,7 +225,7 @@ test('two tabs on one note', async (t) => {
   await tab.press('Save');
   await write(you, 'Older');
   await you.press('Save');
-  await you.sees(/This note has changed[^]*From the other tab/);
+  await you.sees(/This has changed[^]*From the other tab/);
   await you.looks('conflict');
   await you.press('Replace the newer text');
   await you.press('Older');
@@ -259,10 +259,10 @@ test('two tabs on one note', async (t) => {
 
 test('detours', async (t) => {
   const you = await arrive(t);
-  for (const route of ['/language', '/notes/1/delete', '/api/notes']) {
+  for (const route of ['/language', '/notes/1/delete', '/api/login']) {
     await you.page.goto(route);
     await you.press('Deutsch', 'footer');
-    await you.sees(/Fehler 40[15]/);
+    await you.sees(/Fehler 405/);
     await you.press('English', 'footer');
   }
 

@@ -149,6 +149,35 @@ static void a_note_is_created_changed_and_deleted(void **state)
     sf_assert_status(sf_test_get(ada, "/api/notes/1"), 404);
 }
 
+static const sf_test_response *call_if(const char *etag, const char *method, const char *body)
+{
+    const sf_test_request request = { .method = method,
+                                      .path = "/api/notes/1",
+                                      .body = body,
+                                      .headers =
+                                          SF_NAMES(sf_arena_printf(arena, "If-Match: %s", etag)) };
+    return sf_test_send(ada, &request);
+}
+
+static void if_match_keeps_a_newer_note(void **state)
+{
+    const char *first = sf_test_header(sf_test_post(ada, "/api/notes", "title=First"), "ETag");
+    assert_non_null(first);
+    sf_assert_header(sf_test_get(ada, "/api/notes/1"), "ETag", first);
+    const char *second = sf_test_header(call_if(first, "PATCH", "title=Second"), "ETag");
+    assert_non_null(second);
+    for (const char *const *method = SF_NAMES("PUT", "PATCH", "DELETE"); *method; method++) {
+        const sf_test_response *refused = call_if(first, *method, "title=Older");
+        sf_assert_status(refused, 412);
+        sf_assert_json(refused, "code", "outdated");
+    }
+    sf_assert_json(sf_test_get(ada, "/api/notes/1"), "title", "Second");
+    sf_assert_status(call_if("*", "PATCH", "title=Second"), 200);
+    sf_assert_status(call_if(sf_arena_printf(arena, "%s, W/%s", first, second), "DELETE", NULL),
+                     200);
+    sf_assert_status(call_if(second, "DELETE", NULL), 404);
+}
+
 static void a_note_needs_a_title(void **state)
 {
     sf_assert_status(sf_test_post(ada, "/api/notes", "title=Kept"), 201);
@@ -250,6 +279,7 @@ int main(void)
         TEST(summaries_are_charged_after_the_work),
         TEST(the_cap_on_a_summary_counts_characters),
         TEST(a_note_is_created_changed_and_deleted),
+        TEST(if_match_keeps_a_newer_note),
         TEST(a_note_needs_a_title),
         TEST(nobody_reaches_anothers_note),
         TEST(notes_come_in_batches),

@@ -7,8 +7,11 @@ static sf_response *change_note(sf_request *req)
     if (title && sf_text_is_blank(title))
         return sf_reply_invalid(req, "title", SF_MSG("A note needs a title."));
 
-    sf_rows *note = sf_db_query(sf_request_db(req), SQL_CHANGE_NOTE, sf_request_user(req)->id,
-                                sf_request_int(req, "id"), title, sf_request_field(req, "body"));
+    sf_rows *note;
+    sf_response *refusal = notes_change(req, title, sf_request_field(req, "body"), &note);
+    if (refusal)
+        return refusal;
+    sf_reply_version(req, note);
     live_publish(req, note);
     return sf_reply_row(req, 200, note);
 }

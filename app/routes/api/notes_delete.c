@@ -2,9 +2,9 @@
 
 static sf_response *delete_note(sf_request *req)
 {
-    sf_rows *note = sf_db_query(sf_request_db(req), SQL_DELETE_NOTE, sf_request_user(req)->id,
-                                sf_request_int(req, "id"));
-    return sf_reply_row(req, 200, note);
+    sf_rows *note;
+    sf_response *refusal = notes_delete(req, &note);
+    return refusal ? refusal : sf_reply_row(req, 200, note);
 }
 
 const sf_route notes_delete_route = {

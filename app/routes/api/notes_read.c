@@ -2,8 +2,8 @@
 
 static sf_response *read_note(sf_request *req)
 {
-    sf_rows *note = sf_db_query(sf_request_db(req), SQL_READ_NOTE, sf_request_user(req)->id,
-                                sf_request_int(req, "id"));
+    sf_rows *note = notes_read(req);
+    sf_reply_version(req, note);
     return sf_reply_row(req, 200, note);
 }
 

@@ -2,8 +2,10 @@
 
 static sf_response *delete_note(sf_request *req)
 {
-    sf_db_query(sf_request_db(req), SQL_DELETE_NOTE, sf_request_user(req)->id,
-                sf_request_int(req, "id"));
+    sf_rows *note;
+    sf_response *refusal = notes_delete(req, &note);
+    if (refusal)
+        return refusal;
     sf_reply_flash(req, "noteDeleted", NULL);
     return sf_reply_redirect(req, "/notes");
 }
@@ -11,6 +13,7 @@ static sf_response *delete_note(sf_request *req)
 const sf_route notes_delete_page = {
     SF_POST("/notes/:id/delete", delete_note),
     .page = true,
+    .form = notes_edit_form,
     .once = true,
     .requireAuth = true,
     .rateLimit = { API_QUOTA },

@@ -35,6 +35,13 @@ SF_MUST_USE sf_response *sf_reply_download(sf_request *req, const char *filename
 SF_MUST_USE sf_response *sf_reply_redirect(sf_request *req, const char *location);
 
 /*
+ * What forms need: their tokens, a route's `form` and `once`, and drafts. A program that calls
+ * sf_reply_template loads it unasked, and any other has none of its code or tables. List it among
+ * the app's modules only if its forms are all made some other way.
+ */
+extern const struct sf_module sf_forms_module;
+
+/*
  * Renders the template `templates/NAME`, with an SF_JSON as its data. The template also sees `app`,
  * `base`, `language`, `languageIs`, `path`, `query`, `signIn` and `user`, and under the reserved
  * name `sf`, `sf.base`, `sf.flash`, `sf.here`, `sf.mainForm` and `sf.nextQuery`.
@@ -85,6 +92,19 @@ SF_MUST_USE sf_response *sf_reply_unavailable(sf_request *req);
 
 /* The status of a response, such as one that another handler has returned. 0 for NULL. */
 int sf_response_status(const sf_response *response);
+
+/*
+ * Names the version of what the response shows, which is a digest of the first of `rows`. On a page
+ * every form carries it, and any other response gets it as its ETag. With no row it does nothing.
+ */
+void sf_reply_version(sf_request *req, const sf_rows *rows);
+
+/*
+ * Refuses a request that started from another version than that of `rows`: 412 for one whose
+ * If-Match differs, and 409 for a form. NULL lets it go on, as it does if the request names no
+ * version or there is no row. Lock the row first, in the transaction that will change it.
+ */
+SF_MUST_USE sf_response *sf_request_check_version(sf_request *req, const sf_rows *rows);
 
 /* Adds a header to whichever response the request gets, in place of a default with that name. */
 void sf_reply_header(sf_request *req, const char *name, const char *value);

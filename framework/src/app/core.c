@@ -2,7 +2,6 @@
 #include "app/commands.h"
 #include "app/mirror.h"
 #include "db/reserve.h"
-#include "http/forms.h"
 #include "limit/in_flight.h"
 
 #include <errno.h>
@@ -127,8 +126,7 @@ const sf_module sf_core_module = {
     .name = "steadfast",
     .replaceable = true,
     .routes = (const sf_route *const[]){ &static_route, &readiness_route, NULL },
-    .jobs = (const sf_job[]){ { "sf-forms-sweep", "5m", sf_forms_sweep },
-                              { SF_RULES_JOB, "500ms", sf_limit_rules_refresh },
+    .jobs = (const sf_job[]){ { SF_RULES_JOB, "500ms", sf_limit_rules_refresh },
                               { "sf-limit-places", "1s", renew_places },
                               { "sf-refusals", "1s", sf_refusals_store },
                               { "sf-disk-reserve", "5s", refill_reserve },

@@ -1,6 +1,11 @@
 /* Puts an app's modules in loading order. */
 #include "app/app.h"
 
+#include <sf/reply.h>
+
+/* Its address is NULL in a program that neither draws a page nor names it. */
+#pragma weak sf_forms_module
+
 enum { NEEDS_DEPTH_CAP = 32 };
 
 static sf_status add(sf_buffer *list, const sf_module *module, int depth, sf_error *error)
@@ -31,6 +36,8 @@ static sf_status add_all(sf_buffer *list, const sf_app_options *options, bool me
                          sf_error *error)
 {
     SF_TRY(add(list, &sf_core_module, 0, error));
+    if (&sf_forms_module)
+        SF_TRY(add(list, &sf_forms_module, 0, error));
     if (metrics)
         SF_TRY(add(list, &sf_metrics_module, 0, error));
     for (const sf_module *const *module = options->modules; module && *module; module++)

@@ -45,6 +45,24 @@ sf_status sf_database_migrate(sf_database *database, const char *module, const s
  */
 void sf_db_expect_committed(sf_db *db);
 
+/* A statement that has to be stored together with a handle's next change. */
+typedef struct sf_db_companion {
+    const char *sql;
+    const sf_value *values;
+    size_t count;
+    const char *if_unchanged; /* the cause of the failure, if it changes no row */
+} sf_db_companion;
+
+/*
+ * Runs the companion, which it borrows, in the next transaction that commits a change; a write
+ * outside one gets one. If it changes no row, nothing is stored and the handle fails with
+ * SF_UNAVAILABLE. NULL takes it back.
+ */
+void sf_db_join_commit(sf_db *db, const sf_db_companion *companion);
+
+/* How often the handle has committed a change. */
+size_t sf_db_commit_count(const sf_db *db);
+
 /* A handle that lives in the arena, never NULL. It takes a connection only while it needs one. */
 sf_db *sf_database_handle(sf_database *database, sf_arena *arena);
 

@@ -2,6 +2,7 @@
 #include "db/database.h"
 #include "db/disk.h"
 #include "db/pool.h"
+#include "db/sql.h"
 #include "i18n/text.h"
 
 typedef struct hook {
@@ -23,6 +24,8 @@ struct sf_db {
     sf_arena *arena;
     sf_db_link *transaction;
     bool has_changes; /* in the open transaction */
+    size_t commits;
+    const sf_db_companion *companion;
     hook *after_commit;
     hook **hooks_end;
     violation *violations; /* the latest first */
@@ -119,9 +122,60 @@ static sf_status run(sf_db *db, const sf_db_call *call, sf_rows *rows)
                 call->sql);
     if (link != db->transaction)
         sf_db_pool_give(link);
-    else
+    if (db->transaction)
         db->has_changes |= rows->changed > 0;
+    else
+        db->commits += status == SF_OK && rows->changed > 0;
     return status;
+}
+
+static sf_status run_companion(sf_db *db)
+{
+    const sf_db_companion *it = db->companion;
+    sf_rows rows = { .arena = db->arena };
+    sf_status status = db->database->target.driver->run(
+        db->transaction, &(sf_db_call){ it->sql, it->values, it->count }, &rows, &db->failure);
+    return status != SF_OK || rows.changed
+               ? status
+               : sf_fail(&db->failure, SF_UNAVAILABLE, "%s", it->if_unchanged);
+}
+
+/* Commits the open transaction, with the companion if it has changed anything. */
+static sf_status store(sf_db *db)
+{
+    sf_status status = db->has_changes && db->companion ? run_companion(db) : SF_OK;
+    if (status == SF_OK)
+        status = db->database->target.driver->commit(db->transaction, &db->failure);
+    if (status == SF_OK && db->has_changes) {
+        db->commits++;
+        db->companion = NULL;
+    }
+    return status;
+}
+
+/* Runs a lone write in a transaction, which the caller cannot tell. */
+static sf_status run_with_companion(sf_db *db, const sf_db_call *call, sf_rows *rows)
+{
+    sf_db_begin(db);
+    sf_status status = sound(db) ? run(db, call, rows) : SF_OK;
+    if (status == SF_OK && sound(db) && (status = store(db)) == SF_CONFLICT) {
+        /* The constraint was deferred, as a foreign key may be. */
+        bool foreign = strcasestr(db->failure.message, "foreign key");
+        rows->violation =
+            (sf_violation){ foreign ? SF_CONSTRAINT_FOREIGN_KEY : SF_CONSTRAINT_OTHER, "" };
+        note_violation(db, call->sql, rows);
+        db->failure.status = SF_OK;
+    }
+    if (db->violations)
+        db->violations->in_transaction = false;
+    end_transaction(db);
+    return status;
+}
+
+static bool changes_rows(const char *sql)
+{
+    return sf_sql_starts_with(sql,
+                              SF_NAMES("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH"));
 }
 
 sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t count)
@@ -135,7 +189,10 @@ sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t co
     sf_db_call call = { .sql = sql ? sql : "", .values = values, .count = count };
     if (db->violations && !db->transaction && !sf_sql_only_reads(call.sql) && sound(db))
         expect_violations_looked_at(db);
-    sf_status status = sound(db) ? run(db, &call, rows) : SF_OK;
+    bool needs_transaction = db->companion && !db->transaction && changes_rows(call.sql);
+    sf_status status = !sound(db)          ? SF_OK
+                       : needs_transaction ? run_with_companion(db, &call, rows)
+                                           : run(db, &call, rows);
     if (!sound(db))
         status = db->failure.status;
     if (status != SF_OK)
@@ -182,12 +239,23 @@ sf_status sf_db_commit(sf_db *db)
     if (!db->transaction)
         return sf_fail(&db->failure, SF_INVALID, "sf_db_commit was called outside a transaction");
 
-    sf_status status = db->database->target.driver->commit(db->transaction, &db->failure);
+    sf_status status = store(db);
     hook *hooks = status == SF_OK ? db->after_commit : NULL;
     end_transaction(db);
     for (; hooks; hooks = hooks->next)
         hooks->call(hooks->data);
     return status;
+}
+
+void sf_db_join_commit(sf_db *db, const sf_db_companion *companion)
+{
+    if (db->arena)
+        db->companion = companion;
+}
+
+size_t sf_db_commit_count(const sf_db *db)
+{
+    return db->commits;
 }
 
 void sf_db_rollback(sf_db *db)

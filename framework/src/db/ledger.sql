@@ -8,7 +8,10 @@ CREATE TABLE IF NOT EXISTS sf_migrations (
 );
 
 -- name: read_ledger
-SELECT name FROM sf_migrations WHERE module = $1 ORDER BY name
+-- Release 0.2.0 recorded the forms' first migration under the framework's own module.
+SELECT name FROM sf_migrations
+WHERE CASE WHEN module = 'steadfast' AND name = '002-forms' THEN 'sf-forms' ELSE module END = $1
+ORDER BY name
 
 -- name: any_in_ledger
 SELECT name FROM sf_migrations LIMIT 1

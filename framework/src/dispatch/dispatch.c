@@ -1,17 +1,30 @@
 #include "dispatch/dispatch.h"
 
 #include "base/clock.h"
-#include "dispatch/once.h"
 #include "dispatch/origin.h"
 #include "dispatch/phases.h"
 #include "dispatch/route_limits.h"
 #include "http/body.h"
 #include "http/fields.h"
-#include "http/forms.h"
 #include "http/meter.h"
+#include "http/page.h"
+#include "http/wrapper.h"
 #include "limit/in_flight.h"
 
 #include <sf/crypto.h>
+
+/* A request, with what the dispatcher keeps for it. */
+typedef struct dispatch {
+    sf_request request; /* first, so that a pointer to it leads here */
+    sf_answer answer;
+    sf_response *response; /* NULL unless it was refused before its body */
+
+    const sf_dispatcher *dispatcher;
+    int64_t started; /* in microseconds; 0 if nothing records the time */
+    int64_t elapsed;
+    bool logged;
+    int64_t skipped; /* lines that the log held back before this one */
+} dispatch;
 
 static const sf_route no_route = { .method = "no", .path = "route" };
 
@@ -24,32 +37,32 @@ static uint64_t next_id(void)
     return ++last;
 }
 
-static sf_passage *open_passage(const sf_dispatcher *dispatcher, sf_exchange *exchange)
+static dispatch *open_request(const sf_dispatcher *dispatcher, sf_exchange *exchange)
 {
     sf_site *site = dispatcher->site;
     const sf_incoming *in = &exchange->in;
-    sf_passage *passage = sf_arena_alloc(exchange->arena, sizeof *passage);
-    if (!passage)
+    dispatch *self = sf_arena_alloc(exchange->arena, sizeof *self);
+    if (!self)
         return NULL;
-    passage->dispatcher = dispatcher;
-    passage->logged = site->logger.level <= SF_LOG_INFO;
-    passage->started = passage->logged || dispatcher->traffic ? sf_clock_microseconds() : 0;
+    self->dispatcher = dispatcher;
+    self->logged = site->logger.level <= SF_LOG_INFO;
+    self->started = self->logged || dispatcher->traffic ? sf_clock_microseconds() : 0;
 
-    sf_request *req = exchange->request = &passage->request;
+    sf_request *req = exchange->request = &self->request;
     req->site = site;
     req->in = in;
-    req->answer = &passage->answer;
+    req->answer = &self->answer;
     req->arena = req->answer->headers.arena = req->intake.bytes.arena = exchange->arena;
     if (!in->fault.code)
-        passage->entry =
+        req->entry =
             sf_paths_match(&dispatcher->table.paths, in->method, in->path, &req->parameters);
-    req->route = passage->entry ? passage->entry->route : &no_route;
-    req->middleware = passage->entry ? passage->entry->middleware : NULL;
+    req->route = req->entry ? req->entry->route : &no_route;
+    req->middleware = req->entry ? req->entry->middleware : NULL;
     req->answer->page = req->route->page;
     if (req->route->page && !sf_method_is_safe(in->method)) {
         const sf_entry *get =
             sf_paths_match(&dispatcher->table.paths, "GET", in->path, &(sf_parameters){ 0 });
-        req->post.has_page = get && get->route->page;
+        req->has_page = get && get->route->page;
     }
     req->scope = (sf_scope){
         .logger = &site->logger,
@@ -60,7 +73,7 @@ static sf_passage *open_passage(const sf_dispatcher *dispatcher, sf_exchange *ex
         .id = next_id(),
     };
     sf_arena_set_scope(req->arena, &req->scope);
-    return passage;
+    return self;
 }
 
 static sf_response *refuse_unmatched(sf_request *req, const sf_table *table)
@@ -82,27 +95,39 @@ static sf_response *refuse_unmatched(sf_request *req, const sf_table *table)
     return response;
 }
 
-static bool will_redraw(const sf_passage *passage, const sf_response *response)
+static bool will_redraw(const sf_request *req, const sf_response *response)
 {
-    return response->error && passage->may_redraw && passage->request.route->form;
+    return req->site->wrapper && req->site->wrapper->redraws(req, response);
+}
+
+static sf_response *run_before_body(sf_request *req)
+{
+    const sf_wrapper *wrapper = req->site->wrapper;
+    return wrapper ? wrapper->admit(req) : sf_phases_run(req, SF_PHASE_INPUT);
+}
+
+static sf_response *run_from_body(sf_request *req)
+{
+    const sf_wrapper *wrapper = req->site->wrapper;
+    return wrapper ? wrapper->run(req) : sf_phases_run(req, SF_PHASE_END);
 }
 
 static bool admit(void *context, sf_exchange *exchange)
 {
     const sf_dispatcher *dispatcher = context;
-    sf_passage *passage = open_passage(dispatcher, exchange);
-    if (!passage)
+    dispatch *self = open_request(dispatcher, exchange);
+    if (!self)
         return false;
 
-    sf_request *req = &passage->request;
+    sf_request *req = &self->request;
     sf_scope *outer = sf_scope_enter(&req->scope);
     sf_response *refusal = req->in->fault.code ? sf_fault_response(req, req->in->fault)
-                           : passage->entry    ? sf_phases_admit(passage)
+                           : req->entry        ? run_before_body(req)
                                                : refuse_unmatched(req, &dispatcher->table);
     sf_scope_enter(outer);
-    passage->response = refusal;
+    self->response = refusal;
     exchange->route = refusal ? NULL : req->route;
-    return (!refusal || will_redraw(passage, refusal)) && sf_body_wanted(req);
+    return (!refusal || will_redraw(req, refusal)) && sf_body_wanted(req);
 }
 
 static bool feed(sf_exchange *exchange, const char *data, ssize_t count)
@@ -116,17 +141,18 @@ static void end_transaction(sf_request *req)
         sf_db_rollback(req->db);
 }
 
-/* Gives a refusal its body: the route's form with the error in it, or else an error of its own. */
-static sf_response *draw(sf_passage *passage, sf_response *response)
+/* Has the route's form show the refusal. */
+static sf_response *redraw(sf_request *req, const sf_response *refusal)
 {
-    sf_request *req = &passage->request;
-    if (will_redraw(passage, response)) {
-        req->answer->refusal = response;
-        response = req->route->form(req);
-        end_transaction(req);
-        if (!response)
-            return sf_request_mistake(req, "the form returned NULL");
-    }
+    req->answer->refusal = refusal;
+    sf_response *response = req->route->form(req);
+    end_transaction(req);
+    return response ? response : sf_request_mistake(req, "the form returned NULL");
+}
+
+/* Gives an error its body. */
+static sf_response *draw(sf_request *req, sf_response *response)
+{
     if (response->error && !req->answer->page && !sf_request_is_navigation(req)) {
         sf_error_draw_json(req, response);
     } else if (response->error) {
@@ -159,9 +185,8 @@ static sf_status report_failure(sf_request *req)
 }
 
 /* Replaces all that the handler made, cookies too, since it may rest on what was never stored. */
-static sf_response *replace_failed(sf_passage *passage)
+static sf_response *replace_failed(sf_request *req)
 {
-    sf_request *req = &passage->request;
     sf_status cause = report_failure(req);
     req->answer->headers.count = 0;
     sf_response *response =
@@ -170,64 +195,60 @@ static sf_response *replace_failed(sf_passage *passage)
             : sf_reply_error(req, 500, NULL, SF_MSG("Something went wrong on our side."));
     if (req->route->failure)
         response->error = sf_translate(req, req->route->failure);
-    passage->may_redraw = false;
-    return draw(passage, response);
+    return draw(req, response);
 }
 
-static sf_response *respond(sf_passage *passage)
+static sf_response *respond(dispatch *self, bool turned_away)
 {
-    sf_request *req = &passage->request;
-    sf_response *response = passage->response ? passage->response : sf_phases_run(passage);
+    sf_request *req = &self->request;
+    sf_response *response = turned_away      ? sf_reply_unavailable(req)
+                            : self->response ? self->response
+                                             : run_from_body(req);
     if (req->db && response->status < 400)
         sf_db_expect_committed(req->db);
     end_transaction(req);
 
     /* A request that has had its verdict pays for it, even if the page for that cannot be drawn. */
     bool judged = !sf_request_failed(req) && response->status != 503;
+    if (!sf_request_failed(req) && !turned_away && will_redraw(req, response))
+        response = redraw(req, response);
     if (!sf_request_failed(req))
-        response = draw(passage, response);
+        response = draw(req, response);
     if (sf_request_failed(req))
-        response = replace_failed(passage);
+        response = replace_failed(req);
     if (response->status == 503 && !judged)
         sf_gate_give_back(req);
     if (sf_error_is_for_app(req, response)) {
         response = sf_error_shape(req, response);
         if (sf_request_failed(req))
-            response = replace_failed(passage);
+            response = replace_failed(req);
     }
 
-    bool succeeded = req->post.handled && response->status < 400;
-    sf_once_settle(req, response, succeeded);
-    if (succeeded && req->post.token)
-        sf_draft_drop(req);
+    if (req->site->wrapper)
+        req->site->wrapper->settle(req, response);
     sf_origin_share(req);
-    sf_limit_tell(req, passage, response);
+    sf_limit_tell(req, req->entry, response);
     return response;
 }
 
-static sf_outgoing run_passage(sf_passage *passage, bool turned_away)
+static sf_outgoing run_request(dispatch *self, bool turned_away)
 {
-    sf_request *req = &passage->request;
+    sf_request *req = &self->request;
     sf_scope *outer = sf_scope_enter(&req->scope);
-    if (turned_away) {
-        passage->may_redraw = false;
-        passage->response = sf_reply_unavailable(req);
-    }
-    const sf_response *response = respond(passage);
+    const sf_response *response = respond(self, turned_away);
     sf_scope_enter(outer);
 
     /* Anyone can cause refusals at will, so only a few a second are logged. */
-    if (passage->logged && response->status >= 400)
-        passage->logged = gate_passes(req->site, &req->site->refusal_lines, &passage->skipped);
-    req->scope.id_logged |= passage->logged;
+    if (self->logged && response->status >= 400)
+        self->logged = gate_passes(req->site, &req->site->refusal_lines, &self->skipped);
+    req->scope.id_logged |= self->logged;
     sf_outgoing out = sf_response_finish(req, response);
     if (sf_arena_failed(req->arena))
         out = sf_out_of_memory;
 
-    passage->elapsed = passage->started ? sf_clock_microseconds() - passage->started : 0;
-    if (passage->dispatcher->traffic)
-        sf_traffic_count(passage->dispatcher->traffic, passage->entry, out.status,
-                         passage->elapsed);
+    self->elapsed = self->started ? sf_clock_microseconds() - self->started : 0;
+    if (self->dispatcher->traffic)
+        sf_traffic_count(self->dispatcher->traffic, req->entry, out.status, self->elapsed);
     return out;
 }
 
@@ -239,7 +260,7 @@ static void leave_places(sf_exchange *exchange)
 static void run(sf_exchange *exchange)
 {
     sf_outgoing *out = &exchange->out;
-    *out = exchange->request ? run_passage((sf_passage *)exchange->request, exchange->turned_away)
+    *out = exchange->request ? run_request((dispatch *)exchange->request, exchange->turned_away)
                              : sf_out_of_memory;
     out->head_only =
         out->status == 204 || out->status == 304 || strcmp(exchange->in.method, "HEAD") == 0;
@@ -253,42 +274,42 @@ static void run(sf_exchange *exchange)
         exchange->before_end = leave_places;
 }
 
-static void log_request(sf_passage *passage, int status, sf_ending ending)
+static void log_request(dispatch *self, int status, sf_ending ending)
 {
-    sf_request *req = &passage->request;
+    sf_request *req = &self->request;
     char id[SF_SCOPE_ID_SIZE];
     sf_log_field fields[9] = {
         { .name = "id", .text = sf_scope_id(&req->scope, id) },
         { .name = "method", .text = req->in->method },
         { .name = "path", .text = req->in->path },
         { .name = "status", .number = status },
-        { .name = "us", .number = passage->elapsed },
+        { .name = "us", .number = self->elapsed },
         { .name = "client", .text = sf_request_client(req) },
     };
     sf_log_field *next = fields + 6;
     if (ending)
         *next++ = (sf_log_field){ .name = "cut", .text = sf_ending_name(ending) };
-    if (passage->skipped)
-        *next = (sf_log_field){ .name = "skipped", .number = passage->skipped };
+    if (self->skipped)
+        *next = (sf_log_field){ .name = "skipped", .number = self->skipped };
     sf_logger_write(&req->site->logger, ending ? SF_LOG_WARN : SF_LOG_INFO,
                     ending ? "response cut" : "request", fields);
 }
 
 static void finish(sf_exchange *exchange, sf_ending ending)
 {
-    sf_passage *passage = (sf_passage *)exchange->request;
-    if (!passage)
+    dispatch *self = (dispatch *)exchange->request;
+    if (!self)
         return;
-    sf_site *site = passage->request.site;
-    if (ending && passage->dispatcher->traffic)
-        sf_traffic_count_cut(passage->dispatcher->traffic, passage->entry, ending);
-    if (passage->logged || (ending && gate_passes(site, &site->refusal_lines, &passage->skipped)))
-        log_request(passage, exchange->out.status, ending);
-    if (passage->request.extras.hooks)
-        sf_extras_run_hooks(&passage->request,
+    sf_site *site = self->request.site;
+    if (ending && self->dispatcher->traffic)
+        sf_traffic_count_cut(self->dispatcher->traffic, self->request.entry, ending);
+    if (self->logged || (ending && gate_passes(site, &site->refusal_lines, &self->skipped)))
+        log_request(self, exchange->out.status, ending);
+    if (self->request.extras.hooks)
+        sf_extras_run_hooks(&self->request,
                             (sf_outcome){ exchange->out.status, ending != SF_ENDED_WHOLE });
     bool broke_off = ending == SF_ENDED_FAILED || ending == SF_ENDED_STOPPING;
-    sf_meter_end(&passage->request, (sf_outcome){ exchange->out.status, broke_off }, true);
+    sf_meter_end(&self->request, (sf_outcome){ exchange->out.status, broke_off }, true);
 }
 
 sf_responder sf_dispatcher_responder(sf_dispatcher *dispatcher)

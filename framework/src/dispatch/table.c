@@ -103,6 +103,9 @@ static sf_status check_flags(const sf_entry *entry, const sf_site *site, sf_erro
         return sf_fail(error, SF_INVALID, "only a route with .page = true can have a form");
     if (route->once && (!route->page || sf_method_is_safe(route->method)))
         return sf_fail(error, SF_INVALID, "only a route that a page posts to can have .once");
+    if ((route->form || route->once) && !site->wrapper)
+        return sf_fail(error, SF_INVALID,
+                       ".form and .once need &sf_forms_module among the modules");
     return SF_OK;
 }
 

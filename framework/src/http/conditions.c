@@ -6,8 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Whether a list of entity tags has `etag`. A tag may hold commas. */
-static bool lists(const char *list, const char *etag, bool weak_too)
+/* A tag may hold commas. */
+bool sf_etag_is_listed(const char *list, const char *etag, bool weak_too)
 {
     if (strcmp(list, "*") == 0)
         return true;
@@ -29,7 +29,7 @@ static bool is_unexpected(sf_request *req, const sf_version *version)
 {
     const char *tags = sf_request_header(req, "If-Match");
     int64_t date;
-    return tags ? !lists(tags, version->etag, false)
+    return tags ? !sf_etag_is_listed(tags, version->etag, false)
                 : date_in(req, "If-Unmodified-Since", version, &date) && version->modified > date;
 }
 
@@ -37,7 +37,7 @@ static bool is_cached(sf_request *req, const sf_version *version)
 {
     const char *tags = sf_request_header(req, "If-None-Match");
     int64_t date;
-    return tags ? lists(tags, version->etag, true)
+    return tags ? sf_etag_is_listed(tags, version->etag, true)
                 : date_in(req, "If-Modified-Since", version, &date) && version->modified <= date;
 }
 

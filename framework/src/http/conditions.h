@@ -16,4 +16,7 @@ typedef struct sf_version {
 /* The 200, 206, 304, 412 or 416 that the request's headers call for. */
 sf_response *sf_response_for_version(sf_request *req, sf_version version);
 
+/* Whether a list of entity tags, as in If-Match, has `etag`. */
+bool sf_etag_is_listed(const char *list, const char *etag, bool weak_too);
+
 #endif

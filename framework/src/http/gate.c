@@ -307,7 +307,7 @@ sf_decision sf_request_set_cost(sf_request *req, const char *key_prefix, int64_t
     if (found && found->decided)
         return found->decision;
     /* A hook also runs for a request that was refused before it met the limit. */
-    if (!found && req->post.handled && !gate->chose_none)
+    if (!found && req->handled && !gate->chose_none)
         sf_request_mistake(req, "the request has spent no limit with the prefix \"%.80s\"",
                            key_prefix);
     return (sf_decision){ .allowed = true };

@@ -1,7 +1,7 @@
+#include "http/page.h"
+
 #include "base/arena.h"
-#include "http/fields.h"
-#include "http/forms.h"
-#include "http/response.h"
+#include "http/wrapper.h"
 #include "json/json.h"
 
 #include <sf/text.h>
@@ -15,7 +15,30 @@ static const sf_header page_headers[] = {
     { "Cache-Control", "no-store" },
 };
 
-static const char *wait_sentence(sf_request *req, int64_t seconds)
+const char *sf_page_address(sf_request *req)
+{
+    const sf_incoming *in = req->in;
+    const char *address = sf_arena_printf(req->arena, "%s%s%s", in->path, in->query ? "?" : "",
+                                          in->query ? in->query : "");
+    bool can_get = sf_method_is_safe(in->method) || req->has_page;
+    return can_get && sf_path_is_local(address) ? address : NULL;
+}
+
+static const char *query_to(sf_request *req, const char *next)
+{
+    next = sf_text_url_encode(req->arena, next);
+    return next ? sf_arena_printf(req->arena, "?next=%s", next) : "";
+}
+
+sf_response *sf_page_to_sign_in(sf_request *req, const char *next)
+{
+    sf_response *response = sf_reply_redirect(
+        req, sf_arena_printf(req->arena, "%s%s", req->site->sign_in_path, query_to(req, next)));
+    response->to_sign_in = req->answer->personal = true;
+    return response;
+}
+
+const char *sf_page_wait(sf_request *req, int64_t seconds)
 {
     long long minutes = (seconds + 59) / 60;
     long long hours = (minutes + 59) / 60;
@@ -37,10 +60,9 @@ static const char *wait_sentence(sf_request *req, int64_t seconds)
 
 static json_t *refusal_data(sf_request *req, const sf_response *refusal)
 {
-    const char *wait = refusal->retry_after ? wait_sentence(req, refusal->retry_after) : NULL;
-    return json_pack("{s:i, s:s, s:s*, s:O*, s:O*}", "status", refusal->status, "error",
-                     refusal->error, "wait", wait, "fieldErrors", refusal->field_errors, "form",
-                     sf_fields_echo(req));
+    const char *wait = refusal->retry_after ? sf_page_wait(req, refusal->retry_after) : NULL;
+    return json_pack("{s:i, s:s, s:s*, s:O*}", "status", refusal->status, "error", refusal->error,
+                     "wait", wait, "fieldErrors", refusal->field_errors);
 }
 
 static json_t *common_data(sf_request *req)
@@ -68,7 +90,7 @@ static const char *next_query(sf_request *req, const json_t *data)
         return given;
     /* Signing in leads to the home page anyway. */
     bool is_home = strcmp(req->in->path, "/") == 0 && !req->in->query;
-    return req->user || is_home ? "" : sf_page_next_query(req);
+    return req->user || is_home ? "" : query_to(req, sf_page_address(req));
 }
 
 /* What a page sees as `sf`, where no name in an app's data can hide it or be mistaken for it. */
@@ -81,42 +103,33 @@ static json_t *framework_data(sf_request *req, const json_t *data)
     return own;
 }
 
-static sf_buffer render(sf_request *req, const char *name, const json_t *data)
+sf_bytes sf_page_render(sf_request *req, const char *name, const json_t *data)
 {
     sf_buffer body = { .arena = req->arena };
     sf_error error;
     if (!sf_arena_failed(req->arena) && sf_templates_render(req->site->templates, &body, name,
                                                             req->language, data, &error) != SF_OK)
         sf_request_mistake(req, "%s", error.message);
-    return body;
+    return (sf_bytes){ sf_buffer_text(&body), body.size };
 }
 
-/* Draws the template `name` as the response's body, with what every page sees. */
-static void draw(sf_request *req, sf_response *response, const char *name, json_t *data)
+json_t *sf_page_data(sf_request *req, json_t *own)
 {
-    response->type = "text/html; charset=utf-8";
     sf_arena *arena = req->arena;
     const sf_response *refusal = req->answer->refusal;
     json_t *all = sf_json_keep(arena, common_data(req));
-    if (json_object_update(all, data) != 0 ||
+    if (json_object_update(all, own) != 0 ||
         (refusal && json_object_update(all, sf_json_keep(arena, refusal_data(req, refusal))) != 0))
         sf_arena_fail(arena);
+    sf_json_set(arena, all, "sf", json_incref(framework_data(req, own)));
+    return all;
+}
 
-    json_t *own = framework_data(req, data);
-    sf_json_set(arena, all, "sf", json_incref(own));
-    if (response != refusal)
-        sf_flash_show(req, own);
-    sf_draft_show(req, all, response == refusal);
-
-    /* Users' text cannot be mistaken for this attribute, since its quotes are escaped. */
-    sf_buffer body = render(req, name, all);
-    if (response != refusal && strstr(sf_buffer_text(&body), " id=\"" SF_MAIN_FORM "\"")) {
-        sf_json_set(arena, own, "mainForm", json_string(SF_MAIN_FORM));
-        body = render(req, name, all);
-    }
-
+void sf_page_send(sf_request *req, sf_response *response, sf_bytes html)
+{
     req->translated = true;
-    response->body.bytes = sf_form_add_tokens(req, (sf_bytes){ body.data, body.size });
+    response->type = "text/html; charset=utf-8";
+    response->body.bytes = html;
     sf_headers_add_all(&response->headers, page_headers, SF_COUNT(page_headers));
 }
 
@@ -125,20 +138,9 @@ void sf_error_draw_page(sf_request *req, sf_response *response)
     req->answer->refusal = response;
     if (response->field_errors)
         response->error = sf_translate(req, "Something in this address or form is not valid.");
-    draw(req, response, "error.html", sf_json_make(req->arena, SF_JSON()));
-}
-
-sf_response *sf_reply_template(sf_request *req, int status, const char *name, sf_data data)
-{
-    json_t *object = sf_json_make(req->arena, data);
-    if (!name || !json_is_object(object))
-        return sf_request_mistake(req, "a page needs a template's name, and an object as its data");
-
-    const sf_response *refusal = req->answer->refusal;
-    sf_response *response = sf_response_new(req, refusal ? refusal->status : status);
-    if (refusal)
-        sf_headers_add_all(&response->headers, refusal->headers.items, refusal->headers.count);
-    sf_request_user(req); /* the top of every page says who is signed in */
-    draw(req, response, name, object);
-    return response;
+    json_t *data = sf_page_data(req, sf_json_make(req->arena, SF_JSON()));
+    sf_page_send(req, response,
+                 req->site->wrapper
+                     ? req->site->wrapper->render_error(req, data)
+                     : sf_page_add_tokens(req, sf_page_render(req, "error.html", data)));
 }

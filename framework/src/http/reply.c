@@ -1,6 +1,6 @@
 #include "base/arena.h"
-#include "http/forms.h"
 #include "http/response.h"
+#include "http/wrapper.h"
 #include "json/json.h"
 
 #include <sf/text.h>
@@ -35,6 +35,17 @@ sf_response *sf_reply_empty(sf_request *req, int status)
     return sf_response_new(req, status);
 }
 
+/* A form without its token could act for another user, so it is never sent. */
+sf_bytes sf_page_add_tokens(sf_request *req, sf_bytes html)
+{
+    if (req->site->wrapper)
+        return req->site->wrapper->add_tokens(req, html);
+    if (!html.size || !strcasestr(html.data, "<form"))
+        return html;
+    sf_request_mistake(req, "the page has a form, so add &sf_forms_module to the app's modules");
+    return (sf_bytes){ "", 0 };
+}
+
 sf_response *sf_reply_bytes(sf_request *req, int status, const char *type, sf_bytes content)
 {
     sf_response *response = sf_response_new(req, status);
@@ -43,7 +54,7 @@ sf_response *sf_reply_bytes(sf_request *req, int status, const char *type, sf_by
     response->body.bytes = (sf_bytes){ copy, copy ? content.size : 0 };
     response->sandboxed = !req->route->ownPages;
     if (!response->sandboxed && type && strncasecmp(type, "text/html", 9) == 0)
-        response->body.bytes = sf_form_add_tokens(req, response->body.bytes);
+        response->body.bytes = sf_page_add_tokens(req, response->body.bytes);
     return response;
 }
 

@@ -41,18 +41,6 @@ typedef struct sf_input {
     sf_buffer field_faults; /* of sf_field_fault */
 } sf_input;
 
-/* What is known of a page's form that was posted. */
-typedef struct sf_post {
-    bool showable;           /* a page may show its text: it is this user's, and from this site */
-    bool has_page;           /* a GET of the same path gives a page */
-    bool switching;          /* it only asks for the form in another language */
-    bool handled;            /* it has reached the route's handler */
-    const char *token;       /* NULL unless it carries one */
-    const char *owner;       /* a user's id or "", from the token; NULL if its seal does not open */
-    const char *new_browser; /* the id that this response gives the browser */
-    const char *claim;       /* the id of the row that awaits its result */
-} sf_post;
-
 struct sf_request {
     sf_site *site;
     sf_arena *arena;
@@ -61,12 +49,20 @@ struct sf_request {
     struct sf_answer
         *answer; /* what the sf_reply functions add to; nothing that reads touches it */
 
-    const sf_route *route; /* never NULL; one that declares nothing if none matched */
+    const sf_route *route;        /* never NULL; one that declares nothing if none matched */
+    const struct sf_entry *entry; /* NULL if no route matched */
     const sf_middleware *const *middleware; /* of a matched route, in order; ends in NULL */
     sf_parameters parameters;
     sf_intake intake;
     sf_input input;
-    sf_post post;
+
+    unsigned phase;     /* the sf_phase that comes next, or that gave the response */
+    bool limits_met[2]; /* the gate has its route's limits before sign-in, and those after */
+    bool handled;       /* it has reached the route's handler */
+
+    bool has_page;            /* it posts to a page, and a GET of the same path gives one */
+    struct sf_form *form;     /* NULL until a form is posted or drawn */
+    const char *form_version; /* of the row that the posted form was drawn from, or NULL */
 
     /* The code that runs serves every route, so it may ask for fields that this one lacks. */
     bool in_shared_code;

@@ -11,7 +11,8 @@ struct sf_response {
     sf_headers headers;
     const char *type; /* NULL if there is no body, or none yet */
     sf_body body;
-    bool sandboxed; /* a user may have written the body, so no browser may run it */
+    bool to_sign_in; /* it sends a stranger to the sign-in page */
+    bool sandboxed;  /* a user may have written the body, so no browser may run it */
 
     /* An error keeps its parts until the end, when it becomes JSON or a page. */
     const char *error; /* translated */
@@ -30,8 +31,10 @@ typedef struct sf_answer {
     sf_headers headers;
     bool personal;              /* no cache may keep it, even though nobody is signed in */
     bool page;                  /* errors are HTML */
-    bool may_retry;             /* a refused form will pass as the error page draws it */
     bool flashed;               /* it carries a flash for the next page */
+    bool outdated;              /* the client started from another version than `version` */
+    const char *version;        /* of the row that it is about, or NULL */
+    json_t *versioned;          /* that row */
     const sf_response *refusal; /* the one that the route's form is being drawn around */
     sf_response spare;          /* stands in for a response that could not be allocated */
     struct sf_place *places;    /* held under caps on requests in flight */
@@ -80,18 +83,5 @@ sf_response *sf_fault_response(sf_request *req, sf_fault fault);
 
 /* The 422 for a buffer of sf_field_fault. */
 sf_response *sf_field_faults_response(sf_request *req, const sf_buffer *faults);
-
-/* flash.c */
-
-/* Adds the request's flash to a page's data, and uses it up. */
-void sf_flash_show(sf_request *req, json_t *data);
-
-/* Takes a flash that has a text out of the answer. */
-void sf_flash_withhold_text(sf_request *req);
-
-/* page.c */
-
-/* Gives an error its body, as error.html. That shows the user only if one is known already. */
-void sf_error_draw_page(sf_request *req, sf_response *response);
 
 #endif

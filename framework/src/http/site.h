@@ -23,6 +23,8 @@ typedef struct sf_site {
     sf_limit_service *limits;
     sf_refusals *refusals;
     sf_spool spool;
+    const struct sf_wrapper *wrapper; /* NULL in an app without pages */
+    struct sf_claims *claims;         /* likewise */
 
     const char *_Atomic base_url; /* changes once, if the port is only known after listening */
     const char *base_path;        /* of that URL, such as "/app"; a proxy takes it off requests */
@@ -34,7 +36,6 @@ typedef struct sf_site {
     bool limits_opt_in; /* SF_TEST_RATE_LIMIT_MODE */
 
     atomic_bool proxy_hinted;
-    atomic_int waiting_repeats;
     sf_log_gate refusal_lines;
     sf_log_gate failure_lines;
 } sf_site;

@@ -12,10 +12,23 @@ typedef struct attribute {
     sf_span value; /* no data if the tag lacks it */
 } attribute;
 
-enum { ACTION, METHOD, FORM_ACTION, FORM_METHOD, FORM, ID, NAME, VALUE, HREF, ATTRIBUTES };
+enum {
+    ACTION,
+    METHOD,
+    FORM_ACTION,
+    FORM_METHOD,
+    FORM,
+    ID,
+    NAME,
+    VALUE,
+    HREF,
+    COMPLETE,
+    ATTRIBUTES
+};
 
 static const char *const attribute_names[ATTRIBUTES] = {
-    "action", "method", "formaction", "formmethod", "form", "id", "name", "value", "href",
+    "action", "method", "formaction", "formmethod", "form",
+    "id",     "name",   "value",      "href",       "autocomplete",
 };
 
 typedef struct tag {
@@ -34,6 +47,7 @@ typedef struct sender {
 
     /* The rest is for forms. */
     const char *inside;
+    bool completes;  /* it has an `autocomplete` of its own */
     bool marked;     /* the template wrote the field itself */
     bool posts_here; /* in at least one way */
     bool strays;     /* in at least one way, its fields go into a URL or to another site */
@@ -218,6 +232,7 @@ static void find_senders(page *p, sf_span html)
                            .form_id = opens ? (sf_span){ 0 } : has[FORM].value,
                            .action = has[opens ? ACTION : FORM_ACTION],
                            .method = has[opens ? METHOD : FORM_METHOD].value,
+                           .completes = has[COMPLETE].value.data,
                            .inside = it.end };
     }
 }
@@ -282,6 +297,11 @@ sf_span sf_mark_forms(sf_arena *arena, sf_span html, const sf_mark *mark)
         if (!value && !(value = mark->value(mark->context)))
             return html;
 
+        if (!in_url && mark->attributes && !form->completes) {
+            sf_buffer_add(&out, copied, (size_t)(form->inside - 1 - copied));
+            sf_buffer_printf(&out, "%s", mark->attributes);
+            copied = form->inside - 1;
+        }
         sf_span replaced = in_url ? way->action.whole : (sf_span){ form->inside, 0 };
         sf_buffer_add(&out, copied, (size_t)(replaced.data - copied));
         copied = replaced.data + replaced.size;

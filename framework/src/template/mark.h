@@ -11,6 +11,7 @@ typedef struct sf_mark {
     const char *(*value)(void *context); /* called at most once; it must need no escaping */
     void *context;
     const char *const *hosts; /* the site's own, each as "host" or "host:port"; ends in NULL */
+    const char *attributes;   /* for each marked form that has no `autocomplete`, or NULL */
     const char *query;        /* of the page's address, or NULL */
 } sf_mark;
 

@@ -67,7 +67,9 @@ static void a_form_is_drawn_only_for_someone_who_was_authorized(void **state)
     sf_route page = edit;
     page.page = true;
     page.form = secret_form;
-    site_start((sf_module){ ROUTES(&page) }, NULL);
+    site_start(
+        (sf_module){ ROUTES(&page), .needs = (const sf_module *const[]){ &sf_forms_module, NULL } },
+        NULL);
     for (int i = 0; i < 4; i++) {
         const sf_test_response *response = ask("POST", "/teams/7", AS_ADA, "text=a");
         sf_assert_status(response, i < 3 ? 403 : 429);

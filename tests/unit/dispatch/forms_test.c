@@ -256,7 +256,7 @@ static void a_form_never_goes_into_another_account(void **state)
     assert_null(strstr(refused->body, "precious"));
     assert_int_equal(runs, 0);
     sf_assert_contains(ask("GET", "/own/1", SF_NAMES(AS_ADA), NULL), "[precious||");
-    sf_test_advance(site, "61s");
+    sf_test_advance(site, "7d");
     sf_assert_contains(ask("GET", "/own/1", SF_NAMES(AS_ADA), NULL), "[||");
 }
 

@@ -1,0 +1,75 @@
+// What only a browser can do for a form: keep Back and Reload safe, and stop a post that is too large.
+(() => {
+  const { user, redrawn, maxBody, tooLong } = document.currentScript.dataset;
+  const tokens = [...document.querySelectorAll('input[name=sf_form]')];
+  const main = document.getElementById('sf-form') ?? document.querySelector('[role=alert]')?.closest('form');
+  const VERSION = 3; // its place among the parts of a token
+  const isChoice = (field) => ['checkbox', 'radio'].includes(field.type);
+  const fields = [...(main?.elements ?? [])].filter((field) =>
+    field.name && field.matches('input, textarea, select') && !field.matches('[autocomplete$=password], [autocomplete=one-time-code]') &&
+    !['hidden', 'password', 'file', 'submit', 'button'].includes(field.type));
+
+  function read(field) {
+    if (field.options) return [...field.selectedOptions].map((option) => option.value);
+    return isChoice(field) ? field.checked : field.value;
+  }
+
+  function write(field, value) {
+    if (field.options) for (const option of field.options) option.selected = value.includes(option.value);
+    else field[isChoice(field) ? 'checked' : 'value'] = value;
+  }
+
+  // A browser may put old text back into a newer page, so that text keeps the version that it began with.
+  function restore({ version, typed }) {
+    for (const token of version ? tokens : []) {
+      const parts = token.value.split('.');
+      if (parts[VERSION]) parts[VERSION] = version;
+      token.value = parts.join('.');
+    }
+    for (const field of typed ? fields : []) if (key(field) in typed) write(field, typed[key(field)]);
+  }
+
+  // Replacing the state of a post's answer makes it a plain page, to which Back sends no form again.
+  function remember() {
+    const version = tokens[0]?.value.split('.')[VERSION];
+    const typed = redrawn === undefined ? null : Object.fromEntries(fields.map((field) => [key(field), read(field)]));
+    if (version || typed || kept) history.replaceState({ ...history.state, sfForm: { user, version, typed } }, '');
+  }
+
+  const key = (field) => `${field.name} ${fields.filter(({ name }) => name === field.name).indexOf(field)}`;
+  const kept = history.state?.sfForm;
+  const arrival = performance.getEntriesByType('navigation')[0]?.type;
+  if (kept?.user === user && redrawn === undefined && (arrival === 'back_forward' || (arrival === 'reload' && kept.typed))) {
+    restore(kept);
+  } else {
+    remember();
+  }
+  // Without this script, the browser must not put text back into a form that has a version.
+  for (const form of document.querySelectorAll('form[data-sf-versioned]')) form.removeAttribute('autocomplete');
+
+  function sizeOf(form) {
+    const multipart = form.enctype === 'multipart/form-data';
+    const PART_HEAD = 200;
+    let size = 0;
+    for (const [name, value] of new FormData(form)) {
+      const sent = typeof value === 'string' ? value.replace(/\r?\n/g, '\r\n') : value;
+      size += multipart ? PART_HEAD + new Blob([name, sent]).size : `${new URLSearchParams([[name, sent]])}&`.length;
+    }
+    return size;
+  }
+
+  // The server would refuse the post unread, and so could not hand the text back.
+  document.addEventListener('submit', (event) => {
+    const form = event.target;
+    const path = new URL(form.getAttribute('action') ?? '', location.href).pathname;
+    if (!Number(maxBody) || path !== location.pathname || event.submitter?.hasAttribute('formaction')) return;
+    if (sizeOf(form) <= maxBody) return;
+    const length = (field) => field.files?.[0]?.size ?? field.value.length;
+    const [longest] = [...form.querySelectorAll('input:not([type=hidden]), textarea')].sort((a, b) => length(b) - length(a));
+    if (!longest) return;
+    event.preventDefault();
+    longest.setCustomValidity(tooLong);
+    longest.reportValidity();
+    form.addEventListener('input', () => longest.setCustomValidity(''), { once: true });
+  }, { capture: true });
+})();

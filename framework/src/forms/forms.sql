@@ -10,7 +10,10 @@ WHERE sf_form_results.expires_at <= $3 AND sf_form_results.stored_until <= $3
 UPDATE sf_form_results SET expires_at = $3 WHERE id = $1 AND claim = $2
 
 -- name: mark_stored
-UPDATE sf_form_results SET stored_until = $3 WHERE id = $1 AND claim = $2
+-- It also makes the claim, for a post that could make none at its start.
+INSERT INTO sf_form_results (id, claim, expires_at, stored_until) VALUES ($1, $2, $4, $5)
+ON CONFLICT (id) DO UPDATE SET result = NULL, claim = $2, stored_until = $5
+WHERE sf_form_results.claim = $2 OR (sf_form_results.expires_at <= $3 AND sf_form_results.stored_until <= $3)
 
 -- name: end_claim
 -- $5 is 1 to keep the mark of a stored post, or else 0.

@@ -37,7 +37,8 @@ typedef struct sf_claim {
     const char *row;
     const char *id;
     int64_t made_at;
-    sf_value values[3];
+    bool deferred; /* it has no row until the handler commits */
+    sf_value values[5];
     sf_db_companion mark;
 } sf_claim;
 
@@ -53,7 +54,8 @@ static const char *post_id(sf_request *req)
 
 /*
  * A claim has to come before the route's limits, or a repeat would spend them. So claims have a
- * limit of their own, which a client soon uses up once the route's limits refuse it.
+ * limit of their own, which a client soon uses up once the route's limits refuse it. Past that
+ * limit, only a post whose handler stores something gets a row.
  */
 static bool may_claim(sf_request *req, int64_t cost)
 {
@@ -187,13 +189,17 @@ static bool try_claim(sf_request *req, sf_db *db, const char *row, int64_t now)
 {
     sf_claim *claim = sf_arena_alloc(req->arena, sizeof *claim);
     const char *id = sf_random_token(req->arena);
-    if (!claim || !sf_rows_changed(sf_db_query(db, SQL_CLAIM_RESULT, row, id, now, now + CLAIM_MS)))
+    bool deferred = !may_claim(req, 1);
+    if (!claim || (!deferred && !sf_rows_changed(sf_db_query(db, SQL_CLAIM_RESULT, row, id, now,
+                                                             now + CLAIM_MS))))
         return false;
     *claim = (sf_claim){
         .row = row,
         .id = id,
         .made_at = now,
-        .values = { sf_text_(row), sf_text_(id), sf_int_(now + STORED_MS) },
+        .deferred = deferred,
+        .values = { sf_text_(row), sf_text_(id), sf_int_(now), sf_int_(now + CLAIM_MS),
+                    sf_int_(now + STORED_MS) },
         .mark = { SQL_MARK_STORED, claim->values, SF_COUNT(claim->values),
                   "a repeat of this post has taken its place" },
     };
@@ -219,7 +225,7 @@ sf_response *sf_once_claim(sf_request *req)
             continue;
         if (sf_rows_int(found, 0, "stored_until") > now)
             return refuse_stored(req);
-        if (!may_claim(req, 1) || try_claim(req, db, row, now))
+        if (try_claim(req, db, row, now))
             return NULL;
     } while (sf_form_db_works(req, db) && sf_clock_microseconds() < deadline &&
              pause_briefly(req->site->claims));
@@ -233,11 +239,8 @@ void sf_once_join_commit(sf_request *req)
 }
 
 /* It uses a handle of its own: the request's may have failed, and work that is done stays done. */
-void sf_once_settle(sf_request *req, const sf_response *response)
+static void end_claim(sf_request *req, const sf_claim *claim, const sf_response *response)
 {
-    sf_claim *claim = req->form->claim;
-    if (!claim)
-        return;
     sf_db *db = sf_database_handle(req->site->database, req->arena);
     const char *body = short_body(req, response);
     bool succeeded = req->handled && response->status < 400;
@@ -251,9 +254,18 @@ void sf_once_settle(sf_request *req, const sf_response *response)
         sf_db_query(db, SQL_END_CLAIM, claim->row, claim->id,
                     kept_ms ? pack(req, response, body) : NULL,
                     sf_app_now(req->site->app) + kept_ms, keeps_mark);
-    take_off_list(req->site->claims, claim);
     sf_form_db_works(req, db);
-    if (response->status == 429)
+}
+
+void sf_once_settle(sf_request *req, const sf_response *response)
+{
+    sf_claim *claim = req->form->claim;
+    if (!claim)
+        return;
+    if (!claim->deferred || req->form->saved)
+        end_claim(req, claim, response);
+    take_off_list(req->site->claims, claim);
+    if (response->status == 429 && !claim->deferred)
         may_claim(req, LIMITED_COST);
 }
 

@@ -197,6 +197,18 @@ static void what_was_stored_is_not_stored_again(void **state)
     assert_int_equal(count("sf_form_results"), 0);
 }
 
+static void a_post_past_the_limit_on_claims_is_still_stored_once(void **state)
+{
+    const char *token = token_on(get("/new"));
+    for (int i = 0; i < 120; i++)
+        sf_assert_status(post("/new", token, "text="), 422);
+    for (int i = 0; i < 2; i++)
+        sf_assert_header(post("/new", token, "text=a"), "Location", "/scarce");
+    assert_int_equal(runs, 1);
+    sf_assert_status(post("/new", token, "text=orphan"), 422);
+    assert_int_equal(count("sf_form_results"), 1); /* within the limit, that refusal is kept */
+}
+
 static void a_violated_constraint_is_the_handlers_to_see(void **state)
 {
     sf_assert_status(post("/new", token_on(get("/new")), "text=a"), 303);
@@ -333,6 +345,7 @@ int main(void)
         TEST(a_post_whose_claim_was_taken_over_stores_nothing),
         TEST(a_slow_post_keeps_its_claim),
         TEST(what_was_stored_is_not_stored_again),
+        TEST(a_post_past_the_limit_on_claims_is_still_stored_once),
         TEST(a_violated_constraint_is_the_handlers_to_see),
         TEST(drafts_and_results_outlast_a_rotation),
         TEST(each_tab_keeps_its_text_until_it_is_saved_or_cancelled),

@@ -43,8 +43,8 @@ static inline bool sf_rules_exist(const sf_rules *rules)
 
 /*
  * The longest ban and the narrowest override for the key. A rule for "*" holds under any prefix if
- * it names addresses, or is "global". Other text means one thing to one limit and another to the next, so such a
- * rule is found only under the prefix "*".
+ * it names addresses, or is "global". Other text means one thing to one limit and another to the
+ * next, so such a rule is found only under the prefix "*".
  */
 sf_ruling sf_rules_find(sf_rules *rules, const char *prefix, const char *key);
 

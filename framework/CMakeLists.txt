@@ -19,7 +19,7 @@ steadfast_library(framework ${sources})
 target_include_directories(steadfast-framework PRIVATE src)
 target_link_libraries(steadfast-framework
   PUBLIC steadfast::limiter steadfast::dep_jansson
-  PRIVATE steadfast::dep_sqlite3 steadfast::dep_crypto
+  PRIVATE steadfast::dep_sqlite3 steadfast::dep_crypto steadfast::dep_yajl
           steadfast::dep_sodium steadfast::dep_utf8proc steadfast::dep_idn2)
 steadfast_add_transports(steadfast-framework)
 

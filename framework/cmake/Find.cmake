@@ -5,7 +5,7 @@
 function(steadfast_find name header package)
   find_path(SF_${name}_INCLUDE ${header} PATH_SUFFIXES postgresql)
   if(SF_STATIC)
-    find_library(SF_${name}_LIBRARY NAMES lib${name}.a lib${name}_a.a)
+    find_library(SF_${name}_LIBRARY NAMES lib${name}.a lib${name}_a.a lib${name}_s.a)
   else()
     find_library(SF_${name}_LIBRARY ${name})
   endif()

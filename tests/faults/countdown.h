@@ -2,9 +2,11 @@
 #ifndef FAULTS_COUNTDOWN_H
 #define FAULTS_COUNTDOWN_H
 
+#include <jansson.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 static atomic_long countdown; /* the allocation that takes it from 1 to 0 fails */
@@ -39,6 +41,12 @@ WRAP(aligned_alloc, NULL, (size_t alignment, size_t size), (alignment, size))
 WRAP(mmap, MAP_FAILED, (void *at, size_t size, int rights, int flags, int file, off_t offset),
      (at, size, rights, flags, file, offset))
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses) */
+
+/* --wrap does not reach into a shared library. */
+__attribute__((constructor)) static void count_janssons_too(void)
+{
+    json_set_alloc_funcs(__wrap_malloc, free);
+}
 
 static void arm(long nth)
 {

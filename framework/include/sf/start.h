@@ -9,8 +9,8 @@ SF_BEGIN_DECLS
 /*
  * Starts the app for a program with a `main` of its own: it migrates, listens and runs the jobs,
  * and returns the app, or NULL on failure. Its threads block every signal except those of a crash,
- * and the program's signal handlers stay as they are. It changes the environment and Jansson's
- * allocator, so no other thread may use either during the call.
+ * and the program's signal handlers stay as they are. Loading translations changes the
+ * environment, so no other thread may use that during the call.
  */
 SF_MUST_USE sf_app *sf_start(const sf_app_options *options, sf_error *error);
 

@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "dispatch/origin.h"
 #include "http/upload.h"
-#include "json/json.h"
+#include "json/parse.h"
 
 #include <ctype.h>
 
@@ -61,7 +61,8 @@ static json_t *value_schema(sf_arena *arena, const sf_field *field, bool reply)
         return object_schema(arena, field->fields, reply);
 
     json_t *schema =
-        json_pack("{s:s*, s:s*}", "type", types[field->type][0], "format", types[field->type][1]);
+        json_pack("{s:O*, s:O*}", "type", sf_json_optional(arena, types[field->type][0]), "format",
+                  sf_json_optional(arena, types[field->type][1]));
     bool text = sf_span_is(sf_span_of(types[field->type][0]), "string");
     if (field->range)
         set_range(arena, schema, field);
@@ -246,10 +247,10 @@ static json_t *operation(sf_arena *arena, const sf_site *site, const sf_entry *e
     const char *description =
         sf_arena_printf(arena, "Access: %s. Limits: %s.", sf_describe_auth(arena, entry),
                         *limits ? limits : "none");
-    json_t *result = json_pack("{s:s*, s:s, s:o, s:o, s:o}", "summary", route->summary,
-                               "description", description, "security", security(arena, site, entry),
-                               "parameters", parameters(arena, entry, spelling), "responses",
-                               responses(arena, entry, *limits));
+    json_t *result = json_pack(
+        "{s:O*, s:s, s:o, s:o, s:o}", "summary", sf_json_optional(arena, route->summary),
+        "description", description, "security", security(arena, site, entry), "parameters",
+        parameters(arena, entry, spelling), "responses", responses(arena, entry, *limits));
     if (sf_upload_is_raw(route))
         set_raw_body(arena, result);
     else

@@ -2,7 +2,7 @@
 
 #include "base/arena.h"
 #include "http/wrapper.h"
-#include "json/json.h"
+#include "json/parse.h"
 
 #include <sf/text.h>
 
@@ -61,20 +61,23 @@ const char *sf_page_wait(sf_request *req, int64_t seconds)
 static json_t *refusal_data(sf_request *req, const sf_response *refusal)
 {
     const char *wait = refusal->retry_after ? sf_page_wait(req, refusal->retry_after) : NULL;
-    return json_pack("{s:i, s:s, s:s*, s:O*}", "status", refusal->status, "error", refusal->error,
-                     "wait", wait, "fieldErrors", refusal->field_errors);
+    return json_pack("{s:i, s:s, s:O*, s:O*}", "status", refusal->status, "error", refusal->error,
+                     "wait", sf_json_optional(req->arena, wait), "fieldErrors",
+                     refusal->field_errors);
 }
 
 static json_t *common_data(sf_request *req)
 {
     const sf_user *user = req->user;
     const char *language = sf_request_language(req);
-    json_t *data = json_pack("{s:s*, s:s, s:s, s:{s:b}, s:s*}", "app", req->site->options.name,
-                             "base", req->site->base_path, "language", language, "languageIs",
-                             language, true, "signIn", req->site->sign_in_path);
+    json_t *data =
+        json_pack("{s:s, s:s, s:s, s:{s:b}, s:O*}", "app", req->site->options.name, "base",
+                  req->site->base_path, "language", language, "languageIs", language, true,
+                  "signIn", sf_json_optional(req->arena, req->site->sign_in_path));
     if (data && user)
         sf_json_set(req->arena, data, "user",
-                    json_pack("{s:s, s:s*}", "id", user->id, "email", user->email));
+                    json_pack("{s:s, s:O*}", "id", user->id, "email",
+                              sf_json_optional(req->arena, user->email)));
     if (data)
         sf_json_set(req->arena, data, "path", json_string_nocheck(req->in->path));
     if (data && req->in->query)

@@ -1,19 +1,23 @@
 /* Chooses a body's parser, and parses JSON. */
 #include "input/input.h"
 
-static sf_fault json_fault(const json_error_t *error)
+#include "json/parse.h"
+
+static sf_fault json_fault(sf_json_fault fault)
 {
-    switch (json_error_code(error)) {
-    case json_error_duplicate_key:
+    switch (fault.flaw) {
+    case SF_JSON_NESTED_TOO_DEEP:
+        return SF_FAULT_AT(JSON_TOO_DEEP, SF_NESTING_CAP);
+    case SF_JSON_TOO_MANY_VALUES:
+        return SF_FAULT_AT(TOO_MANY_FIELDS, SF_JSON_VALUE_CAP);
+    case SF_JSON_REPEATS_NAME:
         return SF_FAULT(JSON_REPEATS_NAME);
-    case json_error_invalid_utf8:
-    case json_error_null_character:
-    case json_error_null_byte_in_key:
+    case SF_JSON_NOT_TEXT:
         return SF_FAULT(NOT_TEXT);
-    case json_error_numeric_overflow:
+    case SF_JSON_OVERFLOW:
         return SF_FAULT(JSON_OVERFLOW);
     default:
-        return (sf_fault){ SF_FAULT_BAD_JSON, .number = error->line, .column = error->column };
+        return (sf_fault){ SF_FAULT_BAD_JSON, .number = fault.line, .column = fault.column };
     }
 }
 
@@ -21,15 +25,10 @@ static sf_fault parse_json(sf_sent *sent, sf_span text)
 {
     if (memchr(text.data, '\0', text.size))
         return SF_FAULT(NOT_TEXT);
-    sf_json_excess excess = sf_json_measure(text);
-    if (excess)
-        return excess == SF_JSON_TOO_DEEP ? SF_FAULT_AT(JSON_TOO_DEEP, SF_NESTING_CAP)
-                                          : SF_FAULT_AT(TOO_MANY_FIELDS, SF_JSON_VALUE_CAP);
-
-    json_error_t error = { 0 };
-    sent->values = sf_json_load(sent->arena, text, &error);
+    sf_json_fault fault;
+    sent->values = sf_json_read(sent->arena, text, &fault);
     if (!sent->values)
-        return json_fault(&error);
+        return json_fault(fault);
     return json_is_object(sent->values) ? SF_FAULT(NONE) : SF_FAULT(JSON_NOT_OBJECT);
 }
 

@@ -161,8 +161,8 @@ static json_t *check_number(const check *c)
 
 static json_t *check_json(const check *c, bool form)
 {
-    json_t *value = form ? sf_json_parse(c->sent->arena, c->typed.data, c->typed.size, NULL)
-                         : sf_json_keep(c->sent->arena, json_deep_copy(c->value));
+    json_t *value =
+        form ? sf_json_parse(c->sent->arena, c->typed.data, c->typed.size, NULL) : c->value;
     return value ? json_incref(value) : fail(c, SF_FAULT(NEEDS_JSON));
 }
 

@@ -59,6 +59,13 @@ SF_MUST_USE sf_response *sf_reply_template(sf_request *req, int status, const ch
 SF_MUST_USE sf_response *sf_reply_static(sf_request *req, const char *path);
 
 /*
+ * For a single-page app in the embedded folder `static/FOLDER`: its file `path` or, if there is
+ * none and the client asks for a page, its index.html. A missing script or image is 404.
+ */
+SF_MUST_USE sf_response *sf_reply_single_page(sf_request *req, const char *folder,
+                                              const char *path);
+
+/*
  * The file `path` under `folder` on disk, of any size. It answers Range and the conditional
  * headers. A path that would leave the folder, follow a symbolic link or name a dot file is 404.
  *

@@ -5,8 +5,9 @@
 #include "template/template.h"
 
 typedef struct embedded {
-    const sf_file *plain; /* NULL if there is no such file */
-    const sf_file *gzip;  /* NULL if it has no compressed twin */
+    const sf_file *plain;  /* NULL if there is no such file */
+    const sf_file *gzip;   /* NULL if it has no compressed twin */
+    const sf_file *brotli; /* the file of its name with ".br" added, or NULL */
 } embedded;
 
 static const sf_file *find_in(const sf_file *table, const char *path)
@@ -21,19 +22,21 @@ static const sf_file *find_in(const sf_file *table, const char *path)
 static embedded find(sf_request *req, const char *path, const char *more)
 {
     const char *packed = sf_arena_printf(req->arena, "gzip/static/%s%s", path, more);
+    const char *brotli = sf_arena_printf(req->arena, "static/%s%s.br", path, more);
     embedded found = { 0 };
     for (const sf_module **module = req->site->modules; *module && *packed; module++) {
         const sf_file *plain = find_in((*module)->files, packed + strlen("gzip/"));
         if (plain)
-            found = (embedded){ plain, find_in((*module)->files, packed) };
+            found = (embedded){ plain, find_in((*module)->files, packed),
+                                find_in((*module)->files, brotli) };
     }
     return found;
 }
 
 /* Accept-Encoding has the weights and the wildcard of Accept-Language. */
-static bool accepts_gzip(sf_request *req)
+static bool accepts(sf_request *req, const char *encoding)
 {
-    return sf_language_rank("gzip", sf_span_of(sf_request_header(req, "Accept-Encoding"))) > 0;
+    return sf_language_rank(encoding, sf_span_of(sf_request_header(req, "Accept-Encoding"))) > 0;
 }
 
 /* During an upgrade a host may be asked for a version that it lacks, which no cache may keep. */
@@ -45,7 +48,9 @@ static bool names_this_version(sf_request *req, const sf_file *file)
 
 static sf_response *send_embedded(sf_request *req, embedded found)
 {
-    const sf_file *file = found.gzip && accepts_gzip(req) ? found.gzip : found.plain;
+    const sf_file *file = found.brotli && accepts(req, "br")   ? found.brotli
+                          : found.gzip && accepts(req, "gzip") ? found.gzip
+                                                               : found.plain;
     const sf_version version = {
         .type = sf_media_type(found.plain->path),
         .etag = file->etag,
@@ -54,10 +59,10 @@ static sf_response *send_embedded(sf_request *req, embedded found)
     };
     sf_response *response = sf_response_for_version(req, version);
     /* On the answer, since a Vary there would take the place of the response's own. */
-    if (found.gzip)
+    if (found.gzip || found.brotli)
         sf_headers_add(&req->answer->headers, "Vary", "Accept-Encoding");
-    if (file == found.gzip && response->status < 300)
-        sf_headers_add(&response->headers, "Content-Encoding", "gzip");
+    if (file != found.plain && response->status < 300)
+        sf_headers_add(&response->headers, "Content-Encoding", file == found.gzip ? "gzip" : "br");
     return response;
 }
 
@@ -85,4 +90,30 @@ sf_response *sf_reply_static(sf_request *req, const char *path)
     return sf_reply_redirect(req,
                              sf_arena_printf(req->arena, "%s/%s%s", in->path, in->query ? "?" : "",
                                              in->query ? in->query : ""));
+}
+
+/* A missing script or API route must be a 404, and not a page where the client expects none. */
+static bool asks_for_a_page(sf_request *req, const char *path)
+{
+    const char *accepted = sf_request_header(req, "Accept"), *slash = strrchr(path, '/');
+    if (accepted && strcmp(accepted, "*/*") != 0)
+        return strcasestr(accepted, "text/html");
+    return !strchr(slash ? slash : path, '.');
+}
+
+sf_response *sf_reply_single_page(sf_request *req, const char *folder, const char *path)
+{
+    if (!folder)
+        return sf_request_mistake(req, "sf_reply_single_page needs a folder");
+    const char *prefix =
+        sf_arena_printf(req->arena, "%s%s", folder, !*folder || ends_in_slash(folder) ? "" : "/");
+    path = path ? path : "";
+    embedded found = find(req, prefix, path);
+    if (found.plain)
+        return send_embedded(req, found);
+
+    sf_headers_add(&req->answer->headers, "Vary", "Accept");
+    found = find(req, prefix, "index.html");
+    return found.plain && (!*path || asks_for_a_page(req, path)) ? send_embedded(req, found)
+                                                                 : sf_response_not_found(req);
 }

@@ -100,9 +100,49 @@ static void a_folder_can_have_an_index(void **state)
     sf_assert_status(sf_test_get(visitor, "/static/bare/"), 404);
 }
 
+static sf_response *user_interface(sf_request *req)
+{
+    return sf_reply_single_page(req, "ui", sf_request_field(req, "path"));
+}
+
+static const sf_route interface_route = { SF_GET("/*path", user_interface) };
+static const sf_file bundle[] = {
+    TEXT("gzip/static/ui/app.js", "gzipped"),
+    TEXT("static/ui/app.js", "script"),
+    TEXT("static/ui/app.js.br", "brotli"),
+    TEXT("static/ui/index.html", "index"),
+    { 0 },
+};
+
+static void a_bundlers_brotli_file_goes_before_gzip(void **state)
+{
+    site_start((sf_module){ .files = bundle }, NULL);
+    const sf_test_response *response = get("/static/ui/app.js", "gzip, deflate, br");
+    assert_string_equal(response->body, "brotli");
+    sf_assert_header(response, "Content-Encoding", "br");
+    sf_assert_header(response, "Content-Type", "text/javascript; charset=utf-8");
+    assert_string_equal(get("/static/ui/app.js", "gzip, br;q=0")->body, "gzipped");
+    assert_string_equal(get("/static/ui/app.js", "identity")->body, "script");
+}
+
+static void a_single_page_app_gets_its_index_for_pages_alone(void **state)
+{
+    site_start((sf_module){ ROUTES(&interface_route), .files = bundle }, NULL);
+    const char *const *browser = SF_NAMES("Accept: text/html,*/*;q=0.8");
+    assert_string_equal(ask("GET", "/app.js", browser, NULL)->body, "script");
+    assert_string_equal(ask("GET", "/", NULL, NULL)->body, "index");
+    assert_string_equal(ask("GET", "/ports/3", SF_NAMES("Accept: */*"), NULL)->body, "index");
+    assert_string_equal(ask("GET", "/hosts/10.0.0.1", browser, NULL)->body, "index");
+    sf_assert_status(ask("GET", "/gone.js", SF_NAMES("Accept: */*"), NULL), 404);
+    sf_assert_status(ask("GET", "/api/gone", SF_NAMES("Accept: application/json"), NULL), 404);
+    sf_assert_status(ask("GET", "/../steadfast.css", NULL, NULL), 404);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_bundlers_brotli_file_goes_before_gzip),
+        cmocka_unit_test(a_single_page_app_gets_its_index_for_pages_alone),
         cmocka_unit_test(a_file_is_compressed_for_those_who_accept_it),
         cmocka_unit_test(a_page_links_to_a_version_that_can_be_cached_for_good),
         cmocka_unit_test(a_replaced_file_has_its_own_version_and_not_the_old_twin),

@@ -16,7 +16,7 @@ set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 
 set(armhf_libraries ${ARMHF_ROOT}/usr/lib/arm-linux-gnueabihf:${ARMHF_ROOT}/lib/arm-linux-gnueabihf)
-set(CMAKE_C_FLAGS_INIT "-D_FILE_OFFSET_BITS=64 -isystem ${ARMHF_ROOT}/usr/include/arm-linux-gnueabihf")
+set(CMAKE_C_FLAGS_INIT "-D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -isystem ${ARMHF_ROOT}/usr/include/arm-linux-gnueabihf")
 set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,-rpath-link,${armhf_libraries})
 
 # ctest runs the tests through qemu-user. Its option -L would also change what "/" opens.

@@ -119,7 +119,7 @@ static sf_status remove_in(const sf_task *task, const char *path, const char *pa
 {
     DIR *folder = opendir(path);
     int cause = folder || errno == ENOENT || errno == ENOTDIR ? 0 : errno;
-    int64_t before = sf_app_now(task->app) / 1000 - age;
+    int64_t before = sf_app_cutoff(task->app, age * INT64_C(1000)) / 1000;
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         const char *name = entry->d_name;
         struct stat facts;

@@ -8,6 +8,13 @@ VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 UPDATE sf_queue_jobs SET added_at = $1, due_at = $1
 WHERE due_at > $1 AND due_at = added_at AND running IN (-1, 0)
 
+-- name: undo_jump
+-- A job that was added after $2, or whose retry is due after it, got its time from a wild jump.
+UPDATE sf_queue_jobs
+SET due_at = CASE WHEN attempts > 0 THEN $1 ELSE $1 + due_at - added_at END,
+    added_at = CASE WHEN added_at > $1 THEN $1 ELSE added_at END
+WHERE running IN (0, 1) AND due_at > $2 AND (added_at > $2 OR attempts > 0)
+
 -- name: earliest
 SELECT (SELECT min(due_at) FROM sf_queue_jobs WHERE running = -1) AS in_line,
        (SELECT min(due_at) FROM sf_queue_jobs WHERE running = 0) AS scheduled,

@@ -178,6 +178,8 @@ static void follow_clock(const sf_task *task, sf_queue *queue)
 {
     int64_t now = sf_app_now(task->app);
     bool steady = queue->clock_seen && now >= queue->clock_seen;
+    if (!steady)
+        sf_db_query(task->db, SQL_UNDO_JUMP, now, now + INT64_C(250) * SF_QUEUE_DAY_MS);
     if (steady || sf_rows_status(sf_db_query(task->db, SQL_STEP_BACK, now)) == SF_OK)
         queue->clock_seen = now;
 }

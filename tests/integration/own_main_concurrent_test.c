@@ -3,7 +3,9 @@
 #include "support/support.h"
 
 #include <dirent.h>
+#include <locale.h>
 #include <pthread.h>
+#include <sqlite3.h>
 #include <sys/resource.h>
 
 static const int signals[] = { SIGTERM, SIGINT, SIGHUP, SIGPIPE, SIGXFSZ, SIGUSR1, SIGABRT };
@@ -111,9 +113,23 @@ static void the_programs_signals_stay_its_own(void **state)
     sf_stop(app);
 }
 
+/* It comes first, since SQLite takes settings only before its first use. */
+static void the_programs_libraries_stay_as_they_were(void **state)
+{
+    const char *locale = scratch_printf("%s", setlocale(LC_ALL, NULL));
+    setenv("LOCPATH", "/the/programs/own", 1);
+    sf_app *app = start_with(NULL, NULL);
+    assert_string_equal(getenv("LOCPATH"), "/the/programs/own");
+    assert_string_equal(setlocale(LC_ALL, NULL), locale);
+    assert_true(sqlite3_memory_used() > 0); /* without which its limits on memory do nothing */
+    sf_stop(app);
+    unsetenv("LOCPATH");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_programs_libraries_stay_as_they_were),
         cmocka_unit_test(it_starts_again_on_the_same_port_and_leaves_nothing),
         cmocka_unit_test(a_failure_is_returned),
         cmocka_unit_test(the_programs_signals_stay_its_own),

@@ -46,7 +46,7 @@ typedef struct sf_app_options {
 /*
  * Runs the command line and returns the exit status: 0, 1 for a failure, or 2 for wrong usage.
  * Call it from the main thread before any other starts, since it sets up signals, locales and
- * Jansson's allocator, which must not be replaced.
+ * SQLite for the whole process.
  */
 int sf_main(int argc, char **argv, const sf_app_options *options);
 
@@ -80,8 +80,33 @@ const sf_module *const *sf_app_modules(const sf_app *app);
 /* A module's state, or NULL if the app has no such module. The module does its own locking. */
 void *sf_app_state(const sf_app *app, const sf_module *module);
 
-/* Milliseconds since 1970, by the app's clock. */
+/*
+ * The app's time in milliseconds since 1970, for stamps and for expiry. It follows the system's
+ * clock forwards, and runs on by itself when that is unset or set back, also across a restart. It
+ * goes back only when a jump of most of a year or more is undone, or by sf_app_trust_clock.
+ */
 int64_t sf_app_now(const sf_app *app);
+
+/* What the system's clock says, for comparing with a time from elsewhere, such as a token's. */
+int64_t sf_app_system_time(const sf_app *app);
+
+/*
+ * False while the system's clock is unset, is more than a minute behind the app's time, or has
+ * jumped ahead by most of a year within the last day.
+ */
+bool sf_app_clock_believable(const sf_app *app);
+
+/*
+ * For deleting what is only kept for a while, such as a log: whatever sf_app_now stamped before the
+ * result is really `age_ms` old. Setting the clock ahead makes nothing older.
+ */
+int64_t sf_app_cutoff(const sf_app *app, int64_t age_ms);
+
+/*
+ * Takes the system's clock for right, as when the owner has just set it. The app's time goes back
+ * to it if need be. SF_INVALID if the clock is unset.
+ */
+sf_status sf_app_trust_clock(sf_app *app, sf_error *error);
 
 /*
  * Asks the periodic job (sf_job) with this name to run soon in this process. It does nothing

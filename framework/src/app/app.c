@@ -81,7 +81,7 @@ static sf_status configure_limits(sf_app *app, sf_error *error)
         .settings = app->settings,
         .data_dir = app->data_dir,
         .stores = (void *)stores.data,
-        .clock = site->options.clock,
+        .clock = &app->time.clock,
         .log = { log_line, &site->logger },
         .off = app->limits_off,
     };
@@ -135,7 +135,7 @@ static sf_status configure(sf_app *app, sf_error *error)
         return sf_no_memory(error);
 
     SF_TRY(sf_app_read_settings(app, error));
-    SF_TRY(sf_host_adapt(app->data_dir, error));
+    SF_TRY(sf_host_adapt(error));
     SF_TRY(load_modules(app, error));
     SF_TRY(load_texts(app, error));
     SF_TRY(configure_limits(app, error));
@@ -163,6 +163,7 @@ sf_app *sf_app_new(const sf_app_options *options, sf_error *error)
     app->site.options = *options;
     app->site.options.name = options->name ? options->name : "app";
     app->site.options.version = options->version ? options->version : "0";
+    sf_time_init(app);
     if (configure(app, error) == SF_OK)
         return app;
     /* A bad setting is the likelier cause of whatever failed after it. */
@@ -196,6 +197,7 @@ sf_status sf_app_start(sf_app *app, sf_error *error)
 {
     sf_site *site = &app->site;
     SF_TRY(sf_data_dir_prepare(app, error));
+    sf_time_start(app);
     SF_TRY(sf_database_open(site->database, error));
     SF_TRY(sf_database_check_encoding(site->database, &site->logger, error));
     for (const sf_module **module = site->modules; *module; module++)
@@ -216,6 +218,8 @@ void sf_app_free(sf_app *app)
         return;
     app->stopping = true;
     sf_jobs_stop(app->jobs);
+    if (sf_app_serving(app))
+        sf_time_stop(app);
     for (size_t i = app->states ? app->started : 0; i-- > 0;)
         if (app->site.modules[i]->stop)
             app->site.modules[i]->stop(app, app->states[i]);

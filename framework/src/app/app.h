@@ -4,6 +4,7 @@
 
 #include "app/jobs.h"
 #include "app/limit_rules.h"
+#include "app/time.h"
 #include "base/status.h"
 #include "dispatch/dispatch.h"
 #include "transport/server.h"
@@ -14,6 +15,7 @@ struct sf_app {
     sf_arena *arena;
     sf_settings *settings;
     sf_site site;
+    sf_time time;
     sf_dispatcher dispatcher;
     sf_server_options server;
     sf_server_tally connections;

@@ -129,8 +129,8 @@ static sf_status plan(backup *self, sf_error *error)
 {
     const char *folder = self->app->data_dir;
     const char *limiter = relative(self, self->limiter);
-    for (const char *const *name = SF_NAMES("lost+found", SF_DATABASE_ELSEWHERE, CONTENTS); *name;
-         name++)
+    for (const char *const *name = SF_NAMES("lost+found", "clock", SF_DATABASE_ELSEWHERE, CONTENTS);
+         *name; name++)
         add_name(&self->skip, *name);
     add_name(&self->skip, relative(self, self->partial));
     skip_sqlite_file(self, relative(self, self->database));

@@ -25,4 +25,6 @@ sf_status sf_command_limits_unset(const sf_task *task, sf_error *error);
 sf_status sf_command_limits_overrides(const sf_task *task, sf_error *error);
 sf_status sf_command_limits_top(const sf_task *task, sf_error *error);
 
+sf_status sf_command_clock(const sf_task *task, sf_error *error);
+
 #endif

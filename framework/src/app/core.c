@@ -113,6 +113,8 @@ static const sf_command commands[] = {
       sf_command_limits_overrides },
     { "limits top", "[DURATION]", "Show which limits have refused whom the most", 0, 1,
       sf_command_limits_top },
+    { "clock", "[trust]", "Show the time; with trust, take the system's for right", 0, 1,
+      sf_command_clock },
     { "secret renew", NULL, "Put a new secret beside the one in the data folder", 0, 0,
       sf_command_secret_renew },
     { "secret rotate", NULL, "Move from the old secret to the new one", 0, 0,

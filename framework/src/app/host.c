@@ -1,6 +1,7 @@
 #include "app/host.h"
 
 #include "base/status.h"
+#include "db/sqlite_file.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -8,7 +9,7 @@
 #include <nss.h>
 #endif
 
-sf_status sf_host_adapt(const char *data_dir, sf_error *error)
+sf_status sf_host_adapt(sf_error *error)
 {
 #ifdef SF_STATIC
     /* openssl.cnf and nsswitch.conf may name shared libraries, made for another C library. */
@@ -19,7 +20,13 @@ sf_status sf_host_adapt(const char *data_dir, sf_error *error)
         return sf_no_memory(error);
 #endif
 #endif
+    (void)error;
+    return SF_OK;
+}
 
+sf_status sf_host_take_over(const char *data_dir, sf_error *error)
+{
+    sf_sqlite_take_over();
     /* SQLite needs a temporary file for a large sort or transaction. */
     bool has_folder =
         getenv("TMPDIR") || access("/var/tmp", W_OK) == 0 || access("/tmp", W_OK) == 0;

@@ -84,6 +84,9 @@ static void follow_change(void *data)
         (void)sf_app_run_task(app, SF_RULES_JOB, refresh, NULL, NULL);
 }
 
+/* So that a wild jump of the clock, which may be undone, deletes no ban. */
+enum { KEPT_IN_DOUBT_MS = 7 * 24 * 3600 * 1000 };
+
 /* Returns whether it opened a transaction. The version comes first, so writers take turns on it. */
 static bool begin_change(const sf_task *task)
 {
@@ -91,7 +94,8 @@ static bool begin_change(const sf_task *task)
     if (opens)
         sf_db_begin(task->db);
     sf_db_query(task->db, SQL_SET_FACT, VERSION_FACT, sf_random_token(task->arena));
-    sf_db_query(task->db, SQL_DELETE_ENDED_RULES, sf_app_now(task->app));
+    int64_t kept_ms = sf_app_clock_believable(task->app) ? 0 : KEPT_IN_DOUBT_MS;
+    sf_db_query(task->db, SQL_DELETE_ENDED_RULES, sf_app_cutoff(task->app, kept_ms));
     sf_db_after_commit(task->db, follow_change, task->app);
     return opens;
 }

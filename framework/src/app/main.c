@@ -2,6 +2,7 @@
 #include "app/commands.h"
 
 #include "app/data_dir.h"
+#include "app/host.h"
 #include "base/crash.h"
 #include "base/log_output.h"
 
@@ -138,7 +139,8 @@ static int run_command(const invocation *call, const sf_app_options *options)
 
     sf_error error;
     sf_app *app = sf_app_new(options, &error);
-    bool done = app && execute(app, command, core, count, call->argv + words, &error) == SF_OK;
+    bool done = app && sf_host_take_over(app->data_dir, &error) == SF_OK &&
+                execute(app, command, core, count, call->argv + words, &error) == SF_OK;
     sf_app_free(app);
     return done ? EXIT_SUCCESS : complain(call, &error);
 }

@@ -75,11 +75,6 @@ void *sf_app_state(const sf_app *app, const sf_module *module)
     return NULL;
 }
 
-int64_t sf_app_now(const sf_app *app)
-{
-    return sf_clock_wall(app->site.options.clock);
-}
-
 void sf_app_wake(sf_app *app, const char *job)
 {
     /* `configure` hooks run before there are jobs. */

@@ -33,6 +33,8 @@ sf_status sf_task_end(sf_task *task, sf_status status, sf_error *error)
         status = sf_no_memory(error);
     else if (sf_db_status(task->db, NULL) != SF_OK)
         status = sf_db_status(task->db, error);
+    if (sf_db_has_written(task->db))
+        sf_time_note(task->app);
     sf_scope_enter(((task_scope *)sf_arena_scope(task->arena))->outer);
     sf_arena_free(task->arena);
     return status;

@@ -63,6 +63,9 @@ void sf_db_join_commit(sf_db *db, const sf_db_companion *companion);
 /* How often the handle has committed a change. */
 size_t sf_db_commit_count(const sf_db *db);
 
+/* Whether any statement of the handle has changed a row. */
+bool sf_db_has_written(const sf_db *db);
+
 /* A handle that lives in the arena, never NULL. It takes a connection only while it needs one. */
 sf_db *sf_database_handle(sf_database *database, sf_arena *arena);
 

@@ -26,6 +26,7 @@ struct sf_db {
     bool has_changes; /* in the open transaction */
     size_t commits;
     const sf_db_companion *companion;
+    bool has_written;
     hook *after_commit;
     hook **hooks_end;
     violation *violations; /* the latest first */
@@ -57,6 +58,11 @@ sf_db *sf_database_handle(sf_database *database, sf_arena *arena)
     db->database = database;
     db->arena = arena;
     return sf_arena_defer(arena, end_transaction, db) ? db : &no_handle;
+}
+
+bool sf_db_has_written(const sf_db *db)
+{
+    return db->has_written;
 }
 
 /* Whether the handle may go on. If not, its transaction is over. */
@@ -120,6 +126,7 @@ static sf_status run(sf_db *db, const sf_db_call *call, sf_rows *rows)
         sf_fail(&db->failure, SF_INVALID,
                 "use sf_db_begin and sf_db_commit to open and end a transaction, not: %.200s",
                 call->sql);
+    db->has_written |= rows->changed > 0;
     if (link != db->transaction)
         sf_db_pool_give(link);
     if (db->transaction)

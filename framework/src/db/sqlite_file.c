@@ -29,7 +29,7 @@ static int fill_seed(sqlite3_vfs *files, int size, char *seed)
     return sf_random_bytes(seed, (size_t)size) ? size : 0;
 }
 
-static void set_up_library(void)
+void sf_sqlite_take_over(void)
 {
     /* Its count of its memory takes a lock for each allocation. Too late a call does nothing. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
@@ -42,8 +42,6 @@ static void set_up_library(void)
 
 int sf_sqlite_open(const char *path, int flags, sqlite3 **db)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, set_up_library);
     return sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | flags,
                            sf_reserve_vfs());
 }

@@ -13,6 +13,9 @@ enum { SF_SQLITE_PAGE = 4096 }; /* bytes, which is SQLite's default */
  */
 bool sf_sqlite_make_file(const char *path);
 
+/* Changes settings of SQLite that hold for the whole process, so it is for sf_main alone. */
+void sf_sqlite_take_over(void);
+
 /* sqlite3_open_v2, for one thread at a time. `flags` are any beyond reading and writing. */
 int sf_sqlite_open(const char *path, int flags, sqlite3 **db);
 

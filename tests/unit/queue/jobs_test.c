@@ -203,9 +203,11 @@ static void a_daily_job_runs_at_its_time_and_catches_up_once(void **state)
 static void hosts_that_share_a_database_add_a_daily_job_once(void **state)
 {
     const sf_module module = { .queue = SF_QUEUE(&nightly) };
+    const char *folder = scratch_folder();
     const char *const *shared =
-        with_test_database(SF_NAMES(scratch_printf("SF_DATA_DIR=%s", scratch_folder())));
+        with_test_database(SF_NAMES(scratch_printf("SF_DATA_DIR=%s", folder)));
     for (int host = 0; host < 2; host++) {
+        unlink(scratch_printf("%s/clock", folder)); /* each host keeps its own time */
         site_start(module, shared);
         assert_runs_after("1d", host ? "" : "2027-01-16 ");
     }

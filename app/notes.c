@@ -5,14 +5,11 @@
 notes_batch notes_find(sf_request *req, const char *sql, int64_t size)
 {
     int64_t before = sf_request_int(req, "before");
-    /* One row more than is wanted tells whether another batch follows. */
-    sf_rows *rows = sf_db_query(sf_request_db(req), sql, sf_request_user(req)->id,
-                                before ? before : INT64_MAX, size + 1);
-
-    notes_batch batch = { .notes = sf_rows_json(rows) };
-    if (json_array_remove(batch.notes, (size_t)size) == 0)
-        batch.next = json_object_get(json_array_get(batch.notes, (size_t)size - 1), "id");
-    return batch;
+    sf_rows *notes = sf_db_page(sf_request_db(req), size, sql, sf_request_user(req)->id,
+                                before ? before : INT64_MAX);
+    if (!sf_rows_have_more(notes))
+        return (notes_batch){ notes, SF_DATA(NULL) };
+    return (notes_batch){ notes, SF_DATA(sf_rows_int(notes, sf_rows_count(notes) - 1, "id")) };
 }
 
 sf_rows *notes_create(sf_request *req, const char *body)

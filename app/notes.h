@@ -23,8 +23,8 @@
 #define API_QUOTA .limit = 1000, .window = "1h", .keyPrefix = "api-quota", .by = SF_BY_USER
 
 typedef struct notes_batch {
-    json_t *notes;
-    json_t *next; /* the `before` that gives the following batch, or NULL after the last */
+    sf_rows *notes;
+    sf_data next; /* the `before` that gives the following batch, or null after the last */
 } notes_batch;
 
 /* Up to `size` of the user's notes as `sql` lists them, from the request's `before` field onward.

@@ -1,11 +1,11 @@
 -- $1 is always the signed-in user, so that nobody reaches another's notes.
 
 -- name: list_notes
-SELECT id, title, body FROM notes WHERE user_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
+SELECT id, title, body FROM notes WHERE user_id = $1 AND id < $2 ORDER BY id DESC
 
 -- name: list_excerpts
 SELECT id, title, substr(body, 1, 200) AS excerpt, length(body) > 200 AS shortened
-FROM notes WHERE user_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
+FROM notes WHERE user_id = $1 AND id < $2 ORDER BY id DESC
 
 -- name: list_newer_ids
 SELECT id FROM notes WHERE user_id = $1 AND id >= $2 ORDER BY id LIMIT $3

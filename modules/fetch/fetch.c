@@ -33,6 +33,9 @@ typedef struct sf_fetch_call {
     sf_wire_answer answer;
 } journey;
 
+/* The socket, an epoll set, and the pair with which libcurl wakes itself. */
+enum { OPEN_CALL_DESCRIPTORS = 4 };
+
 static const char lacks_module[] = "the app lacks sf_fetch_module: add it to a module's .needs";
 
 static sf_status configure(sf_app *app, void *state, sf_error *error)
@@ -352,6 +355,8 @@ static sf_status make_call(sf_app *app, sf_db *db, const sf_request *caller,
         sf_mistake(arena, "%s", mistake);
         return sf_fail(error, SF_INVALID, "%s", mistake);
     }
+    if (caller && !sf_arena_reserve_files(arena, OPEN_CALL_DESCRIPTORS))
+        return sf_fail(error, SF_UNAVAILABLE, "the client has its share of open files");
     journey *call = sf_arena_alloc(arena, sizeof *call);
     if (!call)
         return sf_fail(error, SF_NO_MEMORY, "out of memory");

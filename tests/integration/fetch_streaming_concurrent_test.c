@@ -242,7 +242,7 @@ static void a_slow_client_holds_the_back_end_back(void **state)
 static void on_the_event_transport_a_silent_answer_holds_no_worker(void **state)
 {
     passage open[3 * THREADS];
-    size_t count = on_events() ? COUNT(open) : THREADS - 1;
+    size_t count = on_events() ? COUNT(open) : THREADS * 3 / 8; /* one client's share */
     for (size_t i = 0; i < count; i++)
         open[i] = begin("/pass");
     sf_assert_status(http_get(port, "/ok", NULL), 200);

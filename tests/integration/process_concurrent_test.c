@@ -160,14 +160,14 @@ static void workers_and_descriptors_are_made_to_fit(void **state)
             calls[i] = (http_call){ server->port, { .method = "GET", .path = "/readyz" }, NULL };
         http_at_once(calls, COUNT(calls));
         assert_int_equal(http_count(calls, COUNT(calls), 200), COUNT(calls));
-        assert_int_equal(count_of(server_log(server), "so there are 11 workers"), hard);
+        assert_int_equal(count_of(server_log(server), "so there are 8 workers"), hard);
         server_stop(server);
     }
 
     test_server *server = start("ulimit -n 40; exec \"$0\" serve", NULL);
     sf_assert_status(http_get(server->port, "/readyz", NULL), 200);
-    assert_has(server_log(server), "SF_THREADS=8 needs 88 file descriptors, but the limit is 40");
-    assert_has(server_log(server), "so there are 5 workers");
+    assert_has(server_log(server), "SF_THREADS=8 needs 91 file descriptors, but the limit is 40");
+    assert_has(server_log(server), "so there are 3 workers");
     server_stop(server);
 }
 

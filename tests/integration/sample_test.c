@@ -1,4 +1,5 @@
 #include "sample.h"
+#include "support/scratch.h"
 
 #include <sf/auth.h>
 #include <sf/testing.h>
@@ -217,6 +218,23 @@ static void notes_come_in_batches(void **state)
     sf_assert_contains(sf_test_get(ada, "/notes"), "href=\"/notes?before=2\"");
 }
 
+static void a_batch_of_long_notes_is_shorter_and_still_leads_to_the_next(void **state)
+{
+    for (int i = 1; i <= 7; i++)
+        sf_assert_status(
+            sf_test_post(ada, "/api/notes", "title=Note+%d&body=%s", i, scratch_repeat("x", 50000)),
+            201);
+
+    const sf_test_response *first = sf_test_get(ada, "/api/notes?limit=100");
+    sf_assert_json(first, "notes.4.title", "Note 3");
+    sf_assert_json(first, "notes.5", NULL);
+    sf_assert_json(first, "next", "3");
+    const sf_test_response *last = sf_test_get(ada, "/api/notes?before=3&limit=100");
+    sf_assert_json(last, "notes.0.title", "Note 2");
+    sf_assert_json(last, "notes.1.title", "Note 1");
+    sf_assert_json(last, "next", "null");
+}
+
 static void the_notes_api_and_pages_share_a_quota(void **state)
 {
     spend(ada, "/api/notes", 999);
@@ -283,6 +301,7 @@ int main(void)
         TEST(a_note_needs_a_title),
         TEST(nobody_reaches_anothers_note),
         TEST(notes_come_in_batches),
+        TEST(a_batch_of_long_notes_is_shorter_and_still_leads_to_the_next),
         TEST(the_notes_api_and_pages_share_a_quota),
         TEST(a_refused_form_keeps_what_was_typed),
         TEST(a_form_saves_plain_line_feeds),

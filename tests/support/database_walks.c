@@ -1,4 +1,4 @@
-/* Walks, on every database. */
+/* Pages and walks, on every database. */
 #include "support/database.h"
 #include "support/support.h"
 
@@ -56,11 +56,91 @@ static void a_key_that_could_lose_rows_fails_the_walk(void **state)
     }
 }
 
+/* Returns how many pages it took to read the ids from 1 to `last`. */
+static int count_pages(const char *sql, int64_t size, int64_t last)
+{
+    int pages = 0;
+    int64_t seen = 0;
+    for (bool more = true; more; pages++) {
+        sf_db *db = database_handle(&test);
+        const sf_rows *page = sf_db_page(db, size, sql, seen, last);
+        assert_int_equal(sf_db_status(db, NULL), SF_OK);
+        assert_in_range(sf_rows_count(page), 1, size);
+        size_t bytes = 0;
+        for (size_t i = 0; i < sf_rows_count(page); i++) {
+            assert_int_equal(sf_rows_int(page, i, "id"), ++seen);
+            bytes += sf_rows_bytes(page, i, "name").size;
+        }
+        assert_true(bytes <= (size_t)256 * 1024 || sf_rows_count(page) == 1);
+        more = sf_rows_have_more(page);
+    }
+    assert_int_equal(seen, last);
+    return pages;
+}
+
+static void a_page_is_bounded_in_rows_and_in_bytes_and_loses_no_row(void **state)
+{
+    const char *things = "SELECT * FROM things WHERE id > $1 AND id <= $2 ORDER BY id; ";
+    assert_int_equal(count_pages(things, 20, 19), 1);
+    assert_int_equal(count_pages(things, 20, 20), 1);
+    assert_int_equal(count_pages(things, 20, 21), 2);
+    assert_int_equal(count_pages(things, 1, 3), 3);
+
+    /* The pages are 100 + 100, 100, 300, 1 + 1 + 250, and 100. */
+    static const size_t kilobytes[] = { 100, 100, 100, 300, 1, 1, 250, 100 };
+    sf_db *db = database_handle(&test);
+    sf_db_query(db, "CREATE TABLE essays (id BIGINT PRIMARY KEY, name TEXT)");
+    for (size_t i = 0; i < COUNT(kilobytes); i++)
+        sf_db_query(db, "INSERT INTO essays VALUES ($1, $2)", i + 1,
+                    scratch_repeat("x", kilobytes[i] * 1024));
+    const char *essays = "SELECT * FROM essays WHERE id > $1 AND id <= $2 ORDER BY id -- by key";
+    assert_int_equal(count_pages(essays, 100, 8), 5);
+    assert_int_equal(count_pages(essays, 100, 4), 3);
+
+    assert_false(sf_rows_have_more(sf_db_page(db, 5, essays, 8, 8)));
+    assert_int_equal(sf_db_status(db, NULL), SF_OK);
+}
+
+static void a_page_needs_a_size_and_sets_its_own_limit(void **state)
+{
+    sf_db *db = database_handle(&test);
+    assert_int_equal(sf_rows_count(sf_db_page(db, 5, "SELECT id FROM things LIMIT 5")), 0);
+    assert_int_equal(sf_db_status(db, NULL), SF_FAILED);
+
+    sf_arena *arena = sf_arena_new();
+    db = sf_database_handle(test.database, arena);
+    assert_int_equal(sf_rows_count(sf_db_page(db, 0, "SELECT id FROM things")), 0);
+    assert_int_not_equal(sf_db_status(db, NULL), SF_OK);
+    sf_arena_free(arena);
+}
+
+static void rows_are_written_as_their_tree_would_be(void **state)
+{
+    sf_db *db = database_handle(&test);
+    for (const char *const *columns =
+             SF_NAMES("*", "id, NULL AS absent, 'a\"\\\té' AS \"x\"\"y\", -id AS less",
+                      "id AS \"a.id\", name, share AS \"a.b.share\"", "id AS same, name AS same",
+                      "id AS \"at:time\", id AS \"on:bool\", NULL AS \"tags:list\"");
+         *columns; columns++) {
+        for (int last = 0; last <= 2; last++) {
+            const sf_rows *rows = sf_db_query(
+                db, scratch_printf("SELECT %s FROM things WHERE id <= $1", *columns), last);
+            const char *written = sf_json_text(scratch_arena(), SF_JSON("rows", rows));
+            assert_has(written, last ? "{\"rows\":[{" : "{\"rows\":[]}");
+            assert_string_equal(written,
+                                sf_json_text(scratch_arena(), SF_JSON("rows", sf_rows_json(rows))));
+        }
+    }
+}
+
 int run_walk_suite(database_maker *make)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_row_comes_once_and_in_order_by_any_kind_of_key),
         cmocka_unit_test(a_key_that_could_lose_rows_fails_the_walk),
+        cmocka_unit_test(a_page_is_bounded_in_rows_and_in_bytes_and_loses_no_row),
+        cmocka_unit_test(a_page_needs_a_size_and_sets_its_own_limit),
+        cmocka_unit_test(rows_are_written_as_their_tree_would_be),
     };
     make_database = make;
     return cmocka_run_group_tests(tests, open_database, close_database);

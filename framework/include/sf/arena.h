@@ -32,6 +32,13 @@ SF_PRINTF(2) const char *sf_arena_printf(sf_arena *arena, const char *format, ..
  */
 void *sf_arena_defer(sf_arena *arena, void (*release)(void *thing), void *thing);
 
+/*
+ * Call this before you open descriptors that stay open as long as a response. They count toward the
+ * client's share of open files until the arena is freed. False if that share is used up: the arena
+ * has then failed, and its request ends in a 503.
+ */
+SF_MUST_USE bool sf_arena_reserve_files(sf_arena *arena, int count);
+
 /* Whether any allocation has failed. */
 bool sf_arena_failed(const sf_arena *arena);
 

@@ -61,6 +61,8 @@ json_t *sf_json_parse(sf_arena *arena, const void *text, size_t size, sf_error *
 #define SF_DATA_JSON_ 6
 #define SF_DATA_OBJECT_ 7
 #define SF_DATA_WRONG_ 8
+#define SF_DATA_DEFERRED_ 9
+sf_data sf_data_rows_(const sf_rows *rows);
 #ifndef __cplusplus
 #if __STDC_VERSION__ <= 201710L /* where `true` is the int 1, which JSON would show as a number */
 #undef true
@@ -76,7 +78,6 @@ static inline sf_data sf_data_real_(double v) { return (sf_data){ .kind = SF_DAT
 static inline sf_data sf_data_text_(const char *v) { return sf_data_(SF_DATA_TEXT_, v); }
 static inline sf_data sf_data_texts_(const void *v) { return sf_data_(SF_DATA_TEXTS_, v); }
 static inline sf_data sf_data_json_(const json_t *v) { return sf_data_(SF_DATA_JSON_, v); }
-static inline sf_data sf_data_rows_(const sf_rows *v) { return sf_data_json_(v ? sf_rows_json(v) : NULL); }
 static inline sf_data sf_data_null_(const void *v) { return sf_data_(SF_DATA_WRONG_, v); }
 static inline sf_data sf_data_same_(sf_data v) { return v; }
 static inline sf_data sf_data_none_(void) { return sf_data_(SF_DATA_NULL_, NULL); }

@@ -34,6 +34,21 @@ void sf_request_cut(sf_request *req);
 /* Whether the client has hung up, so that a handler can give up work that nobody waits for. */
 bool sf_request_is_abandoned(const sf_request *req);
 
+/*
+ * sf_db_page(db, size, sql, ...) runs a SELECT that has an ORDER BY and no LIMIT, with parameters
+ * as for sf_db_query. It returns the first `size` rows, or fewer if their text would pass 256 KiB,
+ * but always the first row. So ask sf_rows_have_more whether this is the last page, and begin the
+ * next one after the last row of this.
+ */
+#define sf_db_page(db, size, ...) SF_PAGE_(db, size, __VA_ARGS__)
+
+/* What sf_db_page calls, for parameters that are only known at run time. */
+sf_rows *sf_db_run_page(sf_db *db, int64_t size, const char *sql, const sf_value *values,
+                        size_t count);
+
+/* Whether more rows follow those of a page. False for any other rows. */
+bool sf_rows_have_more(const sf_rows *rows);
+
 typedef struct sf_walk sf_walk;
 
 /*
@@ -63,11 +78,15 @@ SF_MUST_USE sf_response *sf_reply_walk_csv(sf_request *req, sf_walk *walk);
  */
 void sf_csv_add_row(sf_buffer *out, const char *const *cells, size_t count);
 
-/* The rest is how sf_walk_query tells the types of its arguments. */
+/* The rest is how sf_db_page and sf_walk_query tell the types of their arguments. */
 /* clang-format off */
 #ifndef __cplusplus
 static inline sf_walk *sf_walk_(sf_arena *a, const char *k, const sf_value *v, size_t n) { return sf_walk_prepare(a, k, v->text, v + 1, n); }
+static inline sf_rows *sf_page_(sf_db *db, int64_t size, const sf_value *v, size_t n) { return sf_db_run_page(db, size, v->text, v + 1, n); }
 #endif
+#define SF_PAGE_N_(db, size, n, ...) sf_page_(db, size, (const sf_value[]){ SF_V##n##_(__VA_ARGS__) }, (n) - 1)
+#define SF_PAGE_EXPANDED_(db, size, n, ...) SF_PAGE_N_(db, size, n, __VA_ARGS__)
+#define SF_PAGE_(db, size, ...) SF_PAGE_EXPANDED_(db, size, SF_NTH_(__VA_ARGS__, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0), __VA_ARGS__)
 #define SF_WALK_N_(a, k, n, ...) sf_walk_(a, k, (const sf_value[]){ SF_V##n##_(__VA_ARGS__) }, (n) - 1)
 #define SF_WALK_EXPANDED_(a, k, n, ...) SF_WALK_N_(a, k, n, __VA_ARGS__)
 #define SF_WALK_(a, k, ...) SF_WALK_EXPANDED_(a, k, SF_NTH_(__VA_ARGS__, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0), __VA_ARGS__)

@@ -74,10 +74,12 @@ static sf_status start(const sf_task *task, void *state, sf_error *error)
     return sf_secret_check(task, error);
 }
 
-static sf_status renew_places(const sf_task *task, sf_error *error)
+/* These share a job, since each job has a thread. */
+static sf_status keep_up(const sf_task *task, sf_error *error)
 {
     (void)error;
     sf_places_renew(task->app->site.limits);
+    sf_budget_trim(&task->app->dispatcher.budget);
     return SF_OK;
 }
 
@@ -129,7 +131,7 @@ const sf_module sf_core_module = {
     .replaceable = true,
     .routes = (const sf_route *const[]){ &static_route, &readiness_route, NULL },
     .jobs = (const sf_job[]){ { SF_RULES_JOB, "500ms", sf_limit_rules_refresh },
-                              { "sf-limit-places", "1s", renew_places },
+                              { "sf-upkeep", "1s", keep_up },
                               { "sf-refusals", "1s", sf_refusals_store },
                               { "sf-disk-reserve", "5s", refill_reserve },
                               { "sf-secret-watch", "10s", sf_secret_watch },

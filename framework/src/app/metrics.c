@@ -84,6 +84,16 @@ static void add_connections(sf_metrics *metrics, const sf_server_tally *tally)
                        tally->timed_out);
 }
 
+static void add_budget(sf_metrics *metrics, const sf_budget *budget)
+{
+    sf_metrics_gauge(metrics, "sf_buffered_bytes", "Memory that counts toward SF_MAX_BUFFERED_MB.",
+                     budget->held[SF_MEMORY]);
+    sf_metrics_gauge(metrics, "sf_files_open", "Files that requests hold open.",
+                     budget->held[SF_FILES]);
+    sf_metrics_counter(metrics, "sf_share_refusals_total",
+                       "Times that a client was refused more than its share.", budget->refusals);
+}
+
 static sf_response *scrape(sf_request *req)
 {
     sf_app *app = sf_request_app(req);
@@ -91,6 +101,7 @@ static sf_response *scrape(sf_request *req)
     sf_traffic_write(app->dispatcher.traffic, &metrics.text);
     if (app->server.transport == SF_TRANSPORT_EVENTS)
         add_connections(&metrics, &app->connections);
+    add_budget(&metrics, &app->dispatcher.budget);
     add_limits(&metrics, app->site.limits);
     sf_metrics_counter(&metrics, "sf_limit_global_requests_total",
                        "Requests that had no client address, and so shared one key.",

@@ -5,6 +5,7 @@
 #include "base/crash.h"
 #include "base/log_output.h"
 
+#include <limits.h>
 #include <sf/start.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,43 +15,54 @@
 /* The spare ones are for the database, the stores, mail, and connections that wait for a worker. */
 enum { WANTED_DESCRIPTORS = 65536, SPARE_DESCRIPTORS = 80 };
 
-/* A quarter of the descriptors is left for the files that connections send and receive. */
-static int descriptors_needed(const sf_server_options *server)
+/* On CivetWeb each connection is a worker's. */
+static int *connection_cap(sf_server_options *server)
 {
-    bool events = server->transport == SF_TRANSPORT_EVENTS;
-    return SPARE_DESCRIPTORS + (events ? (server->max_connections * 4 + 2) / 3 : server->threads);
+    return server->transport == SF_TRANSPORT_EVENTS ? &server->max_connections : &server->threads;
 }
 
-/* A server that has no descriptor left for a connection would spin on accept. */
-static sf_status fit_descriptors(sf_app *app, bool may_raise, sf_error *error)
+/* Returns the process's limit on descriptors, which it raises if it may. */
+static int descriptor_limit(int needed, bool may_raise)
 {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) != 0)
-        return SF_OK;
-    int needed = descriptors_needed(&app->server);
+        return INT_MAX;
     rlim_t wanted = needed > WANTED_DESCRIPTORS ? (rlim_t)needed : WANTED_DESCRIPTORS;
     struct rlimit raised = files;
     raised.rlim_cur = files.rlim_max < wanted ? files.rlim_max : wanted;
     if (may_raise && raised.rlim_cur > files.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
         files = raised;
+    return files.rlim_cur < INT_MAX ? (int)files.rlim_cur : INT_MAX;
+}
 
-    if (files.rlim_cur >= (rlim_t)needed)
+/*
+ * A server that has no descriptor left for a connection would spin on accept. Connections get at
+ * most three quarters of what is usable, and the files that they send and receive get the rest.
+ */
+static sf_status fit_descriptors(sf_app *app, bool may_raise, sf_error *error)
+{
+    bool on_civetweb = app->server.transport == SF_TRANSPORT_CIVETWEB;
+    int *count = connection_cap(&app->server);
+    int asked = *count, needed = SPARE_DESCRIPTORS + (asked * 4 + 2) / 3;
+    int limit = descriptor_limit(needed, may_raise);
+
+    /* Under a limit that leaves little or nothing beside the spare ones, clients get an eighth. */
+    int usable = limit - SPARE_DESCRIPTORS > limit / 8 ? limit - SPARE_DESCRIPTORS : limit / 8;
+    if (limit < needed && usable * 3 / 4 < asked)
+        *count = usable * 3 / 4;
+    app->server.budget->limit[SF_FILES] = usable - *count;
+    app->server.budget->limit[SF_WORKERS] = on_civetweb ? (*count * 3 + 3) / 4 : 0;
+    if (limit >= needed)
         return SF_OK;
-    bool events = app->server.transport == SF_TRANSPORT_EVENTS;
-    int *count = events ? &app->server.max_connections : &app->server.threads;
+
     const char *shortage = sf_arena_printf(
         app->arena,
         "%s=%d needs %d file descriptors, but the limit is %d (ulimit -n, or LimitNOFILE in systemd)",
-        events ? "SF_MAX_CONNECTIONS" : "SF_THREADS", *count, needed, (int)files.rlim_cur);
-    /* Under a limit that leaves little or nothing beside the spare ones, clients get an eighth. */
-    int limit = (int)files.rlim_cur;
-    int usable = limit - SPARE_DESCRIPTORS > limit / 8 ? limit - SPARE_DESCRIPTORS : limit / 8;
-    int most = events ? usable * 3 / 4 : usable;
-    *count = most < *count ? most : *count;
+        on_civetweb ? "SF_THREADS" : "SF_MAX_CONNECTIONS", asked, needed, limit);
     if (*count <= 0)
         return sf_fail(error, SF_FAILED, "%s", shortage);
     sf_app_log(app, SF_LOG_WARN, "%s, so there are %d %s", shortage, *count,
-               events ? "connections at most" : "workers");
+               on_civetweb ? "workers" : "connections at most");
     return SF_OK;
 }
 

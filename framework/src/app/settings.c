@@ -152,9 +152,14 @@ static sf_status read_all(sf_app *app, sf_error *error)
         .sink = app->site.options.log,
     };
     app->server = (sf_server_options){
+        .budget = &app->dispatcher.budget,
         .tally = &app->connections,
         .logger = &app->site.logger,
         .responder = sf_dispatcher_responder(&app->dispatcher),
+    };
+    app->dispatcher.budget = (sf_budget){
+        .limit[SF_MEMORY] = sf_setting_int(settings, "SF_MAX_BUFFERED_MB", 256, 1, 1 << 20) << 20,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     app->site.always_limit_headers =
         sf_setting_choice(settings, "RATE_LIMIT_HEADERS", 0, SF_NAMES("off", "always"));

@@ -4,9 +4,6 @@
 
 #include <stdalign.h>
 #include <stdlib.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 /* Under AddressSanitizer each allocation is a block of its own, so that overruns show. */
 #if defined(__SANITIZE_ADDRESS__) || defined(SF_ARENA_EXACT)
@@ -14,6 +11,9 @@ enum { BLOCK_SIZE = 0, ALIGNMENT = 1 };
 #else
 enum { BLOCK_SIZE = 4096, ALIGNMENT = alignof(max_align_t) };
 #endif
+
+/* An arena is counted only beyond this size, which spares most requests the budget's lock. */
+enum { UNCOUNTED_BYTES = 32 * 1024 };
 
 typedef struct block {
     struct block *next;
@@ -33,37 +33,13 @@ struct sf_arena {
     deferred *deferred;
     block *lent; /* the caller's memory, with the arena itself in it */
     sf_scope *scope;
+    size_t size;
+    sf_charge charge;
+    sf_resource lacking; /* if `refused` */
+    bool refusable;
+    bool refused; /* which was the first cause of `failed` */
     bool failed;
 };
-
-/*
- * glibc keeps freed memory in a heap for each few threads, and raises its bar for giving any back
- * each time that a large block is freed. Other C libraries need neither of these.
- */
-#ifdef __GLIBC__
-enum { KEPT_BYTES = 1 << 20, TRIM_AFTER_BYTES = 4 << 20 };
-
-void sf_memory_keep_little(void)
-{
-    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES / 2);
-    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
-}
-
-static void give_back(size_t freed)
-{
-    if (freed >= TRIM_AFTER_BYTES)
-        malloc_trim(0);
-}
-#else
-void sf_memory_keep_little(void)
-{
-}
-
-static void give_back(size_t freed)
-{
-    (void)freed;
-}
-#endif
 
 sf_arena *sf_arena_new(void)
 {
@@ -91,26 +67,41 @@ void sf_arena_free(sf_arena *arena)
     for (deferred *call = arena->deferred; call; call = call->next)
         call->release(call->thing);
     const block *lent = arena->lent;
-    size_t freed = 0;
+    sf_charge charge = arena->charge;
     for (block *each = arena->blocks, *next; each; each = next) {
         next = each->next;
-        freed += each->size;
         explicit_bzero(each->bytes, each->used);
         if (each != lent)
             free(each);
     }
     if (!lent)
         free(arena);
-    give_back(freed);
+    sf_charge_end(&charge);
+}
+
+bool sf_arena_count(sf_arena *arena, size_t bytes)
+{
+    sf_charge *charge = &arena->charge;
+    int64_t more = (int64_t)(arena->size + bytes) - UNCOUNTED_BYTES - charge->held[SF_MEMORY];
+    if (more > 0 && !arena->refusable)
+        sf_charge_add(charge, SF_MEMORY, more);
+    else if (more > 0 && !sf_arena_take(arena, SF_MEMORY, more))
+        return false;
+    arena->size += bytes;
+    return true;
 }
 
 static block *add_block(sf_arena *arena, size_t size)
 {
     bool oversize = size > BLOCK_SIZE / 2;
     size_t capacity = oversize ? size : BLOCK_SIZE;
-    block *added = malloc(sizeof *added + capacity);
-    if (!added)
+    if (!sf_arena_count(arena, capacity))
         return NULL;
+    block *added = malloc(sizeof *added + capacity);
+    if (!added) {
+        sf_arena_fail(arena);
+        return NULL;
+    }
 
     /* An oversize block goes second, so that the room left in the first is still used. */
     block **link = oversize && arena->blocks ? &arena->blocks->next : &arena->blocks;
@@ -161,10 +152,7 @@ void *sf_arena_defer(sf_arena *arena, void (*release)(void *thing), void *thing)
 
 size_t sf_arena_size(const sf_arena *arena)
 {
-    size_t size = 0;
-    for (const block *each = arena->blocks; each; each = each->next)
-        size += each == arena->lent ? 0 : each->size;
-    return size;
+    return arena->size;
 }
 
 bool sf_arena_failed(const sf_arena *arena)
@@ -175,6 +163,52 @@ bool sf_arena_failed(const sf_arena *arena)
 void sf_arena_fail(sf_arena *arena)
 {
     arena->failed = true;
+}
+
+void sf_arena_charge_to(sf_arena *arena, sf_budget *budget, uint64_t client)
+{
+    arena->charge.budget = budget;
+    arena->charge.client = client;
+}
+
+sf_charge *sf_arena_charge(sf_arena *arena)
+{
+    return &arena->charge;
+}
+
+void sf_arena_set_refusable(sf_arena *arena, bool refusable)
+{
+    arena->refusable = refusable;
+}
+
+void sf_arena_refuse(sf_arena *arena, sf_resource lacking)
+{
+    if (arena->failed)
+        return;
+    arena->failed = arena->refused = true;
+    arena->lacking = lacking;
+}
+
+bool sf_arena_take(sf_arena *arena, sf_resource resource, int64_t amount)
+{
+    bool taken = sf_charge_take(&arena->charge, resource, amount);
+    if (!taken)
+        sf_arena_refuse(arena, resource);
+    return taken;
+}
+
+bool sf_arena_reserve_files(sf_arena *arena, int count)
+{
+    return count <= 0 || sf_arena_take(arena, SF_FILES, count);
+}
+
+bool sf_arena_forgive_refusal(sf_arena *arena, sf_resource *lacking)
+{
+    if (!arena->refused)
+        return false;
+    arena->failed = arena->refused = false;
+    *lacking = arena->lacking;
+    return true;
 }
 
 void sf_arena_set_scope(sf_arena *arena, sf_scope *scope)

@@ -2,6 +2,8 @@
 #ifndef SF_BASE_ARENA_H
 #define SF_BASE_ARENA_H
 
+#include "base/budget.h"
+
 #include <sf/arena.h>
 #include <stdarg.h>
 #include <string.h>
@@ -14,11 +16,27 @@ typedef union sf_arena_room {
 /* sf_arena_new for an arena that starts in `room`, so that most requests never call malloc. */
 sf_arena *sf_arena_new_in(sf_arena_room *room);
 
-/* Has the whole process hand large freed blocks back to the system. Call it before any thread. */
-void sf_memory_keep_little(void);
-
 /* How much memory it has taken from the heap. */
 size_t sf_arena_size(const sf_arena *arena);
+
+/* Counts what it holds toward a client's share, until it is freed. Call it once. */
+void sf_arena_charge_to(sf_arena *arena, sf_budget *budget, uint64_t client);
+sf_charge *sf_arena_charge(sf_arena *arena);
+
+/* Whether an allocation past the share fails. Otherwise, as at first, it is only counted. */
+void sf_arena_set_refusable(sf_arena *arena, bool refusable);
+
+/* Counts memory that the arena owns through sf_arena_defer. False, as an allocation would fail. */
+bool sf_arena_count(sf_arena *arena, size_t bytes);
+
+/* Takes a part of the client's share until the arena is freed, or else calls sf_arena_refuse. */
+bool sf_arena_take(sf_arena *arena, sf_resource resource, int64_t amount);
+
+/* Fails the arena, with the budget as the cause. */
+void sf_arena_refuse(sf_arena *arena, sf_resource lacking);
+
+/* If the budget has failed the arena, this takes the failure back, and says what was lacking. */
+bool sf_arena_forgive_refusal(sf_arena *arena, sf_resource *lacking);
 
 /* Records a failure that happened outside the arena, such as in a library. */
 void sf_arena_fail(sf_arena *arena);

@@ -185,7 +185,7 @@ static bool changes_rows(const char *sql)
                               SF_NAMES("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH"));
 }
 
-sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t count)
+static sf_rows *query(sf_db *db, const char *sql, const sf_value *values, size_t count, bool paged)
 {
     sf_rows *rows = db->arena ? sf_arena_alloc(db->arena, sizeof *rows) : NULL;
     if (!rows) {
@@ -193,6 +193,7 @@ sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t co
         return &no_rows;
     }
     rows->arena = db->arena;
+    rows->paged = paged;
     sf_db_call call = { .sql = sql ? sql : "", .values = values, .count = count };
     if (db->violations && !db->transaction && !sf_sql_only_reads(call.sql) && sound(db))
         expect_violations_looked_at(db);
@@ -208,6 +209,16 @@ sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t co
                            .violation = rows->violation,
                            .looked_at = rows->looked_at };
     return rows;
+}
+
+sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t count)
+{
+    return query(db, sql, values, count, false);
+}
+
+sf_rows *sf_db_run_paged(sf_db *db, const char *sql, const sf_value *values, size_t count)
+{
+    return query(db, sql, values, count, true);
 }
 
 void sf_db_begin(sf_db *db)

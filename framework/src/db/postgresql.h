@@ -30,6 +30,13 @@ typedef enum sf_postgresql_wait {
 sf_status sf_postgresql_await(sf_db_link *link, int sent, sf_postgresql_wait wait,
                               PGresult **result, sf_error *error);
 
+/*
+ * The same for a query, whose rows go to `rows` as they arrive, so that libpq never holds them all.
+ * It was sent behind `earlier` other statements.
+ */
+sf_status sf_postgresql_await_rows(sf_db_link *link, int sent, int earlier, sf_rows *rows,
+                                   sf_error *error);
+
 /* postgresql_values.c: values to parameters, and results to rows. */
 
 typedef struct sf_postgresql_parameters {

@@ -63,12 +63,18 @@ static sf_status connect_link(sf_db_link *link, sf_error *error)
     return status;
 }
 
+/* Whether the statement has to be sent behind one that sets its time limit. */
+static bool lacks_time_limit(const sf_db_link *link, const char *sql)
+{
+    /* Some of these refuse to follow another statement. Our own wait for them is still bounded. */
+    return link->pooled && !in_transaction(link) &&
+           !sf_sql_starts_with(sql, SF_NAMES("VACUUM", "REINDEX", "CREATE", "DROP"));
+}
+
 /* What is sent from here to the next wait reaches one server process, under the time limit. */
 static bool open_pipeline(sf_db_link *link, const char *sql)
 {
-    /* Some of these refuse to follow another statement. Our own wait for them is still bounded. */
-    bool limited = !link->pooled || in_transaction(link) ||
-                   sf_sql_starts_with(sql, SF_NAMES("VACUUM", "REINDEX", "CREATE", "DROP"));
+    bool limited = !lacks_time_limit(link, sql);
     char timeout[NUMBER_SIZE];
     return PQenterPipelineMode(link->connection) &&
            (limited ||
@@ -199,14 +205,11 @@ static sf_status execute(sf_db_link *link, const sf_db_call *call, sf_rows *rows
     const prepared *statement = entry->prepared;
     SF_TRY(sf_postgresql_bind(rows->arena, call, statement->types, &bound, error));
 
-    PGresult *result = NULL;
-    sf_status status = sf_postgresql_await(link, send_call(link, call, statement, &bound),
-                                           SF_WAIT_BOUNDED, &result, error);
-    if (result)
-        sf_postgresql_read(result, rows);
+    int earlier = lacks_time_limit(link, call->sql);
+    sf_status status = sf_postgresql_await_rows(link, send_call(link, call, statement, &bound),
+                                                earlier, rows, error);
     if (status == SF_OK)
         respell_aliases(entry, rows);
-    PQclear(result);
     return status;
 }
 

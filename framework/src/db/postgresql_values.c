@@ -185,15 +185,15 @@ void sf_postgresql_read(PGresult *result, sf_rows *rows)
     }
 
     int width = PQnfields(result);
-    if (!sf_sql_only_reads(PQcmdStatus(result)))
+    if (PQresultStatus(result) != PGRES_SINGLE_TUPLE && !sf_sql_only_reads(PQcmdStatus(result)))
         rows->changed = strtoul(PQcmdTuples(result), NULL, 10);
-    if (!sf_rows_set_width(rows, (size_t)width))
-        return;
-    for (int column = 0; column < width; column++)
-        sf_rows_set_name(rows, (size_t)column, PQfname(result, column));
+    if (!rows->names && sf_rows_set_width(rows, (size_t)width))
+        for (int column = 0; column < width; column++)
+            sf_rows_set_name(rows, (size_t)column, PQfname(result, column));
 
     sf_cell *cells;
-    for (int row = 0; row < PQntuples(result) && (cells = sf_rows_add(rows)); row++) {
+    for (int row = 0;
+         row < PQntuples(result) && !sf_rows_is_full(rows) && (cells = sf_rows_add(rows)); row++) {
         for (int column = 0; column < width; column++) {
             sf_span text = { PQgetvalue(result, row, column),
                              (size_t)PQgetlength(result, row, column) };

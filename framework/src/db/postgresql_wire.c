@@ -136,9 +136,12 @@ static sf_status judge(const PGresult *result, sf_error *error)
  * Takes the next result that says something, or NULL after the last. In a pipeline, libpq also
  * gives a NULL after each statement and a placeholder for each that an error has cancelled.
  */
-static const char *next_result(PGconn *connection, int64_t deadline, PGresult **next)
+static const char *next_result(PGconn *connection, int64_t deadline, bool by_row, PGresult **next)
 {
     for (int gaps = 0; gaps < 2;) {
+        /* This takes effect only just before a statement's first result, and else does nothing. */
+        if (by_row)
+            PQsetSingleRowMode(connection);
         const char *trouble = exchange(connection, deadline);
         *next = trouble ? NULL : PQgetResult(connection);
         if (trouble || PQpipelineStatus(connection) == PQ_PIPELINE_OFF)
@@ -156,8 +159,13 @@ static const char *next_result(PGconn *connection, int64_t deadline, PGresult **
     return "the server's answer ended early";
 }
 
-sf_status sf_postgresql_await(sf_db_link *link, int sent, sf_postgresql_wait wait,
-                              PGresult **result, sf_error *error)
+typedef struct row_sink {
+    sf_rows *rows; /* NULL to leave the rows in the result */
+    int earlier;   /* statements that are still to answer before the query */
+} row_sink;
+
+static sf_status await(sf_db_link *link, int sent, sf_postgresql_wait wait, row_sink sink,
+                       PGresult **result, sf_error *error)
 {
     PGconn *connection = link->connection;
     int64_t deadline = wait == SF_WAIT_PATIENT
@@ -170,7 +178,16 @@ sf_status sf_postgresql_await(sf_db_link *link, int sent, sf_postgresql_wait wai
     PGresult *last = NULL, *next = NULL;
     bool usable = true;
 
-    while (usable && !trouble && !(trouble = next_result(connection, deadline, &next)) && next) {
+    while (usable && !trouble &&
+           !(trouble = next_result(connection, deadline, sink.rows && !sink.earlier, &next)) &&
+           next) {
+        if (sink.rows && PQresultStatus(next) == PGRES_SINGLE_TUPLE) {
+            if (!sf_rows_is_full(sink.rows) && !sf_arena_failed(sink.rows->arena))
+                sf_postgresql_read(next, sink.rows);
+            PQclear(next);
+            continue;
+        }
+        sink.earlier -= sink.earlier > 0;
         PQclear(last);
         last = next;
         status = judge(last, error);
@@ -187,5 +204,23 @@ sf_status sf_postgresql_await(sf_db_link *link, int sent, sf_postgresql_wait wai
         *result = last;
     else
         PQclear(last);
+    return status;
+}
+
+sf_status sf_postgresql_await(sf_db_link *link, int sent, sf_postgresql_wait wait,
+                              PGresult **result, sf_error *error)
+{
+    return await(link, sent, wait, (row_sink){ 0 }, result, error);
+}
+
+sf_status sf_postgresql_await_rows(sf_db_link *link, int sent, int earlier, sf_rows *rows,
+                                   sf_error *error)
+{
+    PGresult *last = NULL;
+    sf_status status =
+        await(link, sent, SF_WAIT_BOUNDED, (row_sink){ rows, earlier }, &last, error);
+    if (last)
+        sf_postgresql_read(last, rows);
+    PQclear(last);
     return status;
 }

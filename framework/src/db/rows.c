@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { PAGE_BYTES = 256 * 1024 };
+
 bool sf_rows_set_width(sf_rows *rows, size_t width)
 {
     rows->width = width;
@@ -44,8 +46,14 @@ sf_cell *sf_rows_add(sf_rows *rows)
     return row;
 }
 
+bool sf_rows_is_full(const sf_rows *rows)
+{
+    return rows->paged && rows->count > 1 && rows->bytes > PAGE_BYTES;
+}
+
 sf_cell sf_rows_copy(sf_rows *rows, sf_value_type type, const void *data, size_t size)
 {
+    rows->bytes += size;
     return (sf_cell){ .type = type, .bytes = { sf_arena_copy(rows->arena, data, size), size } };
 }
 

@@ -2,12 +2,16 @@
 #include "base/arena.h"
 #include "base/span.h"
 #include "db/rows.h"
+#include "i18n/text.h"
+#include "json/json.h"
 
 #include <float.h>
 #include <math.h>
 #include <sf/clock.h>
 #include <sf/data.h>
 #include <stdlib.h>
+
+enum { TREE_BYTES_PER_CELL = 128 }; /* about what Jansson allocates, beside the text */
 
 typedef enum shown_as { AS_STORED, AS_BOOL, AS_TIME, AS_JSON, AS_LIST } shown_as;
 
@@ -152,7 +156,8 @@ static bool set_cell(json_t *object, const sf_rows *rows, size_t row, size_t col
 
 json_t *sf_rows_json(const sf_rows *rows)
 {
-    if (!rows->arena)
+    if (!rows->arena ||
+        !sf_arena_count(rows->arena, rows->bytes + rows->count * rows->width * TREE_BYTES_PER_CELL))
         return NULL;
     json_t *array = sf_json_keep(rows->arena, json_array());
     bool whole = array;
@@ -165,4 +170,114 @@ json_t *sf_rows_json(const sf_rows *rows)
     if (!whole)
         sf_arena_fail(rows->arena);
     return whole ? array : NULL;
+}
+
+/* Whether each column is one member of a row's object, under a name that no other has. */
+static bool is_flat(const sf_rows *rows)
+{
+    for (size_t i = 0; i < rows->width; i++) {
+        sf_span name = without_type(rows->names[i]);
+        if (memchr(name.data, '.', name.size) || !sf_text_is_valid(name))
+            return false;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (strncmp(rows->names[earlier], name.data, name.size) == 0 &&
+                without_type(rows->names[earlier]).size == name.size)
+                return false;
+    }
+    return true;
+}
+
+/* Takes over the reference. */
+static void write_tree(sf_buffer *out, json_t *value)
+{
+    sf_json_write(out, value);
+    json_decref(value);
+}
+
+typedef struct member {
+    sf_buffer lead; /* what comes before the value, such as `,"name":` */
+    shown_as type;
+} member;
+
+static void write_flat(sf_buffer *out, const sf_rows *rows, size_t row, const member *members)
+{
+    for (size_t i = 0; i < rows->width; i++) {
+        const sf_cell *cell = &rows->cells[row][i];
+        bool stored = members[i].type == AS_STORED;
+        sf_buffer_add(out, members[i].lead.data, members[i].lead.size);
+        if (stored && cell->type == SF_VALUE_INT)
+            sf_json_write_integer(out, cell->integer);
+        else if (stored && cell->type == SF_VALUE_TEXT && !cell->decimal &&
+                 sf_text_is_valid((sf_span){ cell->bytes.data, cell->bytes.size }))
+            sf_json_write_text(out, (sf_span){ cell->bytes.data, cell->bytes.size });
+        else
+            write_tree(out, sf_rows_cell_json(rows, row, i));
+    }
+    sf_buffer_add_text(out, rows->width ? "}" : "{}");
+}
+
+/* A row with objects in it goes through a tree, which is freed before the next row. */
+static void write_nested(sf_buffer *out, const sf_rows *rows, size_t row)
+{
+    json_t *object = json_object();
+    bool whole = object;
+    for (size_t i = 0; whole && i < rows->width; i++)
+        whole = set_cell(object, rows, row, i);
+    if (!whole)
+        sf_arena_fail(out->arena);
+    write_tree(out, object);
+}
+
+void sf_rows_write(sf_buffer *out, const sf_rows *rows, size_t count)
+{
+    member *members = count ? sf_arena_alloc(out->arena, rows->width * sizeof *members) : NULL;
+    size_t row_size = 2;
+    for (size_t i = 0; members && i < rows->width; i++) {
+        sf_span name = without_type(rows->names[i]);
+        members[i] = (member){ { .arena = out->arena }, type_of(rows->names[i]) };
+        sf_buffer_reserve(&members[i].lead, name.size + 4);
+        sf_buffer_add_text(&members[i].lead, i ? "," : "{");
+        sf_json_write_text(&members[i].lead, name);
+        sf_buffer_add_text(&members[i].lead, ":");
+        row_size += members[i].lead.size + 8;
+    }
+    /* The arena keeps what a buffer outgrows, so this one gets its room at once. */
+    size_t text = count == rows->count ? rows->bytes + rows->bytes / 16 : 0;
+    if (!members || !sf_buffer_reserve(out, count * row_size + text + 128))
+        return;
+
+    bool flat = is_flat(rows);
+    for (size_t row = 0; row < count && !sf_arena_failed(out->arena); row++) {
+        sf_buffer_add(out, ",", row > 0);
+        if (flat)
+            write_flat(out, rows, row, members);
+        else
+            write_nested(out, rows, row);
+    }
+}
+
+typedef struct rows_data {
+    sf_deferred_data data; /* first, so that a pointer to it leads here */
+    const sf_rows *rows;
+} rows_data;
+
+static void write_array(const sf_deferred_data *data, sf_buffer *out)
+{
+    const sf_rows *rows = ((const rows_data *)data)->rows;
+    sf_buffer_add_text(out, "[");
+    sf_rows_write(out, rows, rows->count);
+    sf_buffer_add_text(out, "]");
+}
+
+static json_t *make_array(const sf_deferred_data *data)
+{
+    return sf_rows_json(((const rows_data *)data)->rows);
+}
+
+sf_data sf_data_rows_(const sf_rows *rows)
+{
+    rows_data *self = rows && rows->arena ? sf_arena_alloc(rows->arena, sizeof *self) : NULL;
+    if (self)
+        *self = (rows_data){ { write_array, make_array }, rows };
+    return sf_data_(SF_DATA_DEFERRED_, self);
 }

@@ -233,7 +233,9 @@ static sf_status run_statement(sf_db_link *link, const sf_db_call *call, sf_rows
     int code = sqlite3_step(statement);
     read_names(statement, rows); /* the first step may have prepared it anew, with other columns */
     while (code == SQLITE_ROW)
-        code = read_row(statement, rows) ? sqlite3_step(statement) : SQLITE_NOMEM;
+        code = !read_row(statement, rows) ? SQLITE_NOMEM
+               : sf_rows_is_full(rows)    ? SQLITE_DONE
+                                          : sqlite3_step(statement);
     if (code != SQLITE_DONE)
         status = fail(link, code, call->sql, error);
     else if (sqlite3_total_changes64(link->connection) != changes)

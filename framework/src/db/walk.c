@@ -1,4 +1,4 @@
-/* Reads a query in batches, each of which starts after the last key of the one before. */
+/* Reads one page of a query, or walks all of it in pages that each start after the last key. */
 #include "base/arena.h"
 #include "base/scope.h"
 #include "base/span.h"
@@ -8,7 +8,7 @@
 #include <sf/stream.h>
 
 /* A batch grows while its rows are small, and shrinks when they are large. */
-enum { FIRST_ROWS = 8, MOST_ROWS = 64, WANTED_BYTES = 128 * 1024 };
+enum { FIRST_ROWS = 8, MOST_ROWS = 64 };
 
 struct sf_walk {
     const char *sql;
@@ -22,6 +22,47 @@ struct sf_walk {
     sf_value values[]; /* the app's, and then the last key */
 };
 
+static sf_span without_ending(const char *sql)
+{
+    sf_span text = sf_span_trim(sf_span_of(sql));
+    text.size -= text.size && text.data[text.size - 1] == ';';
+    return text;
+}
+
+sf_rows *sf_db_run_page(sf_db *db, int64_t size, const char *sql, const sf_value *values,
+                        size_t count)
+{
+    sf_arena *arena = sf_db_arena(db);
+    if (arena && (size < 1 || size > INT32_MAX))
+        sf_mistake(arena, "a page has 1 to %d rows, not %lld", INT32_MAX, (long long)size);
+    sf_value *all = arena ? sf_arena_alloc(arena, (count + 1) * sizeof *all) : NULL;
+    if (!all || sf_db_status(db, NULL) != SF_OK)
+        return sf_db_run(db, sql, values, count); /* which gives no rows */
+
+    /* The extra row tells whether more follow. The line break ends a comment on the last line. */
+    if (count)
+        memcpy(all, values, count * sizeof *all);
+    all[count] = (sf_value){ .type = SF_VALUE_INT, .integer = size + 1 };
+    sf_span text = without_ending(sql);
+    sf_buffer limited = { .arena = arena };
+    sf_buffer_reserve(&limited, text.size + 16);
+    sf_buffer_add(&limited, text.data, text.size);
+    sf_buffer_add_text(&limited, "\nLIMIT $");
+    sf_buffer_add_number(&limited, count + 1);
+
+    sf_rows *rows = sf_db_run_paged(db, sf_buffer_text(&limited), all, count + 1);
+    if (rows->count > (size_t)size || sf_rows_is_full(rows)) {
+        rows->count--;
+        rows->more = true;
+    }
+    return rows;
+}
+
+bool sf_rows_have_more(const sf_rows *rows)
+{
+    return rows->more;
+}
+
 sf_walk *sf_walk_prepare(sf_arena *arena, const char *key, const char *sql, const sf_value *values,
                          size_t count)
 {
@@ -33,8 +74,7 @@ sf_walk *sf_walk_prepare(sf_arena *arena, const char *key, const char *sql, cons
     if (!walk)
         return NULL;
 
-    sf_span text = sf_span_trim(sf_span_of(sql));
-    text.size -= text.size && text.data[text.size - 1] == ';';
+    sf_span text = without_ending(sql);
     /* The line break ends a comment on the query's last line. */
     walk->sql = sf_arena_printf(arena, "%.*s\n", (int)text.size, text.data);
     walk->key = sf_arena_printf(arena, "%s", key);
@@ -52,15 +92,15 @@ sf_walk *sf_walk_prepare(sf_arena *arena, const char *key, const char *sql, cons
     return sf_arena_failed(arena) ? NULL : walk;
 }
 
-SF_PRINTF(3) static sf_rows *run(sf_walk *walk, sf_db *db, const char *format, ...)
+SF_PRINTF(4) static sf_rows *run(sf_walk *walk, sf_db *db, size_t size, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     walk->statement.size = 0;
     sf_buffer_vprintf(&walk->statement, format, args);
     va_end(args);
-    return sf_db_run(db, sf_buffer_text(&walk->statement), walk->values,
-                     walk->count + walk->started);
+    return sf_db_run_page(db, (int64_t)size, sf_buffer_text(&walk->statement), walk->values,
+                          walk->count + walk->started);
 }
 
 static bool has_bytes(sf_cell cell)
@@ -101,22 +141,10 @@ static size_t check_keys(const sf_walk *walk, const sf_rows *rows)
     size_t column = 0;
     while (column < rows->width && strcasecmp(rows->names[column], walk->key) != 0)
         column++;
-    for (size_t row = 1; row < rows->count && column < rows->width; row++)
+    for (size_t row = 1; row < rows->count + rows->more && column < rows->width; row++)
         if (same(rows->cells[row - 1][column], rows->cells[row][column]))
             return rows->width;
     return column;
-}
-
-static void fit_batch(sf_walk *walk, const sf_rows *rows)
-{
-    size_t bytes = 0;
-    for (size_t row = 0; row < rows->count; row++)
-        for (size_t i = 0; i < rows->width; i++)
-            bytes += has_bytes(rows->cells[row][i]) ? rows->cells[row][i].bytes.size : 0;
-    if (bytes < WANTED_BYTES && walk->batch_rows < MOST_ROWS)
-        walk->batch_rows *= 2;
-    for (; bytes / 4 > WANTED_BYTES && walk->batch_rows > 1; bytes /= 2)
-        walk->batch_rows /= 2;
 }
 
 const sf_rows *sf_walk_next(sf_walk *walk, sf_db *db)
@@ -125,24 +153,26 @@ const sf_rows *sf_walk_next(sf_walk *walk, sf_db *db)
     if (!walk || walk->ended)
         return &none;
 
-    /* The extra row tells whether more follow, and whether the last key repeats. */
-    size_t limit = walk->batch_rows + 1;
-    bool keyless = !walk->started && run(walk, db, SQL_WALK_KEYLESS, walk->sql, walk->key)->count;
-    sf_rows *rows = walk->started ? run(walk, db, SQL_WALK_ON, walk->sql, walk->key,
-                                        walk->count + 1, walk->key, limit)
-                                  : run(walk, db, SQL_WALK_FIRST, walk->sql, walk->key, limit);
+    size_t size = walk->batch_rows;
+    bool keyless =
+        !walk->started && run(walk, db, 1, SQL_WALK_KEYLESS, walk->sql, walk->key)->count;
+    sf_rows *rows = walk->started ? run(walk, db, size, SQL_WALK_ON, walk->sql, walk->key,
+                                        walk->count + 1, walk->key)
+                                  : run(walk, db, size, SQL_WALK_FIRST, walk->sql, walk->key);
     size_t column = check_keys(walk, rows);
     if (rows->count && (keyless || column == rows->width)) {
         sf_mistake(rows->arena, "the key \"%s\" of a walk must be unique and never NULL",
                    walk->key);
         rows->count = 0;
+        rows->more = false;
     }
 
-    walk->ended = rows->count < limit;
+    walk->ended = !rows->more;
     if (!walk->ended) {
-        rows->count--;
         remember(walk, rows->cells[rows->count - 1][column]);
-        fit_batch(walk, rows);
+        walk->batch_rows = rows->count < size     ? rows->count
+                           : 2 * size < MOST_ROWS ? 2 * size
+                                                  : MOST_ROWS;
     }
     return rows;
 }

@@ -8,6 +8,7 @@
 #include "http/fields.h"
 #include "http/meter.h"
 #include "http/page.h"
+#include "http/share.h"
 #include "http/wrapper.h"
 #include "limit/in_flight.h"
 
@@ -114,18 +115,20 @@ static sf_response *run_from_body(sf_request *req)
 
 static bool admit(void *context, sf_exchange *exchange)
 {
-    const sf_dispatcher *dispatcher = context;
+    sf_dispatcher *dispatcher = context;
     dispatch *self = open_request(dispatcher, exchange);
     if (!self)
         return false;
 
     sf_request *req = &self->request;
     sf_scope *outer = sf_scope_enter(&req->scope);
+    sf_share_open(req, &dispatcher->budget);
     sf_response *refusal = req->in->fault.code ? sf_fault_response(req, req->in->fault)
                            : req->entry        ? run_before_body(req)
                                                : refuse_unmatched(req, &dispatcher->table);
     sf_scope_enter(outer);
     self->response = refusal;
+    exchange->client = sf_share_settle(req);
     exchange->route = refusal ? NULL : req->route;
     return (!refusal || will_redraw(req, refusal)) && sf_body_wanted(req);
 }
@@ -187,7 +190,7 @@ static sf_status report_failure(sf_request *req)
 /* Replaces all that the handler made, cookies too, since it may rest on what was never stored. */
 static sf_response *replace_failed(sf_request *req)
 {
-    sf_status cause = report_failure(req);
+    sf_status cause = sf_share_was_refused(req) ? SF_UNAVAILABLE : report_failure(req);
     req->answer->headers.count = 0;
     sf_response *response =
         cause == SF_UNAVAILABLE
@@ -214,6 +217,7 @@ static sf_response *respond(dispatch *self, bool turned_away)
         response = redraw(req, response);
     if (!sf_request_failed(req))
         response = draw(req, response);
+    sf_share_close(req);
     if (sf_request_failed(req))
         response = replace_failed(req);
     if (response->status == 503 && !judged)

@@ -2,6 +2,7 @@
 #ifndef SF_DISPATCH_DISPATCH_H
 #define SF_DISPATCH_DISPATCH_H
 
+#include "base/budget.h"
 #include "dispatch/table.h"
 #include "dispatch/traffic.h"
 #include "http/exchange.h"
@@ -9,6 +10,7 @@
 typedef struct sf_dispatcher {
     sf_site *site;
     sf_table table;
+    sf_budget budget;
     sf_traffic *traffic; /* NULL unless metrics are on */
 } sf_dispatcher;
 

@@ -5,6 +5,7 @@
 #include "http/fields.h"
 #include "http/meter.h"
 #include "http/page.h"
+#include "http/share.h"
 
 /* Each phase returns the response that ends the request, or NULL to pass it on. */
 typedef sf_response *phase(sf_request *req, const sf_entry *entry);
@@ -91,6 +92,8 @@ static sf_response *reserve_quota(sf_request *req, const sf_entry *entry)
 static sf_response *run_handler(sf_request *req, const sf_entry *entry)
 {
     (void)entry;
+    if (!sf_share_commit(req))
+        return NULL;
     req->handled = req->gate.in_handler = true;
     sf_response *response = req->route->handler(req);
     req->gate.in_handler = false;

@@ -1,5 +1,6 @@
 #include "http/body.h"
 
+#include "base/arena.h"
 #include "http/upload.h"
 
 enum { READ_STEP = 16 << 10 };
@@ -33,6 +34,16 @@ bool sf_body_wanted(sf_request *req)
     return intake->size != req->in->body_size || end(intake, SF_FAULT(NONE));
 }
 
+/* The arena keeps what a buffer outgrows, so a long body takes few and large steps. */
+static void keep(sf_intake *intake, int64_t declared, sf_span piece)
+{
+    sf_buffer *bytes = &intake->bytes;
+    int64_t step = 3 * intake->size, rest = declared - (int64_t)bytes->size;
+    if (piece.size >= bytes->capacity - bytes->size && rest > 0)
+        sf_buffer_reserve(bytes, (size_t)(rest < step ? rest : step));
+    sf_buffer_add(bytes, piece.data, piece.size);
+}
+
 /* Memory follows the bytes that arrive, not the length that the client claims. */
 bool sf_body_feed(sf_request *req, const char *data, ssize_t count)
 {
@@ -48,7 +59,7 @@ bool sf_body_feed(sf_request *req, const char *data, ssize_t count)
     if (intake->receiver)
         fault = sf_upload_take(intake->receiver, (sf_span){ data, (size_t)count });
     else
-        sf_buffer_add(&intake->bytes, data, (size_t)count);
+        keep(intake, req->in->body_size, (sf_span){ data, (size_t)count });
     return fault.code ? end(intake, fault) : sf_body_wanted(req);
 }
 

@@ -76,6 +76,10 @@ typedef struct sf_source {
     void (*watch)(struct sf_source *source, void (*wake)(void *data), void *data);
     void (*close)(struct sf_source *source, sf_ending ending);
 
+    /* An event stream may have this: whether `next` would fail. If it comes to, `wake` is called.
+     */
+    bool (*has_failed)(struct sf_source *source);
+
     /* The dispatcher's own: it calls this as it hands an event stream to the transport. */
     void (*detach)(struct sf_source *source, sf_request *req);
 } sf_source;
@@ -114,8 +118,9 @@ typedef struct sf_exchange {
      */
     void (*before_end)(struct sf_exchange *exchange);
 
-    /* For a transport that shares its workers out among routes. */
+    /* For a transport that shares its workers out among routes and clients. */
     const void *route; /* set by `admit` if a handler is to run; only ever compared */
+    uint64_t client;   /* set with it; the same */
     bool turned_away;  /* set before `run`, which then answers 503 in the handler's place */
 } sf_exchange;
 

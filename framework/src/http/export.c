@@ -110,12 +110,9 @@ static bool produce_json(sf_request *req, sf_buffer *out, void *state)
             sf_buffer_add_text(out, self->named ? "]}" : "]");
             return false;
         }
-        json_t *objects = sf_rows_json(rows);
-        for (size_t row = 0; row < rows->count; row++) {
-            sf_buffer_add(out, ",", self->has_rows);
-            sf_json_write(out, json_array_get(objects, row));
-            self->has_rows = true;
-        }
+        sf_buffer_add(out, ",", self->has_rows);
+        sf_rows_write(out, rows, rows->count);
+        self->has_rows = true;
     }
     return true;
 }

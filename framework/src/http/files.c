@@ -9,6 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A socket takes a smaller file at once, so no worker waits for its reader. */
+enum { LONG_FILE = 64 * 1024 };
+
 const char *sf_media_type(const char *path)
 {
     static const char *const types[][2] = {
@@ -99,7 +102,7 @@ static sf_response *send_file(sf_request *req, const char *folder, const char *p
                               const char *type)
 {
     int *file = sf_arena_alloc(req->arena, sizeof *file);
-    if (!file || !folder || !path)
+    if (!file || !folder || !path || !sf_arena_reserve_files(req->arena, 1))
         return sf_response_not_found(req);
     *file = open_beneath(req->arena, folder, path);
     if (*file < 0)
@@ -117,7 +120,10 @@ static sf_response *send_file(sf_request *req, const char *folder, const char *p
         .modified = facts.st_mtim.tv_sec,
         .body.file = { .descriptor = *file, .size = facts.st_size },
     };
-    return sf_response_for_version(req, version);
+    sf_response *response = sf_response_for_version(req, version);
+    if (response->body.source || response->body.file.size > LONG_FILE)
+        sf_arena_take(req->arena, SF_WORKERS, 1);
+    return response;
 }
 
 sf_response *sf_reply_file(sf_request *req, const char *folder, const char *path)

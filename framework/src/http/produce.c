@@ -96,7 +96,9 @@ static sf_piece next_piece(sf_source *source)
     if (sequel.kind != SF_PIECE_MORE)
         return sequel;
 
-    self->piece = sf_arena_new();
+    const sf_charge *charge = sf_arena_charge(req->arena);
+    if ((self->piece = sf_arena_new()))
+        sf_arena_charge_to(self->piece, charge->budget, charge->client);
     sf_answer *answer = self->piece ? sf_arena_alloc(self->piece, sizeof *answer) : NULL;
     if (!answer)
         return (sf_piece){ .kind = SF_PIECE_FAILED };
@@ -134,7 +136,8 @@ sf_response *sf_reply_produced(sf_request *req, const char *type, sf_producer *p
     response->sandboxed = !req->route->ownPages;
     production *self = sf_arena_alloc(req->arena, sizeof *self);
     void *copy = sf_arena_copy(req->arena, state, state ? size : 0);
-    if (!sf_arena_defer(req->arena, free_piece, self) || sf_request_failed(req))
+    if (!sf_arena_defer(req->arena, free_piece, self) ||
+        !sf_arena_take(req->arena, SF_WORKERS, 1) || sf_request_failed(req))
         return response;
     *self =
         (production){ .source.next = next_piece, .req = req, .produce = produce, .state = copy };

@@ -1,19 +1,25 @@
 #include "base/arena.h"
+#include "db/rows.h"
 #include "http/response.h"
 #include "http/wrapper.h"
 #include "json/json.h"
 
 #include <sf/text.h>
 
+static sf_response *reply_json(sf_request *req, int status, sf_buffer body)
+{
+    sf_response *response = sf_response_new(req, status);
+    response->type = "application/json";
+    response->body.bytes = (sf_bytes){ body.data, body.size };
+    return response;
+}
+
 sf_response *sf_reply(sf_request *req, int status, sf_data data)
 {
     sf_buffer body = { .arena = req->arena };
     sf_buffer_reserve(&body, 128);
     sf_json_write_data(&body, data);
-    sf_response *response = sf_response_new(req, status);
-    response->type = "application/json";
-    response->body.bytes = (sf_bytes){ body.data, body.size };
-    return response;
+    return reply_json(req, status, body);
 }
 
 sf_response *sf_reply_row(sf_request *req, int status, const sf_rows *rows)
@@ -27,7 +33,9 @@ sf_response *sf_reply_row(sf_request *req, int status, const sf_rows *rows)
                               SF_MSG("That conflicts with what is already stored."));
     if (sf_rows_count(rows) == 0)
         return sf_response_not_found(req);
-    return sf_reply(req, status, SF_DATA(json_array_get(sf_rows_json(rows), 0)));
+    sf_buffer body = { .arena = req->arena };
+    sf_rows_write(&body, rows, 1);
+    return reply_json(req, status, body);
 }
 
 sf_response *sf_reply_empty(sf_request *req, int status)

@@ -61,6 +61,8 @@ static sf_fault store(void *context, sf_upload *file, sf_span piece)
     if (file->descriptor < 0) {
         if (self->count == FILE_CAP)
             return SF_FAULT_AT(TOO_MANY_FILES, FILE_CAP);
+        if (!sf_arena_reserve_files(self->req->arena, 1))
+            return SF_FAULT(BODY_INCOMPLETE);
         int cause =
             sf_temp_file_open(&self->req->site->spool, self->req->arena, &self->temps[self->count]);
         if (cause)

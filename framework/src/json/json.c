@@ -71,6 +71,8 @@ static json_t *make(sf_arena *arena, sf_data data)
         return make_object(arena, data.pointer, data.integer);
     case SF_DATA_JSON_:
         return json_incref((json_t *)data.pointer);
+    case SF_DATA_DEFERRED_:
+        return json_incref(((const sf_deferred_data *)data.pointer)->make(data.pointer));
     default:
         return json_null();
     }

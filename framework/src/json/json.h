@@ -32,6 +32,8 @@ json_t *sf_json_find(json_t *root, const char *path);
 /* Appends the value as compact JSON. False if it nests deeper than 128 levels. */
 bool sf_json_write(sf_buffer *out, json_t *value);
 
+void sf_json_write_integer(sf_buffer *out, int64_t number);
+
 /* Appends UTF-8 text as a JSON string. */
 void sf_json_write_text(sf_buffer *out, sf_span text);
 
@@ -39,6 +41,12 @@ void sf_json_write_text(sf_buffer *out, sf_span text);
  * An sf_data is either written, or made into a tree for a template. The two share these checks but
  * not their walk, so that a reply allocates no tree.
  */
+
+/* What an sf_data of the kind SF_DATA_DEFERRED_ points to: a value that can do either itself. */
+typedef struct sf_deferred_data {
+    void (*write)(const struct sf_deferred_data *self, sf_buffer *out);
+    json_t *(*make)(const struct sf_deferred_data *self); /* the result is an arena's */
+} sf_deferred_data;
 
 /* Returns the kind, or SF_DATA_NULL_ and a mistake for what JSON cannot hold. */
 int sf_data_checked_kind(sf_arena *arena, sf_data data);

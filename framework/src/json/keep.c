@@ -7,7 +7,7 @@
 static void wipe_and_release(void *reference)
 {
     json_t *value = reference;
-    if (__atomic_load_n(&value->refcount, __ATOMIC_ACQUIRE) != 1) {
+    if (!value || __atomic_load_n(&value->refcount, __ATOMIC_ACQUIRE) != 1) {
         json_decref(value);
         return;
     }

@@ -12,6 +12,19 @@
 
 enum { DEPTH_CAP = 128 };
 
+/* How many bytes at the start of the text are known to need no escape, in steps of eight. */
+static size_t count_plain(const char *text, size_t size)
+{
+    size_t count = 0;
+    for (uint64_t word; size - count >= sizeof word; count += sizeof word) {
+        memcpy(&word, text + count, sizeof word);
+        if (sf_word_has_less(word, ' ') || sf_word_has_less(word ^ SF_EACH_BYTE('"'), 1) ||
+            sf_word_has_less(word ^ SF_EACH_BYTE('\\'), 1))
+            break;
+    }
+    return count;
+}
+
 void sf_json_write_text(sf_buffer *out, sf_span text)
 {
     static const char *const escapes['\\' + 1] = {
@@ -20,7 +33,7 @@ void sf_json_write_text(sf_buffer *out, sf_span text)
     };
     size_t written = 0;
     sf_buffer_add_text(out, "\"");
-    for (size_t i = 0; i < text.size; i++) {
+    for (size_t i = count_plain(text.data, text.size); i < text.size; i++) {
         unsigned char c = (unsigned char)text.data[i];
         if (c >= ' ' && c != '"' && c != '\\')
             continue;
@@ -30,12 +43,13 @@ void sf_json_write_text(sf_buffer *out, sf_span text)
         else
             sf_buffer_printf(out, "\\u%04X", c);
         written = i + 1;
+        i += count_plain(text.data + written, text.size - written);
     }
     sf_buffer_add(out, text.data + written, text.size - written);
     sf_buffer_add_text(out, "\"");
 }
 
-static void write_integer(sf_buffer *out, int64_t number)
+void sf_json_write_integer(sf_buffer *out, int64_t number)
 {
     sf_buffer_add(out, "-", number < 0);
     sf_buffer_add_number(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
@@ -92,7 +106,7 @@ static bool write_value(sf_buffer *out, json_t *value, int depth)
     else if (json_is_boolean(value))
         sf_buffer_add_text(out, json_is_true(value) ? "true" : "false");
     else if (json_is_integer(value))
-        write_integer(out, json_integer_value(value));
+        sf_json_write_integer(out, json_integer_value(value));
     else if (json_is_real(value))
         write_real(out, json_real_value(value));
     else if (value)
@@ -157,7 +171,7 @@ void sf_json_write_data(sf_buffer *out, sf_data data)
     if (kind == SF_DATA_BOOL_)
         sf_buffer_add_text(out, data.integer ? "true" : "false");
     else if (kind == SF_DATA_INT_)
-        write_integer(out, data.integer);
+        sf_json_write_integer(out, data.integer);
     else if (kind == SF_DATA_REAL_)
         write_real(out, data.real);
     else if (kind == SF_DATA_TEXT_)
@@ -166,6 +180,8 @@ void sf_json_write_data(sf_buffer *out, sf_data data)
         write_texts(out, data.pointer);
     else if (kind == SF_DATA_OBJECT_)
         write_pairs(out, data.pointer, data.integer);
+    else if (kind == SF_DATA_DEFERRED_)
+        ((const sf_deferred_data *)data.pointer)->write(data.pointer, out);
     else if (kind != SF_DATA_JSON_)
         sf_buffer_add_text(out, "null");
     else if (!sf_json_write(out, (json_t *)data.pointer))

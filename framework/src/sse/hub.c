@@ -26,19 +26,31 @@ static void warn(sf_hub *hub, sf_log_gate *gate, const sf_reader *reader, const 
     sf_logger_write(&hub->site->logger, SF_LOG_WARN, message, fields);
 }
 
-static sf_event *pop(sf_reader *reader)
+/* An event is counted once, however many queues have it. */
+static void count_queue(sf_hub *hub, sf_event *event, int change)
 {
-    if (!reader->count)
-        return NULL;
+    bool was_queued = event->queues;
+    event->queues += (size_t)change;
+    if (was_queued && event->queues)
+        return;
+    hub->bytes += change * (int64_t)event->size;
+    sf_budget_add(hub->budget, change * (int64_t)event->size);
+}
+
+static void remove_first(sf_hub *hub, sf_reader *reader)
+{
     sf_event *event = reader->queue[reader->first];
     reader->first = (reader->first + 1) % reader->capacity;
     reader->bytes -= event->size;
+    reader->sending = false;
     if (--reader->count == 0) {
         free(reader->queue);
         reader->queue = NULL;
         reader->capacity = reader->first = 0;
     }
-    return event;
+    sf_charge_add(&reader->charge, SF_MEMORY, -(int64_t)event->size);
+    count_queue(hub, event, -1);
+    sf_event_release(event);
 }
 
 static bool grow(sf_reader *reader)
@@ -56,36 +68,62 @@ static bool grow(sf_reader *reader)
     return true;
 }
 
-static void empty(sf_reader *reader)
+static void empty(sf_hub *hub, sf_reader *reader)
 {
     while (reader->count)
-        sf_event_release(pop(reader));
+        remove_first(hub, reader);
 }
 
 static void drop(sf_hub *hub, sf_reader *reader, const char *message)
 {
-    empty(reader);
+    empty(hub, reader);
     reader->dropped = true;
     hub->dropped++;
     warn(hub, &hub->drop_lines, reader, message);
+    if (reader->wake)
+        reader->wake(reader->wake_data);
 }
 
 #define TOO_FAR_BEHIND "an event stream was dropped, since its reader fell too far behind"
 
+/* A reader that keeps up gets the event whatever else its client holds. */
+static bool has_room(sf_reader *reader, const sf_event *event)
+{
+    if (reader->count == reader->sending) {
+        sf_charge_add(&reader->charge, SF_MEMORY, (int64_t)event->size);
+        return true;
+    }
+    return reader->count - reader->sending < BACKLOG_EVENTS && reader->bytes <= BACKLOG_BYTES &&
+           sf_charge_take(&reader->charge, SF_MEMORY, (int64_t)event->size);
+}
+
 /* A reader that would miss an event is dropped, so that its client knows to start again. */
 static void offer(sf_hub *hub, sf_reader *reader, sf_event *event)
 {
-    if (reader->count == BACKLOG_EVENTS || reader->bytes > BACKLOG_BYTES) {
-        drop(hub, reader, TOO_FAR_BEHIND);
-    } else if (!event || (reader->count == reader->capacity && !grow(reader))) {
+    if (!event || (reader->count == reader->capacity && !grow(reader))) {
         drop(hub, reader, "an event stream was dropped, since memory ran out");
+    } else if (!has_room(reader, event)) {
+        drop(hub, reader, TOO_FAR_BEHIND);
     } else {
+        bool was_idle = reader->count == reader->sending;
         event->holders++;
         reader->queue[(reader->first + reader->count++) % reader->capacity] = event;
         reader->bytes += event->size;
+        count_queue(hub, event, 1);
+        if (was_idle && reader->wake)
+            reader->wake(reader->wake_data);
     }
-    if (reader->wake && reader->count <= 1)
-        reader->wake(reader->wake_data);
+}
+
+/* Drops the readers that are furthest behind, in passes that each halve the bar. */
+static void make_room(sf_hub *hub)
+{
+    for (size_t bar = BACKLOG_BYTES; bar && sf_budget_wants_room(hub->budget, hub->bytes, 0);
+         bar /= 2)
+        for (size_t i = 0; i < SF_HUB_BUCKETS; i++)
+            for (sf_subscription *each = hub->buckets[i]; each; each = each->next)
+                if (each->reader->bytes >= bar && sf_budget_wants_room(hub->budget, hub->bytes, 0))
+                    drop(hub, each->reader, TOO_FAR_BEHIND);
 }
 
 static bool same_topic(sf_fingerprint a, sf_fingerprint b)
@@ -99,11 +137,13 @@ void sf_hub_deliver(sf_hub *hub, const char *topic, sf_span text)
     sf_event *event = malloc(sizeof *event + text.size);
     if (event) {
         atomic_init(&event->holders, 1);
+        event->queues = 0;
         event->size = text.size;
         memcpy(event->text, text.data, text.size);
     }
 
     pthread_mutex_lock(&hub->lock);
+    make_room(hub);
     for (sf_subscription *each = hub->buckets[wanted.low % SF_HUB_BUCKETS]; each; each = each->next)
         if (same_topic(each->topic, wanted) && !each->reader->dropped)
             offer(hub, each->reader, event);
@@ -126,8 +166,12 @@ static void subscribe(sf_hub *hub, sf_reader *reader, const char *topic)
 bool sf_hub_join(sf_hub *hub, sf_reader *reader, const char *const *topics)
 {
     pthread_mutex_lock(&hub->lock);
-    bool room = hub->readers < hub->cap;
+    sf_budget *budget = hub->budget = reader->charge.budget;
+    int64_t workers = budget ? budget->limit[SF_WORKERS] : 0;
+    bool room = hub->readers < hub->cap && (!workers || budget->held[SF_WORKERS] < workers);
     hub->readers += room;
+    reader->charge.shared = true;
+    sf_charge_add(&reader->charge, SF_WORKERS, room && workers);
     for (size_t i = 0; room && topics[i]; i++)
         if (!sf_names_find(topics, i, topics[i]))
             subscribe(hub, reader, topics[i]);
@@ -158,9 +202,11 @@ void sf_hub_leave(sf_hub *hub, sf_reader *reader, bool too_slow)
         if (each->next)
             each->next->link = each->link;
     }
+    reader->wake = NULL;
     if (too_slow && !reader->dropped)
         drop(hub, reader, TOO_FAR_BEHIND);
-    empty(reader);
+    empty(hub, reader);
+    sf_charge_end(&reader->charge);
     hub->readers--;
     pthread_mutex_unlock(&hub->lock);
 }
@@ -168,8 +214,22 @@ void sf_hub_leave(sf_hub *hub, sf_reader *reader, bool too_slow)
 sf_taken sf_hub_take(sf_hub *hub, sf_reader *reader)
 {
     pthread_mutex_lock(&hub->lock);
-    sf_taken taken = { .event = pop(reader), .dropped = reader->dropped };
-    taken.more = reader->count > 0;
+    if (reader->sending)
+        remove_first(hub, reader);
+    sf_taken taken = { .more = reader->count > 1, .dropped = reader->dropped };
+    if (reader->count) {
+        taken.event = reader->queue[reader->first];
+        taken.event->holders++;
+        reader->sending = true;
+    }
     pthread_mutex_unlock(&hub->lock);
     return taken;
+}
+
+bool sf_hub_has_dropped(sf_hub *hub, const sf_reader *reader)
+{
+    pthread_mutex_lock(&hub->lock);
+    bool dropped = reader->dropped;
+    pthread_mutex_unlock(&hub->lock);
+    return dropped;
 }

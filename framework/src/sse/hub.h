@@ -2,6 +2,7 @@
 #ifndef SF_SSE_HUB_H
 #define SF_SSE_HUB_H
 
+#include "base/budget.h"
 #include "base/span.h"
 #include "crypto/siphash.h"
 #include "http/site.h"
@@ -13,6 +14,8 @@ enum { SF_TOPIC_MAX = 200, SF_TOPICS_MAX = 32, SF_EVENT_MAX = 512 * 1024, SF_HUB
 /* An event as it is sent. Its readers share one copy. */
 typedef struct sf_event {
     atomic_size_t holders;
+    size_t
+        queues; /* that have it, under the hub's lock. The budget counts it while there is one. */
     size_t size;
     char text[];
 } sf_event;
@@ -32,11 +35,13 @@ typedef struct sf_reader {
     void (*wake)(void *data);
     void *wake_data;
 
+    sf_charge charge; /* for the queue; the caller sets `budget` and `client` */
     sf_event **queue; /* a ring; NULL while nothing waits */
     size_t capacity;
     size_t first;
     size_t count;
     size_t bytes;
+    bool sending; /* the first in the queue has been taken */
     bool dropped;
 } sf_reader;
 
@@ -45,6 +50,8 @@ typedef struct sf_hub {
     int cap; /* on readers */
     sf_siphash_key key;
     pthread_mutex_t lock;
+    sf_budget *budget; /* that of its readers */
+    int64_t bytes;     /* of the events in their queues */
     atomic_int readers;
     _Atomic int64_t published;
     _Atomic int64_t dropped;
@@ -72,7 +79,10 @@ typedef struct sf_taken {
     bool dropped;
 } sf_taken;
 
+/* The event that was taken before has been sent. */
 sf_taken sf_hub_take(sf_hub *hub, sf_reader *reader);
+
+bool sf_hub_has_dropped(sf_hub *hub, const sf_reader *reader);
 
 /* Takes NULL. */
 void sf_event_release(sf_event *event);

@@ -61,6 +61,12 @@ static sf_piece next_piece(sf_source *source)
     return piece;
 }
 
+static bool has_failed(sf_source *source)
+{
+    stream *self = (stream *)source;
+    return sf_hub_has_dropped(self->hub, &self->reader);
+}
+
 static void watch(sf_source *source, void (*wake)(void *data), void *data)
 {
     stream *self = (stream *)source;
@@ -104,11 +110,18 @@ sf_response *sf_event_stream_open(sf_request *req, sf_hub *hub, const char *cons
         sf_arena_fail(req->arena);
         return response;
     }
+    const sf_charge *charge = sf_arena_charge(req->arena);
     *self = (stream){
-        .source = { .next = next_piece, .watch = watch, .close = close_stream, .detach = detach },
+        .source = { .next = next_piece,
+                    .watch = watch,
+                    .close = close_stream,
+                    .has_failed = has_failed,
+                    .detach = detach },
         .hub = hub,
         .owner = owner,
-        .reader = { .route = req->route, .subscriptions = self->subscriptions },
+        .reader = { .route = req->route,
+                    .subscriptions = self->subscriptions,
+                    .charge = { .budget = charge->budget, .client = charge->client } },
     };
     if (!sf_hub_join(hub, &self->reader, topics)) {
         free(self);

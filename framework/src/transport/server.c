@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { DEFAULT_CONNECTIONS = 12000, DEFAULT_BUFFERED_MB = 256, MEGABYTE = 1 << 20 };
+enum { DEFAULT_CONNECTIONS = 12000 };
 
 /* NULL for one that this build lacks. */
 static const sf_transport *const transports[SF_TRANSPORT_EVENTS + 1] = {
@@ -26,7 +26,6 @@ static const char *beyond_civetweb(const sf_server_options *options, const sf_en
     return options->passed            ? "A socket that is passed in (LISTEN_FDS)"
            : options->tls_cert        ? "SF_TLS_CERT"
            : options->max_connections ? "SF_MAX_CONNECTIONS"
-           : options->max_buffered    ? "SF_MAX_BUFFERED_MB"
            : endpoints->count > 1     ? "A list in SF_LISTEN"
            : family == AF_INET6       ? "IPv6 in SF_LISTEN"
            : family == AF_UNIX        ? "A Unix socket in SF_LISTEN"
@@ -70,8 +69,6 @@ static sf_status settle(sf_server_options *options, sf_endpoints *endpoints, sf_
                        wish ? wish : "SF_TRANSPORT=events");
     if (!options->max_connections)
         options->max_connections = DEFAULT_CONNECTIONS;
-    if (!options->max_buffered)
-        options->max_buffered = (int64_t)DEFAULT_BUFFERED_MB * MEGABYTE;
     return SF_OK;
 }
 
@@ -100,8 +97,6 @@ sf_status sf_server_configure(sf_server_options *options, sf_arena *arena, sf_se
     options->threads = (int)sf_setting_int(settings, "SF_THREADS", 256, 1, 16384);
     options->timeout_ms = sf_setting_duration(settings, "SF_REQUEST_TIMEOUT", 10000, 100);
     options->max_connections = (int)sf_setting_int(settings, "SF_MAX_CONNECTIONS", 0, 1, 1000000);
-    options->max_buffered =
-        sf_setting_int(settings, "SF_MAX_BUFFERED_MB", 0, 1, 1 << 20) * MEGABYTE;
 
     /* A child inherits these variables, so the sockets are only for the process that they name. */
     if (sf_setting_int(settings, "LISTEN_PID", 0, 0, INT32_MAX) == getpid()) {

@@ -2,6 +2,7 @@
 #ifndef SF_TRANSPORT_SERVER_H
 #define SF_TRANSPORT_SERVER_H
 
+#include "base/budget.h"
 #include "base/logger.h"
 #include "http/exchange.h"
 
@@ -28,10 +29,10 @@ typedef struct sf_server_options {
     int64_t timeout_ms; /* for a head, and for each SF_LEAST_PROGRESS of a body */
     const sf_logger *logger;
     sf_responder responder;
+    sf_budget *budget; /* NULL for none */
 
     /* The rest is for the event transport, and may be zero. */
     int max_connections;
-    int64_t max_buffered;
     const char *tls_cert, *tls_key; /* paths */
     bool self_signed;               /* make `tls_cert` if it is missing */
     const char *redirect_listen;

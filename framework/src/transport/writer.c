@@ -130,14 +130,28 @@ sf_body sf_take_last_byte(sf_bytes *parts, size_t count, sf_file_part *file)
     return (sf_body){ 0 };
 }
 
-/* The system's buffer can hold minutes of a slow download, so only what has left it counts. */
+/*
+ * The system's buffer can hold minutes of a slow download, so only what has left it counts. That
+ * goes to the client's own buffer, which asks for more only when much of it has been read. So a
+ * steady reader shows as long silences between leaps, and each leap buys the time to read it.
+ */
 bool sf_pace_keep(sf_pace *pace, int socket, int64_t written, int64_t timeout_ms)
 {
+    enum { MOST_TIMEOUTS_AHEAD = 256 };
     int backlog = 0;
     ioctl(socket, SIOCOUTQ, &backlog);
     int64_t now = sf_clock_monotonic(NULL);
-    if (!pace->deadline || written - backlog - pace->delivered >= SF_LEAST_PROGRESS)
-        *pace = (sf_pace){ .delivered = written - backlog, .deadline = now + timeout_ms };
+    int64_t steps = (written - backlog - pace->delivered) / SF_LEAST_PROGRESS;
+    steps = steps < 0 ? 0 : steps;
+    pace->delivered += steps * SF_LEAST_PROGRESS;
+    steps += !pace->begun;
+    pace->begun = true;
+    if (steps) {
+        int64_t ahead = (pace->deadline > now ? pace->deadline - now : 0) +
+                        (steps < MOST_TIMEOUTS_AHEAD ? steps : MOST_TIMEOUTS_AHEAD) * timeout_ms;
+        int64_t most = MOST_TIMEOUTS_AHEAD * timeout_ms;
+        pace->deadline = now + (ahead < most ? ahead : most);
+    }
     return now < pace->deadline;
 }
 

@@ -53,8 +53,9 @@ enum {
     SF_MAX_LEFTOVERS = 16 * 1024 * 1024 /* past this, a client that is still sending gets a reset */
 };
 
-/* Zeroed until the client has had to be waited for. */
+/* Start with it zeroed, and clear `begun` for each further response. */
 typedef struct sf_pace {
+    bool begun;        /* the client has had to be waited for */
     int64_t delivered; /* when the deadline was last set */
     int64_t deadline;
 } sf_pace;

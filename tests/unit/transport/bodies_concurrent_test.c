@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sf/clock.h>
 #include <sys/socket.h>
 
 enum { SHORT_MS = 1000, NEVER_MS = 10 * PATIENCE_MS };
@@ -165,9 +166,28 @@ static void transfers_that_keep_moving_outlast_the_timeout(void **state)
     sf_server_stop(server->server);
 }
 
+/* Its system asks for more only after tens of kilobytes, which here takes several timeouts. */
+static void a_steady_reader_just_above_the_least_rate_is_never_cut(void **state)
+{
+    enum { TIMEOUT_MS = 200, BYTES_PER_MS = 125, READ = 300 * 1000 };
+    echo *server = echo_start(4, TIMEOUT_MS);
+    int socket = echo_open(server, GET("/huge") "\r\n");
+    char piece[1000];
+    assert_int_equal(recv(socket, piece, 1, MSG_PEEK), 1);
+    int64_t began = sf_time_monotonic();
+    for (int64_t received = 0; received < READ; received += (int64_t)sizeof piece) {
+        if (received > (sf_time_monotonic() - began) * BYTES_PER_MS)
+            usleep(sizeof piece * 1000 / BYTES_PER_MS);
+        assert_int_equal(recv(socket, piece, sizeof piece, MSG_WAITALL), sizeof piece);
+    }
+    assert_int_equal(server->finished, 0);
+    close(socket);
+    sf_server_stop(server->server);
+}
+
 static void a_reader_that_stalls_or_leaves_is_recorded_as_a_cut(void **state)
 {
-    echo *server = echo_start(4, SHORT_MS);
+    echo *server = echo_start(4, SHORT_MS / 5); /* what fits its buffer buys it several of these */
     int socket = echo_open(server, GET("/huge") "\r\n");
     assert_int_equal(await_ending(server, 1), SF_ENDED_TOO_SLOW);
     close(socket);
@@ -186,6 +206,7 @@ int main(void)
         cmocka_unit_test(a_produced_body_never_looks_whole_unless_it_is),
         cmocka_unit_test(an_event_stream_wakes_and_ends_with_its_client_or_the_server),
         cmocka_unit_test(transfers_that_keep_moving_outlast_the_timeout),
+        cmocka_unit_test(a_steady_reader_just_above_the_least_rate_is_never_cut),
         cmocka_unit_test(a_reader_that_stalls_or_leaves_is_recorded_as_a_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

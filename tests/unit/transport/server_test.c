@@ -60,9 +60,9 @@ static void an_address_that_faces_a_network_gets_events_unless_civetweb_is_named
 
 static void a_setting_that_civetweb_cannot_serve_chooses_events(void **state)
 {
-    for (const char *const *setting = SF_NAMES(
-             "SF_LISTEN=[::1]:80", "SF_LISTEN=unix:/run/a", "SF_LISTEN=127.0.0.1:1, 127.0.0.1:2",
-             "SF_TLS_CERT=Self-Signed", "SF_MAX_CONNECTIONS=9", "SF_MAX_BUFFERED_MB=9");
+    for (const char *const *setting = SF_NAMES("SF_LISTEN=[::1]:80", "SF_LISTEN=unix:/run/a",
+                                               "SF_LISTEN=127.0.0.1:1, 127.0.0.1:2",
+                                               "SF_TLS_CERT=Self-Signed", "SF_MAX_CONNECTIONS=9");
          *setting; setting++) {
         sf_server_options options;
         sf_error error;

@@ -1,5 +1,6 @@
 #include "transport/civetweb/sender.h"
 
+#include "base/arena.h"
 #include "base/clock.h"
 #include "base/span.h"
 
@@ -30,7 +31,11 @@ sf_sender sf_sender_open(sf_exchange *exchange, sf_watch *watch, const sf_framin
 
 static void await_room(sf_sender *sender)
 {
-    if (!sf_pace_keep(&sender->pace, sender->socket, sender->written, sender->timeout_ms))
+    sf_source *source = sender->source;
+    if (!sf_pace_keep(&sender->pace, sender->socket, sender->written, sender->timeout_ms) ||
+        (source && source->has_failed
+             ? source->has_failed(source)
+             : sf_charge_must_yield(sf_arena_charge(sender->exchange->arena))))
         sender->ending = SF_ENDED_TOO_SLOW;
     else
         poll(&(struct pollfd){ .fd = sender->socket, .events = POLLOUT }, 1, TICK_MS);
@@ -126,6 +131,7 @@ static bool pause_stream(sf_sender *sender, int signal, int64_t pause_ms)
 
 void sf_sender_drain(sf_sender *sender, sf_source *source)
 {
+    sender->source = source;
     int signal = source->watch ? eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) : -1;
     if (source->watch && signal < 0)
         sender->ending = SF_ENDED_FAILED;

@@ -14,6 +14,7 @@ typedef struct sf_sender {
     sf_watch *watch;
     const sf_framing *framing;
     int64_t timeout_ms;
+    sf_source *source; /* once it is being drained */
     int socket;
     int64_t written;
     sf_pace pace;

@@ -12,6 +12,11 @@ bool sf_conn_wait(sf_conn *self, int ready_for, int64_t deadline)
     return false;
 }
 
+void sf_conn_wake(sf_ticket *ticket)
+{
+    sf_loop_wake(&SF_OWNER(ticket, sf_conn, ticket)->slot);
+}
+
 bool sf_conn_yields(sf_conn *self)
 {
     if (++self->rounds <= ROUNDS_IN_A_TURN)
@@ -126,8 +131,11 @@ sf_need sf_conn_take_turn(sf_loop_slot *slot, unsigned causes)
     self->scratch = NULL;
 
     self->need.bytes = (int64_t)self->input_size + sf_duplex_buffered(&self->duplex);
-    if (self->call)
-        self->need.bytes +=
-            (int64_t)(sizeof *self->call + sf_arena_size(self->call->exchange.arena));
+    self->need.charged = 0;
+    if (self->call) {
+        sf_arena *arena = self->call->exchange.arena;
+        self->need.bytes += (int64_t)(sizeof *self->call + sf_arena_size(arena));
+        self->need.charged = sf_arena_charge(arena)->held[SF_MEMORY];
+    }
     return self->need;
 }

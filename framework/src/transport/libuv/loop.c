@@ -84,7 +84,9 @@ static bool drop_one(sf_loop *self, sf_peer_count counted, const char *what)
     sf_peer_entry *entry = sf_peers_choose(&self->peers, counted);
     if (!entry)
         return false;
-    give_turn(SF_OWNER(entry, sf_loop_slot, entry), SF_TURN_DROPPED);
+    sf_loop_slot *slot = SF_OWNER(entry, sf_loop_slot, entry);
+    self->leaving += slot->leaving = entry->bytes;
+    give_turn(slot, SF_TURN_DROPPED);
     sf_peers_remove(&self->peers, entry);
     interrupt_poll(self);
     self->options->tally->dropped++;
@@ -201,6 +203,10 @@ static void poll_once(sf_workers *workers, bool may_block)
 
 static void park(sf_loop *self, sf_loop_slot *slot, sf_need need)
 {
+    sf_budget *budget = self->options->budget;
+    sf_budget_add(budget, need.bytes - need.charged - (slot->need.bytes - slot->need.charged));
+    self->leaving -= slot->leaving;
+    slot->leaving = 0;
     slot->state = SF_SLOT_PARKED;
     slot->need = need;
     if (need.over)
@@ -214,7 +220,7 @@ static void park(sf_loop *self, sf_loop_slot *slot, sf_need need)
         sf_ring_append(&self->changes, sf_ring_remove(&slot->change));
         interrupt_poll(self);
     }
-    while (self->peers.total[SF_BYTES] > self->options->max_buffered &&
+    while (need.bytes && sf_budget_wants_room(budget, self->peers.total[SF_BYTES], self->leaving) &&
            drop_one(self, SF_BYTES, "buffer space (SF_MAX_BUFFERED_MB)"))
         continue;
 }

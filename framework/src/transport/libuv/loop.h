@@ -18,7 +18,8 @@ typedef struct sf_need {
     bool over;     /* nothing: close it */
     int ready_for; /* UV_READABLE, UV_WRITABLE, UV_DISCONNECT or none */
     int64_t deadline;
-    int64_t bytes; /* that it holds meanwhile */
+    int64_t bytes;   /* that it holds meanwhile */
+    int64_t charged; /* of those, what the budget has counted already */
 } sf_need;
 
 /* Why it gets a turn. With none of these, its deadline has come or the server is stopping. */
@@ -32,8 +33,9 @@ typedef struct sf_loop_slot {
     unsigned causes;
     bool again; /* something happened during its turn */
     sf_need need;
-    int armed;     /* the events that libuv watches */
-    int64_t alarm; /* when its timer rings, which may be before the deadline */
+    int64_t leaving; /* its part of the loop's */
+    int armed;       /* the events that libuv watches */
+    int64_t alarm;   /* when its timer rings, which may be before the deadline */
     sf_ring member, turn, change;
     sf_peer_entry entry;
     uv_poll_t poll;
@@ -52,6 +54,7 @@ typedef struct sf_loop {
     uv_poll_t watch_poll; /* of that set */
     sf_workers workers;   /* its lock guards all below, and the slots */
     sf_peers peers;
+    int64_t leaving; /* bytes of connections that have been dropped, and have not ended yet */
     sf_ring slots, changes;
     bool accepting;
     _Atomic int64_t stop_deadline; /* SF_NEVER until the server is stopping */

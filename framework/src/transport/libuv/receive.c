@@ -160,8 +160,7 @@ static bool begin_request(sf_conn *self, const sf_head *head)
     self->reading = false;
     self->body_failure = 0;
     if (arena) {
-        call->ticket = (sf_ticket){ .slot = &self->slot };
-        call->lane_deadline = 0;
+        call->run_deadline = 0;
         call->exchange = (sf_exchange){
             .arena = arena,
             .in = { .peer = self->peer,

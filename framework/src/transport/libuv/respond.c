@@ -31,7 +31,7 @@ static bool end_response(sf_conn *self)
         source->close(source, ending == SF_ENDED_CLIENT_GONE ? SF_ENDED_WHOLE : ending);
     self->source = NULL;
     self->watching = false;
-    self->pace = (sf_pace){ 0 };
+    self->pace.begun = false;
 
     /* A length or a last chunk tells the client that something is missing. Without those, this. */
     if (ending && (self->framing.old || ending == SF_ENDED_TOO_SLOW))
@@ -107,6 +107,21 @@ static bool begin_to_await(sf_conn *self, sf_piece piece)
     return true;
 }
 
+/* Whether the call's handler or producer may run. If not, the slot is woken when it may. */
+static bool may_run(sf_conn *self)
+{
+    const sf_exchange *exchange = self->call ? &self->call->exchange : NULL;
+    return !exchange || !exchange->route ||
+           sf_scheduler_enter(self->service->scheduler, &self->ticket, exchange->route,
+                              exchange->client);
+}
+
+static void end_run(sf_conn *self)
+{
+    sf_scheduler_leave(self->service->scheduler, &self->ticket);
+}
+
+/* The head has been sent, so there is no 503 to give, and a producer waits as long as it takes. */
 static bool produce(sf_conn *self)
 {
     sf_source *source = self->source;
@@ -115,12 +130,17 @@ static bool produce(sf_conn *self)
         self->watching = true;
         source->watch(source, sf_loop_wake, &self->slot);
     }
-    if (is_cut(self))
+    if (is_cut(self)) {
+        end_run(self);
         return end_response(self);
+    }
     if (sf_conn_yields(self))
         return false;
+    if (!may_run(self))
+        return sf_conn_wait(self, 0, sf_conn_stop_deadline(self));
     self->causes &= ~(unsigned)SF_TURN_WOKEN;
     sf_piece piece = source->next(source);
+    end_run(self);
     if (piece.kind == SF_PIECE_AWAIT)
         return begin_to_await(self, piece);
     if (piece.kind != SF_PIECE_FAILED)
@@ -148,8 +168,10 @@ static bool wait_for_room(sf_conn *self)
     /* A wake that comes meanwhile must not be lost. */
     if (self->causes & SF_TURN_WOKEN)
         self->pause_ms = 0;
+    sf_source *source = self->source;
     if (!sf_pace_keep(&self->pace, self->duplex.socket, self->duplex.written,
-                      self->service->loop->options->timeout_ms))
+                      self->service->loop->options->timeout_ms) ||
+        (source && source->has_failed && source->has_failed(source)))
         self->ending = SF_ENDED_TOO_SLOW;
     if (is_cut(self))
         return end_response(self);
@@ -206,15 +228,15 @@ static bool begin_response(sf_conn *self)
 bool sf_stage_run(sf_conn *self)
 {
     sf_call *call = self->call;
-    sf_lanes *lanes = self->service->lanes;
-    if (!sf_lanes_enter(lanes, &call->ticket, call->exchange.route)) {
-        if (!call->lane_deadline)
-            call->lane_deadline = sf_conn_timeout(self);
-        if (!(self->causes & SF_TURN_DROPPED) && sf_clock_monotonic(NULL) < call->lane_deadline)
-            return sf_conn_wait(self, 0, call->lane_deadline);
+    if (!may_run(self)) {
+        if (!call->run_deadline)
+            call->run_deadline = sf_conn_timeout(self);
+        if (!(self->causes & SF_TURN_DROPPED) && sf_clock_monotonic(NULL) < call->run_deadline)
+            return sf_conn_wait(self, 0, call->run_deadline);
+        end_run(self);
         call->exchange.turned_away = true;
     }
     self->service->responder.run(&call->exchange);
-    sf_lanes_leave(lanes, &call->ticket);
+    end_run(self);
     return begin_response(self);
 }

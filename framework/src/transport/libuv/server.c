@@ -9,7 +9,7 @@
 typedef struct libuv_server {
     sf_server base;
     sf_loop loop;
-    sf_lanes lanes;
+    sf_scheduler scheduler;
     sf_certificate tls;
     sf_redirect redirect;
     sf_service plain, secure, redirecting;
@@ -49,11 +49,11 @@ static sf_status start(sf_server *server, sf_error *error)
     loop->options = options;
     loop->take_turn = sf_conn_take_turn;
     loop->stop_accepting = stop_accepting;
-    pthread_mutex_init(&self->lanes.lock, NULL);
     pthread_mutex_init(&self->tls.lock, NULL);
-    self->lanes.room = options->threads * 3 / 4;
-    self->plain =
-        (sf_service){ .loop = loop, .lanes = &self->lanes, .responder = options->responder };
+    sf_scheduler_open(&self->scheduler, options->threads, sf_conn_wake);
+    self->plain = (sf_service){ .loop = loop,
+                                .scheduler = &self->scheduler,
+                                .responder = options->responder };
     self->secure = self->redirecting = self->plain;
     self->secure.tls = &self->tls;
     self->redirecting.responder = sf_redirect_responder(&self->redirect);
@@ -81,6 +81,7 @@ static void stop(sf_server *server)
     libuv_server *self = (libuv_server *)server;
     sf_loop_stop(&self->loop);
     sf_loop_close(&self->loop);
+    sf_scheduler_close(&self->scheduler);
     sf_certificate_close(&self->tls);
 }
 

@@ -14,8 +14,7 @@ enum { SF_INPUT_SIZE = 48 * 1024 };
 /* What exists only from a request's head to the end of its response. */
 typedef struct sf_call {
     sf_exchange exchange;
-    sf_ticket ticket;
-    int64_t lane_deadline; /* 0 unless it has had to wait for its route */
+    int64_t run_deadline; /* 0 unless it has had to wait for the scheduler */
     bool admitting;
     sf_body tail; /* of the response, held back until `before_end` has been called */
     sf_spare spare;
@@ -47,6 +46,7 @@ struct sf_conn {
     sf_parser parser;
 
     sf_call *call;
+    sf_ticket ticket;
     sf_framing framing;
     size_t content;   /* bytes at the start of the input that are decoded body */
     int64_t progress; /* of the body since the deadline was set, or of what is thrown away */

@@ -12,16 +12,19 @@
 enum {
     STACK_SIZE = 512 * 1024,
     TICK_NS = 1000000,
+    PERIOD_MS = 2000,
     FEW_TURNS = 10,   /* with fewer in a tick, the queue is hardly moving */
     WORTH_A_CORE = 4, /* fewer turns are done before another worker has woken */
 };
 
 struct sf_worker {
     sf_workers *workers;
-    sf_worker *next, *next_asleep;
+    sf_ring member;
+    sf_worker *next_asleep;
     pthread_t thread;
     pthread_cond_t call;
-    bool called;
+    unsigned slept_in; /* the period */
+    bool called, retired;
 };
 
 static int start_thread(pthread_t *thread, void *(*main)(void *), void *argument)
@@ -41,16 +44,19 @@ static void *work(void *argument);
 
 static int add_worker(sf_workers *self)
 {
-    sf_worker *worker = malloc(sizeof *worker);
-    if (!worker)
-        return ENOMEM;
-    *worker = (sf_worker){ .workers = self, .next = self->all, .call = PTHREAD_COND_INITIALIZER };
-    int failure = start_thread(&worker->thread, work, worker);
-    if (failure) {
-        free(worker);
-        return failure;
+    if (sf_ring_is_empty(&self->spare)) {
+        sf_worker *added = malloc(sizeof *added);
+        if (!added)
+            return ENOMEM;
+        *added = (sf_worker){ .workers = self, .call = PTHREAD_COND_INITIALIZER };
+        sf_ring_append(&self->spare, &added->member);
     }
-    self->all = worker;
+    sf_worker *worker = SF_OWNER(self->spare.next, sf_worker, member);
+    worker->retired = false;
+    int failure = start_thread(&worker->thread, work, worker);
+    if (failure)
+        return failure;
+    sf_ring_append(&self->all, sf_ring_remove(&worker->member));
     self->started++;
     self->waking++;
     return 0;
@@ -134,11 +140,12 @@ static void run_next(sf_workers *self)
 static void sleep_until_called(sf_workers *self, sf_worker *worker)
 {
     worker->called = false;
+    worker->slept_in = self->period;
     worker->next_asleep = self->asleep;
     self->asleep = worker;
-    while (!worker->called)
+    while (!worker->called && !worker->retired)
         pthread_cond_wait(&worker->call, &self->lock);
-    self->waking--;
+    self->waking -= worker->called;
 }
 
 static void *work(void *argument)
@@ -150,7 +157,7 @@ static void *work(void *argument)
 
     pthread_mutex_lock(&self->lock);
     self->waking--;
-    while (!self->stopped) {
+    while (!self->stopped && !worker->retired) {
         if (!self->polling && !self->due) {
             self->polling = true;
             self->poll(self, !self->queued);
@@ -166,14 +173,58 @@ static void *work(void *argument)
     return NULL;
 }
 
+static void join_all(const sf_ring *workers)
+{
+    for (sf_ring *each = workers->next; each != workers; each = each->next)
+        pthread_join(SF_OWNER(each, sf_worker, member)->thread, NULL);
+}
+
+static void make_spare(sf_workers *self, sf_ring *workers)
+{
+    while (!sf_ring_is_empty(workers))
+        sf_ring_append(&self->spare, sf_ring_remove(workers->next));
+}
+
+/* Ends the workers that have slept through the whole period, and begins the next. */
+static void retire_sleepers(sf_workers *self)
+{
+    sf_ring retired;
+    sf_ring_init(&retired);
+    sf_worker **link = &self->asleep;
+    while (*link && (*link)->slept_in == self->period)
+        link = &(*link)->next_asleep;
+    for (; *link; *link = (*link)->next_asleep) {
+        (*link)->retired = true;
+        pthread_cond_signal(&(*link)->call);
+        sf_ring_append(&retired, sf_ring_remove(&(*link)->member));
+        self->started--;
+    }
+    self->period++;
+    pthread_mutex_unlock(&self->lock);
+    join_all(&retired);
+    pthread_mutex_lock(&self->lock);
+    make_spare(self, &retired);
+}
+
 /* While the queue stays slow it calls twice as many each tick, since all its turns may block. */
 static void *supervise(void *argument)
 {
     sf_workers *self = argument;
     pthread_mutex_lock(&self->lock);
+    int64_t period_end = 0;
     for (int wanted = 1; !self->stopped;) {
+        int64_t now = sf_clock_monotonic(NULL);
+        if (now >= period_end) {
+            period_end = now + PERIOD_MS;
+            retire_sleepers(self);
+            continue;
+        }
         if (!self->supervised) {
-            pthread_cond_wait(&self->activity, &self->lock);
+            const struct timespec until = sf_timespec(period_end * 1000);
+            if (self->started > 1)
+                pthread_cond_timedwait(&self->activity, &self->lock, &until);
+            else
+                pthread_cond_wait(&self->activity, &self->lock);
             continue;
         }
         pthread_mutex_unlock(&self->lock);
@@ -198,8 +249,10 @@ sf_status sf_workers_start(sf_workers *self, sf_error *error)
     self->pool = (sf_thread_pool){ will_wait, is_scarce };
     self->cores = (int)uv_available_parallelism();
     sf_ring_init(&self->queue);
+    sf_ring_init(&self->all);
+    sf_ring_init(&self->spare);
     pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->activity, NULL);
+    sf_condition_init(&self->activity);
 
     int failure = start_thread(&self->supervisor, supervise, self);
     if (!failure) {
@@ -231,12 +284,13 @@ void sf_workers_dismiss(sf_workers *self)
 void sf_workers_join(sf_workers *self)
 {
     pthread_join(self->supervisor, NULL);
-    for (sf_worker *each = self->all; each; each = each->next)
-        pthread_join(each->thread, NULL);
-    for (sf_worker *each = self->all, *next; each; each = next) {
+    join_all(&self->all);
+    make_spare(self, &self->all);
+    for (sf_ring *each = self->spare.next, *next; each != &self->spare; each = next) {
+        sf_worker *worker = SF_OWNER(each, sf_worker, member);
         next = each->next;
-        pthread_cond_destroy(&each->call);
-        free(each);
+        pthread_cond_destroy(&worker->call);
+        free(worker);
     }
     pthread_cond_destroy(&self->activity);
     pthread_mutex_destroy(&self->lock);

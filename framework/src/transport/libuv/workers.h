@@ -2,7 +2,8 @@
  * The threads of the event transport. One worker at a time polls. It queues all that is ready and
  * then works through that queue itself, so a quick request never changes threads. Another worker
  * joins in when a core is free, when one says that it will wait, or when a supervisor, which looks
- * every millisecond, finds that the queue is hardly moving.
+ * every millisecond, finds that the queue is hardly moving. A worker that has not been needed for
+ * two to four seconds ends, which gives its stack back.
  */
 #ifndef SF_TRANSPORT_LIBUV_WORKERS_H
 #define SF_TRANSPORT_LIBUV_WORKERS_H
@@ -32,7 +33,9 @@ typedef struct sf_workers {
     int queued;
     int due; /* turns to take before the next poll */
 
-    sf_worker *all, *asleep;
+    sf_ring all;
+    sf_ring spare; /* without a thread; kept, since a signal sent outside the lock may come late */
+    sf_worker *asleep; /* the latest first */
     atomic_int started;
     atomic_int busy; /* with a turn */
     int waking;      /* called, and not yet at work */
@@ -42,8 +45,9 @@ typedef struct sf_workers {
     pthread_cond_t activity;
     bool supervised;
     unsigned tick;
-    int begun;     /* turns in this tick */
-    int on_a_core; /* those of them that still run, which presumably have a core */
+    unsigned period; /* of those two seconds */
+    int begun;       /* turns in this tick */
+    int on_a_core;   /* those of them that still run, which presumably have a core */
     sf_log_gate complaints;
 } sf_workers;
 

@@ -142,8 +142,9 @@ static void a_full_server_drops_from_the_client_that_holds_the_most(void **state
 static void buffered_bytes_are_taken_from_the_client_that_holds_the_most(void **state)
 {
     enum { CAP = 1 << 20, GREEDY = 20 };
+    sf_budget budget = { .limit[SF_MEMORY] = CAP };
     echo *server =
-        start((sf_server_options){ .threads = 4, .max_buffered = CAP, .responder = feeding });
+        start((sf_server_options){ .threads = 4, .budget = &budget, .responder = feeding });
     int modest = http_connect_from("127.0.0.2", server->port), greedy[GREEDY];
     assert_true(http_write(modest, GET("/") "X: "));
     const char *most =
@@ -159,6 +160,7 @@ static void buffered_bytes_are_taken_from_the_client_that_holds_the_most(void **
     close_all(greedy, GREEDY);
     sf_server_stop(server->server);
     assert_int_equal(tally.buffered, 0);
+    assert_int_equal(budget.held[SF_MEMORY], 0);
     assert_int_equal(tally.open, 0);
 }
 

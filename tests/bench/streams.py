@@ -36,8 +36,8 @@ def buffered(at_once: int) -> None:
     idle = app.megabytes()
     with ThreadPoolExecutor(at_once) as clients:
         sizes = list(clients.map(lambda _: len(app.ask("/api/notes?limit=100", headers=session, expect=200).text), range(20)))
-    time.sleep(1)
-    verdict(f"MB over idle after twenty buffered replies of {sizes[0] / 1e6:.0f} MB, {at_once} at a time", app.megabytes() - idle, most=16)
+    time.sleep(2)
+    verdict(f"MB over idle after twenty pages of the largest notes, {sizes[0] / 1e3:.0f} kB each, {at_once} at a time", app.megabytes() - idle, most=16)
     app.stop()
 
 

@@ -1,7 +1,7 @@
 # Each pattern is looked for here and in the folder of each feature.
 function(find_in_features result)
   set(patterns "")
-  foreach(folder "" accounts/ links/ notices/ password/ sessions/ throttle/ totp/)
+  foreach(folder "" accounts/ flows/ links/ notices/ password/ sessions/ throttle/ totp/)
     list(TRANSFORM ARGN PREPEND "${folder}" OUTPUT_VARIABLE more)
     list(APPEND patterns ${more})
   endforeach()
@@ -16,7 +16,7 @@ target_link_libraries(steadfast-auth
   PUBLIC steadfast::framework steadfast::mail
   PRIVATE steadfast::dep_qrcodegen steadfast::dep_zxcvbn)
 
-find_in_features(queries *.sql email/*.sql)
+find_in_features(queries *.sql)
 steadfast_queries(steadfast-auth ${queries})
 
 # Two tables, so that an app without the pages gets no links to them. A feature's folder is no part

@@ -1,33 +1,55 @@
-#include "result.h"
-
+/* What a flow takes and gives, the refusals that flows share, and how one becomes a response. */
 #include "throttle/turns.h"
 
-const sf_auth_fault sf_auth_bad_input = {
-    422, NULL, SF_MSG("Something in this address or form is not valid.")
-};
-const sf_auth_fault sf_auth_unavailable = { .status = 503 };
-const sf_auth_fault sf_auth_limited = { .status = 429 };
-static const sf_auth_fault bad_field = { .status = 422 };
+#include <sf/gate.h>
 
-sf_auth_result sf_auth_refuse(const sf_auth_fault *fault)
+/* clang-format off */
+static const sf_auth_fault faults[] = {
+    [SF_AUTH_INVALID] = { 422, NULL, SF_MSG("Something in this address or form is not valid.") },
+    [SF_AUTH_LIMITED] = { 429, NULL, NULL },
+    [SF_AUTH_UNAVAILABLE] = { 503, NULL, NULL },
+    [SF_AUTH_WRONG_PASSWORD] = { 401, NULL, SF_MSG("Wrong email or password.") },
+    [SF_AUTH_WRONG_CODE] = { 401, "wrong_code", SF_MSG("That code is wrong or has been used.") },
+    [SF_AUTH_DISABLED] = { 403, "account_disabled", SF_MSG("This account is disabled or has been deleted.") },
+    [SF_AUTH_NO_SESSION] = { 401, NULL, SF_MSG("You need to sign in.") },
+    [SF_AUTH_SESSION_NEEDED] = { 403, "session_needed", SF_MSG("You do not have permission to do this.") },
+    [SF_AUTH_CONFIRMATION_NEEDED] = { 403, "confirmation_needed", SF_MSG("To confirm that it is you, sign in again and then repeat this.") },
+    [SF_AUTH_FACTOR_REQUIRED] = { 403, "second_factor_required", SF_MSG("Set up two-factor sign-in before you go on.") },
+    [SF_AUTH_DEAD_CHALLENGE] = { 400, "invalid_challenge", SF_MSG("This sign-in has expired. Please start again.") },
+    [SF_AUTH_DEAD_LINK] = { 400, "invalid_token", SF_MSG("This link is wrong, used or expired. Please ask for a new one.") },
+    [SF_AUTH_NAME_TAKEN] = { 409, "email_taken", SF_MSG("This email belongs to another account.") },
+    [SF_AUTH_SIGNUP_REFUSED] = { 403, "signup_refused", SF_MSG("An account cannot be created for this email.") },
+    [SF_AUTH_NO_MAIL] = { 409, "mail_unavailable", SF_MSG("This site cannot send email, which this needs. Please contact the people who run it.") },
+    [SF_AUTH_LAST_WAY_IN] = { 409, "last_way_in", SF_MSG("This is your only way to sign in. Add another one first.") },
+    [SF_AUTH_LAST_FACTOR] = { 409, "last_second_factor", SF_MSG("This site requires two-factor sign-in, so you cannot remove your only second factor.") },
+    [SF_AUTH_NOT_FOUND] = { 404, NULL, SF_MSG("There is nothing at this address.") },
+    [SF_AUTH_DECLINED] = { 409, "declined", SF_MSG("This change cannot be made.") },
+    [SF_AUTH_OTHER] = { 403, NULL, SF_MSG("You do not have permission to do this.") },
+};
+
+/* What stands in for some of those with SF_USERNAMES. */
+static const sf_auth_fault by_username[SF_AUTH_OTHER + 1] = {
+    [SF_AUTH_WRONG_PASSWORD] = { 401, NULL, SF_MSG("Wrong user name or password.") },
+    [SF_AUTH_NAME_TAKEN] = { 409, "username_taken", SF_MSG("This user name is taken.") },
+    [SF_AUTH_SIGNUP_REFUSED] = { 403, "signup_refused", SF_MSG("An account cannot be created with this user name.") },
+};
+/* clang-format on */
+
+sf_auth_result sf_auth_refuse(sf_auth_cause cause)
 {
-    return (sf_auth_result){ .fault = fault };
+    return (sf_auth_result){ .cause = cause, .fault = cause ? &faults[cause] : NULL };
 }
 
-sf_auth_result sf_auth_undo(sf_db *db, const sf_auth_fault *fault)
+sf_auth_result sf_auth_refuse_with(const sf_auth_fault *fault)
 {
-    sf_db_rollback(db);
-    return sf_auth_refuse(fault);
+    return (sf_auth_result){ .cause = fault->status == 404 ? SF_AUTH_NOT_FOUND : SF_AUTH_OTHER,
+                             .fault = fault };
 }
 
 sf_auth_result sf_auth_blame(const char *field, const char *sentence)
 {
-    return (sf_auth_result){ .fault = &bad_field, .field = field, .sentence = sentence };
-}
-
-sf_auth_result sf_auth_commit(sf_db *db)
-{
-    return sf_db_commit(db) == SF_OK ? SF_AUTH_DONE : sf_auth_refuse(&sf_auth_unavailable);
+    return (sf_auth_result){ SF_AUTH_INVALID, &faults[SF_AUTH_INVALID], .field = field,
+                             .sentence = sentence };
 }
 
 /* A failed database turns some of these into a 500, which costs no point either. */
@@ -41,20 +63,34 @@ static sf_response *unavailable(sf_request *req)
 
 sf_response *sf_auth_refusal(sf_request *req, sf_auth_result result)
 {
-    const sf_auth_fault *fault = result.fault;
-    if (!fault)
+    if (!result.cause)
         return NULL;
-    if (fault == &sf_auth_limited)
+    if (result.cause == SF_AUTH_LIMITED)
         return sf_request_refusal(req, result.limiter, result.decision);
-    if (fault == &sf_auth_unavailable)
+    if (result.cause == SF_AUTH_UNAVAILABLE)
         return unavailable(req);
-    if (fault == &bad_field)
+    if (result.field)
         return sf_reply_invalid(req, result.field, result.sentence);
-    sf_response *verdict = fault == &sf_auth_bad_input ? sf_request_validate(req) : NULL;
+
+    const sf_auth_fault *fault = result.fault;
+    if (fault == &faults[result.cause] && by_username[result.cause].status &&
+        sf_auth_state_of(sf_request_app(req))->usernames)
+        fault = &by_username[result.cause];
+    sf_response *verdict = result.cause == SF_AUTH_INVALID ? sf_request_validate(req) : NULL;
     return verdict ? verdict : sf_reply_error(req, fault->status, fault->code, fault->sentence);
 }
 
-sf_response *sf_auth_reply_ok(sf_request *req, sf_auth_result result)
+const char *sf_auth_value(const sf_auth_call *call, const char *name)
 {
-    return result.fault ? sf_auth_refusal(req, result) : sf_reply(req, 200, SF_JSON("ok", true));
+    return json_string_value(json_object_get(call->values, name));
+}
+
+sf_auth_result sf_auth_give(sf_auth_call *call, sf_data members)
+{
+    json_t *given = sf_json_make(call->task.arena, members);
+    if (!call->outcome.values)
+        call->outcome.values = given;
+    else if (json_object_update_recursive(call->outcome.values, given) != 0)
+        given = sf_json_keep(call->task.arena, NULL);
+    return sf_auth_refuse(given ? SF_AUTH_OK : SF_AUTH_UNAVAILABLE);
 }

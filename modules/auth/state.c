@@ -1,13 +1,13 @@
 #include "state.h"
 
-#include "password/policy.h"
-
 #include <sf/gate.h>
 #include <string.h>
 #include <unistd.h>
 
 /* OWASP's floor for Argon2id. */
 enum { LEAST_MEMORY_MIB = 19, LEAST_PASSES = 2 };
+
+enum { LEAST_LENGTH = 8, MOST_BITS = 128 };
 
 static void configure_hashing(sf_app *app, sf_auth_state *auth)
 {
@@ -24,6 +24,19 @@ static void configure_hashing(sf_app *app, sf_auth_state *auth)
         sf_app_threads(app));
 }
 
+static void configure_policy(sf_app *app, sf_auth_state *auth, const sf_auth_options *options)
+{
+    /* 27 bits are about the hundred million guesses that zxcvbn's authors call safely unguessable.
+     */
+    sf_settings *settings = sf_app_settings(app);
+    int bits = options->passwordMinBits ? options->passwordMinBits : 27;
+    int length = options->passwordMinLength ? options->passwordMinLength : 15;
+    auth->password_min_bits =
+        sf_setting_int(settings, "SF_PASSWORD_MIN_BITS", bits < 0 ? 0 : bits, 0, MOST_BITS);
+    auth->password_min_length = sf_setting_int(settings, "SF_PASSWORD_MIN_LENGTH", length,
+                                               LEAST_LENGTH, SF_AUTH_PASSWORD_MAX_LENGTH);
+}
+
 sf_status sf_auth_configure(sf_app *app, sf_auth_state *auth, sf_error *error)
 {
     sf_settings *settings = sf_app_settings(app);
@@ -33,8 +46,8 @@ sf_status sf_auth_configure(sf_app *app, sf_auth_state *auth, sf_error *error)
                             &auth->limits_opt_in, error) != SF_OK)
         return SF_INVALID;
     configure_hashing(app, auth);
-    auth->password_min_length =
-        sf_setting_int(settings, "SF_PASSWORD_MIN_LENGTH", 15, 8, SF_AUTH_PASSWORD_MAX_LENGTH);
+    configure_policy(app, auth, &(sf_auth_options){ 0 });
+    auth->usernames = sf_setting_bool(settings, "SF_USERNAMES", false);
     /* Use is noted once a minute, so a shorter idle time would end sessions that are in use. */
     auth->session_idle_ms =
         sf_setting_lifetime(settings, "SF_SESSION_IDLE", 7 * SF_AUTH_DAY, 2 * SF_AUTH_MINUTE, 0);
@@ -51,6 +64,90 @@ sf_status sf_auth_configure(sf_app *app, sf_auth_state *auth, sf_error *error)
     if (!blocklist)
         return SF_OK;
     return sf_auth_blocklist_load(&auth->blocklist, sf_app_arena(app), blocklist, error);
+}
+
+sf_status sf_auth_require_module(const sf_app *app, sf_error *error)
+{
+    return sf_auth_state_of(app)
+               ? SF_OK
+               : sf_fail(error, SF_INVALID, "the app does not load sf_auth_module");
+}
+
+sf_status sf_auth_set_options(sf_app *app, const sf_auth_options *options, sf_error *error)
+{
+    if (sf_auth_require_module(app, error) != SF_OK)
+        return SF_INVALID;
+    int length = options->passwordMinLength;
+    if ((length && (length < LEAST_LENGTH || length > SF_AUTH_PASSWORD_MAX_LENGTH)) ||
+        options->passwordMinBits > MOST_BITS)
+        return sf_fail(error, SF_INVALID,
+                       "passwordMinLength must be from %d to %d, and passwordMinBits at most %d",
+                       LEAST_LENGTH, SF_AUTH_PASSWORD_MAX_LENGTH, MOST_BITS);
+    sf_auth_state *auth = sf_auth_state_of(app);
+    auth->without_routes = options->withoutRoutes;
+    auth->scheme =
+        options->scheme ? sf_arena_printf(sf_app_arena(app), "%s ", options->scheme) : NULL;
+    configure_policy(app, auth, options);
+    return SF_OK;
+}
+
+sf_status sf_auth_add_hooks(sf_app *app, const sf_auth_hooks *hooks, sf_error *error)
+{
+    if (sf_auth_require_module(app, error) != SF_OK)
+        return SF_INVALID;
+    sf_auth_state *auth = sf_auth_state_of(app);
+    if (auth->hook_count == SF_AUTH_MOST_HOOKS)
+        return sf_fail(error, SF_INVALID, "an app may call sf_auth_add_hooks %d times at most",
+                       SF_AUTH_MOST_HOOKS);
+    auth->hooks[auth->hook_count++] = *hooks;
+    return SF_OK;
+}
+
+sf_status sf_auth_extend(sf_app *app, sf_auth_extension extension, sf_error *error)
+{
+    if (sf_auth_require_module(app, error) != SF_OK)
+        return SF_INVALID;
+    sf_auth_state *auth = sf_auth_state_of(app);
+    if (auth->extension_count == SF_AUTH_MOST_EXTENSIONS)
+        return sf_fail(error, SF_INVALID, "an app may call sf_auth_extend %d times at most",
+                       SF_AUTH_MOST_EXTENSIONS);
+
+    const sf_auth_method **place = auth->methods;
+    const char *name = extension.method ? extension.method->name : "none";
+    if (!name || !*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")])
+        return sf_fail(error, SF_INVALID,
+                       "a sign-in method needs a name of small letters, digits and -");
+    for (; *place; place++)
+        if (extension.method && strcmp((*place)->name, name) == 0)
+            return sf_fail(error, SF_INVALID, "two sign-in methods are named %s", name);
+    *place = extension.method;
+    auth->extensions[auth->extension_count++] = extension;
+    return SF_OK;
+}
+
+const sf_auth_flow *sf_auth_find_flow(const sf_app *app,
+                                      bool (*test)(const sf_auth_flow *flow, const char *text),
+                                      const char *text)
+{
+    const sf_auth_state *auth = sf_auth_state_of(app);
+    for (size_t i = 0; i < 2 * auth->extension_count; i++) {
+        const sf_auth_extension *extension = &auth->extensions[i / 2];
+        for (const sf_auth_flow *const *flow = i % 2 ? extension->pages : extension->routes;
+             flow && *flow; flow++)
+            if (test(*flow, text))
+                return *flow;
+    }
+    return NULL;
+}
+
+bool sf_auth_signup_is_open(const sf_app *app)
+{
+    return sf_auth_state_of(app)->signup_open;
+}
+
+const char *sf_auth_name_field(const sf_app *app)
+{
+    return sf_auth_state_of(app)->usernames ? "username" : "email";
 }
 
 const char *sf_auth_digest(sf_arena *arena, const char *text)

@@ -7,39 +7,45 @@
 #include "throttle/attack.h"
 #include "throttle/hash_queue.h"
 
-#include <sf/auth.h>
+#include <sf/auth_flow.h>
 
-#define SF_AUTH_MINUTE INT64_C(60000)
-#define SF_AUTH_DAY (24 * 60 * SF_AUTH_MINUTE)
+enum { SF_AUTH_MOST_EXTENSIONS = 32, SF_AUTH_MOST_HOOKS = 32, SF_AUTH_PASSWORD_MAX_LENGTH = 256 };
 
-enum { SF_AUTH_MOST_METHODS = 16, SF_AUTH_MOST_HOOKS = 32 };
-
-struct sf_auth_user;
+/* Only sf_auth_pages_module names these, so that an app without it links no code for forms. */
+typedef struct sf_auth_page_calls {
+    sf_response *(*draw)(sf_request *req, int status, const char *name, sf_data data);
+    void (*flash)(sf_request *req, const char *name, const char *text);
+    const char *(*read_flash)(sf_request *req);
+} sf_auth_page_calls;
 
 typedef struct sf_auth_state {
     sf_password_cost cost;
     int64_t password_min_length;
+    int64_t password_min_bits;
     int64_t session_idle_ms;
     int64_t session_lifetime_ms;
     int64_t audit_retention_ms;
+    const char *scheme;
     bool signup_open;
+    bool usernames;
+    bool factor_required;
     bool limits_opt_in;
+    bool without_routes;
+    const sf_auth_page_calls *pages; /* NULL without sf_auth_pages_module */
     sf_auth_blocklist blocklist;
+
     /* As sf_password_verify, for another system's hash. NULL without sf_auth_import_module. */
     sf_status (*check_imported)(sf_arena *arena, const char *hash, const char *typed);
+
     sf_auth_attack attack;
     sf_auth_hash_queue queue;
     sf_auth_uses uses;
-    const struct sf_auth_method *methods[SF_AUTH_MOST_METHODS];
-    size_t method_count;
+
+    sf_auth_extension extensions[SF_AUTH_MOST_EXTENSIONS];
+    size_t extension_count;
+    const sf_auth_method *methods[SF_AUTH_MOST_EXTENSIONS + 1]; /* ends in NULL */
     sf_auth_hooks hooks[SF_AUTH_MOST_HOOKS];
     size_t hook_count;
-    /* How sessions/, which stands on accounts/, hears that a request has changed an account. */
-    void (*changed_by_request)(sf_request *req, const struct sf_auth_user *user);
-    /* Prints how many API keys still work. NULL without sf_auth_keys_module. */
-    void (*report_keys)(const sf_task *task);
-    bool factor_required;
-    bool has_pages;
 } sf_auth_state;
 
 /* Reads the settings. */
@@ -50,15 +56,19 @@ static inline sf_auth_state *sf_auth_state_of(const sf_app *app)
     return sf_app_state(app, &sf_auth_module);
 }
 
-/* The form in which a token, a code or an email is stored. "" once the arena has failed. */
-const char *sf_auth_digest(sf_arena *arena, const char *text);
+/* SF_INVALID unless the app loads sf_auth_module. */
+sf_status sf_auth_require_module(const sf_app *app, sf_error *error);
 
-/* Splits text at its spaces, into a list that ends in NULL. NULL if there is no text. */
-const char *const *sf_auth_words(sf_arena *arena, const char *text);
+/* The field that holds an account's name: "email" or "username". */
+const char *sf_auth_name_field(const sf_app *app);
 
-#define SF_AUTH_SWEEP_JOB "auth-sweep"
+/* The first flow with a route or a page of which `test` is true, or NULL. */
+const sf_auth_flow *sf_auth_find_flow(const sf_app *app,
+                                      bool (*test)(const sf_auth_flow *flow, const char *text),
+                                      const char *text);
 
 /* The job that deletes expired rows. */
+#define SF_AUTH_SWEEP_JOB "auth-sweep"
 sf_status sf_auth_sweep(const sf_task *task, sf_error *error);
 
 #endif

@@ -43,3 +43,9 @@ DELETE FROM auth_sessions WHERE token_hash IN (
         WHERE user_id IN (SELECT user_id FROM auth_sessions GROUP BY user_id HAVING count(*) > $1)
     ) AS ranked
     WHERE place > $1 ORDER BY place DESC LIMIT $2)
+
+-- name: sweep_changes
+DELETE FROM auth_changes WHERE id IN (SELECT id FROM auth_changes WHERE at <= $1 LIMIT $2)
+
+-- name: sweep_credentials
+DELETE FROM auth_credentials WHERE id IN (SELECT id FROM auth_credentials WHERE removed_at <= $1 LIMIT $2)

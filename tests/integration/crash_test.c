@@ -136,7 +136,7 @@ static void sigterm_answers_every_request_that_had_begun(void **state)
 {
     interrupt_writers(SIGTERM, 200);
     assert_int_equal(count_in_database("SELECT count(*) FROM notes"), notes_acknowledged);
-    assert_int_equal(count_in_database("SELECT generation - 1 FROM auth_users"), password);
+    assert_int_equal(count_in_database("SELECT client_generation - 1 FROM auth_users"), password);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, NULL)

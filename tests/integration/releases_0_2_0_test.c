@@ -354,7 +354,7 @@ static void an_imported_hash_still_takes_its_password(void **state)
     if (!BUILT_IMPORT)
         skip();
     open_release(state);
-    const char *query = "SELECT id AS it FROM auth_users WHERE password_hash LIKE 'imported:%'";
+    const char *query = "SELECT user_id AS it FROM auth_credentials WHERE secret LIKE 'imported:%'";
     assert_non_null(stored(query));
     sf_assert_status(log_in_as(stranger(), "carol", "hunter3"), 401);
     sf_assert_status(log_in_as(stranger(), "carol", "hunter2"), 200);

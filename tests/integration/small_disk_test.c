@@ -225,8 +225,8 @@ static void sessions_and_events_are_kept_to_a_share_of_the_disk(void **state)
     const char *bob = server_sign_in(server, "bob@example.com", PASSWORD);
     run_sql("UPDATE auth_sessions SET used_at = used_at - 9000 WHERE user_id = 2");
     run_sql(FOR_EACH_I_UP_TO(
-        600) "INSERT INTO auth_sessions (token_hash, user_id, generation, created_at, used_at, address, agent) "
-             "SELECT i, user_id, generation, created_at, used_at - i, '', '' FROM n, auth_sessions WHERE user_id = 1");
+        600) "INSERT INTO auth_sessions (token_hash, user_id, created_at, used_at, address, agent) "
+             "SELECT i, user_id, created_at, used_at - i, '', '' FROM n, auth_sessions WHERE user_id = 1");
     run_sql(FOR_EACH_I_UP_TO(
         2600) "INSERT INTO auth_events (id, at, event) SELECT 3199 - i, (SELECT max(at) FROM auth_events), 'login' FROM n");
     server_stop(server);

@@ -1,9 +1,6 @@
-#include "accounts/commands.h"
-
-#include "accounts/audit.h"
-#include "accounts/methods.h"
-#include "audit.sql.h"
-#include "links/mail.h"
+/* The `user` commands. */
+#include "journal.sql.h"
+#include "sessions/sessions.h"
 #include "users.sql.h"
 
 #include <stdio.h>
@@ -71,7 +68,7 @@ static sf_status read_password(sf_arena *arena, const char **password, sf_error 
     return SF_OK;
 }
 
-sf_status sf_auth_command_add(const sf_task *task, sf_error *error)
+static sf_status command_add(const sf_task *task, sf_error *error)
 {
     const char *email = NULL;
     const char *password = NULL;
@@ -128,13 +125,13 @@ static sf_status list_batch(const sf_task *task, void *data, sf_error *error)
 }
 
 /* Each batch is a task of its own, which releases its rows. */
-sf_status sf_auth_command_list(const sf_task *task, sf_error *error)
+static sf_status command_list(const sf_task *task, sf_error *error)
 {
     const sf_auth_state *auth = sf_auth_state_of(task->app);
     sf_buffer held = { .arena = task->arena };
-    for (size_t i = 0; i < auth->method_count; i++)
-        if (auth->methods[i]->second_factor)
-            sf_buffer_printf(&held, "%s%s", held.size ? " OR " : "", auth->methods[i]->held_sql);
+    for (const sf_auth_method *const *each = auth->methods; *each; each++)
+        if ((*each)->secondFactor)
+            sf_buffer_printf(&held, "%s'%s'", held.size ? ", " : "", (*each)->name);
     const char *sql = sf_arena_printf(task->arena, SQL_LIST_USERS, sf_buffer_text(&held));
 
     listing list = { .walk = sf_walk_query(task->arena, "email", sql) };
@@ -146,11 +143,11 @@ sf_status sf_auth_command_list(const sf_task *task, sf_error *error)
 
 static sf_rows *events_of(const sf_task *task, const char *email)
 {
-    sf_auth_user user = sf_auth_user_find(task, sf_text_canonical(task->arena, email));
-    return sf_db_query(task->db, SQL_LATEST_EVENTS_OF, user.id, user.email, LATEST_EVENTS);
+    sf_auth_account user = sf_auth_user_find(task, sf_text_canonical(task->arena, email));
+    return sf_db_query(task->db, SQL_LATEST_EVENTS_OF, user.id, user.name, LATEST_EVENTS);
 }
 
-sf_status sf_auth_command_audit(const sf_task *task, sf_error *error)
+static sf_status command_audit(const sf_task *task, sf_error *error)
 {
     sf_rows *events = task->argc ? events_of(task, task->argv[0])
                                  : sf_db_query(task->db, SQL_LATEST_EVENTS, LATEST_EVENTS);
@@ -163,102 +160,122 @@ sf_status sf_auth_command_audit(const sf_task *task, sf_error *error)
 }
 
 /* Opens a transaction, and reads the account that the command's first argument names. */
-static sf_status begin(const sf_task *task, sf_auth_user *user, sf_error *error)
+static sf_status begin(const sf_task *task, sf_auth_call *call, sf_error *error)
 {
-    sf_db_begin(task->db);
-    *user = sf_auth_user_find(task, sf_text_canonical(task->arena, task->argv[0]));
-    sf_status status = sf_db_status(task->db, error);
-    if (status == SF_OK && !user->id)
+    *call = (sf_auth_call){ .task = *task,
+                            .account = sf_auth_user_find(
+                                task, sf_text_canonical(task->arena, task->argv[0])) };
+    sf_status status = sf_auth_begin(call).cause ? sf_db_status(task->db, error) : SF_OK;
+    if (status == SF_OK && !call->account.id)
         return sf_fail(error, SF_NOT_FOUND, "%.254s has no account", task->argv[0]);
     return status;
 }
 
 /* Commits if all went well. Only then does it say that the work is `done`, unless that is NULL. */
 static sf_status finish(const sf_task *task, sf_status status, const char *done,
-                        const sf_auth_user *user, sf_error *error)
+                        const sf_auth_account *user, sf_error *error)
 {
     if (status != SF_OK)
         return status;
     if (sf_db_commit(task->db) == SF_OK && done)
-        printf("%s %s\n", done, user->email);
+        printf("%s %s\n", done, user->name);
     return sf_db_status(task->db, error);
 }
 
-sf_status sf_auth_command_disable(const sf_task *task, sf_error *error)
+static sf_status command_disable(const sf_task *task, sf_error *error)
 {
-    sf_auth_user user;
-    sf_status status = begin(task, &user, error);
+    sf_auth_call call;
+    sf_status status = begin(task, &call, error);
     if (status == SF_OK)
-        status = sf_auth_set_disabled(task, user.id, true, error);
-    return finish(task, status, "Disabled", &user, error);
+        status = sf_auth_set_disabled(task, call.account.id, true, error);
+    return finish(task, status, "Disabled", &call.account, error);
 }
 
-sf_status sf_auth_command_enable(const sf_task *task, sf_error *error)
+static sf_status command_enable(const sf_task *task, sf_error *error)
 {
-    sf_auth_user user;
-    sf_status status = begin(task, &user, error);
+    sf_auth_call call;
+    sf_status status = begin(task, &call, error);
     if (status == SF_OK)
-        status = sf_auth_set_disabled(task, user.id, false, error);
-    return finish(task, status, "Enabled", &user, error);
+        status = sf_auth_set_disabled(task, call.account.id, false, error);
+    return finish(task, status, "Enabled", &call.account, error);
 }
 
-sf_status sf_auth_command_delete(const sf_task *task, sf_error *error)
+static sf_status command_delete(const sf_task *task, sf_error *error)
 {
-    sf_auth_user user;
-    sf_status status = begin(task, &user, error);
+    sf_auth_call call;
+    sf_status status = begin(task, &call, error);
     if (status == SF_OK)
-        status = sf_auth_delete_user(task, user.id, error);
-    return finish(task, status, "Deleted", &user, error);
+        status = sf_auth_delete_user(task, call.account.id, error);
+    return finish(task, status, "Deleted", &call.account, error);
 }
 
-sf_status sf_auth_command_grant(const sf_task *task, sf_error *error)
+static sf_status command_grant(const sf_task *task, sf_error *error)
 {
-    sf_auth_user user;
-    sf_status status = begin(task, &user, error);
+    sf_auth_call call;
+    sf_status status = begin(task, &call, error);
     for (int i = 1; status == SF_OK && i < task->argc; i++)
-        status = sf_auth_grant_feature(task, user.id, task->argv[i], error);
-    return finish(task, status, "Granted to", &user, error);
+        status = sf_auth_grant_feature(task, call.account.id, task->argv[i], error);
+    return finish(task, status, "Granted to", &call.account, error);
 }
 
-sf_status sf_auth_command_revoke(const sf_task *task, sf_error *error)
+static sf_status command_revoke(const sf_task *task, sf_error *error)
 {
-    sf_auth_user user;
-    sf_status status = begin(task, &user, error);
+    sf_auth_call call;
+    sf_status status = begin(task, &call, error);
     for (int i = 1; status == SF_OK && i < task->argc; i++)
-        status = sf_auth_revoke_feature(task, user.id, task->argv[i], error);
-    return finish(task, status, "Revoked from", &user, error);
+        status = sf_auth_revoke_feature(task, call.account.id, task->argv[i], error);
+    return finish(task, status, "Revoked from", &call.account, error);
 }
 
-sf_status sf_auth_command_reset_link(const sf_task *task, sf_error *error)
+static sf_status command_reset_link(const sf_task *task, sf_error *error)
 {
-    sf_auth_user user;
-    sf_status status = begin(task, &user, error);
+    sf_auth_call call;
+    sf_status status = begin(task, &call, error);
     if (status != SF_OK)
         return status;
-    if (user.disabled)
-        return sf_fail(error, SF_INVALID, "%s is disabled; enable it first", user.email);
-    const char *link = sf_auth_link_issue(task, &sf_auth_reset_link, &user, (sf_auth_journey){ 0 });
-    sf_auth_audit_task(task, NULL, &user, "reset-asked", NULL);
-    status = finish(task, status, NULL, &user, error);
+    if (call.account.disabled)
+        return sf_fail(error, SF_INVALID, "%s is disabled; enable it first", call.account.name);
+    const char *link =
+        sf_auth_link_issue(task, &sf_auth_reset_link, &(sf_auth_token){ .account = call.account });
+    sf_auth_audit(&call, "reset-asked", NULL);
+    status = finish(task, status, NULL, &call.account, error);
     if (status == SF_OK && link)
         puts(link);
     return status;
 }
 
-sf_status sf_auth_command_unlock(const sf_task *task, sf_error *error)
+static sf_status command_unlock(const sf_task *task, sf_error *error)
 {
-    sf_auth_user user;
-    sf_status status = begin(task, &user, error);
+    sf_auth_call call;
+    sf_status status = begin(task, &call, error);
     if (status == SF_OK)
-        sf_auth_user_unlock(task, NULL, &user, NULL);
-    return finish(task, status, "Unlocked", &user, error);
+        sf_auth_user_unlock(&call, NULL);
+    return finish(task, status, "Unlocked", &call.account, error);
 }
 
-sf_status sf_auth_command_remove_2fa(const sf_task *task, sf_error *error)
+static sf_status command_remove_2fa(const sf_task *task, sf_error *error)
 {
-    sf_auth_user user;
-    sf_status status = begin(task, &user, error);
-    if (status == SF_OK && !sf_auth_remove_second_factors(task, &user))
-        return sf_fail(error, SF_NOT_FOUND, "%s has no second factor", user.email);
-    return finish(task, status, "Removed the second factor of", &user, error);
+    sf_auth_call call;
+    sf_status status = begin(task, &call, error);
+    if (status == SF_OK && !sf_auth_remove_second_factors(&call))
+        return sf_fail(error, SF_NOT_FOUND, "%s has no second factor", call.account.name);
+    return finish(task, status, "Removed the second factor of", &call.account, error);
 }
+
+/* clang-format off */
+const sf_command sf_auth_commands[] = {
+    { "user add", "EMAIL [--feature NAME]...", "Add an account, with the password from standard input", 1, -1, command_add },
+    { "user list", "", "List the accounts", 0, 0, command_list },
+    { "user disable", "EMAIL", "Sign an account out everywhere and keep it out", 1, 1, command_disable },
+    { "user enable", "EMAIL", "Let a disabled account sign in again", 1, 1, command_enable },
+    { "user delete", "EMAIL", "Delete an account", 1, 1, command_delete },
+    { "user grant", "EMAIL FEATURE...", "Give an account features", 2, -1, command_grant },
+    { "user revoke", "EMAIL FEATURE...", "Take features away", 2, -1, command_revoke },
+    { "user reset-link", "EMAIL", "Print a link that resets the password", 1, 1, command_reset_link },
+    { "user unlock", "EMAIL", "Give an account its sign-in budgets back", 1, 1, command_unlock },
+    { "user remove-2fa", "EMAIL", "Turn off a second factor that was lost", 1, 1, command_remove_2fa },
+    { "sessions end-all", "", "Sign everyone out, and end all mailed links", 0, 0, sf_auth_command_end_sessions },
+    { "user audit", "[EMAIL]", "Print the latest sign-in events", 0, 1, command_audit },
+    { 0 },
+};
+/* clang-format on */

@@ -4,8 +4,11 @@
 SELECT email FROM auth_users WHERE email IN (VALUES %s)
 
 -- name: add_users
-INSERT INTO auth_users (email, password_hash, features, created_at, disabled) VALUES %s
+INSERT INTO auth_users (email, features, created_at, disabled) VALUES %s
 RETURNING id, email
+
+-- name: add_passwords
+INSERT INTO auth_credentials (user_id, kind, secret, added_at) VALUES %s
 
 -- name: add_events
 INSERT INTO auth_events (at, event, user_id, email, detail) VALUES %s

@@ -2,11 +2,11 @@
  * `user import` checks the whole file, and then stores it in one transaction. It does for a batch
  * of accounts what sf_auth_user_create does for one, in a few statements.
  */
-#include "accounts/users.h"
+#include "accounts/accounts.h"
 #include "import.sql.h"
 #include "import/hashes.h"
 #include "import/locks.h"
-#include "password/hashing.h"
+#include "password/password.h"
 
 #include <errno.h>
 #include <sf/auth_import.h>
@@ -15,13 +15,21 @@
 
 enum { MOST_ACCOUNTS = 1000000, MOST_FEATURES = 100, MOST_SHOWN = 20, BATCH = 50 };
 
+typedef struct import_row {
+    int64_t id;
+    const char *email;
+    const char *password_hash; /* NULL if it has no password */
+    const char *features;      /* with spaces between */
+    bool disabled;
+} import_row;
+
 typedef struct account {
     size_t line;
     const char *ascii_email;
-    sf_auth_user user;
+    import_row user;
 } account;
 
-typedef struct import_job {
+typedef struct import_state {
     const sf_task *task;
     sf_auth_further_column *further;
     sf_buffer accounts;
@@ -31,19 +39,19 @@ typedef struct import_job {
     sf_buffer sql; /* these three are reused by each statement */
     sf_buffer tuples;
     sf_buffer values;
-} import_job;
+} import_state;
 
-static size_t count_of(const import_job *job)
+static size_t count_of(const import_state *import)
 {
-    return job->accounts.size / sizeof(account);
+    return import->accounts.size / sizeof(account);
 }
 
-static void report(import_job *job, size_t line, sf_error *fault)
+static void report(import_state *import, size_t line, sf_error *fault)
 {
     for (char *c = fault->message; *c; c++)
         if ((unsigned char)*c < ' ')
             *c = ' ';
-    if (job->bad_rows++ < MOST_SHOWN)
+    if (import->bad_rows++ < MOST_SHOWN)
         fprintf(stderr, "line %zu: %s\n", line, fault->message);
 }
 
@@ -88,7 +96,7 @@ static sf_status read_features(sf_buffer *features, const char *cell, sf_error *
 }
 
 /* No cell but a feature is quoted in a message, since a shifted column may hold a hash. */
-static sf_status read_user(const sf_auth_sheet_row *row, sf_arena *scratch, sf_auth_user *user,
+static sf_status read_user(const sf_auth_sheet_row *row, sf_arena *scratch, import_row *user,
                            sf_error *error)
 {
     const char *email = sf_text_canonical(scratch, row->cells[SF_AUTH_EMAIL_COLUMN]);
@@ -112,30 +120,30 @@ static sf_status read_user(const sf_auth_sheet_row *row, sf_arena *scratch, sf_a
     if ((has_password && sf_auth_import_vet_hash(hash, error) != SF_OK) ||
         read_features(&features, cell, error) != SF_OK)
         return SF_INVALID;
-    *user = (sf_auth_user){ .email = sf_text_email_unicode(scratch, email),
-                            .password_hash = has_password ? hash : NULL,
-                            .features = sf_text_trim(scratch, sf_buffer_text(&features)) };
+    *user = (import_row){ .email = sf_text_email_unicode(scratch, email),
+                          .password_hash = has_password ? hash : NULL,
+                          .features = sf_text_trim(scratch, sf_buffer_text(&features)) };
     return SF_OK;
 }
 
 static sf_status take_row(const sf_auth_sheet_row *row, sf_arena *scratch, void *data,
                           sf_error *error)
 {
-    import_job *job = data;
-    sf_arena *arena = job->task->arena;
-    if (count_of(job) + job->bad_rows == MOST_ACCOUNTS)
+    import_state *import = data;
+    sf_arena *arena = import->task->arena;
+    if (count_of(import) + import->bad_rows == MOST_ACCOUNTS)
         return sf_fail(error, SF_INVALID, "it has more than %d rows; split it", MOST_ACCOUNTS);
 
-    sf_auth_user user = { 0 };
+    import_row user = { 0 };
     sf_error fault;
     sf_status status = read_user(row, scratch, &user, &fault);
     if (status == SF_OK)
-        status = sf_auth_import_read_lock(job->further, scratch, &user.disabled, &fault);
+        status = sf_auth_import_read_lock(import->further, scratch, &user.disabled, &fault);
     const char *ascii_email = sf_text_email_ascii(scratch, user.email);
     if (sf_arena_failed(scratch))
         return sf_fail(error, SF_NO_MEMORY, "out of memory");
     if (status != SF_OK) {
-        report(job, row->line, &fault);
+        report(import, row->line, &fault);
         return SF_OK;
     }
     account kept = { .line = row->line,
@@ -145,9 +153,9 @@ static sf_status take_row(const sf_auth_sheet_row *row, sf_arena *scratch, void 
                      .user.features = sf_arena_printf(arena, "%s", user.features) };
     if (user.password_hash)
         kept.user.password_hash = sf_arena_printf(arena, SF_AUTH_IMPORTED "%s", user.password_hash);
-    job->locked += user.disabled;
-    sf_buffer_add(&job->accounts, &kept, sizeof kept);
-    return sf_db_status(job->task->db, error);
+    import->locked += user.disabled;
+    sf_buffer_add(&import->accounts, &kept, sizeof kept);
+    return sf_db_status(import->task->db, error);
 }
 
 static int by_line(const void *a, const void *b)
@@ -163,7 +171,7 @@ static int by_email(const void *a, const void *b)
     return order ? order : by_line(a, b);
 }
 
-static void report_repeats(import_job *job, account *all, size_t count)
+static void report_repeats(import_state *import, account *all, size_t count)
 {
     qsort(all, count, sizeof *all, by_email);
     for (size_t i = 1; i < count; i++) {
@@ -171,7 +179,7 @@ static void report_repeats(import_job *job, account *all, size_t count)
             continue;
         sf_error fault;
         sf_fail(&fault, SF_CONFLICT, "%s is also on line %zu", all[i].user.email, all[i - 1].line);
-        report(job, all[i].line, &fault);
+        report(import, all[i].line, &fault);
     }
     qsort(all, count, sizeof *all, by_line);
 }
@@ -187,35 +195,36 @@ static sf_value integer(int64_t value)
 }
 
 /* Adds one tuple to the list of the next statement. */
-static void add_tuple(import_job *job, const sf_value *values, size_t count)
+static void add_tuple(import_state *import, const sf_value *values, size_t count)
 {
-    size_t before = job->values.size / sizeof *values;
+    size_t before = import->values.size / sizeof *values;
     for (size_t i = 0; i < count; i++)
-        sf_buffer_printf(&job->tuples, "%s$%zu", i ? "," : before ? "),(" : "(", before + i + 1);
-    sf_buffer_add(&job->values, values, count * sizeof *values);
+        sf_buffer_printf(&import->tuples, "%s$%zu", i ? "," : before ? "),(" : "(", before + i + 1);
+    sf_buffer_add(&import->values, values, count * sizeof *values);
 }
 
 /* Runs the statement with the tuples that were added in place of its %s. */
-static sf_rows *run(import_job *job, const char *sql)
+static sf_rows *run(import_state *import, const char *sql)
 {
     const char *gap = strstr(sql, "%s");
-    job->sql.size = 0;
-    sf_buffer_printf(&job->sql, "%.*s%s)%s", (int)(gap - sql), sql, sf_buffer_text(&job->tuples),
-                     gap + 2);
-    sf_rows *rows = sf_db_run(job->task->db, sf_buffer_text(&job->sql), (void *)job->values.data,
-                              job->values.size / sizeof(sf_value));
-    job->tuples.size = job->values.size = 0;
+    import->sql.size = 0;
+    sf_buffer_printf(&import->sql, "%.*s%s)%s", (int)(gap - sql), sql,
+                     sf_buffer_text(&import->tuples), gap + 2);
+    sf_rows *rows = sf_db_run(import->task->db, sf_buffer_text(&import->sql),
+                              (void *)import->values.data, import->values.size / sizeof(sf_value));
+    import->tuples.size = import->values.size = 0;
     return rows;
 }
 
-static sf_rows *run_on_emails(import_job *job, const char *sql, const account *batch, size_t count)
+static sf_rows *run_on_emails(import_state *import, const char *sql, const account *batch,
+                              size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        add_tuple(job, (sf_value[]){ text(batch[i].user.email) }, 1);
+        add_tuple(import, (sf_value[]){ text(batch[i].user.email) }, 1);
         if (strcmp(batch[i].ascii_email, batch[i].user.email) != 0)
-            add_tuple(job, (sf_value[]){ text(batch[i].ascii_email) }, 1);
+            add_tuple(import, (sf_value[]){ text(batch[i].ascii_email) }, 1);
     }
-    return run(job, sql);
+    return run(import, sql);
 }
 
 /* The account of the batch that a row is about. The rows come in no promised order. */
@@ -229,120 +238,142 @@ static account *account_in(const sf_rows *rows, size_t row, account *batch, size
     return &batch[i];
 }
 
-static sf_status report_taken(import_job *job, account *batch, size_t count, sf_error *error)
+static sf_status report_taken(import_state *import, account *batch, size_t count, sf_error *error)
 {
-    sf_rows *taken = run_on_emails(job, SQL_FIND_TAKEN, batch, count);
+    sf_rows *taken = run_on_emails(import, SQL_FIND_TAKEN, batch, count);
     for (size_t row = 0; row < sf_rows_count(taken); row++) {
         const account *it = account_in(taken, row, batch, count);
         sf_error fault;
         sf_fail(&fault, SF_CONFLICT, "%s already has an account", it->user.email);
-        report(job, it->line, &fault);
+        report(import, it->line, &fault);
     }
-    return sf_db_status(job->task->db, error);
+    return sf_db_status(import->task->db, error);
 }
 
-static void add_event(import_job *job, const sf_auth_user *user, const char *event,
+static void add_event(import_state *import, const import_row *user, const char *event,
                       const char *detail)
 {
-    const sf_value row[] = { integer(job->now), text(event), integer(user->id), text(user->email),
-                             text(detail) };
-    if (job->values.size >= BATCH * sizeof row)
-        run(job, SQL_ADD_EVENTS);
-    add_tuple(job, row, sizeof row / sizeof *row);
+    const sf_value row[] = { integer(import->now), text(event), integer(user->id),
+                             text(user->email), text(detail) };
+    if (import->values.size >= BATCH * sizeof row)
+        run(import, SQL_ADD_EVENTS);
+    add_tuple(import, row, sizeof row / sizeof *row);
 }
 
-static void audit(import_job *job, const account *batch, size_t count)
+static void audit(import_state *import, const account *batch, size_t count)
 {
     for (const account *it = batch; it < batch + count; it++) {
-        add_event(job, &it->user, "user-added", "import");
+        add_event(import, &it->user, "user-added", "import");
         if (it->user.disabled)
-            add_event(job, &it->user, "user-disabled", "import");
-        const char *const *feature = sf_auth_words(job->task->arena, it->user.features);
+            add_event(import, &it->user, "user-disabled", "import");
+        const char *const *feature = sf_auth_words(import->task->arena, it->user.features);
         for (; feature && *feature; feature++)
-            add_event(job, &it->user, "feature-granted", *feature);
+            add_event(import, &it->user, "feature-granted", *feature);
     }
-    run(job, SQL_ADD_EVENTS);
+    run(import, SQL_ADD_EVENTS);
 }
 
-static sf_status store(import_job *job, account *batch, size_t count, sf_error *error)
+static void store_passwords(import_state *import, const account *batch, size_t count)
 {
     for (const account *it = batch; it < batch + count; it++) {
-        const char *hash = it->user.password_hash ? it->user.password_hash : "";
-        const sf_value row[] = { text(it->user.email), text(hash), text(it->user.features),
-                                 integer(job->now), integer(it->user.disabled) };
-        add_tuple(job, row, sizeof row / sizeof *row);
+        const sf_value row[] = { integer(it->user.id), text(sf_auth_password_method.name),
+                                 text(it->user.password_hash), integer(import->now) };
+        if (it->user.password_hash)
+            add_tuple(import, row, sizeof row / sizeof *row);
     }
-    sf_rows *added = run(job, SQL_ADD_USERS);
+    if (import->values.size)
+        run(import, SQL_ADD_PASSWORDS);
+}
+
+static sf_status store(import_state *import, account *batch, size_t count, sf_error *error)
+{
+    for (const account *it = batch; it < batch + count; it++) {
+
+        const sf_value row[] = { text(it->user.email), text(it->user.features),
+                                 integer(import->now), integer(it->user.disabled) };
+        add_tuple(import, row, sizeof row / sizeof *row);
+    }
+    sf_rows *added = run(import, SQL_ADD_USERS);
     if (sf_rows_status(added) == SF_CONFLICT)
         return sf_fail(error, SF_CONFLICT, "an account of lines %zu to %zu violates %s",
                        batch->line, batch[count - 1].line, sf_rows_violation(added).name);
     for (size_t row = 0; row < sf_rows_count(added); row++)
         account_in(added, row, batch, count)->user.id = sf_rows_int(added, row, "id");
-    run_on_emails(job, SQL_END_SIGNUPS, batch, count);
-    audit(job, batch, count);
+    store_passwords(import, batch, count);
+    run_on_emails(import, SQL_END_SIGNUPS, batch, count);
+    audit(import, batch, count);
 
     for (const account *it = batch; it < batch + count; it++) {
         sf_error reason;
-        sf_status status = sf_auth_user_run_created_hooks(job->task, &it->user, &reason);
+        const char *const *features = sf_auth_words(import->task->arena, it->user.features);
+        const sf_auth_account shown = { .id = it->user.id,
+                                        .email = it->user.email,
+                                        .name = it->user.email,
+                                        .features =
+                                            features ? features : (const char *const[]){ NULL },
+                                        .disabled = it->user.disabled,
+                                        .hasPassword = it->user.password_hash != NULL };
+        sf_status status = sf_auth_user_run_created_hooks(import->task, &shown, &reason);
         if (status != SF_OK)
             return sf_fail(error, status, "line %zu: %s", it->line, reason.message);
     }
     return SF_OK;
 }
 
-static sf_status in_batches(import_job *job,
-                            sf_status (*step)(import_job *, account *, size_t, sf_error *),
+static sf_status in_batches(import_state *import,
+                            sf_status (*step)(import_state *, account *, size_t, sf_error *),
                             sf_error *error)
 {
-    account *all = (void *)job->accounts.data;
+    account *all = (void *)import->accounts.data;
     sf_status status = SF_OK;
-    for (size_t done = 0, count = count_of(job); status == SF_OK && done < count; done += BATCH)
-        status = step(job, all + done, count - done < BATCH ? count - done : BATCH, error);
+    for (size_t done = 0, count = count_of(import); status == SF_OK && done < count; done += BATCH)
+        status = step(import, all + done, count - done < BATCH ? count - done : BATCH, error);
     return status;
 }
 
-static sf_status check_file(import_job *job, const char *path, sf_error *error)
+static sf_status check_file(import_state *import, const char *path, sf_error *error)
 {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return sf_fail(error, SF_INVALID, "%s", strerror(errno));
-    sf_status status = sf_auth_sheet_read(file, job->further, take_row, job, error);
+    sf_status status = sf_auth_sheet_read(file, import->further, take_row, import, error);
     fclose(file);
     if (status == SF_OK)
-        status = sf_auth_import_expect_columns(job->further, error);
-    if (status == SF_OK && count_of(job)) {
-        report_repeats(job, (void *)job->accounts.data, count_of(job));
-        status = in_batches(job, report_taken, error);
+        status = sf_auth_import_expect_columns(import->further, error);
+    if (status == SF_OK && count_of(import)) {
+        report_repeats(import, (void *)import->accounts.data, count_of(import));
+        status = in_batches(import, report_taken, error);
     }
-    if (status != SF_OK || !job->bad_rows)
+    if (status != SF_OK || !import->bad_rows)
         return status;
-    return sf_fail(error, SF_INVALID, "it has %zu bad row%s%s", job->bad_rows,
-                   job->bad_rows == 1 ? "" : "s",
-                   job->bad_rows > MOST_SHOWN ? ", of which the first are shown" : "");
+    return sf_fail(error, SF_INVALID, "it has %zu bad row%s%s", import->bad_rows,
+                   import->bad_rows == 1 ? "" : "s",
+                   import->bad_rows > MOST_SHOWN ? ", of which the first are shown" : "");
 }
 
 static sf_status import_file(const sf_task *task, sf_error *error)
 {
-    import_job job = { .task = task, .now = sf_app_now(task->app) };
-    job.accounts.arena = job.sql.arena = job.tuples.arena = job.values.arena = task->arena;
+    import_state import = { .task = task, .now = sf_app_now(task->app) };
+    import.accounts.arena = import.sql.arena = import.tuples.arena = import.values.arena =
+        task->arena;
     const char *path;
-    job.further = sf_auth_import_read_arguments(task, &path, error);
-    if (!job.further)
+    import.further = sf_auth_import_read_arguments(task, &path, error);
+    if (!import.further)
         return SF_INVALID;
 
     sf_error cause;
-    sf_status status = check_file(&job, path, &cause);
+    sf_status status = check_file(&import, path, &cause);
     if (status == SF_OK) {
         sf_db_begin(task->db);
-        status = in_batches(&job, store, &cause);
+        status = in_batches(&import, store, &cause);
     }
     if (status != SF_OK) {
         sf_db_rollback(task->db);
         return sf_fail(error, status, "nothing was imported from %.100s: %s", path, cause.message);
     }
     if (sf_db_commit(task->db) == SF_OK)
-        printf("Imported %zu account%s%s\n", count_of(&job), count_of(&job) == 1 ? "" : "s",
-               job.locked ? sf_arena_printf(task->arena, ", %zu disabled", job.locked) : "");
+        printf("Imported %zu account%s%s\n", count_of(&import), count_of(&import) == 1 ? "" : "s",
+               import.locked ? sf_arena_printf(task->arena, ", %zu disabled", import.locked) : "");
     return sf_db_status(task->db, error);
 }
 

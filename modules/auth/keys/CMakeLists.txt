@@ -1,5 +1,4 @@
-steadfast_library(auth-keys keys.c pages.c routes.c)
-target_include_directories(steadfast-auth-keys PRIVATE ..)
+steadfast_library(auth-keys module.c)
 target_link_libraries(steadfast-auth-keys PUBLIC steadfast::auth)
 steadfast_queries(steadfast-auth-keys keys.sql)
 _steadfast_embed(steadfast-auth-keys sf_auth_keys_files "" migrations)

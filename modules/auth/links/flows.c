@@ -1,119 +1,233 @@
-#include "links/flows.h"
+/* Resetting a password, and signing up. */
+#include "flows/flows.h"
+#include "password/password.h"
 
-#include "accounts/audit.h"
-#include "links/mail.h"
-#include "password/hashing.h"
-#include "password/policy.h"
-#include "throttle/clients.h"
-#include "throttle/throttle.h"
+#include <string.h>
 
-static const sf_auth_fault signup_closed = { 404, NULL,
-                                             SF_MSG("There is nothing at this address.") };
-static const sf_auth_fault signup_refused = {
-    403, "signup_refused", SF_MSG("An account cannot be created for this email.")
+#define NEW_PASSWORD SF_FIELDS({ .name = "password", .type = SF_PASSWORD, .required = true })
+
+const sf_limit sf_auth_register_limit = SF_AUTH_LIMIT("sf.register-ip", 60, "1h");
+
+static bool by_username(const sf_app *app)
+{
+    return sf_auth_state_of(app)->usernames;
+}
+
+static bool by_email(const sf_app *app)
+{
+    return !by_username(app);
+}
+
+/* `name` is NULL for a dead link. */
+static sf_auth_result hash_new_password(sf_auth_call *call, const char *name, const char **hash)
+{
+    const char *password = sf_auth_value(call, "password");
+    SF_AUTH_TRY(sf_auth_password_judge(call->req, password, name, "password"));
+    if (!name)
+        return sf_auth_refuse(SF_AUTH_DEAD_LINK);
+    *hash = sf_auth_password_hash(&call->task, call->req, password, call->token.account.id);
+    return sf_auth_refuse(*hash ? SF_AUTH_OK : SF_AUTH_UNAVAILABLE);
+}
+
+static sf_auth_result ask_to_reset(sf_auth_call *call)
+{
+    return sf_auth_mail_link(call, &sf_auth_reset_link);
+}
+
+/* The mail to someone who signs up again leads here, with a hint at what they had typed. */
+static sf_response *follow_hint(sf_auth_call *call)
+{
+    if (!sf_auth_value(call, "hint"))
+        return NULL;
+    sf_auth_token hint =
+        sf_auth_token_find(&call->task, &sf_auth_hint_link, sf_auth_value(call, "hint"));
+    sf_auth_adopt_language(call->req, &hint);
+    sf_auth_keep_name(call->req, hint.account.name);
+    call->next = hint.next;
+    return sf_auth_go(call, sf_auth_address(call, "/reset"), NULL);
+}
+
+const sf_auth_flow sf_auth_reset_flow = {
+    SF_AUTH_API("POST", "/api/reset"),
+    .summary = "Ask for a link that resets the password",
+    .offered = by_email,
+    .needsMail = true,
+    .byAddress = &sf_auth_reset_ip_limit,
+    .byName = &sf_auth_reset_limit,
+    .named = true,
+    .run = ask_to_reset,
+    .limits = SF_AUTH_LIMITS(&sf_auth_reset_mail_limit),
+    .page = { "/reset", "auth/reset.html", follow_hint,
+              .fields = SF_FIELDS({ .name = "hint", .in = SF_QUERY }) },
 };
 
-sf_auth_result sf_auth_reset(sf_request *req, const char *email, const char *next)
+/* It signs nobody in. */
+static sf_auth_result reset(sf_auth_call *call)
 {
-    SF_AUTH_TRY(sf_auth_require_mail(req));
-    SF_AUTH_TRY(sf_auth_admit(req, &sf_auth_reset_ip_limit, &sf_auth_reset_limit, email));
-    return sf_auth_link_request(req, &sf_auth_reset_link, &sf_auth_reset_mail_limit, email, next);
-}
-
-/* Gives the user of a live link, with the hash of the password that they have chosen. */
-static sf_auth_result take_password(sf_request *req, const sf_limit *by_address,
-                                    const sf_auth_purpose *purpose, const char *token,
-                                    const char *password, sf_auth_user *user)
-{
-    SF_AUTH_TRY(sf_auth_admit(req, by_address, NULL, NULL));
-    if (!token || !password)
-        return sf_auth_refuse(&sf_auth_bad_input);
-    sf_task task = sf_request_task(req);
-    sf_auth_token link = sf_auth_token_find(&task, purpose, token);
-    SF_AUTH_TRY(
-        sf_auth_password_judge(req, password, link.live ? link.user.email : NULL, "password"));
-    if (!link.live)
-        return sf_auth_refuse(&sf_auth_dead_link);
-    *user = link.user;
-    user->password_hash = sf_auth_password_hash(&task, req, password, user->id);
-    return user->password_hash ? SF_AUTH_DONE : sf_auth_refuse(&sf_auth_unavailable);
-}
-
-sf_auth_result sf_auth_reset_confirm(sf_request *req, const char *token, const char *password,
-                                     sf_auth_entry *entry)
-{
-    *entry = (sf_auth_entry){ 0 };
-    sf_auth_user user = { 0 };
-    SF_AUTH_TRY(take_password(req, &sf_auth_reset_confirm_limit, &sf_auth_reset_link, token,
-                              password, &user));
-
-    /* The link may have been used, or the email changed, while the password was being hashed. */
-    sf_task task = sf_request_task(req);
-    sf_db_begin(task.db);
-    sf_auth_user_lock(task.db, user.id);
-    if (!sf_auth_token_find(&task, &sf_auth_reset_link, token).live ||
-        !sf_auth_user_set_password(task.db, &user, user.password_hash, NULL))
-        return sf_auth_undo(task.db, &sf_auth_dead_link);
-    sf_auth_record_change(&task, req, &user, "password-reset", NULL);
+    sf_request *req = call->req;
+    const char *hash = NULL;
+    SF_AUTH_TRY(hash_new_password(call, call->token.account.name, &hash));
+    SF_AUTH_TRY(sf_auth_spend_link(call));
+    sf_auth_user_set_password(call, hash, &sf_auth_password_reset);
 
     /*
      * The device cookie waits for any second factor. The owner must still get past strangers who
      * have spent the account's budget to give it, so their address is known for a short while.
      */
-    bool owes_factor = sf_auth_factors_owed(&task, &user, NULL) != NULL;
-    if (owes_factor)
-        sf_auth_trust_address(req, &user, SF_AUTH_LINK_LIFETIME);
-    SF_AUTH_TRY(sf_auth_commit(task.db));
-    entry->device = owes_factor ? NULL : sf_auth_new_device(req, &user);
+    if (sf_auth_factors_owed(&call->task, &call->account, NULL))
+        sf_auth_trust_address(req, &call->account, SF_AUTH_LINK_LIFETIME);
+    else
+        call->device = sf_auth_new_device(req, &call->account);
+    SF_AUTH_TRY(sf_auth_commit(call));
 
     /* The wrong passwords that led to this reset must not hold up the new one. */
-    const char *client = sf_request_client(req);
-    sf_auth_check_forget(req, &sf_auth_login_limit,
-                         sf_auth_compound_key(task.arena, client, user.email));
-    sf_auth_refund(req, &sf_auth_reset_confirm_limit);
+    sf_auth_check_forget(
+        req, &sf_auth_login_limit,
+        sf_auth_compound_key(call->task.arena, sf_request_client(req), call->account.name));
     return SF_AUTH_DONE;
 }
 
-static sf_auth_result require_open(sf_request *req)
+/* Leaves the account of the request's session in the call. */
+static bool is_signed_in_to_another(sf_auth_call *call, const char *name)
 {
-    return sf_auth_state_of(sf_request_app(req))->signup_open ? SF_AUTH_DONE
-                                                              : sf_auth_refuse(&signup_closed);
+    return name && !sf_auth_require_session(call).cause && strcmp(call->account.name, name) != 0;
 }
 
-sf_auth_result sf_auth_signup(sf_request *req, const char *email, const char *next)
+static sf_response *answer_reset(sf_auth_call *call, sf_auth_result result)
 {
-    SF_AUTH_TRY(require_open(req));
-    SF_AUTH_TRY(sf_auth_require_mail(req));
-    SF_AUTH_TRY(sf_auth_admit(req, &sf_auth_signup_ip_limit, &sf_auth_signup_limit, email));
-    return sf_auth_link_request(req, &sf_auth_signup_link, &sf_auth_signup_mail_limit, email, next);
+    if (result.cause)
+        return NULL;
+    sf_auth_keep_name(call->req, call->account.name);
+    if (is_signed_in_to_another(call, call->account.name))
+        return sf_auth_go(call, sf_auth_address(call, "/reset/done"), NULL);
+    return sf_auth_go(call, sf_auth_address(call, "/login"), "passwordReset");
 }
 
-sf_auth_result sf_auth_signup_create(sf_request *req, sf_auth_user *user,
-                                     const sf_auth_fault *taken)
+const sf_auth_flow sf_auth_reset_confirm_flow = {
+    SF_AUTH_API("POST", "/api/reset/confirm"),
+    .summary = "Set a new password with a link's token",
+    .byAddress = &sf_auth_reset_confirm_limit,
+    .countsFailures = true,
+    .link = &sf_auth_reset_link,
+    .fields = NEW_PASSWORD,
+    .run = reset,
+    .page = { "/reset/confirm", "auth/reset-confirm.html", .answer = answer_reset },
+};
+
+/* The sign-in page would send this browser on without a word. */
+static sf_response *offer_to_switch(sf_auth_call *call)
 {
-    sf_task task = sf_request_task(req);
-    sf_error error;
-    sf_db_begin(task.db);
-    sf_status status = sf_auth_user_create(&task, req, user, NULL, &error);
-    if (status == SF_OK)
-        return SF_AUTH_DONE;
-    if (status == SF_UNAVAILABLE || sf_db_status(task.db, NULL) != SF_OK)
-        return sf_auth_undo(task.db, &sf_auth_unavailable);
-    if (!user->id)
-        return sf_auth_undo(task.db, taken);
-    sf_app_log(task.app, SF_LOG_INFO, "a sign-up was refused: %s", error.message);
-    return sf_auth_refuse(&signup_refused);
+    const char *name = sf_auth_kept_name(call->req);
+    if (!is_signed_in_to_another(call, name))
+        return sf_auth_go(call, sf_auth_address(call, "/login"), NULL);
+    sf_auth_give(call, SF_JSON("email", name, "accountName", call->account.name));
+    return NULL;
 }
 
-sf_auth_result sf_auth_signup_confirm(sf_request *req, const char *token, const char *password,
-                                      sf_auth_entry *entry)
+const sf_auth_flow sf_auth_reset_done_flow = {
+    SF_AUTH_API(NULL, NULL),
+    .page = { "/reset/done", "auth/reset-done.html", .draw = offer_to_switch },
+};
+
+static sf_auth_result require_open(sf_auth_call *call)
 {
-    sf_auth_user user = { 0 };
-    SF_AUTH_TRY(require_open(req));
-    SF_AUTH_TRY(take_password(req, &sf_auth_signup_confirm_limit, &sf_auth_signup_link, token,
-                              password, &user));
-    SF_AUTH_TRY(sf_auth_signup_create(req, &user, &sf_auth_dead_link));
-    SF_AUTH_TRY(sf_auth_enter(req, &user, &(sf_auth_method){ .name = "signup" }, entry));
-    sf_auth_refund(req, &sf_auth_signup_confirm_limit);
-    return SF_AUTH_DONE;
+    return sf_auth_refuse(sf_auth_signup_is_open(call->task.app) ? SF_AUTH_OK : SF_AUTH_NOT_FOUND);
 }
+
+static sf_response *draw_signup(sf_auth_call *call)
+{
+    if (!sf_auth_signup_is_open(call->task.app))
+        call->status = 404;
+    else if (sf_request_user(call->req))
+        return sf_auth_arrive(call, call->next ? call->next : "/account");
+    return NULL;
+}
+
+static sf_auth_result ask_to_sign_up(sf_auth_call *call)
+{
+    return sf_auth_mail_link(call, &sf_auth_signup_link);
+}
+
+const sf_auth_flow sf_auth_signup_flow = {
+    SF_AUTH_API("POST", "/api/signup"),
+    .summary = "Ask for a link that creates an account, if sign-up is open",
+    .offered = by_email,
+    .check = require_open,
+    .needsMail = true,
+    .byAddress = &sf_auth_signup_ip_limit,
+    .byName = &sf_auth_signup_limit,
+    .named = true,
+    .run = ask_to_sign_up,
+    .limits = SF_AUTH_LIMITS(&sf_auth_signup_mail_limit),
+    .page = { "/signup", "auth/signup.html", .draw = draw_signup },
+};
+
+static sf_auth_result create_account(sf_auth_call *call, const char *name)
+{
+    const char *hash = NULL;
+    SF_AUTH_TRY(hash_new_password(call, name, &hash));
+    SF_AUTH_TRY(sf_auth_sign_up(call, name, hash));
+    int64_t password =
+        sf_auth_credentials(&call->task, call->account.id, sf_auth_password_method.name)->id;
+    return sf_auth_proved(call,
+                          (sf_auth_proof){ &sf_auth_password_method, password, .kind = "signup" });
+}
+
+/* The new account ends the link. */
+static sf_auth_result confirm_signup(sf_auth_call *call)
+{
+    sf_auth_result result = create_account(call, call->token.account.name);
+    return result.cause == SF_AUTH_NAME_TAKEN ? sf_auth_refuse(SF_AUTH_DEAD_LINK) : result;
+}
+
+static sf_response *welcome(sf_auth_call *call, sf_auth_result result)
+{
+    if (!result.cause && !call->next) {
+        sf_auth_state_of(call->task.app)->pages->flash(call->req, "signedUp", NULL);
+        call->next = "/account";
+    }
+    return NULL;
+}
+
+const sf_auth_flow sf_auth_signup_confirm_flow = {
+    SF_AUTH_API("POST", "/api/signup/confirm"),
+    .summary = "Create an account with a link's token, and sign in",
+    .offered = by_email,
+    .check = require_open,
+    .byAddress = &sf_auth_signup_confirm_limit,
+    .countsFailures = true,
+    .link = &sf_auth_signup_link,
+    .fields = NEW_PASSWORD,
+    .run = confirm_signup,
+    .results = SF_AUTH_SIGN_IN_RESULTS,
+    .page = { "/signup/confirm", "auth/signup-confirm.html", .answer = welcome },
+};
+
+static sf_auth_result register_account(sf_auth_call *call)
+{
+    if (by_username(call->task.app) && !sf_auth_is_username(call->task.arena, call->name))
+        return sf_auth_blame(
+            "username",
+            SF_MSG(
+                "Use up to 64 letters and digits. Dots, dashes and underscores are allowed too."));
+    return create_account(call, call->name);
+}
+
+const sf_auth_flow sf_auth_register_flow = {
+    SF_AUTH_API(NULL, NULL), .byAddress = &sf_auth_register_limit,
+    .named = true,           .fields = NEW_PASSWORD,
+    .run = register_account,
+};
+
+const sf_auth_flow sf_auth_username_signup_flow = {
+    SF_AUTH_API("POST", "/api/signup"),
+    .summary = "Create an account and sign in, if sign-up is open",
+    .offered = by_username,
+    .check = require_open,
+    .byAddress = &sf_auth_register_limit,
+    .named = true,
+    .fields = NEW_PASSWORD,
+    .run = register_account,
+    .results = SF_AUTH_SIGN_IN_RESULTS,
+    .page = { "/signup", "auth/signup.html", draw_signup, .answer = welcome },
+};

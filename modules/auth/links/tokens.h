@@ -2,56 +2,55 @@
 #ifndef SF_AUTH_TOKENS_H
 #define SF_AUTH_TOKENS_H
 
-#include "accounts/users.h"
-#include "result.h"
+#include "accounts/accounts.h"
+
+#include <sf/queue.h>
 
 #define SF_AUTH_LINK_LIFETIME (15 * SF_AUTH_MINUTE)
 
-/*
- * A kind of token, which each feature defines for itself. `number` is stored, so no two share one:
- * 0 is a reset, 1 a sign-up, 2 a challenge and 3 a hint. A new email has 10.
+/* A sign-in that waits for its second factor. Its data is the first proof's credential and method.
  */
-typedef struct sf_auth_purpose {
-    int number;
-    int64_t lifetime_ms;
-    const char *link; /* for a token that is mailed: the path and query that it follows */
-} sf_auth_purpose;
-
-/* What a token remembers of the request that asked for it. Each may be NULL. */
-typedef struct sf_auth_journey {
-    const char *language;
-    const char *next;
-    const char *data; /* whatever else its purpose needs */
-} sf_auth_journey;
-
-typedef struct sf_auth_token {
-    bool live; /* if not, all else is zero, but for the journey's language and next, if known */
-    sf_auth_user user;
-    sf_auth_journey journey;
-    int64_t expires_at;
-} sf_auth_token;
-
-/* A sign-in that waits for its second factor. */
-extern const sf_auth_purpose sf_auth_challenge;
-
-extern const sf_auth_fault sf_auth_dead_link;
+extern const sf_auth_link sf_auth_challenge;
 
 /*
- * Stores a new token and returns it, or NULL on failure. It dies with its account's generation and
- * with its email. A sign-up's `user` is only an email, and a token for nobody has a zeroed one.
+ * Stores a new token with the account, language, next and data of `about`, and returns it, or NULL
+ * on failure. It dies when its account's name changes. A sign-up's account is only a name.
  */
-const char *sf_auth_token_issue(const sf_task *task, const sf_auth_purpose *purpose,
-                                const sf_auth_user *user, sf_auth_journey journey);
+const char *sf_auth_token_issue(const sf_task *task, const sf_auth_link *kind,
+                                const sf_auth_token *about);
 
 /* The same for a token that is mailed, as the link to its page. */
-const char *sf_auth_link_issue(const sf_task *task, const sf_auth_purpose *purpose,
-                               const sf_auth_user *user, sf_auth_journey journey);
+const char *sf_auth_link_issue(const sf_task *task, const sf_auth_link *kind,
+                               const sf_auth_token *about);
 
 /* Not live if the token is NULL, wrong, used or expired. Spends nothing. */
-sf_auth_token sf_auth_token_find(const sf_task *task, const sf_auth_purpose *purpose,
-                                 const char *token);
+sf_auth_token sf_auth_token_find(const sf_task *task, const sf_auth_link *kind, const char *token);
 
 /* Uses the token up. False if another request was first. */
 bool sf_auth_token_spend(const sf_task *task, const char *token);
+
+/* Ends the tokens of the call's account, but those with the data `spared`. False if none ended. */
+bool sf_auth_tokens_end(const sf_auth_call *call, const sf_auth_link *kind, const char *spared);
+
+/* The data of its latest live token, or NULL. */
+const char *sf_auth_latest_token_data(const sf_auth_call *call, const sf_auth_link *kind);
+
+/* link_mail.c */
+
+/* A hint grants nothing: it only fills in the reset form. */
+extern const sf_auth_link sf_auth_reset_link, sf_auth_signup_link, sf_auth_hint_link;
+
+/* A mail that somebody is waiting for, which goes ahead of any backlog and expires with its link.
+ */
+sf_mail sf_auth_link_mail(const sf_app *app, const char *to, const char *language);
+
+/* The key of a cap on mail to any address. All those that differ in a "+tag" reach one person. */
+const char *sf_auth_mailbox_key(sf_arena *arena, const char *email);
+
+/*
+ * Turns a queued request for a link into mail. It runs on a tick and no request wakes it, since its
+ * work for a real account would slow the very next request.
+ */
+extern const sf_queue_job sf_auth_link_job;
 
 #endif

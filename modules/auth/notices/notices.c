@@ -1,6 +1,5 @@
-#include "notices/notices.h"
 
-#include "letters.h"
+/* Mail that tells an account's owner of a change, or of a sign-in from a new device. */
 #include "notices.sql.h"
 #include "sessions/agents.h"
 #include "throttle/clients.h"
@@ -11,13 +10,6 @@
 #define HELD_FOR (60 * SF_AUTH_MINUTE)
 
 enum { MOST_DEVICES = 50, BATCH = 100 };
-
-/* mail/notice-subject.txt has a sentence for each of these, and for "new-device". */
-static const char *const mailed_events[] = {
-    "password-changed",       "password-reset",    "email-changed",   "2fa-on",      "2fa-off",
-    "recovery-codes-renewed", "passkey-added",     "passkey-removed", "key-created", "key-revoked",
-    "identity-linked",        "identity-unlinked", "user-deleted",
-};
 
 const sf_limit sf_auth_notice_limit = {
     .keyPrefix = "sf.notice-mail", .limit = 3, .window = "1h", .onStoreError = SF_FAIL_OPEN
@@ -38,6 +30,18 @@ static bool is(const char *event, const char *name)
     return strcmp(event, name) == 0;
 }
 
+/* A module's own kind of change, for which mail/notice-subject.txt has no sentence, is "other". */
+static json_t *event_of(const sf_task *task, const char *name)
+{
+    json_t *event = sf_json_make(task->arena, SF_JSON(name, true));
+    sf_buffer subject = { .arena = task->arena };
+    sf_app_render(task->app, &subject, "mail/notice-subject.txt", NULL,
+                  sf_json_make(task->arena, SF_JSON("event", event)), NULL);
+    return sf_text_is_blank(sf_buffer_text(&subject))
+               ? sf_json_make(task->arena, SF_JSON("other", true))
+               : event;
+}
+
 /* It holds no text that a client chose, since the client may be the thief whom it reports. */
 static void send_notice(const sf_task *task, notice it)
 {
@@ -47,14 +51,14 @@ static void send_notice(const sf_task *task, notice it)
         strftime(time, sizeof time, "%Y-%m-%d %H:%M UTC", &parts);
     const char *address = it.req ? sf_request_client(it.req) : NULL;
     sf_auth_agent agent = sf_auth_agent_of(it.req ? sf_request_header(it.req, "User-Agent") : NULL);
-    bool can_reset = sf_auth_state_of(task->app)->has_pages && !is(it.event, "email-changed") &&
-                     !is(it.event, "user-deleted");
+    bool can_reset = sf_auth_state_of(task->app)->pages && sf_auth_can_mail(task->app) &&
+                     !is(it.event, "email-changed") && !is(it.event, "user-deleted");
 
     sf_error error;
     /* clang-format off */
     sf_status status = sf_auth_send_mail(task, "mail/notice.txt",
         (sf_mail){ .to = it.to, .language = it.language, .priority = 5 },
-        SF_JSON("event", SF_JSON(it.event, true),
+        SF_JSON("event", event_of(task, it.event),
                 "newEmail", it.new_email,
                 "time", (const char *)time,
                 "times", it.times,
@@ -73,7 +77,7 @@ static void send_notice(const sf_task *task, notice it)
 
 static void send_or_hold(const sf_task *task, notice it)
 {
-    if (!sf_mail_available(task->app))
+    if (!sf_mail_available(task->app) || !strchr(it.to, '@'))
         return;
     it.at = sf_app_now(task->app);
     const char *key =
@@ -128,7 +132,7 @@ typedef struct history {
     const char *language;   /* the account's, or else the request's */
 } history;
 
-static history history_of(const sf_task *task, sf_request *req, const sf_auth_user *user)
+static history history_of(const sf_task *task, sf_request *req, const sf_auth_account *user)
 {
     history past = { .devices = sf_db_query(task->db, SQL_LIST_DEVICES, user->id) };
     past.language = sf_rows_text(past.devices, 0, "language");
@@ -144,69 +148,60 @@ static history history_of(const sf_task *task, sf_request *req, const sf_auth_us
 }
 
 /* Only a client that the account knows may choose it, so that a thief cannot garble the warning. */
-static void adopt_language(sf_request *req, const sf_auth_user *user, history *past)
+static void adopt_language(sf_request *req, const sf_auth_account *user, history *past)
 {
     past->language = sf_request_language(req);
     sf_db_query(sf_request_db(req), SQL_SET_LANGUAGE, user->id, past->language);
 }
 
-static void note_device(const sf_task *task, const sf_auth_user *user, const history *past)
+static void note_device(const sf_task *task, const sf_auth_account *user, const history *past)
 {
     if (!past->generation && sf_rows_count(past->devices) >= MOST_DEVICES)
         sf_db_query(task->db, SQL_FORGET_DEVICE, user->id,
                     sf_rows_text(past->devices, sf_rows_count(past->devices) - 1, "mark"));
-    sf_db_query(task->db, SQL_NOTE_DEVICE, user->id, past->mark, user->generation, past->language,
-                sf_app_now(task->app));
+    sf_db_query(task->db, SQL_NOTE_DEVICE, user->id, past->mark, user->client_generation,
+                past->language, sf_app_now(task->app));
 }
 
-static bool is_familiar(sf_request *req, const sf_auth_user *user, const history *past)
+static bool is_familiar(sf_request *req, const sf_auth_account *user, const history *past)
 {
     if (sf_rows_count(past->devices))
-        return past->generation == user->generation || sf_auth_known_device(req, user);
+        return past->generation == user->client_generation || sf_auth_known_device(req, user);
     /* The account is new, or last signed in under a release that kept no devices. */
     return sf_auth_client_of(req, user).known ||
            !sf_rows_count(sf_db_query(sf_request_db(req), SQL_FIND_EARLIER_SIGN_IN, user->id));
 }
 
-void sf_auth_notice_sign_in(sf_request *req, const sf_auth_user *user)
+void sf_auth_notice_sign_in(sf_request *req, const sf_auth_account *user)
 {
     sf_task task = sf_request_task(req);
     history past = history_of(&task, req, user);
     if (is_familiar(req, user, &past))
         adopt_language(req, user, &past);
     else
-        send_or_hold(&task, (notice){ .to = user->email,
+        send_or_hold(&task, (notice){ .to = user->name,
                                       .event = "new-device",
                                       .language = past.language,
                                       .req = req });
     note_device(&task, user, &past);
 }
 
-static bool is_mailed(const char *event)
+void sf_auth_notice_change(const sf_auth_call *call, const sf_auth_change *change,
+                           const char *former_name)
 {
-    for (size_t i = 0; i < sizeof mailed_events / sizeof *mailed_events; i++)
-        if (is(event, mailed_events[i]))
-            return true;
-    return false;
-}
-
-void sf_auth_notice_change(const sf_task *task, sf_request *req, const sf_auth_user *user,
-                           const char *event, const char *detail)
-{
-    /* An app or operator who deletes an account may not want its owner to hear from it again. */
-    if (!is_mailed(event) || (!req && is(event, "user-deleted")))
-        return;
+    const sf_task *task = &call->task;
+    const sf_auth_account *user = &call->account;
+    sf_request *req = call->req;
     history past = history_of(task, req, user);
     if (past.generation)
         adopt_language(req, user, &past);
     /* A new password forgets every device but the one that chose it. */
-    if (req && (is(event, "password-changed") || is(event, "password-reset")))
+    if (req && (change->ends & SF_AUTH_ENDS_CLIENTS))
         note_device(task, user, &past);
 
-    bool moved = is(event, "email-changed");
-    send_or_hold(task, (notice){ .to = moved ? detail : user->email,
-                                 .event = event,
+    send_or_hold(task, (notice){ .to = former_name,
+                                 .event = change->name,
                                  .language = past.language,
-                                 .new_email = moved ? user->email : NULL,
+                                 .new_email = !is(former_name, user->name) ? user->name : NULL,
                                  .req = req });
 }

@@ -1,5 +1,5 @@
 /* Fetches what a provider publishes when it is first needed, so that one may be down at start. */
-#include "oidc/providers.h"
+#include "providers.h"
 
 #include <sf/fetch.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Verifies an ID token, as section 3.1.3.7 of OpenID Connect Core asks. */
-#include "oidc/providers.h"
+#include "providers.h"
 
 #include <cjose/cjose.h>
 #include <openssl/err.h>

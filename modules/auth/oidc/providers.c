@@ -1,4 +1,4 @@
-#include "oidc/providers.h"
+#include "providers.h"
 
 #include <sf/fetch.h>
 #include <stdlib.h>

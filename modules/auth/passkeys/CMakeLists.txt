@@ -2,8 +2,7 @@ if(NOT SF_WITH_PASSKEYS)
   return()
 endif()
 
-steadfast_library(auth-passkeys challenges.c flows.c module.c pages.c routes.c webauthn.c)
-target_include_directories(steadfast-auth-passkeys PRIVATE ..)
+steadfast_library(auth-passkeys challenges.c module.c webauthn.c)
 target_link_libraries(steadfast-auth-passkeys
   PUBLIC steadfast::auth
   PRIVATE steadfast::dep_cbor steadfast::dep_crypto steadfast::dep_sodium)

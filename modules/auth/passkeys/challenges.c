@@ -43,13 +43,13 @@ sf_auth_result sf_passkey_challenge_spend(const sf_task *task, sf_passkey_scope 
     const char *claim = dot ? sf_arena_copy(arena, challenge, (size_t)(dot - challenge)) : NULL;
     if (!claim ||
         !sf_app_verify(task->app, arena, PURPOSE, signed_text(arena, scope, claim), dot + 1))
-        return sf_auth_refuse(&expired);
+        return sf_auth_refuse_with(&expired);
     int64_t expires_at = strtoll(claim, NULL, 10);
     if (expires_at <= sf_app_now(task->app))
-        return sf_auth_refuse(&expired);
+        return sf_auth_refuse_with(&expired);
     sf_rows *spent =
         sf_db_query(task->db, SQL_SPEND_CHALLENGE, sf_auth_digest(arena, claim), expires_at);
-    return sf_rows_changed(spent) ? SF_AUTH_DONE : sf_auth_refuse(&expired);
+    return sf_rows_changed(spent) ? SF_AUTH_DONE : sf_auth_refuse_with(&expired);
 }
 
 sf_status sf_passkey_challenges_sweep(const sf_task *task, sf_error *error)

@@ -5,8 +5,7 @@
 #ifndef SF_PASSKEYS_CHALLENGES_H
 #define SF_PASSKEYS_CHALLENGES_H
 
-#include "result.h"
-#include "state.h"
+#include <sf/auth_flow.h>
 
 #define SF_PASSKEY_CHALLENGE_LIFETIME (10 * SF_AUTH_MINUTE)
 #define SF_PASSKEY_SWEEP_JOB "sf-auth-passkeys-sweep"

@@ -260,10 +260,10 @@ static sf_auth_result read_client(sf_arena *arena, sf_passkey_party party, sf_by
     sf_bytes challenge = decode(arena, text_at(client, "challenge"));
     if (!equal(text_at(client, "type"), type) || !challenge.size ||
         strlen(challenge.data) != challenge.size)
-        return sf_auth_refuse(&malformed);
+        return sf_auth_refuse_with(&malformed);
     if (!equal(text_at(client, "origin"), party.origin) ||
         json_is_true(json_object_get(client, "crossOrigin")))
-        return sf_auth_refuse(&wrong_origin);
+        return sf_auth_refuse_with(&wrong_origin);
     answer->challenge = challenge.data;
     return SF_AUTH_DONE;
 }
@@ -274,14 +274,14 @@ static sf_auth_result read_authenticator(sf_passkey_party party, sf_bytes bytes,
 {
     const unsigned char *data = bytes.data;
     if (bytes.size < MODEL_AT || (data[FLAGS_AT] & (CAN_SYNC | SYNCED)) == SYNCED)
-        return sf_auth_refuse(&malformed);
+        return sf_auth_refuse_with(&malformed);
     unsigned char site[SHA256_DIGEST_LENGTH];
     if (!SHA256((const unsigned char *)party.id, strlen(party.id), site))
-        return sf_auth_refuse(&sf_auth_unavailable);
+        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
     if (memcmp(data, site, sizeof site) != 0)
-        return sf_auth_refuse(&wrong_origin);
+        return sf_auth_refuse_with(&wrong_origin);
     if (!(data[FLAGS_AT] & PRESENT) || !(data[FLAGS_AT] & VERIFIED))
-        return sf_auth_refuse(&unverified);
+        return sf_auth_refuse_with(&unverified);
     for (size_t i = COUNT_AT; i < MODEL_AT; i++)
         answer->sign_count = answer->sign_count << 8 | data[i];
     return SF_AUTH_DONE;
@@ -298,17 +298,17 @@ sf_auth_result sf_passkey_read_new(sf_arena *arena, sf_passkey_party party,
     sf_bytes bytes = bytes_of(member(load_map(arena, &attestation), "authData", 0));
     const unsigned char *data = bytes.data;
     if (bytes.size < ID_AT || !(data[FLAGS_AT] & HAS_KEY))
-        return sf_auth_refuse(&malformed);
+        return sf_auth_refuse_with(&malformed);
     SF_AUTH_TRY(read_authenticator(party, bytes, answer));
 
     size_t id_size = (size_t)data[ID_SIZE_AT] << 8 | data[ID_SIZE_AT + 1];
     if (!id_size || id_size > LONGEST_ID || id_size > bytes.size - ID_AT)
-        return sf_auth_refuse(&malformed);
+        return sf_auth_refuse_with(&malformed);
     sf_bytes cose = { data + ID_AT + id_size, bytes.size - ID_AT - id_size };
     const cbor_item_t *map = load_map(arena, &cose);
     EVP_PKEY *key = import_key(map);
     if (!key)
-        return sf_auth_refuse(map ? &unsupported : &malformed);
+        return sf_auth_refuse_with(map ? &unsupported : &malformed);
     EVP_PKEY_free(key);
     answer->credential_id = sf_passkey_encode(arena, data + ID_AT, id_size);
     answer->public_key = sf_passkey_encode(arena, cose.data, cose.size);
@@ -321,7 +321,7 @@ sf_auth_result sf_passkey_read_assertion(sf_arena *arena, sf_passkey_party party
     *answer = (sf_passkey_answer){ .signature = response_part(arena, credential, "signature") };
     sf_bytes id = decode(arena, text_at(credential, "id"));
     if (!id.size || !answer->signature.size)
-        return sf_auth_refuse(&malformed);
+        return sf_auth_refuse_with(&malformed);
     sf_bytes client = response_part(arena, credential, "clientDataJSON");
     SF_AUTH_TRY(read_client(arena, party, client, "webauthn.get", answer));
     sf_bytes data = response_part(arena, credential, "authenticatorData");
@@ -329,7 +329,7 @@ sf_auth_result sf_passkey_read_assertion(sf_arena *arena, sf_passkey_party party
 
     unsigned char digest[SHA256_DIGEST_LENGTH];
     if (!SHA256(client.data, client.size, digest))
-        return sf_auth_refuse(&sf_auth_unavailable);
+        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
     sf_buffer message = { .arena = arena };
     sf_buffer_add(&message, data.data, data.size);
     sf_buffer_add(&message, digest, sizeof digest);
@@ -337,5 +337,5 @@ sf_auth_result sf_passkey_read_assertion(sf_arena *arena, sf_passkey_party party
     answer->credential_id = sf_passkey_encode(arena, id.data, id.size);
     sf_bytes handle = response_part(arena, credential, "userHandle");
     answer->user_handle = handle.size ? sf_passkey_encode(arena, handle.data, handle.size) : NULL;
-    return sf_arena_failed(arena) ? sf_auth_refuse(&sf_auth_unavailable) : SF_AUTH_DONE;
+    return sf_arena_failed(arena) ? sf_auth_refuse(SF_AUTH_UNAVAILABLE) : SF_AUTH_DONE;
 }

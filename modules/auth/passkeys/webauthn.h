@@ -5,7 +5,7 @@
 #ifndef SF_PASSKEYS_WEBAUTHN_H
 #define SF_PASSKEYS_WEBAUTHN_H
 
-#include "result.h"
+#include <sf/auth_flow.h>
 
 /* As COSE numbers them. */
 enum { SF_PASSKEY_ES256 = -7, SF_PASSKEY_RS256 = -257 };

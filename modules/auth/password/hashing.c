@@ -1,4 +1,4 @@
-#include "password/hashing.h"
+#include "password/password.h"
 
 #include "throttle/turns.h"
 

@@ -1,5 +1,5 @@
-#include "password/policy.h"
 
+#include "password/password.h"
 #include "password/strength.h"
 
 #include <inttypes.h>
@@ -33,10 +33,11 @@ static const struct {
                      "This password is too easy to guess, because it is made of common words or passwords. Add a few less common words.") },
 };
 
-static fault weakness_in(const sf_task *task, const char *password, const char *email)
+static fault weakness_in(const sf_task *task, const char *password, const char *name)
 {
     sf_auth_strength strength =
-        sf_auth_strength_of(task->arena, password, SF_NAMES(email, sf_app_name(task->app)));
+        sf_auth_strength_of(task->arena, password, SF_NAMES(name, sf_app_name(task->app)),
+                            sf_auth_state_of(task->app)->password_min_bits);
     if (strength == SF_AUTH_STRONG)
         return NONE;
     return strength == SF_AUTH_WEAK_PERSONAL  ? PERSONAL
@@ -44,7 +45,7 @@ static fault weakness_in(const sf_task *task, const char *password, const char *
                                               : COMMON;
 }
 
-static fault fault_in(const sf_task *task, const char *typed, const char *email)
+static fault fault_in(const sf_task *task, const char *typed, const char *name)
 {
     const sf_auth_state *auth = sf_auth_state_of(task->app);
     const char *password = sf_text_nfc(task->arena, typed);
@@ -57,13 +58,13 @@ static fault fault_in(const sf_task *task, const char *typed, const char *email)
         return TOO_LONG;
     if (sf_auth_blocklist_has(&auth->blocklist, task->arena, password))
         return BLOCKED;
-    return email ? weakness_in(task, password, email) : NONE;
+    return name && auth->password_min_bits ? weakness_in(task, password, name) : NONE;
 }
 
-sf_status sf_auth_password_vet(const sf_task *task, const char *password, const char *email,
+sf_status sf_auth_password_vet(const sf_task *task, const char *password, const char *name,
                                sf_error *error)
 {
-    fault found = fault_in(task, password, email);
+    fault found = fault_in(task, password, name);
     if (sf_arena_failed(task->arena))
         return sf_fail(error, SF_NO_MEMORY, "out of memory");
     if (found == NOT_TEXT)
@@ -79,13 +80,18 @@ sf_status sf_auth_password_vet(const sf_task *task, const char *password, const 
     return SF_OK;
 }
 
-sf_auth_result sf_auth_password_judge(sf_request *req, const char *password, const char *email,
+sf_auth_result sf_auth_password_judge(sf_request *req, const char *password, const char *name,
                                       const char *field)
 {
     sf_task task = sf_request_task(req);
-    fault found = fault_in(&task, password, email);
+    fault found = fault_in(&task, password, name);
     if (found == NONE)
         return SF_AUTH_DONE;
+    if (found == PERSONAL && sf_auth_state_of(task.app)->usernames)
+        return sf_auth_blame(
+            field,
+            SF_MSG(
+                "This password is too easy to guess, because it is built on your user name or this site's name. Try a few unrelated words."));
     if (found >= BLOCKED)
         return sf_auth_blame(field, easy[found].sentence);
 

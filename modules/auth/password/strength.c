@@ -4,9 +4,7 @@
 #include <string.h>
 #include <zxcvbn.h>
 
-/* About a hundred million guesses, from which zxcvbn's authors call a password safely unguessable.
- */
-enum { LEAST_BITS = 27, SHORTEST_WORD = 3 };
+enum { SHORTEST_WORD = 3 };
 
 static void add_words(sf_buffer *words, const char *text, const char *separators)
 {
@@ -38,7 +36,7 @@ static sf_auth_strength weakness_in(const ZxcMatch_t *parts)
  * of one hash and 10 KB of stack.
  */
 sf_auth_strength sf_auth_strength_of(sf_arena *arena, const char *password,
-                                     const char *const *known)
+                                     const char *const *known, int64_t least_bits)
 {
     sf_buffer words = { .arena = arena };
     for (; *known; known++) {
@@ -50,7 +48,7 @@ sf_auth_strength sf_auth_strength_of(sf_arena *arena, const char *password,
 
     ZxcMatch_t *parts = NULL;
     double bits = ZxcvbnMatch(password, sf_arena_failed(arena) ? NULL : (void *)words.data, &parts);
-    sf_auth_strength strength = bits >= LEAST_BITS ? SF_AUTH_STRONG : weakness_in(parts);
+    sf_auth_strength strength = bits >= (double)least_bits ? SF_AUTH_STRONG : weakness_in(parts);
     ZxcvbnFreeInfo(parts);
     return strength;
 }

@@ -13,6 +13,6 @@ typedef enum sf_auth_strength {
 
 /* `known` is SF_NAMES of texts that a guesser would know. Each counts whole and word by word. */
 sf_auth_strength sf_auth_strength_of(sf_arena *arena, const char *password,
-                                     const char *const *known);
+                                     const char *const *known, int64_t least_bits);
 
 #endif

@@ -1,23 +1,84 @@
 #include "sessions/sessions.h"
 
-#include "accounts/audit.h"
-#include "links/tokens.h"
 #include "sessions.sql.h"
-#include "sessions/required.h"
 
-#include <sf/events.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
-enum { TOKEN_LENGTH = 43, LONGEST_AGENT = 255, MOST_COOKIES = 8 };
+enum { TOKEN_LENGTH = 43, MOST_COOKIES = 8 };
 
-const sf_auth_fault sf_auth_no_session = { 401, NULL, SF_MSG("You need to sign in.") };
 static const sf_auth_fault no_such_session = { 404, NULL, SF_MSG("There is no such session.") };
-static const sf_auth_fault session_needed = { 403, "session_needed",
-                                              SF_MSG("You do not have permission to do this.") };
+
+/* It is filled if the request's account must enrol a second factor. */
+static const sf_slot enrolling = SF_SLOT(bool);
 
 /* It is filled if a session is what signed the request in. */
 static const sf_slot by_session = SF_SLOT(bool);
+
+const char *sf_auth_request_token(sf_request *req)
+{
+    const char *scheme = sf_auth_state_of(sf_request_app(req))->scheme;
+    const char *header = scheme ? sf_request_header(req, "Authorization") : NULL;
+    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
+        return sf_request_bearer(req);
+    header += strlen(scheme);
+    return header + strspn(header, " \t");
+}
+
+static bool enrols_at(const sf_auth_flow *flow, const char *path)
+{
+    return flow->enrols && ((flow->api && strcmp(flow->api, path) == 0) ||
+                            (flow->page.path && strcmp(flow->page.path, path) == 0));
+}
+
+/* With SF_SECOND_FACTOR=required, an account that has none is signed in only where it can enrol. */
+static bool holds_back(sf_request *req, int64_t id, bool may_enrol)
+{
+    if (!sf_auth_state_of(sf_request_app(req))->factor_required)
+        return false;
+    sf_task task = sf_request_task(req);
+    sf_auth_account account = sf_auth_user_get(&task, id);
+    if (!sf_auth_must_enrol(&task, &account))
+        return false;
+    sf_request_put(req, &enrolling, &(bool){ true });
+    const char *path = sf_request_path(req);
+    return !may_enrol ||
+           !(strcmp(path, "/logout") == 0 || sf_auth_find_flow(task.app, enrols_at, path));
+}
+
+bool sf_auth_is_held_back(sf_request *req)
+{
+    return !sf_request_user(req) && sf_request_get(req, &enrolling);
+}
+
+sf_response *sf_auth_ask_to_enrol(sf_request *req, const sf_route *route)
+{
+    /*
+     * A page goes the way of any stranger, which keeps its address and its draft, and the sign-in
+     * page leads on. A key is held back there too, so it would go in a circle.
+     */
+    if (!sf_auth_is_held_back(req) ||
+        (route->page && sf_auth_state_of(sf_request_app(req))->pages &&
+         !sf_auth_request_token(req)))
+        return NULL;
+    return sf_auth_refusal(req, sf_auth_refuse(SF_AUTH_FACTOR_REQUIRED));
+}
+
+static const sf_user *user_named(sf_arena *arena, const char *id, const char *name,
+                                 const char *const *features)
+{
+    return sf_user_copy(arena, (sf_user){ id, name && strchr(name, '@') ? name : NULL, features });
+}
+
+const sf_user *sf_auth_admit_user(sf_request *req, int64_t id, const char *name,
+                                  const char *const *features)
+{
+    sf_arena *arena = sf_request_arena(req);
+    return holds_back(req, id, false)
+               ? NULL
+               : user_named(arena, sf_arena_printf(arena, "%lld", (long long)id), name, features);
+}
 
 /* The live session with this token, or NULL. It takes one read, by the primary key. */
 static sf_rows *find_by_token(sf_request *req, const char *token, const char **digest)
@@ -36,11 +97,10 @@ static sf_rows *find_by_token(sf_request *req, const char *token, const char **d
 
     int64_t used_at = sf_rows_int(found, 0, "used_at");
     if (now - used_at >= SF_AUTH_MINUTE)
-        used_at = sf_auth_use_last(task.app, *digest, used_at);
+        used_at = sf_auth_last_use(task.app, *digest, used_at);
     if (now - used_at >= auth->session_idle_ms)
         return NULL;
-    if (now - used_at >= SF_AUTH_MINUTE && !sf_request_is_recheck(req))
-        sf_auth_use_note(task.app, *digest);
+    sf_auth_note_use(req, *digest, used_at, SQL_TOUCH_SESSION);
     return found;
 }
 
@@ -58,13 +118,13 @@ static sf_rows *find_by_cookie(sf_request *req, size_t *at, const char **digest)
 /* Gives the session back, unless its account may not come this far without a second factor. */
 static sf_rows *if_admitted(sf_request *req, sf_rows *found)
 {
-    return found && !sf_auth_holds_back(req, sf_rows_int(found, 0, "id"), true) ? found : NULL;
+    return found && !holds_back(req, sf_rows_int(found, 0, "id"), true) ? found : NULL;
 }
 
 /* A gateway may add a token of its own, and a neighbouring site a cookie with our name. */
 static sf_rows *find_session(sf_request *req, const char **digest)
 {
-    sf_rows *found = find_by_token(req, sf_request_bearer(req), digest);
+    sf_rows *found = find_by_token(req, sf_auth_request_token(req), digest);
     return if_admitted(req, found ? found : find_by_cookie(req, &(size_t){ 0 }, digest));
 }
 
@@ -73,18 +133,15 @@ static const sf_user *user_of(sf_request *req, sf_rows *found)
     if (!if_admitted(req, found))
         return NULL;
     sf_request_put(req, &by_session, &(bool){ true });
-    const sf_user user = {
-        .id = sf_rows_text(found, 0, "id"),
-        .email = sf_rows_text(found, 0, "email"),
-        .features = sf_auth_words(sf_request_arena(req), sf_rows_text(found, 0, "features")),
-    };
-    return sf_user_copy(sf_request_arena(req), user);
+    sf_arena *arena = sf_request_arena(req);
+    return user_named(arena, sf_rows_text(found, 0, "id"), sf_rows_text(found, 0, "email"),
+                      sf_auth_words(arena, sf_rows_text(found, 0, "features")));
 }
 
 const sf_user *sf_auth_authenticate(sf_request *req)
 {
     const char *digest;
-    const char *bearer = sf_request_bearer(req);
+    const char *bearer = sf_auth_request_token(req);
     return user_of(req, bearer ? find_by_token(req, bearer, &digest)
                                : find_by_cookie(req, &(size_t){ 0 }, &digest));
 }
@@ -92,8 +149,8 @@ const sf_user *sf_auth_authenticate(sf_request *req)
 const sf_user *sf_auth_authenticate_last(sf_request *req)
 {
     const char *digest;
-    return sf_request_bearer(req) ? user_of(req, find_by_cookie(req, &(size_t){ 0 }, &digest))
-                                  : NULL;
+    return sf_auth_request_token(req) ? user_of(req, find_by_cookie(req, &(size_t){ 0 }, &digest))
+                                      : NULL;
 }
 
 sf_response *sf_auth_sessions_only(sf_request *req, const char *argument)
@@ -102,80 +159,70 @@ sf_response *sf_auth_sessions_only(sf_request *req, const char *argument)
     const char *digest;
     if (!sf_request_user(req) || sf_request_get(req, &by_session) || find_session(req, &digest))
         return NULL;
-    return sf_auth_refusal(req, sf_auth_refuse(&session_needed));
+    return sf_auth_refusal(req, sf_auth_refuse(SF_AUTH_SESSION_NEEDED));
 }
 
-sf_auth_result sf_auth_session_require(sf_request *req, sf_auth_session *session)
+sf_auth_result sf_auth_require_session(sf_auth_call *call)
 {
-    *session = (sf_auth_session){ 0 };
-    sf_rows *found = find_session(req, &session->digest);
+    const char *digest = NULL;
+    sf_rows *found = find_session(call->req, &digest);
+    if (!found && sf_auth_is_held_back(call->req))
+        return sf_auth_refuse(SF_AUTH_FACTOR_REQUIRED);
     if (!found)
-        return sf_auth_refuse(&sf_auth_no_session);
-    sf_task task = sf_request_task(req);
-    session->user = sf_auth_user_get(&task, sf_rows_int(found, 0, "id"));
-    session->confirmed_at = sf_rows_int(found, 0, "confirmed_at");
-    session->factor_at = sf_rows_int(found, 0, "factor_at");
-    bool live = session->user.id && session->user.generation == sf_rows_int(found, 0, "generation");
-    return live ? SF_AUTH_DONE : sf_auth_refuse(&sf_auth_no_session);
+        return sf_auth_refuse(sf_request_user(call->req) && !sf_request_get(call->req, &by_session)
+                                  ? SF_AUTH_SESSION_NEEDED
+                                  : SF_AUTH_NO_SESSION);
+
+    call->account = sf_auth_user_get(&call->task, sf_rows_int(found, 0, "id"));
+    call->session = digest;
+    call->confirmed_at = sf_rows_int(found, 0, "confirmed_at");
+    call->factor_at = sf_rows_int(found, 0, "factor_at");
+    return sf_auth_refuse(call->account.id ? SF_AUTH_OK : SF_AUTH_NO_SESSION);
 }
 
-/* A header is bytes, and the list of sessions is text. */
-static const char *user_agent(sf_request *req)
+sf_auth_result sf_auth_session_renew(sf_auth_call *call)
 {
-    const char *header = sf_request_header(req, "User-Agent");
-    char *agent =
-        sf_arena_copy(sf_request_arena(req), header, header ? strnlen(header, LONGEST_AGENT) : 0);
-    for (char *c = agent; c && *c; c++)
-        if (*c < ' ' || *c > '~')
-            *c = '?';
-    return agent;
+    const sf_task *task = &call->task;
+    call->outcome.token = sf_random_token(task->arena);
+    const char *digest = sf_auth_digest(task->arena, call->outcome.token);
+    sf_rows *renewed =
+        sf_db_query(task->db, SQL_RENEW_SESSION, call->session, digest, sf_app_now(task->app));
+    call->session = digest;
+    return sf_auth_refuse(sf_rows_changed(renewed) ? SF_AUTH_OK : SF_AUTH_NO_SESSION);
 }
 
-const char *sf_auth_session_add(sf_request *req, const sf_auth_user *user)
+void sf_auth_session_note_factor(const sf_auth_call *call)
 {
-    sf_task task = sf_request_task(req);
-    const char *token = sf_random_token(task.arena);
-    sf_rows *added =
-        sf_db_query(task.db, SQL_ADD_SESSION, sf_auth_digest(task.arena, token), user->id,
-                    user->generation, sf_app_now(task.app), sf_request_client(req), user_agent(req),
-                    user->totp_secret ? user->totp_secret : "");
-    return sf_rows_changed(added) ? token : NULL;
+    sf_db_query(call->task.db, SQL_NOTE_FACTOR, call->session, sf_app_now(call->task.app));
 }
 
-sf_auth_result sf_auth_session_renew(sf_request *req, sf_auth_session *session, const char **token)
-{
-    sf_task task = sf_request_task(req);
-    *token = sf_random_token(task.arena);
-    const char *digest = sf_auth_digest(task.arena, *token);
-    if (!sf_rows_changed(
-            sf_db_query(task.db, SQL_RENEW_SESSION, session->digest, digest, sf_app_now(task.app))))
-        return sf_auth_undo(task.db, sf_db_status(task.db, NULL) == SF_OK ? &sf_auth_no_session
-                                                                          : &sf_auth_unavailable);
-    session->digest = digest;
-    return SF_AUTH_DONE;
-}
-
-bool sf_auth_has_session_cookie(sf_request *req)
+void sf_auth_set_cookie(sf_request *req, const sf_auth_outcome *outcome)
 {
     const char *digest;
-    return find_by_cookie(req, &(size_t){ 0 }, &digest) != NULL;
+    int64_t seconds = sf_auth_state_of(sf_request_app(req))->session_lifetime_ms / 1000;
+    if (outcome->token)
+        sf_reply_cookie(req, &(sf_cookie){ .name = SF_AUTH_SESSION_COOKIE,
+                                           .value = outcome->token,
+                                           .maxAge = seconds });
+    else if (outcome->signedOut && !find_by_cookie(req, &(size_t){ 0 }, &digest))
+        sf_reply_cookie(req, &(sf_cookie){ .name = SF_AUTH_SESSION_COOKIE });
 }
 
 static void end_session(sf_request *req, const sf_rows *found, const char *digest)
 {
-    sf_db *db = sf_request_db(req);
-    sf_db_begin(db);
-    sf_db_query(db, SQL_END_SESSION, digest);
-    const sf_auth_user user = { .id = sf_rows_int(found, 0, "id"),
-                                .email = sf_rows_text(found, 0, "email") };
-    sf_auth_audit(req, &user, "logout", NULL);
-    sf_db_commit(db);
+    sf_auth_call call = { sf_request_task(req), req,
+                          .account = { .id = sf_rows_int(found, 0, "id"),
+                                       .name = sf_rows_text(found, 0, "email") } };
+    sf_db_begin(call.task.db);
+    sf_db_query(call.task.db, SQL_END_SESSION, digest);
+    sf_auth_audit(&call, "logout", NULL);
+    sf_db_commit(call.task.db);
 }
 
 void sf_auth_logout(sf_request *req)
 {
     const char *digest;
-    sf_rows *found = find_by_token(req, sf_request_bearer(req), &digest);
+    sf_rows *found = find_by_token(req, sf_auth_request_token(req), &digest);
     if (found)
         end_session(req, found, digest);
     else /* A second live cookie would keep the browser signed in. */
@@ -183,31 +230,30 @@ void sf_auth_logout(sf_request *req)
             end_session(req, found, digest);
 }
 
-static bool is_current(const sf_auth_session *session, const char *id)
+static bool is_current(const sf_auth_call *call, const char *id)
 {
-    return id && strncmp(session->digest, id, strlen(id)) == 0;
+    return id && strncmp(call->session, id, strlen(id)) == 0;
 }
 
-json_t *sf_auth_list_sessions(sf_request *req, const sf_auth_session *session)
+json_t *sf_auth_list_sessions(const sf_auth_call *call)
 {
-    sf_task task = sf_request_task(req);
+    const sf_task task = call->task;
     const sf_auth_state *auth = sf_auth_state_of(task.app);
     int64_t now = sf_app_now(task.app);
-    sf_rows *rows =
-        sf_db_query(task.db, SQL_LIST_SESSIONS, session->user.id, session->user.generation,
-                    now - auth->session_lifetime_ms, session->digest);
+    sf_rows *rows = sf_db_query(task.db, SQL_LIST_SESSIONS, call->account.id,
+                                now - auth->session_lifetime_ms, call->session);
 
     json_t *sessions = sf_json_keep(task.arena, json_array());
     for (size_t i = 0; i < sf_rows_count(rows); i++) {
         const char *id = sf_rows_text(rows, i, "id");
-        int64_t used_at = sf_auth_use_last(task.app, sf_rows_text(rows, i, "token_hash"),
+        int64_t used_at = sf_auth_last_use(task.app, sf_rows_text(rows, i, "token_hash"),
                                            sf_rows_int(rows, i, "used_at"));
         if (now - used_at >= auth->session_idle_ms)
             continue;
         /* clang-format off */
         sf_json_push(task.arena, sessions,
                      SF_JSON("id", id,
-                             "current", is_current(session, id),
+                             "current", is_current(call, id),
                              "createdAt", sf_rows_int(rows, i, "created_at"),
                              "usedAt", sf_rows_int(rows, i, "used_at"),
                              "address", sf_rows_text(rows, i, "address"),
@@ -217,53 +263,22 @@ json_t *sf_auth_list_sessions(sf_request *req, const sf_auth_session *session)
     return sessions;
 }
 
-/* Whoever is signed out may have begun another sign-in. */
-static void end_challenges(sf_db *db, const sf_auth_user *user)
+sf_auth_result sf_auth_end_session(sf_auth_call *call, const char *id)
 {
-    sf_db_query(db, SQL_END_TOKENS_OF, user->id, sf_auth_challenge.number);
+    sf_auth_tokens_end(call, &sf_auth_challenge, "");
+    if (!sf_rows_changed(sf_db_query(call->task.db, SQL_REVOKE_SESSION, call->account.id, id)))
+        return sf_auth_refuse_with(&no_such_session);
+    sf_auth_audit(call, "session-revoked", id);
+    call->outcome.signedOut = is_current(call, id);
+    return SF_AUTH_DONE;
 }
 
-sf_auth_result sf_auth_revoke_session(sf_request *req, const char *id, bool *own)
+void sf_auth_end_other_sessions(sf_auth_call *call)
 {
-    *own = false;
-    sf_auth_session session;
-    SF_AUTH_TRY(sf_auth_session_require(req, &session));
-
-    sf_db *db = sf_request_db(req);
-    sf_db_begin(db);
-    end_challenges(db, &session.user);
-    if (!sf_rows_changed(sf_db_query(db, SQL_REVOKE_SESSION, session.user.id, id)))
-        return sf_auth_undo(db, &no_such_session);
-    sf_auth_audit(req, &session.user, "session-revoked", id);
-    *own = is_current(&session, id);
-    return sf_auth_commit(db);
-}
-
-/* Ends the account's sessions but the request's own, in the open transaction. */
-static void end_other_sessions(sf_request *req, const sf_auth_user *user)
-{
-    const char *own = "";
-    find_session(req, &own);
-    end_challenges(sf_request_db(req), user);
-    if (sf_rows_changed(sf_db_query(sf_request_db(req), SQL_REVOKE_OTHER_SESSIONS, user->id, own)))
-        sf_auth_audit(req, user, "session-revoked", "others");
-}
-
-void sf_auth_end_unproven_sessions(sf_request *req, const sf_auth_user *user)
-{
-    if (sf_auth_just_enrolled(req, user))
-        end_other_sessions(req, user);
-}
-
-sf_auth_result sf_auth_revoke_other_sessions(sf_request *req)
-{
-    sf_auth_session session;
-    SF_AUTH_TRY(sf_auth_session_require(req, &session));
-
-    sf_db *db = sf_request_db(req);
-    sf_db_begin(db);
-    end_other_sessions(req, &session.user);
-    return sf_auth_commit(db);
+    sf_auth_tokens_end(call, &sf_auth_challenge, "");
+    if (sf_rows_changed(
+            sf_db_query(call->task.db, SQL_REVOKE_OTHER_SESSIONS, call->account.id, call->session)))
+        sf_auth_audit(call, "session-revoked", "others");
 }
 
 sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error)
@@ -272,12 +287,13 @@ sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error)
     sf_db_begin(task->db);
     sf_db_query(task->db, SQL_END_ALL_TOKENS);
     size_t ended = sf_rows_changed(sf_db_query(task->db, SQL_END_ALL_SESSIONS));
-    sf_auth_audit_task(task, NULL, &(sf_auth_user){ 0 }, "all-sessions-ended", NULL);
+    sf_auth_audit(&(sf_auth_call){ .task = *task }, "all-sessions-ended", NULL);
     const sf_auth_state *auth = sf_auth_state_of(task->app);
     if (sf_db_commit(task->db) != SF_OK)
         return sf_db_status(task->db, error);
     printf("Sessions ended: %zu\nAll mailed links and sign-ins under way have ended too.\n", ended);
-    if (auth->report_keys)
-        auth->report_keys(task);
+    for (size_t i = 0; i < auth->extension_count; i++)
+        if (auth->extensions[i].afterEndAll)
+            auth->extensions[i].afterEndAll(task);
     return sf_db_status(task->db, error);
 }

@@ -2,56 +2,30 @@
 #ifndef SF_AUTH_SESSIONS_H
 #define SF_AUTH_SESSIONS_H
 
-#include "accounts/users.h"
-#include "result.h"
+#include "links/tokens.h"
 
 #define SF_AUTH_SESSION_COOKIE "sf_session"
+#define SF_AUTH_ENROL_PAGE "/account/2fa"
 
-typedef struct sf_auth_session {
-    const char *digest;   /* of its token */
-    int64_t confirmed_at; /* when its owner last proved themselves in it */
-    int64_t factor_at;    /* when they last did so with a second factor, or 0 */
-    sf_auth_user user;
-} sf_auth_session;
-
-extern const sf_auth_fault sf_auth_no_session;
-
-/* The module's `authenticate` hook. */
+/* The module's `signIn`. Beside a bearer token, a cookie counts only if no module knows that. */
 const sf_user *sf_auth_authenticate(sf_request *req);
-
-/* Its `authenticateLast`: beside a bearer token, a cookie counts only if no module knows that. */
 const sf_user *sf_auth_authenticate_last(sf_request *req);
+sf_response *sf_auth_ask_to_enrol(sf_request *req, const sf_route *route);
 
-/*
- * Every route that manages the signed-in account declares this. Whoever another authenticator has
- * let in, as by an API key, gets a 403 there.
- */
-#define SF_AUTH_MANAGES_ACCOUNT                                                                    \
-    .requireAuth = true, .authorize = { sf_auth_sessions_only, "session" }
+/* Whether the request is a stranger's only because its account lacks a required second factor. */
+bool sf_auth_is_held_back(sf_request *req);
+
+/* A route's `authorize`. Whoever another authenticator has let in, as by an API key, gets a 403. */
 sf_response *sf_auth_sessions_only(sf_request *req, const char *argument);
 
-/* The same 403 for signing out, which needs no user. */
-#define SF_AUTH_SIGNS_OUT .authorize = { sf_auth_sessions_only, "session" }
-
-/* Reads the request's session with its account. */
-SF_MUST_USE sf_auth_result sf_auth_session_require(sf_request *req, sf_auth_session *session);
-
 /*
- * Stores a session and returns its token. NULL if the database failed, or if the account's
- * generation or one-time secret has changed since `user` was read.
+ * Gives the call's session a new token, so that a copy of the old one gains nothing by a step that
+ * raises the session or proves its owner. Call it in that step's transaction.
  */
-const char *sf_auth_session_add(sf_request *req, const sf_auth_user *user);
+SF_MUST_USE sf_auth_result sf_auth_session_renew(sf_auth_call *call);
 
-/*
- * Gives the session a new token, so that a copy of the old one gains nothing by a step that raises
- * the session or proves its owner. Call it in that step's transaction, which a refusal undoes, and
- * after sf_auth_record_change. The client gets the token with sf_auth_reply_renewed.
- */
-SF_MUST_USE sf_auth_result sf_auth_session_renew(sf_request *req, sf_auth_session *session,
-                                                 const char **token);
-
-/* Whether one of the request's cookies names a live session. */
-bool sf_auth_has_session_cookie(sf_request *req);
+/* Notes that the session's owner has just given a second factor. */
+void sf_auth_session_note_factor(const sf_auth_call *call);
 
 /* Ends the session of a live bearer token, or else every session that the cookies name. */
 void sf_auth_logout(sf_request *req);
@@ -61,22 +35,13 @@ void sf_auth_logout(sf_request *req);
 
 /*
  * Gives [{ id, current, createdAt, usedAt, address, agent }], the last used first, with times in
- * milliseconds since 1970. The request owns the list.
+ * milliseconds since 1970.
  */
-json_t *sf_auth_list_sessions(sf_request *req, const sf_auth_session *session);
+json_t *sf_auth_list_sessions(const sf_auth_call *call);
 
-/*
- * Both also end the account's sign-ins that wait for a second factor. `own` tells whether the
- * session with this id was the request's.
- */
-SF_MUST_USE sf_auth_result sf_auth_revoke_session(sf_request *req, const char *id, bool *own);
-SF_MUST_USE sf_auth_result sf_auth_revoke_other_sessions(sf_request *req);
-
-/*
- * Ends the account's other sessions if this request has just enrolled the second factor that the
- * app requires. They gave none, and must not come to life with it.
- */
-void sf_auth_end_unproven_sessions(sf_request *req, const sf_auth_user *user);
+/* Both also end the account's sign-ins that wait for a second factor, in the open transaction. */
+SF_MUST_USE sf_auth_result sf_auth_end_session(sf_auth_call *call, const char *id);
+void sf_auth_end_other_sessions(sf_auth_call *call);
 
 /* The command that ends everyone's sessions, mailed links and sign-ins under way. */
 sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error);

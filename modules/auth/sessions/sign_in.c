@@ -1,142 +1,95 @@
-#include "sessions/sign_in.h"
-
-#include "accounts/audit.h"
-#include "notices/notices.h"
+/* The steps from a proof of any kind to a session. */
 #include "sessions.sql.h"
-#include "sessions/required.h"
 #include "sessions/sessions.h"
 #include "throttle/clients.h"
 
-const sf_auth_fault sf_auth_sign_in_expired = {
-    400, "invalid_challenge", SF_MSG("This sign-in has expired. Please start again.")
-};
+#include <inttypes.h>
+#include <stdlib.h>
 
-static const sf_auth_fault disabled = { 403, "account_disabled",
-                                        SF_MSG("This account is disabled or has been deleted.") };
-
-static void join_or_begin(sf_db *db)
+static const char *kind_of(sf_auth_proof proof)
 {
-    if (!sf_db_in_transaction(db))
-        sf_db_begin(db);
+    return proof.kind ? proof.kind : proof.method->name;
 }
 
-/* Every session begins here. It also makes the client a known one. */
-static sf_auth_result open_session(sf_request *req, const sf_auth_user *user, const char *method,
-                                   bool with_factor, sf_auth_entry *entry)
+static int64_t time_of(const sf_auth_call *call, sf_auth_proof proof)
 {
-    sf_task task = sf_request_task(req);
-    sf_db *db = task.db;
-    const char *token = sf_auth_session_add(req, user);
-    if (!token)
-        return sf_auth_undo(db, sf_db_status(db, NULL) == SF_OK ? &sf_auth_sign_in_expired
-                                                                : &sf_auth_unavailable);
-    if (with_factor)
-        sf_db_query(db, SQL_NOTE_FACTOR, sf_auth_digest(task.arena, token), sf_app_now(task.app));
-    bool must_enrol = sf_auth_must_enrol(&task, user);
-    sf_auth_notice_sign_in(req, user);
-    sf_auth_trust_address(req, user, 30 * SF_AUTH_DAY);
-    sf_auth_audit(req, user, "login", method);
-    SF_AUTH_TRY(sf_auth_commit(db));
-    *entry = (sf_auth_entry){ .token = token,
-                              .device = sf_auth_new_device(req, user),
-                              .must_enrol = must_enrol };
+    int64_t now = sf_app_now(call->task.app);
+    return proof.at > 0 && proof.at < now ? proof.at : now;
+}
+
+/* Every session begins here. `last` is the same as `first` unless a second factor followed. */
+static sf_auth_result open_session(sf_auth_call *call, const char *first, int64_t first_id,
+                                   sf_auth_proof last)
+{
+    const sf_task *task = &call->task;
+    bool with_factor = call->challenge || last.method->bothFactors;
+    int64_t now = sf_app_now(task->app);
+    call->outcome.token = sf_random_token(task->arena);
+    sf_db_query(task->db, SQL_ADD_SESSION, sf_auth_digest(task->arena, call->outcome.token),
+                call->account.id, now, sf_request_client(call->req), sf_auth_agent_text(call->req),
+                time_of(call, last), with_factor ? now : 0, first, first_id,
+                with_factor ? last.credential : 0);
+
+    sf_auth_notice_sign_in(call->req, &call->account);
+    sf_auth_trust_address(call->req, &call->account, 30 * SF_AUTH_DAY);
+    sf_auth_audit(call, "login", kind_of(last));
+    call->device = sf_auth_new_device(call->req, &call->account);
+    call->outcome.mustEnrol = sf_auth_must_enrol(task, &call->account);
+    return sf_auth_refuse(call->outcome.token ? SF_AUTH_OK : SF_AUTH_UNAVAILABLE);
+}
+
+static sf_auth_result begin_sign_in(sf_auth_call *call, sf_auth_proof proof)
+{
+    const sf_task *task = &call->task;
+    call->outcome.factors = sf_auth_factors_owed(task, &call->account, proof.method);
+    if (!call->outcome.factors)
+        return open_session(call, proof.method->name, proof.credential, proof);
+
+    const char *first =
+        sf_arena_printf(task->arena, "%" PRId64 " %s", proof.credential, proof.method->name);
+    call->outcome.challenge = sf_auth_token_issue(
+        task, &sf_auth_challenge, &(sf_auth_token){ .account = call->account, .data = first });
+    sf_auth_audit(call, "2fa-asked", NULL);
     return SF_AUTH_DONE;
 }
 
-sf_auth_result sf_auth_enter(sf_request *req, const sf_auth_user *user, const sf_auth_method *first,
-                             sf_auth_entry *entry)
+/* A challenge that release 0.1.0 or 0.2.0 made does not tell how its sign-in began. */
+static sf_auth_result finish_sign_in(sf_auth_call *call, sf_auth_proof proof)
 {
-    *entry = (sf_auth_entry){ 0 };
-    sf_task task = sf_request_task(req);
-    if (!user->id || user->disabled) {
-        sf_db_rollback(task.db);
-        sf_auth_audit(req, user, "login-failed", user->disabled ? "disabled" : NULL);
-        return sf_auth_refuse(&disabled);
+    char *method = NULL;
+    int64_t first = call->token.data ? strtoll(call->token.data, &method, 10) : 0;
+    if (!proof.method->secondFactor || call->token.account.id != call->account.id ||
+        (first && !sf_auth_has_credential(call, first)) ||
+        !sf_auth_token_spend(&call->task, call->challenge))
+        return sf_auth_refuse(SF_AUTH_DEAD_CHALLENGE);
+    return open_session(call, method ? method + 1 : NULL, first, proof);
+}
+
+static sf_auth_result confirm_session(sf_auth_call *call, sf_auth_proof proof)
+{
+    SF_AUTH_TRY(sf_auth_session_renew(call));
+    sf_db_query(call->task.db, SQL_CONFIRM_SESSION, call->session, time_of(call, proof));
+    if (proof.method->secondFactor)
+        sf_auth_session_note_factor(call);
+    sf_auth_audit(call, "confirmed", kind_of(proof));
+    return SF_AUTH_DONE;
+}
+
+sf_auth_result sf_auth_proved(sf_auth_call *call, sf_auth_proof proof)
+{
+    int64_t newest = call->account.newest_credential;
+    SF_AUTH_TRY(sf_auth_begin(call));
+    if (!call->account.id || call->account.disabled) {
+        sf_db_rollback(call->task.db);
+        sf_auth_audit(call, "login-failed", call->account.disabled ? "disabled" : NULL);
+        return sf_auth_refuse(SF_AUTH_DISABLED);
     }
 
-    join_or_begin(task.db);
-    const char *const *factors = sf_auth_factors_owed(&task, user, first);
-    if (!factors)
-        return open_session(req, user, first->name, first->both_factors, entry);
-    const char *challenge =
-        sf_auth_token_issue(&task, &sf_auth_challenge, user, (sf_auth_journey){ 0 });
-    sf_auth_audit(req, user, "2fa-asked", NULL);
-    SF_AUTH_TRY(sf_auth_commit(task.db));
-    *entry = (sf_auth_entry){ .challenge = challenge, .factors = factors };
-    return SF_AUTH_DONE;
-}
-
-sf_auth_result sf_auth_enter_with_factor(sf_request *req, const sf_auth_user *user,
-                                         const char *challenge, const char *factor,
-                                         sf_auth_entry *entry)
-{
-    *entry = (sf_auth_entry){ 0 };
-    sf_task task = sf_request_task(req);
-    join_or_begin(task.db);
-    if (!sf_auth_token_spend(&task, challenge))
-        return sf_auth_undo(task.db, &sf_auth_sign_in_expired);
-    return open_session(req, user, factor, true, entry);
-}
-
-sf_auth_result sf_auth_enter_by_id(sf_request *req, int64_t id, const char *method,
-                                   sf_auth_entry *entry)
-{
-    sf_task task = sf_request_task(req);
-    sf_auth_user user = sf_auth_user_get(&task, id);
-    return sf_auth_enter(req, &user, &(sf_auth_method){ .name = method }, entry);
-}
-
-void sf_auth_entry_cookies(sf_request *req, const sf_auth_entry *entry)
-{
-    int64_t seconds = sf_auth_state_of(sf_request_app(req))->session_lifetime_ms / 1000;
-    if (entry->token)
-        sf_reply_cookie(req, &(sf_cookie){ .name = SF_AUTH_SESSION_COOKIE,
-                                           .value = entry->token,
-                                           .maxAge = seconds });
-    if (entry->device)
-        sf_reply_cookie(req, &(sf_cookie){ .name = SF_AUTH_DEVICE_COOKIE,
-                                           .value = entry->device,
-                                           .maxAge = 365 * SF_AUTH_DAY / 1000 });
-}
-
-void sf_auth_forget_session_cookie(sf_request *req)
-{
-    if (!sf_auth_has_session_cookie(req))
-        sf_reply_cookie(req, &(sf_cookie){ .name = SF_AUTH_SESSION_COOKIE });
-}
-
-sf_response *sf_auth_reply_entry(sf_request *req, sf_auth_result result, const sf_auth_entry *entry)
-{
-    if (result.fault)
-        return sf_auth_refusal(req, result);
-    sf_auth_entry_cookies(req, entry);
-    sf_reply_header(req, "Cache-Control", "no-store");
-    if (entry->challenge)
-        return sf_reply(req, 200,
-                        SF_JSON("ok", true, "twoFactor", true, "challenge", entry->challenge,
-                                "factors", entry->factors));
-    if (entry->must_enrol)
-        return sf_reply(req, 200, SF_JSON("ok", true, "token", entry->token, "mustEnrol", true));
-    return sf_reply(req, 200, SF_JSON("ok", true, "token", entry->token));
-}
-
-sf_response *sf_auth_reply_renewed(sf_request *req, sf_auth_result result,
-                                   const sf_auth_entry *entry, int status, sf_data more)
-{
-    if (result.fault)
-        return sf_auth_refusal(req, result);
-    sf_arena *arena = sf_request_arena(req);
-    json_t *body = sf_json_make(arena, entry->token ? SF_JSON("ok", true, "token", entry->token)
-                                                    : SF_JSON("ok", true));
-    if (json_object_update(body, sf_json_make(arena, more)) != 0)
-        return sf_reply_unavailable(req);
-    sf_auth_entry_cookies(req, entry);
-    sf_reply_header(req, "Cache-Control", "no-store");
-    return sf_reply(req, status, SF_DATA(body));
-}
-
-sf_response *sf_auth_sign_in(sf_request *req, int64_t id, const char *method)
-{
-    sf_auth_entry entry;
-    return sf_auth_reply_entry(req, sf_auth_enter_by_id(req, id, method, &entry), &entry);
+    /* The account's credentials may have changed while the proof was being checked. */
+    if (call->account.newest_credential > newest ||
+        (proof.credential && !sf_auth_has_credential(call, proof.credential)))
+        return sf_auth_refuse(SF_AUTH_DEAD_CHALLENGE);
+    if (call->session)
+        return confirm_session(call, proof);
+    return call->challenge ? finish_sign_in(call, proof) : begin_sign_in(call, proof);
 }

@@ -1,8 +1,8 @@
 #include "sessions/uses.h"
 
-#include "sessions.sql.h"
 #include "state.h"
 
+#include <sf/events.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -21,7 +21,7 @@ static sf_auth_use *find(sf_auth_uses *uses, const char *digest)
     return NULL;
 }
 
-int64_t sf_auth_use_last(sf_app *app, const char *digest, int64_t stored)
+int64_t sf_auth_last_use(sf_app *app, const char *digest, int64_t stored)
 {
     sf_auth_uses *uses = lock_uses(app);
     const sf_auth_use *use = find(uses, digest);
@@ -30,14 +30,15 @@ int64_t sf_auth_use_last(sf_app *app, const char *digest, int64_t stored)
     return last;
 }
 
-void sf_auth_use_note(sf_app *app, const char *digest)
+/* If too many uses wait, this one is left to the token's next request. */
+void sf_auth_note_use(sf_request *req, const char *digest, int64_t stored, const char *statement)
 {
-    sf_auth_use_note_for(app, digest, SQL_TOUCH_SESSION);
-}
-
-void sf_auth_use_note_for(sf_app *app, const char *digest, const char *statement)
-{
+    sf_app *app = sf_request_app(req);
     int64_t now = sf_app_now(app);
+    if (now - stored < SF_AUTH_MINUTE || sf_request_is_recheck(req) ||
+        now - sf_auth_last_use(app, digest, stored) < SF_AUTH_MINUTE)
+        return;
+
     sf_auth_uses *uses = lock_uses(app);
     sf_auth_use *use = find(uses, digest);
     if (!use && uses->count < SF_AUTH_MOST_USES)

@@ -26,15 +26,6 @@ typedef struct sf_auth_uses {
     sf_auth_use waiting[SF_AUTH_MOST_USES];
 } sf_auth_uses;
 
-/* When the session was last used, given the time in its row. */
-int64_t sf_auth_use_last(sf_app *app, const char *digest, int64_t stored);
-
-/* Notes a use at this moment. If too many wait, it is left to the session's next request. */
-void sf_auth_use_note(sf_app *app, const char *digest);
-
-/* The same for another credential. `statement` is static, and takes the digest and the time. */
-void sf_auth_use_note_for(sf_app *app, const char *digest, const char *statement);
-
 /* The job. What it cannot store waits for its next run. */
 sf_status sf_auth_store_uses(const sf_task *task, sf_error *error);
 

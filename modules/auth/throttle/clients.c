@@ -10,7 +10,7 @@ static const char *email_key(sf_arena *arena, const char *email)
     return sf_auth_digest(arena, sf_text_email_unicode(arena, email));
 }
 
-static const char *after_unlocks(sf_arena *arena, const char *key, const sf_auth_user *user)
+static const char *after_unlocks(sf_arena *arena, const char *key, const sf_auth_account *user)
 {
     return user->unlocks ? sf_arena_printf(arena, "%s:%" PRId64, key, user->unlocks) : key;
 }
@@ -19,7 +19,7 @@ static const char *after_unlocks(sf_arena *arena, const char *key, const sf_auth
  * A shared store may hold counts that release 0.1.0 made under the account's email. Elsewhere the
  * id serves, since a full memory store keeps room for keys of that form.
  */
-const char *sf_auth_account_key(sf_request *req, const sf_auth_user *user)
+const char *sf_auth_account_key(sf_request *req, const sf_auth_account *user)
 {
     sf_arena *arena = sf_request_arena(req);
     bool by_email =
@@ -33,13 +33,13 @@ const char *sf_auth_account_key(sf_request *req, const sf_auth_user *user)
  * The key of the budget that strangers share. It is the email's hash, since it must count in just
  * the same way where there is no account.
  */
-static const char *strangers_key(sf_arena *arena, const sf_auth_user *user)
+static const char *strangers_key(sf_arena *arena, const sf_auth_account *user)
 {
-    return after_unlocks(arena, email_key(arena, user->email), user);
+    return after_unlocks(arena, email_key(arena, user->name), user);
 }
 
-void sf_auth_strangers_follow(const sf_task *task, const sf_auth_user *before,
-                              const sf_auth_user *after)
+void sf_auth_strangers_follow(const sf_task *task, const sf_auth_account *before,
+                              const sf_auth_account *after)
 {
     sf_limiter *limiter =
         sf_limiter_for(sf_app_limits(task->app), &sf_auth_login_account_limit, NULL);
@@ -54,14 +54,15 @@ void sf_auth_strangers_follow(const sf_task *task, const sf_auth_user *before,
  * The cookie is ID.SIGNATURE. Each sign-in gets a new id, so a thief with an older cookie cannot
  * spend the owner's budget.
  */
-static const char *device_claim(sf_arena *arena, const sf_auth_user *user, const char *id)
+static const char *device_claim(sf_arena *arena, const sf_auth_account *user, const char *id)
 {
-    return id ? sf_arena_printf(arena, "%" PRId64 " %" PRId64 " %s %s", user->id, user->generation,
+    return id ? sf_arena_printf(arena, "%" PRId64 " %" PRId64 " %s %s", user->id,
+                                user->client_generation,
                                 user->legacy_email ? user->legacy_email : "", id)
               : NULL;
 }
 
-const char *sf_auth_known_device(sf_request *req, const sf_auth_user *user)
+const char *sf_auth_known_device(sf_request *req, const sf_auth_account *user)
 {
     const char *cookie = sf_request_cookie(req, SF_AUTH_DEVICE_COOKIE);
     const char *dot = cookie ? strchr(cookie, '.') : NULL;
@@ -73,15 +74,15 @@ const char *sf_auth_known_device(sf_request *req, const sf_auth_user *user)
     return sf_app_verify(sf_request_app(req), arena, "device", claim, dot + 1) ? id : NULL;
 }
 
-static const char *known_address(sf_request *req, const sf_auth_user *user)
+static const char *known_address(sf_request *req, const sf_auth_account *user)
 {
     const char *address = sf_request_client(req);
     sf_rows *found = sf_db_query(sf_request_db(req), SQL_FIND_ADDRESS, user->id, address,
-                                 user->generation, sf_app_now(sf_request_app(req)));
+                                 user->client_generation, sf_app_now(sf_request_app(req)));
     return sf_rows_count(found) ? address : NULL;
 }
 
-sf_auth_client sf_auth_client_of(sf_request *req, const sf_auth_user *user)
+sf_auth_client sf_auth_client_of(sf_request *req, const sf_auth_account *user)
 {
     sf_arena *arena = sf_request_arena(req);
     const char *name = sf_auth_known_device(req, user);
@@ -90,17 +91,17 @@ sf_auth_client sf_auth_client_of(sf_request *req, const sf_auth_user *user)
     return (sf_auth_client){
         .known = name != NULL,
         .key = name ? sf_arena_printf(arena, "%s/%" PRId64 "/%s", sf_auth_account_key(req, user),
-                                      user->generation, name)
+                                      user->client_generation, name)
                     : strangers_key(arena, user),
     };
 }
 
-bool sf_auth_excuse_device(sf_request *req, const sf_auth_user *user)
+bool sf_auth_excuse_device(sf_request *req, const sf_auth_account *user)
 {
     return sf_auth_known_device(req, user) && sf_gate_excuse(req);
 }
 
-const char *sf_auth_new_device(sf_request *req, const sf_auth_user *user)
+const char *sf_auth_new_device(sf_request *req, const sf_auth_account *user)
 {
     sf_arena *arena = sf_request_arena(req);
     const char *id = sf_random_token(arena);
@@ -109,10 +110,10 @@ const char *sf_auth_new_device(sf_request *req, const sf_auth_user *user)
     return signature ? sf_arena_printf(arena, "%s.%s", id, signature) : NULL;
 }
 
-void sf_auth_trust_address(sf_request *req, const sf_auth_user *user, int64_t for_ms)
+void sf_auth_trust_address(sf_request *req, const sf_auth_account *user, int64_t for_ms)
 {
     const char *address = sf_request_client(req);
     if (strcmp(address, "global") != 0)
-        sf_db_query(sf_request_db(req), SQL_TRUST_ADDRESS, user->id, address, user->generation,
-                    sf_app_now(sf_request_app(req)) + for_ms);
+        sf_db_query(sf_request_db(req), SQL_TRUST_ADDRESS, user->id, address,
+                    user->client_generation, sf_app_now(sf_request_app(req)) + for_ms);
 }

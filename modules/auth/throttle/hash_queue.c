@@ -118,19 +118,19 @@ static sf_auth_turn wait_for(sf_auth_hash_queue *queue, sf_auth_turn turn, int64
     return self.turn; /* NOLINT(clang-analyzer-core.StackAddressEscape): `call` has unlisted it */
 }
 
-static sf_auth_turn wait_as_known(sf_auth_hash_queue *queue, sf_auth_standing standing)
+static sf_auth_turn wait_as_known(sf_auth_hash_queue *queue, sf_auth_priority priority)
 {
     int held = 0;
     for (int64_t i = 0; i < SF_AUTH_QUEUE_BOUND + queue->slots; i++)
-        held += queue->places[i] == standing.known_to;
-    int64_t rank = standing.uses + (standing.uses > SF_AUTH_FAIR_USES ? GREEDY_RANK : 0);
+        held += queue->places[i] == priority.known_to;
+    int64_t rank = priority.uses + (priority.uses > SF_AUTH_FAIR_USES ? GREEDY_RANK : 0);
     if (held >= SF_AUTH_PLACES_AN_ACCOUNT || !make_room(queue, &queue->known, rank))
         return (sf_auth_turn){ 0 };
 
     int64_t *place = queue->places;
     while (*place)
         place++;
-    *place = standing.known_to;
+    *place = priority.known_to;
     return wait_for(queue, (sf_auth_turn){ &queue->known, place }, rank);
 }
 
@@ -171,20 +171,20 @@ static void note_refusal(sf_auth_hash_queue *queue, int64_t now)
     queue->refused++;
 }
 
-sf_auth_turn sf_auth_hash_queue_enter(sf_auth_hash_queue *queue, sf_auth_standing standing)
+sf_auth_turn sf_auth_hash_queue_enter(sf_auth_hash_queue *queue, sf_auth_priority priority)
 {
     sf_auth_turn turn = { 0 };
     pthread_mutex_lock(&queue->lock);
-    if (standing.known_to)
-        turn = wait_as_known(queue, standing);
-    if (!turn.lane && standing.bits) {
-        follow_load(queue, standing.now);
-        turn = wait_in(queue, &queue->proven, PROVEN_RANK + SF_AUTH_MOST_BITS - standing.bits);
+    if (priority.known_to)
+        turn = wait_as_known(queue, priority);
+    if (!turn.lane && priority.bits) {
+        follow_load(queue, priority.now);
+        turn = wait_in(queue, &queue->proven, PROVEN_RANK + SF_AUTH_MOST_BITS - priority.bits);
     }
     if (!turn.lane)
         turn = wait_in(queue, &queue->strangers, STRANGER_RANK);
     if (!turn.lane)
-        note_refusal(queue, standing.now);
+        note_refusal(queue, priority.now);
     pthread_mutex_unlock(&queue->lock);
     return turn;
 }

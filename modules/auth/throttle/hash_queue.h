@@ -45,12 +45,12 @@ typedef struct sf_auth_hash_queue {
 void sf_auth_hash_queue_init(sf_auth_hash_queue *queue, int64_t slots, int64_t workers);
 
 /* What a client has to show. A stranger has only the time. */
-typedef struct sf_auth_standing {
+typedef struct sf_auth_priority {
     int64_t known_to; /* an account's id */
     int64_t uses;     /* a known client's recent turns; the one with fewer goes first */
     int bits;         /* of its proof of work; the harder one goes first */
     int64_t now;
-} sf_auth_standing;
+} sf_auth_priority;
 
 typedef struct sf_auth_turn {
     sf_auth_lane *lane; /* NULL if there was no room */
@@ -62,7 +62,7 @@ typedef struct sf_auth_turn {
  * last one, if it would go before that one.
  */
 SF_MUST_USE sf_auth_turn sf_auth_hash_queue_enter(sf_auth_hash_queue *queue,
-                                                  sf_auth_standing standing);
+                                                  sf_auth_priority priority);
 
 /* Whether a stranger would find no room. */
 bool sf_auth_hash_queue_is_full(sf_auth_hash_queue *queue);

@@ -48,7 +48,7 @@ static void spend_as_device(sf_auth_guess *guess)
     sf_arena *arena = sf_request_arena(req);
     const char *shared =
         sf_arena_printf(arena, "%s/%" PRId64 "@%s", sf_auth_account_key(req, &guess->user),
-                        guess->user.generation, sf_request_client(req));
+                        guess->user.client_generation, sf_request_client(req));
     guess->pair = NULL;
     sf_auth_spend_layer(req, &sf_auth_login_limit, guess->client.key);
     sf_auth_spend_layer(req, &sf_auth_login_account_limit, guess->client.key);
@@ -65,7 +65,7 @@ sf_auth_result sf_auth_guess_admit(sf_request *req, const char *email, const cha
         sf_auth_spend_layers(req, &sf_auth_login_ip_limit, &sf_auth_login_limit, email);
     *guess = (sf_auth_guess){ .req = req, .pair = first.pair_counted ? first.pair : NULL };
     if (first.allowed && (!email || !password))
-        return sf_auth_refuse(&sf_auth_bad_input);
+        return sf_auth_refuse(SF_AUTH_INVALID);
 
     /* A refusal stays away from the database, unless what is there could change it. */
     bool stands = !first.allowed && !may_wait_longer(req, first.pair);
@@ -79,13 +79,13 @@ sf_auth_result sf_auth_guess_admit(sf_request *req, const char *email, const cha
         return sf_auth_verdict(req);
     guess->client = sf_auth_client_of(req, &guess->user);
     if (sf_db_status(task.db, NULL) != SF_OK)
-        return sf_auth_refuse(&sf_auth_unavailable);
+        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
 
     /* Most of a spray ends here, and is spared a point that would only be given back. */
     if (first.allowed && !guess->client.known && sf_auth_turn_is_hopeless(req) &&
         next_guess(guess).allowed) {
         sf_auth_turn_deny(req);
-        return sf_auth_refuse(&sf_auth_unavailable);
+        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
     }
 
     if (as_device)

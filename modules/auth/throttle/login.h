@@ -6,7 +6,7 @@
 
 typedef struct sf_auth_guess {
     sf_request *req;
-    sf_auth_user user; /* its id is 0 if the email has no account */
+    sf_auth_account user; /* its id is 0 if the email has no account */
     sf_auth_client client;
     const char *pair; /* the key of the address and email, if that layer counts this guess */
 } sf_auth_guess;

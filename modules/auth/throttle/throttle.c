@@ -39,7 +39,7 @@ bool sf_auth_spend_layer(sf_request *req, const sf_limit *limit, const char *key
 
 sf_auth_result sf_auth_verdict(sf_request *req)
 {
-    sf_auth_result result = { .fault = &sf_auth_limited };
+    sf_auth_result result = sf_auth_refuse(SF_AUTH_LIMITED);
     result.decision = sf_gate_decide(req, &result.limiter);
     return result.decision.allowed ? SF_AUTH_DONE : result;
 }
@@ -85,14 +85,6 @@ void sf_auth_check_forget(sf_request *req, const sf_limit *by_identifier, const 
     if (by_identifier && key && !sf_gate_is_exempt(req, opts_in(req)))
         sf_limiter_delete(sf_limiter_for(sf_app_limits(sf_request_app(req)), by_identifier, NULL),
                           key);
-}
-
-sf_auth_result sf_auth_admit(sf_request *req, const sf_limit *by_address, const sf_limit *by_email,
-                             const char *email)
-{
-    sf_auth_spend_layers(req, by_address, by_email, email);
-    SF_AUTH_TRY(sf_auth_verdict(req));
-    return by_email && !email ? sf_auth_refuse(&sf_auth_bad_input) : SF_AUTH_DONE;
 }
 
 bool sf_auth_spend_silently(sf_request *req, const sf_limit *limit, const char *key)

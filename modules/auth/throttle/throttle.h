@@ -2,8 +2,9 @@
 #ifndef SF_AUTH_THROTTLE_H
 #define SF_AUTH_THROTTLE_H
 
-#include "result.h"
 #include "state.h"
+
+#include <sf/gate.h>
 
 extern const sf_limit sf_auth_login_ip_limit, sf_auth_login_limit, sf_auth_login_account_limit;
 extern const sf_limit sf_auth_reset_ip_limit, sf_auth_reset_limit, sf_auth_reset_mail_limit,
@@ -16,7 +17,7 @@ extern const sf_limit sf_auth_account_ip_limit, sf_auth_account_password_limit;
 /* It refuses nobody. A blocked key in it marks a `login-account` budget that is spent. */
 extern const sf_limit sf_auth_login_spent_limit;
 
-/* All of the above, ending in NULL. */
+/* Those that no flow declares, ending in NULL. */
 extern const sf_limit *const sf_auth_limits[];
 
 /* Adds a layer that spends nothing, but whose wait a refusal takes into account. */
@@ -28,9 +29,6 @@ bool sf_auth_spend_layer(sf_request *req, const sf_limit *limit, const char *key
 /* A success if no layer has refused, or else the refusal of the layer with the longest wait. */
 SF_MUST_USE sf_auth_result sf_auth_verdict(sf_request *req);
 
-/* Those two in one. */
-SF_MUST_USE sf_auth_result sf_auth_spend(sf_request *req, const sf_limit *limit, const char *key);
-
 typedef struct sf_auth_layers {
     bool allowed;
     const char *pair; /* the second layer's key, or NULL without that layer */
@@ -40,11 +38,6 @@ typedef struct sf_auth_layers {
 /* Spends of the two layers of sf_auth_check, and leaves the verdict to the caller. */
 sf_auth_layers sf_auth_spend_layers(sf_request *req, const sf_limit *by_address,
                                     const sf_limit *by_identifier, const char *identifier);
-
-/* How a simple flow begins: with the two layers. With `by_email`, a NULL `email` is then refused.
- */
-SF_MUST_USE sf_auth_result sf_auth_admit(sf_request *req, const sf_limit *by_address,
-                                         const sf_limit *by_email, const char *email);
 
 /* The second layer's key. */
 const char *sf_auth_compound_key(sf_arena *arena, const char *address, const char *identifier);

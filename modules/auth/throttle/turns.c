@@ -137,12 +137,12 @@ static int proven_bits(sf_request *req, sf_auth_hash_queue *queue, int64_t now)
 sf_auth_turn sf_auth_turn_take(const sf_task *task, sf_request *req, int64_t known_to)
 {
     sf_auth_hash_queue *queue = &sf_auth_state_of(task->app)->queue;
-    sf_auth_standing standing = { .known_to = known_to, .now = sf_app_now(task->app) };
+    sf_auth_priority priority = { .known_to = known_to, .now = sf_app_now(task->app) };
     if (req) {
-        standing.uses = known_to ? recent_uses(req, known_to) : 0;
-        standing.bits = proven_bits(req, queue, standing.now);
+        priority.uses = known_to ? recent_uses(req, known_to) : 0;
+        priority.bits = proven_bits(req, queue, priority.now);
     }
-    sf_auth_turn turn = sf_auth_hash_queue_enter(queue, standing);
+    sf_auth_turn turn = sf_auth_hash_queue_enter(queue, priority);
     if (req && !turn.lane)
         offer_work(req, queue);
     return turn;

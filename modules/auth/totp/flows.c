@@ -1,12 +1,16 @@
-#include "totp/flows.h"
-
-#include "accounts/audit.h"
+/* One-time codes as a second factor: giving one, and turning them on and off. */
+#include "flows/flows.h"
 #include "codes.sql.h"
-#include "sessions/required.h"
-#include "throttle/clients.h"
-#include "totp/codes.h"
 #include "totp/qr.h"
 #include "totp/totp.h"
+
+#include <inttypes.h>
+
+#define TOTP "totp"
+#define RECOVERY_CODE "recovery-code"
+#define CODE_FIELD SF_FIELDS({ .name = "code", .required = true })
+#define CODES_RESULT                                                                               \
+    SF_FIELDS({ .name = "recoveryCodes", .many = true, .required = true }, { .name = "token" })
 
 /* How long a new secret waits for its first code, and new recovery codes wait to be saved. */
 #define WAITING_TIME (15 * SF_AUTH_MINUTE)
@@ -14,260 +18,404 @@
 /* Pages round a wait up to whole minutes, and after it the code must still be typed. */
 #define TIME_TO_TYPE (90 * INT64_C(1000))
 
-static const sf_auth_fault wrong_code = { 401, "wrong_code", SF_AUTH_WRONG_CODE };
-static const sf_auth_fault already_on = { 409, "2fa_on",
-                                          SF_MSG("Two-factor sign-in is already on.") };
-static const sf_auth_fault already_off = { 409, "2fa_off",
-                                           SF_MSG("Two-factor sign-in is already off.") };
-static const sf_auth_fault not_begun = { 409, "2fa_not_begun",
-                                         SF_MSG("Start setting up two-factor sign-in first.") };
-static const sf_auth_fault setup_expired = {
-    409, "2fa_not_begun", SF_MSG("This setup has expired. Remove it from your app and start again.")
-};
+/* With 120 bits, a recovery code is safe behind a fast hash. */
+enum { RECOVERY_CODES = 10, RECOVERY_CODE_LENGTH = 24, FEW_RECOVERY_CODES = 3 };
 
-static bool has_secret(const sf_task *task, const sf_auth_user *user)
+/* clang-format off */
+static const sf_auth_fault already_on = { 409, "2fa_on", SF_MSG("Two-factor sign-in is already on.") };
+static const sf_auth_fault already_off = { 409, "2fa_off", SF_MSG("Two-factor sign-in is already off.") };
+static const sf_auth_fault not_begun = { 409, "2fa_not_begun", SF_MSG("Start setting up two-factor sign-in first.") };
+static const sf_auth_fault setup_expired = { 409, "2fa_not_begun", SF_MSG("This setup has expired. Remove it from your app and start again.") };
+
+/* Enrolments come first, because confirming one copies its value to a credential. */
+const sf_sealed sf_auth_totp_sealed[] = {
+    { .name = "enrolments under way", .find = SQL_FIND_SEALED_ENROLMENTS, .replace = SQL_RESEAL_ENROLMENT },
+    { .name = "one-time secrets", .find = SQL_FIND_SEALED_SECRETS, .replace = SQL_RESEAL_SECRET },
+    { .name = "unsaved recovery codes", .find = SQL_FIND_SEALED_CODES, .replace = SQL_RESEAL_CODES },
+    { 0 },
+};
+/* clang-format on */
+
+static const char *purpose_of(const sf_auth_call *call)
 {
-    (void)task;
-    return user->totp_secret != NULL;
+    return sf_arena_printf(call->task.arena, "totp %" PRId64, call->account.id);
 }
 
-const sf_auth_method sf_auth_totp_method = {
-    .name = "totp",
-    .held_by = has_secret,
-    .second_factor = true,
-    .held_sql = SQL_HOLDS_SECRET,
-    .enrol_paths = SF_NAMES("/api/2fa", "/api/2fa/enrol", "/api/2fa/confirm", "/account/2fa",
-                            "/account/2fa/confirm"),
-    .remove = sf_auth_totp_remove,
+static const char *seal(const sf_auth_call *call, const char *text)
+{
+    return sf_app_seal(call->task.app, call->task.arena, purpose_of(call), text);
+}
+
+static const char *unseal(const sf_auth_call *call, const char *sealed)
+{
+    return sf_app_unseal(call->task.app, call->task.arena, purpose_of(call), sealed);
+}
+
+/* Its `secret` is sealed, and its `counter` is the last time step that was used. */
+static const sf_auth_credential *secret_of(const sf_auth_call *call)
+{
+    return sf_auth_credentials(&call->task, call->account.id, TOTP);
+}
+
+static const char *recovery_digest(sf_arena *arena, const char *typed)
+{
+    return sf_auth_digest(arena, sf_text_plain_code(arena, typed));
+}
+
+/* The time step at which a sealed secret gives the code as it was typed, or 0. */
+static int64_t step_of(const sf_auth_call *call, const char *sealed, const char *typed)
+{
+    return sf_auth_totp_match(unseal(call, sealed), sf_text_plain_code(call->task.arena, typed),
+                              sf_app_now(call->task.app));
+}
+
+static int64_t spend_code(sf_auth_call *call, const char *typed, const char **kind)
+{
+    const sf_auth_credential *secret = secret_of(call);
+    int64_t step = step_of(call, secret->secret, typed);
+    if (step)
+        return sf_auth_use_credential(&call->task, secret->id, step) ? secret->id : 0;
+    *kind = RECOVERY_CODE;
+    sf_rows *spent = sf_db_query(call->task.db, SQL_SPEND_RECOVERY_CODE, call->account.id,
+                                 RECOVERY_CODE, recovery_digest(call->task.arena, typed));
+    return sf_rows_count(spent) ? secret->id : 0;
+}
+
+static const sf_auth_method method = {
+    .name = TOTP,
+    .secondFactor = true,
+    .spendCode = spend_code,
+    .backupKind = RECOVERY_CODE,
+    .added = { .name = "2fa-on", .mailed = true },
+    .removed = { .name = "2fa-off", .mailed = true },
 };
 
 /* The code and the challenge are used up together, or neither is. */
-static sf_auth_result attempt(sf_request *req, const sf_auth_user *user, const char *challenge,
-                              const char *code, sf_auth_entry *entry)
+static sf_auth_result attempt(sf_auth_call *call, const char *code)
 {
-    sf_task task = sf_request_task(req);
-    sf_db_begin(task.db);
-    const char *kind = sf_auth_code_spend(&task, user, code);
-    if (kind)
-        return sf_auth_enter_with_factor(req, user, challenge, kind, entry);
-    return sf_auth_undo(task.db,
-                        sf_db_status(task.db, NULL) == SF_OK ? &wrong_code : &sf_auth_unavailable);
+    SF_AUTH_TRY(sf_auth_begin(call));
+    sf_auth_proof proof = { .method = &method };
+    if (!(proof.credential = spend_code(call, code, &proof.kind)))
+        return sf_auth_refuse(sf_db_status(call->task.db, NULL) == SF_OK ? SF_AUTH_WRONG_CODE
+                                                                         : SF_AUTH_UNAVAILABLE);
+    call->code_spent = true;
+    return sf_auth_proved(call, proof);
 }
 
-sf_auth_result sf_auth_verify(sf_request *req, const char *challenge, const char *code,
-                              sf_auth_entry *entry, bool *outlasted)
+/* A code can be guessed, so the account has budgets too, and a refusal states the longest wait. */
+static sf_auth_result verify(sf_auth_call *call)
 {
-    *outlasted = false;
+    sf_request *req = call->req;
+    const char *code = sf_auth_value(call, "code");
     bool allowed = sf_auth_spend_layers(req, &sf_auth_verify_limit, NULL, NULL).allowed;
-    if (allowed && (!challenge || !code))
-        return sf_auth_refuse(&sf_auth_bad_input);
-    sf_task task = sf_request_task(req);
-    sf_auth_token token = sf_auth_token_find(&task, &sf_auth_challenge, challenge);
-    if (!token.user.totp_secret)
-        return allowed ? sf_auth_refuse(&sf_auth_sign_in_expired) : sf_auth_verdict(req);
+    if (allowed && (!call->challenge || !code))
+        return sf_auth_refuse(SF_AUTH_INVALID);
+    if (!secret_of(call)->id)
+        return allowed ? sf_auth_refuse(SF_AUTH_DEAD_CHALLENGE) : sf_auth_verdict(req);
     if (!allowed && code)
-        sf_auth_excuse_device(req, &token.user);
+        sf_auth_excuse_device(req, &call->account);
 
-    const char *key = sf_auth_account_key(req, &token.user);
+    const char *key = sf_auth_account_key(req, &call->account);
     sf_auth_spend_layer(req, &sf_auth_verify_limit, key);
-    sf_auth_result result = sf_auth_spend(req, &sf_auth_wrong_code_limit, key);
-    if (result.fault) {
-        *outlasted =
-            result.decision.waitMs + TIME_TO_TYPE > token.expires_at - sf_app_now(task.app);
-        return result;
-    }
-
-    result = attempt(req, &token.user, challenge, code, entry);
-    if (result.fault == &wrong_code) {
+    SF_AUTH_TRY(sf_auth_spend(req, &sf_auth_wrong_code_limit, key));
+    sf_auth_result result = attempt(call, code);
+    if (result.cause == SF_AUTH_WRONG_CODE) {
+        sf_db_rollback(call->task.db);
         sf_gate_keep(req);
-        sf_auth_audit(req, &token.user, "2fa-failed", NULL);
-        return result;
+        sf_auth_audit(call, "2fa-failed", NULL);
     }
-    sf_auth_refund(req, &sf_auth_wrong_code_limit);
-    if (!result.fault)
-        sf_auth_refund(req, &sf_auth_verify_limit);
     return result;
 }
 
-static sf_auth_enrolment describe(const sf_task *task, const sf_auth_user *user, const char *secret)
+static sf_response *draw_verify(sf_auth_call *call)
 {
-    const char *issuer = sf_text_url_encode(task->arena, sf_app_name(task->app));
-    const char *account = sf_text_url_encode(task->arena, user->email);
+    const char *challenge = sf_request_cookie(call->req, SF_AUTH_CHALLENGE_COOKIE);
+    call->account = sf_auth_token_find(&call->task, &sf_auth_challenge, challenge).account;
+    if (!call->account.id && sf_request_user(call->req))
+        return sf_auth_arrive(call, call->next);
+    if (call->account.id)
+        sf_auth_give_parts(call, SF_AUTH_ON_VERIFY, "verify");
+    else
+        call->status = 400;
+    /* clang-format off */
+    sf_auth_give(call, SF_JSON(
+        "challenge", call->account.id ? challenge : NULL,
+        "withoutCodes", (bool)!sf_auth_code_method(call),
+        "next", sf_text_url_encode(call->task.arena, call->next ? call->next : "/")));
+    /* clang-format on */
+    return NULL;
+}
+
+/* If the wait would outlast the challenge, the page offers to start again in place of its form. */
+static sf_response *answer_verify(sf_auth_call *call, sf_auth_result result)
+{
+    if (result.cause == SF_AUTH_LIMITED && secret_of(call)->id &&
+        result.decision.waitMs + TIME_TO_TYPE > call->token.expiresAt - sf_app_now(call->task.app))
+        sf_auth_token_spend(&call->task, call->challenge);
+    return NULL;
+}
+
+const sf_auth_flow sf_auth_verify_flow = {
+    SF_AUTH_API("POST", "/api/2fa/verify"),
+    .summary = "Finish signing in with a one-time code or a recovery code",
+    .byAddress = &sf_auth_verify_limit,
+    .countsFailures = true,
+    .guard = SF_AUTH_CHALLENGE,
+    .fields = CODE_FIELD,
+    .run = verify,
+    .limits = SF_AUTH_LIMITS(&sf_auth_wrong_code_limit),
+    .admitsItself = true,
+    .results = SF_AUTH_SIGN_IN_RESULTS,
+    .page = { "/login/verify", "auth/login-verify.html", draw_verify, .answer = answer_verify,
+              .fields = SF_FIELDS({ .name = "recovery" }) },
+};
+
+static int64_t count_recovery_codes(const sf_auth_call *call)
+{
+    const sf_auth_credential *codes =
+        sf_auth_credentials(&call->task, call->account.id, RECOVERY_CODE);
+    int64_t count = 0;
+    while (codes[count].id)
+        count++;
+    return count;
+}
+
+static sf_auth_result show_status(sf_auth_call *call)
+{
+    return sf_auth_give(call, SF_JSON("enabled", (bool)secret_of(call)->id, "recoveryCodesLeft",
+                                      count_recovery_codes(call)));
+}
+
+static const sf_auth_flow status_flow = {
+    SF_AUTH_API("GET", "/api/2fa"),
+    .summary = "Tell whether the second factor is on",
+    .guard = SF_AUTH_SESSION,
+    .enrols = true,
+    .run = show_status,
+};
+
+static sf_auth_result require_off(sf_auth_call *call)
+{
+    return secret_of(call)->id ? sf_auth_refuse_with(&already_on) : SF_AUTH_DONE;
+}
+
+static sf_auth_result require_on(sf_auth_call *call)
+{
+    return secret_of(call)->id ? SF_AUTH_DONE : sf_auth_refuse_with(&already_off);
+}
+
+/* Gives the secret to type in, its URI, and that as an <svg> which holds no text of the user's. */
+static sf_auth_result give_secret(sf_auth_call *call, const char *secret)
+{
+    sf_arena *arena = call->task.arena;
+    const char *issuer = sf_text_url_encode(arena, sf_app_name(call->task.app));
+    const char *account = sf_text_url_encode(arena, call->account.name);
     if (!secret || !issuer || !account)
-        return (sf_auth_enrolment){ 0 };
-    const char *uri = sf_arena_printf(task->arena, "otpauth://totp/%s:%s?secret=%s&issuer=%s",
-                                      issuer, account, secret, issuer);
-    return (sf_auth_enrolment){
-        .secret = secret,
-        .uri = uri,
-        .qr = sf_auth_qr_svg(task->arena, uri),
-    };
+        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
+    const char *uri = sf_arena_printf(arena, "otpauth://totp/%s:%s?secret=%s&issuer=%s", issuer,
+                                      account, secret, issuer);
+    const char *qr = sf_auth_qr_svg(arena, uri);
+    return qr ? sf_auth_give(call, SF_JSON("secret", secret, "uri", uri, "qr", qr))
+              : sf_auth_refuse(SF_AUTH_UNAVAILABLE);
 }
 
-static const char *pending_secret(const sf_task *task, const sf_auth_session *session,
-                                  bool *expired)
+/* Makes a secret, which counts once it is confirmed. */
+static sf_auth_result enrol(sf_auth_call *call)
 {
-    sf_rows *found = sf_db_query(task->db, SQL_FIND_PENDING_SECRET, session->digest);
-    const char *sealed = sf_rows_text(found, 0, "totp_pending");
-    *expired = sealed && sf_rows_int(found, 0, "totp_pending_until") <= sf_app_now(task->app);
-    return *expired ? NULL : sealed;
+    const char *secret = sf_auth_random_base32(call->task.arena, SF_AUTH_TOTP_SECRET_LENGTH);
+    const char *sealed = seal(call, secret);
+    sf_db_query(call->task.db, SQL_SET_PENDING_SECRET, call->session, sealed,
+                sf_app_now(call->task.app) + WAITING_TIME);
+    return give_secret(call, sealed ? secret : NULL);
 }
 
-sf_auth_totp_state sf_auth_totp_state_of(sf_request *req, const sf_auth_session *session)
+static sf_response *draw_enrol(sf_auth_call *call)
 {
-    sf_task task = sf_request_task(req);
-    const sf_auth_user *user = &session->user;
-    sf_auth_totp_state state = { .on = user->totp_secret != NULL };
-    if (state.on)
-        state.recovery_codes =
-            sf_rows_int(sf_db_query(task.db, SQL_COUNT_RECOVERY_CODES, user->id), 0, "remaining");
-    else
-        state.pending = describe(
-            &task, user,
-            sf_auth_secret_unseal(&task, user, pending_secret(&task, session, &state.expired)));
-    return state;
+    if (secret_of(call)->id)
+        return sf_auth_go(call, "/account", "twoFactorOn");
+    sf_auth_give_parts(call, SF_AUTH_ON_ENROL, "enrol");
+    sf_auth_give(call, SF_JSON("mustEnrol", sf_auth_must_enrol(&call->task, &call->account)));
+    return NULL;
 }
 
-sf_auth_result sf_auth_enrol(sf_request *req, const char *password, sf_auth_enrolment *enrolment)
+static sf_response *go_to_scan(sf_auth_call *call, sf_auth_result result)
 {
-    sf_auth_owner owner;
-    SF_AUTH_TRY(sf_auth_owner_admit(req, SF_AUTH_PASSWORD, password, &owner));
-    const sf_auth_user *user = &owner.session.user;
-    if (user->totp_secret)
-        return sf_auth_refuse(&already_on);
-    SF_AUTH_TRY(sf_auth_owner_confirm_both(req, &owner, NULL));
-
-    sf_task task = sf_request_task(req);
-    const char *secret = sf_auth_random_base32(task.arena, SF_AUTH_TOTP_SECRET_LENGTH);
-    const char *sealed = sf_auth_secret_seal(&task, user, secret);
-    *enrolment = describe(&task, user, secret);
-    if (!sealed || !enrolment->qr)
-        return sf_auth_refuse(&sf_auth_unavailable);
-    sf_rows *stored = sf_db_query(task.db, SQL_SET_PENDING_SECRET, owner.session.digest, sealed,
-                                  sf_app_now(task.app) + WAITING_TIME);
-    return sf_rows_changed(stored) ? SF_AUTH_DONE : sf_auth_refuse(&sf_auth_no_session);
+    return result.cause ? NULL
+                        : sf_auth_go(call, sf_auth_address(call, "/account/2fa/confirm"), NULL);
 }
 
-/* Makes new recovery codes, and commits the open transaction. */
-static sf_auth_result issue_codes(sf_request *req, const sf_auth_session *session,
-                                  const char *const **codes)
+static const sf_auth_flow enrol_flow = {
+    SF_AUTH_API("POST", "/api/2fa/enrol"),
+    .summary = "Get a secret for an authenticator app",
+    .guard = SF_AUTH_BOTH_FACTORS,
+    .enrols = true,
+    .vet = require_off,
+    .run = enrol,
+    .results = SF_FIELDS({ .name = "secret", .required = true },
+                         { .name = "uri", .required = true }, { .name = "qr", .required = true }),
+    .page = { SF_AUTH_ENROL_PAGE, "auth/enrol.html", draw_enrol, .answer = go_to_scan },
+};
+
+static sf_auth_result find_pending_secret(const sf_auth_call *call, const char **sealed)
 {
-    sf_task task = sf_request_task(req);
-    const char *issued = sf_auth_recovery_codes_issue(&task, &session->user);
-    if (!issued)
-        return sf_auth_undo(task.db, &sf_auth_unavailable);
-    if (codes)
-        *codes = sf_auth_words(task.arena, issued);
-    else
-        sf_db_query(task.db, SQL_ADD_UNSAVED_CODES, session->user.id, session->digest,
-                    sf_auth_secret_seal(&task, &session->user, issued),
-                    sf_app_now(task.app) + WAITING_TIME);
-    return sf_auth_commit(task.db);
+    sf_rows *found = sf_db_query(call->task.db, SQL_FIND_PENDING_SECRET, call->session);
+    if (!(*sealed = sf_rows_text(found, 0, "totp_pending")))
+        return sf_auth_refuse_with(&not_begun);
+    bool expired = sf_rows_int(found, 0, "totp_pending_until") <= sf_app_now(call->task.app);
+    return expired ? sf_auth_refuse_with(&setup_expired) : SF_AUTH_DONE;
 }
 
-const char *const *sf_auth_unsaved_codes(sf_request *req, const sf_auth_session *session)
+/* Replaces the recovery codes. On a page they wait, sealed, for the next one to show them. */
+static sf_auth_result issue_codes(sf_auth_call *call, int64_t change)
 {
-    sf_task task = sf_request_task(req);
-    sf_rows *found = sf_db_query(task.db, SQL_FIND_UNSAVED_CODES, session->user.id, session->digest,
-                                 sf_app_now(task.app));
-    return sf_auth_words(
-        task.arena, sf_auth_secret_unseal(&task, &session->user, sf_rows_text(found, 0, "codes")));
-}
-
-void sf_auth_codes_saved(sf_request *req, const sf_auth_session *session)
-{
-    sf_db_query(sf_request_db(req), SQL_FORGET_UNSAVED_CODES, session->user.id, session->digest);
-}
-
-sf_auth_result sf_auth_enrol_confirm(sf_request *req, const char *code, const char *const **codes,
-                                     sf_auth_entry *entry)
-{
-    *entry = (sf_auth_entry){ 0 };
-    sf_auth_owner owner;
-    SF_AUTH_TRY(sf_auth_owner_admit(req, SF_AUTH_SESSION_ONLY, NULL, &owner));
-    const sf_auth_user *user = &owner.session.user;
-    if (!code)
-        return sf_auth_refuse(&sf_auth_bad_input);
-    if (user->totp_secret)
-        return sf_auth_refuse(&already_on);
-
-    sf_task task = sf_request_task(req);
-    bool expired;
-    const char *sealed = pending_secret(&task, &owner.session, &expired);
-    if (!sealed)
-        return sf_auth_refuse(expired ? &setup_expired : &not_begun);
-    int64_t step = sf_auth_code_step(&task, user, sealed, code);
-    if (!step)
-        return sf_auth_blame("code", SF_AUTH_WRONG_CODE);
-
-    sf_db_begin(task.db);
-    sf_rows *set = sf_db_query(task.db, SQL_SET_SECRET, user->id, user->generation, sealed, step);
-    if (!sf_rows_changed(set))
-        return sf_auth_undo(task.db, &already_on);
-    sf_db_query(task.db, SQL_DROP_PENDING_SECRETS, user->id);
-    sf_auth_record_change(&task, req, user, "2fa-on", NULL);
-    if (sf_auth_just_enrolled(req, user))
-        SF_AUTH_TRY(sf_auth_session_renew(req, &owner.session, &entry->token));
-    return issue_codes(req, &owner.session, codes);
-}
-
-sf_auth_result sf_auth_owner_spend_code(sf_request *req, sf_auth_owner *owner, const char *code)
-{
-    bool asked = owner->session.user.totp_secret != NULL;
-    if (asked)
-        SF_AUTH_TRY(sf_auth_spend(req, &sf_auth_wrong_code_limit, owner->key));
-
-    sf_task task = sf_request_task(req);
-    sf_db_begin(task.db);
-    if (!asked || sf_auth_code_spend(&task, &owner->session.user, code))
-        return SF_AUTH_DONE;
-    if (sf_db_status(task.db, NULL) == SF_OK)
-        sf_gate_keep(req);
-    sf_auth_audit(req, &owner->session.user, "2fa-failed", NULL);
-    SF_AUTH_TRY(sf_auth_commit(task.db));
-    return sf_auth_blame("code", SF_AUTH_WRONG_CODE);
-}
-
-sf_auth_result sf_auth_owner_settle(sf_request *req, const sf_auth_owner *owner,
-                                    sf_auth_result result)
-{
-    if (owner->session.user.totp_secret)
-        sf_auth_refund(req, &sf_auth_wrong_code_limit);
-    return result;
-}
-
-static sf_auth_result prove_both_factors(sf_request *req, const char *password, const char *code,
-                                         sf_auth_owner *owner)
-{
-    SF_AUTH_TRY(sf_auth_owner_admit(req, SF_AUTH_PASSWORD_AND_CODE, password, owner));
-    if (!code)
-        return sf_auth_refuse(&sf_auth_bad_input);
-    if (!owner->session.user.totp_secret)
-        return sf_auth_refuse(&already_off);
-    SF_AUTH_TRY(sf_auth_owner_confirm_both(req, owner, code));
-    return sf_auth_owner_spend_code(req, owner, code);
-}
-
-sf_auth_result sf_auth_renew_codes(sf_request *req, const char *password, const char *code,
-                                   const char *const **codes)
-{
-    sf_auth_owner owner;
-    SF_AUTH_TRY(prove_both_factors(req, password, code, &owner));
-    sf_task task = sf_request_task(req);
-    sf_auth_record_change(&task, req, &owner.session.user, "recovery-codes-renewed", NULL);
-    return sf_auth_owner_settle(req, &owner, issue_codes(req, &owner.session, codes));
-}
-
-sf_auth_result sf_auth_unenrol(sf_request *req, const char *password, const char *code)
-{
-    sf_auth_owner owner;
-    SF_AUTH_TRY(prove_both_factors(req, password, code, &owner));
-    sf_task task = sf_request_task(req);
-    sf_auth_totp_remove(&task, &owner.session.user);
-    sf_auth_result result = sf_auth_vet_removal(&task, &owner.session.user, &sf_auth_totp_method);
-    if (!result.fault) {
-        sf_auth_record_change(&task, req, &owner.session.user, "2fa-off", NULL);
-        result = sf_auth_commit(task.db);
+    const sf_task *task = &call->task;
+    sf_buffer codes = { .arena = task->arena };
+    sf_auth_credentials_retire(call, RECOVERY_CODE, 0, change);
+    for (int i = 0; i < RECOVERY_CODES; i++) {
+        const char *raw = sf_auth_random_base32(task->arena, RECOVERY_CODE_LENGTH);
+        if (!raw)
+            return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
+        const char *code =
+            sf_arena_printf(task->arena, "%.6s-%.6s-%.6s-%.6s", raw, raw + 6, raw + 12, raw + 18);
+        sf_auth_credential_store(
+            call, RECOVERY_CODE,
+            (sf_auth_credential){ .secret = recovery_digest(task->arena, code) }, change);
+        sf_buffer_printf(&codes, "%s%s", i ? " " : "", code);
     }
-    return sf_auth_owner_settle(req, &owner, result);
+    sf_db_query(task->db, SQL_DELETE_UNSAVED_CODES, call->account.id);
+    if (call->onPage)
+        sf_db_query(task->db, SQL_ADD_UNSAVED_CODES, call->account.id, call->session,
+                    seal(call, sf_buffer_text(&codes)), sf_app_now(task->app) + WAITING_TIME);
+    return sf_auth_give(
+        call, SF_JSON("recoveryCodes", sf_auth_words(task->arena, sf_buffer_text(&codes))));
 }
+
+static sf_auth_result turn_on(sf_auth_call *call)
+{
+    sf_auth_credential secret = { 0 };
+    SF_AUTH_TRY(sf_auth_begin(call));
+    SF_AUTH_TRY(require_off(call));
+    SF_AUTH_TRY(find_pending_secret(call, &secret.secret));
+    if (!(secret.counter = step_of(call, secret.secret, sf_auth_value(call, "code"))))
+        return sf_auth_blame("code", sf_auth_refuse(SF_AUTH_WRONG_CODE).fault->sentence);
+    sf_db_query(call->task.db, SQL_DROP_PENDING_SECRETS, call->account.id);
+    SF_AUTH_TRY(sf_auth_add_credential(call, &method, &secret, NULL, &already_on));
+    return issue_codes(call, call->change);
+}
+
+static sf_response *go_to_codes(sf_auth_call *call, sf_auth_result result)
+{
+    return result.cause ? NULL
+                        : sf_auth_go(call, sf_auth_address(call, "/account/2fa/codes"), NULL);
+}
+
+static sf_response *draw_scan(sf_auth_call *call)
+{
+    const char *sealed;
+    if (secret_of(call)->id)
+        return go_to_codes(call, SF_AUTH_DONE);
+    if (find_pending_secret(call, &sealed).fault == &setup_expired)
+        return sf_auth_go(call, sf_auth_address(call, SF_AUTH_ENROL_PAGE), "enrolmentExpired");
+    return give_secret(call, unseal(call, sealed)).cause ? sf_auth_go(call, "/account", NULL)
+                                                         : NULL;
+}
+
+static const sf_auth_flow turn_on_flow = {
+    SF_AUTH_API("POST", "/api/2fa/confirm"),
+    .summary = "Turn the second factor on, and get the recovery codes",
+    .byAddress = &sf_auth_account_ip_limit,
+    .guard = SF_AUTH_SESSION,
+    .enrols = true,
+    .fields = CODE_FIELD,
+    .run = turn_on,
+    .results = CODES_RESULT,
+    .page = { "/account/2fa/confirm", "auth/enrol-confirm.html", draw_scan, .answer = go_to_codes },
+};
+
+static sf_response *draw_codes(sf_auth_call *call)
+{
+    sf_rows *found = sf_db_query(call->task.db, SQL_FIND_UNSAVED_CODES, call->account.id,
+                                 call->session, sf_app_now(call->task.app));
+    const char *const *codes =
+        sf_auth_words(call->task.arena, unseal(call, sf_rows_text(found, 0, "codes")));
+    sf_auth_give(call, SF_JSON("codes", codes));
+    return codes && secret_of(call)->id ? NULL : sf_auth_go(call, "/account", "codesGone");
+}
+
+static sf_auth_result forget_codes(sf_auth_call *call)
+{
+    sf_db_query(call->task.db, SQL_FORGET_UNSAVED_CODES, call->account.id, call->session);
+    return SF_AUTH_DONE;
+}
+
+static const sf_auth_flow codes_flow = {
+    SF_AUTH_API(NULL, NULL),
+    .guard = SF_AUTH_SESSION,
+    .run = forget_codes,
+    .page = { "/account/2fa/codes", "auth/recovery-codes.html", .draw = draw_codes },
+};
+
+static sf_response *draw_while_on(sf_auth_call *call)
+{
+    const char *const *factors = sf_auth_factors_owed(&call->task, &call->account, &method);
+    sf_auth_give(call, SF_JSON("hasOtherFactor", (bool)factors));
+    return secret_of(call)->id ? NULL : sf_auth_go(call, "/account", "twoFactorOff");
+}
+
+static sf_auth_result renew_codes(sf_auth_call *call)
+{
+    static const sf_auth_change renewed = { .name = "recovery-codes-renewed", .mailed = true };
+    SF_AUTH_TRY(require_on(call));
+    return issue_codes(call, sf_auth_record(call, &renewed, NULL));
+}
+
+static const sf_auth_flow renew_flow = {
+    SF_AUTH_API("POST", "/api/2fa/recovery-codes"),
+    .summary = "Replace the recovery codes with new ones",
+    .guard = SF_AUTH_BOTH_FACTORS,
+    .fields = CODE_FIELD,
+    .vet = require_on,
+    .run = renew_codes,
+    .results = CODES_RESULT,
+    .page = { "/account/2fa/renew", "auth/renew-codes.html", draw_while_on, .answer = go_to_codes },
+};
+
+static sf_auth_result turn_off(sf_auth_call *call)
+{
+    sf_db_query(call->task.db, SQL_DELETE_UNSAVED_CODES, call->account.id);
+    return sf_auth_remove_credential(call, &method, secret_of(call)->id, NULL);
+}
+
+static const sf_auth_flow turn_off_flow = {
+    SF_AUTH_API("POST", "/api/2fa/disable"),
+    .summary = "Turn the second factor off",
+    .guard = SF_AUTH_BOTH_FACTORS,
+    .fields = CODE_FIELD,
+    .vet = require_on,
+    .run = turn_off,
+    .page = { "/account/2fa/off", "auth/unenrol.html", draw_while_on, "/account",
+              .notice = "twoFactorOff" },
+};
+
+static void draw_row(sf_auth_call *call)
+{
+    int64_t left = count_recovery_codes(call);
+    sf_auth_give(call, SF_JSON("recoveryCodesLeft", left, "fewRecoveryCodes",
+                               (bool)(secret_of(call)->id && left <= FEW_RECOVERY_CODES)));
+}
+
+const sf_auth_extension sf_auth_totp_routes = {
+    .method = &method,
+    .routes = SF_AUTH_FLOWS(&status_flow, &sf_auth_verify_flow, &enrol_flow, &turn_on_flow,
+                            &renew_flow, &turn_off_flow),
+};
+
+const sf_auth_extension sf_auth_totp_pages = {
+    .pages = SF_AUTH_FLOWS(&sf_auth_verify_flow, &enrol_flow, &turn_on_flow, &codes_flow,
+                           &renew_flow, &turn_off_flow),
+    .parts =
+        (const sf_auth_part[]){
+            { SF_AUTH_ON_VERIFY, .templateName = "auth/slots/verify-totp.html" },
+            { SF_AUTH_ON_SECURITY, "auth/slots/account-totp.html", draw_row },
+            { 0 } },
+};

@@ -6,16 +6,16 @@
 
 #include <openssl/sha.h>
 
-#define STRANGER ((sf_auth_standing){ 0 })
-#define KNOWN(account, count) ((sf_auth_standing){ .known_to = (account), .uses = (count) })
-#define PROVEN(count) ((sf_auth_standing){ .bits = (count), .now = now() })
+#define STRANGER ((sf_auth_priority){ 0 })
+#define KNOWN(account, count) ((sf_auth_priority){ .known_to = (account), .uses = (count) })
+#define PROVEN(count) ((sf_auth_priority){ .bits = (count), .now = now() })
 
 static sf_auth_hash_queue *queue;
 static _Atomic int turns;
 
 typedef struct waiter {
     pthread_t thread;
-    sf_auth_standing standing;
+    sf_auth_priority priority;
     _Atomic int turn; /* or -1 if it was refused */
 } waiter;
 
@@ -27,17 +27,17 @@ static int64_t now(void)
 static void *take_a_turn(void *data)
 {
     waiter *self = data;
-    sf_auth_turn turn = sf_auth_hash_queue_enter(queue, self->standing);
+    sf_auth_turn turn = sf_auth_hash_queue_enter(queue, self->priority);
     self->turn = turn.lane ? ++turns : -1;
     if (turn.lane)
         sf_auth_hash_queue_leave(queue, turn);
     return NULL;
 }
 
-static void join_the_queue(waiter *self, sf_auth_standing standing)
+static void join_the_queue(waiter *self, sf_auth_priority priority)
 {
     int64_t before = sf_auth_hash_queue_load(queue).waiting;
-    self->standing = standing;
+    self->priority = priority;
     assert_int_equal(pthread_create(&self->thread, NULL, take_a_turn, self), 0);
     for (int waited = 0; sf_auth_hash_queue_load(queue).waiting == before;)
         assert_true(keep_waiting(&waited));
@@ -141,7 +141,8 @@ static void reset_the_password(void)
 
 static void turn_on_a_second_factor(void)
 {
-    stored("UPDATE auth_users SET totp_secret = 'sealed'");
+    stored(
+        "INSERT INTO auth_credentials (user_id, kind, secret, added_at) VALUES (1, 'totp', 'sealed', 0)");
 }
 
 static void a_login_that_is_checking_the_old_password_loses_to_a_reset(void **state)
@@ -165,7 +166,7 @@ static void await_all(waiter *waiters, size_t count)
 static void proofs_go_between_known_clients_and_strangers_and_the_greedy_go_last(void **state)
 {
     start_busy("SF_THREADS=256");
-    const sf_auth_standing arrivals[] = { KNOWN(1, 31), STRANGER,     PROVEN(16),
+    const sf_auth_priority arrivals[] = { KNOWN(1, 31), STRANGER,     PROVEN(16),
                                           PROVEN(17),   KNOWN(2, 30), KNOWN(3, 2) };
     waiter waiters[COUNT(arrivals)] = { 0 };
     sf_auth_turn held = sf_auth_hash_queue_enter(queue, STRANGER);
@@ -445,7 +446,7 @@ static void without_its_store_a_process_takes_a_proof_once(void **state)
 
 static void *wait_with_a_proof(void *turn)
 {
-    *(sf_auth_turn *)turn = sf_auth_hash_queue_enter(queue, (sf_auth_standing){ .bits = 16 });
+    *(sf_auth_turn *)turn = sf_auth_hash_queue_enter(queue, (sf_auth_priority){ .bits = 16 });
     return NULL;
 }
 

@@ -66,7 +66,7 @@ static void the_blocklist_is_read_however_it_was_saved(void **state)
 static void a_hash_is_renewed_at_login_when_the_cost_has_risen(void **state)
 {
     const char *folder = scratch_printf("SF_DATA_DIR=%s", scratch_folder());
-    const char *query = "SELECT password_hash AS it FROM auth_users";
+    const char *query = "SELECT secret AS it FROM auth_credentials WHERE removed_at IS NULL";
     app = sf_test_new(&sample_options, SF_NAMES(folder));
     assert_int_equal(add_user(ADA, PASSWORD), SF_OK);
     assert_has(stored(query), "$argon2id$v=19$m=19456,t=2,");

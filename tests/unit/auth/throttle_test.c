@@ -1,3 +1,4 @@
+#include "limit/service.h"
 #include "sample.h"
 #include "support/account.h"
 #include "support/site.h"
@@ -156,8 +157,8 @@ static void a_full_memory_store_refuses_no_owner_with_a_device_cookie(void **sta
     sf_test_advance(app, "3h");
 
     /* Keys at their limits fill the store, and then the budgets that newcomers share are spent. */
-    for (const sf_limit *const *limit = sf_auth_module.limits; *limit; limit++) {
-        sf_limiter *limiter = sf_limiter_for(sf_app_limits(sf_test_task(app)->app), *limit, NULL);
+    sf_limit_service *limits = sf_app_limits(sf_test_task(app)->app);
+    for (sf_limiter *limiter = NULL; (limiter = sf_limit_service_next(limits, limiter));) {
         for (int i = 0; i < 2000; i++)
             sf_limiter_charge(limiter, scratch_printf("10.0.%d.%d", i / 256, i % 256), 100);
     }

@@ -68,7 +68,7 @@ static void a_weak_password_that_is_already_stored_still_signs_in(void **state)
     app = sf_test_new(&sample_options, NULL);
     const sf_task *task = sf_test_task(app);
     assert_int_equal(sf_auth_add_user(task, ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
-    sf_db_query(task->db, "UPDATE auth_users SET password_hash = $1",
+    sf_db_query(task->db, "UPDATE auth_credentials SET secret = $1",
                 sf_password_hash(task->arena, WEAK, (sf_password_cost){ 8, 1 }));
     sf_assert_status(log_in(stranger(), WEAK), 200);
 }

@@ -43,13 +43,30 @@ SF_MUST_USE sf_response *sf_auth_check(sf_request *req, const sf_limit *by_addre
  */
 void sf_auth_check_forget(sf_request *req, const sf_limit *by_identifier, const char *key);
 
+typedef struct sf_auth_options {
+    bool withoutRoutes; /* no flow gets a JSON route, so the app's handlers call sf_auth_run */
+    const char *scheme; /* such as "Token": `Authorization` may have it as well as "Bearer" */
+
+    /* The app's defaults for SF_PASSWORD_MIN_LENGTH and SF_PASSWORD_MIN_BITS. 0 keeps ours. */
+    int passwordMinLength;
+    int passwordMinBits; /* -1 takes any password that is long enough */
+} sf_auth_options;
+
+/* Call it from the `configure` hook of a module that needs sf_auth_module. */
+sf_status sf_auth_set_options(sf_app *app, const sf_auth_options *options, sf_error *error);
+
 /* An account as it was when it was read. Its texts are in the task's arena. */
 typedef struct sf_auth_account {
-    int64_t id; /* never changes and is never used again; sf_user has it as text */
-    const char *email;
+    int64_t id;                  /* never changes and is never used again; sf_user has it as text */
+    const char *email;           /* NULL if its name is a user name */
     const char *const *features; /* ends in NULL */
     bool disabled;
     bool hasPassword;
+    const char *name; /* what it signs in with: its email, or its user name */
+
+    /* The rest is the module's own. */
+    const char *legacy_email; /* what it had in release 0.1.0, or NULL for a later account */
+    int64_t client_generation, key_generation, unlocks, newest_credential;
 } sf_auth_account;
 
 /*
@@ -78,6 +95,22 @@ sf_status sf_auth_get_user(const sf_task *task, int64_t id, sf_auth_account *acc
  */
 sf_status sf_auth_add_user(const sf_task *task, const char *email, const char *password,
                            const char *const *features, int64_t *id, sf_error *error);
+
+/* A password that has passed the policy and is hashed. */
+typedef struct sf_auth_hashed {
+    const char *hash;
+} sf_auth_hashed;
+
+/*
+ * The two halves of sf_auth_add_user. Hash before your transaction begins, so that other writers
+ * do not wait for the hash, and add the account inside it.
+ */
+sf_status sf_auth_hash_password(const sf_task *task, const char *email, const char *password,
+                                sf_auth_hashed *hashed, sf_error *error);
+
+/* The second half, which does no hashing. */
+sf_status sf_auth_add_hashed_user(const sf_task *task, const char *email, sf_auth_hashed hashed,
+                                  const char *const *features, int64_t *id, sf_error *error);
 
 /* The same for an account that signs in some other way. A reset link can give it a password. */
 sf_status sf_auth_add_passwordless_user(const sf_task *task, const char *email,
@@ -140,6 +173,111 @@ typedef struct sf_auth_hooks {
 sf_status sf_auth_add_hooks(sf_app *app, const sf_auth_hooks *hooks, sf_error *error);
 
 /* The rest is for handlers, in an app that loads sf_auth_module. */
+
+/* Why a flow refused. */
+typedef enum sf_auth_cause {
+    SF_AUTH_OK,
+    SF_AUTH_INVALID,     /* a value is missing or wrong, such as a weak password */
+    SF_AUTH_LIMITED,     /* a limit is spent */
+    SF_AUTH_UNAVAILABLE, /* the database has failed, or the hashing queue is full */
+    SF_AUTH_WRONG_PASSWORD,
+    SF_AUTH_WRONG_CODE,
+    SF_AUTH_DISABLED,
+    SF_AUTH_NO_SESSION,
+    SF_AUTH_SESSION_NEEDED, /* the user came with an API key or the like */
+    SF_AUTH_CONFIRMATION_NEEDED,
+    SF_AUTH_FACTOR_REQUIRED,
+    SF_AUTH_DEAD_CHALLENGE,
+    SF_AUTH_DEAD_LINK,
+    SF_AUTH_NAME_TAKEN, /* the email or the user name */
+    SF_AUTH_SIGNUP_REFUSED,
+    SF_AUTH_NO_MAIL,
+    SF_AUTH_LAST_WAY_IN,
+    SF_AUTH_LAST_FACTOR,
+    SF_AUTH_NOT_FOUND,
+    SF_AUTH_DECLINED, /* by the step that was given to sf_auth_run_with */
+    SF_AUTH_OTHER     /* a fault of one flow's own, which its `code` tells apart */
+} sf_auth_cause;
+
+/* A reason to refuse, as sf_reply_error takes it. */
+typedef struct sf_auth_fault {
+    int status;
+    const char *code;
+    const char *sentence; /* SF_MSG */
+} sf_auth_fault;
+
+/* How a flow, or one step of it, ended. All is zero for a success. */
+typedef struct sf_auth_result {
+    sf_auth_cause cause;
+    const sf_auth_fault *fault;
+    const char *field; /* for SF_AUTH_INVALID: the value at fault, and what is wrong with it */
+    const char *sentence;
+    const sf_limiter *limiter; /* these two come with SF_AUTH_LIMITED */
+    sf_decision decision;
+} sf_auth_result;
+
+/* What a flow gives. After a refusal only `result` is set. */
+typedef struct sf_auth_outcome {
+    sf_auth_result result;
+    int64_t id;                 /* the account's, if the flow had one */
+    const char *token;          /* of a new session, or the new token of the request's */
+    const char *challenge;      /* in place of a token, while a second factor is owed */
+    const char *const *factors; /* the names of those that will do */
+    bool mustEnrol;             /* the session is only good for enrolling a second factor */
+    bool signedOut;             /* the request's session has ended */
+    json_t *values;             /* the other members of the JSON route's answer */
+} sf_auth_outcome;
+
+/* One thing that a person does. sf/auth_flow.h tells how to declare one. */
+typedef struct sf_auth_flow sf_auth_flow;
+
+/*
+ * The flows behind these routes, in this order: /api/login, /api/2fa/verify, /api/logout,
+ * /api/password, /api/reset, /api/reset/confirm, /api/signup and /api/signup/confirm. Each takes
+ * its route's fields as values.
+ */
+extern const sf_auth_flow sf_auth_login_flow, sf_auth_verify_flow, sf_auth_logout_flow,
+    sf_auth_password_flow, sf_auth_reset_flow, sf_auth_reset_confirm_flow, sf_auth_signup_flow,
+    sf_auth_signup_confirm_flow;
+
+/* Those of /api/email and /api/email/confirm, in an app that loads sf_auth_email_module. */
+extern const sf_auth_flow sf_auth_email_flow, sf_auth_email_confirm_flow;
+
+/*
+ * Takes `email` and `password`, adds the account at once and signs it in, whatever SF_SIGNUP says.
+ * Nothing proves that the address is the client's, and a refusal tells that it has an account.
+ */
+extern const sf_auth_flow sf_auth_register_flow;
+
+/*
+ * Gives the signed-in account a new `email`, a new `password` or both, and either may be NULL. It
+ * asks for no proof but the session, which keeps its token, so whoever steals that can take the
+ * account. Use it only for an API whose shape is fixed.
+ */
+extern const sf_auth_flow sf_auth_update_flow;
+
+/*
+ * Runs a flow with an SF_JSON of values, and with the limits, guard, audit log and notices of its
+ * route. Pass NULL for a value that is missing or invalid, and the attempt still counts. It sets
+ * the cookie that makes a device known, and no other. Call it outside a transaction.
+ */
+SF_MUST_USE sf_auth_outcome sf_auth_run(sf_request *req, const sf_auth_flow *flow, sf_data values);
+
+/* Writes the app's own rows for the account with this id. False undoes the whole flow. */
+typedef bool sf_auth_step(sf_request *req, int64_t id, void *data);
+
+/* The same, with `step` run last in the flow's transaction. Passwords are hashed before that. */
+SF_MUST_USE sf_auth_outcome sf_auth_run_with(sf_request *req, const sf_auth_flow *flow,
+                                             sf_data values, sf_auth_step *step, void *data);
+
+/* The refusal that the built-in route would send, or NULL for a success. */
+SF_MUST_USE sf_response *sf_auth_refusal(sf_request *req, sf_auth_result result);
+
+/* Sets the session cookie to the outcome's token, or deletes it if the session has ended. */
+void sf_auth_set_cookie(sf_request *req, const sf_auth_outcome *outcome);
+
+/* The token in the request's `Authorization`, as a bearer's or under the app's scheme, or NULL. */
+const char *sf_auth_request_token(sf_request *req);
 
 /*
  * Checks a password as POST /api/login does, with its limits, its hashing queue and its answers,

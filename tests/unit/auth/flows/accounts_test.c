@@ -1,7 +1,7 @@
 /* The public API for accounts, and the rules that hold for every way of signing in. */
 #include "support/account.h"
 
-#include "auth/accounts/methods.h"
+#include "accounts/accounts.h"
 #include "support/postgresql.h"
 
 #define GRACE "grace@example.com"
@@ -9,7 +9,7 @@
 
 enum { ADA_ID = 1, GRACE_ID = 2 };
 
-static bool hooks_refuse, holds_card;
+static bool hooks_refuse;
 
 static sf_status note(const sf_task *task, const sf_auth_account *account, sf_error *error)
 {
@@ -19,34 +19,44 @@ static sf_status note(const sf_task *task, const sf_auth_account *account, sf_er
     return hooks_refuse ? sf_fail(error, SF_INVALID, "not %s", account->email) : SF_OK;
 }
 
-static bool has_card(const sf_task *task, const sf_auth_user *user)
+static void describe_card(sf_auth_call *call)
 {
-    return holds_card;
+    sf_auth_give(call, SF_JSON("holder", call->account.id ? call->account.name : "nobody"));
 }
 
-static void remove_card(const sf_task *task, const sf_auth_user *user)
-{
-    holds_card = false;
-}
+static const sf_auth_method card = { "card", .wayIn = true, .secondFactor = true,
+                                     .bothFactors = true };
 
-static json_t *describe_card(sf_request *req, const sf_auth_user *user)
-{
-    return sf_json_make(sf_request_arena(req), SF_JSON("holder", user ? user->email : "nobody"));
-}
-
-static const sf_auth_method card = {
-    .name = "card",
-    .held_by = has_card,
-    .way_in = true,
-    .second_factor = true,
-    .both_factors = true,
-    .remove = remove_card,
-    .page_data = describe_card,
+static const sf_auth_part parts[] = {
+    { SF_AUTH_ON_SIGN_IN, "card-login.html", describe_card },
+    { SF_AUTH_ON_VERIFY, "card-verify.html", describe_card },
+    { SF_AUTH_ON_ACCOUNT, "card-account.html", describe_card },
+    { 0 },
 };
+
+static int64_t give_card(int64_t id)
+{
+    sf_auth_call call = { *sf_test_task(app), .account.id = id };
+    sf_auth_credential credential = { 0 };
+    assert_int_equal(sf_auth_add_credential(&call, &card, &credential, NULL, NULL).cause,
+                     SF_AUTH_OK);
+    assert_int_equal(sf_db_commit(call.task.db), SF_OK);
+    return credential.id;
+}
+
+/* Undoes the removal, whatever its result. */
+static sf_auth_cause try_removing_card(int64_t id, int64_t credential)
+{
+    sf_auth_call call = { *sf_test_task(app), .account.id = id };
+    sf_auth_cause cause = sf_auth_remove_credential(&call, &card, credential, NULL).cause;
+    sf_db_rollback(call.task.db);
+    return cause;
+}
 
 static sf_status configure(sf_app *target, void *state, sf_error *error)
 {
-    assert_int_equal(sf_auth_method_register(target, &card, error), SF_OK);
+    assert_int_equal(sf_auth_extend(target, (sf_auth_extension){ &card, .parts = parts }, error),
+                     SF_OK);
     return sf_auth_add_hooks(target, &(sf_auth_hooks){ .created = note, .deleting = note }, error);
 }
 
@@ -94,11 +104,9 @@ static const sf_module own_module = {
     .files =
         (const sf_file[]){
             TEXT_FILE("migrations/001-seen.sql", "CREATE TABLE seen (email TEXT)"),
-            TEXT_FILE("templates/auth/slots/account-keys.html", "keys of {{methods.card.holder}}"),
-            TEXT_FILE("templates/auth/slots/login-oidc.html",
-                      "provider of {{methods.card.holder}}"),
-            TEXT_FILE("templates/auth/slots/verify-passkeys.html",
-                      "card of {{methods.card.holder}}"),
+            TEXT_FILE("templates/card-account.html", "keys of {{holder}}"),
+            TEXT_FILE("templates/card-login.html", "provider of {{holder}}"),
+            TEXT_FILE("templates/card-verify.html", "card of {{holder}}"),
             { 0 },
         },
     .configure = configure,
@@ -110,7 +118,7 @@ static const sf_app_options options = { .name = "own", .modules = modules };
 /* Ada has a password, and Grace has none. */
 static void start(void)
 {
-    hooks_refuse = holds_card = false;
+    hooks_refuse = false;
     app = sf_test_new(&options, with_test_database(SF_NAMES("SF_SIGNUP=open")));
     cheapen_hashing(TASK->app);
     assert_int_equal(sf_auth_add_user(TASK, ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
@@ -220,7 +228,8 @@ static void an_apps_sign_in_meets_the_second_factor_and_disabled(void **state)
     assert_string_equal(stored("SELECT detail AS it FROM auth_events WHERE event = 'login'"),
                         "own");
 
-    stored("UPDATE auth_users SET totp_secret = 'sealed'");
+    stored(
+        "INSERT INTO auth_credentials (user_id, kind, secret, added_at) SELECT id, 'totp', 'sealed', 0 FROM auth_users");
     const sf_test_response *asked = sf_test_get(stranger(), "/enter/2");
     sf_assert_json(asked, "factors", "[\"totp\"]");
     sf_assert_header(asked, "Set-Cookie", NULL);
@@ -261,7 +270,7 @@ static void a_further_method_joins_the_rules_and_the_pages(void **state)
     sf_assert_contains(sf_test_get(stranger(), "/login"), "provider of nobody");
     sf_assert_contains(sf_test_get(owner(), "/account"), "keys of " ADA);
 
-    holds_card = true;
+    int64_t adas = give_card(ADA_ID), first = give_card(GRACE_ID);
     sf_assert_json(log_in(stranger(), PASSWORD), "factors", "[\"card\"]");
     sf_test_client *client = stranger();
     sf_test_get(client, "/page/1");
@@ -270,12 +279,15 @@ static void a_further_method_joins_the_rules_and_the_pages(void **state)
     assert_null(strstr(page->body, "Six-digit"));
 
     const sf_task *task = TASK;
-    sf_auth_user ada = sf_auth_user_get(task, ADA_ID), grace = sf_auth_user_get(task, GRACE_ID);
-    assert_null(sf_auth_factors_owed(task, &ada, &card));
-    assert_null(sf_auth_vet_removal(task, &grace, &card).fault);
-    assert_true(sf_auth_remove_second_factors(task, &grace));
-    assert_null(sf_auth_vet_removal(task, &ada, &card).fault);
-    assert_string_equal(sf_auth_vet_removal(task, &grace, &card).fault->code, "last_way_in");
+    sf_auth_call ada = { *task, .account = sf_auth_user_get(task, ADA_ID) };
+    assert_null(sf_auth_factors_owed(task, &ada.account, &card));
+    assert_int_equal(try_removing_card(ADA_ID, adas), SF_AUTH_OK);
+    assert_int_equal(try_removing_card(ADA_ID, first), SF_AUTH_NOT_FOUND);
+    assert_int_equal(try_removing_card(GRACE_ID, first), SF_AUTH_LAST_WAY_IN);
+    give_card(GRACE_ID);
+    assert_int_equal(try_removing_card(GRACE_ID, first), SF_AUTH_OK);
+    assert_true(sf_auth_remove_second_factors(&ada));
+    assert_null(sf_auth_factors_owed(task, &ada.account, NULL));
 }
 
 static void production_refuses_the_test_switch(void **state)

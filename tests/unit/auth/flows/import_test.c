@@ -68,6 +68,8 @@ static int status_of_login(const char *name, const char *password)
         ->status;
 }
 
+#define HASH "coalesce((SELECT secret FROM auth_credentials WHERE user_id = auth_users.id), '')"
+
 static const char *column_of(const char *name, const char *column)
 {
     return stored(scratch_printf("SELECT %s AS it FROM auth_users WHERE email = '%s@example.com'",
@@ -86,9 +88,9 @@ static void each_kind_of_hash_signs_in_and_is_then_replaced(void **state)
         const char *name = scratch_printf("user%zu", i);
         assert_imports(scratch_printf(HEADER "%s@example.com,\"%s\"", name, hashes[i]));
         assert_int_equal(status_of_login(name, OLD "x"), 401);
-        assert_has(column_of(name, "password_hash"), hashes[i]);
+        assert_has(column_of(name, HASH), hashes[i]);
         assert_int_equal(status_of_login(name, OLD), 200);
-        assert_memory_equal(column_of(name, "password_hash"), "$argon2id$v=19$m=8,t=1,", 23);
+        assert_memory_equal(column_of(name, HASH), "$argon2id$v=19$m=8,t=1,", 23);
         assert_int_equal(status_of_login(name, OLD), 200);
     }
 }
@@ -106,7 +108,7 @@ static void the_old_systems_reading_of_a_password_holds_once(void **state)
     assert_int_equal(status_of_login("long", scratch_repeat("x", 600)), 200);
     assert_int_equal(status_of_login("long", scratch_repeat("x", 72)), 401);
 
-    assert_string_equal(column_of("none", "password_hash"), "");
+    assert_string_equal(column_of("none", HASH), "");
     assert_int_equal(status_of_login("none", "!Xy3"), 401);
 }
 
@@ -125,7 +127,7 @@ static void a_file_is_read_however_it_was_saved(void **state)
     for (size_t i = 0; i < COUNT(files); i++) {
         assert_null(import_with(files[i], SF_NAMES("--drop", "name,id, note")));
         assert_string_equal(column_of("jo", "features"), "admin staff");
-        assert_string_equal(column_of("jo", "password_hash"), "imported:" BCRYPT);
+        assert_string_equal(column_of("jo", HASH), "imported:" BCRYPT);
         stored("DELETE FROM auth_users WHERE email = 'jo@example.com'");
     }
     for (const char *const *none = SF_NAMES("", "{}", "NULL", "\\N"); *none; none++) {
@@ -233,8 +235,8 @@ static void a_bad_row_is_named_and_nothing_is_imported(void **state)
         { "\"jo\"@example.com," BCRYPT, "a quote is out of place" },
     };
     start();
-    stored("INSERT INTO auth_users (email, password_hash, features, created_at) "
-           "VALUES ('old@xn--bcher-kva.example', '', '', 0)");
+    stored("INSERT INTO auth_users (email, features, created_at) "
+           "VALUES ('old@xn--bcher-kva.example', '', 0)");
     for (size_t i = 0; i < COUNT(rows); i++) {
         const char *complaint = import(scratch_printf(
             HEADER "good@example.com," BCRYPT ",\"a\r\nb\"\r\n\r\n%s\n", rows[i][0]));

@@ -1,3 +1,4 @@
+#include "app/app.h"
 #include "auth/state.h"
 #include "sample.h"
 #include "support/account.h"
@@ -131,23 +132,20 @@ static bool is_open_to_keys(const sf_route *route)
            strstr(route->path, ":provider/callback");
 }
 
-/* Tries every other route of these modules and of those that they need, and counts them. */
-static int count_refusals(const sf_module *const *modules, const char *key)
+/* Tries every other route of sign-in's modules, and counts them. */
+static int count_refusals(const char *key)
 {
     int count = 0;
-    for (; modules && *modules; modules++) {
-        count += count_refusals((*modules)->needs, key);
-        if (!strstr((*modules)->name, "auth"))
+    const sf_table *table = &sf_test_task(app)->app->dispatcher.table;
+    for (size_t i = 0; i < table->count; i++) {
+        const sf_route *route = table->entries[i].route;
+        if (!strstr(route->file, "modules/auth/") || is_open_to_keys(route))
             continue;
-        for (const sf_route *const *each = (*modules)->routes; each && *each; each++) {
-            if (is_open_to_keys(*each))
-                continue;
-            /* A parameter's name will do as its value. */
-            int status = send_with(key, (*each)->method, (*each)->path)->status;
-            if (status != 403)
-                fail_msg("%s %s answers a key with %d", (*each)->method, (*each)->path, status);
-            count++;
-        }
+        /* A parameter's name will do as its value. */
+        int status = send_with(key, route->method, route->path)->status;
+        if (status != 403)
+            fail_msg("%s %s answers a key with %d", route->method, route->path, status);
+        count++;
     }
     return count;
 }
@@ -156,7 +154,7 @@ static void a_key_manages_no_account(void **state)
 {
     account_start(NULL);
     const char *key = make_key(owner(), "name=a");
-    assert_true(count_refusals(sample_options.modules, key) > 50);
+    assert_true(count_refusals(key) > 50);
     sf_assert_json(send_with(key, "POST", "/api/logout"), "code", "session_needed");
     sf_assert_status(me(key), 200);
 }

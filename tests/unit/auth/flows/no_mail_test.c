@@ -1,7 +1,7 @@
 /* In production with no SF_MAIL_URL, sign-in offers nothing that needs mail. */
 #include "support/account.h"
 
-#include "links/mail.h"
+#include "links/tokens.h"
 
 #define NO_MAIL "SF_ENV=production", "SF_SIGNUP=open"
 
@@ -51,9 +51,9 @@ static void an_operators_link_and_a_change_work_without_their_notices(void **sta
 {
     account_start(SF_NAMES(NO_MAIL));
     const sf_task *task = sf_test_task(app);
-    sf_auth_user ada = sf_auth_user_find(task, ADA);
+    sf_auth_account ada = sf_auth_user_find(task, ADA);
     const char *token =
-        sf_auth_token_issue(task, &sf_auth_reset_link, &ada, (sf_auth_journey){ 0 });
+        sf_auth_token_issue(task, &sf_auth_reset_link, &(sf_auth_token){ .account = ada });
     sf_assert_status(confirm_reset(stranger(), token, PASSWORD), 200);
     sf_assert_status(sf_test_post(owner(), "/api/password",
                                   "currentPassword=" PASSWORD "&newPassword=" NEW_PASSWORD),

@@ -1,7 +1,7 @@
 #include "support/account.h"
 #include "support/postgresql.h"
 
-#include "accounts/audit.h"
+#include "accounts/accounts.h"
 
 #define FIREFOX "User-Agent: Mozilla/5.0 (X11; Linux x86_64) Firefox/"
 
@@ -21,9 +21,9 @@ static void sign_in_with(sf_test_client *client, const char *header)
 static void change(const char *event, bool commit)
 {
     const sf_task *task = sf_test_task(app);
-    sf_auth_user ada = sf_auth_user_find(task, ADA);
+    sf_auth_call call = { *task, .account = sf_auth_user_find(task, ADA) };
     sf_db_begin(task->db);
-    sf_auth_record_change(task, NULL, &ada, event, "a name that a thief chose");
+    sf_auth_record(&call, &(sf_auth_change){ event, .mailed = true }, "a name that a thief chose");
     if (commit)
         assert_int_equal(sf_db_commit(task->db), SF_OK);
     else
@@ -43,6 +43,7 @@ static void each_kind_of_change_is_mailed_if_it_commits(void **state)
         { "key-revoked", "was revoked" },
         { "identity-linked", "was linked" },
         { "identity-unlinked", "was unlinked" },
+        { "a-module-s-own", "ways to sign in" },
     };
     account_start(NULL);
     for (size_t i = 0; i < COUNT(kinds); i++) {
@@ -50,7 +51,7 @@ static void each_kind_of_change_is_mailed_if_it_commits(void **state)
         change(kinds[i][0], true);
         assert_null(strstr(expect_mail(kinds[i][1]), "thief"));
     }
-    change("feature-granted", true);
+    assert_int_equal(sf_auth_grant_feature(sf_test_task(app), 1, "admin", NULL), SF_OK);
     assert_null(sf_test_take_mail(app));
 }
 

@@ -6,6 +6,7 @@
 #include <sf/testing_fetch.h>
 #include <time.h>
 
+#define IDENTITIES "auth_credentials WHERE kind = 'oidc' AND removed_at IS NULL"
 #define ISSUER "https://id.example.com"
 #define PROVIDER                                                                                   \
     ("SF_OIDC_MY_ID_ISSUER=" ISSUER "/"), "SF_OIDC_MY_ID_CLIENT_ID=app",                           \
@@ -220,7 +221,7 @@ static void a_new_account_needs_a_verified_email_that_is_free(void **state)
     assert_refused(sign_in(stranger(), "{\"email_verified\":null}"), 403, "email_unverified");
     assert_refused(sign_in(stranger(), "{\"email\":\"ADA@example.com\"}"), 409, "email_taken");
     assert_refused(sign_in(stranger(), "{\"email\":null,\"sub\":\"8\"}"), 502, "provider_failed");
-    assert_null(stored("SELECT id AS it FROM auth_identities"));
+    assert_null(stored("SELECT public_id AS it FROM " IDENTITIES));
 
     /* The subject decides, whatever the email has become. */
     const char *const visits[] = { "{}", "{\"email\":\"" ADA "\"}" };
@@ -284,7 +285,7 @@ static void a_token_with_a_wrong_claim_or_signature_is_refused(void **state)
         sf_test_advance(app, "1m");
         assert_refused(sign_in(stranger(), "{}"), 502, "provider_failed");
     }
-    assert_null(stored("SELECT id AS it FROM auth_identities"));
+    assert_null(stored("SELECT public_id AS it FROM " IDENTITIES));
 
     header = "{\"alg\":\"ES384\"}";
     publish(signer = unfit[2].key);
@@ -355,7 +356,7 @@ static void trips_and_sign_ups_are_limited_by_address(void **state)
         newcomer = scratch_printf("{\"sub\":\"%d\",\"email\":\"%d@example.com\"}", i, i);
         sf_assert_status(sign_in(client, newcomer), i < 20 ? 200 : 429);
     }
-    assert_string_equal(stored("SELECT count(*) AS it FROM auth_identities"), "20");
+    assert_string_equal(stored("SELECT count(*) AS it FROM " IDENTITIES), "20");
     sf_assert_status(sign_in(client, "{\"sub\":\"0\"}"), 200);
     sf_assert_status(sign_in(stranger(), newcomer), 200);
 }
@@ -425,15 +426,16 @@ static void only_a_confirmed_owner_links_and_the_accounts_rules_apply(void **sta
     sf_test_client *eve = stranger();
     sf_test_post(eve, "/api/login", "email=eve@example.com&password=" PASSWORD);
     assert_refused(link_to(eve, "{}"), 409, "identity_taken");
-    const char *path =
-        scratch_printf("/api/identities/%s/unlink", stored("SELECT id AS it FROM auth_identities"));
+    const char *path = scratch_printf("/api/identities/%s/unlink",
+                                      stored("SELECT public_id AS it FROM " IDENTITIES));
     sf_assert_status(sf_test_post(eve, path, "password=" PASSWORD), 404);
 
-    stored("UPDATE auth_users SET totp_secret = 'sealed' WHERE id = 1");
+    stored(
+        "INSERT INTO auth_credentials (user_id, kind, secret, added_at) VALUES (1, 'totp', 'sealed', 0)");
     const sf_test_response *challenged = sign_in(stranger(), "{}");
     sf_assert_json(challenged, "twoFactor", "true");
     sf_assert_json(challenged, "token", NULL);
-    stored("UPDATE auth_users SET totp_secret = NULL");
+    stored("DELETE FROM auth_credentials WHERE kind = 'totp'");
     assert_int_equal(sf_auth_set_disabled(task, 1, true, NULL), SF_OK);
     assert_refused(sign_in(stranger(), "{}"), 403, "account_disabled");
     assert_int_equal(sf_auth_set_disabled(task, 1, false, NULL), SF_OK);
@@ -449,9 +451,10 @@ static void an_account_without_a_password_confirms_there_and_keeps_its_last_way_
     start(SF_NAMES("SF_SIGNUP=open"));
     sf_test_client *bob = stranger();
     sf_assert_status(sign_in(bob, "{}"), 200);
-    const char *path =
-        scratch_printf("/api/identities/%s/unlink", stored("SELECT id AS it FROM auth_identities"));
-    stored("INSERT INTO auth_identities VALUES ('https://gone.example.com', '1', 'x', 2, NULL, 1)");
+    const char *path = scratch_printf("/api/identities/%s/unlink",
+                                      stored("SELECT public_id AS it FROM " IDENTITIES));
+    stored("INSERT INTO auth_credentials (user_id, kind, handle, public_id, detail, added_at) "
+           "VALUES (2, 'oidc', 'https://gone.example.com 1', 'x', 'https://gone.example.com', 1)");
     assert_refused(sf_test_post(bob, path, "{}"), 409, "last_way_in");
 
     sf_test_advance(app, "10m");
@@ -504,10 +507,10 @@ static void the_pages_work_under_a_prefix(void **state)
     sf_assert_contains(sf_test_get(client, "/account/confirm"), "/shop/oidc/my_id/confirm");
 
     const char *path = scratch_printf("/account/identities/%s/unlink",
-                                      stored("SELECT id AS it FROM auth_identities"));
+                                      stored("SELECT public_id AS it FROM " IDENTITIES));
     sf_assert_contains(sf_test_get(client, path), "Unlink R&amp;D");
     assert_redirect(sf_test_post(client, path, "password=" PASSWORD), "/shop/account#oidc");
-    assert_null(stored("SELECT id AS it FROM auth_identities"));
+    assert_null(stored("SELECT public_id AS it FROM " IDENTITIES));
 }
 
 /* Follows the real provider's redirects as "bob", and then takes the last one back to the app. */

@@ -1,8 +1,7 @@
 /* A new email, deleting one's account, a required second factor, and signing everyone out. */
 #include "support/account.h"
 
-#include "sessions/owner.h"
-#include "sessions/sign_in.h"
+#include "sessions/sessions.h"
 #include "totp/totp.h"
 
 #define NEW "new@example.com"
@@ -106,8 +105,8 @@ static void requests_mail_and_wrong_tokens_are_limited(void **state)
     for (int i = 0; i < 5; i++)
         link_for(ada, scratch_printf("new%%2B%d@example.com", i));
     sf_assert_status(ask_for(ada, "other@example.com"), 429);
-    sf_auth_user user = sf_auth_user_get(sf_test_task(app), 1);
-    sf_auth_user_unlock(sf_test_task(app), NULL, &user, NULL);
+    const sf_task *task = sf_test_task(app);
+    sf_auth_user_unlock(&(sf_auth_call){ *task, .account = sf_auth_user_get(task, 1) }, NULL);
     sf_assert_status(ask_for(ada, NEW), 200);
     assert_null(next_link_mail(app));
     sf_assert_json(sf_test_get(ada, "/api/email"), "pending", NEW); /* the cap does not show */
@@ -175,12 +174,12 @@ static void without_a_password_deleting_takes_a_recent_sign_in(void **state)
     sf_test_client *late = begin(NULL);
     sf_test_advance(app, "11m");
     sf_test_client *recent = owner();
-    stored("UPDATE auth_users SET password_hash = ''");
+    stored("DELETE FROM auth_credentials WHERE kind = 'password'");
     sf_assert_json(sf_test_post(late, "/api/account/delete", "{}"), "code", "confirmation_needed");
     sf_assert_status(sf_test_post(recent, "/api/account/delete", "{}"), 200);
 }
 
-static bool has_token(const sf_task *task, const sf_auth_user *user)
+static bool has_token(const sf_task *task, const sf_auth_account *user)
 {
     return holds_token;
 }
@@ -188,11 +187,13 @@ static bool has_token(const sf_task *task, const sf_auth_user *user)
 static void a_factor_without_codes_counts_and_must_be_recent_for_deleting(void **state)
 {
     static const sf_auth_method token = { .name = "token",
-                                          .held_by = has_token,
-                                          .second_factor = true };
+                                          .heldBy = has_token,
+                                          .secondFactor = true };
     holds_token = false;
     sf_test_client *ada = begin(REQUIRED);
-    assert_int_equal(sf_auth_method_register(sf_test_task(app)->app, &token, NULL), SF_OK);
+    assert_int_equal(
+        sf_auth_extend(sf_test_task(app)->app, (sf_auth_extension){ .method = &token }, NULL),
+        SF_OK);
     sf_assert_status(sf_test_get(ada, "/api/me"), 403);
     holds_token = true;
     sf_assert_json(delete_with(ada, ""), "code", "confirmation_needed");
@@ -273,17 +274,17 @@ static void enrolling_leads_on_to_the_page_that_was_asked_for(void **state)
                     "/account");
 }
 
-static json_t *offer(sf_request *req, const sf_auth_user *user)
+static void offer(sf_auth_call *call)
 {
     fail_msg("a way to confirm was offered, whose routes this account cannot reach");
-    return NULL;
 }
 
 static void an_account_that_must_enrol_confirms_itself_by_signing_in(void **state)
 {
-    static const sf_auth_method provider = { .name = "provider", .page_data = offer };
+    static const sf_auth_part parts[] = { { SF_AUTH_ON_CONFIRM, "alert.html", offer }, { 0 } };
     sf_test_client *ada = begin(REQUIRED);
-    assert_int_equal(sf_auth_method_register(sf_test_task(app)->app, &provider, NULL), SF_OK);
+    assert_int_equal(
+        sf_auth_extend(sf_test_task(app)->app, (sf_auth_extension){ .parts = parts }, NULL), SF_OK);
     sf_assert_contains(sf_test_get(ada, "/account/confirm"), "Sign out and sign in again");
 }
 
@@ -309,7 +310,7 @@ static void the_link_alone_changes_nothing(void **state)
 static void without_a_password_only_the_session_confirms_an_email(void **state)
 {
     sf_test_client *ada = begin(NULL);
-    stored("UPDATE auth_users SET password_hash = ''");
+    stored("DELETE FROM auth_credentials WHERE kind = 'password'");
     const char *token = link_for(ada, NEW);
     sf_assert_json(confirm(token), "code", "confirmation_needed");
     const char *link = scratch_printf("/email/confirm?token=%s", token);

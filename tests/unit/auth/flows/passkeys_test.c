@@ -237,7 +237,7 @@ static sf_test_client *start(void)
 {
     account_start(SF_NAMES(BASE));
     sf_password_cost cost = sf_auth_state_of(sf_test_task(app)->app)->cost;
-    stored(scratch_printf("UPDATE auth_users SET password_hash = '%s'",
+    stored(scratch_printf("UPDATE auth_credentials SET secret = '%s' WHERE kind = 'password'",
                           sf_password_hash(arena, PASSWORD, cost)));
     return owner();
 }
@@ -285,7 +285,8 @@ static void an_owner_adds_uses_renames_and_removes_passkeys(void **state)
     assert_int_equal(sf_auth_set_disabled(sf_test_task(app), 1, true, NULL), SF_OK);
     assert_refused(sign_in(stranger(), laptop), 403, "account_disabled");
     assert_int_equal(sf_auth_delete_user(sf_test_task(app), 1, NULL), SF_OK);
-    assert_string_equal(stored("SELECT count(*) AS it FROM auth_passkeys"), "0");
+    assert_string_equal(
+        stored("SELECT count(*) AS it FROM auth_credentials WHERE kind = 'passkey'"), "0");
 }
 
 static void a_wrong_site_or_an_unverified_user_is_refused(void **state)
@@ -536,7 +537,7 @@ static void without_a_password_a_passkey_confirms_and_the_last_one_stays(void **
 {
     sf_test_client *ada = start();
     passkey first = add(ada, fresh());
-    stored("UPDATE auth_users SET password_hash = ''");
+    stored("DELETE FROM auth_credentials WHERE kind = 'password'");
     sf_test_advance(app, "11m");
     assert_refused(sf_test_post(ada, "/api/passkeys/options", "{}"), 403, "confirmation_needed");
     assert_refused(take_away(ada, first, ""), 403, "confirmation_needed");

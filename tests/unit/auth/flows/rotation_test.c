@@ -88,7 +88,8 @@ static void second_factors_and_queued_mail_outlive_the_old_secret(void **state)
         "%s", sf_test_json(sf_test_post(ada, "/api/2fa/enrol", "password=" PASSWORD), "secret"));
     assert_redirect(sf_test_post(ada, "/account/2fa/confirm", "code=%s", code_of(secret)),
                     "/account/2fa/codes");
-    stored("UPDATE auth_sessions SET totp_pending = (SELECT totp_secret FROM auth_users)");
+    stored(
+        "UPDATE auth_sessions SET totp_pending = (SELECT secret FROM auth_credentials WHERE kind = 'totp')");
     const sf_test_request hook = { .method = "PUT",
                                    .path = "/api/webhook",
                                    .body = "url=https://example.com/hook" };

@@ -58,7 +58,8 @@ static void enrolling_takes_the_password_and_then_a_code(void **state)
     sf_assert_status(sf_test_post(client, "/api/2fa/confirm", "code=%s", code(0)), 200);
     sf_assert_json(sf_test_get(client, "/api/2fa"), "recoveryCodesLeft", "10");
     sf_assert_json(sf_test_post(client, "/api/2fa/enrol", "password=" PASSWORD), "code", "2fa_on");
-    assert_null(strstr(stored("SELECT totp_secret AS it FROM auth_users"), secret));
+    assert_null(
+        strstr(stored("SELECT secret AS it FROM auth_credentials WHERE kind = 'totp'"), secret));
     sf_assert_status(verify(challenge(), code(0)), 401);
 }
 
@@ -173,7 +174,8 @@ static void turning_off_takes_the_password_and_a_code(void **state)
     sf_assert_json(sf_test_post(client, "/api/2fa/disable", "password=x&code=1"), "code",
                    "2fa_off");
     sf_assert_status(sf_test_get(owner(), "/api/me"), 200);
-    assert_null(stored("SELECT 1 AS it FROM auth_recovery_codes"));
+    assert_null(stored(
+        "SELECT 1 AS it FROM auth_credentials WHERE kind = 'recovery-code' AND removed_at IS NULL"));
 }
 
 static void a_code_is_read_as_any_keyboard_types_it(void **state)

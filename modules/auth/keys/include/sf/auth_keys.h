@@ -12,6 +12,9 @@ extern const sf_module sf_auth_keys_module;
 /* The same flows on the account page. It loads sf_auth_keys_module and sf_auth_pages_module. */
 extern const sf_module sf_auth_keys_pages_module;
 
+/* For sf_auth_run: the flows of POST /api/keys, GET /api/keys and DELETE /api/keys/:id. */
+extern const sf_auth_flow sf_auth_key_create_flow, sf_auth_key_list_flow, sf_auth_key_revoke_flow;
+
 /*
  * The id of the API key that signed the request in, or NULL if none did. It is no secret. As a
  * limit's `key`, it gives each API key a budget of its own.

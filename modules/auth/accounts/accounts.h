@@ -1,0 +1,135 @@
+/*
+ * Accounts, their credentials and their journal. A change runs in its caller's transaction, on the
+ * call's account, which is locked.
+ */
+#ifndef SF_AUTH_ACCOUNTS_H
+#define SF_AUTH_ACCOUNTS_H
+
+#include "state.h"
+
+#include <sf/mail.h>
+
+/* users.c */
+
+/*
+ * `name` is canonical, with any domain in either spelling. The result has the account's own
+ * spelling, or else an id of 0 and the spelling that a new account would get.
+ */
+sf_auth_account sf_auth_user_find(const sf_task *task, const char *name);
+sf_auth_account sf_auth_user_get(const sf_task *task, int64_t id);
+
+enum { SF_AUTH_LONGEST_USERNAME = 64 };
+bool sf_auth_is_username(sf_arena *arena, const char *canonical);
+
+/* SF_INVALID for a name that is no feature's. */
+sf_status sf_auth_feature_vet(const char *feature, sf_error *error);
+
+/* changes.c */
+
+extern const sf_auth_method sf_auth_password_method;
+extern const sf_auth_change sf_auth_password_changed, sf_auth_password_reset;
+
+/*
+ * Adds an account as the call's. `hash` and `features` may be NULL. SF_CONFLICT, with nothing
+ * written, if the name is taken. A hook that refuses undoes the transaction.
+ */
+sf_status sf_auth_user_create(sf_auth_call *call, const char *name, const char *hash,
+                              const char *const *features, sf_error *error);
+
+/* The same for someone who signs up, in a transaction that it opens. */
+SF_MUST_USE sf_auth_result sf_auth_sign_up(sf_auth_call *call, const char *name, const char *hash);
+
+/* For an account that was added some other way. A hook that refuses undoes the transaction. */
+sf_status sf_auth_user_run_created_hooks(const sf_task *task, const sf_auth_account *account,
+                                         sf_error *error);
+
+/* A hook that refuses, or a row that still refers to the account, undoes the transaction. */
+sf_status sf_auth_user_delete(sf_auth_call *call, sf_error *error);
+
+/* Sessions, known clients and spent budgets stay. SF_CONFLICT, with nothing written, if taken. */
+sf_status sf_auth_user_rename(sf_auth_call *call, const char *name, sf_error *error);
+
+void sf_auth_user_set_password(sf_auth_call *call, const char *hash, const sf_auth_change *change);
+void sf_auth_user_set_disabled(sf_auth_call *call, bool disabled);
+void sf_auth_user_grant(sf_auth_call *call, const char *vetted_feature);
+bool sf_auth_user_revoke(sf_auth_call *call, const char *feature);
+
+/* Gives the account its budgets back. `by` names who did so, or is NULL. */
+void sf_auth_user_unlock(sf_auth_call *call, const char *by);
+
+/* Removes every second factor, for an operator. False if the account has none. */
+bool sf_auth_remove_second_factors(sf_auth_call *call);
+
+/* credentials.c */
+
+/* Stores a credential that the journal's `change` adds. Returns its id, or 0 if it is taken. */
+int64_t sf_auth_credential_store(sf_auth_call *call, const char *kind,
+                                 sf_auth_credential credential, int64_t change);
+
+/* Marks one as removed by `change`, or with an `id` of 0 all of the kind. False if there is none.
+ */
+bool sf_auth_credentials_retire(sf_auth_call *call, const char *kind, int64_t id, int64_t change);
+
+bool sf_auth_has_credential(const sf_auth_call *call, int64_t id);
+
+/* Replaces a secret with another form of itself, which is no change to the account. */
+void sf_auth_credential_renew(const sf_task *task, int64_t id, const char *secret);
+
+bool sf_auth_holds(const sf_task *task, const sf_auth_account *account,
+                   const sf_auth_method *method);
+
+/*
+ * The names of the second factors of which the account must give one after it has proved `first`,
+ * or NULL if it owes none. With NULL for `first`, these are all that it holds.
+ */
+const char *const *sf_auth_factors_owed(const sf_task *task, const sf_auth_account *account,
+                                        const sf_auth_method *first);
+
+/* The account's second factor that is typed as a code, or NULL. */
+const sf_auth_method *sf_auth_code_method(const sf_auth_call *call);
+
+/* Whether the app requires a second factor, and this account has none. */
+bool sf_auth_must_enrol(const sf_task *task, const sf_auth_account *account);
+
+/* journal.c */
+
+/* When this is recorded, the account has its new name, and the detail is the old one. */
+extern const sf_auth_change sf_auth_email_changed;
+
+/* As sf_auth_audit, for a job that knows the address from which its work was asked for. */
+void sf_auth_audit_from(const sf_auth_call *call, const char *address, const char *event,
+                        const char *detail);
+
+/* The request's User-Agent as text that may be stored. */
+const char *sf_auth_agent_text(sf_request *req);
+
+/* ../notices/notices.c. The first two queue their mail in the open transaction. */
+
+void sf_auth_notice_change(const sf_auth_call *call, const sf_auth_change *change,
+                           const char *former_name);
+void sf_auth_notice_sign_in(sf_request *req, const sf_auth_account *user);
+
+/* It counts each kind of notice by itself, so that a flood of one kind delays no other. */
+extern const sf_limit sf_auth_notice_limit;
+
+/* The job that mails the number of the notices which that limit has held back. */
+#define SF_AUTH_HELD_NOTICES_JOB "sf-auth-held-notices"
+sf_status sf_auth_send_held_notices(const sf_task *task, sf_error *error);
+
+/* ../mail.c */
+
+/* Whether the flows that promise a mail work. */
+bool sf_auth_can_mail(const sf_app *app);
+
+/*
+ * Queues `mail` with the subject and body of a template, whose first line is the subject. The
+ * template sees `data`, `app`, and the recipient as `email`.
+ */
+sf_status sf_auth_send_mail(const sf_task *task, const char *template, sf_mail mail, sf_data data,
+                            sf_error *error);
+
+/* commands.c */
+
+extern const sf_command sf_auth_commands[];
+
+#endif

@@ -1,0 +1,258 @@
+/* The signed-in account: who it is, its sessions, its page, and signing in or out of it. */
+#include "flows/flows.h"
+#include "sessions/agents.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A user whom another module has let in may have an id that is no account's. */
+static const char *name_of_user(sf_auth_call *call)
+{
+    const sf_user *user = sf_request_user(call->req);
+    char *end;
+    int64_t id = strtoll(user->id, &end, 10);
+    return user->email || *end ? user->email : sf_auth_user_get(&call->task, id).name;
+}
+
+static sf_auth_result show_user(sf_auth_call *call)
+{
+    const sf_user *user = sf_request_user(call->req);
+    const sf_app *app = call->task.app;
+    return sf_auth_give(
+        call, SF_JSON("id", user->id, sf_auth_name_field(app),
+                      sf_auth_state_of(app)->usernames ? name_of_user(call) : user->email,
+                      "features", user->features ? user->features : (const char *const[]){ NULL }));
+}
+
+const sf_auth_flow sf_auth_me_flow = {
+    SF_AUTH_API("GET", "/api/me"),
+    .summary = "Show the signed-in user",
+    .guard = SF_AUTH_USER,
+    .run = show_user,
+};
+
+static sf_auth_result log_out(sf_auth_call *call)
+{
+    sf_auth_logout(call->req);
+    call->session = NULL;
+    call->outcome.signedOut = true;
+    return SF_AUTH_DONE;
+}
+
+const sf_auth_flow sf_auth_logout_flow = {
+    SF_AUTH_API("POST", "/api/logout"),
+    .summary = "End this session",
+    .guard = SF_AUTH_SESSION,
+    .enrols = true,
+    .run = log_out,
+    .failure = SF_AUTH_STILL_SIGNED_IN,
+};
+
+/* This page is no flow, since someone whose session has run out should not sign in to sign out. */
+static sf_response *show_logout(sf_request *req)
+{
+    sf_auth_call call = { sf_request_task(req), req,
+                          .next = sf_auth_local_path(sf_request_field(req, "next")) };
+    if (strcmp(sf_request_method(req), "POST") == 0) {
+        log_out(&call);
+        sf_auth_set_cookie(req, &call.outcome);
+    } else if (sf_request_user(req)) {
+        sf_auth_give(&call, SF_JSON("accountName", name_of_user(&call)));
+        return sf_auth_show(&call, 200, "auth/logout.html");
+    }
+    return sf_auth_go(&call, sf_auth_address(&call, "/login"), "signedOut");
+}
+
+/* Following a link signs nobody out, since any site can link here. */
+const sf_route sf_auth_logout_page = {
+    SF_GET("/logout", show_logout),
+    .authorize = { sf_auth_sessions_only, "session" },
+    .page = true,
+    .fields = SF_FIELDS({ .name = "next", .in = SF_QUERY }),
+};
+
+const sf_route sf_auth_logout_submit = {
+    SF_POST("/logout", show_logout),
+    .authorize = { sf_auth_sessions_only, "session" },
+    .page = true,
+    .fields = SF_FIELDS({ .name = "next", .in = SF_QUERY }),
+    .failure = SF_AUTH_STILL_SIGNED_IN,
+};
+
+static sf_auth_result list_sessions(sf_auth_call *call)
+{
+    return sf_auth_give(call, SF_JSON("sessions", sf_auth_list_sessions(call)));
+}
+
+const sf_auth_flow sf_auth_sessions_flow = {
+    SF_AUTH_API("GET", "/api/sessions"),
+    .summary = "List your sessions",
+    .guard = SF_AUTH_SESSION,
+    .run = list_sessions,
+};
+
+/* Without an id, it ends all but the call's own. */
+static sf_auth_result end_sessions(sf_auth_call *call, const char *id)
+{
+    SF_AUTH_TRY(sf_auth_begin(call));
+    if (id)
+        return sf_auth_end_session(call, id);
+    sf_auth_end_other_sessions(call);
+    return SF_AUTH_DONE;
+}
+
+static sf_auth_result end_by_id(sf_auth_call *call)
+{
+    return end_sessions(call, sf_auth_value(call, "id"));
+}
+
+const sf_auth_flow sf_auth_end_session_flow = {
+    SF_AUTH_API("DELETE", "/api/sessions/:id"),
+    .summary = "End one of your sessions",
+    .guard = SF_AUTH_SESSION,
+    .fields = SF_FIELDS({ .name = "id", .required = true }),
+    .run = end_by_id,
+};
+
+const sf_auth_flow sf_auth_end_sessions_flow = {
+    SF_AUTH_API("DELETE", "/api/sessions"),
+    .summary = "End all of your sessions but this one",
+    .guard = SF_AUTH_SESSION,
+    .run = end_by_id,
+};
+
+/* Names a User-Agent for its owner, such as "Firefox on Linux". `agent` may be NULL. */
+static const char *device_name(sf_request *req, const char *agent)
+{
+    if (!agent || !*agent)
+        return sf_translate(req, "Unknown device");
+    sf_auth_agent named = sf_auth_agent_of(agent);
+    if (!named.browser || !named.system)
+        return agent;
+    /* Translators: a browser and an operating system, as in "Firefox on Linux". */
+    return sf_arena_printf(sf_request_arena(req), sf_translate(req, "%s on %s"), named.browser,
+                           named.system);
+}
+
+/* A span of time needs no time zone, which the server does not know. */
+static const char *last_active(sf_request *req, int64_t used_at)
+{
+    sf_arena *arena = sf_request_arena(req);
+    long long minutes = (sf_app_now(sf_request_app(req)) - used_at) / 60000;
+    long long hours = minutes / 60;
+    long long days = hours / 24;
+    if (days > 0)
+        return sf_arena_printf(
+            arena, sf_translate_plural(req, "Active %lld day ago", "Active %lld days ago", days),
+            days);
+    if (hours > 0)
+        return sf_arena_printf(
+            arena, sf_translate_plural(req, "Active %lld hour ago", "Active %lld hours ago", hours),
+            hours);
+    if (minutes > 0)
+        return sf_arena_printf(
+            arena,
+            sf_translate_plural(req, "Active %lld minute ago", "Active %lld minutes ago", minutes),
+            minutes);
+    return sf_translate(req, "Active just now");
+}
+
+/* Adds `device` and `lastActive` to a session. False if memory has run out. */
+static bool describe(sf_request *req, json_t *session)
+{
+    const char *agent = json_string_value(json_object_get(session, "agent"));
+    int64_t used_at = json_integer_value(json_object_get(session, "usedAt"));
+    sf_arena *arena = sf_request_arena(req);
+    json_t *words = sf_json_make(
+        arena, SF_JSON("device", device_name(req, agent), "lastActive", last_active(req, used_at)));
+    return json_object_update(session, words) == 0;
+}
+
+static sf_response *draw_account(sf_auth_call *call)
+{
+    json_t *sessions = sf_auth_list_sessions(call);
+    for (size_t i = 0; i < json_array_size(sessions); i++)
+        if (!describe(call->req, json_array_get(sessions, i)))
+            return sf_reply_unavailable(call->req);
+    sf_auth_give_parts(call, SF_AUTH_ON_SECURITY, "security");
+    sf_auth_give_parts(call, SF_AUTH_ON_ACCOUNT, "account");
+    sf_auth_give_parts(call, SF_AUTH_ON_ACCOUNT_END, "accountEnd");
+    sf_auth_give(call, SF_JSON("sessions", sessions, "otherSessions",
+                               (bool)(json_array_size(sessions) > 1), "passwordless",
+                               (bool)!call->account.hasPassword));
+    return NULL;
+}
+
+static const char *chosen_session(const sf_auth_call *call)
+{
+    const char *id = sf_auth_value(call, "session");
+    return strcmp(id, "others") == 0 ? NULL : id;
+}
+
+static sf_auth_result end_chosen(sf_auth_call *call)
+{
+    return end_sessions(call, chosen_session(call));
+}
+
+static sf_response *answer_account(sf_auth_call *call, sf_auth_result result)
+{
+    return result.cause ? NULL
+                        : sf_auth_go(call, "/account",
+                                     chosen_session(call) ? "sessionEnded" : "sessionsEnded");
+}
+
+const sf_auth_flow sf_auth_account_flow = {
+    SF_AUTH_API(NULL, NULL),
+    .guard = SF_AUTH_SESSION,
+    .fields = SF_FIELDS({ .name = "session", .required = true, .max = 100 }),
+    .run = end_chosen,
+    .page = { "/account", "auth/account.html", draw_account, .answer = answer_account },
+};
+
+static sf_response *draw_confirm(sf_auth_call *call)
+{
+    /* An account that must enrol reaches no method's routes, so it can only sign in again. */
+    if (!sf_auth_must_enrol(&call->task, &call->account))
+        sf_auth_give_parts(call, SF_AUTH_ON_CONFIRM, "confirm");
+    sf_auth_give(
+        call, SF_JSON("nextQuery",
+                      sf_auth_next_query(call->task.arena, call->next ? call->next : "/account")));
+    return NULL;
+}
+
+/* Where an account without a password confirms itself before a sensitive change. */
+const sf_auth_flow sf_auth_confirm_flow = {
+    SF_AUTH_API(NULL, NULL),
+    .guard = SF_AUTH_SESSION,
+    .enrols = true,
+    .page = { "/account/confirm", "auth/confirm.html", .draw = draw_confirm },
+};
+
+static sf_auth_result trust_the_app(sf_auth_call *call)
+{
+    call->account = sf_auth_user_get(&call->task, call->account.id);
+    return sf_auth_proved(call,
+                          (sf_auth_proof){ .method = &(sf_auth_method){ .name = call->name } });
+}
+
+static sf_response *sign_in_as(sf_request *req, int64_t id, const char *method, bool on_page,
+                               const char *next)
+{
+    static const sf_auth_flow flow = { .run = trust_the_app };
+    sf_auth_call call = {
+        sf_request_task(req), req, &flow, .name = method, .next = sf_auth_local_path(next),
+        .account.id = id
+    };
+    sf_auth_execute(&call, SF_AUTH_DONE);
+    return on_page ? sf_auth_answer_page(&call) : sf_auth_reply(&call);
+}
+
+sf_response *sf_auth_sign_in(sf_request *req, int64_t id, const char *method)
+{
+    return sign_in_as(req, id, method, false, NULL);
+}
+
+sf_response *sf_auth_sign_in_page(sf_request *req, int64_t id, const char *method, const char *next)
+{
+    return sign_in_as(req, id, method, true, next);
+}

@@ -24,6 +24,7 @@ static const char *beyond_civetweb(const sf_server_options *options, const sf_en
 {
     int family = endpoints->items->address.any.sa_family;
     return options->passed            ? "A socket that is passed in (LISTEN_FDS)"
+           : options->upgrades        ? "A route with .webSocket"
            : options->tls_cert        ? "SF_TLS_CERT"
            : options->max_connections ? "SF_MAX_CONNECTIONS"
            : endpoints->count > 1     ? "A list in SF_LISTEN"
@@ -83,6 +84,7 @@ static sf_status read_certificate(sf_server_options *options, sf_arena *arena,
                        "SF_TLS_KEY is set, so SF_TLS_CERT must name the file of its certificate.");
     options->tls_cert =
         options->self_signed ? sf_arena_printf(arena, "%s/self-signed.pem", data_dir) : certificate;
+    options->installed_cert = sf_arena_printf(arena, "%s/certificate.pem", data_dir);
     options->tls_key = key ? key : options->tls_cert;
     return SF_OK;
 }

@@ -1,12 +1,14 @@
 /* The certificate that SF_TLS_CERT=self-signed asks for. */
-#include "transport/libuv/tls.h"
+#include "transport/libuv/pair.h"
 
+#include "base/arena.h"
 #include "base/status.h"
+#include "transport/endpoint.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <openssl/pem.h>
+#include <ifaddrs.h>
+#include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,28 +17,78 @@
 #define VALID_FROM "19700101000000Z"
 #define VALID_UNTIL "99991231235959Z"
 
-static void add_name(sf_buffer *names, const char *name, size_t size)
+enum { MOST_OF_INTERFACES = 32 };
+
+typedef struct name_list {
+    sf_buffer text; /* as OpenSSL's configuration spells them, each followed by a comma */
+    X509 *former;   /* may be NULL */
+    bool outdated;  /* `former` lacks a name that is needed */
+} name_list;
+
+static void add_name(name_list *names, const char *host, bool needed)
 {
-    const char *host = sf_arena_printf(names->arena, "%.*s", (int)size, name);
     struct in_addr address;
     bool numeric = strchr(host, ':') || inet_pton(AF_INET, host, &address) == 1;
-    if (size && !strchr(host, ','))
-        sf_buffer_printf(names, ",%s:%s", numeric ? "IP" : "DNS", host);
+    const char *entry = sf_arena_printf(names->text.arena, "%s:%s,", numeric ? "IP" : "DNS", host);
+    if (!*host || strchr(host, ',') || strstr(sf_buffer_text(&names->text), entry))
+        return;
+    sf_buffer_add_text(&names->text, entry);
+    if (needed && names->former)
+        names->outdated |= numeric ? X509_check_ip_asc(names->former, host, 0) == 0
+                                   : X509_check_host(names->former, host, 0, 0, NULL) == 0;
 }
 
-static const char *list_names(sf_arena *arena, const char *machine, const char *base_url)
+/* A machine may change its IPv6 addresses daily, and each new certificate is a new warning. */
+static void add_interfaces(name_list *names, int family)
 {
-    sf_buffer names = { .arena = arena };
-    sf_buffer_printf(&names, "DNS:localhost,IP:127.0.0.1,IP:::1");
-    add_name(&names, machine, strlen(machine));
+    struct ifaddrs *all;
+    if (getifaddrs(&all) != 0)
+        return;
+    int left = MOST_OF_INTERFACES;
+    for (const struct ifaddrs *each = all; each && left; each = each->ifa_next) {
+        if (!each->ifa_addr || each->ifa_addr->sa_family != family)
+            continue;
+        sf_endpoint place;
+        char text[SF_ENDPOINT_TEXT_SIZE];
+        memcpy(&place.address, each->ifa_addr,
+               family == AF_INET ? sizeof place.address.v4 : sizeof place.address.v6);
+        add_name(names, sf_endpoint_host(&place, text), family == AF_INET);
+        left--;
+    }
+    freeifaddrs(all);
+}
+
+static void add_endpoints(name_list *names, const sf_server_options *options)
+{
+    sf_endpoints places;
+    if (sf_endpoints_read(&places, options, NULL) != SF_OK)
+        return;
+    for (const sf_endpoint *each = places.items; each < places.items + places.count; each++) {
+        char text[SF_ENDPOINT_TEXT_SIZE];
+        const char *host = sf_endpoint_host(each, text);
+        if (each->secure && (strcmp(host, "0.0.0.0") == 0 || strcmp(host, "::") == 0))
+            add_interfaces(names, each->address.any.sa_family);
+        else if (each->secure)
+            add_name(names, host, true);
+    }
+}
+
+static void list_names(name_list *names, const char *machine, const sf_server_options *options)
+{
+    sf_arena *arena = names->text.arena;
+    add_name(names, "localhost", true);
+    add_name(names, "127.0.0.1", true);
+    add_name(names, "::1", true);
+    add_name(names, machine, true);
     if (!strchr(machine, '.'))
-        sf_buffer_printf(&names, ",DNS:%s.local", machine);
-    const char *host = base_url ? strstr(base_url, "://") + 3 : "";
-    if (*host == '[')
-        add_name(&names, host + 1, strcspn(host + 1, "]"));
-    else
-        add_name(&names, host, strcspn(host, ":/"));
-    return sf_buffer_text(&names);
+        add_name(names, sf_arena_printf(arena, "%s.local", machine), true);
+    const char *host = options->base_url ? strstr(options->base_url, "://") + 3 : "";
+    bool bracketed = *host == '[';
+    host += bracketed;
+    add_name(names,
+             sf_arena_printf(arena, "%.*s", (int)strcspn(host, bracketed ? "]" : ":/"), host),
+             true);
+    add_endpoints(names, options);
 }
 
 static bool extend(X509 *certificate, int kind, const char *value)
@@ -67,48 +119,64 @@ static bool fill_in(X509 *certificate, EVP_PKEY *key, const char *machine, const
     return filled;
 }
 
-/* Processes that start together all end up with the file of whichever links it first. */
-static bool save(const char *path, char *draft, X509 *certificate, EVP_PKEY *key)
+/* The key stays if there is one, for clients that have pinned it. */
+static bool sign(SSL_CTX *context, bool has_key, const char *machine, const char *names)
 {
-    int descriptor = mkostemp(draft, O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    BIO *file = BIO_new_fd(descriptor, BIO_NOCLOSE);
-    bool saved = file && PEM_write_bio_X509(file, certificate) &&
-                 PEM_write_bio_PrivateKey(file, key, NULL, NULL, 0, NULL, NULL) &&
-                 fsync(descriptor) == 0 && (link(draft, path) == 0 || errno == EEXIST);
-    int cause = errno;
-    BIO_free(file);
-    close(descriptor);
-    unlink(draft);
-    errno = cause;
-    return saved;
+    EVP_PKEY *made = has_key ? NULL : EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256");
+    EVP_PKEY *key = has_key ? SSL_CTX_get0_privatekey(context) : made;
+    X509 *certificate = X509_new();
+    bool signed_it = key && certificate && fill_in(certificate, key, machine, names) &&
+                     SSL_CTX_use_cert_and_key(context, certificate, key, NULL, 1);
+    X509_free(certificate);
+    EVP_PKEY_free(made);
+    return signed_it;
 }
 
-sf_status sf_self_sign(const char *path, const char *base_url, sf_error *error)
+static sf_status keep_current(SSL_CTX *context, const sf_server_options *options,
+                              const char *reached, sf_arena *arena, sf_error *error)
 {
-    if (access(path, F_OK) == 0)
-        return SF_OK;
     char machine[65] = "";
     if (gethostname(machine, sizeof machine - 1) != 0 || !*machine)
         memcpy(machine, "localhost", sizeof "localhost");
-    sf_arena *arena = sf_arena_new();
-    if (!arena)
-        return sf_no_memory(error);
-
-    const char *names = list_names(arena, machine, base_url);
-    char *draft = (char *)sf_arena_printf(arena, "%s.XXXXXX", path);
-    EVP_PKEY *key = EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256");
-    X509 *certificate = X509_new();
-    sf_status status = SF_OK;
+    const char *path = options->tls_cert;
+    bool exists = access(path, F_OK) == 0;
+    bool sound = exists && sf_pair_read(context, path, path) == SF_PAIR_SOUND;
+    if (!sound && exists && access(path, R_OK) != 0)
+        return sf_fail(error, SF_FAILED, "Cannot read %s: this user may not.", path);
+    name_list names = { .text.arena = arena,
+                        .former = sound ? SSL_CTX_get0_certificate(context) : NULL };
+    if (reached)
+        add_name(&names, reached, true);
+    list_names(&names, machine, options);
+    const char *list =
+        sf_arena_printf(arena, "%.*s", (int)names.text.size - 1, sf_buffer_text(&names.text));
     if (sf_arena_failed(arena))
-        status = sf_no_memory(error);
-    else if (!key || !certificate || !fill_in(certificate, key, machine, names))
-        status = sf_fail(error, SF_FAILED, "Cannot make a certificate for %s.", names);
-    else if (!save(path, draft, certificate, key))
-        status = sf_fail(error, SF_FAILED, "Cannot write %s: %s.", path, strerror(errno));
-    X509_free(certificate);
-    EVP_PKEY_free(key);
+        return sf_no_memory(error);
+    /* Somebody may have put a certificate there that an authority has signed. */
+    if (sound && (!names.outdated || X509_self_signed(names.former, 0) != 1))
+        return SF_OK;
+
+    if (!sign(context, sound, machine, list))
+        return sf_fail(error, SF_FAILED, "Cannot make a certificate for %s.", list);
+    int cause = sf_pair_save(context, path, exists);
+    /* Processes that start together all end up with the file of whichever links it first. */
+    if (cause == EEXIST && sf_pair_read(context, path, path) == SF_PAIR_SOUND)
+        return SF_OK;
+    if (cause)
+        sf_logger_printf(options->logger, SF_LOG_WARN,
+                         "cannot write %s, so the new certificate lasts until the app stops: %s",
+                         path, strerror(cause));
+    else
+        sf_logger_printf(options->logger, SF_LOG_INFO, "signed a certificate for %s", list);
+    return SF_OK;
+}
+
+sf_status sf_pair_self_sign(SSL_CTX *context, const sf_server_options *options, const char *reached,
+                            sf_error *error)
+{
+    sf_arena *arena = sf_arena_new();
+    sf_status status =
+        arena ? keep_current(context, options, reached, arena, error) : sf_no_memory(error);
     sf_arena_free(arena);
     return status;
 }

@@ -1,84 +1,113 @@
 #include "transport/libuv/tls.h"
 
+#include "base/clock.h"
 #include "base/status.h"
+#include "transport/endpoint.h"
+#include "transport/libuv/pair.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 #include <string.h>
+#include <unistd.h>
 
-/* For TLS 1.2: forward secrecy and authenticated encryption, which is all that 1.3 has. */
-#define CIPHERS "ECDHE+AESGCM:ECDHE+CHACHA20"
+enum { RENEWAL_PAUSE_MS = 10000 };
 
-static sf_status fail_with_cause(sf_error *error, const char *what, const char *path,
-                                 const char *setting)
+static sf_status read_files(SSL_CTX *context, const sf_server_options *options, const char *chain,
+                            const char *key, sf_error *error)
 {
+    sf_pair_flaw flaw = sf_pair_read(context, chain, key);
+    if (!flaw && sf_pair_check_dates(context, sf_clock_wall(NULL)) == SF_PAIR_EXPIRED)
+        sf_logger_printf(options->logger, SF_LOG_WARN, "the certificate in %s has expired", chain);
+    if (!flaw)
+        return SF_OK;
+
     unsigned long code = ERR_peek_error();
     const char *cause =
         ERR_SYSTEM_ERROR(code) ? strerror(ERR_GET_REASON(code)) : ERR_reason_error_string(code);
-    ERR_clear_error();
-    return sf_fail(error, SF_INVALID, "Cannot use %s (%s) as %s: %s.", path, setting, what,
+    bool of_key = flaw == SF_PAIR_BAD_KEY || flaw == SF_PAIR_WRONG_KEY;
+    return sf_fail(error, SF_INVALID, "Cannot use %s (%s) as %s: %s.", of_key ? key : chain,
+                   of_key ? "SF_TLS_KEY" : "SF_TLS_CERT",
+                   of_key ? "the certificate's key, in PEM form and without a passphrase"
+                          : "a certificate in PEM form",
                    cause ? cause : "OpenSSL gives no reason");
 }
 
-static int choose_protocol(SSL *ssl, const unsigned char **chosen, unsigned char *size,
-                           const unsigned char *offered, unsigned offered_size, void *data)
+/* NULL if there is none. A damaged one must not keep the owner from reaching the device. */
+static SSL_CTX *read_installed(const sf_server_options *options)
 {
-    (void)ssl, (void)data;
-    static const unsigned char ours[] = "\x08http/1.1\x08http/1.0";
-    return SSL_select_next_proto((unsigned char **)chosen, size, ours, sizeof ours - 1, offered,
-                                 offered_size) == OPENSSL_NPN_NEGOTIATED
-               ? SSL_TLSEXT_ERR_OK
-               : SSL_TLSEXT_ERR_ALERT_FATAL;
+    const char *path = options->installed_cert;
+    SSL_CTX *context = path && access(path, F_OK) == 0 ? sf_pair_new_context() : NULL;
+    if (!context)
+        return NULL;
+    if (read_files(context, options, path, path, NULL) == SF_OK) {
+        sf_logger_printf(options->logger, SF_LOG_INFO, "using the certificate installed in %s",
+                         path);
+        return context;
+    }
+    sf_logger_printf(options->logger, SF_LOG_WARN, "%s is damaged, so SF_TLS_CERT is used", path);
+    SSL_CTX_free(context);
+    return NULL;
 }
 
-static sf_status configure(SSL_CTX *context, const sf_server_options *options, sf_error *error)
+/* The caller holds the lock. */
+static sf_status load(sf_certificate *self, const char *reached, sf_error *error)
 {
-    if (!context || !SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION) ||
-        !SSL_CTX_set_cipher_list(context, CIPHERS))
-        return sf_no_memory(error);
-    SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_CIPHER_SERVER_PREFERENCE |
-                                     SSL_OP_PRIORITIZE_CHACHA | SSL_OP_IGNORE_UNEXPECTED_EOF);
-    SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
-    SSL_CTX_set_read_ahead(context, 1);
-    SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF); /* tickets take no memory here */
-    SSL_CTX_set_alpn_select_cb(context, choose_protocol, NULL);
-    SSL_CTX_set_default_passwd_cb_userdata(context, ""); /* or it would ask on the terminal */
+    const sf_server_options *options = self->options;
+    SSL_CTX *context = read_installed(options);
+    bool self_signed = !context && options->self_signed;
+    sf_status status = SF_OK;
+    if (!context && !(context = sf_pair_new_context()))
+        status = sf_no_memory(error);
+    else if (self_signed)
+        status = sf_pair_self_sign(context, options, reached, error);
+    else if (!SSL_CTX_get0_certificate(context))
+        status = read_files(context, options, options->tls_cert, options->tls_key, error);
+    ERR_clear_error();
 
-    if (!SSL_CTX_use_certificate_chain_file(context, options->tls_cert))
-        return fail_with_cause(error, "a certificate in PEM form", options->tls_cert,
-                               "SF_TLS_CERT");
-    if (!SSL_CTX_use_PrivateKey_file(context, options->tls_key, SSL_FILETYPE_PEM) ||
-        !SSL_CTX_check_private_key(context))
-        return fail_with_cause(error, "the certificate's key, in PEM form and without a passphrase",
-                               options->tls_key, "SF_TLS_KEY");
-    if (X509_cmp_current_time(X509_get0_notAfter(SSL_CTX_get0_certificate(context))) < 0)
-        sf_logger_printf(options->logger, SF_LOG_WARN, "the certificate in %s has expired",
-                         options->tls_cert);
-    return SF_OK;
+    SSL_CTX_free(status == SF_OK ? self->context : context);
+    if (status == SF_OK) {
+        self->context = context;
+        self->self_signed = self_signed;
+    }
+    return status;
 }
 
 sf_status sf_certificate_load(sf_certificate *self, const sf_server_options *options,
                               sf_error *error)
 {
-    if (options->self_signed)
-        SF_TRY(sf_self_sign(options->tls_cert, options->base_url, error));
-    ERR_clear_error();
-    SSL_CTX *context = SSL_CTX_new(TLS_server_method());
-    sf_status status = configure(context, options, error);
-    if (status == SF_OK) {
-        pthread_mutex_lock(&self->lock);
-        SSL_CTX *before = self->context;
-        self->context = context;
-        context = before;
-        pthread_mutex_unlock(&self->lock);
-    }
-    SSL_CTX_free(context);
+    pthread_mutex_lock(&self->lock);
+    self->options = options;
+    sf_status status = load(self, NULL, error);
+    pthread_mutex_unlock(&self->lock);
     return status;
+}
+
+/* The first client to reach a new address tells of it, so nothing has to watch the network. */
+static void follow_address(sf_certificate *self, int socket)
+{
+    sf_endpoint local = { .size = sizeof local.address };
+    char text[SF_ENDPOINT_TEXT_SIZE];
+    if (getsockname(socket, &local.address.any, &local.size) != 0)
+        return;
+    const char *reached = sf_endpoint_host(&local, text);
+    if (strncmp(reached, "::ffff:", 7) == 0 && strchr(reached, '.'))
+        reached += 7;
+    int64_t now = sf_clock_monotonic(NULL);
+    if (now < self->renew_after ||
+        X509_check_ip_asc(SSL_CTX_get0_certificate(self->context), reached, 0) != 0)
+        return;
+    self->renew_after = now + RENEWAL_PAUSE_MS;
+    sf_error error;
+    if (load(self, reached, &error) != SF_OK)
+        sf_logger_printf(self->options->logger, SF_LOG_ERROR, "%s", error.message);
 }
 
 SSL *sf_certificate_accept(sf_certificate *self, int socket)
 {
     pthread_mutex_lock(&self->lock);
+    if (self->self_signed)
+        follow_address(self, socket);
     SSL *ssl = SSL_new(self->context);
     pthread_mutex_unlock(&self->lock);
     if (ssl && SSL_set_fd(ssl, socket)) {

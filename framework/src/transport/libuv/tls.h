@@ -8,8 +8,11 @@
 #include <pthread.h>
 
 typedef struct sf_certificate {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* guards the rest */
+    const sf_server_options *options;
     SSL_CTX *context;
+    bool self_signed;
+    int64_t renew_after; /* a monotonic time, before which no connection has it signed again */
 } sf_certificate;
 
 /* Reads the pair for connections from now on. On failure the one before stays in use. */
@@ -20,11 +23,5 @@ sf_status sf_certificate_load(sf_certificate *self, const sf_server_options *opt
 SSL *sf_certificate_accept(sf_certificate *self, int socket);
 
 void sf_certificate_close(sf_certificate *self);
-
-/*
- * Makes a key and a certificate in one file, unless that exists. It names this machine, and the
- * host of `base_url`, which may be NULL.
- */
-sf_status sf_self_sign(const char *path, const char *base_url, sf_error *error);
 
 #endif

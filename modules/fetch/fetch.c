@@ -318,9 +318,10 @@ static int wait_asked_for(const sf_app *app, const sf_wire_answer *answer)
     if (!text)
         return 0;
     int64_t sent = date ? sf_wire_date_parse(date) : -1;
-    int64_t seconds = text[strspn(text, "0123456789 \t")]
-                          ? sf_wire_date_parse(text) - (sent < 0 ? sf_app_now(app) / 1000 : sent)
-                          : strtoll(text, NULL, 10);
+    int64_t seconds =
+        text[strspn(text, "0123456789 \t")]
+            ? sf_wire_date_parse(text) - (sent < 0 ? sf_app_system_time(app) / 1000 : sent)
+            : strtoll(text, NULL, 10);
     return seconds < 0 ? 0 : seconds < INT_MAX ? (int)seconds : INT_MAX;
 }
 

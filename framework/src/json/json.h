@@ -8,19 +8,8 @@
 
 enum { SF_NESTING_CAP = 32, SF_JSON_VALUE_CAP = 10000 };
 
-/* Installs the allocator that sf_json_load needs. Call it before any thread uses Jansson. */
+/* Gives Jansson's hash tables a random seed. Call it before an object is made. */
 void sf_json_set_up(void);
-
-typedef enum sf_json_excess { SF_JSON_FITS, SF_JSON_TOO_DEEP, SF_JSON_TOO_MANY } sf_json_excess;
-
-/* Jansson has no caps of its own, and its recursion would outgrow a worker's stack. */
-sf_json_excess sf_json_measure(sf_span text);
-
-/*
- * Parses text that sf_json_measure has let pass. The result is in the arena's memory: never change
- * it, release it or hand it to the app.
- */
-json_t *sf_json_load(sf_arena *arena, sf_span text, json_error_t *error);
 
 /* These take over the reference to `value`. */
 void sf_json_set(sf_arena *arena, json_t *object, const char *name, json_t *value);

@@ -31,7 +31,7 @@ need_build_packages() {
     need gcc libc6-dev make cmake gettext libc-bin libcivetweb-dev libsqlite3-dev libssl-dev \
         libjansson-dev libyajl-dev libsodium-dev libutf8proc-dev libqrcodegen-dev libcmocka-dev \
         libidn2-dev libuv1-dev node-llhttp libhiredis-dev libpq-dev libcurl4-openssl-dev \
-        libzxcvbn-dev libcbor-dev libcsv-dev libcrypt-dev libcjose-dev
+        libzxcvbn-dev libcbor-dev libcsv-dev libcrypt-dev libcjose-dev libwslay-dev
 }
 
 need_test_packages() {

@@ -9,7 +9,7 @@ function complain(what) {
 # A row such as: | 2 | `db/` | SQLite and PostgreSQL | `sqlite3.h`, `libpq-fe.h` |
 # A module's row names the libraries that it includes too: | `modules/a/` | ..., with `sodium.h` |
 NR == FNR {
-    if (split($0, cell, "`") > 3 && cell[1] == "| " && cell[2] ~ /^modules\//)
+    if (split($0, cell, "`") > 3 && cell[1] == "| " && cell[2] ~ /^(modules|framework)\//)
         module_row[cell[2]] = $0
     if (split($0, cell, "|") == 6 && cell[2] ~ /^ [0-9]+ $/ && split(cell[3], folder, /[`\/]/) > 2) {
         layer[folder[2]] = cell[2] + 0
@@ -39,7 +39,7 @@ FNR == 1 {
         complain("an include may not climb with ..")
     else if (header ~ /\// && first in layer && part[1] != "framework")
         complain("modules and apps use public headers only")
-    else if (header ~ /\// && first in layer && part[2] !~ /^(testing|replay)$/ && first != home && layer[first] >= layer[home])
+    else if (header ~ /\// && first in layer && part[2] !~ /^(testing|replay|websocket)$/ && first != home && layer[first] >= layer[home])
         complain(header " is not in a lower layer")
     else if (library in users && index(users[library], " " home " ") == 0 && index(module_row[here], "`" library "`") == 0)
         complain(header " belongs to" users[library])

@@ -12,6 +12,7 @@ LIBRARIES = {
     "modules/mail": "mail",
     "modules/queue": "queue",
     "modules/quota": "quota",
+    "framework/websocket": "websocket",
     "framework/testing": "testing",
 }
 COMMENT = r"/\*(?:[^*]|\*(?!/))*\*/"

@@ -97,6 +97,12 @@ typedef struct sf_route_quota {
     int64_t cost; /* in place of `reserve`: what each success costs; 0 for 1 */
 } sf_route_quota;
 
+/* A route's sockets, and the module that runs them. SF_WEBSOCKET in sf/websocket.h fills it. */
+typedef struct sf_route_websocket {
+    const struct sf_module *runner; /* loaded as if the route's module needed it */
+    const struct sf_websocket_rules *rules;
+} sf_route_websocket;
+
 typedef struct sf_route {
     /*
      * SF_GET, SF_POST and the like fill these five. In a path, `:name` matches one segment, and a
@@ -153,6 +159,7 @@ typedef struct sf_route {
 
     sf_authorizer authorize; /* runs after sign-in and the limits, and before the body is read */
     sf_upload_rules upload;
+    sf_route_websocket webSocket;
     sf_route_quota quota; /* reserved last, once the fields are valid */
 
     /* For the OpenAPI document alone; nothing enforces these. */

@@ -20,6 +20,9 @@ static sf_status add(sf_buffer *list, const sf_module *module, int depth, sf_err
         SF_TRY(add(list, module->queue.runner, depth + 1, error));
     if (module->quotas.runner)
         SF_TRY(add(list, module->quotas.runner, depth + 1, error));
+    for (const sf_route *const *route = module->routes; route && *route; route++)
+        if ((*route)->webSocket.runner)
+            SF_TRY(add(list, (*route)->webSocket.runner, depth + 1, error));
 
     const sf_module **added = (void *)list->data;
     for (size_t i = 0; i < list->size / sizeof *added; i++) {

@@ -142,6 +142,17 @@ static sf_status read_environment(sf_app *app, sf_error *error)
                                &app->site.limits_opt_in, error);
 }
 
+/* A list of modules that is wrong is reported when they are loaded. */
+static bool has_websockets(sf_app *app)
+{
+    const sf_module **module = sf_modules_gather(app->arena, &app->site.options, false, NULL);
+    for (; module && *module; module++)
+        for (const sf_route *const *route = (*module)->routes; route && *route; route++)
+            if ((*route)->webSocket.runner)
+                return true;
+    return false;
+}
+
 static sf_status read_all(sf_app *app, sf_error *error)
 {
     sf_settings *settings = app->settings;
@@ -154,6 +165,7 @@ static sf_status read_all(sf_app *app, sf_error *error)
     app->server = (sf_server_options){
         .budget = &app->dispatcher.budget,
         .tally = &app->connections,
+        .upgrades = has_websockets(app),
         .logger = &app->site.logger,
         .responder = sf_dispatcher_responder(&app->dispatcher),
     };

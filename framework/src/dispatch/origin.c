@@ -46,9 +46,9 @@ sf_response *sf_origin_check(sf_request *req)
         req->foreign = !is_from_here(req) && !trusted_origin(req);
         return NULL;
     }
-    return sf_method_is_safe(req->in->method) || is_from_here(req) || trusted_origin(req)
-               ? NULL
-               : refuse(req);
+    /* A browser lets any site open a socket with its cookies, and read what comes. */
+    bool safe = sf_method_is_safe(req->in->method) && !req->route->webSocket.rules;
+    return safe || is_from_here(req) || trusted_origin(req) ? NULL : refuse(req);
 }
 
 sf_response *sf_origin_preflight(sf_request *req, const sf_paths *paths, const char *methods)

@@ -82,6 +82,18 @@ typedef struct sf_source {
 
     /* The dispatcher's own: it calls this as it hands an event stream to the transport. */
     void (*detach)(struct sf_source *source, sf_request *req);
+
+    /*
+     * Set for a WebSocket alone, which is an event stream that also listens, and whose pieces go
+     * out as they are. During a pause the transport hands over what the client has sent, and then
+     * calls `next`. It returns how many bytes it took, and may block in the app's code. NULL data
+     * says that the server is going away.
+     */
+    size_t (*receive)(struct sf_source *source, sf_bytes bytes);
+    void (*sent)(struct sf_source *source); /* the last piece is out, so it may be freed */
+    bool has_more;                          /* `receive` wants a call even without bytes */
+    const void *route;                      /* the transport's, from the exchange */
+    uint64_t client;
 } sf_source;
 
 typedef struct sf_file_part {

@@ -3,12 +3,15 @@
 #include "base/arena.h"
 #include "base/clock.h"
 #include "http/response.h"
+#include "http/share.h"
+#include "limit/in_flight.h"
 
 #include <sf/events.h>
 #include <stdlib.h>
 
 struct sf_credentials {
     sf_site *site;
+    sf_budget *budget;
     const sf_route *route;
     const sf_middleware *const *middleware;
     const sf_user *test_user;
@@ -73,6 +76,7 @@ sf_credentials *sf_credentials_new(const sf_request *req)
         return NULL;
     *kept = (sf_credentials){
         .site = req->site,
+        .budget = sf_arena_charge(req->arena)->budget,
         .route = req->route,
         .middleware = req->middleware,
         .test_user = in->user,
@@ -149,7 +153,42 @@ static sf_status judge(sf_request *req, const char *user_id)
     return entitled ? SF_OK : SF_NOT_FOUND;
 }
 
+/* From here on it is no mere check: limits are spent and hooks run, as in a handler. */
+static sf_status perform(sf_request *req, sf_budget *budget,
+                         void (*act)(sf_request *req, void *data), void *data)
+{
+    req->extras.hooks = NULL;
+    sf_share_open(req, budget);
+    sf_share_settle(req);
+    act(req, data);
+    if (req->db) {
+        sf_db_expect_committed(req->db);
+        sf_db_rollback(req->db);
+    }
+    sf_share_close(req);
+    bool failed = sf_request_failed(req);
+    sf_error cause = { .status = SF_NO_MEMORY, .message = "out of memory" };
+    if (failed && !req->scope.mistake &&
+        sf_log_gate_pass(&req->site->failure_lines, sf_clock_monotonic(req->site->options.clock),
+                         &(int64_t){ 0 })) {
+        if (!sf_arena_failed(req->arena))
+            sf_db_status(req->db, &cause);
+        sf_request_log(req, SF_LOG_ERROR, "a socket of %s was closed: %s", req->route->path,
+                       cause.message);
+    }
+    sf_places_leave(&req->answer->places);
+    if (req->extras.hooks)
+        sf_extras_run_hooks(req, (sf_outcome){ .status = failed ? 500 : 200 });
+    return failed ? SF_FAILED : SF_OK;
+}
+
 sf_status sf_credentials_check(const sf_credentials *credentials)
+{
+    return sf_credentials_act(credentials, NULL, NULL);
+}
+
+sf_status sf_credentials_act(const sf_credentials *credentials,
+                             void (*act)(sf_request *req, void *data), void *data)
 {
     sf_arena_room room;
     sf_arena *arena = sf_arena_new_in(&room);
@@ -178,6 +217,9 @@ sf_status sf_credentials_check(const sf_credentials *credentials)
     sf_arena_set_scope(arena, &req.scope);
     sf_scope *outer = sf_scope_enter(&req.scope);
     sf_status status = judge(&req, user_id);
+    in.recheck = false;
+    if (act && status == SF_OK)
+        status = perform(&req, credentials->budget, act, data);
     sf_scope_enter(outer);
     sf_arena_free(arena);
     return status;

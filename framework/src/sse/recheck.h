@@ -18,4 +18,11 @@ void sf_credentials_free(sf_credentials *credentials);
  */
 sf_status sf_credentials_check(const sf_credentials *credentials);
 
+/*
+ * The same, and if they pass, calls `act` with the request. That counts as a run of the app's code,
+ * whose failure is the result.
+ */
+sf_status sf_credentials_act(const sf_credentials *credentials,
+                             void (*act)(sf_request *req, void *data), void *data);
+
 #endif

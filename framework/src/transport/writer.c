@@ -11,6 +11,7 @@
 #include <time.h>
 
 static const char *const reasons[600] = {
+    [101] = "Switching Protocols",
     [200] = "OK",
     [201] = "Created",
     [202] = "Accepted",
@@ -32,6 +33,7 @@ static const char *const reasons[600] = {
     [415] = "Unsupported Media Type",
     [416] = "Range Not Satisfiable",
     [422] = "Unprocessable Content",
+    [426] = "Upgrade Required",
     [429] = "Too Many Requests",
     [431] = "Request Header Fields Too Large",
     [500] = "Internal Server Error",
@@ -58,7 +60,7 @@ void sf_write_head(sf_buffer *text, const sf_outgoing *out, const sf_framing *fr
     sf_buffer_add_text(text, "\r\nDate: ");
     sf_buffer_add_text(text, date_now());
 
-    bool has_body = out->status != 204 && out->status != 304;
+    bool has_body = out->status != 101 && out->status != 204 && out->status != 304;
     if (has_body && !out->body.source) {
         sf_buffer_add_text(text, "\r\nContent-Length: ");
         sf_buffer_add_number(text, out->body.bytes.size + (uint64_t)out->body.file.size);
@@ -71,7 +73,9 @@ void sf_write_head(sf_buffer *text, const sf_outgoing *out, const sf_framing *fr
         sf_buffer_add_text(text, ": ");
         sf_buffer_add_text(text, out->headers.items[i].value);
     }
-    if (framing->last)
+    if (out->status == 101)
+        sf_buffer_add_text(text, "\r\nConnection: Upgrade");
+    else if (framing->last)
         sf_buffer_add_text(text, "\r\nConnection: close");
     sf_buffer_add_text(text, "\r\n\r\n");
 }

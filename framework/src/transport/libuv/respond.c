@@ -163,6 +163,41 @@ static bool pause_stream(sf_conn *self)
     return true;
 }
 
+/* A message's function takes its turn for a worker as the route's handler would. */
+static bool hand_over_input(sf_conn *self)
+{
+    sf_source *source = self->source;
+    if (!sf_scheduler_enter(self->service->scheduler, &self->ticket, source->route, source->client))
+        return sf_conn_wait(self, 0, sf_conn_stop_deadline(self));
+    sf_conn_consume(self, source->receive(source, (sf_bytes){ self->input, self->input_size }));
+    end_run(self);
+    self->stage = produce;
+    return true;
+}
+
+/* The pause of a WebSocket. Nothing is read while output waits, so a client cannot pile that up. */
+static bool converse(sf_conn *self)
+{
+    sf_source *source = self->source;
+    source->sent(source);
+    /* With events waiting there is no pause in which the loop could see input. */
+    bool readable =
+        self->causes & SF_TURN_READY || !self->pause_ms || sf_duplex_has_more(&self->duplex);
+    ssize_t count = readable && !self->input_size ? sf_conn_read(self) : SF_DUPLEX_BLOCKED;
+    self->causes &= ~(unsigned)SF_TURN_READY;
+    if (count == 0 || self->causes & SF_TURN_DROPPED || sf_conn_stopping(self)) {
+        end_run(self);
+        source->receive(source, (sf_bytes){ 0 });
+        return send_piece(self, source->next(source));
+    }
+    if (self->input_size || source->has_more)
+        return hand_over_input(self);
+    if (!(self->causes & SF_TURN_WOKEN) && sf_clock_monotonic(NULL) < self->deadline)
+        return sf_conn_wait(self, UV_READABLE, self->deadline);
+    self->stage = produce;
+    return true;
+}
+
 static bool wait_for_room(sf_conn *self)
 {
     /* A wake that comes meanwhile must not be lost. */
@@ -190,7 +225,7 @@ static bool send_output(sf_conn *self)
     if (self->last_piece == SF_PIECE_PAUSE) {
         int64_t pause_ms = self->pause_ms < SF_TEN_YEARS_MS ? self->pause_ms : SF_TEN_YEARS_MS;
         self->deadline = sf_clock_monotonic(NULL) + pause_ms;
-        self->stage = pause_stream;
+        self->stage = self->source->receive ? converse : pause_stream;
     }
     return true;
 }
@@ -218,6 +253,12 @@ static bool begin_response(sf_conn *self)
     self->stage = send_output;
     self->output = (sf_output){ .parts = { response.text }, .file = response.rest.file };
     self->source = response.rest.source;
+    if (self->source && self->source->receive) {
+        self->source->route = exchange->route;
+        self->source->client = exchange->client;
+        self->framing.old = true;        /* no chunks */
+        self->parser.unread = INT64_MAX; /* so the client's last frames are waited for */
+    }
     if (self->source)
         return send_piece(self, (sf_piece){ .kind = SF_PIECE_MORE, .bytes = response.rest.bytes });
     self->output.parts[1] = response.rest.bytes;

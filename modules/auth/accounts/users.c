@@ -55,7 +55,8 @@ sf_auth_result sf_auth_begin(sf_auth_call *call)
         call->account = sf_auth_user_get(&call->task, call->account.id);
     }
     call->locked = call->account.id;
-    bool ended = call->session && !sf_rows_count(sf_db_query(db, SQL_HAS_SESSION, call->session));
+    bool ended = call->session &&
+                 !sf_rows_count(sf_db_query(db, SQL_HAS_SESSION, call->session, call->account.id));
     if (sf_db_status(db, NULL) != SF_OK)
         return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
     return sf_auth_refuse(ended ? SF_AUTH_NO_SESSION : SF_AUTH_OK);

@@ -16,7 +16,7 @@ FROM auth_users u WHERE id = $1
 UPDATE auth_users SET unlocks = unlocks WHERE id = $1
 
 -- name: has_session
-SELECT 1 AS live FROM auth_sessions WHERE token_hash = $1
+SELECT 1 AS live FROM auth_sessions WHERE token_hash = $1 AND user_id = $2
 
 -- name: list_users
 -- The walk puts these in order. With an ORDER BY here, or with EXISTS, PostgreSQL would read them all

@@ -368,6 +368,19 @@ static void a_reset_takes_a_proof_and_a_503_costs_it_no_point(void **state)
     assert_redirect(post_with_proof(client, "/reset/confirm", body, proof), "/login");
 }
 
+static void a_full_queue_has_the_sign_in_page_offer_the_other_ways(void **state)
+{
+    start_busy("SF_THREADS=2");
+    const char *calm = sf_test_get(stranger(), "/login")->body;
+    assert_true(strstr(calm, "have to wait") > strstr(calm, "<template"));
+    crowd_the_queue();
+    const sf_test_response *page = sf_test_post(stranger(), "/login", RIGHT_LOGIN);
+    sf_assert_status(page, 503);
+    sf_assert_contains(page, "have to wait");
+    assert_true(strstr(page->body, "have to wait") < strstr(page->body, "<template"));
+    sf_assert_contains(page, "Sign in with a passkey");
+}
+
 static void one_proof_serves_both_hashes_of_a_change_of_password(void **state)
 {
     start_busy("SF_THREADS=2");
@@ -487,6 +500,7 @@ int main(void)
         TEST(without_its_store_a_process_takes_a_proof_once),
         TEST(signing_up_takes_a_proof_and_its_page_holds_no_password),
         TEST(a_reset_takes_a_proof_and_a_503_costs_it_no_point),
+        TEST(a_full_queue_has_the_sign_in_page_offer_the_other_ways),
         TEST(one_proof_serves_both_hashes_of_a_change_of_password),
         TEST(the_difficulty_follows_the_load_and_spoils_a_hoard),
         TEST(a_stream_of_proofs_does_not_keep_a_stranger_waiting_for_ever),

@@ -2,7 +2,8 @@
 #include "support/account.h"
 #include "support/postgresql.h"
 
-#include <sf/auth_flow.h>
+#include "links/tokens.h"
+
 #include <sf/auth_keys.h>
 
 #define JO "email=jo@example.com&password=" PASSWORD
@@ -199,6 +200,44 @@ static void an_account_may_have_a_user_name(void **state)
                      200);
 }
 
+static sf_auth_result confirm_by_link(sf_auth_call *call)
+{
+    SF_AUTH_TRY(sf_auth_spend_link(call));
+    return sf_auth_proved(call, (sf_auth_proof){ .method = &(sf_auth_method){ .name = "link" } });
+}
+
+static sf_response *confirm(sf_request *req)
+{
+    static const sf_auth_flow flow = { .guard = SF_AUTH_SESSION,
+                                       .link = &sf_auth_reset_link,
+                                       .run = confirm_by_link };
+    sf_auth_outcome outcome =
+        sf_auth_run(req, &flow, SF_JSON("token", sf_request_field(req, "token")));
+    return outcome.result.cause ? sf_auth_refusal(req, outcome.result) : sf_reply_empty(req, 204);
+}
+
+static const sf_module confirming = {
+    .name = "confirming",
+    .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
+    .routes =
+        (const sf_route *const[]){ &(const sf_route){ SF_POST("/confirm", confirm),
+                                                      .fields = SF_FIELDS({ .name = "token" }) },
+                                   NULL },
+};
+
+static void the_proof_of_one_account_confirms_no_session_of_another(void **state)
+{
+    start_with(&confirming, NULL);
+    for (const char *const *name = SF_NAMES(ADA, "jo@example.com"); *name; name++)
+        assert_int_equal(sf_auth_add_user(sf_test_task(app), *name, PASSWORD, NULL, NULL, NULL),
+                         SF_OK);
+    sf_test_client *jo = stranger();
+    sf_assert_status(sf_test_post(jo, "/api/login", JO), 200);
+    const char *adas = reset_token();
+    sf_assert_status(sf_test_post(jo, "/confirm", "token=%s", adas), 401);
+    sf_assert_status(sf_test_post(owner(), "/confirm", "token=%s", adas), 204);
+}
+
 static const char *password_before(const char *event)
 {
     return stored(scratch_printf(
@@ -249,6 +288,7 @@ int main(void)
         TEST(an_app_signs_up_and_in_from_its_own_handler),
         TEST(a_token_alone_updates_the_account_wholly_or_not_at_all),
         TEST(a_hashed_password_joins_the_apps_transaction),
+        TEST(the_proof_of_one_account_confirms_no_session_of_another),
         TEST(an_account_may_have_a_user_name),
         TEST(the_journal_knows_the_account_before_each_change_for_a_week),
     };

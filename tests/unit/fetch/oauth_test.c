@@ -1,4 +1,4 @@
-/* The cookie of a sign-in that is under way. The flows of OpenID Connect cover the rest. */
+/* The cookies of sign-ins that are under way. The flows of OpenID Connect cover the rest. */
 #include "support/scratch.h"
 
 #include <sf/oauth.h>
@@ -30,22 +30,24 @@ static const sf_module module = {
     .routes = (const sf_route *const[]){ &go_route, &back_route, NULL },
 };
 
+static const sf_app_options options = { .modules = (const sf_module *const[]){ &module, NULL } };
+
 /* A seal is all that a secret from before a rotation can still make. */
 static void a_cookie_that_is_only_sealed_does_not_count(void **state)
 {
-    const sf_app_options options = { .modules = (const sf_module *const[]){ &module, NULL } };
     sf_test *app = sf_test_new(&options, NULL);
     sf_test_client *browser = sf_test_connect(app, NULL);
-    const char *path =
-        scratch_printf("/back?state=%s", sf_test_json(sf_test_get(browser, "/go"), "state"));
-    const char *cookie = sf_test_cookie(browser, "sf_oauth");
-    const char *sealed = strchr(cookie, '.') ? strchr(cookie, '.') + 1 : cookie;
+    const char *given = sf_test_json(sf_test_get(browser, "/go"), "state");
+    const char *path = scratch_printf("/back?state=%s", given);
+    const char *name = scratch_printf("sf_oauth_%c", *given);
+    const char *cookie = sf_test_cookie(browser, name);
+    const char *sealed = scratch_printf("%.*s", (int)(strrchr(cookie, '.') - cookie), cookie);
 
-    for (const char *const *signature = SF_NAMES("", ".", "wrong."); *signature; signature++) {
+    for (const char *const *signature = SF_NAMES("", ".", ".wrong"); *signature; signature++) {
         const sf_test_request forged = {
             .method = "GET",
             .path = path,
-            .headers = SF_NAMES(scratch_printf("Cookie: sf_oauth=%s%s", *signature, sealed)),
+            .headers = SF_NAMES(scratch_printf("Cookie: %s=%s%s", name, sealed, *signature)),
         };
         sf_assert_json(sf_test_send(sf_test_connect(app, NULL), &forged), "known", "false");
     }
@@ -53,10 +55,30 @@ static void a_cookie_that_is_only_sealed_does_not_count(void **state)
     sf_test_free(app);
 }
 
+static void many_tabs_can_finish_and_the_oldest_give_way(void **state)
+{
+    sf_test *app = sf_test_new(&options, NULL);
+    sf_test_client *browser = sf_test_connect(app, NULL);
+    const char *paths[40];
+    for (size_t i = 0; i < 40; i++) {
+        paths[i] =
+            scratch_printf("/back?state=%s", sf_test_json(sf_test_get(browser, "/go"), "state"));
+        sf_test_advance(app, "1s");
+    }
+    for (size_t i = 0; i < 20; i++)
+        sf_assert_json(sf_test_get(browser, paths[i]), "known", "false");
+    for (size_t i = 30; i < 40; i++) {
+        sf_assert_json(sf_test_get(browser, paths[i]), "known", "true");
+        sf_assert_json(sf_test_get(browser, paths[i]), "known", "false");
+    }
+    sf_test_free(app);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cookie_that_is_only_sealed_does_not_count),
+        cmocka_unit_test(many_tabs_can_finish_and_the_oldest_give_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,21 +27,23 @@ typedef struct sf_oauth_grant {
 /* The fields that sf_oauth_finish reads, for SF_FIELDS. `source` is SF_QUERY or SF_BODY. */
 /* clang-format off */
 #define SF_OAUTH_FIELDS(source) \
-    { .name = "code", .in = (source) }, { .name = "state", .in = (source) }, { .name = "error", .in = (source) }
+    { .name = "code", .in = (source) }, { .name = "state", .in = (source) }, { .name = "error", .in = (source) }, \
+    { .name = "error_description", .in = (source) }
 /* clang-format on */
 
 /*
  * Starts a sign-in. It returns the address to send the browser to, and sets a cookie that lasts ten
  * minutes. `note` is NULL or up to 2,500 bytes of your own text, which waits encrypted in that
- * cookie for sf_oauth_finish. A later start replaces an earlier one.
+ * cookie for sf_oauth_finish. Several may be under way in one browser, until their cookies
+ * fill 4 KiB and the oldest gives way.
  */
 const char *sf_oauth_start(sf_request *req, const sf_oauth_client *client, const char *note);
 
 /*
  * Checks the state and exchanges the code for tokens. Call it outside a transaction. SF_NOT_FOUND
- * if this browser did not start this sign-in or was too slow, and SF_CONFLICT if the provider sent
- * no code, as when the user declined. Other results are as for sf_fetch. `grant->note` is filled
- * for every result but SF_NOT_FOUND.
+ * if this browser did not start this sign-in or was too slow, SF_CONFLICT if the user declined, and
+ * SF_FAILED, with the provider's own words, if it reports any other fault. Other results are as for
+ * sf_fetch. `grant->note` is filled for every result but SF_NOT_FOUND.
  */
 SF_MUST_USE sf_status sf_oauth_finish(sf_request *req, const sf_oauth_client *client,
                                       sf_oauth_grant *grant, sf_error *error);

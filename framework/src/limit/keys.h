@@ -21,14 +21,21 @@ static inline bool sf_key_is_address(const char *key)
            strcmp(key, "global") == 0;
 }
 
+/* A SHA-256 in hex, perhaps with more after it, as sign-in writes an email. */
+static inline bool sf_key_is_digest(const char *key)
+{
+    return strspn(key, "0123456789abcdef") == 64;
+}
+
 /*
- * Whether the key is an id that the app gave out, and so means someone else in another app: a
- * number, an account, what a `key` function returned, or any user's id of a limit `by_user`.
+ * Whether the key names someone among the app's own users: a number, an account, an email's digest,
+ * what a `key` function returned, or any user's id of a limit `by_user`.
  */
 static inline bool sf_key_is_of_app(const char *key, bool by_user)
 {
     return (*key && !key[strspn(key, "0123456789")]) || sf_key_is_account(key) ||
-           strncmp(key, "key:", strlen("key:")) == 0 || (by_user && !sf_key_is_address(key));
+           sf_key_is_digest(key) || strncmp(key, "key:", strlen("key:")) == 0 ||
+           (by_user && !sf_key_is_address(key));
 }
 
 #endif

@@ -253,12 +253,15 @@ static void assert_apps_count_their_users_apart(const char *url)
     sf_limiter *shop = limiter_of_app(url, "shop", false, limit);
     sf_limiter *blog = limiter_of_app(url, "blog", false, limit);
     sf_limiter *shop_again = limiter_of_app(url, "shop", false, limit);
-    const char *const keys[] = { "1",           "account-1",     "key:0a1b",
-                                 "203.0.113.7", "2001:db8::/64", "team-7" };
+    const char *email = sf_sha256(scratch_arena(), ADA, strlen(ADA));
+    const char *const keys[] = {
+        "1",           "account-1",     "key:0a1b", email, scratch_printf("%s:2fa-on", email),
+        "203.0.113.7", "2001:db8::/64", "team-7"
+    };
     for (size_t i = 0; i < COUNT(keys); i++) {
         limits_allowed(shop, keys[i], 2);
         assert_int_equal(sf_limiter_get(shop_again, keys[i]).used, 2);
-        assert_int_equal(sf_limiter_get(blog, keys[i]).used, i < 3 ? 0 : 2);
+        assert_int_equal(sf_limiter_get(blog, keys[i]).used, i < 5 ? 0 : 2);
     }
 
     /* An app with no id stores what release 0.2.0 did. */
@@ -269,7 +272,7 @@ static void assert_apps_count_their_users_apart(const char *url)
     sf_limiter *upgraded = limiter_of_app(url, "shop", true, by_user);
     sf_limiter *also_upgraded = limiter_of_app(url, "blog", true, by_user);
     sf_limiter *new_app = limiter_of_app(url, "wiki", false, by_user);
-    for (const char *const *user = SF_NAMES("1", "2", "ada"); *user; user++) {
+    for (const char *const *user = SF_NAMES("1", "2", "ada", email); *user; user++) {
         limits_allowed(released, *user, 2);
         assert_int_equal(limits_allowed(upgraded, *user, 5), 1);
         assert_int_equal(limits_allowed(also_upgraded, *user, 5), 1);

@@ -1,6 +1,7 @@
 #include "import/hashes.h"
 
 #include <crypt.h>
+#include <inttypes.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <sf/crypto.h>
@@ -25,6 +26,11 @@ typedef struct parsed {
     sf_status (*check)(sf_arena *arena, const struct parsed *hash, const char *password);
     const char *text; /* without the prefix that Django gives bcrypt and Argon2 */
     bool prehashed;   /* bcrypt was given the password's SHA-256 */
+
+    /* These are Argon2's. */
+    const char *variant;
+    int64_t kib, passes, lanes;
+    const char *salt_and_digest;
 
     /* These are PBKDF2's. */
     const EVP_MD *function;
@@ -143,25 +149,43 @@ static sf_status parse_pbkdf2(const char *rest, const EVP_MD *function, parsed *
 
 static sf_status check_argon2(sf_arena *arena, const parsed *hash, const char *password)
 {
-    (void)arena;
-    return sf_password_verify(hash->text, password);
+    /* libsodium reads the costs in this order alone. */
+    const char *text =
+        sf_arena_printf(arena, "$%s$v=19$m=%" PRId64 ",t=%" PRId64 ",p=%" PRId64 "$%s",
+                        hash->variant, hash->kib, hash->passes, hash->lanes, hash->salt_and_digest);
+    return sf_arena_failed(arena) ? SF_FAILED : sf_password_verify(text, password);
 }
 
-/* `rest` is "v=19$m=KIB,t=PASSES,p=LANES$SALT$DIGEST". It must be all that libsodium demands. */
-static sf_status parse_argon2(const char *rest, parsed *hash, sf_error *error)
+/* Reads "m=KIB,t=PASSES,p=LANES$", with those three in any order. */
+static bool skip_argon2_costs(const char **text, parsed *hash)
+{
+    for (int i = 0; i < 3; i++) {
+        int64_t *cost = skip(text, "m=")   ? &hash->kib
+                        : skip(text, "t=") ? &hash->passes
+                        : skip(text, "p=") ? &hash->lanes
+                                           : NULL;
+        if (!cost || *cost || !skip_number(text, cost, i < 2 ? "," : "$"))
+            return false;
+    }
+    hash->salt_and_digest = *text;
+    return true;
+}
+
+/* `rest` is "v=19$COSTS$SALT$DIGEST". It must be all that libsodium demands. */
+static sf_status parse_argon2(const char *rest, const char *variant, parsed *hash, sf_error *error)
 {
     enum { LEAST_SALT = 8, LEAST_DIGEST = 16 };
-    int64_t kib, passes, lanes;
     unsigned char unused[LONGEST_PART];
     hash->check = check_argon2;
+    hash->variant = variant;
     if (!skip(&rest, "v=19$"))
         return sf_fail(error, SF_INVALID, "the Argon2 hash is not of version 1.3 (v=19)");
-    if (!skip(&rest, "m=") || !skip_number(&rest, &kib, ",t=") ||
-        !skip_number(&rest, &passes, ",p=") || !skip_number(&rest, &lanes, "$") ||
-        skip_base64(&rest, unused) < LEAST_SALT || !skip(&rest, "$") ||
-        skip_base64(&rest, unused) < LEAST_DIGEST || *rest || kib / 8 < lanes)
+    if (!skip_argon2_costs(&rest, hash) || skip_base64(&rest, unused) < LEAST_SALT ||
+        !skip(&rest, "$") || skip_base64(&rest, unused) < LEAST_DIGEST || *rest ||
+        hash->kib / 8 < hash->lanes)
         return malformed("Argon2", error);
-    if (kib > MOST_ARGON2_KIB || passes > MOST_ARGON2_KIB_PASSES / kib || lanes > MOST_ARGON2_LANES)
+    if (hash->kib > MOST_ARGON2_KIB || hash->passes > MOST_ARGON2_KIB_PASSES / hash->kib ||
+        hash->lanes > MOST_ARGON2_LANES)
         return sf_fail(
             error, SF_INVALID,
             "the Argon2 hash has a cost of more than %d MiB, %d MiB in all its passes, or %d lanes",
@@ -177,8 +201,10 @@ static sf_status parse(const char *text, parsed *hash, sf_error *error)
     hash->text = text;
     if (skip(&text, "$2a$") || skip(&text, "$2b$") || skip(&text, "$2y$"))
         return parse_bcrypt(text, hash, error);
-    if (skip(&text, "$argon2i$") || skip(&text, "$argon2id$"))
-        return parse_argon2(text, hash, error);
+    if (skip(&text, "$argon2i$"))
+        return parse_argon2(text, "argon2i", hash, error);
+    if (skip(&text, "$argon2id$"))
+        return parse_argon2(text, "argon2id", hash, error);
     if (skip(&text, "pbkdf2_sha256$"))
         return parse_pbkdf2(text, EVP_sha256(), hash, error);
     if (skip(&text, "pbkdf2_sha1$"))

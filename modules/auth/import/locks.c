@@ -61,10 +61,16 @@ sf_auth_further_column *sf_auth_import_read_arguments(const sf_task *task, const
 
 sf_status sf_auth_import_expect_columns(const sf_auth_further_column *columns, sf_error *error)
 {
-    for (const sf_auth_further_column *each = columns + 1; each->name; each++)
+    for (const sf_auth_further_column *each = columns + 1; each->name; each++) {
+        for (const sf_auth_further_column *other = columns; other < each; other++)
+            if (each->place && other->place == each->place && other->meaning != each->meaning)
+                return sf_fail(error, SF_INVALID, "column %.40s %s %s, so it cannot be %s too",
+                               other->name, other == columns ? "is always" : "is given as",
+                               options[other->meaning], options[each->meaning]);
         if (!each->place && each->meaning != SF_AUTH_MEANS_NOTHING)
             return sf_fail(error, SF_INVALID, "it has no column %.40s for %s", each->name,
                            options[each->meaning]);
+    }
     return SF_OK;
 }
 
@@ -108,7 +114,6 @@ static reading read_cell(sf_arena *scratch, const char *cell)
 sf_status sf_auth_import_read_lock(const sf_auth_further_column *columns, sf_arena *scratch,
                                    bool *locked, sf_error *error)
 {
-    *locked = false;
     for (const sf_auth_further_column *each = columns; each->name; each++) {
         if (!each->place || each->meaning == SF_AUTH_MEANS_NOTHING)
             continue;

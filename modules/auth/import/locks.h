@@ -10,10 +10,12 @@
 sf_auth_further_column *sf_auth_import_read_arguments(const sf_task *task, const char **path,
                                                       sf_error *error);
 
-/* Fails if the file lacked a column that the operator said to decide who is locked. */
+/* Fails if the file lacked a column that the operator said to decide who is locked, or if a
+ * column has two meanings. */
 sf_status sf_auth_import_expect_columns(const sf_auth_further_column *columns, sf_error *error);
 
-/* Reads the columns' cells. SF_INVALID for one that leaves any doubt. */
+/* Sets `locked` if a cell says so, and never clears it. SF_INVALID for one that leaves any doubt.
+ */
 sf_status sf_auth_import_read_lock(const sf_auth_further_column *columns, sf_arena *scratch,
                                    bool *locked, sf_error *error);
 

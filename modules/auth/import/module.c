@@ -114,7 +114,12 @@ static sf_status read_user(const sf_auth_sheet_row *row, sf_arena *scratch, impo
         return sf_fail(error, SF_INVALID,
                        "the password hash is missing; write ! for an account without a password");
 
-    /* Django marks an account without a password by an exclamation mark and random letters. */
+    /*
+     * `passwd -l` locks an account by an exclamation mark before its hash. Django marks an account
+     * without a password by one before random letters.
+     */
+    bool locked = *hash == '!' && strchr(hash, '$');
+    hash += locked ? strspn(hash, "!") : 0;
     bool has_password = *hash != '!';
     sf_buffer features = { .arena = scratch };
     if ((has_password && sf_auth_import_vet_hash(hash, error) != SF_OK) ||
@@ -122,6 +127,7 @@ static sf_status read_user(const sf_auth_sheet_row *row, sf_arena *scratch, impo
         return SF_INVALID;
     *user = (import_row){ .email = sf_text_email_unicode(scratch, email),
                           .password_hash = has_password ? hash : NULL,
+                          .disabled = locked,
                           .features = sf_text_trim(scratch, sf_buffer_text(&features)) };
     return SF_OK;
 }

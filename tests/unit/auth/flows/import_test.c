@@ -19,6 +19,8 @@ static const char *const hashes[] = {
     "pbkdf2_sha1$1000$lQbW0Teilq56Q81OLS6F3L$mpGMSUi+bPaRFCD5AoPo2yg7rbk=",
     "argon2$argon2id$v=19$m=64,t=2,p=8$a0lrd05IWWZmWmtVT2xWb3FtM2RmZg$UByYuuxNp4yc5hdvegVjGw",
     ARGON2,
+    /* The one before last, with its costs in the order of Node's argon2. */
+    "$argon2id$v=19$m=64,p=8,t=2$a0lrd05IWWZmWmtVT2xWb3FtM2RmZg$UByYuuxNp4yc5hdvegVjGw",
 };
 #define OF_CAFE_IN_NFD                                                                             \
     "$argon2id$v=19$m=8,t=1,p=1$f1BAOX+pGTYlfFdIOJ9BFibhbRGyhP4B9OcCwFfOGzM$UXgCNFkfMxHJ0g9rk0CKHN+1Zm/JNrzRwxJ6X4cNZeG8157qCUymvf6qk1p97U6eZ1waY9LoSsn6Lbq7TghQzw"
@@ -112,6 +114,34 @@ static void the_old_systems_reading_of_a_password_holds_once(void **state)
     assert_int_equal(status_of_login("none", "!Xy3"), 401);
 }
 
+static void a_hash_that_is_locked_comes_in_disabled(void **state)
+{
+    start();
+    assert_imports(HEADER "one@example.com,!" BCRYPT "\ntwo@example.com,!!" BCRYPT "\n");
+    for (const char *const *name = SF_NAMES("one", "two"); *name; name++) {
+        assert_string_equal(column_of(*name, "disabled"), "1");
+        assert_string_equal(column_of(*name, HASH), "imported:" BCRYPT);
+    }
+    assert_has(import(HEADER "jo@example.com,!$6$salt$digest\n"), "is none of bcrypt");
+}
+
+static void a_column_or_a_cost_with_two_meanings_is_refused(void **state)
+{
+    start();
+    const char *csv = "email,password_hash,is_active,banned\njo@example.com,!,false,false\n";
+    for (const char *const *option = SF_NAMES("--drop=is_active", "--drop=3", "--locked=is_active");
+         *option; option++)
+        assert_has(import_with(csv, SF_NAMES("--drop=banned", *option)),
+                   "column is_active is always --active");
+    assert_has(import_with(csv, SF_NAMES("--locked=banned", "--drop=4")),
+               "column banned is given as --locked, so it cannot be --drop too");
+    assert_null(import_with(csv, SF_NAMES("--locked=banned,4", "--active=is_active")));
+    assert_has(
+        import(HEADER
+               "al@example.com,\"$argon2i$v=19$m=32,t=2,t=2$ZECsnhs5mFY$r9OLyyjtOgDOhNEO11ZxAA\""),
+        "malformed");
+}
+
 static void a_file_is_read_however_it_was_saved(void **state)
 {
     static const char *const files[] = {
@@ -199,7 +229,7 @@ static void an_unknown_column_needs_the_operators_word(void **state)
     assert_has(import("email,password_hash,is_active,IS_ACTIVE\n"), "column 4 is unknown");
     assert_null(column_of("a", "id"));
 
-    assert_null(import_with(csv, SF_NAMES("--drop=1,Last Login,is_active", "--locked", "BANNED")));
+    assert_null(import_with(csv, SF_NAMES("--drop=1,Last Login", "--locked", "BANNED")));
     assert_string_equal(column_of("a", "disabled"), "0");
     assert_string_equal(column_of("b", "disabled"), "1");
     assert_string_equal(column_of("c", "disabled"), "1");
@@ -321,6 +351,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(each_kind_of_hash_signs_in_and_is_then_replaced),
         TEST(the_old_systems_reading_of_a_password_holds_once),
+        TEST(a_hash_that_is_locked_comes_in_disabled),
+        TEST(a_column_or_a_cost_with_two_meanings_is_refused),
         TEST(a_file_is_read_however_it_was_saved),
         TEST(a_locked_account_never_comes_in_active),
         TEST(an_unknown_column_needs_the_operators_word),

@@ -37,8 +37,8 @@ static const sf_auth_fault too_many = { 409, "too_many_passkeys", SF_MSG("This a
 
 /*
  * A credential's `handle` is WebAuthn's id, `secret` the COSE key and `detail` the user handle, all
- * in URL-safe Base64. `publicId` starts the digest of that id, which may be too long for an
- * address.
+ * in URL-safe Base64. Its transports follow in `detail`, each after a space. `publicId` starts the
+ * digest of that id, which may be too long for an address.
  */
 static const sf_auth_method method = {
     .name = "passkey",
@@ -78,8 +78,13 @@ static json_t *descriptors(const sf_auth_call *call)
 {
     json_t *list = sf_json_keep(call->task.arena, json_array());
     for (const sf_auth_credential *each = call->account.id ? passkeys_of(call) : NULL;
-         each && each->id; each++)
-        sf_json_push(call->task.arena, list, SF_JSON("type", "public-key", "id", each->handle));
+         each && each->id; each++) {
+        const char *const *words = sf_auth_words(call->task.arena, each->detail);
+        sf_json_push(call->task.arena, list,
+                     words && words[1] ? SF_JSON("type", "public-key", "id", each->handle,
+                                                 "transports", words + 1)
+                                       : SF_JSON("type", "public-key", "id", each->handle));
+    }
     return list;
 }
 
@@ -169,6 +174,7 @@ static sf_auth_result give_creation_options(sf_auth_call *call)
     const char *name = call->account.name;
     json_t *kinds = sf_json_keep(task->arena, json_array());
     sf_json_push(task->arena, kinds, SF_JSON("type", "public-key", "alg", SF_PASSKEY_ES256));
+    sf_json_push(task->arena, kinds, SF_JSON("type", "public-key", "alg", SF_PASSKEY_ED25519));
     sf_json_push(task->arena, kinds, SF_JSON("type", "public-key", "alg", SF_PASSKEY_RS256));
     /* clang-format off */
     return sf_auth_give(call, SF_JSON("publicKey", SF_JSON(
@@ -211,7 +217,9 @@ static sf_auth_result add(sf_auth_call *call)
                                     sf_auth_digest(task->arena, answer.credential_id)),
         .label = sf_text_trim(task->arena, sf_auth_value(call, "name")),
         .secret = answer.public_key,
-        .detail = user_handle(call),
+        .detail = answer.transports
+                      ? sf_arena_printf(task->arena, "%s %s", user_handle(call), answer.transports)
+                      : user_handle(call),
         .counter = answer.sign_count,
     };
     SF_AUTH_TRY(sf_auth_add_credential(call, &method, &passkey, passkey.publicId, &taken));
@@ -327,7 +335,8 @@ static sf_auth_result prove(sf_auth_call *call)
     sf_auth_credential passkey = sf_auth_find_credential(task, method.name, answer.credential_id);
 
     /* An authenticator may leave the handle out only when it was told which passkeys to use. */
-    bool handle_fits = answer.user_handle ? sf_secret_equal(answer.user_handle, passkey.detail)
+    const char *const *words = sf_auth_words(task->arena, passkey.detail);
+    bool handle_fits = answer.user_handle ? words && sf_secret_equal(answer.user_handle, *words)
                                           : call->account.id != 0;
     if (passkey.id && !call->account.id)
         sf_auth_get_user(task, passkey.account, &call->account, NULL);

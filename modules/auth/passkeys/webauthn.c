@@ -14,11 +14,18 @@
 /* Where the parts of the authenticator data start. The last three are a new passkey's alone. */
 enum { FLAGS_AT = 32, COUNT_AT = 33, MODEL_AT = 37, ID_SIZE_AT = 53, ID_AT = 55 };
 enum { PRESENT = 0x01, VERIFIED = 0x04, CAN_SYNC = 0x08, SYNCED = 0x10, HAS_KEY = 0x40 };
-enum { LONGEST_ID = 1023, MOST_CBOR_ITEMS = 64 };
+enum { LONGEST_ID = 1023, MOST_CBOR_ITEMS = 64, MOST_TRANSPORTS = 8, LONGEST_TRANSPORT = 20 };
 
 /* The labels and values of a COSE key (RFC 9053 and RFC 8230). */
 enum { KEY_TYPE = 1, ALGORITHM = 3, CURVE = -1, X = -2, Y = -3, MODULUS = -1, EXPONENT = -2 };
-enum { TYPE_EC2 = 2, TYPE_RSA = 3, CURVE_P256 = 1, P256_SIZE = 32 };
+enum {
+    TYPE_OKP = 1,
+    TYPE_EC2 = 2,
+    TYPE_RSA = 3,
+    CURVE_P256 = 1,
+    CURVE_ED25519 = 6,
+    P256_SIZE = 32
+};
 
 static const sf_auth_fault malformed = { 400, "malformed_passkey",
                                          SF_MSG("The passkey’s answer could not be read.") };
@@ -199,6 +206,14 @@ static EVP_PKEY *p256_key(sf_bytes x, sf_bytes y)
     return make_key("EC", params);
 }
 
+/* OpenSSL takes any 32 bytes, even a point for which anyone can sign, so libsodium looks first. */
+static EVP_PKEY *ed25519_key(sf_bytes x)
+{
+    return x.size == crypto_core_ed25519_BYTES && crypto_core_ed25519_is_valid_point(x.data)
+               ? EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, NULL, x.data, x.size)
+               : NULL;
+}
+
 /* The upper bounds keep a check cheap, whatever key an account has chosen. */
 static EVP_PKEY *rsa_key(sf_bytes modulus, sf_bytes exponent)
 {
@@ -219,7 +234,7 @@ static EVP_PKEY *rsa_key(sf_bytes modulus, sf_bytes exponent)
     return key;
 }
 
-/* The key for EVP_PKEY_free, or NULL unless it is a sound one for ES256 or RS256. */
+/* The key for EVP_PKEY_free, or NULL unless it is a sound one for ES256, Ed25519 or RS256. */
 static EVP_PKEY *import_key(const cbor_item_t *cose)
 {
     const cbor_item_t *type = member(cose, NULL, KEY_TYPE);
@@ -228,6 +243,9 @@ static EVP_PKEY *import_key(const cbor_item_t *cose)
     if (is_int(type, TYPE_EC2) && is_int(algorithm, SF_PASSKEY_ES256) &&
         is_int(member(cose, NULL, CURVE), CURVE_P256))
         key = p256_key(bytes_of(member(cose, NULL, X)), bytes_of(member(cose, NULL, Y)));
+    if (is_int(type, TYPE_OKP) && is_int(algorithm, SF_PASSKEY_ED25519) &&
+        is_int(member(cose, NULL, CURVE), CURVE_ED25519))
+        key = ed25519_key(bytes_of(member(cose, NULL, X)));
     if (is_int(type, TYPE_RSA) && is_int(algorithm, SF_PASSKEY_RS256))
         key =
             rsa_key(bytes_of(member(cose, NULL, MODULUS)), bytes_of(member(cose, NULL, EXPONENT)));
@@ -242,8 +260,9 @@ bool sf_passkey_is_signed_by(sf_arena *arena, const sf_passkey_answer *answer,
     sf_bytes cose = decode(arena, public_key);
     EVP_PKEY *key = import_key(load_map(arena, &cose));
     EVP_MD_CTX *context = EVP_MD_CTX_new();
-    bool valid = key && context &&
-                 EVP_DigestVerifyInit(context, NULL, EVP_sha256(), NULL, key) == 1 &&
+    /* Ed25519 has a digest of its own. */
+    const EVP_MD *digest = key && EVP_PKEY_is_a(key, "ED25519") ? NULL : EVP_sha256();
+    bool valid = key && context && EVP_DigestVerifyInit(context, NULL, digest, NULL, key) == 1 &&
                  EVP_DigestVerify(context, answer->signature.data, answer->signature.size,
                                   answer->message.data, answer->message.size) == 1;
     EVP_MD_CTX_free(context);
@@ -287,6 +306,20 @@ static sf_auth_result read_authenticator(sf_passkey_party party, sf_bytes bytes,
     return SF_AUTH_DONE;
 }
 
+/* They are only hints for a browser, so an unknown word is kept and anything else is left out. */
+static const char *read_transports(sf_arena *arena, const json_t *credential)
+{
+    const json_t *all = json_object_get(json_object_get(credential, "response"), "transports");
+    sf_buffer words = { .arena = arena };
+    for (size_t i = 0; i < json_array_size(all) && i < MOST_TRANSPORTS; i++) {
+        const char *word = json_string_value(json_array_get(all, i));
+        size_t size = word ? strspn(word, "abcdefghijklmnopqrstuvwxyz0123456789-") : 0;
+        if (size && size <= LONGEST_TRANSPORT && !word[size])
+            sf_buffer_printf(&words, "%s%s", words.size ? " " : "", word);
+    }
+    return words.size ? sf_buffer_text(&words) : NULL;
+}
+
 /* Any make of authenticator will do, so the statement that attests to its make is not read. */
 sf_auth_result sf_passkey_read_new(sf_arena *arena, sf_passkey_party party,
                                    const json_t *credential, sf_passkey_answer *answer)
@@ -312,6 +345,7 @@ sf_auth_result sf_passkey_read_new(sf_arena *arena, sf_passkey_party party,
     EVP_PKEY_free(key);
     answer->credential_id = sf_passkey_encode(arena, data + ID_AT, id_size);
     answer->public_key = sf_passkey_encode(arena, cose.data, cose.size);
+    answer->transports = read_transports(arena, credential);
     return SF_AUTH_DONE;
 }
 

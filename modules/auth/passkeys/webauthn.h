@@ -8,7 +8,7 @@
 #include <sf/auth_flow.h>
 
 /* As COSE numbers them. */
-enum { SF_PASSKEY_ES256 = -7, SF_PASSKEY_RS256 = -257 };
+enum { SF_PASSKEY_ES256 = -7, SF_PASSKEY_ED25519 = -8, SF_PASSKEY_RS256 = -257 };
 
 /* The relying party. All is NULL if no browser would allow passkeys at the site's address. */
 typedef struct sf_passkey_party {
@@ -25,6 +25,7 @@ typedef struct sf_passkey_answer {
     const char *challenge; /* decoded */
     int64_t sign_count;
     const char *public_key;  /* of a new passkey alone */
+    const char *transports;  /* likewise: how the browser reached it, with spaces between */
     const char *user_handle; /* the rest is of an assertion alone, and this may be NULL */
     sf_bytes message;
     sf_bytes signature;

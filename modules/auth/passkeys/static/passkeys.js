@@ -37,7 +37,7 @@ async function fetchOptions(path, fields) {
 function toJson({ id, response }) {
   const names = ['clientDataJSON', 'attestationObject', 'authenticatorData', 'signature', 'userHandle'];
   const parts = names.filter((name) => response[name]).map((name) => [name, toText(response[name])]);
-  return { id, response: Object.fromEntries(parts) };
+  return { id, response: { ...Object.fromEntries(parts), transports: response.getTransports?.() } };
 }
 
 function say(sentence) {

@@ -25,6 +25,7 @@ typedef struct passkey {
     const char *origin;
     const char *host;
     const char *more_client_data;
+    const char *transports; /* JSON, or NULL */
     unsigned char flags;
     uint32_t count;
     const char *path; /* of its own routes, once it is added */
@@ -101,9 +102,12 @@ static const char *wrap_attestation(const passkey *it, const sf_test_response *o
                                     sf_buffer object)
 {
     const char *client = client_data(it, "create", options);
+    json_t *transports =
+        it->transports ? sf_json_parse(arena, it->transports, strlen(it->transports), NULL) : NULL;
     return sf_json_text(
         arena, SF_JSON("response", SF_JSON("clientDataJSON", base64(client, strlen(client)),
-                                           "attestationObject", base64(object.data, object.size))));
+                                           "attestationObject", base64(object.data, object.size),
+                                           "transports", transports)));
 }
 
 /* What navigator.credentials.create() gives. */
@@ -116,6 +120,11 @@ static const char *create(passkey *it, const sf_test_response *options)
         ADD(&data, "\xa4\x01\x03\x03\x39\x01\x00");
         add_number(&data, 0x20, it->key, OSSL_PKEY_PARAM_RSA_N, EVP_PKEY_get_size(it->key));
         add_number(&data, 0x21, it->key, OSSL_PKEY_PARAM_RSA_E, 3);
+    } else if (EVP_PKEY_is_a(it->key, "ED25519")) {
+        unsigned char point[32];
+        assert_true(EVP_PKEY_get_raw_public_key(it->key, point, &(size_t){ sizeof point }));
+        ADD(&data, "\xa4\x01\x01\x03\x27\x20\x06\x21\x59");
+        add_sized(&data, point, sizeof point);
     } else {
         ADD(&data, "\xa5\x01\x02\x03\x26\x20\x01");
         add_number(&data, 0x21, it->key, OSSL_PKEY_PARAM_EC_PUB_X, 32);
@@ -140,7 +149,8 @@ static const char *get(const passkey *it, const sf_test_response *options)
 
     size_t size = sizeof signature;
     EVP_MD_CTX *context = EVP_MD_CTX_new();
-    assert_true(EVP_DigestSignInit(context, NULL, EVP_sha256(), NULL, it->key));
+    const EVP_MD *function = EVP_PKEY_is_a(it->key, "ED25519") ? NULL : EVP_sha256();
+    assert_true(EVP_DigestSignInit(context, NULL, function, NULL, it->key));
     assert_true(EVP_DigestSign(context, signature, &size, (unsigned char *)data.data, data.size));
     EVP_MD_CTX_free(context);
     /* clang-format off */
@@ -248,6 +258,26 @@ static bool was_mailed(const char *sentence)
     for (const char *mail; (mail = sf_test_take_mail(app));)
         found |= strstr(mail, sentence) != NULL;
     return found;
+}
+
+static void an_ed25519_key_signs_in_and_its_transports_come_back(void **state)
+{
+    sf_test_client *ada = start();
+    passkey key = holding(EVP_PKEY_Q_keygen(NULL, NULL, "ED25519"));
+    key.transports = "[\"usb\",7,\"two words\",\"\",\"smart-card\"]";
+    key = add(ada, key);
+    add(ada, fresh());
+    const sf_test_response *options = sf_test_post(ada, "/api/passkeys/confirm/options", "{}");
+    sf_assert_json(options, "publicKey.allowCredentials.0.transports", "[\"usb\",\"smart-card\"]");
+    assert_null(strstr(sf_test_json(options, "publicKey.allowCredentials.1"), "transports"));
+    sf_assert_status(sign_in(stranger(), key), 200);
+
+    key.key = holding(EVP_PKEY_Q_keygen(NULL, NULL, "ED25519")).key;
+    assert_refused(sign_in(stranger(), key), 401, "wrong_passkey");
+    const unsigned char neutral[32] = { 1 };
+    assert_refused(
+        try_to_add(ada, holding(EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, NULL, neutral, 32))),
+        400, "unsupported_passkey");
 }
 
 static void an_owner_adds_uses_renames_and_removes_passkeys(void **state)
@@ -623,6 +653,7 @@ int main(void)
 {
     arena = scratch_arena();
     const struct CMUnitTest tests[] = {
+        TEST(an_ed25519_key_signs_in_and_its_transports_come_back),
         TEST(an_owner_adds_uses_renames_and_removes_passkeys),
         TEST(a_wrong_site_or_an_unverified_user_is_refused),
         TEST(hostile_cbor_is_refused),

@@ -89,6 +89,13 @@ static sf_status check_signature(const sf_task *task, sf_oidc_provider *provider
     return sf_fail(error, SF_INVALID, "its ID token is signed by none of its keys");
 }
 
+/* Google documents a second spelling of its issuer. */
+static bool is_issued_by(const json_t *claims, const char *issuer)
+{
+    return has(claims, "iss", issuer) || (strcmp(issuer, "https://accounts.google.com") == 0 &&
+                                          has(claims, "iss", "accounts.google.com"));
+}
+
 /* The name of the first claim that is wrong, or NULL. A time that is absent reads as 1970. */
 static const char *wrong_claim(const json_t *claims, const char *issuer, const char *client_id,
                                const char *nonce, double now)
@@ -96,7 +103,7 @@ static const char *wrong_claim(const json_t *claims, const char *issuer, const c
     const json_t *audience = json_object_get(claims, "aud");
     const char *subject = sf_oidc_text(claims, "sub");
     double issued = json_number_value(json_object_get(claims, "iat"));
-    if (!has(claims, "iss", issuer))
+    if (!is_issued_by(claims, issuer))
         return "iss";
     if (!sf_oidc_includes(audience, client_id))
         return "aud";

@@ -1,7 +1,6 @@
 /* The way to a provider and back, and the identities that an account has linked. */
 #include "providers.h"
 
-#include <sf/auth_flow.h>
 #include <sf/oauth.h>
 #include <string.h>
 
@@ -88,18 +87,25 @@ static sf_auth_result provider_fault(sf_app *app, const sf_oidc_provider *provid
     return sf_auth_refuse_with(&failed);
 }
 
+/* Trying one way and then the other would not do, since a refusal may use the code up. */
+static bool sends_secret_in_body(const sf_oidc_provider *provider, const json_t *metadata)
+{
+    const json_t *methods = json_object_get(metadata, "token_endpoint_auth_methods_supported");
+    return provider->auth_method ? strcasecmp(provider->auth_method, "client_secret_post") == 0
+                                 : !sf_oidc_includes(methods, "client_secret_basic") &&
+                                       sf_oidc_includes(methods, "client_secret_post");
+}
+
 static sf_oauth_client client_of(sf_arena *arena, const sf_oidc_provider *provider,
                                  const json_t *metadata)
 {
-    const json_t *methods = json_object_get(metadata, "token_endpoint_auth_methods_supported");
     return (sf_oauth_client){
         .authorizeUrl = sf_oidc_text(metadata, "authorization_endpoint"),
         .tokenUrl = sf_oidc_text(metadata, "token_endpoint"),
         .id = provider->client_id,
         .secretSetting = provider->secret_setting,
         .returnPath = sf_arena_printf(arena, "/oidc/%s/callback", provider->name),
-        .secretInBody = !sf_oidc_includes(methods, "client_secret_basic") &&
-                        sf_oidc_includes(methods, "client_secret_post"),
+        .secretInBody = sends_secret_in_body(provider, metadata),
     };
 }
 
@@ -138,10 +144,13 @@ static intent intent_of(const sf_auth_call *call)
     return known ? *known : SIGN_IN;
 }
 
-/* Leads back to where the person began, so that no address with a code in it stays on show. */
+/*
+ * Leads back to where the person began, so that no address with a code in it stays on show. A fault
+ * of the provider's or of ours keeps its status, for the operator's monitoring to see.
+ */
 static sf_response *turn_back(sf_auth_call *call, sf_auth_result result)
 {
-    if (!result.fault->code)
+    if (!result.fault->code || result.fault == &failed)
         return NULL;
     sf_reply_flash(call->req, "oidcRefused", sf_translate(call->req, result.fault->sentence));
     if (!sf_request_user(call->req))
@@ -222,12 +231,19 @@ typedef struct visitor {
     sf_auth_credential identity; /* if an account has linked it */
 } visitor;
 
+/* The claim that tells whether the email is verified, or NULL. Entra has a name of its own. */
+static const json_t *verdict_in(const json_t *profile)
+{
+    const json_t *standard = json_object_get(profile, "email_verified");
+    return standard ? standard : json_object_get(profile, "xms_edov");
+}
+
 /* The claims that hold the email. A provider may leave them out of the ID token. */
 static sf_auth_result read_profile(sf_request *req, const visitor *who, const json_t **profile)
 {
     const char *url = sf_oidc_text(who->metadata, "userinfo_endpoint");
     *profile = who->claims;
-    if (!url || (json_object_get(*profile, "email") && json_object_get(*profile, "email_verified")))
+    if (!url || (json_object_get(*profile, "email") && verdict_in(*profile)))
         return SF_AUTH_DONE;
     sf_error error = { .message = "its userinfo is of another subject" };
     const json_t *fetched = sf_oauth_get(req, &who->grant, url, &error);
@@ -267,7 +283,12 @@ static sf_auth_result sign_up(sf_auth_call *call, visitor *who)
     const char *email = email_in(call->task.arena, profile);
 
     /* Some providers send the word in quotes. */
-    const json_t *verified = json_object_get(profile, "email_verified");
+    const json_t *verified = verdict_in(profile);
+    if (!verified)
+        sf_app_log(call->task.app, SF_LOG_WARN,
+                   "the OpenID provider %s sent neither email_verified nor xms_edov, so no account "
+                   "was made",
+                   who->provider->name);
     if (!email || !(json_is_true(verified) || sf_oidc_includes(verified, "true")))
         return sf_auth_refuse_with(&unverified);
     SF_AUTH_TRY(sf_auth_spend(call->req, &signup_limit, NULL));
@@ -313,10 +334,12 @@ static sf_auth_result verify_visitor(sf_auth_call *call, visitor *who)
 
 static sf_auth_result link_identity(sf_auth_call *call, visitor *who)
 {
-    const json_t *profile;
     if (who->identity.account == call->account.id)
         return SF_AUTH_DONE;
-    SF_AUTH_TRY(read_profile(call->req, who, &profile));
+    /* The email is only a label here, so the link is made without it if userinfo fails. */
+    const json_t *profile = who->claims;
+    if (!sf_oidc_text(profile, "email") && read_profile(call->req, who, &profile).cause)
+        profile = NULL;
 
     /* A reset may have ended the session while the provider was being asked. */
     sf_auth_result result = add_identity(call, who, email_in(call->task.arena, profile));
@@ -484,7 +507,9 @@ static const sf_auth_extension extension = {
 static sf_status configure(sf_app *app, void *state, sf_error *error)
 {
     sf_status status = sf_oidc_providers_configure(app, (sf_oidc_provider **)state, error);
-    return status == SF_OK ? sf_auth_extend(app, extension, error) : status;
+    if (status == SF_OK)
+        status = sf_auth_extend(app, extension, error);
+    return status == SF_OK ? sf_auth_extend(app, sf_oidc_confirm_link, error) : status;
 }
 
 extern const sf_file sf_auth_oidc_files[];

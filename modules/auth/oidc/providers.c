@@ -9,7 +9,8 @@
 enum { LONGEST_NAME = 40 };
 
 static const char *const suffixes[] = {
-    "_ISSUER", "_CLIENT_ID", "_CLIENT_SECRET", "_CLIENT_SECRET_FILE", "_LABEL", NULL,
+    "_ISSUER",      "_CLIENT_ID", "_CLIENT_SECRET", "_CLIENT_SECRET_FILE", "_LABEL",
+    "_AUTH_METHOD", NULL,
 };
 
 sf_oidc_provider *sf_oidc_providers(const sf_app *app)
@@ -91,12 +92,11 @@ static sf_status read_provider(sf_app *app, const char *name, sf_oidc_provider *
     if (sf_arena_failed(arena))
         return sf_fail(error, SF_NO_MEMORY, "out of memory");
 
-    const char *missing =
-        sf_setting_secret(settings, provider->secret_setting) ? NULL : provider->secret_setting;
-    if (!issuer || !provider->client_id)
-        missing = issuer ? id_setting : issuer_setting;
-    if (missing)
-        return sf_fail(error, SF_INVALID, "%s is not set, and the provider %s needs it", missing,
+    if (!issuer || !provider->client_id || !sf_setting_secret(settings, provider->secret_setting))
+        return sf_fail(error, SF_INVALID, "%s is not set, and the provider %s needs it",
+                       !issuer                ? issuer_setting
+                       : !provider->client_id ? id_setting
+                                              : provider->secret_setting,
                        name);
     if (!sf_oidc_url_is_safe(arena, issuer) || strpbrk(issuer, "?@") ||
         strstr(issuer, "/.well-known/"))
@@ -104,6 +104,13 @@ static sf_status read_provider(sf_app *app, const char *name, sf_oidc_provider *
                        "%s must be the provider's https address, without a user, a query or "
                        "/.well-known/; http will do only for localhost",
                        issuer_setting);
+
+    const char *method_setting = sf_arena_printf(arena, PREFIX "%s_AUTH_METHOD", name);
+    const char *method = provider->auth_method = sf_setting_text(settings, method_setting, NULL);
+    if (method && strcasecmp(method, "client_secret_basic") != 0 &&
+        strcasecmp(method, "client_secret_post") != 0)
+        return sf_fail(error, SF_INVALID, "%s must be client_secret_basic or client_secret_post",
+                       method_setting);
 
     int size = (int)strlen(issuer);
     provider->issuer = sf_arena_printf(arena, "%.*s", size - (issuer[size - 1] == '/'), issuer);
@@ -142,11 +149,12 @@ sf_status sf_oidc_providers_configure(sf_app *app, sf_oidc_provider **first, sf_
             continue;
         const char *name = name_in(sf_app_arena(app), rest);
         if (!name)
-            return sf_fail(error, SF_INVALID,
-                           "%s is no setting: a provider has " PREFIX "NAME_ISSUER, _CLIENT_ID, "
-                           "_CLIENT_SECRET and _LABEL, with a NAME of up to %d capitals, digits "
-                           "and _",
-                           variable, LONGEST_NAME);
+            return sf_fail(
+                error, SF_INVALID,
+                "%s is no setting: a provider has " PREFIX "NAME_ISSUER, _CLIENT_ID, "
+                "_CLIENT_SECRET, _LABEL and _AUTH_METHOD, with a NAME of up to %d capitals, digits "
+                "and _",
+                variable, LONGEST_NAME);
         if (!sf_oidc_provider_named(app, name))
             status = add_provider(app, first, name, error);
     }

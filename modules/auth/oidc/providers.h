@@ -3,6 +3,7 @@
 #define SF_AUTH_OIDC_PROVIDERS_H
 
 #include <pthread.h>
+#include <sf/auth_flow.h>
 #include <sf/auth_oidc.h>
 
 /* JSON that a provider publishes, as it was last fetched. */
@@ -22,6 +23,7 @@ typedef struct sf_oidc_provider {
     const char *issuer; /* without a slash at its end */
     const char *client_id;
     const char *secret_setting;
+    const char *auth_method; /* how the secret is sent; NULL to go by the metadata */
     sf_oidc_document metadata;
     sf_oidc_document keys;
 } sf_oidc_provider;
@@ -54,6 +56,9 @@ json_t *sf_oidc_keys(const sf_task *task, sf_oidc_provider *provider, const json
 /* Gives the claims of an ID token that is the provider's, for us and for now. NULL if not. */
 json_t *sf_oidc_verify(const sf_task *task, sf_oidc_provider *provider, const json_t *metadata,
                        const char *token, const char *nonce, sf_error *error);
+
+/* Confirming by a mailed link, from confirm_link.c. */
+extern const sf_auth_extension sf_oidc_confirm_link;
 
 /* How far a provider's clock may differ from ours. */
 enum { SF_OIDC_SKEW_SECONDS = 60 };

@@ -1,9 +1,7 @@
 /* OpenID Connect against a stand-in that can lie, and against the package oidc-provider. */
+#include "oidc_tokens.h"
 #include "sample.h"
-#include "support/account.h"
 
-#include <cjose/cjose.h>
-#include <sf/testing_fetch.h>
 #include <time.h>
 
 #define IDENTITIES "auth_credentials WHERE kind = 'oidc' AND removed_at IS NULL"
@@ -17,24 +15,9 @@
     "\"userinfo_endpoint\":\"" ISSUER "/me\"}"
 #define ES256 "{\"alg\":\"ES256\"}"
 
-static cjose_jwk_t *signer;
-static const char *header; /* of the tokens that `signer` signs */
-
-static void release_key(void *key)
-{
-    cjose_jwk_release(key);
-}
-
 static cjose_jwk_t *new_key(cjose_jwk_ec_curve curve)
 {
     return scratch_defer(release_key, cjose_jwk_create_EC_random(curve, NULL));
-}
-
-static json_t *parsed(const char *text)
-{
-    json_t *json = sf_json_parse(scratch_arena(), text, strlen(text), NULL);
-    assert_non_null(json);
-    return json;
 }
 
 static void answer(const char *path, const char *body)
@@ -60,18 +43,6 @@ static void start(const char *const *settings)
     publish(signer);
 }
 
-static long long seconds_from_now(int seconds)
-{
-    return sf_app_now(sf_test_task(app)->app) / 1000 + seconds;
-}
-
-static const char *parameter(const char *url, const char *name)
-{
-    assert_has(url, scratch_printf("%s=", name));
-    const char *value = strstr(url, scratch_printf("%s=", name)) + strlen(name) + 1;
-    return scratch_printf("%.*s", (int)strcspn(value, "&"), value);
-}
-
 static const char *base64url(const char *text)
 {
     char *out;
@@ -92,17 +63,6 @@ static const char *claims_for(const char *url, const char *changes)
     json_object_foreach (all, name, value)
         json_is_null(value) ? json_object_del(claims, name) : json_object_set(claims, name, value);
     return sf_json_text(scratch_arena(), SF_DATA(claims));
-}
-
-static const char *sign(const char *claims)
-{
-    cjose_jws_t *jws = cjose_jws_sign(signer, (cjose_header_t *)parsed(header),
-                                      (const uint8_t *)claims, strlen(claims), NULL);
-    const char *token;
-    assert_true(cjose_jws_export(jws, &token, NULL));
-    token = scratch_printf("%s", token);
-    cjose_jws_release(jws);
-    return token;
 }
 
 static void grant(const char *token)
@@ -142,21 +102,6 @@ static const sf_test_response *link_to(sf_test_client *client, const char *chang
     return come_back(client, set_out(client, "link", "password=" PASSWORD), changes);
 }
 
-static void assert_refused(const sf_test_response *response, int status, const char *code)
-{
-    sf_assert_status(response, status);
-    sf_assert_json(response, "code", code);
-}
-
-/* Takes all of the app's calls, and tells how many went to `path`. */
-static int calls_to(const char *path)
-{
-    int count = 0;
-    for (const sf_fetch_request *call; (call = sf_test_take_call(app));)
-        count += strstr(call->url, path) != NULL;
-    return count;
-}
-
 static int mails_with(const char *text)
 {
     int count = 0;
@@ -172,6 +117,7 @@ static void a_faulty_setting_stops_start_up(void **state)
         { "SF_OIDC_MY_ID_CLIENT_ID= ", "SF_OIDC_MY_ID_CLIENT_ID is not set" },
         { "SF_OIDC_OTHER_CLIENT_ID=x", "SF_OIDC_OTHER_ISSUER is not set" },
         { "SF_OIDC_MY_ID_SECRET=x", "SF_OIDC_MY_ID_SECRET is no setting" },
+        { "SF_OIDC_MY_ID_AUTH_METHOD=post", "must be client_secret_basic or client_secret_post" },
         { "SF_OIDC_ISSUER=x", "SF_OIDC_ISSUER is no setting" },
         { "SF_OIDC_MY_ID_ISSUER=http://localhost.example.com", "https address" },
         { "SF_OIDC_MY_ID_ISSUER=id.example.com", "https address" },
@@ -240,6 +186,8 @@ static void a_token_with_a_wrong_claim_or_signature_is_refused(void **state)
     start(SF_NAMES("SF_SIGNUP=open"));
     const char *const wrong[][2] = {
         { "{\"iss\":\"" ISSUER "/\"}", "wrong iss" },
+        { "{\"iss\":\"id.example.com\"}", "wrong iss" },
+        { "{\"iss\":\"accounts.google.com\"}", "wrong iss" },
         { "{\"aud\":\"other\"}", "wrong aud" },
         { "{\"aud\":[\"app\",\"other\"]}", "wrong azp" },
         { "{\"azp\":\"other\"}", "wrong azp" },

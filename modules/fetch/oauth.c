@@ -82,8 +82,8 @@ static void make_room(sf_request *req, size_t size)
     while (size > MOST_COOKIE_BYTES) {
         size_t oldest = count;
         for (size_t i = 0; i < count; i++)
-            if (cookies[i] && (oldest == count || strtoll(cookies[i], NULL, 10) <
-                                                      strtoll(cookies[oldest], NULL, 10)))
+            if (cookies[i] && (oldest == count ||
+                               strtoll(cookies[i], NULL, 10) < strtoll(cookies[oldest], NULL, 10)))
                 oldest = i;
         if (oldest == count)
             return;
@@ -175,9 +175,8 @@ static const char *reason_of(sf_arena *arena, const char *code, const char *desc
 /* Whether an error on the way back is the visitor's doing. Any other is ours or the provider's. */
 static bool is_visitors_choice(const char *code)
 {
-    for (const char *const *each =
-             SF_NAMES("access_denied", "login_required", "consent_required", "interaction_required",
-                      "account_selection_required");
+    for (const char *const *each = SF_NAMES("access_denied", "login_required", "consent_required",
+                                            "interaction_required", "account_selection_required");
          code && *each; each++)
         if (strcmp(code, *each) == 0)
             return true;

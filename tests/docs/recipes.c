@@ -6,14 +6,14 @@
 
 #include <sf/testing_fetch.h>
 
-static void start(void)
+static void start(const char *signup)
 {
     static const sf_route *const routes[] = { &oauth_route, &oauth_return_route, NULL };
     static const sf_module recipes = { .name = "recipes", .routes = routes };
     static const sf_module *const modules[] = { &sf_auth_pages_module, &sf_fetch_module,
                                                 &monitor_module, &recipes, NULL };
     app = sf_test_new(&(sf_app_options){ .name = "recipes", .modules = modules },
-                      SF_NAMES("OAUTH_SECRET=a&b", "MONITOR_TOKEN=watch"));
+                      SF_NAMES(signup, "OAUTH_SECRET=a&b", "MONITOR_TOKEN=watch"));
     stored("CREATE TABLE identities (subject TEXT PRIMARY KEY, user_id BIGINT NOT NULL)");
 }
 
@@ -34,7 +34,7 @@ static const sf_test_response *return_as(sf_test_client *client, const char *sub
 
 static void a_provider_signs_in_its_own_identities_and_no_other_account(void **state)
 {
-    start();
+    start("SF_SIGNUP=open");
     sf_assert_status(return_as(stranger(), "7"), 409);
     verified = true;
     for (int visit = 0; visit < 2; visit++) {
@@ -55,9 +55,22 @@ static void a_provider_signs_in_its_own_identities_and_no_other_account(void **s
     sf_assert_status(return_as(stranger(), "7"), 403);
 }
 
+static void a_provider_makes_no_account_while_sign_up_is_closed(void **state)
+{
+    start("SF_SIGNUP=closed");
+    verified = true;
+    sf_assert_status(return_as(stranger(), "7"), 403);
+    assert_null(stored("SELECT id AS it FROM auth_users"));
+
+    assert_int_equal(sf_auth_add_passwordless_user(sf_test_task(app), ADA, NULL, NULL, NULL),
+                     SF_OK);
+    stored("INSERT INTO identities VALUES ('7', 1)");
+    assert_redirect(return_as(stranger(), "7"), "/account");
+}
+
 static void an_authenticator_lets_its_service_in_but_manages_no_account(void **state)
 {
-    start();
+    start("SF_SIGNUP=closed");
     sf_test_request request = { .path = "/api/sessions",
                                 .headers = SF_NAMES("X-Monitor-Token: watch") };
     sf_assert_status(sf_test_send(stranger(), &request), 403);
@@ -71,6 +84,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_provider_signs_in_its_own_identities_and_no_other_account),
+        TEST(a_provider_makes_no_account_while_sign_up_is_closed),
         TEST(an_authenticator_lets_its_service_in_but_manages_no_account),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -70,7 +70,7 @@ static const sf_auth_flow use_flow = {
     .vet = require_offer,
     .run = use,
     .results = SF_FIELDS({ .name = "token", .required = true }),
-    .page = { "/account/confirm/link", "auth/confirm-link.html" },
+    .page = { "/account/confirm/link", .templateName = "auth/confirm-link.html" },
 };
 
 static void draw_part(sf_auth_call *call)

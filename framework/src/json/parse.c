@@ -47,7 +47,8 @@ void sf_json_set_up(void)
 static bool is_surrogate(sf_span text, size_t at, const char *digits)
 {
     return at + 6 <= text.size && text.data[at] == '\\' && text.data[at + 1] == 'u' &&
-           (text.data[at + 2] | 0x20) == 'd' && memchr(digits, text.data[at + 3], strlen(digits));
+           (text.data[at + 2] | 0x20) == 'd' && text.data[at + 3] &&
+           strchr(digits, text.data[at + 3]);
 }
 
 /*
@@ -256,7 +257,7 @@ json_t *sf_json_parse(sf_arena *arena, const void *text, size_t size, sf_error *
 {
     sf_span all = text ? sf_span_without_mark((sf_span){ text, size }) : sf_span_of("");
     sf_json_set_up();
-    sf_json_fault fault;
+    sf_json_fault fault = { 0 };
     json_t *value = sf_json_read(arena, all, &fault);
     if (value)
         return value;

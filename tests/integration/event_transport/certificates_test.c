@@ -12,9 +12,10 @@ static void start(const char *address)
 {
     sf_stop(app);
     sf_app_options options = *site_options((sf_module){ ROUTES(&home_route) });
-    options.settings = SF_NAMES(
-        scratch_printf("SF_LISTEN=%s:0", address), "SF_TLS_CERT=self-signed", "SF_LOG_LEVEL=error",
-        scratch_printf("SF_DATA_DIR=%s", folder), "SF_LOCALE_DIR=" BUILD_DIR "/locale");
+    options.settings =
+        SF_NAMES(scratch_printf("SF_LISTEN=%s:0", address), "SF_TLS_CERT=self-signed",
+                 "SF_LOG_LEVEL=error", scratch_printf("SF_DATA_DIR=%s", folder),
+                 scratch_printf("SF_LOCALE_DIR=%s/locale", BUILD_DIR));
     sf_error error;
     if (!(app = sf_start(&options, &error)))
         fail_msg("%s", error.message);

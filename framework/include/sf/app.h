@@ -31,7 +31,6 @@ typedef struct sf_app_options {
     const char *version;
     const sf_module *const *modules; /* ends in NULL */
     const char *const *settings;     /* "NAME=value", ending in NULL; NULL for the environment */
-    const char *const *defaults;     /* likewise: the app's values for settings that are not set */
     const sf_clock *clock;
     sf_log_sink log;
 

@@ -129,8 +129,7 @@ static sf_status configure_dispatcher(sf_app *app, sf_error *error)
 static sf_status configure(sf_app *app, sf_error *error)
 {
     const char *const *entries = app->site.options.settings;
-    app->settings = sf_settings_load_over(
-        app->arena, entries ? entries : (const char *const *)environ, app->site.options.defaults);
+    app->settings = sf_settings_load(app->arena, entries ? entries : (const char *const *)environ);
     if (!app->settings)
         return sf_no_memory(error);
 

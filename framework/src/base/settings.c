@@ -74,19 +74,9 @@ static void free_arena(void *arena)
     sf_arena_free(arena);
 }
 
-/* The first variable with a name wins, so a default takes its place if it is empty. */
-static void load_default(sf_arena *arena, variable *all, size_t index, const char *entry)
+sf_settings *sf_settings_load(sf_arena *arena, const char *const *entries)
 {
-    load_variable(arena, &all[index], entry);
-    for (size_t i = 0; i < index && !sf_arena_failed(arena); i++)
-        if (!*all[i].unquoted && strcmp(all[i].name, all[index].name) == 0)
-            load_variable(arena, &all[i], entry);
-}
-
-sf_settings *sf_settings_load_over(sf_arena *arena, const char *const *entries,
-                                   const char *const *defaults)
-{
-    size_t given = sf_names_count(entries), count = given + sf_names_count(defaults);
+    size_t count = sf_names_count(entries);
     sf_settings *settings = sf_arena_alloc(arena, sizeof *settings + count * sizeof(variable));
     if (!settings)
         return NULL;
@@ -94,16 +84,9 @@ sf_settings *sf_settings_load_over(sf_arena *arena, const char *const *entries,
     settings->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     settings->arena = sf_arena_defer(arena, free_arena, sf_arena_new());
     settings->count = count;
-    for (size_t i = 0; i < given; i++)
+    for (size_t i = 0; i < count; i++)
         load_variable(arena, &settings->variables[i], entries[i]);
-    for (size_t i = given; defaults && i < count; i++)
-        load_default(arena, settings->variables, i, defaults[i - given]);
     return !settings->arena || sf_arena_failed(arena) ? NULL : settings;
-}
-
-sf_settings *sf_settings_load(sf_arena *arena, const char *const *entries)
-{
-    return sf_settings_load_over(arena, entries, NULL);
 }
 
 /* Only the first failure is kept. */

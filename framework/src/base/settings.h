@@ -10,10 +10,6 @@
 /* Copies "NAME=value" entries into the arena; the first with a name wins. NULL on failure. */
 sf_settings *sf_settings_load(sf_arena *arena, const char *const *entries);
 
-/* The same, with `defaults` for the names that `entries` leave unset or empty. */
-sf_settings *sf_settings_load_over(sf_arena *arena, const char *const *entries,
-                                   const char *const *defaults);
-
 /* Returns the first bad value that anything has read, or SF_OK. */
 sf_status sf_settings_status(sf_settings *settings, sf_error *error);
 

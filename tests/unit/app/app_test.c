@@ -112,18 +112,6 @@ static void likely_slips_get_one_warning(void **state)
     assert_int_equal(count_of(sf_test_log(site), "set RATE_LIMIT_TRUST_PROXY"), 1);
 }
 
-static void an_apps_defaults_yield_to_what_is_set(void **state)
-{
-    const sf_app_options options = { .name = "shop",
-                                     .defaults = SF_NAMES("UNSET=1", "EMPTY=2", "SET=3") };
-    sf_test *test = sf_test_new(&options, SF_NAMES("EMPTY= ", "SET=4"));
-    sf_settings *settings = sf_app_settings(sf_test_task(test)->app);
-    assert_int_equal(sf_setting_int(settings, "UNSET", 0, 0, 9), 1);
-    assert_int_equal(sf_setting_int(settings, "EMPTY", 0, 0, 9), 2);
-    assert_int_equal(sf_setting_int(settings, "SET", 0, 0, 9), 4);
-    sf_test_free(test);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,7 +119,6 @@ int main(void)
         cmocka_unit_test(faulty_modules_are_named),
         cmocka_unit_test(a_bad_setting_stops_start_up_with_its_name),
         cmocka_unit_test(production_refuses_the_test_switches),
-        cmocka_unit_test(an_apps_defaults_yield_to_what_is_set),
         cmocka_unit_test(likely_slips_get_one_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -69,6 +69,11 @@ sf_response *sf_auth_refusal(sf_request *req, sf_auth_result result)
         return sf_request_refusal(req, result.limiter, result.decision);
     if (result.cause == SF_AUTH_UNAVAILABLE)
         return unavailable(req);
+
+    /* A value that the route has refused reaches the flow as missing, and the route knows why. */
+    sf_response *verdict = result.cause == SF_AUTH_INVALID ? sf_request_validate(req) : NULL;
+    if (verdict)
+        return verdict;
     if (result.field)
         return sf_reply_invalid(req, result.field, result.sentence);
 
@@ -76,8 +81,7 @@ sf_response *sf_auth_refusal(sf_request *req, sf_auth_result result)
     if (fault == &faults[result.cause] && by_username[result.cause].status &&
         sf_auth_state_of(sf_request_app(req))->usernames)
         fault = &by_username[result.cause];
-    sf_response *verdict = result.cause == SF_AUTH_INVALID ? sf_request_validate(req) : NULL;
-    return verdict ? verdict : sf_reply_error(req, fault->status, fault->code, fault->sentence);
+    return sf_reply_error(req, fault->status, fault->code, fault->sentence);
 }
 
 const char *sf_auth_value(const sf_auth_call *call, const char *name)

@@ -4,8 +4,8 @@ add_library(sample STATIC sample.c files.c notes.c ${sources})
 target_include_directories(sample PUBLIC .)
 target_compile_options(sample PRIVATE ${SF_WARNINGS})
 add_subdirectory(webhook)
-target_link_libraries(sample PUBLIC sample-webhook steadfast::auth steadfast::auth-keys steadfast::auth-oidc
-                      steadfast::framework)
+target_link_libraries(sample PUBLIC sample-webhook steadfast::auth steadfast::auth-keys steadfast::auth-login-link
+                      steadfast::auth-oidc steadfast::framework)
 if(SF_WITH_PASSKEYS)
   target_link_libraries(sample PUBLIC steadfast::auth-passkeys)
   target_compile_definitions(sample PRIVATE WITH_PASSKEYS)
@@ -20,3 +20,5 @@ steadfast_embed(sample sample_files migrations static templates)
 add_executable(sf-app main.c)
 target_link_libraries(sf-app PRIVATE sample)
 steadfast_catalogues(sf-app locales)
+
+add_subdirectory(conduit)

@@ -6,6 +6,7 @@
 
 #include <sf/auth.h>
 #include <sf/auth_keys.h>
+#include <sf/auth_login_link.h>
 #include <sf/auth_oidc.h>
 #ifdef WITH_PASSKEYS
 #include <sf/auth_passkeys.h>
@@ -81,6 +82,7 @@ static const sf_module *const modules[] = {
     &sf_auth_email_pages_module,
     &sf_auth_deletion_pages_module,
     &sf_auth_keys_pages_module,
+    &sf_auth_login_link_pages_module,
     &sf_auth_oidc_module,
 #ifdef WITH_PASSKEYS
     &sf_auth_passkeys_pages_module,

@@ -42,7 +42,7 @@ foreach(domain shop steadfast)
                      ${CMAKE_CURRENT_BINARY_DIR}/shop-locale)
 endforeach()
 add_dependencies(test-catalogues-shop test-catalogues-steadfast)
-add_dependencies(test-support sf-app sf-metered sf-replay test-catalogues-shop)
+add_dependencies(test-support sf-app sf-conduit sf-metered sf-replay test-catalogues-shop)
 
 # The tests with "concurrent" in their names are the ones that ThreadSanitizer runs.
 add_custom_target(concurrent-tests)
@@ -65,7 +65,7 @@ set(never_doubled "event_transport|backup|command|hosts|opt_in|redis|releases|re
 # sign-in flows or the uploads, whose time goes into hashing and copying.
 set(on_postgresql "^(unit-(app-bans|queue|quota-ledger|dispatch-forms)|integration-(queue|quota|limited))")
 if(NOT SF_SANITIZE)
-  string(APPEND on_postgresql "|^(unit-auth-flows|integration-(unlimited|opt_in|streaming_files))")
+  string(APPEND on_postgresql "|^(unit-auth-flows|integration-(conduit|unlimited|opt_in|streaming_files))")
 endif()
 
 foreach(source IN LISTS tests)

@@ -1,10 +1,11 @@
-"""login.py BUILD measures sign-in: at rest, under attack, and for what its timing gives away."""
+"""login.py BUILD [links] measures sign-in: at rest, under attack, and for what its timing gives away. "links" runs only the last part."""
 import json
 import os
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 import threading
 import time
 from collections import Counter
@@ -49,8 +50,10 @@ def botnet(app: App) -> None:
 
 
 def add_accounts(app: App) -> None:
-    copy = "INSERT INTO auth_users (email, password_hash, features, created_at) SELECT ?, password_hash, '', 0 FROM auth_users LIMIT 1"
-    app.insert(copy, [(f"{kind}{i}@example.com",) for kind, number in (("user", 1000), ("newcomer", 2 * NEWCOMERS)) for i in range(number)])
+    app.insert("INSERT INTO auth_users (email, features, created_at) VALUES (?, '', 0)",
+               [(f"{kind}{i}@example.com",) for kind, number in (("user", 1000), ("newcomer", 3 * NEWCOMERS)) for i in range(number)])
+    app.insert("INSERT INTO auth_credentials (user_id, kind, secret, added_at) "
+               "SELECT id, 'password', (SELECT secret FROM auth_credentials LIMIT 1), 0 FROM auth_users WHERE id > 1", [()])
 
 
 def spray(app: App, cookie: dict[str, str], idle: float) -> None:
@@ -97,21 +100,25 @@ class Solver:
         verdict("Its highest", max(bits))
 
 
-def newcomers(app: App, cookie: dict[str, str], idle: float, solving: bool) -> None:
+def newcomers(app: App, cookie: dict[str, str], idle: float, solving: bool, links: bool = False) -> None:
     """People sign in with Chromium during the spray, and the owner five times a second. Whoever is not done in time has failed."""
-    people, first, seconds = (max(NEWCOMERS // 10, 2), NEWCOMERS, 330) if solving else (NEWCOMERS, 0, 600)
-    table("The spray, and a solver on one core" if solving else "Newcomers during the spray", "Measured", "Target")
+    slow = solving and not links
+    people, seconds = (max(NEWCOMERS // 10, 2), 330) if slow else (NEWCOMERS, 600)
+    first = NEWCOMERS * (solving + links)
+    title = "The solver, and newcomers who take a mailed link" if links else "The spray, and a solver on one core" if solving else "Newcomers during the spray"
+    table(title, "Measured", "Target")
     attack, times = wrk(app, "spray.lua", seconds + 5, connections=128), []
     solver = Solver(app) if solving else None
     time.sleep(3 if solving else 0)  # for the difficulty to settle
     command = ["timeout", seconds, "node", HERE / "newcomers.mjs", f"http://127.0.0.1:{app.port}", PASSWORD, first, people]
+    command += [f"{app.settings['SF_DATA_DIR']}/mail"] if links else []
     chromium = shutil.which(os.environ.get("CHROMIUM", "chromium-headless-shell"))
     try:
         with subprocess.Popen([*map(str, command)], env=os.environ | {"CHROMIUM": chromium}, stdout=subprocess.PIPE, text=True) as browser:
             while browser.poll() is None:
                 times.append(owner_login(app, cookie))
                 time.sleep(0.2)
-            waits, proofs = zip(*(map(float, line.split()) for line in browser.stdout))
+            waits, proofs, mailed = zip(*(map(float, line.split()) for line in browser.stdout))
     finally:
         if solver:
             solver.stop()
@@ -119,8 +126,9 @@ def newcomers(app: App, cookie: dict[str, str], idle: float, solving: bool) -> N
     counts = statuses(attack)
     assert counts.keys() <= {401, 429, 503}, counts
     verdict(f"Of {people} newcomers, those who got in", sum(wait < float("inf") for wait in waits), least=people)
-    verdict("Those who did within 5 s", sum(wait <= 5 for wait in waits), least=None if solving else people)
-    verdict("Those who were asked for a proof", sum(map(bool, proofs)))
+    verdict("Those who did within 5 s", sum(wait <= 5 for wait in waits), least=None if slow else people)
+    verdict("Those who sent a proof", sum(map(bool, proofs)))
+    verdict("Those who took a link", int(sum(mailed)))
     verdict("Their median seconds", median(waits))
     verdict("Their longest", max(waits))
     verdict("The owner's median meanwhile, to the idle median", median(times) / idle, most=3)
@@ -152,10 +160,12 @@ table("Sign-in", "Measured", "Target")
 app = App(RATE_LIMIT_TRUST_PROXY_DEPTH=1)
 cookie = app.sign_in()
 idle = beside_a_bare_hash(app, cookie)
-botnet(app)
 add_accounts(app)
-spray(app, cookie, idle)
-timing()
-moving_in()
-newcomers(app, cookie, idle, solving=False)
-newcomers(app, cookie, idle, solving=True)
+if sys.argv[2:] != ["links"]:
+    botnet(app)
+    spray(app, cookie, idle)
+    timing()
+    moving_in()
+    newcomers(app, cookie, idle, solving=False)
+    newcomers(app, cookie, idle, solving=True)
+newcomers(app, cookie, idle, solving=True, links=True)

@@ -1,11 +1,13 @@
-// newcomers.mjs URL PASSWORD FIRST COUNT signs people in through the page, one after another, each
-// with no cookies and a new address. For each it prints the seconds from the click to the next page,
-// or "inf" if that never came, and the number of proofs that it took.
+// newcomers.mjs URL PASSWORD FIRST COUNT [MAIL] signs people in through the page, one after another,
+// each with no cookies and a new address. Given the folder MAIL, whoever is told to wait takes a
+// mailed link instead. For each it prints the seconds from the first click to the account page, or
+// "inf" if that never came, the number of proofs that it took, and 1 if it took a link.
 import fs from 'node:fs';
 import os from 'node:os';
+import { takeLink } from '../browser/app.mjs';
 import { launchBrowser } from '../browser/visitor.mjs';
 
-const [url, password, first, count] = process.argv.slice(2);
+const [url, password, first, count, mail] = process.argv.slice(2);
 
 // The browser stands in for other people's machines, so it gets the time that the server leaves.
 // It has a session of its own, which Linux may weigh against all the rest as one group.
@@ -17,11 +19,27 @@ const group = `/proc/${processInfo[0].id}/autogroup`;
 if (fs.existsSync(group)) fs.writeFileSync(group, String(NICENESS));
 
 const page = await browser.newPage();
-let proofs;
+let proofs, mailed;
 page.on('request', (request) => (proofs += 'x-proof-of-work' in request.headers()));
 
+// The password has been tried first, as by anyone who does not know of the flood. It may still win.
+async function takeLinkIfToldToWait() {
+  const state = await page.waitForFunction(() => {
+    if (location.pathname === '/account') return 'in';
+    if (!document.querySelector('[data-sf-work-status] .notice')) return false;
+    document.querySelector('button[formaction*="/login/link"]').click();
+    return 'asked';
+  }, null, { polling: 20 });
+  if (await state.jsonValue().catch(() => 'asked') === 'in') return;
+  await page.waitForURL(({ pathname }) => pathname !== '/login');
+  if (new URL(page.url()).pathname === '/account') return;
+  mailed = 1;
+  await page.goto(await takeLink(mail, `${url}/login/link/confirm`));
+  await page.click('main button');
+}
+
 for (let i = Number(first); i < Number(first) + Number(count); i++) {
-  proofs = 0;
+  proofs = mailed = 0;
   await page.context().clearCookies();
   await page.setExtraHTTPHeaders({ 'X-Forwarded-For': `198.18.${i >> 8}.${i & 255}` });
   await page.goto(`${url}/login?next=/account`);
@@ -29,7 +47,9 @@ for (let i = Number(first); i < Number(first) + Number(count); i++) {
   await page.fill('#password', password);
   const started = performance.now();
   const arrived = page.waitForURL((address) => address.pathname === '/account', { timeout: 30_000 });
+  const seconds = arrived.then(() => (performance.now() - started) / 1000, () => 'inf');
   await page.keyboard.press('Enter');
-  console.log(await arrived.then(() => (performance.now() - started) / 1000, () => 'inf'), proofs);
+  if (mail) await takeLinkIfToldToWait().catch(console.error);
+  console.log(await seconds, proofs, mailed);
 }
 await browser.close();

@@ -26,6 +26,20 @@ async function freePort() {
   return port;
 }
 
+// Waits for a mail with a link to `page`, takes it out of the folder `mail` and gives the link.
+export function takeLink(mail, page) {
+  return until(`a mail that links to ${page}`, () => {
+    const names = fs.existsSync(mail) ? fs.readdirSync(mail) : [];
+    for (const file of names.filter((name) => name.endsWith('.eml')).map((name) => path.join(mail, name))) {
+      const link = fs.readFileSync(file, 'utf8').split(/\s/).find((word) => word.startsWith(`${page}?`));
+      if (link) {
+        fs.rmSync(file);
+        return link;
+      }
+    }
+  });
+}
+
 export async function startApp(settings = {}) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'sf-browser-'));
   const address = settings.SF_LISTEN ?? `127.0.0.1:${await freePort()}`;
@@ -68,20 +82,7 @@ export async function startApp(settings = {}) {
       return async () => (await fetch(`${url}/api/me`, { headers })).ok;
     },
 
-    // Waits for a mail with a link to `route`, takes it out of the folder and gives the link.
-    takeLink(route) {
-      const mail = path.join(folder, 'mail');
-      return until(`a mail that links to ${route}`, () => {
-        const names = fs.existsSync(mail) ? fs.readdirSync(mail) : [];
-        for (const file of names.filter((name) => name.endsWith('.eml')).map((name) => path.join(mail, name))) {
-          const link = fs.readFileSync(file, 'utf8').split(/\s/).find((word) => word.startsWith(`${env.SF_BASE_URL ?? url}${route}?`));
-          if (link) {
-            fs.rmSync(file);
-            return link;
-          }
-        }
-      });
-    },
+    takeLink: (route) => takeLink(path.join(folder, 'mail'), `${env.SF_BASE_URL ?? url}${route}`),
 
     async stop() {
       server.kill('SIGTERM');

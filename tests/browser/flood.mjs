@@ -60,3 +60,23 @@ test('a newcomer waits, and gets in without typing the password again', async (t
   await you.sees(/ada@example.com/);
   await page.context().close();
 });
+
+test('a newcomer who is told to wait can take a mailed link instead', async (t) => {
+  const app = await startApp({ SF_THREADS: 16, RATE_LIMIT_LOGIN_IP_POINTS: 1000 });
+  t.after(() => app.stop());
+  app.addUser(EMAIL, PASSWORD);
+  const refusal = await refusalInAFlood(app);
+  const you = await Visitor.arrive(browser, app, 'flood-link', {});
+  await you.visit('/login?next=/account');
+  await you.page.route(({ pathname }) => pathname === '/login', (route) => route.fulfill(refusal));
+  await you.type('Email', EMAIL);
+  await you.type('Password', PASSWORD);
+  await you.page.keyboard.press('Enter');
+  await you.page.getByText('The other ways to sign in, below, do not.').waitFor();
+
+  await Promise.all([you.page.waitForURL(/login\/link/), you.page.getByText('Email me a sign-in link').click()]);
+  await you.page.goto(await app.takeLink('/login/link/confirm'));
+  await you.press('Sign in');
+  you.isAt('/account');
+  await you.page.context().close();
+});

@@ -58,7 +58,8 @@ static sf_auth_result log_in(sf_auth_call *call)
 static bool has_way_without_hash(const sf_app *app)
 {
     const sf_auth_method **each = sf_auth_state_of(app)->methods;
-    while (*each && (!(*each)->wayIn || (*each)->hashes))
+    while (*each &&
+           (!(*each)->wayIn || (*each)->hashes || ((*each)->needsMail && !sf_auth_can_mail(app))))
         each++;
     return *each;
 }

@@ -77,8 +77,8 @@
   }
 
   form.addEventListener('submit', async (event) => {
-    // A button with a name leads elsewhere, or changes the language.
-    if (event.defaultPrevented || event.submitter?.name) return;
+    // Such a button leads elsewhere, or changes the language.
+    if (event.defaultPrevented || event.submitter?.matches('[name], [formaction]')) return;
     event.preventDefault();
     if (busy) return;
     busy = true;

@@ -233,6 +233,7 @@ typedef struct sf_auth_method {
     bool secondFactor; /* an account that holds it owes a second factor, and this one will do */
     bool bothFactors;  /* a sign-in that begins with it owes nothing more */
     bool hashes;       /* it waits in the hashing queue, so it is not offered while that is full */
+    bool needsMail;    /* it is offered only where mail can go to accounts */
 
     /* Whether the account can use it. NULL asks whether it has a credential of this kind. */
     bool (*heldBy)(const sf_task *task, const sf_auth_account *account);

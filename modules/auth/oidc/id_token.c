@@ -142,7 +142,7 @@ json_t *sf_oidc_verify(const sf_task *task, sf_oidc_provider *provider, const js
 
     json_t *claims = sf_json_parse(task->arena, payload, size, NULL);
     const char *wrong = wrong_claim(claims, sf_oidc_text(metadata, "issuer"), provider->client_id,
-                                    nonce, (double)sf_app_now(task->app) / 1000);
+                                    nonce, (double)sf_app_system_time(task->app) / 1000);
     if (wrong)
         sf_fail(error, SF_INVALID, "its ID token has a wrong %s", wrong);
     return wrong ? NULL : claims;

@@ -7,6 +7,10 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#if LIBCURL_VERSION_NUM < 0x074e00
+#define CURLU_ALLOW_SPACE 0U /* before 7.78, a space is always allowed */
+#endif
+
 enum { MAX_URL_SIZE = 8192, MAX_HEAD_SIZE = 64 * 1024, LONGEST_WAIT_MS = 1000 };
 
 typedef struct sf_wire_exchange {
@@ -18,6 +22,8 @@ typedef struct sf_wire_exchange {
     size_t max_size;
     size_t body_size;
     size_t head_size;
+    sf_buffer head; /* its header lines, each followed by a NUL */
+    bool in_head;   /* the status line has come, and the empty line has not */
     bool head_ended;
     bool too_large;
     bool permitted;                 /* at least one of the host's addresses was */
@@ -112,18 +118,57 @@ static int status_of(const transfer *call)
     return (int)status;
 }
 
-static size_t count_head(char *line, size_t size, size_t count, void *data)
+static bool is_blank(char c)
 {
-    transfer *call = data;
-    call->head_size += size * count;
-    if (call->head_size > MAX_HEAD_SIZE)
-        return 0;
-    /* An empty line ends a head, but after a 1xx another follows. */
-    call->head_ended |=
-        size * count > 0 && (*line == '\r' || *line == '\n') && status_of(call) >= 200;
-    return size * count;
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
 }
 
+static void add_trimmed(sf_buffer *text, const char *start, const char *end)
+{
+    while (start < end && is_blank(*start))
+        start++;
+    while (start < end && is_blank(end[-1]))
+        end--;
+    sf_buffer_add(text, start, (size_t)(end - start));
+}
+
+/* A line that starts with a blank goes on from the one before. */
+static void keep_header(sf_buffer *head, const char *line, size_t size)
+{
+    const char *value = line, *colon = memchr(line, ':', size);
+    if (memchr(line, '\0', size) || (is_blank(*line) ? !head->size : !colon))
+        return;
+    if (is_blank(*line)) {
+        head->data[head->size - 1] = ' ';
+    } else {
+        value = colon + 1;
+        sf_buffer_printf(head, "%.*s: ", (int)(colon - line), line);
+    }
+    add_trimmed(head, value, line + size);
+    sf_buffer_add(head, "", 1);
+}
+
+/* libcurl has checked each line, and gives them one at a time. */
+static size_t keep_head(char *line, size_t size, size_t count, void *data)
+{
+    transfer *call = data;
+    size *= count;
+    call->head_size += size;
+    if (call->head_size > MAX_HEAD_SIZE)
+        return 0;
+    if (!size || call->head_ended)
+        return size;
+    bool ends = *line == '\r' || *line == '\n';
+    if (!call->in_head)
+        call->head = (sf_buffer){ .arena = call->answer->body.arena };
+    else if (!ends)
+        keep_header(&call->head, line, size);
+    call->in_head = !ends;
+    call->head_ended = ends && status_of(call) >= 200; /* after a 1xx another head follows */
+    return sf_arena_failed(call->head.arena) ? 0 : size;
+}
+
+/* What comes here has been inflated, so the cap holds for that. */
 static size_t keep_body(char *piece, size_t size, size_t count, void *data)
 {
     transfer *call = data;
@@ -177,14 +222,22 @@ static bool configure(transfer *call, const sf_fetch_request *request, struct cu
     const char *trusted = call->wire->trusted;
     bool refused =
         curl_easy_setopt(curl, CURLOPT_URL, request->url) ||
+#if LIBCURL_VERSION_NUM >= 0x075700
         curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") ||
+        curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L) || /* or it waits out a slow name server */
+#elif LIBCURL_VERSION_NUM >= 0x075500
+        curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") ||
+#else
+        curl_easy_setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS)) ||
+#endif
+        /* This asks for no compression, which would hold a stream back, but undoes any. */
+        curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "identity") ||
         curl_easy_setopt(curl, CURLOPT_PROXY, "") ||
         curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket) ||
         curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, call) ||
         (trusted && curl_easy_setopt(curl, CURLOPT_CAINFO, trusted)) ||
         curl_easy_setopt(curl, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2) ||
         curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)timeout_ms) ||
-        curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L) || /* or it waits out a slow name server */
         curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L) ||
         curl_easy_setopt(curl, CURLOPT_USERAGENT, "Steadfast") ||
         curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers) ||
@@ -193,7 +246,7 @@ static bool configure(transfer *call, const sf_fetch_request *request, struct cu
           curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body))) ||
         (strcmp(request->method, "HEAD") == 0 && curl_easy_setopt(curl, CURLOPT_NOBODY, 1L)) ||
         curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method) ||
-        curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, count_head) ||
+        curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, keep_head) ||
         curl_easy_setopt(curl, CURLOPT_HEADERDATA, call) ||
         curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_body) ||
         curl_easy_setopt(curl, CURLOPT_WRITEDATA, call) ||
@@ -204,16 +257,24 @@ static bool configure(transfer *call, const sf_fetch_request *request, struct cu
     return !refused;
 }
 
+static bool is_header(const char *line, const char *name)
+{
+    return strncasecmp(line, name, strlen(name)) == 0 && line[strlen(name)] == ':';
+}
+
+/* The encoding and the length of a compressed body are left out, since the reader gets neither. */
 static void read_head(const transfer *call)
 {
-    sf_arena *arena = call->answer->body.arena;
-    sf_buffer lines = { .arena = arena };
-    const char *line;
-    for (struct curl_header *each = NULL;
-         (each = curl_easy_nextheader(call->curl, CURLH_HEADER, -1, each));) {
-        line = sf_arena_printf(arena, "%s: %s", each->name, each->value);
-        sf_buffer_add(&lines, (const void *)&line, sizeof line);
-    }
+    const char *first = sf_buffer_text(&call->head), *end = first + call->head.size, *line;
+    bool inflated = false;
+    for (line = first; line < end; line += strlen(line) + 1)
+        inflated |= is_header(line, "Content-Encoding") && !strstr(line, ": identity");
+
+    sf_buffer lines = { .arena = call->answer->body.arena };
+    for (line = first; line < end; line += strlen(line) + 1)
+        if (!inflated ||
+            !(is_header(line, "Content-Encoding") || is_header(line, "Content-Length")))
+            sf_buffer_add(&lines, (const void *)&line, sizeof line);
     line = NULL;
     sf_buffer_add(&lines, (const void *)&line, sizeof line);
 
@@ -232,6 +293,9 @@ static sf_status explain(const transfer *call, CURLcode code, sf_error *error)
         return sf_fail(error, SF_INVALID, "the answer is over %zu bytes", call->max_size);
     if (call->head_size > MAX_HEAD_SIZE)
         return sf_fail(error, SF_INVALID, "the answer's headers are over %d bytes", MAX_HEAD_SIZE);
+    if (code == CURLE_BAD_CONTENT_ENCODING)
+        return sf_fail(error, SF_INVALID,
+                       "the answer's Content-Encoding is unknown, or does not fit its body");
     return sf_fail(error, SF_UNAVAILABLE, "%s",
                    *call->failure ? call->failure : curl_easy_strerror(code));
 }
@@ -275,6 +339,7 @@ sf_wire_exchange *sf_wire_open(const sf_wire *wire, const sf_fetch_request *requ
             .multi = curl_multi_init(),
             .sockets = epoll_create1(EPOLL_CLOEXEC),
             .max_size = request->maxSize,
+            .head.arena = arena,
         };
     if (!call || !sf_arena_defer(arena, sf_wire_close, call)) {
         answer->ended = true;

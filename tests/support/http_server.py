@@ -2,8 +2,9 @@
 
 It prints each request as a line of JSON, and answers with the same line. The query changes that:
 status=N, to=LOCATION, size=BYTES of body, head=BYTES of headers, cut (short of its length), drip (a
-body without end), and fail=N (a 503 for the first N requests). /loop redirects to itself.
+body without end), gzip, encoding=NAME (only claimed), and fail=N (a 503 for the first N requests). /loop redirects to itself.
 """
+import gzip
 import json
 import socket
 import ssl
@@ -33,6 +34,12 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("Location", location)
         for _ in range(int(query.get("head", 0)) // 1000):
             self.send_header("X-Filler", "x" * 1000)
+        if "gzip" in query:
+            body = gzip.compress(body)
+            self.send_header("Content-Encoding", "gzip")
+            self.send_header("Content-Length", str(len(body)))
+        if "encoding" in query:
+            self.send_header("Content-Encoding", query["encoding"])
         if "cut" in query:
             self.send_header("Content-Length", str(len(body) + 1))
         self.end_headers()

@@ -102,7 +102,7 @@ static redisReply *deliver(errand *self, sf_error *error)
             if (find_true_primary(self, error) && pace(self, tries, &deadline))
                 continue;
         }
-        if (!sf_redis_is_error(reply, ""))
+        if (!reply || !sf_redis_is_error(reply, ""))
             return reply;
         sf_status status = prepare_retry(self, reply, error);
         if (status == SF_OK && !pace(self, tries, &deadline))

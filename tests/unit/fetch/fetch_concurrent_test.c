@@ -94,6 +94,24 @@ static void size_and_time_are_capped(void **state)
     assert_int_equal(FETCH(.url = AT(home, "/?drip"), .timeout = "200ms"), SF_UNAVAILABLE);
 }
 
+static void a_compressed_answer_is_inflated_within_the_cap(void **state)
+{
+    assert_int_equal(FETCH(.url = AT(home, "/?gzip")), SF_OK);
+    assert_string_equal(seen("path"), "/?gzip");
+    assert_null(sf_fetch_header(answer.headers, "Content-Encoding"));
+    assert_null(sf_fetch_header(answer.headers, "Content-Length"));
+    assert_int_equal(FETCH(.url = AT(home, "/?gzip"), .headers = SF_NAMES("Accept-Encoding: gzip")),
+                     SF_OK);
+    assert_string_equal(seen("accept-encoding"), "gzip");
+
+    assert_int_equal(FETCH(.url = AT(home, "/?gzip&size=1048576")), SF_OK);
+    assert_int_equal(answer.size, 1048576);
+    assert_int_equal(FETCH(.url = AT(home, "/?gzip&size=20000000")), SF_INVALID);
+    assert_has(error.message, "over 1048576 bytes");
+    assert_int_equal(FETCH(.url = AT(home, "/?encoding=gzip")), SF_INVALID);
+    assert_has(error.message, "Content-Encoding");
+}
+
 static void loopback_is_refused_in_every_spelling(void **state)
 {
     restart(SF_NAMES("SF_HTTP_PUBLIC=true"));
@@ -304,6 +322,7 @@ int main(void)
         cmocka_unit_test_setup(a_call_carries_its_method_headers_and_body, start_app),
         cmocka_unit_test_setup(only_a_whole_2xx_is_success, start_app),
         cmocka_unit_test_setup(size_and_time_are_capped, start_app),
+        cmocka_unit_test_setup(a_compressed_answer_is_inflated_within_the_cap, start_app),
         cmocka_unit_test(loopback_is_refused_in_every_spelling),
         cmocka_unit_test_setup(each_redirect_is_judged, start_app),
         cmocka_unit_test_setup(credentials_stay_with_their_origin, start_app),

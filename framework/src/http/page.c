@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "http/wrapper.h"
+#include "i18n/language.h"
 #include "json/parse.h"
 
 #include <sf/text.h>
@@ -99,7 +100,9 @@ static const char *next_query(sf_request *req, const json_t *data)
 /* What a page sees as `sf`, where no name in an app's data can hide it or be mistaken for it. */
 static json_t *framework_data(sf_request *req, const json_t *data)
 {
-    json_t *own = sf_json_make(req->arena, SF_JSON("base", req->site->base_path));
+    json_t *own =
+        sf_json_make(req->arena, SF_JSON("base", req->site->base_path, "direction",
+                                         sf_language_direction(sf_request_language(req))));
     const char *address = sf_page_address(req);
     sf_json_set(req->arena, own, "here", json_string_nocheck(address ? address : "/"));
     sf_json_set(req->arena, own, "nextQuery", json_string_nocheck(next_query(req, data)));

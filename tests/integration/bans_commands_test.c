@@ -48,6 +48,41 @@ static void a_ban_reaches_the_server_and_outlasts_it(void **state)
     server_stop(server);
 }
 
+static void await_ping_from(const char *address, int status)
+{
+    const char *const *headers = SF_NAMES(scratch_printf("X-Forwarded-For: %s", address));
+    for (int waited = 0; http_get(server->port, "/api/ping", headers)->status != status;)
+        assert_true(keep_waiting(&waited));
+}
+
+static void start_with_ipv6_prefix(const char *data_dir, int bits)
+{
+    server = server_start(data_dir, SF_NAMES("RATE_LIMIT_PING_POINTS=1000000",
+                                             "RATE_LIMIT_TRUST_PROXY=127.0.0.1",
+                                             scratch_printf("RATE_LIMIT_IPV6_PREFIX=%d", bits)));
+}
+
+static void a_ban_reads_addresses_as_requests_do(void **state)
+{
+    start_with_ipv6_prefix(NULL, 128);
+    assert_says(LIMITS("block", "ping", "64:ff9b::192.0.2.0/120", "1h"), 0,
+                "192.0.2.0/24 is banned");
+    assert_says(LIMITS("block", "ping", "2002::/16", "1h"), 1, "neither an address");
+    assert_says(LIMITS("block", "ping", "2001:db8:0:1201::7", "1h"), 0, "::7/128 is banned");
+    await_ping_from("2001:db8:0:1201::7", 429);
+    await_ping_from("2001:db8:0:1201::8", 200);
+    await_ping_from("2002:c000:20a::1", 429);
+    server_stop(server);
+
+    /* The ban that was stored for a part of the client holds for all of it, and can be lifted. */
+    start_with_ipv6_prefix(server->data_dir, 56);
+    await_ping_from("2001:db8:0:12ff::1", 429);
+    assert_says(LIMITS("get", "ping", "2001:db8:0:12aa::1"), 0, "2001:db8:0:1200::/56 is banned");
+    assert_says(LIMITS("unblock", "ping", "2001:db8:0:12aa::1"), 0, "Lifted");
+    await_ping_from("2001:db8:0:1201::7", 200);
+    server_stop(server);
+}
+
 static void an_override_reaches_the_server(void **state)
 {
     server = server_start(NULL, SF_NAMES("RATE_LIMIT_PING_POINTS=1000000"));
@@ -118,6 +153,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_ban_reaches_the_server_and_outlasts_it),
+        cmocka_unit_test(a_ban_reads_addresses_as_requests_do),
         cmocka_unit_test(an_override_reaches_the_server),
         cmocka_unit_test(by_default_only_a_long_window_is_within_reach),
         cmocka_unit_test(a_reset_reaches_a_count_in_memory_once),

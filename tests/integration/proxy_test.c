@@ -185,6 +185,32 @@ static void through_haproxy_no_header_changes_the_client(void **state)
     server_stop(server);
 }
 
+static void assert_client(const char *header, const char *client)
+{
+    sf_assert_json(http_get(server->port, "/api/reports", SF_NAMES(header)), "client", client);
+}
+
+static void a_header_counts_only_when_named_and_an_ignored_one_is_logged(void **state)
+{
+    server = server_start(NULL, SF_NAMES("RATE_LIMIT_TRUST_PROXY=127.0.0.1"));
+    assert_client("Forwarded: for=203.0.113.7", "127.0.0.1");
+    process_await(server->process, "RATE_LIMIT_TRUST_PROXY_HEADER=Forwarded");
+    server_stop(server);
+
+    server = server_start(NULL, SF_NAMES("RATE_LIMIT_TRUST_PROXY=10.0.0.1"));
+    assert_client("X-Forwarded-For: 203.0.113.7", "127.0.0.1");
+    assert_client("X-Forwarded-For: 203.0.113.8", "127.0.0.1");
+    server_stop(server);
+    assert_int_equal(count_of(server_log(server), "from 127.0.0.1 came with X-Forwarded-For"), 1);
+    assert_has(server_log(server), "add its address to RATE_LIMIT_TRUST_PROXY");
+
+    server = server_start(NULL, SF_NAMES("RATE_LIMIT_TRUST_PROXY=127.0.0.1",
+                                         "RATE_LIMIT_TRUST_PROXY_HEADER=X-Real-IP"));
+    assert_client("x-real-ip: 203.0.113.7", "203.0.113.7");
+    assert_client("X-Forwarded-For: 203.0.113.7", "127.0.0.1");
+    server_stop(server);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -193,6 +219,7 @@ int main(void)
         cmocka_unit_test(through_nginx_an_event_arrives_while_its_stream_is_open),
         cmocka_unit_test(through_nginx_a_large_file_goes_up_and_down),
         cmocka_unit_test(through_haproxy_no_header_changes_the_client),
+        cmocka_unit_test(a_header_counts_only_when_named_and_an_ignored_one_is_logged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -53,7 +53,7 @@ const char *sf_request_cookie(sf_request *req, const char *name);
 /* A browser may send several cookies with one name. This gives each, from 0, and then NULL. */
 const char *sf_request_cookie_at(sf_request *req, const char *name, size_t index);
 
-/* The client as limits count it: an IPv4 address, an IPv6 /64, or "global" if there is none. */
+/* The client as limits count it: an IPv4 address, an IPv6 network, or "global" if there is none. */
 const char *sf_request_client(sf_request *req);
 
 /* The signed-in user, or NULL. Never NULL in the handler of a route with requireAuth. */

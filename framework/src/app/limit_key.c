@@ -1,5 +1,6 @@
 #include "app/limit_key.h"
 
+#include "app/app.h"
 #include "base/status.h"
 #include "http/gate.h"
 
@@ -49,11 +50,11 @@ static const char *spell(sf_arena *arena, const sf_range *range)
 }
 
 /* Sign-in's ADDRESS:DIGEST, with the address in its one spelling. NULL for any other text. */
-static const char *read_compound(sf_arena *arena, const char *text, sf_range *range)
+static const char *read_compound(sf_arena *arena, const char *text, int ipv6_bits, sf_range *range)
 {
     const char *colon = strrchr(text, ':');
     if (!colon || strspn(colon + 1, HEX) != DIGEST_LENGTH || colon[1 + DIGEST_LENGTH] ||
-        !sf_clients_parse((sf_span){ text, (size_t)(colon - text) }, range))
+        !sf_clients_parse((sf_span){ text, (size_t)(colon - text) }, ipv6_bits, range))
         return NULL;
     return sf_arena_printf(arena, "%s%s", spell(arena, range), sf_text_canonical(arena, colon));
 }
@@ -65,8 +66,28 @@ static bool has_control_character(const char *text)
     return *text;
 }
 
-sf_status sf_limit_key_read(sf_arena *arena, const char *typed, sf_limit_key *key, sf_error *error)
+/* A range or a compound key in its one spelling. NULL for any other text. */
+static const char *read_clients(sf_arena *arena, const char *text, int ipv6_bits, sf_range *range)
 {
+    return sf_clients_parse(sf_span_of(text), ipv6_bits, range)
+               ? spell(arena, range)
+               : read_compound(arena, text, ipv6_bits, range);
+}
+
+const char *sf_limit_key_widen(const sf_task *task, const char *text)
+{
+    int ipv6_bits = sf_client_rules_ipv6_bits(task->app->site.client_rules);
+    sf_range range;
+    const char *same = strchr(text, '/') ? read_clients(task->arena, text, 128, &range) : NULL;
+    return same && strcmp(same, text) == 0 ? read_clients(task->arena, text, ipv6_bits, &range)
+                                           : text;
+}
+
+sf_status sf_limit_key_read(const sf_task *task, const char *typed, sf_limit_key *key,
+                            sf_error *error)
+{
+    sf_arena *arena = task->arena;
+    int ipv6_bits = sf_client_rules_ipv6_bits(task->app->site.client_rules);
     *key = (sf_limit_key){ 0 };
     const char *text = sf_text_trim(arena, typed);
     if (sf_arena_failed(arena))
@@ -83,12 +104,9 @@ sf_status sf_limit_key_read(sf_arena *arena, const char *typed, sf_limit_key *ke
         key->text = text + 4;
         key->typed = text;
         key->is_raw = true;
-    } else if (sf_clients_parse(sf_span_of(text), &key->range)) {
+    } else if ((key->text = read_clients(arena, text, ipv6_bits, &key->range))) {
         key->has_range = true;
-        key->is_wide = key->range.bits < (sf_address_is_v4(&key->range.base) ? 128 : 64);
-        key->text = key->typed = spell(arena, &key->range);
-    } else if ((key->text = read_compound(arena, text, &key->range))) {
-        key->has_range = true;
+        key->is_wide = key->range.bits < (sf_address_is_v4(&key->range.base) ? 128 : ipv6_bits);
         key->typed = key->text;
     } else if (resembles_address(text)) {
         return sf_fail(error, SF_INVALID,

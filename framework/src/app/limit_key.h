@@ -4,6 +4,8 @@
 
 #include "net/address.h"
 
+#include <sf/module.h>
+
 typedef struct sf_limit_key {
     const char *text;  /* as the limiter has it */
     const char *typed; /* reads back as the same key, and holds nothing that followed "key:" */
@@ -14,6 +16,13 @@ typedef struct sf_limit_key {
 } sf_limit_key;
 
 /* SF_INVALID for text that looks like a mistyped address, or that no list could show. */
-sf_status sf_limit_key_read(sf_arena *arena, const char *typed, sf_limit_key *key, sf_error *error);
+sf_status sf_limit_key_read(const sf_task *task, const char *typed, sf_limit_key *key,
+                            sf_error *error);
+
+/*
+ * A stored rule's `text` as the limiter has it today. One that was stored under a longer
+ * RATE_LIMIT_IPV6_PREFIX names a part of a client, and holds for that whole client.
+ */
+const char *sf_limit_key_widen(const sf_task *task, const char *text);
 
 #endif

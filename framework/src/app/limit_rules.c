@@ -44,11 +44,13 @@ static sf_status load(const sf_task *task, sf_rules_copy *copy, sf_error *error)
     sf_rule *list = sf_arena_alloc(task->arena, count * sizeof *list);
     for (size_t i = 0; list && i < count; i++)
         list[i] = (sf_rule){ .prefix = sf_rows_text(rows, i, "prefix"),
-                             .key = sf_rows_text(rows, i, "key"),
+                             .key = sf_limit_key_widen(task, sf_rows_text(rows, i, "key")),
                              .ruling = { .banned_until = sf_rows_int(rows, i, "ends_at"),
                                          .points = sf_rows_int(rows, i, "points"),
                                          .window_ms = sf_rows_int(rows, i, "window_ms") } };
     SF_TRY(sf_db_status(task->db, error));
+    if (sf_arena_failed(task->arena))
+        return sf_no_memory(error);
     SF_TRY(sf_rules_replace(sf_limit_service_rules(task->app->site.limits), list, count, error));
     snprintf(copy->version, sizeof copy->version, "%s", version);
     copy->count = count;
@@ -133,18 +135,37 @@ sf_status sf_limit_reset_everywhere(const sf_task *task, const char *prefix,
     return end_change(task, opened, error);
 }
 
+/* Deletes the rules that were stored for parts of this IPv6 client, and returns their count. */
+static size_t delete_parts(const sf_task *task, const char *kind, const char *prefix,
+                           const sf_limit_key *key)
+{
+    if (!key->has_range || key->is_wide || sf_address_is_v4(&key->range.base))
+        return 0;
+    size_t deleted = 0;
+    const sf_rows *rows = sf_db_query(task->db, SQL_FIND_IPV6_RULES, kind, prefix, key->text);
+    for (size_t i = 0; i < sf_rows_count(rows); i++) {
+        const char *stored = sf_rows_text(rows, i, "key");
+        const char *today = sf_limit_key_widen(task, stored);
+        if (today && strcmp(today, key->text) == 0)
+            deleted +=
+                sf_rows_changed(sf_db_query(task->db, SQL_DELETE_RULE, kind, prefix, stored));
+    }
+    return deleted;
+}
+
 /* It asks for no limit, so that a rule can be deleted after its limit was. */
 static sf_status delete_rule(const sf_task *task, const char *kind, const char *prefix,
                              const char *typed, sf_error *error)
 {
     sf_limit_key key;
-    SF_TRY(sf_limit_key_read(task->arena, typed, &key, error));
+    SF_TRY(sf_limit_key_read(task, typed, &key, error));
     if (!prefix)
         return sf_fail(error, SF_INVALID, "a limit's prefix is needed");
 
     bool opened = begin_change(task);
     size_t deleted =
         sf_rows_changed(sf_db_query(task->db, SQL_DELETE_RULE, kind, prefix, key.text));
+    deleted += delete_parts(task, kind, prefix, &key);
     SF_TRY(end_change(task, opened, error));
     return deleted ? SF_OK
                    : sf_fail(error, SF_NOT_FOUND, "there is no %s of %.100s under \"%.80s\"", kind,
@@ -253,7 +274,7 @@ sf_status sf_ban_add(const sf_task *task, const char *prefix, const char *key, c
 {
     sf_limit_key read;
     int64_t ms = 0;
-    SF_TRY(sf_limit_key_read(task->arena, key, &read, error));
+    SF_TRY(sf_limit_key_read(task, key, &read, error));
     SF_TRY(check_ban(task, prefix, &read, &ms, error));
     SF_TRY(check_key(task, prefix, &read, error));
     if (duration)
@@ -279,7 +300,7 @@ sf_status sf_limit_override_set(const sf_task *task, const char *prefix, const c
                                 int64_t points, const char *window, sf_error *error)
 {
     sf_limit_key read;
-    SF_TRY(sf_limit_key_read(task->arena, key, &read, error));
+    SF_TRY(sf_limit_key_read(task, key, &read, error));
     const sf_limiter *limiter = sf_limit_named(task, prefix, error);
     if (!limiter)
         return SF_NOT_FOUND;

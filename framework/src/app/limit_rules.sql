@@ -14,6 +14,9 @@ VALUES ($1, $2, $3, $4, $5, $6, $7)
 ON CONFLICT (kind, prefix, key) DO UPDATE
 SET ends_at = excluded.ends_at, points = excluded.points, window_ms = excluded.window_ms
 
+-- name: find_ipv6_rules
+SELECT key FROM sf_limit_rules WHERE kind = $1 AND prefix = $2 AND key LIKE '%:%/%' AND key <> $3
+
 -- name: delete_rule
 DELETE FROM sf_limit_rules WHERE kind = $1 AND prefix = $2 AND key = $3
 

@@ -35,7 +35,7 @@ static sf_status find(const sf_task *task, target *found, sf_error *error)
     *found = (target){ .prefix = prefix_of(task) };
     if (!is_all(found->prefix) && !(found->limiter = sf_limit_named(task, found->prefix, error)))
         return SF_NOT_FOUND;
-    return sf_limit_key_read(task->arena, task->argv[1], &found->key, error);
+    return sf_limit_key_read(task, task->argv[1], &found->key, error);
 }
 
 static const char *in_whole_seconds(const sf_task *task, int64_t ms)
@@ -53,8 +53,8 @@ static bool covers(const sf_limit_key *ban, const sf_limit_key *key)
 {
     sf_range range;
     return strcmp(ban->text, key->text) == 0 ||
-           (key->has_range && sf_clients_parse(sf_span_of(ban->text), &range) && ban->has_range &&
-            sf_address_is_v4(&range.base) == sf_address_is_v4(&key->range.base) &&
+           (key->has_range && sf_clients_parse(sf_span_of(ban->text), 128, &range) &&
+            ban->has_range && sf_address_is_v4(&range.base) == sf_address_is_v4(&key->range.base) &&
             sf_range_covers(&range, &key->range));
 }
 
@@ -67,7 +67,7 @@ static bool show_bans(const sf_task *task, const target *found)
         const char *prefix = sf_rows_text(bans, i, "limit");
         sf_limit_key key;
         if ((!is_all(prefix) && strcmp(prefix, found->prefix) != 0) ||
-            sf_limit_key_read(task->arena, sf_rows_text(bans, i, "key"), &key, NULL) != SF_OK ||
+            sf_limit_key_read(task, sf_rows_text(bans, i, "key"), &key, NULL) != SF_OK ||
             !covers(&key, &found->key))
             continue;
         printf("refused: %s is banned from %s, for another %s\n", key.typed,
@@ -190,7 +190,7 @@ sf_status sf_command_limits_block(const sf_task *task, sf_error *error)
 sf_status sf_command_limits_unblock(const sf_task *task, sf_error *error)
 {
     target found = { .prefix = prefix_of(task) };
-    SF_TRY(sf_limit_key_read(task->arena, task->argv[1], &found.key, error));
+    SF_TRY(sf_limit_key_read(task, task->argv[1], &found.key, error));
     sf_status lifted = sf_ban_lift(task, found.prefix, task->argv[1], error);
     if (lifted == SF_OK)
         printf("Lifted the ban of %s.\n", found.key.typed);

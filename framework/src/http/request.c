@@ -138,20 +138,15 @@ const char *sf_request_cookie(sf_request *req, const char *name)
 
 const sf_client *sf_request_identify(sf_request *req)
 {
-    sf_site *site = req->site;
     if (*req->client.key)
         return &req->client;
 
-    const char *forwarded = sf_request_header(req, "X-Forwarded-For");
-    sf_client_identify(site->client_rules, req->in->peer, forwarded, &req->client);
-    if (!site->proxy_hinted && !sf_client_rules_trust_proxy(site->client_rules) &&
-        (forwarded || sf_request_header(req, "X-Real-IP")) &&
-        !atomic_exchange(&site->proxy_hinted, true))
-        sf_logger_printf(
-            &site->logger, SF_LOG_WARN,
-            "a request came with X-Forwarded-For or X-Real-IP, which are ignored; behind "
-            "a proxy, set RATE_LIMIT_TRUST_PROXY or RATE_LIMIT_TRUST_PROXY_DEPTH, or all "
-            "clients will share the proxy's limits");
+    const sf_client_rules *rules = req->site->client_rules;
+    const sf_incoming *in = req->in;
+    sf_client_identify(rules, in->peer, sf_request_header(req, sf_client_rules_header(rules)),
+                       &req->client);
+    for (size_t i = 0; req->client.doubt && i < in->header_count; i++)
+        sf_client_warn_of_header(rules, &req->client, in->peer, in->headers[i].name);
     return &req->client;
 }
 

@@ -35,7 +35,6 @@ typedef struct sf_site {
     bool always_limit_headers;
     bool limits_opt_in; /* SF_TEST_RATE_LIMIT_MODE */
 
-    atomic_bool proxy_hinted;
     sf_log_gate refusal_lines;
     sf_log_gate failure_lines;
 } sf_site;

@@ -7,12 +7,11 @@
 #include <endian.h>
 #include <time.h>
 
-enum { V4, V6, FAMILIES, MOST_LENGTHS = 65 };
+enum { V4, V6, FAMILIES, MOST_LENGTHS = 129 };
 
-/* A range as a number: the 32 bits of an IPv4 address or the first 64 of an IPv6 one, left-aligned.
- */
+/* A range as a number in two halves, left-aligned. */
 typedef struct network {
-    uint64_t first;
+    uint64_t high, low;
     int family;
     int length;
 } network;
@@ -38,11 +37,15 @@ typedef struct sf_rule_index {
     entry *buckets[];
 } sf_rule_index;
 
+static uint64_t first_bits(uint64_t half, int count)
+{
+    return count <= 0 ? 0 : count >= 64 ? half : half & UINT64_MAX << (64 - count);
+}
+
 static network widen(network net, int length)
 {
-    net.first = length ? net.first & UINT64_MAX << (64 - length) : 0;
-    net.length = length;
-    return net;
+    return (network){ first_bits(net.high, length), first_bits(net.low, length - 64), net.family,
+                      length };
 }
 
 static network network_of(const sf_range *range)
@@ -50,13 +53,14 @@ static network network_of(const sf_range *range)
     uint64_t halves[2];
     memcpy(halves, range->base.bytes, sizeof halves);
     return sf_address_is_v4(&range->base)
-               ? widen((network){ .first = be64toh(halves[1]) << 32, V4 }, range->bits - 96)
-               : widen((network){ .first = be64toh(halves[0]), V6 }, range->bits);
+               ? widen((network){ be64toh(halves[1]) << 32, 0, V4, 0 }, range->bits - 96)
+               : widen((network){ be64toh(halves[0]), be64toh(halves[1]), V6, 0 }, range->bits);
 }
 
 static uint64_t hash_network(const sf_rule_index *index, network net)
 {
-    return (net.first ^ net.first >> 32 ^ (uint64_t)net.length) * index->multiplier;
+    uint64_t both = net.high ^ net.low * index->multiplier;
+    return (both ^ both >> 32 ^ (uint64_t)net.length) * index->multiplier;
 }
 
 static bool add(sf_rule_index *index, const sf_rule *rule, bool used[FAMILIES][MOST_LENGTHS])
@@ -69,7 +73,7 @@ static bool add(sf_rule_index *index, const sf_rule *rule, bool used[FAMILIES][M
 
     sf_range range;
     char spelling[48] = "";
-    if (sf_clients_parse(sf_span_of(rule->key), &range))
+    if (sf_clients_parse(sf_span_of(rule->key), 128, &range))
         sf_clients_key(&range, spelling);
     if (*spelling && strcmp(spelling, rule->key) == 0) {
         added->network = network_of(&range);
@@ -156,8 +160,8 @@ static void find_network(const sf_rule_index *index, const char *prefix, network
 {
     uint64_t hash = hash_network(index, net);
     for (const entry *each = index->buckets[hash >> index->shift]; each; each = each->next)
-        if (!each->key && each->network.first == net.first && each->network.length == net.length &&
-            each->network.family == net.family &&
+        if (!each->key && each->network.high == net.high && each->network.low == net.low &&
+            each->network.length == net.length && each->network.family == net.family &&
             (*each->prefix == '*' || strcmp(each->prefix, prefix) == 0))
             merge(found, &each->ruling);
 }
@@ -170,7 +174,7 @@ static sf_ruling find(const sf_rule_index *index, const char *prefix, const char
 
     sf_range range;
     if (!(index->length_count[V4] || index->length_count[V6]) ||
-        !sf_clients_parse(sf_span_of(key), &range))
+        !sf_clients_parse(sf_span_of(key), 128, &range))
         return found;
     network net = network_of(&range);
     for (int i = 0; i < index->length_count[net.family]; i++)

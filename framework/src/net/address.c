@@ -62,15 +62,55 @@ bool sf_address_is_v4(const sf_address *address)
     return memcmp(address->bytes, mapped_prefix, sizeof mapped_prefix) == 0;
 }
 
-void sf_address_key(const sf_address *address, char key[static 48])
+/* IPv6 addresses that stand for the IPv4 address which starts at the byte `at`. */
+typedef struct carrier {
+    sf_range range;
+    size_t at;
+    unsigned char inverted;
+} carrier;
+
+static const carrier carriers[] = {
+    { { { { 0x00, 0x64, 0xff, 0x9b } }, 96 }, 12, 0 },             /* NAT64, RFC 6052 */
+    { { { { 0x00, 0x64, 0xff, 0x9b, 0x00, 0x01 } }, 48 }, 12, 0 }, /* a site's own, RFC 8215 */
+    { { { { [8] = 0xff, [9] = 0xff } }, 96 }, 12, 0 },             /* translated, RFC 2765 */
+    { { { { 0 } }, 96 }, 12, 0 },                                  /* compatible, RFC 4291 */
+    { { { { 0x20, 0x02 } }, 16 }, 2, 0 },                          /* 6to4, RFC 3056 */
+    { { { { 0x20, 0x01, 0x00, 0x00 } }, 32 }, 12, 0xff },          /* Teredo, RFC 4380 */
+};
+
+/* Widens a range to whole clients. False if it holds a carrier's addresses but no IPv4 prefix. */
+static bool to_clients(sf_range *range, int ipv6_bits)
 {
-    if (!sf_address_is_v4(address)) {
-        sf_address network = *address;
-        memset(network.bytes + 8, 0, 8);
-        inet_ntop(AF_INET6, network.bytes, key, INET6_ADDRSTRLEN);
-        memcpy(key + strlen(key), "/64", sizeof "/64");
-        return;
+    if (sf_address_is_v4(&range->base))
+        return range->bits >= 96; /* the 24 in ::ffff:203.0.113.0/24 counts from the wrong end */
+    for (const carrier *each = carriers; each < carriers + SF_COUNT(carriers); each++) {
+        if (!sf_range_covers(&each->range, range))
+            continue;
+        int bits = range->bits - 8 * (int)each->at;
+        if (bits <= 0)
+            return false;
+        sf_range inner = { .bits = 96 + (bits < 32 ? bits : 32) };
+        memcpy(inner.base.bytes, mapped_prefix, sizeof mapped_prefix);
+        for (size_t i = 0; i < 4; i++)
+            inner.base.bytes[12 + i] = range->base.bytes[each->at + i] ^ each->inverted;
+        if (!inner.base.bytes[12])
+            break; /* no host has 0.x.x.x, and ::1 is IPv6's own */
+        *range = inner;
+        return true;
     }
+    range->bits = range->bits < ipv6_bits ? range->bits : ipv6_bits;
+    return true;
+}
+
+sf_range sf_address_client(const sf_address *address, int ipv6_bits)
+{
+    sf_range client = { *address, 128 };
+    to_clients(&client, ipv6_bits);
+    return client;
+}
+
+static void write_v4(const sf_address *address, char *key)
+{
     /* Every request comes this way, and inet_ntop would go through sprintf. */
     for (size_t i = sizeof mapped_prefix; i < sizeof address->bytes; i++) {
         int part = address->bytes[i];
@@ -96,15 +136,9 @@ static bool parse_range(sf_span text, sf_range *range)
     return sf_address_parse(host, &range->base);
 }
 
-bool sf_clients_parse(sf_span text, sf_range *range)
+bool sf_clients_parse(sf_span text, int ipv6_bits, sf_range *range)
 {
-    if (!parse_range(text, range))
-        return false;
-    /* The 24 in ::ffff:203.0.113.0/24 counts from the wrong end. */
-    if (sf_address_is_v4(&range->base))
-        return range->bits >= 96;
-    range->bits = range->bits < 64 ? range->bits : 64;
-    return true;
+    return parse_range(text, range) && to_clients(range, ipv6_bits);
 }
 
 void sf_clients_key(const sf_range *range, char key[static 48])
@@ -112,10 +146,14 @@ void sf_clients_key(const sf_range *range, char key[static 48])
     sf_address first = range->base;
     for (int bit = range->bits; bit < 128; bit++)
         first.bytes[bit / 8] &= (unsigned char)~(0x80 >> bit % 8);
-    sf_address_key(&first, key);
-    if (range->bits < 128)
-        snprintf(key + strcspn(key, "/"), sizeof "/128", "/%d",
-                 (unsigned char)(range->bits - (sf_address_is_v4(&first) ? 96 : 0)));
+    bool v4 = sf_address_is_v4(&first);
+    if (v4)
+        write_v4(&first, key);
+    else
+        inet_ntop(AF_INET6, first.bytes, key, INET6_ADDRSTRLEN);
+    if (!v4 || range->bits < 128)
+        snprintf(key + strlen(key), sizeof "/128", "/%d",
+                 (unsigned char)(range->bits - (v4 ? 96 : 0)));
 }
 
 static bool range_holds(const sf_range *range, const sf_address *address)

@@ -9,6 +9,9 @@
 /* What stands for the address of a peer on a Unix socket, which has none. */
 #define SF_UNIX_PEER "unix"
 
+/* The size of the network that counts as one IPv6 client, unless a setting says otherwise. */
+enum { SF_USUAL_IPV6_BITS = 64 };
+
 /* An IPv4 address is held in its IPv4-mapped form, so that both spellings are one address. */
 typedef struct sf_address {
     unsigned char bytes[16];
@@ -29,13 +32,16 @@ bool sf_address_parse(sf_span text, sf_address *address);
 
 bool sf_address_is_v4(const sf_address *address);
 
-/* Writes an IPv4 address, or the /64 of an IPv6 one. */
-void sf_address_key(const sf_address *address, char key[static 48]);
+/*
+ * The client that an address belongs to: the IPv4 address that it is or carries, as one of NAT64,
+ * 6to4 or Teredo does, and else its network of `ipv6_bits`.
+ */
+sf_range sf_address_client(const sf_address *address, int ipv6_bits);
 
-/* Reads an address or a CIDR range as whole clients, so an IPv6 one is at least a /64. */
-bool sf_clients_parse(sf_span text, sf_range *range);
+/* Reads an address or a CIDR range as whole clients. With 128 bits, no IPv6 range is widened. */
+bool sf_clients_parse(sf_span text, int ipv6_bits, sf_range *range);
 
-/* Writes such a range in its one spelling, which for a single client is that of sf_address_key. */
+/* Writes one client, or a range of them, in its one spelling. */
 void sf_clients_key(const sf_range *range, char key[static 48]);
 
 bool sf_range_covers(const sf_range *outer, const sf_range *inner);

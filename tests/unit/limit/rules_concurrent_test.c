@@ -18,7 +18,7 @@ static const char *random_clients(unsigned short *seed, bool wide)
                                             wide ? nrand48(seed) % 65 : 64);
     sf_range range;
     char key[48];
-    assert_true(sf_clients_parse(sf_span_of(text), &range));
+    assert_true(sf_clients_parse(sf_span_of(text), 64, &range));
     sf_clients_key(&range, key);
     return scratch_printf("%s", key);
 }

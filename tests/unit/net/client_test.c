@@ -69,9 +69,62 @@ static void listed_proxies_are_skipped_from_the_right(void **state)
     assert_string_equal(key(list, "::ffff:10.0.0.1", "192.0.2.9, 10.128.0.1"), "10.128.0.1");
     assert_string_equal(key(list, "10.0.0.1", "192.0.2.9, 2001:db8::2"), "2001:db8::/64");
     assert_string_equal(key(list, "192.0.2.1", "203.0.113.7"), "192.0.2.1");
-    assert_string_equal(key(list, "10.0.0.1", "10.0.0.2"), "10.0.0.1");
+    assert_string_equal(key(list, "10.0.0.1", "10.4.0.21, 10.0.0.2"), "10.4.0.21");
     assert_string_equal(key(list, "10.0.0.1", NULL), "10.0.0.1");
     assert_string_equal(key(list, "10.0.0.1", "203.0.113.7, unknown, 10.0.0.2"), "global");
+}
+
+static void an_address_that_carries_an_ipv4_one_counts_as_that(void **state)
+{
+    for (const char *const *peer =
+             SF_NAMES("64:ff9b::192.0.2.10", "64:ff9b:1::c000:20a", "::ffff:0:192.0.2.10",
+                      "::192.0.2.10", "2002:c000:20a:7::1", "2001:0:4136:e378:8000:63bf:3fff:fdf5");
+         *peer; peer++) {
+        assert_string_equal(key("X=", *peer, NULL), "192.0.2.10");
+        assert_string_equal(key("RATE_LIMIT_TRUST_PROXY=192.0.2.10", *peer, "203.0.113.7"),
+                            "192.0.2.10");
+        assert_string_equal(key("RATE_LIMIT_ALLOWLIST=192.0.2.10", *peer, NULL),
+                            "192.0.2.10 allowed");
+    }
+    assert_string_equal(key("X=", "::1", NULL), "::/64");
+}
+
+static void the_size_of_an_ipv6_client_can_be_set(void **state)
+{
+    const char *peer = "2001:db8:0:12ff::7";
+    assert_string_equal(key("RATE_LIMIT_IPV6_PREFIX=56", peer, NULL), "2001:db8:0:1200::/56");
+    assert_string_equal(key("RATE_LIMIT_IPV6_PREFIX=/128", peer, NULL), "2001:db8:0:12ff::7/128");
+    assert_string_equal(key("RATE_LIMIT_IPV6_PREFIX=32", "64:ff9b::192.0.2.1", NULL), "192.0.2.1");
+    sf_error error;
+    assert_null(load(SF_NAMES("RATE_LIMIT_IPV6_PREFIX=0"), &error));
+    assert_has(error.message, "from 32 to 128");
+}
+
+static const char *key_in_forwarded(const char *chain)
+{
+    sf_client client;
+    sf_client_identify(load(SF_NAMES("RATE_LIMIT_TRUST_PROXY=10.0.0.0/8",
+                                     "RATE_LIMIT_TRUST_PROXY_HEADER=forwarded"),
+                            NULL),
+                       "10.0.0.1", chain, &client);
+    return scratch_printf("%s", client.key);
+}
+
+static void forwarded_is_read_from_the_right_whatever_a_client_quotes(void **state)
+{
+    for (const char *const *chain = SF_NAMES(
+             "for=192.0.2.60;proto=http;by=203.0.113.43",
+             "For=\"192.0.2.60:_hidden\", for=10.0.0.2", "for=203.0.113.7;x=\", for=192.0.2.60",
+             "for=192.0.2.60;host=\"a,for=203.0.113.7\"",
+             "host=\"a\\\";for=203.0.113.7;b=\\\\\"; for=192.0.2.60");
+         *chain; chain++)
+        assert_string_equal(key_in_forwarded(*chain), "192.0.2.60");
+    assert_string_equal(key_in_forwarded("for=\"[2001:db8:cafe::17]:4711\""), "2001:db8:cafe::/64");
+    for (const char *const *chain =
+             SF_NAMES("for=192.0.2.60, for=unknown", "for=_gazonk", "192.0.2.60",
+                      "for=192.0.2.60, proto=https", "for=192.0.2.60;for=192.0.2.61");
+         *chain; chain++)
+        assert_string_equal(key_in_forwarded(*chain), "global");
 }
 
 static void the_allowlist_holds_whole_addresses(void **state)
@@ -98,6 +151,11 @@ static void bad_settings_are_named(void **state)
     assert_null(
         load(SF_NAMES("RATE_LIMIT_TRUST_PROXY=::1", "RATE_LIMIT_TRUST_PROXY_DEPTH=1"), &error));
     assert_has(error.message, "both set");
+    assert_null(load(SF_NAMES("RATE_LIMIT_TRUST_PROXY_HEADER=X-Real-IP"), &error));
+    assert_has(error.message, "must list the proxies");
+    assert_null(
+        load(SF_NAMES("RATE_LIMIT_TRUST_PROXY=::1", "RATE_LIMIT_TRUST_PROXY_HEADER=A, B"), &error));
+    assert_has(error.message, "must name one header");
 }
 
 static void a_bad_depth_warns_and_means_zero(void **state)
@@ -132,6 +190,9 @@ int main(void)
         cmocka_unit_test(every_spelling_of_an_address_is_one_key),
         cmocka_unit_test(depth_counts_from_the_end_and_never_takes_another_entry),
         cmocka_unit_test(listed_proxies_are_skipped_from_the_right),
+        cmocka_unit_test(an_address_that_carries_an_ipv4_one_counts_as_that),
+        cmocka_unit_test(the_size_of_an_ipv6_client_can_be_set),
+        cmocka_unit_test(forwarded_is_read_from_the_right_whatever_a_client_quotes),
         cmocka_unit_test(the_allowlist_holds_whole_addresses),
         cmocka_unit_test(bad_settings_are_named),
         cmocka_unit_test(a_bad_depth_warns_and_means_zero),

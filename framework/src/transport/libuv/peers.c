@@ -21,8 +21,10 @@ static sf_peer *find_peer(sf_peers *self, const char *address)
 {
     char key[48] = "";
     sf_address parsed;
-    if (sf_address_parse(sf_span_of(address), &parsed))
-        sf_address_key(&parsed, key);
+    if (sf_address_parse(sf_span_of(address), &parsed)) {
+        sf_range client = sf_address_client(&parsed, SF_USUAL_IPV6_BITS);
+        sf_clients_key(&client, key);
+    }
     sf_peer **found = tfind(key, &self->by_address, compare);
     if (found)
         return *found;

@@ -4,23 +4,21 @@ import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { authenticatorCode, startApp } from './app.mjs';
-import { startRelay } from './relay.mjs';
+import { startSite } from './relay.mjs';
 import { launchBrowser, Visitor } from './visitor.mjs';
 
 const PASSWORD = 'harbour lantern gravel';
 const NEW_PASSWORD = 'maple orbit seventeen';
 const TEXT = '\n  Zoë’s <long> text\n\nwith "lines"';
 
-const relay = await startRelay();
 const [app, browser] = await Promise.all([
-  startApp({ SF_BASE_URL: relay.url, RATE_LIMIT_REPORTS_POINTS: '1', RATE_LIMIT_REPORTS_DURATION: '1h', RATE_LIMIT_LOGIN_IP_POINTS: '100' }),
+  startSite({ RATE_LIMIT_REPORTS_POINTS: '1', RATE_LIMIT_REPORTS_DURATION: '1h', RATE_LIMIT_LOGIN_IP_POINTS: '100' }),
   launchBrowser(),
 ]);
-relay.target = app.url;
-after(() => browser.close().then(relay.stop).then(app.stop));
+after(() => browser.close().then(app.stop));
 
 async function arrive(t, viewport = { width: 375, height: 553 }) {
-  const you = await Visitor.arrive(browser, relay, 'forgiving', { viewport, javaScriptEnabled: false });
+  const you = await Visitor.arrive(browser, app, 'forgiving', { viewport, javaScriptEnabled: false });
   t.after(() => you.page.context().close());
   return you;
 }
@@ -35,7 +33,7 @@ async function pressTwice(you, name) {
   await button.scrollIntoViewIfNeeded();
   const { x, y, width, height } = await button.boundingBox();
   const click = () => you.page.mouse.click(x + width / 2, y + height / 2);
-  await Promise.all([relay.holdNextAnswer(), click()]);
+  await Promise.all([app.holdNextAnswer(), click()]);
   await Promise.all([you.page.waitForEvent('load'), click()]);
 }
 
@@ -58,7 +56,7 @@ async function write(you, title, text = TEXT) {
   await you.type('Text', text);
 }
 
-const endSession = (you) => you.page.context().clearCookies({ name: 'sf_session' });
+const endSession = (you) => you.page.context().clearCookies({ name: '__Host-sf_session' });
 const holds = async (you, label, value) => assert.equal(await you.page.getByLabel(label, { exact: true }).inputValue(), value);
 const titles = (you) => you.page.locator('article h2').allInnerTexts();
 
@@ -120,7 +118,7 @@ test('an account, with every button pressed twice', async (t) => {
 });
 
 test('repeats that reach two hosts while the first post runs', async (t) => {
-  const other = await startApp({ SF_DATA_DIR: app.folder });
+  const other = await startApp({ SF_DATA_DIR: app.folder, SF_BASE_URL: app.url });
   t.after(() => other.stop());
   app.addUser('hosts@example.com', PASSWORD);
   const form = await fetch(`${app.url}/login`);
@@ -129,7 +127,7 @@ test('repeats that reach two hosts while the first post runs', async (t) => {
   const body = new URLSearchParams({ sf_form: token, email: 'hosts@example.com', password: PASSWORD });
 
   const answers = await Promise.all(
-    [app, other, app, other, app, other].map(({ url }) => fetch(`${url}/login`, { method: 'POST', headers, body, redirect: 'manual' })),
+    Array(3).fill([app.directUrl, other.url]).flat().map((url) => fetch(`${url}/login`, { method: 'POST', headers, body, redirect: 'manual' })),
   );
   assert.deepEqual(answers.map(({ status }) => status), Array(6).fill(303));
   assert.equal(new Set(answers.map((answer) => answer.headers.get('set-cookie').match(/sf_session=[\w-]+/)[0])).size, 1);

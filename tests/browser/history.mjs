@@ -1,13 +1,14 @@
 // Back, Reload, several tabs and a closed browser, with scripts on unless a test says otherwise.
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { authenticatorCode, startApp } from './app.mjs';
+import { authenticatorCode } from './app.mjs';
+import { startSite } from './relay.mjs';
 import { launchBrowser, Visitor } from './visitor.mjs';
 
 const PASSWORD = 'harbour lantern gravel';
 
 const [app, browser] = await Promise.all([
-  startApp({ RATE_LIMIT_REPORTS_POINTS: '1', RATE_LIMIT_REPORTS_DURATION: '1h', RATE_LIMIT_LOGIN_IP_POINTS: '100' }),
+  startSite({ RATE_LIMIT_REPORTS_POINTS: '1', RATE_LIMIT_REPORTS_DURATION: '1h', RATE_LIMIT_LOGIN_IP_POINTS: '100' }),
   launchBrowser(),
 ]);
 after(() => browser.close().then(app.stop));
@@ -47,7 +48,7 @@ async function save(you, title, text) {
 const field = (you, label) => you.page.getByLabel(label, { exact: true });
 const holds = async (you, label, value) => assert.equal(await field(you, label).inputValue(), value);
 const paste = (you, text) => field(you, 'Text').evaluate((box, value) => (box.value = value), text);
-const endSession = (you) => you.page.context().clearCookies({ name: 'sf_session' });
+const endSession = (you) => you.page.context().clearCookies({ name: '__Host-sf_session' });
 
 // Saves a note, has another tab save newer text, and goes Back to the form.
 async function goBackToOlderText(you) {
@@ -100,7 +101,7 @@ test('two tabs after the session has ended, and a closed browser', async (t) => 
   await tab.page.getByText('Your note is saved').waitFor();
 
   const later = await arrive(t);
-  const lasting = (await you.page.context().cookies()).filter(({ name, expires }) => expires > 0 && name !== 'sf_session');
+  const lasting = (await you.page.context().cookies()).filter(({ name, expires }) => expires > 0 && name !== '__Host-sf_session');
   await later.page.context().addCookies(lasting);
   await later.visit('/notes/new');
   await signIn(later, email);
@@ -130,7 +131,7 @@ test('a NUL, and more than the server takes', async (t) => {
 });
 
 test('the last point of the quota', async (t) => {
-  const scarce = await startApp({ RATE_LIMIT_API_QUOTA_POINTS: '1' });
+  const scarce = await startSite({ RATE_LIMIT_API_QUOTA_POINTS: '1' });
   const you = await newcomer(t, 'last@example.com', '/notes/new', scarce);
   t.after(() => scarce.stop());
   await save(you, 'Last', 'Point');

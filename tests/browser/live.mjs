@@ -1,7 +1,7 @@
 // The notes page shows what is saved elsewhere, without a reload.
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { startApp } from './app.mjs';
+import { startSite } from './relay.mjs';
 import { launchBrowser, Visitor } from './visitor.mjs';
 
 const EMAIL = 'ada@example.com';
@@ -11,7 +11,7 @@ const browser = await launchBrowser();
 after(() => browser.close());
 
 test('new and changed notes appear as text, newest first', async () => {
-  const app = await startApp();
+  const app = await startSite();
   app.addUser(EMAIL, PASSWORD);
   const you = await Visitor.arrive(browser, app, 'live', {});
   const { page } = you;

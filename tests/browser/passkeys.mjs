@@ -2,8 +2,10 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http from 'node:http';
+import https from 'node:https';
 import { after, test } from 'node:test';
 import { startApp } from './app.mjs';
+import { pem } from './relay.mjs';
 import { launchBrowser, Visitor } from './visitor.mjs';
 
 const EMAIL = 'ada@example.com';
@@ -13,7 +15,7 @@ const [ES256, RS256] = [-7, -257];
 const browser = await launchBrowser();
 after(() => browser.close());
 
-const proxy = http.createServer((request, response) => {
+const proxy = https.createServer({ key: pem, cert: pem }, (request, response) => {
   if (!request.url.startsWith('/app/')) return response.writeHead(404).end();
   const { method, headers } = request;
   const relay = (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers));
@@ -21,7 +23,7 @@ const proxy = http.createServer((request, response) => {
 });
 await once(proxy.listen(0, '127.0.0.1'), 'listening');
 after(() => proxy.close());
-const app = await startApp({ SF_BASE_URL: `http://127.0.0.1:${proxy.address().port}/app` });
+const app = await startApp({ SF_BASE_URL: `https://127.0.0.1:${proxy.address().port}/app` });
 
 test('passkeys are added, used in every way, renamed and removed', async () => {
   app.addUser(EMAIL, PASSWORD);

@@ -1,11 +1,46 @@
-// A relay on loopback that plays a slow network: it can delay the answer to a post.
+// The app behind a relay on loopback, which speaks https as a proxy does. It can play a slow
+// network, by delaying the answer to a post.
 import { once } from 'node:events';
+import fs from 'node:fs';
 import http from 'node:http';
+import https from 'node:https';
+import { pipeline } from 'node:stream';
+import { startApp } from './app.mjs';
 
-export async function startRelay() {
+// The key and the certificate, which `run` has made.
+export const pem = fs.readFileSync(process.env.TLS_PEM);
+
+// As startApp, but `url` leads through the relay, and `directUrl` past it.
+export async function startSite(settings = {}) {
   let hold = null;
-  const relay = {
-    target: null, // the app's address, which is known once the app has started
+  let release = () => {};
+  const server = https.createServer({ key: pem, cert: pem }, (request, response) => {
+    const { method, headers } = request;
+    let held = null;
+    if (method === 'POST') {
+      release();
+      [held, hold] = [hold, null];
+    }
+    const onward = http.request(`${app.url}${request.url}`, { method, headers, agent: false }, async (answer) => {
+      if (held) {
+        await new Promise((resolve) => {
+          release = resolve;
+          held.answered();
+        });
+      }
+      response.writeHead(answer.statusCode, answer.rawHeaders).flushHeaders();
+      pipeline(answer, response, () => {});
+    });
+    request.pipe(onward.on('error', () => response.destroy()));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `https://127.0.0.1:${server.address().port}`;
+  const app = await startApp({ SF_BASE_URL: url, ...settings });
+
+  return {
+    ...app,
+    url,
+    directUrl: app.url,
 
     // Keeps back the next post's answer until another post arrives. Resolves when it has the answer.
     holdNextAnswer: () => new Promise((answered) => (hold = { answered })),
@@ -13,28 +48,7 @@ export async function startRelay() {
     stop() {
       server.close();
       server.closeAllConnections();
+      return app.stop();
     },
   };
-
-  let release = () => {};
-  const server = http.createServer((request, response) => {
-    const { method, headers } = request;
-    let held = null;
-    if (method === 'POST') {
-      release();
-      [held, hold] = [hold, null];
-    }
-    const onward = http.request(`${relay.target}${request.url}`, { method, headers, agent: false }, async (answer) => {
-      if (held) {
-        await new Promise((resolve) => {
-          release = resolve;
-          held.answered();
-        });
-      }
-      answer.pipe(response.writeHead(answer.statusCode, answer.rawHeaders));
-    });
-    request.pipe(onward.on('error', () => response.destroy()));
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return Object.assign(relay, { url: `http://127.0.0.1:${server.address().port}` });
 }

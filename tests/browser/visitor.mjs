@@ -1,8 +1,10 @@
 // A person in front of Chromium, who finds things by their labels.
 import assert from 'node:assert/strict';
+import { createHash, X509Certificate } from 'node:crypto';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { PATIENCE_MS } from './app.mjs';
+import { pem } from './relay.mjs';
 
 const require = createRequire(new URL('../node/package.json', import.meta.url));
 const { chromium, firefox } = require('playwright-core');
@@ -11,19 +13,25 @@ const axe = require('axe-core');
 // Chromium, unless FIREFOX names that program. Neither can look up another host.
 export function launchBrowser() {
   if (process.env.FIREFOX) {
-    const firefoxUserPrefs = { 'network.dns.disabled': true };
+    const firefoxUserPrefs = { 'network.dns.disabled': true, 'signon.rememberSignons': false };
     return firefox.launch({ channel: 'moz-firefox', executablePath: process.env.FIREFOX, firefoxUserPrefs });
   }
+  // Chromium caches nothing from a site whose certificate it has merely been told to overlook.
+  const key = new X509Certificate(pem).publicKey.export({ type: 'spki', format: 'der' });
   return chromium.launch({
     executablePath: process.env.CHROMIUM,
-    args: ['--disable-background-networking', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'],
+    args: [
+      '--disable-background-networking',
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
+      `--ignore-certificate-errors-spki-list=${createHash('sha256').update(key).digest('base64')}`,
+    ],
   });
 }
 
 export class Visitor {
   // `keyboard` leaves the mouse alone. The other options are Playwright's, for a context.
   static async arrive(browser, app, name, { keyboard = false, ...options }) {
-    const context = await browser.newContext({ baseURL: app.url, locale: 'en-GB', ...options });
+    const context = await browser.newContext({ baseURL: app.url, locale: 'en-GB', ignoreHTTPSErrors: Boolean(process.env.FIREFOX), ...options });
     context.setDefaultTimeout(PATIENCE_MS);
     const page = await context.newPage();
     const problems = [];
@@ -75,7 +83,8 @@ export class Visitor {
     const pressed = await target.elementHandle();
     const redrawn = this.page.waitForResponse((response) => response.request().headers()['x-sf-form'] && !response.ok())
       .then(() => pressed.waitForElementState('hidden'));
-    await Promise.all([Promise.any([loaded, redrawn]), this.activate(target)]);
+    const answered = Promise.any([loaded, redrawn]).catch(() => assert.fail(`Nothing followed "${name}" at ${this.page.url()}`));
+    await Promise.all([answered, this.activate(target)]);
   }
 
   async sees(pattern) {

@@ -70,8 +70,8 @@ bool sf_auth_is_username(sf_arena *arena, const char *canonical)
     size_t signs = 0;
     for (const char *c = canonical; c && *c; c++)
         signs += strchr("._-", *c) != NULL;
-    return letters && letters + signs == length && length <= SF_AUTH_LONGEST_USERNAME &&
-           *canonical != '-';
+    return canonical && letters && letters + signs == length &&
+           length <= SF_AUTH_LONGEST_USERNAME && *canonical != '-';
 }
 
 sf_status sf_auth_feature_vet(const char *feature, sf_error *error)

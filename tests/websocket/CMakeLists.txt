@@ -3,6 +3,7 @@ if(NOT SF_WITH_WEBSOCKET)
 endif()
 add_executable(websocket-app app.c)
 target_link_libraries(websocket-app PRIVATE steadfast::websocket steadfast::auth)
+add_dependencies(websocket-app sf-app) # for the catalogues
 add_dependencies(concurrent-tests websocket-app)
 add_dependencies(benchmarks websocket-app)
 sf_add_test(websocket-concurrent browser ${CMAKE_CURRENT_SOURCE_DIR}/../browser/run ../websocket/sockets.mjs

@@ -101,7 +101,8 @@ static int store(sf_app *app)
     time->store_failed = cause;
     pthread_mutex_unlock(&time->lock);
     if (complain)
-        sf_app_log(app, SF_LOG_WARN, "cannot keep the time in %s: %s", time->path, strerror(cause));
+        sf_logger_printf(&app->site.logger, SF_LOG_WARN, "cannot keep the time in %s: %s",
+                         time->path, strerror(cause));
     return cause;
 }
 
@@ -122,11 +123,11 @@ static int64_t note(sf_app *app, bool always)
         return now;
 
     if (news && believed)
-        sf_app_log(app, SF_LOG_INFO, "the system's clock is believable again");
+        sf_logger_printf(&app->site.logger, SF_LOG_INFO, "the system's clock is believable again");
     else if (news)
-        sf_app_log(app, SF_LOG_WARN,
-                   "the system's clock is unset, has gone back or has jumped far ahead; the "
-                   "command \"clock\" shows more");
+        sf_logger_printf(&app->site.logger, SF_LOG_WARN,
+                         "the system's clock is unset, has gone back or has jumped far ahead; the "
+                         "command \"clock\" shows more");
     store(app);
     return present(app).now;
 }

@@ -3,11 +3,10 @@
 extern const sf_file sf_auth_page_files[];
 
 static const sf_auth_extension pages = {
-    .pages =
-        SF_AUTH_FLOWS(&sf_auth_login_flow, &sf_auth_password_flow, &sf_auth_reset_flow,
-                      &sf_auth_reset_confirm_flow, &sf_auth_reset_done_flow, &sf_auth_signup_flow,
-                      &sf_auth_signup_confirm_flow, &sf_auth_username_signup_flow,
-                      &sf_auth_account_flow, &sf_auth_confirm_flow),
+    .pages = SF_AUTH_FLOWS(&sf_auth_login_flow, &sf_auth_password_flow, &sf_auth_reset_flow,
+                           &sf_auth_reset_confirm_flow, &sf_auth_reset_done_flow,
+                           &sf_auth_signup_flow, &sf_auth_signup_confirm_flow,
+                           &sf_auth_username_signup_flow, &sf_auth_account_flow),
     .parts =
         (const sf_auth_part[]){
             { SF_AUTH_ON_SECURITY, .templateName = "auth/slots/account-password.html" }, { 0 } },

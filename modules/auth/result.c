@@ -2,6 +2,7 @@
 #include "throttle/turns.h"
 
 #include <sf/gate.h>
+#include <time.h>
 
 /* clang-format off */
 static const sf_auth_fault faults[] = {
@@ -82,6 +83,15 @@ sf_response *sf_auth_refusal(sf_request *req, sf_auth_result result)
         sf_auth_state_of(sf_request_app(req))->usernames)
         fault = &by_username[result.cause];
     return sf_reply_error(req, fault->status, fault->code, fault->sentence);
+}
+
+const char *sf_auth_time_text(sf_arena *arena, int64_t milliseconds)
+{
+    struct tm parts;
+    char text[32];
+    if (!milliseconds || !gmtime_r(&(time_t){ (time_t)(milliseconds / 1000) }, &parts))
+        return NULL;
+    return sf_arena_copy(arena, text, strftime(text, sizeof text, "%Y-%m-%d %H:%M UTC", &parts));
 }
 
 const char *sf_auth_value(const sf_auth_call *call, const char *name)

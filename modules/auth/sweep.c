@@ -31,7 +31,7 @@ sf_status sf_auth_sweep(const sf_task *task, sf_error *error)
         { SQL_SWEEP_IDLE_SESSIONS, auth->session_idle_ms },
         { SQL_SWEEP_OLD_SESSIONS, auth->session_lifetime_ms },
         { SQL_SWEEP_TOKENS, 0 },
-        /* A link that is opened too late still knows where its user was heading. */
+        /* A link that is opened too late still knows its email, and where its user was heading. */
         { SQL_SWEEP_TOKENS_WITH_NEXT, SF_AUTH_MINUTE * 60 * 24 },
         { SQL_SWEEP_UNSAVED_CODES, 0 },
         { SQL_SWEEP_ADDRESSES, 0 },

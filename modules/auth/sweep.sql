@@ -9,7 +9,7 @@ WHERE token_hash IN (SELECT token_hash FROM auth_sessions WHERE created_at <= $1
 -- name: sweep_tokens
 DELETE FROM auth_tokens
 WHERE token_hash IN
-    (SELECT token_hash FROM auth_tokens WHERE expires_at <= $1 AND next_path IS NULL LIMIT $2)
+    (SELECT token_hash FROM auth_tokens WHERE expires_at <= $1 AND next_path IS NULL AND kind NOT IN ('signup', 'reset') LIMIT $2)
 
 -- name: sweep_tokens_with_next
 DELETE FROM auth_tokens

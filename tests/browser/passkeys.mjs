@@ -35,7 +35,8 @@ test('passkeys are added, used in every way, renamed and removed', async () => {
   let authenticatorId;
   async function changeDevice() {
     if (authenticatorId) await devTools.send('WebAuthn.removeVirtualAuthenticator', { authenticatorId });
-    const options = { protocol: 'ctap2', transport: 'internal', hasResidentKey: true, hasUserVerification: true, isUserVerified: true };
+    const options = { protocol: 'ctap2', transport: 'internal', hasResidentKey: true, hasUserVerification: true, isUserVerified: true,
+      defaultBackupEligibility: true, defaultBackupState: true };
     ({ authenticatorId } = await devTools.send('WebAuthn.addVirtualAuthenticator', { options }));
   }
 
@@ -43,6 +44,25 @@ test('passkeys are added, used in every way, renamed and removed', async () => {
   await page.addInitScript(() => {
     if (!location.search.includes('autofill')) PublicKeyCredential.isConditionalMediationAvailable = async () => false;
   });
+
+  // Playwright waits for a navigation that is under way, so the page presses by itself.
+  async function pressAgainDuringTheSave() {
+    await page.evaluate(() => {
+      const form = document.querySelector('[data-passkey] form');
+      const { submit } = form;
+      const { create } = navigator.credentials;
+      const count = (name) => sessionStorage.setItem(name, Number(sessionStorage.getItem(name)) + 1);
+      navigator.credentials.create = (options) => (count('made'), create(options));
+      form.submit = () => {
+        count('sent');
+        setTimeout(() => (form.requestSubmit(), setTimeout(() => submit.call(form))));
+      };
+    });
+    await you.press('Add a passkey');
+    assert.deepEqual(await page.evaluate(() => [sessionStorage.made, sessionStorage.sent]), ['1', '1']);
+    await you.sees(/Your passkey is added[^]*If you lose your phone/);
+    await you.press('I have saved them');
+  }
 
   async function add(name, algorithm) {
     await you.press('Add a passkey');
@@ -54,8 +74,8 @@ test('passkeys are added, used in every way, renamed and removed', async () => {
     await you.type('Name of the passkey', name);
     await you.type('Password', PASSWORD);
     await you.looks(`add${algorithm}`);
-    await you.press('Add a passkey');
-    await you.sees(/Your passkey is added/);
+    await (algorithm === ES256 ? pressAgainDuringTheSave() : you.press('Add a passkey'));
+    await you.sees(algorithm === ES256 ? /Recovery codes left: 10/ : /Your passkey is added/);
     const { credentials } = await devTools.send('WebAuthn.getCredentials', { authenticatorId });
     assert.equal(credentials[0].privateKey.length > 1000, algorithm === RS256);
   }

@@ -66,11 +66,18 @@ static const char *cut(const char *text, const char *start, const char *ends)
     return sf_arena_copy(arena, found, strcspn(found, ends));
 }
 
+static const sf_test_response *ask_for_link(const char *path, const char *email)
+{
+    const sf_test_response *sent = sf_test_post(browser, path, "email=%s", email);
+    sf_assert_status(sent, 303);
+    const sf_test_response *page = sf_test_get(browser, sf_test_header(sent, "Location"));
+    assert_page(page, 200, "Check your email");
+    return page;
+}
+
 static const char *mailed_token(const char *path, const char *email)
 {
-    const char *sent = sf_arena_printf(arena, "%s?sent=1", path);
-    assert_leads_to(sf_test_post(browser, path, "email=%s", email), sent);
-    assert_page(sf_test_get(browser, sent), 200, "Check your email");
+    ask_for_link(path, email);
     return cut(sf_test_take_mail(test), "/confirm?token=", "\r\n");
 }
 
@@ -134,10 +141,8 @@ static void no_page_tells_whether_an_account_exists(void **state)
                         cut(unknown->body, "role=\"alert\">", "<"));
     assert_int_equal(known->size, unknown->size);
 
-    assert_leads_to(sf_test_post(browser, "/reset", "email=ada@example.com"), "/reset?sent=1");
-    known = sf_test_get(browser, "/reset?sent=1");
-    assert_leads_to(sf_test_post(browser, "/reset", "email=eve@example.com"), "/reset?sent=1");
-    unknown = sf_test_get(browser, "/reset?sent=1");
+    known = ask_for_link("/reset", "ada@example.com");
+    unknown = ask_for_link("/reset", "eve@example.com");
     assert_int_equal(known->size, unknown->size);
     assert_string_equal(cut(known->body, "ada@", ""), cut(unknown->body, "eve@", ""));
 }
@@ -274,8 +279,8 @@ static void the_account_describes_and_ends_sessions(void **state)
     assert_leads_to(sf_test_post(browser, "/account", "session=%s", id), "/account");
     sf_assert_status(sf_test_get(newest, "/api/me"), 401);
     sf_assert_status(sf_test_get(oldest, "/api/me"), 200);
-    assert_page(sf_test_post(browser, "/account", "session=%s", id), 404,
-                "Where you are signed in");
+    assert_leads_to(sf_test_post(browser, "/account", "session=%s", id), "/account");
+    assert_page(sf_test_get(browser, "/account"), 200, "already been removed");
 
     assert_leads_to(sf_test_post(browser, "/account", "session=others"), "/account");
     sf_assert_status(sf_test_get(oldest, "/api/me"), 401);

@@ -1,6 +1,7 @@
-// What only a browser can do for a form: keep Back and Reload safe, and stop a post that is too large.
+// What only a browser can do for a form: keep Back and Reload safe, stop a post that is too large, and
+// word the browser's own complaints in the page's language.
 (() => {
-  const { user, redrawn, maxBody, tooLong } = document.currentScript.dataset;
+  const { user, redrawn, maxBody, tooLong, missing, tooShort, tooLow, tooHigh, malformed } = document.currentScript.dataset;
   const tokens = [...document.querySelectorAll('input[name=sf_form]')];
   const main = document.getElementById('sf-form') ?? document.querySelector('[role=alert]')?.closest('form');
   const VERSION = 3; // its place among the parts of a token
@@ -47,6 +48,29 @@
   // Without this script, the browser must not put text back into a form that has a version.
   for (const form of document.querySelectorAll('form[data-sf-versioned]')) form.removeAttribute('autocomplete');
 
+  function complaint({ validity, minLength, min, max, title }) {
+    if (validity.valueMissing) return missing;
+    if (validity.tooShort) return `${tooShort} ${minLength}`;
+    if (validity.tooLong) return tooLong;
+    if (validity.rangeUnderflow) return `${tooLow} ${min}`;
+    if (validity.rangeOverflow) return `${tooHigh} ${max}`;
+    return title || malformed;
+  }
+
+  // A complaint keeps its field invalid, so each is taken back before the browser looks again.
+  const complaints = new Map();
+  function complain(field, sentence) {
+    field.setCustomValidity(sentence);
+    complaints.set(field, sentence);
+  }
+  for (const type of ['input', 'click']) {
+    document.addEventListener(type, () => {
+      for (const [field, sentence] of complaints) if (field.validationMessage === sentence) field.setCustomValidity('');
+      complaints.clear();
+    }, { capture: true });
+  }
+  document.addEventListener('invalid', ({ target }) => target.validity.customError || complain(target, complaint(target)), { capture: true });
+
   function sizeOf(form) {
     const multipart = form.enctype === 'multipart/form-data';
     const PART_HEAD = 200;
@@ -68,8 +92,7 @@
     const [longest] = [...form.querySelectorAll('input:not([type=hidden]), textarea')].sort((a, b) => length(b) - length(a));
     if (!longest) return;
     event.preventDefault();
-    longest.setCustomValidity(tooLong);
+    complain(longest, tooLong);
     longest.reportValidity();
-    form.addEventListener('input', () => longest.setCustomValidity(''), { once: true });
   }, { capture: true });
 })();

@@ -1,13 +1,14 @@
 /* The changes to an account that flows, commands and an app's own code share. */
 #include "sessions/sessions.h"
 #include "throttle/clients.h"
+#include "totp/recovery_codes.h"
 #include "users.sql.h"
 
 #define ALL (SF_AUTH_ENDS_SESSIONS | SF_AUTH_ENDS_LINKS | SF_AUTH_ENDS_KEYS | SF_AUTH_ENDS_CLIENTS)
 
-const sf_auth_method sf_auth_password_method = { .name = "password",
-                                                 .wayIn = true,
-                                                 .hashes = true };
+const sf_auth_method sf_auth_password_method = {
+    .name = "password", .wayIn = true, .hashes = true, .title = SF_MSG("Password")
+};
 
 const sf_auth_change sf_auth_password_changed = { "password-changed", true, ALL };
 const sf_auth_change sf_auth_password_reset = { "password-reset", true, ALL };
@@ -190,33 +191,47 @@ sf_auth_result sf_auth_add_credential(sf_auth_call *call, const sf_auth_method *
         sf_auth_find_credential(&call->task, method->name, credential->handle).id)
         return sf_auth_refuse_with(taken);
     bool was_held_back = sf_auth_must_enrol(&call->task, &call->account);
+    bool turns_on = !sf_auth_holds(&call->task, &call->account, method);
     call->change = record_of_method(call, &method->added, "credential-added", detail);
     credential->id = sf_auth_credential_store(call, method->name, *credential, call->change);
     if (!credential->id)
         return taken ? sf_auth_refuse_with(taken) : sf_auth_refuse(SF_AUTH_UNAVAILABLE);
-    if (!method->secondFactor || !call->session)
+    if (!call->session)
+        return SF_AUTH_DONE;
+    sf_auth_session_note_credential(call, credential->id);
+    if (!method->secondFactor)
         return SF_AUTH_DONE;
 
     sf_auth_session_note_factor(call);
-    if (!was_held_back)
-        return SF_AUTH_DONE;
-    /* The other sessions gave no second factor, and must not come to life with this one. */
-    sf_auth_end_other_sessions(call);
-    return sf_auth_session_renew(call);
+    if (turns_on)
+        sf_auth_end_other_sessions(call);
+    if (was_held_back)
+        SF_AUTH_TRY(sf_auth_session_renew(call));
+    return sf_auth_count_recovery_codes(call) ? SF_AUTH_DONE
+                                              : sf_auth_issue_recovery_codes(call, call->change);
 }
 
-static void retire_backups(sf_auth_call *call, const sf_auth_method *method, int64_t change)
-{
-    if (method->backupKind && !sf_auth_holds(&call->task, &call->account, method))
-        sf_auth_credentials_retire(call, method->backupKind, 0, change);
-}
-
-static bool has_way_in(const sf_auth_call *call)
+static bool has_way_in(const sf_auth_call *call, const sf_auth_method *besides)
 {
     const sf_auth_method **each = sf_auth_state_of(call->task.app)->methods;
-    while (*each && !((*each)->wayIn && sf_auth_holds(&call->task, &call->account, *each)))
+    while (*each && !(*each != besides && (*each)->wayIn &&
+                      sf_auth_holds(&call->task, &call->account, *each)))
         each++;
     return *each;
+}
+
+sf_auth_result sf_auth_vet_removal(sf_auth_call *call, const sf_auth_method *method)
+{
+    const sf_auth_credential *held =
+        sf_auth_credentials(&call->task, call->account.id, method->name);
+    if (!held[0].id || held[1].id)
+        return SF_AUTH_DONE;
+    const char *const *factors = sf_auth_factors_owed(&call->task, &call->account, NULL);
+    if (method->secondFactor && sf_auth_state_of(call->task.app)->factor_required && factors &&
+        !factors[1])
+        return sf_auth_refuse(SF_AUTH_LAST_FACTOR);
+    return sf_auth_refuse(method->wayIn && !has_way_in(call, method) ? SF_AUTH_LAST_WAY_IN
+                                                                     : SF_AUTH_OK);
 }
 
 /* The removal is tried first, so that one which is refused spends none of the owner's notices. */
@@ -228,12 +243,14 @@ sf_auth_result sf_auth_remove_credential(sf_auth_call *call, const sf_auth_metho
         return sf_auth_refuse(SF_AUTH_NOT_FOUND);
     if (method->secondFactor && sf_auth_must_enrol(&call->task, &call->account))
         return sf_auth_refuse(SF_AUTH_LAST_FACTOR);
-    if (method->wayIn && !has_way_in(call))
+    if (method->wayIn && !has_way_in(call, NULL))
         return sf_auth_refuse(SF_AUTH_LAST_WAY_IN);
 
     int64_t change = record_of_method(call, &method->removed, "credential-removed", detail);
     sf_db_query(call->task.db, SQL_SET_REMOVED_IN, id, change);
-    retire_backups(call, method, change);
+    sf_auth_end_sessions_through(call, id);
+    if (!sf_auth_factors_owed(&call->task, &call->account, NULL))
+        sf_auth_retire_recovery_codes(call, change);
     return SF_AUTH_DONE;
 }
 
@@ -241,10 +258,10 @@ bool sf_auth_remove_second_factors(sf_auth_call *call)
 {
     if (!sf_auth_factors_owed(&call->task, &call->account, NULL))
         return false;
-    int64_t change =
-        sf_auth_record(call, &(sf_auth_change){ .name = "2fa-off", .mailed = true }, NULL);
+    int64_t change = sf_auth_record(call, &(sf_auth_change){ "2fa-removed", true, ALL }, NULL);
     for (const sf_auth_method **each = sf_auth_state_of(call->task.app)->methods; *each; each++)
-        if ((*each)->secondFactor && sf_auth_credentials_retire(call, (*each)->name, 0, change))
-            retire_backups(call, *each, change);
+        if ((*each)->secondFactor)
+            sf_auth_credentials_retire(call, (*each)->name, 0, change);
+    sf_auth_retire_recovery_codes(call, change);
     return true;
 }

@@ -32,17 +32,13 @@ static const sf_auth_flow delete_flow = {
     .guard = SF_AUTH_BOTH_FACTORS,
     .byAccount = &per_account,
     .run = delete_account,
-    .page = { "/account/delete", "auth/delete.html", .then = "/account/deleted" },
+    .page = { "/account/delete", "auth/delete.html", .then = "/account/deleted",
+              .notice = "deleted" },
 };
-
-static sf_response *draw_done(sf_auth_call *call)
-{
-    return sf_request_user(call->req) ? sf_auth_go(call, "/account", NULL) : NULL;
-}
 
 static const sf_auth_flow done_flow = {
     SF_AUTH_API(NULL, NULL),
-    .page = { "/account/deleted", "auth/deleted.html", .draw = draw_done },
+    .page = { "/account/deleted", "auth/deleted.html", .notice = "deleted" },
 };
 
 static const sf_auth_extension routes = { .routes = SF_AUTH_FLOWS(&delete_flow) };

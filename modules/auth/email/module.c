@@ -165,7 +165,7 @@ const sf_auth_flow sf_auth_email_confirm_flow = {
     .limits = SF_AUTH_LIMITS(&sf_auth_account_ip_limit, &sf_auth_account_password_limit,
                              &sf_auth_wrong_code_limit),
     .page = { "/email/confirm", "auth/email-confirm.html", draw_confirm, "/email/done",
-              .answer = keep_new_email },
+              "emailChanged", .answer = keep_new_email },
 };
 
 /* This browser may be signed in to another account or to none, so the page stands by itself. */
@@ -179,7 +179,7 @@ static sf_response *draw_done(sf_auth_call *call)
 static const sf_auth_flow done_flow = {
     SF_AUTH_API(NULL, NULL),
     .offered = by_email,
-    .page = { "/email/done", "auth/email-done.html", .draw = draw_done },
+    .page = { "/email/done", "auth/email-done.html", .draw = draw_done, .notice = "emailChanged" },
 };
 
 static void draw_card(sf_auth_call *call)

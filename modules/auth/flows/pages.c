@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define NAME_COOKIE "sf_email"
+#define MAILED_COOKIE "sf_mailed"
 
 enum { LONGEST_NEXT = 2000, NAME_SECONDS = 30 * 60 };
 
@@ -70,6 +71,8 @@ sf_response *sf_auth_arrive(sf_auth_call *call, const char *next)
 {
     if (sf_auth_kept_name(call->req))
         sf_reply_cookie(call->req, &(sf_cookie){ .name = NAME_COOKIE });
+    if (sf_request_cookie(call->req, MAILED_COOKIE))
+        sf_reply_cookie(call->req, &(sf_cookie){ .name = MAILED_COOKIE });
     return sf_auth_go(call, next ? next : "/", NULL);
 }
 
@@ -109,6 +112,7 @@ static void give_password_data(sf_auth_call *call)
         least);
     sf_auth_give(call, SF_JSON("policy", SF_JSON("minLength", least, "hint", hint), "work",
                                SF_JSON("offer", sf_auth_work_offered(call->req))));
+    sf_auth_give_parts(call, SF_AUTH_ON_NEW_PASSWORD, "newPassword");
 }
 
 /* What the form of a sensitive change needs, for auth/fields-owner.html. */
@@ -119,12 +123,14 @@ static void give_owner(sf_auth_call *call)
         (passwordless && !recent) || ((call->flow->guard == SF_AUTH_BOTH_FACTORS ||
                                        call->flow->page.asksAs == SF_AUTH_BOTH_FACTORS) &&
                                       sf_auth_lacks_factor(call));
-    const char *back = sf_auth_next_query(call->task.arena, sf_request_path(call->req));
+    const char *back =
+        sf_auth_next_query(call->task.arena, sf_auth_address(call, sf_request_path(call->req)));
     /* clang-format off */
     sf_auth_give(call, SF_JSON(
         "accountName", call->account.name,
         "twoFactor", (bool)sf_auth_code_method(call),
         "confirmed", recent,
+        "mustEnrol", sf_auth_must_enrol(&call->task, &call->account),
         "owner", SF_JSON("passwordless", passwordless, "unconfirmed", unconfirmed,
                          "confirmPath", sf_arena_printf(call->task.arena, "/account/confirm%s", back))));
     /* clang-format on */
@@ -141,6 +147,31 @@ static void give_link(sf_auth_call *call)
         sf_auth_give(call, SF_JSON("token", token, "email", call->token.account.name));
     else
         call->status = 400;
+
+    /* A link without `mail` may have gone to another address than the account's. */
+    if (call->flow->link->mail)
+        sf_auth_keep_name(call->req, call->token.expiredFor);
+    sf_auth_give(call, SF_JSON("expired", (bool)call->token.expiredFor));
+}
+
+/* It ties the address of a "Check your email" page to one name, without telling the name. */
+static const char *mark_of_mailed(const sf_auth_call *call, const char *name)
+{
+    const char *signature = sf_app_sign(call->task.app, call->task.arena, "sf.mailed", name);
+    return sf_arena_printf(call->task.arena, "%.12s", signature ? signature : "");
+}
+
+static void give_name(sf_auth_call *call)
+{
+    const char *mailed = if_name(call->req, sf_request_cookie(call->req, MAILED_COOKIE));
+    const char *mark = sf_auth_value(call, "sent");
+    bool sent = mailed && mark && sf_secret_equal(mark, mark_of_mailed(call, mailed));
+    if (sent)
+        sf_auth_keep_name(call->req, mailed);
+    sf_auth_give(call, SF_JSON("form",
+                               SF_JSON(sf_auth_name_field(call->task.app),
+                                       sent ? mailed : sf_auth_kept_name(call->req)),
+                               "notice", SF_JSON("linkSent", sent)));
 }
 
 sf_response *sf_auth_draw_page(sf_auth_call *call)
@@ -157,14 +188,12 @@ sf_response *sf_auth_draw_page(sf_auth_call *call)
         give_link(call);
     if (call->session)
         give_owner(call);
-    if (flow->named) {
-        const char *name = sf_auth_kept_name(req);
-        sf_auth_give(call,
-                     SF_JSON("form", SF_JSON(sf_auth_name_field(app), name), "notice",
-                             SF_JSON("linkSent", (bool)(name && sf_auth_value(call, "sent")))));
-    }
+    if (flow->named)
+        give_name(call);
     give_password_data(call);
     const char *flash = sf_auth_state_of(app)->pages->read_flash(req);
+    if (!flow->run && flow->page.notice && !(flash && strcmp(flash, flow->page.notice) == 0))
+        return sf_auth_go(call, call->next ? call->next : "/account", NULL);
     /* clang-format off */
     sf_auth_give(call, SF_JSON(
         "notice", SF_JSON(flash ? flash : "none", true),
@@ -208,6 +237,13 @@ sf_response *sf_auth_answer_page(sf_auth_call *call)
     if (call->flow->link)
         sf_auth_adopt_language(req, &call->token);
 
+    if (json_object_get(outcome->values, "recoveryCodes"))
+        return sf_auth_go(call, sf_auth_address(call, SF_AUTH_CODES_PAGE), page->notice);
+
+    /* Another tab, or an earlier press, has removed what this form was about. */
+    if (outcome->result.cause == SF_AUTH_NOT_FOUND && call->session && page->then)
+        return sf_auth_go(call, "/account", "gone");
+
     sf_response *response = page->answer ? page->answer(call, outcome->result) : NULL;
     if (response || (response = sf_auth_refusal(req, outcome->result)))
         return response;
@@ -218,8 +254,11 @@ sf_response *sf_auth_answer_page(sf_auth_call *call)
     if (!call->flow->named)
         return sf_auth_go(call, call->next ? call->next : "/account", page->notice);
     sf_auth_keep_name(req, call->name);
+    sf_reply_cookie(
+        req, &(sf_cookie){ .name = MAILED_COOKIE, .value = call->name, .maxAge = NAME_SECONDS });
     return sf_auth_go(call,
-                      sf_arena_printf(call->task.arena, "%s%ssent=1",
-                                      sf_auth_address(call, page->path), call->next ? "&" : "?"),
+                      sf_arena_printf(call->task.arena, "%s%ssent=%s",
+                                      sf_auth_address(call, page->path), call->next ? "&" : "?",
+                                      mark_of_mailed(call, call->name)),
                       NULL);
 }

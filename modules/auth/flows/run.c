@@ -267,15 +267,15 @@ void sf_auth_execute(sf_auth_call *call, sf_auth_result input)
         sf_db_rollback(call->task.db);
     if (call->code_spent)
         sf_auth_refund(req, &sf_auth_wrong_code_limit);
+    if (call->flow->countsFailures && (!result.cause || (result.cause == SF_AUTH_INVALID &&
+                                                         call->flow->link && call->token.live)))
+        sf_auth_refund(req, call->flow->byAddress);
 
     if (result.cause) {
         bool unexplained = result.cause == SF_AUTH_INVALID && !result.field && input.cause;
         call->outcome = (sf_auth_outcome){ .result = unexplained ? input : result };
         return;
     }
-    if (call->flow->countsFailures)
-        sf_auth_refund(req, call->flow->byAddress);
-
     call->outcome.id = call->account.id;
 }
 

@@ -1,5 +1,5 @@
 -- name: find_key
-SELECT k.id, k.user_id, k.features, k.used_at, u.email, u.features AS owner_features
+SELECT k.id, k.user_id, k.name, k.created_at, k.features, k.used_at, u.email, u.features AS owner_features
 FROM auth_api_keys k JOIN auth_users u ON u.id = k.user_id AND u.key_generation = k.generation
 WHERE k.digest = $1 AND u.disabled = 0 AND (k.expires_at IS NULL OR k.expires_at > $2)
 
@@ -10,11 +10,11 @@ UPDATE auth_api_keys SET used_at = $2 WHERE digest = $1 AND coalesce(used_at, 0)
 SELECT count(*) AS count FROM auth_api_keys WHERE user_id = $1
 
 -- name: add_key
-INSERT INTO auth_api_keys (digest, id, user_id, generation, name, features, created_at, expires_at)
-VALUES ($1, $2, $3, (SELECT key_generation FROM auth_users WHERE id = $3), $4, $5, $6, $7)
+INSERT INTO auth_api_keys (digest, id, user_id, generation, name, features, created_at, expires_at, start)
+VALUES ($1, $2, $3, (SELECT key_generation FROM auth_users WHERE id = $3), $4, $5, $6, $7, $8)
 
 -- name: list_keys
-SELECT digest, id, generation, name, features, created_at, expires_at, used_at,
+SELECT digest, id, generation, name, start, features, created_at, expires_at, used_at,
     (SELECT key_generation FROM auth_users u WHERE u.id = user_id) AS key_generation
 FROM auth_api_keys WHERE user_id = $1 ORDER BY created_at DESC, name, id
 

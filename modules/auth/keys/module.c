@@ -5,12 +5,11 @@
 #include <sf/auth_keys.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 /* It tells a key from a session's token, and lets a scanner find one that has leaked. */
 #define KEY_PREFIX "sfk_"
 
-enum { MOST_KEYS = 100, LONGEST_NAME = 100 };
+enum { MOST_KEYS = 100, LONGEST_NAME = 100, SHOWN_LENGTH = 8, SECONDS_TO_SAVE = 15 * 60 };
 
 static const sf_limit create_limit = SF_AUTH_LIMIT("sf.key-create", 20, "1h");
 static const sf_limit revoke_limit = SF_AUTH_LIMIT("sf.key-revoke", 120, "1m");
@@ -110,7 +109,8 @@ static sf_auth_result create(sf_auth_call *call)
     const sf_value expiry = { .type = days ? SF_VALUE_INT : SF_VALUE_NULL,
                               .integer = now + days * SF_AUTH_DAY };
     sf_db_query(task->db, SQL_ADD_KEY, digest, id, call->account.id, name,
-                sf_buffer_text(&features), now, expiry);
+                sf_buffer_text(&features), now, expiry,
+                sf_arena_printf(task->arena, "%.*s", SHOWN_LENGTH, secret));
     sf_auth_record(call, &created, name);
     return sf_auth_give(call, SF_JSON("id", id, "name", name, "key", secret));
 }
@@ -128,10 +128,68 @@ static sf_response *draw_new(sf_auth_call *call)
     return NULL;
 }
 
-static sf_response *show_key(sf_auth_call *call, sf_auth_result result)
+/* A new key waits for its page in a cookie, sealed for this session, so the server keeps no copy.
+ */
+static sf_cookie cookie_of(const sf_auth_call *call, const char *id)
 {
-    return result.cause ? NULL : sf_auth_show(call, 201, "auth/key-made.html");
+    return (sf_cookie){ .name = sf_arena_printf(call->task.arena, "sf_key_%s", id) };
 }
+
+static const char *purpose_of(const sf_auth_call *call)
+{
+    return sf_arena_printf(call->task.arena, "sf.new-key %s", call->session);
+}
+
+static sf_response *go_to_key(sf_auth_call *call, sf_auth_result result)
+{
+    if (result.cause)
+        return NULL;
+    const char *id = json_string_value(json_object_get(call->outcome.values, "id"));
+    sf_cookie cookie = cookie_of(call, id);
+    cookie.value = sf_app_seal(call->task.app, call->task.arena, purpose_of(call),
+                               json_string_value(json_object_get(call->outcome.values, "key")));
+    cookie.maxAge = SECONDS_TO_SAVE;
+    sf_reply_cookie(call->req, &cookie);
+    return sf_auth_go(call, sf_arena_printf(call->task.arena, "/account/keys/%s/save", id), NULL);
+}
+
+static const char *unsaved_key(const sf_auth_call *call)
+{
+    return sf_app_unseal(
+        call->task.app, call->task.arena, purpose_of(call),
+        sf_request_cookie(call->req, cookie_of(call, sf_auth_value(call, "id")).name));
+}
+
+static sf_response *draw_key(sf_auth_call *call)
+{
+    const sf_task *task = &call->task;
+    const char *secret = unsaved_key(call);
+    sf_rows *found =
+        sf_db_query(task->db, SQL_FIND_KEY, sf_auth_digest(task->arena, secret ? secret : ""),
+                    sf_app_now(task->app));
+    if (!sf_rows_count(found) || sf_app_now(task->app) - sf_rows_int(found, 0, "created_at") >=
+                                     SECONDS_TO_SAVE * INT64_C(1000))
+        return sf_auth_go(call, "/account#keys", "keyHidden");
+    sf_auth_give(call, SF_JSON("name", sf_rows_text(found, 0, "name"), "key", secret, "secrets",
+                               secret, "fileName", "api-key.txt"));
+    return NULL;
+}
+
+static sf_auth_result forget_key(sf_auth_call *call)
+{
+    sf_cookie cookie = cookie_of(call, sf_auth_value(call, "id"));
+    if (unsaved_key(call))
+        sf_reply_cookie(call->req, &cookie);
+    return SF_AUTH_DONE;
+}
+
+static const sf_auth_flow save_flow = {
+    SF_AUTH_API(NULL, NULL),
+    .guard = SF_AUTH_SESSION,
+    .fields = SF_FIELDS({ .name = "id", .required = true }),
+    .run = forget_key,
+    .page = { "/account/keys/:id/save", "auth/key-made.html", draw_key, .then = "/account#keys" },
+};
 
 const sf_auth_flow sf_auth_key_create_flow = {
     SF_AUTH_API("POST", "/api/keys"),
@@ -147,7 +205,7 @@ const sf_auth_flow sf_auth_key_create_flow = {
                          { .name = "key", .required = true }),
     .status = 201,
     .withoutOk = true,
-    .page = { "/account/keys", "auth/key-new.html", draw_new, .answer = show_key },
+    .page = { "/account/keys", "auth/key-new.html", draw_new, .answer = go_to_key },
 };
 
 sf_status sf_auth_add_key(const sf_task *task, int64_t id, const char *name, const char **secret,
@@ -225,6 +283,7 @@ static json_t *keys_of(const sf_auth_call *call)
         sf_json_push(task->arena, keys, SF_JSON(
             "id", sf_rows_text(rows, i, "id"),
             "name", sf_rows_text(rows, i, "name"),
+            "start", sf_rows_text(rows, i, "start"),
             "features", features ? features : none,
             "active", active,
             "createdAt", sf_rows_int(rows, i, "created_at"),
@@ -247,15 +306,9 @@ const sf_auth_flow sf_auth_key_list_flow = {
     .run = list,
 };
 
-/* The server knows nobody's time zone, so the text names its own. NULL for a null time. */
-static const char *in_utc(sf_arena *arena, const json_t *milliseconds)
+static const char *time_in(sf_arena *arena, const json_t *key, const char *name)
 {
-    time_t seconds = (time_t)(json_integer_value(milliseconds) / 1000);
-    struct tm parts;
-    char text[32];
-    if (!json_is_integer(milliseconds) || !gmtime_r(&seconds, &parts))
-        return NULL;
-    return sf_arena_copy(arena, text, strftime(text, sizeof text, "%Y-%m-%d %H:%M UTC", &parts));
+    return sf_auth_time_text(arena, json_integer_value(json_object_get(key, name)));
 }
 
 static void draw_card(sf_auth_call *call)
@@ -265,9 +318,9 @@ static void draw_card(sf_auth_call *call)
     for (size_t i = 0; i < json_array_size(keys); i++) {
         json_t *key = json_array_get(keys, i);
         sf_json_push(arena, shown,
-                     SF_JSON("key", key, "expires",
-                             in_utc(arena, json_object_get(key, "expiresAt")), "used",
-                             in_utc(arena, json_object_get(key, "usedAt"))));
+                     SF_JSON("key", key, "made", time_in(arena, key, "createdAt"), "expires",
+                             time_in(arena, key, "expiresAt"), "used",
+                             time_in(arena, key, "usedAt")));
     }
     sf_auth_give(call, SF_JSON("methods", SF_JSON("keys", shown)));
 }
@@ -309,10 +362,12 @@ static const sf_auth_extension routes = {
 };
 
 static const sf_auth_extension pages = {
-    .pages = SF_AUTH_FLOWS(&sf_auth_key_create_flow, &sf_auth_key_revoke_flow),
+    .pages = SF_AUTH_FLOWS(&sf_auth_key_create_flow, &save_flow, &sf_auth_key_revoke_flow),
     .parts =
-        (const sf_auth_part[]){ { SF_AUTH_ON_ACCOUNT, "auth/slots/account-keys.html", draw_card },
-                                { 0 } },
+        (const sf_auth_part[]){
+            { SF_AUTH_ON_ACCOUNT, "auth/slots/account-keys.html", draw_card },
+            { SF_AUTH_ON_NEW_PASSWORD, .templateName = "auth/slots/password-keys.html" },
+            { 0 } },
 };
 
 static sf_status add_routes(sf_app *app, void *state, sf_error *error)

@@ -8,6 +8,9 @@
 
 const sf_limit sf_auth_register_limit = SF_AUTH_LIMIT("sf.register-ip", 60, "1h");
 
+/* Rating a password is work, and a live link spends nothing of its address's limit. */
+static const sf_limit tries_per_link = SF_AUTH_LIMIT("sf.link-tries", 30, "1m");
+
 static bool by_username(const sf_app *app)
 {
     return sf_auth_state_of(app)->usernames;
@@ -22,6 +25,9 @@ static bool by_email(const sf_app *app)
 static sf_auth_result hash_new_password(sf_auth_call *call, const char *name, const char **hash)
 {
     const char *password = sf_auth_value(call, "password");
+    if (call->token.live)
+        SF_AUTH_TRY(
+            sf_auth_spend(call->req, &tries_per_link, sf_auth_digest(call->task.arena, name)));
     SF_AUTH_TRY(sf_auth_password_judge(call->req, password, name, "password"));
     if (!name)
         return sf_auth_refuse(SF_AUTH_DEAD_LINK);
@@ -99,7 +105,7 @@ static sf_response *answer_reset(sf_auth_call *call, sf_auth_result result)
         return NULL;
     sf_auth_keep_name(call->req, call->account.name);
     if (is_signed_in_to_another(call, call->account.name))
-        return sf_auth_go(call, sf_auth_address(call, "/reset/done"), NULL);
+        return sf_auth_go(call, sf_auth_address(call, "/reset/done"), "passwordReset");
     return sf_auth_go(call, sf_auth_address(call, "/login"), "passwordReset");
 }
 
@@ -111,6 +117,7 @@ const sf_auth_flow sf_auth_reset_confirm_flow = {
     .link = &sf_auth_reset_link,
     .fields = NEW_PASSWORD,
     .run = reset,
+    .limits = SF_AUTH_LIMITS(&tries_per_link),
     .page = { "/reset/confirm", "auth/reset-confirm.html", .answer = answer_reset },
 };
 
@@ -126,7 +133,8 @@ static sf_response *offer_to_switch(sf_auth_call *call)
 
 const sf_auth_flow sf_auth_reset_done_flow = {
     SF_AUTH_API(NULL, NULL),
-    .page = { "/reset/done", "auth/reset-done.html", .draw = offer_to_switch },
+    .page = { "/reset/done", "auth/reset-done.html", .draw = offer_to_switch,
+              .notice = "passwordReset" },
 };
 
 static sf_auth_result require_open(sf_auth_call *call)
@@ -189,6 +197,13 @@ static sf_response *welcome(sf_auth_call *call, sf_auth_result result)
     return NULL;
 }
 
+static sf_response *draw_signup_link(sf_auth_call *call)
+{
+    if (!sf_auth_signup_is_open(call->task.app))
+        call->status = 404;
+    return NULL;
+}
+
 const sf_auth_flow sf_auth_signup_confirm_flow = {
     SF_AUTH_API("POST", "/api/signup/confirm"),
     .summary = "Create an account with a link's token, and sign in",
@@ -199,8 +214,9 @@ const sf_auth_flow sf_auth_signup_confirm_flow = {
     .link = &sf_auth_signup_link,
     .fields = NEW_PASSWORD,
     .run = confirm_signup,
+    .limits = SF_AUTH_LIMITS(&tries_per_link),
     .results = SF_AUTH_SIGN_IN_RESULTS,
-    .page = { "/signup/confirm", "auth/signup-confirm.html", .answer = welcome },
+    .page = { "/signup/confirm", "auth/signup-confirm.html", draw_signup_link, .answer = welcome },
 };
 
 static sf_auth_result register_account(sf_auth_call *call)

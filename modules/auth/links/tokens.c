@@ -39,7 +39,8 @@ sf_auth_token sf_auth_token_find(const sf_task *task, const sf_auth_link *kind, 
     const char *name = sf_rows_text(found, 0, "email");
     int64_t expiry = sf_rows_int(found, 0, "expires_at");
     const sf_auth_token dead = { .language = sf_rows_text(found, 0, "language"),
-                                 .next = sf_rows_text(found, 0, "next_path") };
+                                 .next = sf_rows_text(found, 0, "next_path"),
+                                 .expiredFor = expiry <= sf_app_now(task->app) ? name : NULL };
     if (!name || expiry <= sf_app_now(task->app))
         return dead;
 
@@ -50,7 +51,7 @@ sf_auth_token sf_auth_token_find(const sf_task *task, const sf_auth_link *kind, 
         (id && strcmp(account.name, name) != 0))
         return dead;
     return (sf_auth_token){
-        true, account, dead.language, dead.next, sf_rows_text(found, 0, "data"), expiry
+        true, account, dead.language, dead.next, sf_rows_text(found, 0, "data"), expiry, NULL
     };
 }
 

@@ -23,7 +23,9 @@ static const sf_auth_link login_link = {
 };
 
 /* It has no credential, so it never stands in for the last one of an account. */
-static const sf_auth_method method = { .name = "link", .wayIn = true, .needsMail = true };
+static const sf_auth_method method = {
+    .name = "link", .wayIn = true, .title = SF_MSG("Emailed link"), .needsMail = true
+};
 
 static sf_auth_result ask(sf_auth_call *call)
 {

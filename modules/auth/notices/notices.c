@@ -193,7 +193,8 @@ void sf_auth_notice_change(const sf_auth_call *call, const sf_auth_change *chang
     const sf_auth_account *user = &call->account;
     sf_request *req = call->req;
     history past = history_of(task, req, user);
-    if (past.generation)
+    /* Without a session, a browser's own language does not outweigh one that was chosen. */
+    if (past.generation && (call->session || sf_request_cookie(req, "locale")))
         adopt_language(req, user, &past);
     /* A new password forgets every device but the one that chose it. */
     if (req && (change->ends & SF_AUTH_ENDS_CLIENTS))

@@ -51,6 +51,7 @@ static const sf_auth_method method = {
     .name = "oidc",
     .wayIn = true,
     .heldBy = held_by,
+    .title = SF_MSG("Linked account"),
     .added = { .name = "identity-linked", .mailed = true },
     .removed = { .name = "identity-unlinked", .mailed = true },
 };
@@ -465,9 +466,10 @@ static sf_auth_result unlink_identity(sf_auth_call *call)
 static sf_response *draw_unlink(sf_auth_call *call)
 {
     const sf_auth_credential *identity = chosen_identity(call);
-    return sf_auth_refusal(
-        call->req, identity->id ? sf_auth_give(call, SF_DATA(describe(&call->task, identity)))
-                                : sf_auth_refuse_with(&no_identity));
+    if (!identity->id)
+        return sf_auth_go(call, "/account", "gone");
+    sf_auth_give(call, SF_DATA(describe(&call->task, identity)));
+    return sf_auth_refusal(call->req, sf_auth_vet_removal(call, &method));
 }
 
 static const sf_auth_flow unlink_flow = {

@@ -45,6 +45,7 @@ static const sf_auth_method method = {
     .wayIn = true,
     .secondFactor = true,
     .bothFactors = true,
+    .title = SF_MSG("Passkey"),
     .added = { .name = "passkey-added", .mailed = true },
     .removed = { .name = "passkey-removed", .mailed = true },
 };
@@ -145,9 +146,8 @@ static void draw_part(sf_auth_call *call)
 static sf_response *draw_page(sf_auth_call *call)
 {
     draw_part(call);
-    return sf_auth_value(call, "id") && !chosen_passkey(call)
-               ? sf_auth_go(call, "/account#passkeys", "passkeyGone")
-               : NULL;
+    return sf_auth_value(call, "id") && !chosen_passkey(call) ? sf_auth_go(call, "/account", "gone")
+                                                              : NULL;
 }
 
 /*
@@ -240,7 +240,7 @@ static const sf_auth_flow add_flow = {
     .fields = SF_FIELDS(NAME_FIELD, CREDENTIAL_FIELD),
     .vet = require_party,
     .run = add,
-    .results = SF_FIELDS(ID_FIELD, { .name = "token" }),
+    .results = SF_FIELDS(ID_FIELD, { .name = "token" }, { .name = "recoveryCodes", .many = true }),
     .status = 201,
     .page = { "/account/passkeys/new", "auth/passkey-add.html", draw_page, "/account#passkeys",
               "passkeyAdded", lead_on, .asksAs = SF_AUTH_BOTH_FACTORS },
@@ -276,6 +276,12 @@ static sf_auth_result remove_passkey(sf_auth_call *call)
               : sf_auth_refuse_with(&not_found);
 }
 
+static sf_response *draw_removal(sf_auth_call *call)
+{
+    sf_response *gone = draw_page(call);
+    return gone ? gone : sf_auth_refusal(call->req, sf_auth_vet_removal(call, &method));
+}
+
 static const sf_auth_flow remove_flow = {
     SF_AUTH_API("POST", "/api/passkeys/:id/remove"),
     .summary = "Remove a passkey",
@@ -283,7 +289,7 @@ static const sf_auth_flow remove_flow = {
     .fields = SF_FIELDS(ID_FIELD),
     .byAccount = &changes_limit,
     .run = remove_passkey,
-    .page = { "/account/passkeys/:id/remove", "auth/passkey-remove.html", draw_page,
+    .page = { "/account/passkeys/:id/remove", "auth/passkey-remove.html", draw_removal,
               "/account#passkeys", .notice = "passkeyRemoved" },
 };
 
@@ -365,7 +371,7 @@ static const sf_auth_flow ceremonies[] = {
 static const sf_auth_part parts[] = {
     { SF_AUTH_ON_SIGN_IN, "auth/slots/login-passkeys.html", draw_part },
     { SF_AUTH_ON_VERIFY, "auth/slots/verify-passkeys.html", draw_part },
-    { SF_AUTH_ON_CONFIRM, "auth/slots/confirm-passkeys.html", draw_part },
+    { SF_AUTH_ON_CONFIRM_FACTOR, "auth/slots/confirm-passkeys.html", draw_part },
     { SF_AUTH_ON_ENROL, "auth/slots/enrol-passkeys.html", NULL },
     { SF_AUTH_ON_ACCOUNT, "auth/slots/account-passkeys.html", draw_part },
     { 0 },

@@ -144,6 +144,12 @@ static sf_auth_result set_password(sf_auth_call *call, const char *password)
 
 static sf_auth_result change_password(sf_auth_call *call)
 {
+    sf_arena *arena = call->task.arena;
+    if (call->account.hasPassword &&
+        sf_secret_equal(sf_text_nfc(arena, sf_auth_value(call, "newPassword")),
+                        sf_text_nfc(arena, sf_auth_value(call, "currentPassword"))))
+        return sf_auth_blame("newPassword",
+                             SF_MSG("This is your current password. Choose another."));
     SF_AUTH_TRY(set_password(call, sf_auth_value(call, "newPassword")));
     return sf_auth_session_renew(call);
 }

@@ -1,6 +1,7 @@
 /* The signed-in account: who it is, its sessions, its page, and signing in or out of it. */
 #include "flows/flows.h"
 #include "sessions/agents.h"
+#include "totp/recovery_codes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -157,14 +158,44 @@ static const char *last_active(sf_request *req, int64_t used_at)
     return sf_translate(req, "Active just now");
 }
 
-/* Adds `device` and `lastActive` to a session. False if memory has run out. */
+static const char *title_of(sf_request *req, const char *name)
+{
+    const sf_auth_method **each = sf_auth_state_of(sf_request_app(req))->methods;
+    while (*each && strcmp((*each)->name, name) != 0)
+        each++;
+    if (*each && (*each)->title)
+        return sf_translate(req, (*each)->title);
+    return strcmp(name, sf_auth_recovery_code_method.name) == 0 ? sf_translate(req, "Recovery code")
+                                                                : name;
+}
+
+/* How a session began, such as ["Passkey", "Work laptop"] or ["Password", "Code"]. */
+static json_t *proofs_of(sf_request *req, const json_t *session)
+{
+    sf_arena *arena = sf_request_arena(req);
+    const char *first = json_string_value(json_object_get(session, "method"));
+    const char *second = json_string_value(json_object_get(session, "secondFactor"));
+    const char *words[] = { first ? title_of(req, first) : NULL,
+                            json_string_value(json_object_get(session, "credentialName")),
+                            second ? title_of(req, second) : NULL };
+    json_t *proofs = sf_json_keep(arena, json_array());
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (words[i])
+            sf_json_push(arena, proofs, SF_DATA(words[i]));
+    return proofs;
+}
+
+/* Adds what the account page says of a session. False if memory has run out. */
 static bool describe(sf_request *req, json_t *session)
 {
     const char *agent = json_string_value(json_object_get(session, "agent"));
     int64_t used_at = json_integer_value(json_object_get(session, "usedAt"));
     sf_arena *arena = sf_request_arena(req);
     json_t *words = sf_json_make(
-        arena, SF_JSON("device", device_name(req, agent), "lastActive", last_active(req, used_at)));
+        arena, SF_JSON("device", device_name(req, agent), "lastActive", last_active(req, used_at),
+                       "proofs", proofs_of(req, session), "signedIn",
+                       sf_auth_time_text(
+                           arena, json_integer_value(json_object_get(session, "createdAt")))));
     return json_object_update(session, words) == 0;
 }
 
@@ -206,26 +237,7 @@ const sf_auth_flow sf_auth_account_flow = {
     .guard = SF_AUTH_SESSION,
     .fields = SF_FIELDS({ .name = "session", .required = true, .max = 100 }),
     .run = end_chosen,
-    .page = { "/account", "auth/account.html", draw_account, .answer = answer_account },
-};
-
-static sf_response *draw_confirm(sf_auth_call *call)
-{
-    /* An account that must enrol reaches no method's routes, so it can only sign in again. */
-    if (!sf_auth_must_enrol(&call->task, &call->account))
-        sf_auth_give_parts(call, SF_AUTH_ON_CONFIRM, "confirm");
-    sf_auth_give(
-        call, SF_JSON("nextQuery",
-                      sf_auth_next_query(call->task.arena, call->next ? call->next : "/account")));
-    return NULL;
-}
-
-/* Where an account without a password confirms itself before a sensitive change. */
-const sf_auth_flow sf_auth_confirm_flow = {
-    SF_AUTH_API(NULL, NULL),
-    .guard = SF_AUTH_SESSION,
-    .enrols = true,
-    .page = { "/account/confirm", "auth/confirm.html", .draw = draw_confirm },
+    .page = { "/account", "auth/account.html", draw_account, "/account", .answer = answer_account },
 };
 
 static sf_auth_result trust_the_app(sf_auth_call *call)

@@ -1,5 +1,6 @@
 #include "sessions/sessions.h"
 
+#include "notices.sql.h"
 #include "sessions.sql.h"
 
 #include <stdio.h>
@@ -80,6 +81,37 @@ const sf_user *sf_auth_admit_user(sf_request *req, int64_t id, const char *name,
                : user_named(arena, sf_arena_printf(arena, "%lld", (long long)id), name, features);
 }
 
+typedef struct language_switch {
+    const char *session;
+    int64_t account;
+} language_switch;
+
+static const sf_slot switched = SF_SLOT(language_switch);
+
+static sf_status store_language(sf_request *req, sf_outcome outcome, sf_error *error)
+{
+    (void)outcome;
+    const language_switch *it = sf_request_get(req, &switched);
+    sf_db *db = sf_request_db(req);
+    sf_db_begin(db);
+    if (it &&
+        sf_rows_changed(sf_db_query(db, SQL_NOTE_LANGUAGE, it->session, sf_request_language(req))))
+        sf_db_query(db, SQL_SET_LANGUAGE, it->account, sf_request_language(req));
+    sf_db_commit(db);
+    return sf_db_status(db, error);
+}
+
+/* A language that is chosen while signed in becomes that of the account's notices. */
+static void watch_language(sf_request *req, const sf_rows *session, const char *digest)
+{
+    const char *stored = sf_rows_text(session, 0, "language");
+    if (!sf_request_cookie(req, "locale") || sf_request_get(req, &switched) ||
+        (stored && strcmp(stored, sf_request_language(req)) == 0))
+        return;
+    sf_request_put(req, &switched, &(language_switch){ digest, sf_rows_int(session, 0, "id") });
+    sf_request_after(req, store_language);
+}
+
 /* The live session with this token, or NULL. It takes one read, by the primary key. */
 static sf_rows *find_by_token(sf_request *req, const char *token, const char **digest)
 {
@@ -101,6 +133,7 @@ static sf_rows *find_by_token(sf_request *req, const char *token, const char **d
     if (now - used_at >= auth->session_idle_ms)
         return NULL;
     sf_auth_note_use(req, *digest, used_at, SQL_TOUCH_SESSION);
+    watch_language(req, found, *digest);
     return found;
 }
 
@@ -196,6 +229,17 @@ void sf_auth_session_note_factor(const sf_auth_call *call)
     sf_db_query(call->task.db, SQL_NOTE_FACTOR, call->session, sf_app_now(call->task.app));
 }
 
+void sf_auth_session_note_credential(const sf_auth_call *call, int64_t id)
+{
+    sf_db_query(call->task.db, SQL_NOTE_CREDENTIAL, call->session, id);
+}
+
+void sf_auth_end_sessions_through(sf_auth_call *call, int64_t id)
+{
+    sf_db_query(call->task.db, SQL_END_SESSIONS_THROUGH, call->account.id,
+                call->session ? call->session : "", id);
+}
+
 void sf_auth_set_cookie(sf_request *req, const sf_auth_outcome *outcome)
 {
     const char *digest;
@@ -257,7 +301,10 @@ json_t *sf_auth_list_sessions(const sf_auth_call *call)
                              "createdAt", sf_rows_int(rows, i, "created_at"),
                              "usedAt", sf_rows_int(rows, i, "used_at"),
                              "address", sf_rows_text(rows, i, "address"),
-                             "agent", sf_rows_text(rows, i, "agent")));
+                             "agent", sf_rows_text(rows, i, "agent"),
+                             "method", sf_rows_text(rows, i, "method"),
+                             "credentialName", sf_rows_text(rows, i, "label"),
+                             "secondFactor", sf_rows_text(rows, i, "second_method")));
         /* clang-format on */
     }
     return sessions;

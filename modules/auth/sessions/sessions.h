@@ -6,6 +6,7 @@
 
 #define SF_AUTH_SESSION_COOKIE "sf_session"
 #define SF_AUTH_ENROL_PAGE "/account/2fa"
+#define SF_AUTH_CODES_PAGE "/account/2fa/codes"
 
 /* The module's `signIn`. Beside a bearer token, a cookie counts only if no module knows that. */
 const sf_user *sf_auth_authenticate(sf_request *req);
@@ -27,6 +28,12 @@ SF_MUST_USE sf_auth_result sf_auth_session_renew(sf_auth_call *call);
 /* Notes that the session's owner has just given a second factor. */
 void sf_auth_session_note_factor(const sf_auth_call *call);
 
+/* Notes that the session has added a credential, or has been confirmed with it. */
+void sf_auth_session_note_credential(const sf_auth_call *call, int64_t id);
+
+/* Ends the other sessions that began with the credential, or that may have used it since. */
+void sf_auth_end_sessions_through(sf_auth_call *call, int64_t id);
+
 /* Ends the session of a live bearer token, or else every session that the cookies name. */
 void sf_auth_logout(sf_request *req);
 
@@ -34,8 +41,8 @@ void sf_auth_logout(sf_request *req);
     SF_MSG("Signing out failed, so you are still signed in. Please try again.")
 
 /*
- * Gives [{ id, current, createdAt, usedAt, address, agent }], the last used first, with times in
- * milliseconds since 1970.
+ * Gives [{ id, current, createdAt, usedAt, address, agent, method, credentialName, secondFactor }],
+ * the last used first, with times in milliseconds since 1970.
  */
 json_t *sf_auth_list_sessions(const sf_auth_call *call);
 

@@ -28,7 +28,8 @@ static sf_auth_result open_session(sf_auth_call *call, const char *first, int64_
     sf_db_query(task->db, SQL_ADD_SESSION, sf_auth_digest(task->arena, call->outcome.token),
                 call->account.id, now, sf_request_client(call->req), sf_auth_agent_text(call->req),
                 time_of(call, last), with_factor ? now : 0, first, first_id,
-                with_factor ? last.credential : 0);
+                with_factor ? last.credential : 0, sf_request_language(call->req),
+                call->challenge ? kind_of(last) : NULL);
 
     sf_auth_notice_sign_in(call->req, &call->account);
     sf_auth_trust_address(call->req, &call->account, 30 * SF_AUTH_DAY);
@@ -69,6 +70,8 @@ static sf_auth_result confirm_session(sf_auth_call *call, sf_auth_proof proof)
 {
     SF_AUTH_TRY(sf_auth_session_renew(call));
     sf_db_query(call->task.db, SQL_CONFIRM_SESSION, call->session, time_of(call, proof));
+    if (proof.credential)
+        sf_auth_session_note_credential(call, proof.credential);
     if (proof.method->secondFactor)
         sf_auth_session_note_factor(call);
     sf_auth_audit(call, "confirmed", kind_of(proof));

@@ -5,6 +5,8 @@
   if (!window.crypto?.subtle) return;
 
   const PATIENCE_MS = 100_000;
+  const ANSWER_MS = 30_000;
+  const MOMENT_MS = 400;
   const BATCH = 64;
   const FIRST_NONCE = 1e9;
   const form = document.currentScript.closest('form');
@@ -56,19 +58,37 @@
     document.querySelector('[autofocus]')?.focus();
   }
 
+  // Gives the answer and its text, or else the name of the sentence that says why there is none.
+  async function post(headers, body) {
+    const request = new AbortController();
+    const timer = setTimeout(() => request.abort(), ANSWER_MS);
+    try {
+      const response = await fetch(form.action, { method: 'POST', headers, body, signal: request.signal });
+      return { response, text: await response.text() };
+    } catch {
+      return { fault: request.signal.aborted ? 'late' : 'unreachable' };
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
   async function send() {
     const body = new URLSearchParams(new FormData(form));
     const headers = { 'X-Sf-Form': 'script' };
     const deadline = Date.now() + PATIENCE_MS;
     for (let round = 0; ; round++) {
-      const response = await fetch(form.action, { method: 'POST', headers, body });
+      const { response, text, fault } = await post(headers, body);
+      if (fault) return say(fault);
       if (response.redirected) return location.assign(response.url);
       if (response.ok && response.headers.get('Content-Type') === 'application/json') {
-        return location.assign(part('status').dataset.base + (await response.json()).location);
+        return location.assign(part('status').dataset.base + JSON.parse(text).location);
       }
 
-      const page = new DOMParser().parseFromString(await response.text(), 'text/html');
-      const { challenge, bits } = page.querySelector('[data-sf-work-status]')?.dataset ?? {};
+      const page = new DOMParser().parseFromString(text, 'text/html');
+      const redrawn = page.querySelector('[data-sf-work-status]');
+      // A proxy's own error page would take the form away, and what is typed in it.
+      if (!redrawn && response.status >= 502) return say({ 503: 'failure', 504: 'late' }[response.status] ?? 'unreachable');
+      const { challenge, bits } = redrawn?.dataset ?? {};
       if (!challenge) return show(page);
       if (round === 0) say('wait');
       headers['X-Proof-Of-Work'] = await solve(challenge, Number(bits), deadline);
@@ -83,7 +103,10 @@
     if (busy) return;
     busy = true;
     part('status').replaceChildren();
+    const timer = setTimeout(() => part('status').hasChildNodes() || say('sending'), MOMENT_MS);
     await send().catch(() => say('failure'));
+    clearTimeout(timer);
     busy = false;
   });
+  addEventListener('pageshow', () => busy || part('status').replaceChildren());
 })();

@@ -9,7 +9,7 @@ SELECT totp_pending, totp_pending_until FROM auth_sessions WHERE token_hash = $1
 UPDATE auth_sessions SET totp_pending = NULL WHERE user_id = $1 AND totp_pending IS NOT NULL
 
 -- name: spend_recovery_code
-DELETE FROM auth_credentials WHERE user_id = $1 AND kind = $2 AND secret = $3 AND removed_at IS NULL RETURNING id
+DELETE FROM auth_credentials WHERE id = $1
 
 -- name: add_unsaved_codes
 INSERT INTO auth_unsaved_codes (user_id, session_hash, codes, expires_at) VALUES ($1, $2, $3, $4)

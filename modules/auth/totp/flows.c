@@ -2,24 +2,21 @@
 #include "flows/flows.h"
 #include "codes.sql.h"
 #include "totp/qr.h"
+#include "totp/recovery_codes.h"
 #include "totp/totp.h"
 
-#include <inttypes.h>
-
 #define TOTP "totp"
-#define RECOVERY_CODE "recovery-code"
 #define CODE_FIELD SF_FIELDS({ .name = "code", .required = true })
 #define CODES_RESULT                                                                               \
     SF_FIELDS({ .name = "recoveryCodes", .many = true, .required = true }, { .name = "token" })
 
-/* How long a new secret waits for its first code, and new recovery codes wait to be saved. */
+/* How long a new secret waits for its first code. */
 #define WAITING_TIME (15 * SF_AUTH_MINUTE)
 
 /* Pages round a wait up to whole minutes, and after it the code must still be typed. */
 #define TIME_TO_TYPE (90 * INT64_C(1000))
 
-/* With 120 bits, a recovery code is safe behind a fast hash. */
-enum { RECOVERY_CODES = 10, RECOVERY_CODE_LENGTH = 24, FEW_RECOVERY_CODES = 3 };
+enum { FEW_RECOVERY_CODES = 3 };
 
 /* clang-format off */
 static const sf_auth_fault already_on = { 409, "2fa_on", SF_MSG("Two-factor sign-in is already on.") };
@@ -36,30 +33,20 @@ const sf_sealed sf_auth_totp_sealed[] = {
 };
 /* clang-format on */
 
-static const char *purpose_of(const sf_auth_call *call)
-{
-    return sf_arena_printf(call->task.arena, "totp %" PRId64, call->account.id);
-}
-
 static const char *seal(const sf_auth_call *call, const char *text)
 {
-    return sf_app_seal(call->task.app, call->task.arena, purpose_of(call), text);
+    return sf_app_seal(call->task.app, call->task.arena, sf_auth_code_purpose(call), text);
 }
 
 static const char *unseal(const sf_auth_call *call, const char *sealed)
 {
-    return sf_app_unseal(call->task.app, call->task.arena, purpose_of(call), sealed);
+    return sf_app_unseal(call->task.app, call->task.arena, sf_auth_code_purpose(call), sealed);
 }
 
 /* Its `secret` is sealed, and its `counter` is the last time step that was used. */
 static const sf_auth_credential *secret_of(const sf_auth_call *call)
 {
     return sf_auth_credentials(&call->task, call->account.id, TOTP);
-}
-
-static const char *recovery_digest(sf_arena *arena, const char *typed)
-{
-    return sf_auth_digest(arena, sf_text_plain_code(arena, typed));
 }
 
 /* The time step at which a sealed secret gives the code as it was typed, or 0. */
@@ -75,31 +62,43 @@ static int64_t spend_code(sf_auth_call *call, const char *typed, const char **ki
     int64_t step = step_of(call, secret->secret, typed);
     if (step)
         return sf_auth_use_credential(&call->task, secret->id, step) ? secret->id : 0;
-    *kind = RECOVERY_CODE;
-    sf_rows *spent = sf_db_query(call->task.db, SQL_SPEND_RECOVERY_CODE, call->account.id,
-                                 RECOVERY_CODE, recovery_digest(call->task.arena, typed));
-    return sf_rows_count(spent) ? secret->id : 0;
+    return sf_auth_recovery_code_method.spendCode(call, typed, kind) ? secret->id : 0;
 }
 
 static const sf_auth_method method = {
     .name = TOTP,
     .secondFactor = true,
     .spendCode = spend_code,
-    .backupKind = RECOVERY_CODE,
+    .title = SF_MSG("Code"),
     .added = { .name = "2fa-on", .mailed = true },
     .removed = { .name = "2fa-off", .mailed = true },
 };
 
-/* The code and the challenge are used up together, or neither is. */
+static bool takes_codes(const sf_auth_call *call)
+{
+    return secret_of(call)->id || sf_auth_count_recovery_codes(call);
+}
+
+/* The code is used up together with what it proves, or not at all. */
 static sf_auth_result attempt(sf_auth_call *call, const char *code)
 {
+    SF_AUTH_TRY(sf_auth_spend(call->req, &sf_auth_wrong_code_limit,
+                              sf_auth_account_key(call->req, &call->account)));
     SF_AUTH_TRY(sf_auth_begin(call));
-    sf_auth_proof proof = { .method = &method };
-    if (!(proof.credential = spend_code(call, code, &proof.kind)))
-        return sf_auth_refuse(sf_db_status(call->task.db, NULL) == SF_OK ? SF_AUTH_WRONG_CODE
-                                                                         : SF_AUTH_UNAVAILABLE);
-    call->code_spent = true;
-    return sf_auth_proved(call, proof);
+    sf_auth_proof proof = { .method =
+                                secret_of(call)->id ? &method : &sf_auth_recovery_code_method };
+    int64_t credential = proof.method->spendCode(call, code, &proof.kind);
+    if (credential) {
+        call->code_spent = true;
+        proof.credential = proof.method == &method ? credential : 0; /* a recovery code is gone */
+        return sf_auth_proved(call, proof);
+    }
+    if (sf_db_status(call->task.db, NULL) != SF_OK)
+        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
+    sf_db_rollback(call->task.db);
+    sf_gate_keep(call->req);
+    sf_auth_audit(call, "2fa-failed", NULL);
+    return sf_auth_refuse(SF_AUTH_WRONG_CODE);
 }
 
 /* A code can be guessed, so the account has budgets too, and a refusal states the longest wait. */
@@ -110,21 +109,13 @@ static sf_auth_result verify(sf_auth_call *call)
     bool allowed = sf_auth_spend_layers(req, &sf_auth_verify_limit, NULL, NULL).allowed;
     if (allowed && (!call->challenge || !code))
         return sf_auth_refuse(SF_AUTH_INVALID);
-    if (!secret_of(call)->id)
+    if (!call->account.id || !sf_auth_factors_owed(&call->task, &call->account, NULL))
         return allowed ? sf_auth_refuse(SF_AUTH_DEAD_CHALLENGE) : sf_auth_verdict(req);
     if (!allowed && code)
         sf_auth_excuse_device(req, &call->account);
 
-    const char *key = sf_auth_account_key(req, &call->account);
-    sf_auth_spend_layer(req, &sf_auth_verify_limit, key);
-    SF_AUTH_TRY(sf_auth_spend(req, &sf_auth_wrong_code_limit, key));
-    sf_auth_result result = attempt(call, code);
-    if (result.cause == SF_AUTH_WRONG_CODE) {
-        sf_db_rollback(call->task.db);
-        sf_gate_keep(req);
-        sf_auth_audit(call, "2fa-failed", NULL);
-    }
-    return result;
+    sf_auth_spend_layer(req, &sf_auth_verify_limit, sf_auth_account_key(req, &call->account));
+    return attempt(call, code);
 }
 
 static sf_response *draw_verify(sf_auth_call *call)
@@ -141,6 +132,7 @@ static sf_response *draw_verify(sf_auth_call *call)
     sf_auth_give(call, SF_JSON(
         "challenge", call->account.id ? challenge : NULL,
         "withoutCodes", (bool)!sf_auth_code_method(call),
+        "recoveryCodesLeft", sf_auth_count_recovery_codes(call),
         "next", sf_text_url_encode(call->task.arena, call->next ? call->next : "/")));
     /* clang-format on */
     return NULL;
@@ -149,7 +141,7 @@ static sf_response *draw_verify(sf_auth_call *call)
 /* If the wait would outlast the challenge, the page offers to start again in place of its form. */
 static sf_response *answer_verify(sf_auth_call *call, sf_auth_result result)
 {
-    if (result.cause == SF_AUTH_LIMITED && secret_of(call)->id &&
+    if (result.cause == SF_AUTH_LIMITED && takes_codes(call) &&
         result.decision.waitMs + TIME_TO_TYPE > call->token.expiresAt - sf_app_now(call->task.app))
         sf_auth_token_spend(&call->task, call->challenge);
     return NULL;
@@ -170,20 +162,66 @@ const sf_auth_flow sf_auth_verify_flow = {
               .fields = SF_FIELDS({ .name = "recovery" }) },
 };
 
-static int64_t count_recovery_codes(const sf_auth_call *call)
+/* An account with an authenticator app types its codes into each form that needs one. */
+static sf_auth_result confirm_with_code(sf_auth_call *call)
 {
-    const sf_auth_credential *codes =
-        sf_auth_credentials(&call->task, call->account.id, RECOVERY_CODE);
-    int64_t count = 0;
-    while (codes[count].id)
-        count++;
-    return count;
+    return secret_of(call)->id ? sf_auth_refuse(SF_AUTH_CONFIRMATION_NEEDED)
+                               : attempt(call, sf_auth_value(call, "code"));
 }
+
+/* Signing out is offered only to someone who would need nothing for it that this page takes too. */
+static bool can_sign_in_again(const sf_auth_call *call)
+{
+    const sf_auth_method **each = sf_auth_state_of(call->task.app)->methods;
+    while (*each && !((*each)->wayIn && !(*each)->secondFactor &&
+                      sf_auth_holds(&call->task, &call->account, *each)))
+        each++;
+    return *each;
+}
+
+static sf_response *draw_confirm(sf_auth_call *call)
+{
+    const sf_task *task = &call->task;
+    bool needs_factor = sf_auth_lacks_factor(call);
+    bool by_code = !secret_of(call)->id && sf_auth_count_recovery_codes(call);
+    bool may_leave = secret_of(call)->id || !sf_auth_factors_owed(task, &call->account, NULL);
+    bool has_way = can_sign_in_again(call);
+
+    /* An account that must enrol reaches no method's routes, so it can only sign in again. */
+    if (!sf_auth_must_enrol(task, &call->account)) {
+        sf_auth_give_parts(call, SF_AUTH_ON_CONFIRM_FACTOR, "confirmFactor");
+        if (!needs_factor)
+            sf_auth_give_parts(call, SF_AUTH_ON_CONFIRM, "confirm");
+    }
+    /* clang-format off */
+    sf_auth_give(call, SF_JSON(
+        "recoveryCodesLeft", by_code,
+        "canSignInAgain", (bool)(may_leave && has_way),
+        "canReset", (bool)(may_leave && !has_way && call->account.email && sf_auth_can_mail(task->app)),
+        "nextQuery", sf_auth_next_query(task->arena, call->next ? call->next : "/account")));
+    /* clang-format on */
+    return NULL;
+}
+
+/* Its page is where the owner of a session proves themselves in any way before a change. */
+static const sf_auth_flow confirm_flow = {
+    SF_AUTH_API("POST", "/api/2fa/confirm-session"),
+    .summary = "Confirm that it is you with a recovery code, in place of a passkey",
+    .byAddress = &sf_auth_account_ip_limit,
+    .guard = SF_AUTH_SESSION,
+    .enrols = true,
+    .fields = CODE_FIELD,
+    .run = confirm_with_code,
+    .limits = SF_AUTH_LIMITS(&sf_auth_wrong_code_limit),
+    .results = SF_FIELDS({ .name = "token", .required = true }),
+    .page = { "/account/confirm", "auth/confirm.html", draw_confirm,
+              .fields = SF_FIELDS({ .name = "recovery" }) },
+};
 
 static sf_auth_result show_status(sf_auth_call *call)
 {
     return sf_auth_give(call, SF_JSON("enabled", (bool)secret_of(call)->id, "recoveryCodesLeft",
-                                      count_recovery_codes(call)));
+                                      sf_auth_count_recovery_codes(call)));
 }
 
 static const sf_auth_flow status_flow = {
@@ -219,10 +257,22 @@ static sf_auth_result give_secret(sf_auth_call *call, const char *secret)
               : sf_auth_refuse(SF_AUTH_UNAVAILABLE);
 }
 
-/* Makes a secret, which counts once it is confirmed. */
+static sf_auth_result find_pending_secret(const sf_auth_call *call, const char **sealed)
+{
+    sf_rows *found = sf_db_query(call->task.db, SQL_FIND_PENDING_SECRET, call->session);
+    if (!(*sealed = sf_rows_text(found, 0, "totp_pending")))
+        return sf_auth_refuse_with(&not_begun);
+    bool expired = sf_rows_int(found, 0, "totp_pending_until") <= sf_app_now(call->task.app);
+    return expired ? sf_auth_refuse_with(&setup_expired) : SF_AUTH_DONE;
+}
+
+/* A secret counts once it is confirmed. One that is waiting may have been scanned, so it stays. */
 static sf_auth_result enrol(sf_auth_call *call)
 {
-    const char *secret = sf_auth_random_base32(call->task.arena, SF_AUTH_TOTP_SECRET_LENGTH);
+    const char *waiting;
+    const char *secret = find_pending_secret(call, &waiting).cause ? NULL : unseal(call, waiting);
+    if (!secret)
+        secret = sf_auth_random_base32(call->task.arena, SF_AUTH_TOTP_SECRET_LENGTH);
     const char *sealed = seal(call, secret);
     sf_db_query(call->task.db, SQL_SET_PENDING_SECRET, call->session, sealed,
                 sf_app_now(call->task.app) + WAITING_TIME);
@@ -234,7 +284,8 @@ static sf_response *draw_enrol(sf_auth_call *call)
     if (secret_of(call)->id)
         return sf_auth_go(call, "/account", "twoFactorOn");
     sf_auth_give_parts(call, SF_AUTH_ON_ENROL, "enrol");
-    sf_auth_give(call, SF_JSON("mustEnrol", sf_auth_must_enrol(&call->task, &call->account)));
+    bool expired = find_pending_secret(call, &(const char *){ NULL }).fault == &setup_expired;
+    sf_auth_give(call, SF_JSON("enrolmentExpired", expired));
     return NULL;
 }
 
@@ -256,40 +307,6 @@ static const sf_auth_flow enrol_flow = {
     .page = { SF_AUTH_ENROL_PAGE, "auth/enrol.html", draw_enrol, .answer = go_to_scan },
 };
 
-static sf_auth_result find_pending_secret(const sf_auth_call *call, const char **sealed)
-{
-    sf_rows *found = sf_db_query(call->task.db, SQL_FIND_PENDING_SECRET, call->session);
-    if (!(*sealed = sf_rows_text(found, 0, "totp_pending")))
-        return sf_auth_refuse_with(&not_begun);
-    bool expired = sf_rows_int(found, 0, "totp_pending_until") <= sf_app_now(call->task.app);
-    return expired ? sf_auth_refuse_with(&setup_expired) : SF_AUTH_DONE;
-}
-
-/* Replaces the recovery codes. On a page they wait, sealed, for the next one to show them. */
-static sf_auth_result issue_codes(sf_auth_call *call, int64_t change)
-{
-    const sf_task *task = &call->task;
-    sf_buffer codes = { .arena = task->arena };
-    sf_auth_credentials_retire(call, RECOVERY_CODE, 0, change);
-    for (int i = 0; i < RECOVERY_CODES; i++) {
-        const char *raw = sf_auth_random_base32(task->arena, RECOVERY_CODE_LENGTH);
-        if (!raw)
-            return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
-        const char *code =
-            sf_arena_printf(task->arena, "%.6s-%.6s-%.6s-%.6s", raw, raw + 6, raw + 12, raw + 18);
-        sf_auth_credential_store(
-            call, RECOVERY_CODE,
-            (sf_auth_credential){ .secret = recovery_digest(task->arena, code) }, change);
-        sf_buffer_printf(&codes, "%s%s", i ? " " : "", code);
-    }
-    sf_db_query(task->db, SQL_DELETE_UNSAVED_CODES, call->account.id);
-    if (call->onPage)
-        sf_db_query(task->db, SQL_ADD_UNSAVED_CODES, call->account.id, call->session,
-                    seal(call, sf_buffer_text(&codes)), sf_app_now(task->app) + WAITING_TIME);
-    return sf_auth_give(
-        call, SF_JSON("recoveryCodes", sf_auth_words(task->arena, sf_buffer_text(&codes))));
-}
-
 static sf_auth_result turn_on(sf_auth_call *call)
 {
     sf_auth_credential secret = { 0 };
@@ -300,22 +317,19 @@ static sf_auth_result turn_on(sf_auth_call *call)
         return sf_auth_blame("code", sf_auth_refuse(SF_AUTH_WRONG_CODE).fault->sentence);
     sf_db_query(call->task.db, SQL_DROP_PENDING_SECRETS, call->account.id);
     SF_AUTH_TRY(sf_auth_add_credential(call, &method, &secret, NULL, &already_on));
-    return issue_codes(call, call->change);
-}
-
-static sf_response *go_to_codes(sf_auth_call *call, sf_auth_result result)
-{
-    return result.cause ? NULL
-                        : sf_auth_go(call, sf_auth_address(call, "/account/2fa/codes"), NULL);
+    /* This route always gives codes, so it replaces those that came with a passkey. */
+    return json_object_get(call->outcome.values, "recoveryCodes")
+               ? SF_AUTH_DONE
+               : sf_auth_issue_recovery_codes(call, call->change);
 }
 
 static sf_response *draw_scan(sf_auth_call *call)
 {
     const char *sealed;
     if (secret_of(call)->id)
-        return go_to_codes(call, SF_AUTH_DONE);
+        return sf_auth_go(call, sf_auth_address(call, SF_AUTH_CODES_PAGE), NULL);
     if (find_pending_secret(call, &sealed).fault == &setup_expired)
-        return sf_auth_go(call, sf_auth_address(call, SF_AUTH_ENROL_PAGE), "enrolmentExpired");
+        return sf_auth_go(call, sf_auth_address(call, SF_AUTH_ENROL_PAGE), NULL);
     return give_secret(call, unseal(call, sealed)).cause ? sf_auth_go(call, "/account", NULL)
                                                          : NULL;
 }
@@ -329,17 +343,14 @@ static const sf_auth_flow turn_on_flow = {
     .fields = CODE_FIELD,
     .run = turn_on,
     .results = CODES_RESULT,
-    .page = { "/account/2fa/confirm", "auth/enrol-confirm.html", draw_scan, .answer = go_to_codes },
+    .page = { "/account/2fa/confirm", "auth/enrol-confirm.html", .draw = draw_scan },
 };
 
 static sf_response *draw_codes(sf_auth_call *call)
 {
-    sf_rows *found = sf_db_query(call->task.db, SQL_FIND_UNSAVED_CODES, call->account.id,
-                                 call->session, sf_app_now(call->task.app));
-    const char *const *codes =
-        sf_auth_words(call->task.arena, unseal(call, sf_rows_text(found, 0, "codes")));
-    sf_auth_give(call, SF_JSON("codes", codes));
-    return codes && secret_of(call)->id ? NULL : sf_auth_go(call, "/account", "codesGone");
+    const char *const *codes = sf_auth_unsaved_codes(call);
+    sf_auth_give(call, SF_JSON("codes", codes, "secrets", codes, "fileName", "recovery-codes.txt"));
+    return codes ? NULL : sf_auth_go(call, "/account", "codesGone");
 }
 
 static sf_auth_result forget_codes(sf_auth_call *call)
@@ -352,37 +363,49 @@ static const sf_auth_flow codes_flow = {
     SF_AUTH_API(NULL, NULL),
     .guard = SF_AUTH_SESSION,
     .run = forget_codes,
-    .page = { "/account/2fa/codes", "auth/recovery-codes.html", .draw = draw_codes },
+    .page = { SF_AUTH_CODES_PAGE, "auth/recovery-codes.html", .draw = draw_codes },
 };
 
-static sf_response *draw_while_on(sf_auth_call *call)
+static sf_auth_result require_factor(sf_auth_call *call)
 {
-    const char *const *factors = sf_auth_factors_owed(&call->task, &call->account, &method);
-    sf_auth_give(call, SF_JSON("hasOtherFactor", (bool)factors));
-    return secret_of(call)->id ? NULL : sf_auth_go(call, "/account", "twoFactorOff");
+    return sf_auth_factors_owed(&call->task, &call->account, NULL)
+               ? SF_AUTH_DONE
+               : sf_auth_refuse_with(&already_off);
+}
+
+static sf_response *draw_renew(sf_auth_call *call)
+{
+    return require_factor(call).cause ? sf_auth_go(call, "/account", "twoFactorOff") : NULL;
 }
 
 static sf_auth_result renew_codes(sf_auth_call *call)
 {
     static const sf_auth_change renewed = { .name = "recovery-codes-renewed", .mailed = true };
-    SF_AUTH_TRY(require_on(call));
-    return issue_codes(call, sf_auth_record(call, &renewed, NULL));
+    SF_AUTH_TRY(require_factor(call));
+    return sf_auth_issue_recovery_codes(call, sf_auth_record(call, &renewed, NULL));
 }
 
 static const sf_auth_flow renew_flow = {
     SF_AUTH_API("POST", "/api/2fa/recovery-codes"),
     .summary = "Replace the recovery codes with new ones",
     .guard = SF_AUTH_BOTH_FACTORS,
-    .fields = CODE_FIELD,
-    .vet = require_on,
+    .vet = require_factor,
     .run = renew_codes,
     .results = CODES_RESULT,
-    .page = { "/account/2fa/renew", "auth/renew-codes.html", draw_while_on, .answer = go_to_codes },
+    .page = { "/account/2fa/renew", "auth/renew-codes.html", .draw = draw_renew },
 };
+
+static sf_response *draw_turn_off(sf_auth_call *call)
+{
+    if (!secret_of(call)->id)
+        return sf_auth_go(call, "/account", "twoFactorOff");
+    const char *const *factors = sf_auth_factors_owed(&call->task, &call->account, &method);
+    sf_auth_give(call, SF_JSON("hasOtherFactor", (bool)factors));
+    return sf_auth_refusal(call->req, sf_auth_vet_removal(call, &method));
+}
 
 static sf_auth_result turn_off(sf_auth_call *call)
 {
-    sf_db_query(call->task.db, SQL_DELETE_UNSAVED_CODES, call->account.id);
     return sf_auth_remove_credential(call, &method, secret_of(call)->id, NULL);
 }
 
@@ -393,26 +416,28 @@ static const sf_auth_flow turn_off_flow = {
     .fields = CODE_FIELD,
     .vet = require_on,
     .run = turn_off,
-    .page = { "/account/2fa/off", "auth/unenrol.html", draw_while_on, "/account",
+    .page = { "/account/2fa/off", "auth/unenrol.html", draw_turn_off, "/account",
               .notice = "twoFactorOff" },
 };
 
 static void draw_row(sf_auth_call *call)
 {
-    int64_t left = count_recovery_codes(call);
-    sf_auth_give(call, SF_JSON("recoveryCodesLeft", left, "fewRecoveryCodes",
-                               (bool)(secret_of(call)->id && left <= FEW_RECOVERY_CODES)));
+    int64_t left = sf_auth_count_recovery_codes(call);
+    bool has_factor = !require_factor(call).cause;
+    sf_auth_give(call,
+                 SF_JSON("hasFactor", has_factor, "recoveryCodesLeft", left, "fewRecoveryCodes",
+                         (bool)(has_factor && left <= FEW_RECOVERY_CODES)));
 }
 
 const sf_auth_extension sf_auth_totp_routes = {
     .method = &method,
-    .routes = SF_AUTH_FLOWS(&status_flow, &sf_auth_verify_flow, &enrol_flow, &turn_on_flow,
-                            &renew_flow, &turn_off_flow),
+    .routes = SF_AUTH_FLOWS(&status_flow, &sf_auth_verify_flow, &confirm_flow, &enrol_flow,
+                            &turn_on_flow, &renew_flow, &turn_off_flow),
 };
 
 const sf_auth_extension sf_auth_totp_pages = {
-    .pages = SF_AUTH_FLOWS(&sf_auth_verify_flow, &enrol_flow, &turn_on_flow, &codes_flow,
-                           &renew_flow, &turn_off_flow),
+    .pages = SF_AUTH_FLOWS(&sf_auth_verify_flow, &confirm_flow, &enrol_flow, &turn_on_flow,
+                           &codes_flow, &renew_flow, &turn_off_flow),
     .parts =
         (const sf_auth_part[]){
             { SF_AUTH_ON_VERIFY, .templateName = "auth/slots/verify-totp.html" },

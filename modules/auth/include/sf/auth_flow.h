@@ -28,13 +28,15 @@ typedef struct sf_auth_link {
     int64_t lifetime;           /* in milliseconds; 0 for 15 minutes */
 } sf_auth_link;
 
-/* A token as it was found. If it is not live, at most `language` and `next` are set. */
+/* A token as it was found. If it is not live, at most `language`, `next` and `expiredFor` are set.
+ */
 typedef struct sf_auth_token {
     bool live;
     sf_auth_account account;
     const char *language, *next; /* of the request that asked for it */
     const char *data;            /* whatever else its kind needs */
     int64_t expiresAt;
+    const char *expiredFor; /* the name of its account, if it has lately run out unused */
 } sf_auth_token;
 
 /* One run of a flow, or one drawing of its page. Outside a request only `task` need be set. */
@@ -88,7 +90,9 @@ typedef struct sf_auth_page {
 
     /*
      * Where a success leads, with the flash `notice`. Without `then`, a sign-in leads to the second
-     * factor or to `next`, and a `named` flow back to its page, which says that a link is sent.
+     * factor or to `next`, and a `named` flow back to its page, which says that a link is sent. The
+     * page of a flow without `run` reports such a success, so it opens only with the flash
+     * `notice`.
      */
     const char *then, *notice;
 
@@ -112,7 +116,7 @@ struct sf_auth_flow {
 
     /* The two layers of sf_auth_check. They count before the values are looked at. */
     const sf_limit *byAddress, *byName;
-    bool countsFailures; /* a success gives its point of `byAddress` back */
+    bool countsFailures; /* a success, or a bad value with a live link, gives that point back */
 
     sf_auth_guard guard;         /* it adds the fields that it reads */
     const char *passwordField;   /* NULL for "password" */
@@ -243,8 +247,8 @@ typedef struct sf_auth_method {
      * account. It returns the credential's id, or 0 if the code is wrong, and may change `kind`.
      */
     int64_t (*spendCode)(sf_auth_call *call, const char *code, const char **kind);
-    const char *backupKind; /* of credentials that stand in for it, and go when it goes */
 
+    const char *title; /* an SF_MSG for the list of sessions; NULL for `name` */
     sf_auth_change added, removed;
 } sf_auth_method;
 
@@ -264,13 +268,18 @@ void sf_auth_label_credential(const sf_task *task, int64_t id, const char *label
 
 /*
  * Adds a credential to the call's account, sets its `id`, and records the method's `added` with
- * `detail`. It refuses with `taken` if another has the handle.
+ * `detail`. It refuses with `taken` if another has the handle. A method's first credential, if it
+ * is a second factor, ends the other sessions. A second factor also gives `recoveryCodes` if the
+ * account has none.
  */
 SF_MUST_USE sf_auth_result sf_auth_add_credential(sf_auth_call *call, const sf_auth_method *method,
                                                   sf_auth_credential *credential,
                                                   const char *detail, const sf_auth_fault *taken);
 
-/* The reverse. It refuses to take the last way in, or the last second factor that is required. */
+/* Refuses if the method has one credential, and that is the last way in or required factor. */
+SF_MUST_USE sf_auth_result sf_auth_vet_removal(sf_auth_call *call, const sf_auth_method *method);
+
+/* Removes one, with the same refusals, and ends the other sessions that have used or added it. */
 SF_MUST_USE sf_auth_result sf_auth_remove_credential(sf_auth_call *call,
                                                      const sf_auth_method *method, int64_t id,
                                                      const char *detail);
@@ -299,11 +308,13 @@ SF_MUST_USE sf_auth_result sf_auth_proved(sf_auth_call *call, sf_auth_proof proo
 /* The places in the shared pages that take parts. */
 typedef enum sf_auth_place {
     SF_AUTH_ON_SIGN_IN,
-    SF_AUTH_ON_VERIFY,   /* where a second factor is given */
-    SF_AUTH_ON_CONFIRM,  /* where the owner of a session proves themselves again */
-    SF_AUTH_ON_ENROL,    /* where an account that must have a second factor chooses one */
-    SF_AUTH_ON_SECURITY, /* a row in the first card of the account page */
-    SF_AUTH_ON_ACCOUNT,  /* a card of that page */
+    SF_AUTH_ON_VERIFY,         /* where a second factor is given */
+    SF_AUTH_ON_CONFIRM,        /* where the owner of a session proves themselves again */
+    SF_AUTH_ON_CONFIRM_FACTOR, /* the same page, also when only a second factor will do */
+    SF_AUTH_ON_NEW_PASSWORD,   /* above a form that replaces the password, to say what else ends */
+    SF_AUTH_ON_ENROL,          /* where an account that must have a second factor chooses one */
+    SF_AUTH_ON_SECURITY,       /* a row in the first card of the account page */
+    SF_AUTH_ON_ACCOUNT,        /* a card of that page */
     SF_AUTH_ON_ACCOUNT_END
 } sf_auth_place;
 
@@ -334,6 +345,9 @@ SF_MUST_USE sf_response *sf_auth_go(sf_auth_call *call, const char *path, const 
 
 /* Draws another template, with what the call has been given as its data. */
 SF_MUST_USE sf_response *sf_auth_show(sf_auth_call *call, int status, const char *name);
+
+/* Such as "2026-03-01 14:05 UTC", since the server knows nobody's time zone. NULL for 0. */
+const char *sf_auth_time_text(sf_arena *arena, int64_t milliseconds);
 
 /* The rest is for a module that signs requests in by tokens of its own, as API keys do. */
 

@@ -3,6 +3,8 @@ const control = document.querySelector('[data-passkey]');
 const alertBox = document.querySelector('#passkey-alert');
 const { origin, base, failed, exists, unsupported, offline } = alertBox.dataset;
 
+const ANSWER_MS = 30_000;
+
 const toBytes = (text) => Uint8Array.from(atob(text.replace(/-/g, '+').replace(/_/g, '/')), (c) => c.charCodeAt(0));
 const toText = (buffer) =>
   btoa(String.fromCharCode(...new Uint8Array(buffer))).replace(/\+/g, '-').replace(/\//g, '_').replace(/=/g, '');
@@ -13,7 +15,7 @@ class Refusal extends Error {}
 async function post(path, fields) {
   // With this Accept, errors keep their usual shape whatever the app's onError makes of others.
   const headers = { 'Content-Type': 'application/json', Accept: 'application/vnd.steadfast+json' };
-  const request = { method: 'POST', headers, body: JSON.stringify(fields) };
+  const request = { method: 'POST', headers, body: JSON.stringify(fields), signal: AbortSignal.timeout?.(ANSWER_MS) };
   const reply = await fetch(`${base}/api/passkeys/${path}`, request)
     .then((response) => response.json())
     .catch(() => ({ error: offline }));
@@ -69,13 +71,25 @@ function setUpAdding(form) {
   // A code works once, so a second try after a cancelled prompt uses the same options.
   let publicKey;
   let staleAt = 0;
+
+  // Another passkey would replace, on the device, the one that is being saved. So a further press does
+  // nothing, until the answer is overdue and the same one is sent again.
+  let overdueAt;
+  const save = () => {
+    overdueAt = Date.now() + ANSWER_MS;
+    form.querySelector('progress').hidden = false;
+    form.submit();
+  };
+  addEventListener('pageshow', ({ persisted }) => persisted && overdueAt && location.reload());
+
   const add = async () => {
+    if (overdueAt) return Date.now() >= overdueAt && save();
     if (Date.now() >= staleAt) {
       publicKey = await fetchOptions('options', { password: form.elements.password?.value, code: form.elements.code?.value });
       staleAt = Date.now() + publicKey.timeout;
     }
     form.elements.credential.value = JSON.stringify(toJson(await navigator.credentials.create({ publicKey })));
-    form.submit();
+    save();
   };
   form.addEventListener('submit', oneAtATime(add));
   form.elements.name.focus();

@@ -257,7 +257,7 @@ static void without_a_password_a_recent_sign_in_confirms(void **state)
         sf_test_post(grace, "/account/password", "newPassword=" PASSWORD);
     sf_assert_status(page, 403);
     sf_assert_contains(page, "confirm?next");
-    sf_assert_contains(sf_test_get(grace, "/account/confirm"), "Sign out and sign in again");
+    sf_assert_contains(sf_test_get(grace, "/account/confirm"), "Get a link to choose a password");
 
     sf_test_get(grace, "/enter/2");
     sf_assert_status(sf_test_post(grace, "/api/password", "newPassword=" PASSWORD), 200);

@@ -124,7 +124,8 @@ static void check_your_email_shows_the_address_and_survives_a_reload(void **stat
     for (const char *const *path = SF_NAMES("/reset", "/signup"); *path; path++) {
         sf_test_client *client = stranger();
         const sf_test_response *sent = sf_test_post(client, *path, "email=" BOB);
-        assert_redirect(sent, scratch_printf("%s?sent=1", *path));
+        assert_has(sf_test_header(sent, "Location"), scratch_printf("%s?sent=", *path));
+        assert_null(strstr(sf_test_header(sent, "Location"), "example"));
         for (int load = 0; load < 2; load++) {
             const sf_test_response *page = follow(client, sent);
             sf_assert_contains(page, "<strong>" BOB "</strong>");

@@ -269,7 +269,8 @@ static void the_pages_make_list_and_revoke(void **state)
     sf_assert_contains(page, "value=\"admin\" checked");
 
     page = sf_test_post(ada, "/account/keys", "name=<b>&expiresInDays=&features=admin");
-    sf_assert_status(page, 201);
+    sf_assert_status(page, 303);
+    page = sf_test_get(ada, sf_test_header(page, "Location"));
     const char *key = scratch_printf("%.47s", strstr(page->body, "sfk_"));
     sf_assert_json(me(key), "features.0", "admin");
     page = sf_test_get(ada, "/account");

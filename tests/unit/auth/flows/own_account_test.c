@@ -90,9 +90,12 @@ static void a_new_password_ends_a_pending_change(void **state)
 {
     sf_test_client *ada = begin(NULL);
     const char *token = link_for(ada, NEW);
-    sf_assert_status(
-        sf_test_post(ada, "/api/password", "currentPassword=" PASSWORD "&newPassword=" PASSWORD),
-        200);
+    sf_assert_status(sf_test_post(ada, "/api/password",
+                                  "currentPassword=" PASSWORD "&newPassword=" NEW_PASSWORD),
+                     200);
+    sf_assert_status(sf_test_post(ada, "/api/password",
+                                  "currentPassword=" NEW_PASSWORD "&newPassword=" PASSWORD),
+                     200);
     sf_assert_status(confirm(token), 400);
     token = link_for(ada, NEW);
     sf_assert_status(confirm_reset(stranger(), reset_token(), NEW_PASSWORD), 200);
@@ -370,9 +373,13 @@ static void ending_other_sessions_ends_challenges_and_spoils_no_link(void **stat
 {
     sf_test_client *ada = begin(NULL);
     stored("UPDATE auth_sessions SET agent = 'the owner'");
-    owner();
-    owner();
     enrol(ada);
+    for (int i = 0; i < 2; i++) {
+        const char *challenge = sf_test_json(log_in(stranger(), PASSWORD), "challenge");
+        sf_assert_status(sf_test_post(stranger(), "/api/2fa/verify", "challenge=%s&code=%s",
+                                      challenge, next_code()),
+                         200);
+    }
     const char *token = link_with_code(ada), *reset = reset_token();
     for (int all = 0; all < 2; all++) {
         const char *challenge = sf_test_json(log_in(stranger(), PASSWORD), "challenge");

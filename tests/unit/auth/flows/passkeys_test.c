@@ -533,10 +533,9 @@ static void guessing_the_password_or_a_code_never_blocks_a_passkey(void **state)
 
 static void a_session_and_the_password_do_not_change_the_second_factors(void **state)
 {
-    sf_test_client *ada = start(), *thief = owner();
+    sf_test_client *ada = start();
     passkey it = add(ada, fresh());
     sf_assert_status(add_options(ada), 200); /* making the passkey counts as using it */
-    assert_refused(add_options(thief), 403, "confirmation_needed");
 
     sf_test_advance(app, "10m");
     assert_refused(add_options(ada), 403, "confirmation_needed");
@@ -554,9 +553,9 @@ static void a_session_and_the_password_do_not_change_the_second_factors(void **s
     const char *recovery = turn_codes_on(ada);
 
     /* While codes are on, one of them is the factor. A refusal does not use it up. */
-    sf_assert_contains(sf_test_get(thief, pages[3]), "name=\"code\"");
-    sf_assert_contains(take_away(thief, it, PASSWORD), "Enter a code");
-    sf_assert_status(take_away(thief, it, PASSWORD "&code=wrong"), 422);
+    sf_assert_contains(sf_test_get(ada, pages[3]), "name=\"code\"");
+    sf_assert_contains(take_away(ada, it, PASSWORD), "Enter a code");
+    sf_assert_status(take_away(ada, it, PASSWORD "&code=wrong"), 422);
     const char *both = scratch_printf(PASSWORD "&code=%s", recovery);
     sf_assert_status(take_away(ada, (passkey){ .path = "/api/passkeys/none" }, both), 404);
     sf_assert_status(take_away(ada, it, both), 200);
@@ -593,7 +592,8 @@ static void a_passkey_meets_the_requirement_of_a_second_factor(void **state)
     assert_refused(sf_test_get(ada, "/api/me"), 403, "second_factor_required");
     sf_assert_contains(sf_test_get(ada, "/account/2fa?next=/notes"),
                        "/app/account/passkeys/new?next=%2Fnotes");
-    sf_assert_status(sf_test_get(ada, "/account/passkeys/new"), 200);
+    sf_assert_contains(sf_test_get(ada, "/account/passkeys/new?next=/notes"),
+                       "href=\"/app/account/2fa?next=%2Fnotes\"");
     const char *copy = session_of(ada);
     passkey it = add(ada, fresh());
     assert_int_equal(status_with(copy), 401);
@@ -649,6 +649,90 @@ static void confirming_leaves_no_copy_of_the_session_alive(void **state)
     assert_int_equal(status_with(session_of(ada)), 200);
 }
 
+static void a_synced_passkey_works_on_every_device_with_a_count_of_zero(void **state)
+{
+    enum { MAY_SYNC = 0x08 };
+    sf_test_client *ada = start();
+    passkey made = fresh();
+    made.flags |= MAY_SYNC;
+    passkey it = add(ada, made);
+
+    /* It is backed up later, and that may be undone. */
+    for (int i = 0; i < 4; i++) {
+        it.flags ^= SYNCED;
+        sf_test_client *device = stranger();
+        sf_assert_status(sign_in(device, it), 200);
+        sf_assert_status(confirm(device, it), 200);
+        const char *pending = sf_test_json(log_in(device, PASSWORD), "challenge");
+        sf_assert_status(verify(device, pending, get(&it, verify_options(device, pending))), 200);
+    }
+    made = fresh();
+    made.flags |= MAY_SYNC | SYNCED;
+    passkey synced = add(ada, made);
+    const char *answer = get(&synced, login_options(stranger()));
+    sf_assert_status(submit(stranger(), "/api/passkeys/login", answer), 200);
+    assert_refused(submit(stranger(), "/api/passkeys/login", answer), 400, "passkey_expired");
+}
+
+static void removing_a_passkey_ends_the_sessions_that_used_or_added_it(void **state)
+{
+    sf_test_client *ada = start(), *before = owner();
+    passkey kept = add(ada, fresh());
+    assert_int_equal(status_with(session_of(before)), 401);
+    sf_test_client *adder = stranger(), *confirmer = stranger(), *other = stranger();
+    sf_test_client *direct = stranger(), *second = stranger();
+    sf_assert_status(sign_in(adder, kept), 200);
+    sf_assert_status(sign_in(confirmer, kept), 200);
+    sf_assert_status(sign_in(other, kept), 200);
+    passkey lost = add(adder, fresh());
+    sf_assert_status(confirm(confirmer, lost), 200);
+    sf_assert_status(confirm(confirmer, kept), 200);
+    sf_assert_status(sign_in(direct, lost), 200);
+    const char *pending = sf_test_json(log_in(second, PASSWORD), "challenge");
+    sf_assert_status(verify(second, pending, get(&lost, verify_options(second, pending))), 200);
+    sf_assert_status(confirm(second, kept), 200);
+    sf_assert_contains(sf_test_get(ada, "/account"), "UTC · Passkey · Phone<");
+
+    sf_assert_status(take_away(ada, lost, PASSWORD), 200);
+    sf_test_client *const clients[] = { ada, other, adder, confirmer, direct, second };
+    for (size_t i = 0; i < COUNT(clients); i++)
+        assert_int_equal(status_with(session_of(clients[i])), i < 2 ? 200 : 401);
+}
+
+static void recovery_codes_stand_in_for_a_lost_only_passkey(void **state)
+{
+    sf_test_client *ada = start(), *client = stranger();
+    passkey lost = fresh();
+    const sf_test_response *added = submit(ada, "/api/passkeys", create(&lost, add_options(ada)));
+    lost.path = scratch_printf("/api/passkeys/%s", sf_test_json(added, "id"));
+    const char *code = sf_test_json(added, "recoveryCodes.0");
+    assert_redirect(sf_test_post(client, "/login", "email=" ADA "&password=" PASSWORD),
+                    "/app/login/verify");
+    const sf_test_response *page = sf_test_get(client, "/login/verify");
+    sf_assert_contains(page, "Use recovery code");
+    assert_null(strstr(page->body, "Six-digit code"));
+    const char *pending = sf_test_json(log_in(client, PASSWORD), "challenge");
+    sf_assert_status(sf_test_post(client, "/api/2fa/verify", "challenge=%s&code=%s", pending, code),
+                     200);
+
+    sf_test_advance(app, "10m");
+    assert_refused(take_away(client, lost, PASSWORD), 403, "confirmation_needed");
+    page = sf_test_get(client, "/account/confirm");
+    sf_assert_contains(page, "Use recovery code");
+    assert_null(strstr(page->body, "Sign out and sign in again"));
+    assert_refused(sf_test_post(client, "/api/2fa/confirm-session", "code=%s", code), 401,
+                   "wrong_code");
+    assert_redirect(sf_test_post(client, "/account/confirm?next=/notes", "code=%s",
+                                 sf_test_json(added, "recoveryCodes.1")),
+                    "/app/notes");
+    const sf_test_response *renewed =
+        sf_test_post(client, "/api/2fa/recovery-codes", "password=" PASSWORD);
+    assert_non_null(sf_test_json(renewed, "recoveryCodes.9"));
+    sf_assert_status(take_away(client, lost, PASSWORD), 200);
+    sf_assert_json(sf_test_get(client, "/api/2fa"), "recoveryCodesLeft", "0");
+    assert_non_null(sf_test_json(log_in(stranger(), PASSWORD), "token"));
+}
+
 int main(void)
 {
     arena = scratch_arena();
@@ -657,6 +741,9 @@ int main(void)
         TEST(an_owner_adds_uses_renames_and_removes_passkeys),
         TEST(a_wrong_site_or_an_unverified_user_is_refused),
         TEST(hostile_cbor_is_refused),
+        TEST(a_synced_passkey_works_on_every_device_with_a_count_of_zero),
+        TEST(removing_a_passkey_ends_the_sessions_that_used_or_added_it),
+        TEST(recovery_codes_stand_in_for_a_lost_only_passkey),
         TEST(a_neighbour_cannot_keep_a_device_from_its_passkey),
         TEST(a_challenge_works_once_in_any_process_and_is_stored_only_then),
         TEST(a_passkey_serves_its_own_account_alone),

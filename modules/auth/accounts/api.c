@@ -1,8 +1,11 @@
-/* The functions of sf/auth.h that find and change accounts. The commands call them too. */
-#include "accounts/accounts.h"
+/* The functions that find and change accounts. Commands and administrators' pages call them too. */
+#include "accounts/admin.h"
 #include "password/password.h"
+#include "sessions/sessions.h"
 
 #include <inttypes.h>
+#include <sf/auth_admin.h>
+#include <string.h>
 
 sf_status sf_auth_get_user(const sf_task *task, int64_t id, sf_auth_account *account,
                            sf_error *error)
@@ -162,8 +165,10 @@ sf_status sf_auth_set_password(const sf_task *task, int64_t id, const char *pass
         return status;
 
     change it;
-    if ((status = begin(&it, task, id, error)) == SF_OK)
+    if ((status = begin(&it, task, id, error)) == SF_OK) {
         sf_auth_user_set_password(&it.call, hashed.hash, &sf_auth_password_changed);
+        sf_auth_unlock_fully(&it.call, NULL);
+    }
     return finish(&it, status);
 }
 
@@ -171,6 +176,8 @@ sf_status sf_auth_set_disabled(const sf_task *task, int64_t id, bool disabled, s
 {
     change it;
     sf_status status = begin(&it, task, id, error);
+    if (status == SF_OK && disabled)
+        status = sf_auth_keep_admin(&it.call, error);
     if (status == SF_OK)
         sf_auth_user_set_disabled(&it.call, disabled);
     return finish(&it, status);
@@ -180,6 +187,8 @@ sf_status sf_auth_delete_user(const sf_task *task, int64_t id, sf_error *error)
 {
     change it;
     sf_status status = begin(&it, task, id, error);
+    if (status == SF_OK)
+        status = sf_auth_keep_admin(&it.call, error);
     return finish(&it, status == SF_OK ? sf_auth_user_delete(&it.call, error) : status);
 }
 
@@ -198,11 +207,62 @@ sf_status sf_auth_revoke_feature(const sf_task *task, int64_t id, const char *fe
 {
     change it;
     sf_status status = begin(&it, task, id, error);
+    if (status == SF_OK && feature && strcmp(feature, SF_AUTH_ADMIN) == 0)
+        status = sf_auth_keep_admin(&it.call, error);
 
     /* A mistyped name must not pass for a right that was taken away. */
     if (status == SF_OK && !sf_auth_user_revoke(&it.call, feature) &&
         sf_db_status(task->db, NULL) == SF_OK)
         status = sf_fail(error, SF_NOT_FOUND, "%s does not have the feature \"%.80s\"",
                          it.call.account.name, feature ? feature : "");
+    return finish(&it, status);
+}
+
+sf_status sf_auth_unlock_user(const sf_task *task, int64_t id, sf_error *error)
+{
+    change it;
+    sf_status status = begin(&it, task, id, error);
+    if (status == SF_OK)
+        sf_auth_unlock_fully(&it.call, NULL);
+    return finish(&it, status);
+}
+
+sf_status sf_auth_make_reset_link(const sf_task *task, int64_t id, const char **link,
+                                  sf_error *error)
+{
+    change it;
+    const char *made = NULL;
+    sf_status status = begin(&it, task, id, error);
+    if (status == SF_OK && it.call.account.disabled)
+        status =
+            sf_fail(error, SF_INVALID, "%s is disabled; enable it first", it.call.account.name);
+    if (status == SF_OK) {
+        made = sf_auth_link_issue(task, &sf_auth_reset_link,
+                                  &(sf_auth_token){ .account = it.call.account });
+        sf_auth_audit(&it.call, "reset-asked", NULL);
+    }
+    status = finish(&it, status);
+    *link = status == SF_OK ? made : NULL;
+    return status;
+}
+
+sf_status sf_auth_remove_2fa(const sf_task *task, int64_t id, sf_error *error)
+{
+    change it;
+    sf_status status = begin(&it, task, id, error);
+    if (status == SF_OK && !sf_auth_remove_second_factors(&it.call) &&
+        sf_db_status(task->db, NULL) == SF_OK)
+        status = sf_fail(error, SF_NOT_FOUND, "%s has no second factor", it.call.account.name);
+    return finish(&it, status);
+}
+
+sf_status sf_auth_end_sessions(const sf_task *task, int64_t id, sf_error *error)
+{
+    static const sf_auth_change ended = { .name = "sessions-ended",
+                                          .ends = SF_AUTH_ENDS_SESSIONS | SF_AUTH_ENDS_LINKS };
+    change it;
+    sf_status status = begin(&it, task, id, error);
+    if (status == SF_OK)
+        sf_auth_record(&it.call, &ended, NULL);
     return finish(&it, status);
 }

@@ -169,8 +169,8 @@ static const char *fault_in(const sf_auth_flow *flow, bool as_page)
     if ((flow->byName && !flow->named) ||
         ((flow->byName || flow->countsFailures) && !flow->byAddress))
         return ".byName needs .named, and it and .countsFailures need .byAddress";
-    if (flow->features && flow->guard != SF_AUTH_USER)
-        return ".features needs the guard SF_AUTH_USER";
+    if (flow->features && flow->guard != SF_AUTH_USER && flow->guard < SF_AUTH_SESSION)
+        return ".features needs a guard that asks for a user or a session";
     if (flow->byAccount && flow->guard < SF_AUTH_CHALLENGE)
         return ".byAccount needs a guard that finds an account";
     return flow->admitsItself && flow->guard >= SF_AUTH_RECENT

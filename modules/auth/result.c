@@ -1,4 +1,5 @@
 /* What a flow takes and gives, the refusals that flows share, and how one becomes a response. */
+#include "flows/flows.h"
 #include "throttle/turns.h"
 
 #include <sf/gate.h>
@@ -45,6 +46,17 @@ sf_auth_result sf_auth_refuse_with(const sf_auth_fault *fault)
 {
     return (sf_auth_result){ .cause = fault->status == 404 ? SF_AUTH_NOT_FOUND : SF_AUTH_OTHER,
                              .fault = fault };
+}
+
+sf_auth_result sf_auth_wrong_code(const sf_auth_call *call)
+{
+    /* clang-format off */
+    static const sf_auth_fault wrong_clock = { 401, "wrong_clock", SF_MSG("This device's clock seems to be wrong, so codes from an app do not work. Set the clock, or use a recovery code if you have one.") };
+    /* clang-format on */
+    sf_auth_result result = sf_auth_refuse(SF_AUTH_WRONG_CODE);
+    if (!sf_app_clock_believable(call->task.app))
+        result.fault = &wrong_clock;
+    return result;
 }
 
 sf_auth_result sf_auth_blame(const char *field, const char *sentence)

@@ -80,4 +80,7 @@ extern const sf_limit sf_auth_register_limit;
 extern const sf_auth_extension sf_auth_totp_routes, sf_auth_totp_pages;
 extern const sf_sealed sf_auth_totp_sealed[];
 
+/* The refusal of a one-time code, which names the clock if that may be to blame. */
+sf_auth_result sf_auth_wrong_code(const sf_auth_call *call);
+
 #endif

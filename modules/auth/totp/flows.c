@@ -53,7 +53,7 @@ static const sf_auth_credential *secret_of(const sf_auth_call *call)
 static int64_t step_of(const sf_auth_call *call, const char *sealed, const char *typed)
 {
     return sf_auth_totp_match(unseal(call, sealed), sf_text_plain_code(call->task.arena, typed),
-                              sf_app_now(call->task.app));
+                              sf_app_system_time(call->task.app));
 }
 
 static int64_t spend_code(sf_auth_call *call, const char *typed, const char **kind)
@@ -98,7 +98,7 @@ static sf_auth_result attempt(sf_auth_call *call, const char *code)
     sf_db_rollback(call->task.db);
     sf_gate_keep(call->req);
     sf_auth_audit(call, "2fa-failed", NULL);
-    return sf_auth_refuse(SF_AUTH_WRONG_CODE);
+    return sf_auth_wrong_code(call);
 }
 
 /* A code can be guessed, so the account has budgets too, and a refusal states the longest wait. */
@@ -121,6 +121,7 @@ static sf_auth_result verify(sf_auth_call *call)
 static sf_response *draw_verify(sf_auth_call *call)
 {
     const char *challenge = sf_request_cookie(call->req, SF_AUTH_CHALLENGE_COOKIE);
+    const char *time = sf_time_text(call->task.arena, sf_app_system_time(call->task.app));
     call->account = sf_auth_token_find(&call->task, &sf_auth_challenge, challenge).account;
     if (!call->account.id && sf_request_user(call->req))
         return sf_auth_arrive(call, call->next);
@@ -131,6 +132,7 @@ static sf_response *draw_verify(sf_auth_call *call)
     /* clang-format off */
     sf_auth_give(call, SF_JSON(
         "challenge", call->account.id ? challenge : NULL,
+        "clock", sf_arena_printf(call->task.arena, "%.10s %.5s UTC", time ? time : "", time ? time + 11 : ""),
         "withoutCodes", (bool)!sf_auth_code_method(call),
         "recoveryCodesLeft", sf_auth_count_recovery_codes(call),
         "next", sf_text_url_encode(call->task.arena, call->next ? call->next : "/")));
@@ -314,7 +316,7 @@ static sf_auth_result turn_on(sf_auth_call *call)
     SF_AUTH_TRY(require_off(call));
     SF_AUTH_TRY(find_pending_secret(call, &secret.secret));
     if (!(secret.counter = step_of(call, secret.secret, sf_auth_value(call, "code"))))
-        return sf_auth_blame("code", sf_auth_refuse(SF_AUTH_WRONG_CODE).fault->sentence);
+        return sf_auth_blame("code", sf_auth_wrong_code(call).fault->sentence);
     sf_db_query(call->task.db, SQL_DROP_PENDING_SECRETS, call->account.id);
     SF_AUTH_TRY(sf_auth_add_credential(call, &method, &secret, NULL, &already_on));
     /* This route always gives codes, so it replaces those that came with a passkey. */

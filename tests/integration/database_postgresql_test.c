@@ -46,6 +46,37 @@ static void behind_pgbouncer_no_request_runs_the_statement_of_another(void **sta
     server_stop(server);
 }
 
+static void a_stricter_default_isolation_fails_no_concurrent_edit(void **state)
+{
+    for (const char *const *url = SF_NAMES(postgresql_url(), pgbouncer_url()); *url; url++) {
+        postgresql_ask(
+            *url, "DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET "
+                  "default_transaction_isolation = serializable', current_database()); END $$");
+        /* The pooler's processes may be older than that setting. */
+        for (int i = 0; i < PGBOUNCER_POOL; i++)
+            postgresql_ask(*url, "SET default_transaction_isolation = serializable");
+        assert_string_equal(postgresql_ask(*url, "SHOW transaction_isolation"), "serializable\n");
+        start_on(*url, false);
+        const char *const *headers = SF_NAMES(ada);
+        sf_assert_status(http_post(server->port, "/api/notes", headers, "title=a"), 201);
+        http_call calls[24];
+        for (size_t i = 0; i < COUNT(calls); i++)
+            calls[i] = (http_call){
+                .port = server->port,
+                .request = { .method = "PATCH",
+                             .path = "/api/notes/1",
+                             .headers = headers,
+                             .type = "application/json",
+                             .body = scratch_printf("{\"title\":\"%zu\"}", i) },
+            };
+        for (int round = 0; round < 4; round++) {
+            http_at_once(calls, COUNT(calls));
+            assert_int_equal(http_count(calls, COUNT(calls), 200), COUNT(calls));
+        }
+        server_stop(server);
+    }
+}
+
 static void on_a_read_only_database_an_old_session_still_reads(void **state)
 {
     const char *url = postgresql_url();
@@ -94,6 +125,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(on_a_read_only_database_an_old_session_still_reads),
+        cmocka_unit_test(a_stricter_default_isolation_fails_no_concurrent_edit),
         cmocka_unit_test(a_restart_of_the_database_locks_nobody_out),
         cmocka_unit_test(behind_pgbouncer_no_request_runs_the_statement_of_another),
     };

@@ -1,8 +1,8 @@
 /*
  * Behind a pooler each transaction may get another server process, which other clients use too. So
- * a pooled link leaves nothing in a session: its statements have no names, and its time limit is
- * set anew for each transaction. A direct link keeps both, which saves planning each statement
- * again.
+ * a pooled link leaves nothing in a session: its statements have no names, and its time limit and
+ * isolation are set anew for each transaction. A direct link keeps them, which saves planning each
+ * statement again.
  */
 #include "base/arena.h"
 #include "base/status.h"
@@ -78,8 +78,10 @@ static bool open_pipeline(sf_db_link *link, const char *sql)
     char timeout[NUMBER_SIZE];
     return PQenterPipelineMode(link->connection) &&
            (limited ||
-            PQsendQueryParams(link->connection, SQL_LIMIT_TIME, 1, NULL,
-                              SF_NAMES(decimal(timeout, link->target->timeout_ms)), NULL, NULL, 0));
+            (PQsendQueryParams(link->connection, SQL_SET_ISOLATION, 0, NULL, NULL, NULL, NULL, 0) &&
+             PQsendQueryParams(link->connection, SQL_LIMIT_TIME, 1, NULL,
+                               SF_NAMES(decimal(timeout, link->target->timeout_ms)), NULL, NULL,
+                               0)));
 }
 
 static void forget(void *statement, void *buffer)
@@ -205,7 +207,7 @@ static sf_status execute(sf_db_link *link, const sf_db_call *call, sf_rows *rows
     const prepared *statement = entry->prepared;
     SF_TRY(sf_postgresql_bind(rows->arena, call, statement->types, &bound, error));
 
-    int earlier = lacks_time_limit(link, call->sql);
+    int earlier = lacks_time_limit(link, call->sql) ? 2 : 0; /* that open_pipeline sends */
     sf_status status = sf_postgresql_await_rows(link, send_call(link, call, statement, &bound),
                                                 earlier, rows, error);
     if (status == SF_OK)

@@ -1,6 +1,13 @@
 -- name: set_up
 -- $2 is the process that greeted us. Any other one is behind a pooler, and serves others too.
-SELECT set_config('statement_timeout', $1, false) WHERE pg_backend_pid() = $2
+-- At a stricter isolation, the second of two writes to a row fails where it should wait.
+SELECT set_config('statement_timeout', $1, false),
+       set_config('default_transaction_isolation', 'read committed', false)
+WHERE pg_backend_pid() = $2
+
+-- name: set_isolation
+-- This ends with the transaction. SET TRANSACTION would log a warning, since there was no BEGIN.
+SET transaction_isolation = 'read committed'
 
 -- name: limit_time
 -- The setting ends with the transaction.
@@ -11,7 +18,7 @@ SELECT set_config('statement_timeout', $1, true)
 BEGIN; SAVEPOINT sf_write
 
 -- name: begin_pooled
-BEGIN; SET LOCAL statement_timeout = %d; SAVEPOINT sf_write
+BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = %d; SAVEPOINT sf_write
 
 -- name: before_write
 RELEASE sf_write; SAVEPOINT sf_write
@@ -27,7 +34,7 @@ ROLLBACK
 
 -- name: begin_migration
 -- Instances that start together queue here. The lock's number spells "Steadfas".
-BEGIN;
+BEGIN ISOLATION LEVEL READ COMMITTED;
 SET LOCAL statement_timeout = 0;
 SELECT pg_advisory_xact_lock(6013542871417119091);
 SAVEPOINT sf_write;

@@ -61,6 +61,22 @@ static void the_time_limit_holds_and_nothing_is_left_for_other_clients(void **st
     database_close(&test);
 }
 
+static void the_isolation_is_read_committed_whatever_a_session_was_left_with(void **state)
+{
+    const char *level = "SELECT current_setting('transaction_isolation') AS it";
+    test = database_open(pgbouncer_url(), NULL);
+    for (int i = 0; i < PGBOUNCER_POOL; i++)
+        postgresql_ask(test.url, "SET default_transaction_isolation = serializable");
+    sf_db *db = database_handle(&test);
+    assert_string_equal(sf_rows_text(sf_db_query(db, level), 0, "it"), "read committed");
+    sf_db_begin(db);
+    assert_string_equal(sf_rows_text(sf_db_query(db, level), 0, "it"), "read committed");
+    assert_int_equal(sf_db_commit(db), SF_OK);
+    for (int i = 0; i < PGBOUNCER_POOL; i++)
+        assert_string_equal(postgresql_ask(test.url, level), "serializable\n");
+    database_close(&test);
+}
+
 static void a_deferred_constraint_is_a_violation(void **state)
 {
     test = database_open(pgbouncer_url(), NULL);
@@ -77,6 +93,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parallel_statements_are_never_taken_for_each_other),
         cmocka_unit_test(the_time_limit_holds_and_nothing_is_left_for_other_clients),
+        cmocka_unit_test(the_isolation_is_read_committed_whatever_a_session_was_left_with),
         cmocka_unit_test(a_deferred_constraint_is_a_violation),
     };
     return run_query_suite(pgbouncer_url) + run_walk_suite(pgbouncer_url) +

@@ -38,9 +38,10 @@ test_server *server_launch(const char *data_dir, const char *const *settings,
 
 void server_await(test_server *server)
 {
-    const char *url = strstr(process_await(server->process, "Listening on http://"), "://");
+    const char *url = strstr(process_await(server->process, "Listening on http"), "://");
     server->port = (int)strtol(strchr(url + 1, ':') + 1, NULL, 10);
-    server->url = scratch_printf("http://127.0.0.1:%d", server->port);
+    server->url =
+        scratch_printf("%s://127.0.0.1:%d", url[-1] == 's' ? "https" : "http", server->port);
 }
 
 test_server *server_start(const char *data_dir, const char *const *settings)

@@ -86,6 +86,7 @@ static sf_status start_serving(sf_app *app, bool owns_process, sf_error *error)
     if (app->production && !app->site.https)
         sf_app_log(app, SF_LOG_WARN,
                    "SF_BASE_URL is not https, so cookies and links in mail are not protected");
+    app->server.clients = app->site.client_rules;
     app->listening = sf_server_start(&app->server, error);
     if (!app->listening)
         return error->status;

@@ -26,6 +26,7 @@ static const char *beyond_civetweb(const sf_server_options *options, const sf_en
     return options->passed            ? "A socket that is passed in (LISTEN_FDS)"
            : options->upgrades        ? "A route with .webSocket"
            : options->tls_cert        ? "SF_TLS_CERT"
+           : options->proxy_protocol  ? "SF_PROXY_PROTOCOL"
            : options->max_connections ? "SF_MAX_CONNECTIONS"
            : endpoints->count > 1     ? "A list in SF_LISTEN"
            : family == AF_INET6       ? "IPv6 in SF_LISTEN"
@@ -99,6 +100,11 @@ sf_status sf_server_configure(sf_server_options *options, sf_arena *arena, sf_se
     options->threads = (int)sf_setting_int(settings, "SF_THREADS", 256, 1, 16384);
     options->timeout_ms = sf_setting_duration(settings, "SF_REQUEST_TIMEOUT", 10000, 100);
     options->max_connections = (int)sf_setting_int(settings, "SF_MAX_CONNECTIONS", 0, 1, 1000000);
+    options->proxy_protocol = sf_setting_bool(settings, "SF_PROXY_PROTOCOL", false);
+    if (options->proxy_protocol && !sf_setting_text(settings, "RATE_LIMIT_TRUST_PROXY", NULL))
+        return sf_fail(error, SF_INVALID,
+                       "SF_PROXY_PROTOCOL is on, so RATE_LIMIT_TRUST_PROXY must list the balancers "
+                       "that speak it.");
 
     /* A child inherits these variables, so the sockets are only for the process that they name. */
     if (sf_setting_int(settings, "LISTEN_PID", 0, 0, INT32_MAX) == getpid()) {

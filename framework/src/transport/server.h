@@ -5,6 +5,7 @@
 #include "base/budget.h"
 #include "base/logger.h"
 #include "http/exchange.h"
+#include "net/client.h"
 
 #include <sf/settings.h>
 
@@ -38,6 +39,8 @@ typedef struct sf_server_options {
     const char *installed_cert;     /* the path of a pair that, if it exists, is used instead */
     bool upgrades;                  /* a route takes WebSockets */
     const char *redirect_listen;
+    const sf_client_rules *clients;
+    bool proxy_protocol;      /* the proxies that `clients` lists start each connection with it */
     const char *base_url;     /* if the operator has set one */
     int passed;               /* listening sockets from descriptor 3 on, in place of `listen` */
     const char *passed_names; /* with colons between */

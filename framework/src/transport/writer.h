@@ -49,8 +49,7 @@ sf_body sf_take_last_byte(sf_bytes *parts, size_t count, sf_file_part *file);
 enum { SF_LEAST_PROGRESS = 16 * 1024 };
 
 enum {
-    SF_MAX_SKIPPED_BODY = 64 * 1024,    /* a larger unread body is not worth its connection */
-    SF_MAX_LEFTOVERS = 16 * 1024 * 1024 /* past this, a client that is still sending gets a reset */
+    SF_MAX_SKIPPED_BODY = 64 * 1024, /* a larger unread body is not worth its connection */
 };
 
 /* Start with it zeroed, and clear `begun` for each further response. */

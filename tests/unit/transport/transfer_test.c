@@ -103,6 +103,16 @@ static void a_large_unread_body_is_answered_first_and_not_waited_for(void **stat
     }
 }
 
+static void a_client_that_sends_all_before_it_reads_gets_the_early_answer(void **state)
+{
+    const char *megabyte = scratch_repeat("x", 1 << 20);
+    int socket = echo_open(server, POST("/unread") "Content-Length: 104857600\r\n\r\n");
+    for (int sent = 0; sent < 100; sent++)
+        assert_true(http_write(socket, megabyte));
+    sf_assert_status(http_read(socket), 200);
+    assert_closes(socket);
+}
+
 static void an_endless_unread_body_is_cut_off(void **state)
 {
     const char *megabyte = scratch_repeat("x", 1 << 20);
@@ -130,6 +140,7 @@ int main(void)
         cmocka_unit_test(an_early_answer_never_asks_for_the_body),
         cmocka_unit_test(a_small_unread_body_is_skipped_and_never_taken_for_a_request),
         cmocka_unit_test(a_large_unread_body_is_answered_first_and_not_waited_for),
+        cmocka_unit_test(a_client_that_sends_all_before_it_reads_gets_the_early_answer),
         cmocka_unit_test(an_endless_unread_body_is_cut_off),
         cmocka_unit_test(running_out_of_memory_gives_a_500_and_closes),
     };

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/span.h"
 #include "transport/civetweb/sender.h"
+#include "transport/leftovers.h"
 
 #include <linux/tcp.h>
 #include <netinet/in.h>
@@ -77,15 +78,19 @@ static bool has_leftovers(const transfer *self)
     return self->unread && !self->broken && (self->reading || !self->framing.expects_continue);
 }
 
-/* Closing on unread bytes resets the connection, and the client may then miss its answer. */
 static void skip_leftovers(transfer *self)
 {
-    char ignored[2048];
+    char ignored[SF_LEAST_PROGRESS / 2];
+    sf_leftovers leftovers = sf_leftovers_begin(self->unread);
     sf_watch_wait(self->watch, SF_WAIT_LEFTOVERS);
-    for (ssize_t total = 0, count; self->unread && total < SF_MAX_LEFTOVERS; total += count) {
-        count = pull(self, ignored, sizeof ignored);
-        if (count < 0 || sf_watch_expired(self->watch))
+    while (self->unread) {
+        ssize_t count = pull(self, ignored, sizeof ignored);
+        int64_t patience_ms = sf_watch_may_keep(self->watch) ? self->options->timeout_ms : 0;
+        if (count < 0 || sf_watch_expired(self->watch) ||
+            !sf_leftovers_count(&leftovers, count, patience_ms))
             break;
+        if (!leftovers.progress)
+            sf_watch_wait(self->watch, SF_WAIT_BODY);
     }
     explicit_bzero(ignored, sizeof ignored);
 }

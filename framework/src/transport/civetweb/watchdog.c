@@ -8,6 +8,7 @@
 #include "transport/civetweb/watchdog.h"
 
 #include "base/clock.h"
+#include "transport/leftovers.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -20,7 +21,6 @@
 
 enum {
     TICK_MS = 50,
-    LEFTOVERS_MS = 1000,
     CROWDED_HEAD_MS = 1000, /* while every worker is taken */
     DRAINING_HEAD_MS = 100,
     WAITS = SF_WAIT_WRITE + 1,
@@ -124,7 +124,7 @@ static bool is_overdue(const sf_watchdog *watchdog, sf_wait wait, int64_t waited
 {
     if (wait == SF_WAIT_NONE)
         return false;
-    if (wait == SF_WAIT_LEFTOVERS && waited_ms >= LEFTOVERS_MS)
+    if (wait == SF_WAIT_LEFTOVERS && waited_ms >= SF_LEFTOVERS_GRACE_MS)
         return true;
     if (wait == SF_WAIT_HEAD && watchdog->open == watchdog->workers && waited_ms >= CROWDED_HEAD_MS)
         return true;

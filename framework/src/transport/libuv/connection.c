@@ -77,18 +77,17 @@ bool sf_stage_close(sf_conn *self)
     return false;
 }
 
-/* Closing on unread bytes resets the connection, and the client may then miss its answer. */
 bool sf_stage_linger(sf_conn *self)
 {
     self->input_size = 0;
     if (sf_conn_yields(self))
         return false;
     ssize_t count = sf_conn_read(self);
-    self->progress += count > 0 ? count : 0;
-    if (!count || self->progress > SF_MAX_LEFTOVERS || sf_clock_monotonic(NULL) >= self->deadline)
+    int64_t patience_ms = sf_conn_stopping(self) ? 0 : self->service->loop->options->timeout_ms;
+    if (!count || !sf_leftovers_count(&self->leftovers, count > 0 ? count : 0, patience_ms))
         self->stage = sf_stage_close;
     else if (count == SF_DUPLEX_BLOCKED)
-        return sf_conn_wait(self, UV_READABLE, self->deadline);
+        return sf_conn_wait(self, UV_READABLE, self->leftovers.deadline);
     return true;
 }
 

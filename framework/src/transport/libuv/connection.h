@@ -13,6 +13,7 @@ typedef struct sf_service {
     sf_certificate *tls; /* NULL for plain HTTP */
     sf_responder responder;
     atomic_bool admit_reads; /* the app has had to wait for a body while admitting its request */
+    atomic_bool missed_proxy_header; /* and the log has said so */
 } sf_service;
 
 /* For the worker that is polling. It takes over the socket, also if it fails. */

@@ -263,6 +263,13 @@ bool sf_loop_add(sf_loop *self, sf_loop_slot *slot, const char *peer, int64_t de
     return added;
 }
 
+void sf_loop_set_peer(sf_loop_slot *slot, const char *peer)
+{
+    lock(slot->loop);
+    sf_peers_move(&slot->loop->peers, &slot->entry, peer);
+    unlock(slot->loop);
+}
+
 /* Returns 0, or libuv's code for the failure, after which it has closed what it opened. */
 static int open_handles(sf_loop *self)
 {
@@ -290,6 +297,7 @@ sf_status sf_loop_open(sf_loop *self, sf_error *error)
     sf_ring_init(&self->slots);
     sf_ring_init(&self->changes);
     sf_ring_init(&self->peers.all);
+    self->peers.ipv6_bits = sf_client_rules_ipv6_bits(self->options->clients);
     int failure = uv_loop_init(&self->uv);
     if (!failure && (failure = open_handles(self)))
         uv_loop_close(&self->uv);

@@ -78,6 +78,9 @@ void sf_loop_close(sf_loop *self);
  */
 bool sf_loop_add(sf_loop *self, sf_loop_slot *slot, const char *peer, int64_t deadline);
 
+/* During the slot's turn: counts it against another client. */
+void sf_loop_set_peer(sf_loop_slot *slot, const char *peer);
+
 /* For the worker that is polling: drops a waiting connection, for want of `what`. */
 void sf_loop_make_room(sf_loop *self, const char *what);
 

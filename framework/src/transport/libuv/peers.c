@@ -22,7 +22,7 @@ static sf_peer *find_peer(sf_peers *self, const char *address)
     char key[48] = "";
     sf_address parsed;
     if (sf_address_parse(sf_span_of(address), &parsed)) {
-        sf_range client = sf_address_client(&parsed, SF_USUAL_IPV6_BITS);
+        sf_range client = sf_address_client(&parsed, self->ipv6_bits);
         sf_clients_key(&client, key);
     }
     sf_peer **found = tfind(key, &self->by_address, compare);
@@ -69,6 +69,17 @@ void sf_peers_remove(sf_peers *self, sf_peer_entry *entry)
     tdelete(peer, &self->by_address, compare);
     sf_ring_remove(&peer->node);
     free(peer);
+}
+
+/* Without the memory for a new peer, the connection stays with its old one. */
+void sf_peers_move(sf_peers *self, sf_peer_entry *entry, const char *address)
+{
+    sf_peer_entry moved;
+    if (!entry->peer || !sf_peers_add(self, &moved, address))
+        return;
+    sf_peers_remove(self, entry);
+    entry->peer = moved.peer;
+    entry->bytes = 0;
 }
 
 void sf_peers_start_waiting(sf_peers *self, sf_peer_entry *entry, int64_t bytes)

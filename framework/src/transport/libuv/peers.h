@@ -17,8 +17,9 @@ typedef struct sf_peer_entry {
     int64_t bytes;
 } sf_peer_entry;
 
-/* Zero it, and call sf_ring_init on `all`. */
+/* Zero it, set `ipv6_bits`, and call sf_ring_init on `all`. */
 typedef struct sf_peers {
+    int ipv6_bits;
     void *by_address;
     sf_ring all;
     int64_t total[SF_PEER_COUNTS];
@@ -29,6 +30,7 @@ bool sf_peers_add(sf_peers *self, sf_peer_entry *entry, const char *address);
 
 /* These do nothing for a connection that has been removed. */
 void sf_peers_remove(sf_peers *self, sf_peer_entry *entry);
+void sf_peers_move(sf_peers *self, sf_peer_entry *entry, const char *address); /* not waiting */
 void sf_peers_start_waiting(sf_peers *self, sf_peer_entry *entry, int64_t bytes);
 void sf_peers_stop_waiting(sf_peer_entry *entry);
 

@@ -2,7 +2,9 @@
 #include "transport/libuv/state.h"
 
 #include "base/clock.h"
+#include "net/proxy_protocol.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +12,6 @@
 
 enum {
     SMALL_BODY = 16 * 1024,
-    LEFTOVERS_MS = 1000,
     STOPPING_IDLE_MS = 100,  /* for a request that is already on its way */
     STOPPING_HEAD_MS = 1000, /* for a client that has just connected, or has begun a head */
     CROWDED_READ_MS = 1000,  /* how long a worker waits for a body while workers are scarce */
@@ -241,7 +242,7 @@ static bool next_request(sf_conn *self)
         bool sending = self->parser.unread || self->body_failure || self->input_size;
         if (sending)
             sf_duplex_shut(&self->duplex, true);
-        self->deadline = sf_clock_monotonic(NULL) + LEFTOVERS_MS;
+        self->leftovers = sf_leftovers_begin(self->parser.unread);
         self->stage = sending ? sf_stage_linger : sf_stage_close;
         return true;
     }
@@ -264,13 +265,53 @@ static bool start_tls(sf_conn *self)
     return true;
 }
 
+static sf_stage *first_stage(const sf_service *service)
+{
+    return service->tls ? start_tls : read_head;
+}
+
+/* It peeks, and takes only the header off the socket, since OpenSSL must find the rest there. */
+static bool read_proxy_header(sf_conn *self)
+{
+    int socket = self->duplex.socket;
+    char *end = self->input + self->input_size;
+    ssize_t count = self->causes & SF_TURN_DROPPED
+                        ? 0
+                        : recv(socket, end, SF_PROXY_HEADER_MAX - self->input_size, MSG_PEEK);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR))
+        return wait_for_head(self, UV_READABLE);
+    self->stage = sf_stage_close;
+    if (count <= 0)
+        return true;
+
+    self->scratch_used = self->input_size + (size_t)count;
+    int size = sf_proxy_header_parse((sf_span){ self->input, self->scratch_used }, self->peer);
+    if (size < 0 && !atomic_exchange(&self->service->missed_proxy_header, true))
+        sf_logger_printf(
+            self->service->loop->options->logger, SF_LOG_WARN,
+            "a connection from %s was closed, since it began with no PROXY header; with "
+            "SF_PROXY_PROTOCOL, every peer in RATE_LIMIT_TRUST_PROXY must send one",
+            self->peer);
+    size_t own = size > 0 ? (size_t)size - self->input_size : (size_t)count;
+    if (size < 0 || recv(socket, end, own, 0) != (ssize_t)own)
+        return true;
+    self->input_size = size ? 0 : self->scratch_used;
+    self->stage = size ? first_stage(self->service) : read_proxy_header;
+    if (size)
+        sf_loop_set_peer(&self->slot, self->peer);
+    return own < (size_t)count || wait_for_head(self, UV_READABLE);
+}
+
 void sf_conn_open(sf_service *service, int socket, const char *peer)
 {
     sf_conn *self = calloc(1, sizeof *self);
     if (self) {
         self->slot.socket = self->duplex.socket = socket;
         self->service = service;
-        self->stage = service->tls ? start_tls : read_head;
+        const sf_server_options *options = service->loop->options;
+        bool is_balancer =
+            options->proxy_protocol && sf_client_rules_list_proxy(options->clients, peer);
+        self->stage = is_balancer ? read_proxy_header : first_stage(service);
         self->after_response = next_request;
         self->deadline = sf_conn_timeout(self);
         self->need = (sf_need){ .ready_for = UV_READABLE, .deadline = self->deadline };

@@ -3,6 +3,7 @@
 #define SF_TRANSPORT_LIBUV_STATE_H
 
 #include "base/arena.h"
+#include "transport/leftovers.h"
 #include "transport/libuv/connection.h"
 #include "transport/libuv/duplex.h"
 #include "transport/libuv/parser.h"
@@ -49,9 +50,11 @@ struct sf_conn {
     sf_ticket ticket;
     sf_framing framing;
     size_t content;   /* bytes at the start of the input that are decoded body */
-    int64_t progress; /* of the body since the deadline was set, or of what is thrown away */
+    int64_t progress; /* of the body since the deadline was set */
     bool reading;     /* the body has been asked for */
     int body_failure; /* 0 or one of SF_READ_* */
+
+    sf_leftovers leftovers;
 
     sf_output output;
     sf_chunk_frame frame;

@@ -69,6 +69,23 @@ static void each_event_reaches_the_streams_of_both_processes_once(void **state)
     close(streams[1]);
 }
 
+static void nothing_that_is_written_after_a_session_has_ended_reaches_its_streams(void **state)
+{
+    const char *ended = server_sign_in(first, ADA, PASSWORD);
+    int streams[] = { stream_open(first, ended), stream_open(second, ended) };
+    stream_add_note(first, bearer, "Before", "");
+    for (size_t i = 0; i < COUNT(streams); i++)
+        assert_next_note(streams[i], "Before");
+    sf_assert_status(http_post(first->port, "/api/logout", SF_NAMES(ended), "{}"), 200);
+    stream_add_note(first, bearer, "Secret", "");
+    for (size_t i = 0; i < COUNT(streams); i++) {
+        const char *rest = http_read_through(streams[i], "0\r\n\r\n");
+        assert_has(rest, "0\r\n\r\n");
+        assert_null(strstr(rest, "Secret"));
+        close(streams[i]);
+    }
+}
+
 /* Takes two processes of one app, and one of another that it then stops. */
 static void assert_kept_apart(const test_server *one, const test_server *two, test_server *other)
 {
@@ -163,6 +180,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_connects_until_events_are_used),
         cmocka_unit_test(each_event_reaches_the_streams_of_both_processes_once),
+        cmocka_unit_test(nothing_that_is_written_after_a_session_has_ended_reaches_its_streams),
         cmocka_unit_test(another_app_on_the_same_channel_gets_none_of_them),
         cmocka_unit_test(an_outage_leaves_local_delivery_and_mends_itself),
         cmocka_unit_test(a_restored_copy_gets_none_of_them),

@@ -14,9 +14,8 @@ extern const sf_module sf_events_module;
 
 /*
  * A stream of what is published to `topics` (SF_NAMES, up to 32) from here on, or a 503 if the
- * process has no room for another. An open stream is checked again and again. It ends within 10 s
- * once its user is signed out, or the route's middleware, `requireFeatures` or `authorize` would
- * refuse it.
+ * process has no room for another. Once its user is signed out, or the route's middleware,
+ * `requireFeatures` or `authorize` would refuse it, it gets no further event, and ends within 10 s.
  */
 SF_MUST_USE sf_response *sf_reply_events(sf_request *req, const char *const *topics);
 

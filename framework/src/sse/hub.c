@@ -138,6 +138,7 @@ void sf_hub_deliver(sf_hub *hub, const char *topic, sf_span text)
     if (event) {
         atomic_init(&event->holders, 1);
         event->queues = 0;
+        event->serial = ++hub->last_serial;
         event->size = text.size;
         memcpy(event->text, text.data, text.size);
     }

@@ -16,6 +16,7 @@ typedef struct sf_event {
     atomic_size_t holders;
     size_t
         queues; /* that have it, under the hub's lock. The budget counts it while there is one. */
+    int64_t serial; /* counts from 1, in the order of delivery */
     size_t size;
     char text[];
 } sf_event;
@@ -53,6 +54,7 @@ typedef struct sf_hub {
     sf_budget *budget; /* that of its readers */
     int64_t bytes;     /* of the events in their queues */
     atomic_int readers;
+    _Atomic int64_t last_serial;
     _Atomic int64_t published;
     _Atomic int64_t dropped;
     _Atomic int64_t refused;

@@ -21,6 +21,7 @@ typedef struct stream {
     sf_place *places;            /* under caps on requests in flight */
     sf_event *sending;
     int64_t recheck_at;
+    int64_t cleared; /* events up to this serial were there before a check that passed */
     int64_t heartbeat_at;
     sf_reader reader;
     sf_subscription subscriptions[];
@@ -38,18 +39,23 @@ static sf_piece next_piece(sf_source *source)
     self->sending = NULL;
 
     int64_t now = now_of(self);
-    if (now >= self->recheck_at) {
+    sf_taken taken = sf_hub_take(self->hub, &self->reader);
+    self->sending = taken.event;
+    if (taken.dropped)
+        return (sf_piece){ .kind = SF_PIECE_FAILED };
+
+    /* Only the database knows whether another process has ended the session since the last check.
+     */
+    bool is_newer = self->credentials && taken.event && taken.event->serial > self->cleared;
+    if (is_newer || now >= self->recheck_at) {
+        self->cleared = self->hub->last_serial;
         sf_status status = sf_credentials_check(self->credentials);
         if (status != SF_OK)
             return (sf_piece){ .kind = status == SF_NOT_FOUND ? SF_PIECE_LAST : SF_PIECE_FAILED };
         self->recheck_at = now + RECHECK_MS;
     }
 
-    sf_taken taken = sf_hub_take(self->hub, &self->reader);
-    if (taken.dropped)
-        return (sf_piece){ .kind = SF_PIECE_FAILED };
     sf_piece piece = { .kind = taken.more ? SF_PIECE_MORE : SF_PIECE_PAUSE };
-    self->sending = taken.event;
     if (taken.event)
         piece.bytes = (sf_bytes){ taken.event->text, taken.event->size };
     else if (now >= self->heartbeat_at)

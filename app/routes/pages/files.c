@@ -4,15 +4,6 @@ enum { PAGE_SIZE = 100 };
 
 #define FILES_AFTER .name = "after", .in = SF_QUERY, .fallback = ""
 
-static const char *in_units(sf_arena *arena, int64_t size)
-{
-    static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB" };
-    size_t unit = 0;
-    for (size = size > 0 ? size : 0; size >= 10240 && unit < 4; unit++)
-        size /= 1024;
-    return sf_arena_printf(arena, "%lld %s", (long long)size, units[unit]);
-}
-
 static sf_response *list_files(sf_request *req)
 {
     sf_arena *arena = sf_request_arena(req);
@@ -25,23 +16,28 @@ static sf_response *list_files(sf_request *req)
         in_url = sf_text_url_encode(arena, name);
         sf_json_push(arena, files,
                      SF_JSON("name", name, "inUrl", in_url, "size",
-                             in_units(arena, sf_rows_int(rows, i, "size"))));
+                             sf_translate_size(req, sf_rows_int(rows, i, "size"))));
     }
     return sf_reply_template(req, 200, "files.html",
-                             SF_JSON("files", files, "room", in_units(arena, files_room(req)),
-                                     "more", sf_rows_count(rows) > PAGE_SIZE ? in_url : NULL));
+                             SF_JSON("files", files, "room",
+                                     sf_translate_size(req, files_room(req)), "more",
+                                     sf_rows_count(rows) > PAGE_SIZE ? in_url : NULL));
 }
 
 static sf_response *store_file(sf_request *req)
 {
     const sf_upload *upload = sf_request_upload(req, "file");
     sf_response *refusal = files_store(req, upload, upload->filename);
-    return refusal ? refusal : sf_reply_redirect(req, "/files");
+    if (refusal)
+        return refusal;
+    sf_reply_flash(req, "fileStored", NULL);
+    return sf_reply_redirect(req, "/files");
 }
 
 static sf_response *delete_file(sf_request *req)
 {
-    files_delete(req);
+    if (sf_rows_count(files_delete(req)))
+        sf_reply_flash(req, "fileDeleted", NULL);
     return sf_reply_redirect(req, "/files");
 }
 

@@ -19,7 +19,7 @@ typedef struct sf_user {
 } sf_user;
 
 typedef struct sf_upload {
-    const char *filename; /* as the client gave it, without folders; do not trust it */
+    const char *filename; /* as its user sees it, in NFC and without folders; do not trust it */
     const char *type;     /* the media type that the client claims */
     sf_bytes content;     /* empty if the file is on disk */
     int64_t size;
@@ -123,6 +123,9 @@ __attribute__((format_arg(2))) const char *sf_translate(sf_request *req, const c
 /* The same for a sentence whose form depends on `count`. */
 __attribute__((format_arg(2), format_arg(3))) const char *
 sf_translate_plural(sf_request *req, const char *one, const char *many, int64_t count);
+
+/* A count of bytes for people to read, such as "512 bytes" or "1.5 MiB". It is rounded down. */
+const char *sf_translate_size(sf_request *req, int64_t bytes);
 
 /*
  * The functions below read a declared field or a path parameter. Dots lead into objects and lists:

@@ -85,6 +85,9 @@ typedef struct sf_upload_rules {
 
     /* Returns how many bytes this client may still store. It runs before and after the body. */
     int64_t (*room)(sf_request *req);
+
+    /* For a form: the size of the stored file that one of this name would replace, or 0. */
+    int64_t (*replaces)(sf_request *req, const char *filename);
 } sf_upload_rules;
 
 /* What a route is billed to. sf/quota.h has the quota itself, and the rules for keys and costs. */

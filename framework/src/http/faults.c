@@ -30,9 +30,9 @@ static const wording wordings[] = {
     [SF_FAULT_JSON_OVERFLOW] = { 400, "invalid_json", SF_MSG("The JSON has a number that is too large.") },
     [SF_FAULT_JSON_NOT_OBJECT] = { 400, "invalid_json", SF_MSG("The JSON body must be an object.") },
 
-    [SF_FAULT_UPLOAD_TOO_LARGE] = { 413, NULL, SF_MSG("The file is larger than the limit of %lld bytes.") },
-    [SF_FAULT_OVER_QUOTA] = { 413, "over_quota", SF_MSG("The file is larger than the %lld bytes that are left of your storage.") },
-    [SF_FAULT_FORM_TOO_LARGE] = { 413, NULL, SF_MSG("Apart from its files, the form is larger than the limit of %lld bytes.") },
+    [SF_FAULT_UPLOAD_TOO_LARGE] = { 413, NULL, SF_MSG("The file is larger than the limit of %s.") },
+    [SF_FAULT_OVER_QUOTA] = { 413, "over_quota", SF_MSG("The file is larger than the %s left of your storage.") },
+    [SF_FAULT_FORM_TOO_LARGE] = { 413, NULL, SF_MSG("Apart from its files, the form is larger than the limit of %s.") },
     [SF_FAULT_TOO_MANY_FILES] = { 400, "too_many_files", SF_MSG("The request has more files than the limit of %lld.") },
     [SF_FAULT_PARTIAL_UPLOAD] = { 400, "partial_upload", SF_MSG("Send the whole file, without Content-Range.") },
     [SF_FAULT_DISK_FULL] = { 507, "disk_full", SF_MSG("The server has no room to store the file.") },
@@ -56,8 +56,8 @@ static const wording wordings[] = {
     [SF_FAULT_TOO_HIGH] = { 422, "too_high", SF_MSG("This must be at most %lld.") },
     [SF_FAULT_BELOW_RANGE] = { 422, "too_low", SF_MSG("This must be at least %s.") },
     [SF_FAULT_ABOVE_RANGE] = { 422, "too_high", SF_MSG("This must be at most %s.") },
-    [SF_FAULT_FILE_TOO_SMALL] = { 422, "too_small", SF_MSG("The file is smaller than the minimum of %lld bytes.") },
-    [SF_FAULT_FILE_TOO_LARGE] = { 422, "too_large", SF_MSG("The file is larger than the limit of %lld bytes.") },
+    [SF_FAULT_FILE_TOO_SMALL] = { 422, "too_small", SF_MSG("The file is smaller than the minimum of %s.") },
+    [SF_FAULT_FILE_TOO_LARGE] = { 422, "too_large", SF_MSG("The file is larger than the limit of %s.") },
 
     /* format_of has these sentences, which depend on the number. */
     [SF_FAULT_TOO_SHORT] = { 422, "too_short", NULL },
@@ -80,12 +80,40 @@ static const char *format_of(sf_request *req, sf_fault fault)
     return sf_translate(req, wordings[fault.code].sentence);
 }
 
+const char *sf_translate_size(sf_request *req, int64_t bytes)
+{
+    static const char *const units[] = { "KiB", "MiB", "GiB", "TiB" };
+    bytes = bytes > 0 ? bytes : 0;
+    if (bytes < 1024)
+        return sf_arena_printf(req->arena,
+                               sf_translate_plural(req, "%lld byte", "%lld bytes", bytes),
+                               (long long)bytes);
+    size_t unit = 0;
+    for (; bytes >= 1 << 20 && unit < SF_COUNT(units) - 1; unit++)
+        bytes /= 1024;
+    int whole = (int)(bytes / 1024), tenths = (int)(bytes % 1024 * 10 / 1024);
+    if (whole >= 100 || !tenths)
+        return sf_arena_printf(req->arena, "%d %s", whole, units[unit]);
+    /* Translators: a size such as "1.5 MiB". Put your language's decimal mark between the numbers.
+     */
+    return sf_arena_printf(req->arena, sf_translate(req, "%d.%d %s"), whole, tenths, units[unit]);
+}
+
+static bool tells_a_size(sf_fault fault)
+{
+    return fault.code == SF_FAULT_UPLOAD_TOO_LARGE || fault.code == SF_FAULT_OVER_QUOTA ||
+           fault.code == SF_FAULT_FORM_TOO_LARGE || fault.code == SF_FAULT_FILE_TOO_SMALL ||
+           fault.code == SF_FAULT_FILE_TOO_LARGE;
+}
+
 /* Apps' catalogues are keyed by these sentences, so each keeps the conversion it was released with.
  */
 static const char *sentence_of(sf_request *req, sf_fault fault)
 {
     const char *english = wordings[fault.code].sentence;
     const char *format = format_of(req, fault);
+    if (tells_a_size(fault))
+        fault.text = sf_translate_size(req, fault.number);
     if (fault.text)
         return sf_arena_printf(req->arena, format, fault.text);
     if (english && strstr(english, "%d"))

@@ -14,9 +14,10 @@ struct sf_receiver {
     sf_request *req;
     sf_multipart *parser; /* NULL for a raw body */
     sf_upload raw;
-    int64_t room;    /* for the bytes of files that are still to come */
-    sf_fault excess; /* for going past it */
+    int64_t room; /* what was left of the quota at the start */
     int64_t stored;
+    int64_t charged;  /* of `stored`, what takes the place of no older file's bytes */
+    int64_t replaced; /* the size of the older file that the present one replaces */
     bool rechecked;
     sf_temp_file *temps[FILE_CAP];
     size_t count;
@@ -50,13 +51,28 @@ void sf_upload_report(sf_request *req, sf_fault fault)
         log_disk(req, req->site->spool.folder, (int)fault.number);
 }
 
+/* Only a file's own bytes can take an older one's place, so an empty decoy frees nothing. */
+static sf_fault count_piece(sf_receiver *self, const sf_upload *file, int64_t size)
+{
+    const sf_upload_rules *rules = &self->req->route->upload;
+    if (file->descriptor < 0 && self->parser && rules->replaces) {
+        int64_t replaced = rules->replaces(self->req, file->filename);
+        self->replaced = replaced > 0 ? replaced : 0;
+    }
+    int64_t growth = file->size - self->replaced;
+    self->stored += size;
+    self->charged += growth < 0 ? 0 : growth < size ? growth : size;
+    if (self->charged > self->room && self->room < rules->max)
+        return SF_FAULT_AT(OVER_QUOTA, self->room + self->stored - self->charged);
+    return self->stored > rules->max ? SF_FAULT_AT(UPLOAD_TOO_LARGE, rules->max) : SF_FAULT(NONE);
+}
+
 static sf_fault store(void *context, sf_upload *file, sf_span piece)
 {
     sf_receiver *self = context;
-    if ((int64_t)piece.size > self->room)
-        return self->excess;
-    self->room -= (int64_t)piece.size;
-    self->stored += (int64_t)piece.size;
+    sf_fault excess = count_piece(self, file, (int64_t)piece.size);
+    if (excess.code)
+        return excess;
 
     if (file->descriptor < 0) {
         if (self->count == FILE_CAP)
@@ -100,16 +116,13 @@ static sf_fault check_size(sf_receiver *self)
     const sf_upload_rules *rules = &req->route->upload;
     int64_t declared = req->in->body_size;
     int64_t least = declared - (self->parser ? sf_body_cap(req->route) : 0);
-    self->room = rules->max;
-    self->excess = SF_FAULT_AT(UPLOAD_TOO_LARGE, rules->max);
+    if (least > rules->max)
+        return SF_FAULT_AT(UPLOAD_TOO_LARGE, rules->max);
 
-    int64_t room = rules->room && least <= rules->max ? rules->room(req) : INT64_MAX;
-    if (room < self->room) {
-        self->room = room > 0 ? room : 0;
-        self->excess = SF_FAULT_AT(OVER_QUOTA, self->room);
-    }
-    if (least > self->room)
-        return self->excess;
+    int64_t room = rules->room ? rules->room(req) : INT64_MAX;
+    self->room = room > 0 ? room : 0;
+    if (least > self->room && !(self->parser && rules->replaces))
+        return SF_FAULT_AT(OVER_QUOTA, self->room);
     return disk_fault(sf_spool_has_room(&req->site->spool, declared) ? 0 : ENOSPC);
 }
 
@@ -121,9 +134,9 @@ void sf_upload_recheck_room(sf_request *req)
     self->rechecked = true;
     int64_t room = req->route->upload.room(req);
     room = room > 0 ? room : 0;
-    if (self->stored <= room)
+    if (self->charged <= room)
         return;
-    req->intake.fault = SF_FAULT_AT(OVER_QUOTA, room);
+    req->intake.fault = SF_FAULT_AT(OVER_QUOTA, room + self->stored - self->charged);
     sf_upload_discard(self);
 }
 

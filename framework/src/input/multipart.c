@@ -2,7 +2,9 @@
 
 #include "i18n/text.h"
 
-enum { BOUNDARY_CAP = 70 /* RFC 2046 */, WINDOW = 16 << 10 };
+#include <sf/text.h>
+
+enum { BOUNDARY_CAP = 70 /* RFC 2046 */, WINDOW = 16 << 10, LONGEST_NORMALISED_NAME = 1024 };
 
 typedef enum place {
     PREAMBLE,
@@ -40,16 +42,21 @@ static sf_span after(sf_span span, size_t count)
     return (sf_span){ span.data + count, span.size - count };
 }
 
-/* Takes a value off `rest`, with the semicolon after it. Quotes may hold semicolons. */
+/*
+ * Takes a value off `rest`, with the semicolon after it. Quotes may hold semicolons. Some clients
+ * put a backslash before a quote, but a browser's name may end in one, so the last quote closes.
+ */
 static sf_span take_value(sf_span *rest)
 {
     *rest = sf_span_trim(*rest);
     if (!rest->size || *rest->data != '"')
         return sf_span_trim(sf_span_cut(rest, ';'));
 
-    size_t end = 1;
-    while (end < rest->size && (rest->data[end] != '"' || rest->data[end - 1] == '\\'))
-        end++;
+    size_t end = 1, last_quote = 0;
+    for (; end < rest->size && (rest->data[end] != '"' || rest->data[end - 1] == '\\'); end++)
+        last_quote = rest->data[end] == '"' ? end : last_quote;
+    if (end == rest->size && last_quote)
+        end = last_quote;
     sf_span value = { rest->data + 1, end - 1 };
     *rest = after(*rest, end);
     sf_span_cut(rest, ';');
@@ -68,12 +75,38 @@ static sf_span parameter(sf_span parameters, const char *name)
     return (sf_span){ 0 };
 }
 
-static sf_span without_folders(sf_span filename)
+/* Whether the backslashes part folders, as in C:\a, \\host\a and ..\a. */
+static bool is_windows_path(sf_span name)
 {
-    size_t start = filename.size;
-    while (start && filename.data[start - 1] != '/' && filename.data[start - 1] != '\\')
-        start--;
-    return after(filename, start);
+    return name.size && (name.data[0] == '\\' || memmem(name.data, name.size, "..\\", 3) ||
+                         (name.size > 2 && name.data[1] == ':' && name.data[2] == '\\') ||
+                         (name.size > 1 && name.data[0] == '.' && name.data[1] == '\\'));
+}
+
+static sf_span after_last(sf_span text, char separator)
+{
+    const char *found = text.size ? memrchr(text.data, separator, text.size) : NULL;
+    return found ? after(text, (size_t)(found + 1 - text.data)) : text;
+}
+
+/*
+ * The name as its user sees it. A browser sends a quote as %22, and macOS keeps accents apart from
+ * their letters. %0A and %0D stay as they are, since a line break is of no use in a name.
+ */
+static const char *read_filename(sf_arena *arena, sf_span sent)
+{
+    sf_buffer text = { .arena = arena };
+    while (sent.size) {
+        size_t escape = sent.size >= 3 && memcmp(sent.data, "%22", 3) == 0    ? 3
+                        : sent.size >= 2 && memcmp(sent.data, "\\\"", 2) == 0 ? 2
+                                                                              : 0;
+        sf_buffer_add(&text, escape ? "\"" : sent.data, 1);
+        sent = after(sent, escape ? escape : 1);
+    }
+    sf_span whole = { sf_buffer_text(&text), text.size }, name = after_last(whole, '/');
+    if (is_windows_path(whole) || is_windows_path(name))
+        name = after_last(name, '\\');
+    return name.size <= LONGEST_NORMALISED_NAME ? sf_text_nfc(arena, name.data) : name.data;
 }
 
 static sf_fault begin_file(sf_multipart *parser, sf_span filename, sf_span type)
@@ -82,10 +115,9 @@ static sf_fault begin_file(sf_multipart *parser, sf_span filename, sf_span type)
         return SF_FAULT(NOT_TEXT);
 
     sf_arena *arena = parser->options.sent->arena;
-    filename = without_folders(filename);
     parser->place = FILE_CONTENT;
     parser->file = (sf_upload){
-        .filename = sf_arena_copy(arena, filename.data, filename.size),
+        .filename = read_filename(arena, filename),
         .type = sf_arena_copy(arena, type.data, type.size),
         .content.data = parser->whole ? parser->whole + parser->offset : "",
         .descriptor = -1,

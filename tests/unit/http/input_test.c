@@ -123,7 +123,7 @@ static void each_faulty_field_gets_a_sentence(void **state)
         { FORM, "address=x", "address", "JSON object" },
         { JSON, "{\"file\":{\"filename\":\"a\",\"size\":1}}", "file", "Send a file" },
         { MULTIPART, PART("name=file; filename=a", "123456789") END, "file", "limit of 8 bytes" },
-        { MULTIPART, PART("name=file; filename=a", "") END, "file", "minimum of 1 bytes" },
+        { MULTIPART, PART("name=file; filename=a", "") END, "file", "minimum of 1 byte." },
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         const sf_test_response *response = post(cases[i][0], cases[i][1]);

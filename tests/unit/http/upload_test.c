@@ -111,10 +111,10 @@ static void a_form_has_bounds(void **state)
 {
     sf_assert_contains(post_form("/form", scratch_printf(PART("name=file; filename=a", "%s"),
                                                          scratch_repeat("x", 100001))),
-                       "limit of 100000 bytes");
+                       "limit of 97.6 KiB");
     sf_assert_contains(
         post_form("/form", scratch_printf(PART("name=title", "%s"), scratch_repeat("x", 4000))),
-        "limit of 4000 bytes");
+        "limit of 3.9 KiB");
     sf_assert_json(post_form("/form", scratch_repeat(PART("name=file; filename=a", "x"), 33)),
                    "code", "too_many_files");
     sf_assert_json(

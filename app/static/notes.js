@@ -1,20 +1,28 @@
-// Shows new and changed notes as they are saved elsewhere. The page works without it.
+// Shows notes as they are saved and deleted elsewhere. The page works without it.
+import { follow } from './sf-events.js';
+
 const template = document.querySelector('#live-note');
 const { base, firstPage } = template.dataset;
 const EXCERPT = 200;
 
+const cards = () => [...document.querySelectorAll('[data-note]')];
+const idOf = (card) => Number(card.dataset.note);
+
+// The page has the notes from `oldest` up to `before`, and other pages have the rest.
+const before = firstPage ? Infinity : Number(new URLSearchParams(location.search).get('before'));
+const oldest = Number(template.dataset.oldest) || 0;
+
 // Returns the note's card, made in its place if it belongs on this page.
 function cardFor(id) {
-  const cards = [...document.querySelectorAll('[data-note]')];
-  const next = cards.find((card) => Number(card.dataset.note) <= id);
-  if (Number(next?.dataset.note) === id) return next;
-  if (!firstPage || (cards.length && !next)) return null;
+  const next = cards().find((card) => idOf(card) <= id);
+  if (next && idOf(next) === id) return next;
+  if (id < oldest || id >= before) return null;
 
   const card = template.content.firstElementChild.cloneNode(true);
   card.dataset.note = id;
   card.querySelector('a').href = `${base}/notes/${id}`;
   (next ?? template).before(card);
-  document.querySelector('#no-notes')?.remove();
+  document.querySelector('#no-notes').hidden = true;
   return card;
 }
 
@@ -30,27 +38,31 @@ function show({ id, title, body }) {
   card.firstElementChild.append(excerpt);
 }
 
-// Events are not stored, so what was saved during a gap has to be read.
+function remove(isGone) {
+  for (const card of cards()) if (isGone(idOf(card))) card.remove();
+  document.querySelector('#no-notes').hidden = cards().length > 0 || oldest > 0;
+}
+
+// Events are not stored, so what happened during a gap has to be read.
 async function catchUp() {
-  const response = await fetch(`${base}/api/notes${location.search}`);
-  if (response.ok) (await response.json()).notes.reverse().forEach(show);
+  const present = new Set();
+  for (let next = before; next > oldest;) {
+    const response = await fetch(`${base}/api/notes${next < Infinity ? `?before=${next}` : ''}`);
+    if (!response.ok) throw new Error(`The notes could not be read: ${response.status}`);
+    const batch = await response.json();
+    for (const note of batch.notes) {
+      present.add(note.id);
+      show(note);
+    }
+    next = batch.next ?? 0;
+  }
+  remove((id) => !present.has(id));
 }
 
-let events;
-let missed = false;
-
-// A browser opens only six connections to a site, so a hidden tab gives its own back.
-function follow() {
-  events?.close();
-  missed ||= document.hidden;
-  if (document.hidden) return;
-  events = new EventSource(`${base}/api/events`);
-  events.onmessage = ({ data }) => show(JSON.parse(data));
-  events.onopen = () => {
-    if (missed) catchUp();
-    missed = true;
-  };
-}
-
-document.addEventListener('visibilitychange', follow);
-follow();
+follow(`${base}/api/events`, {
+  on: {
+    message: (data) => show(JSON.parse(data)),
+    deleted: (data) => remove((id) => id === JSON.parse(data).id),
+  },
+  catchUp,
+});

@@ -11,6 +11,7 @@ static sf_response *list_notes(sf_request *req)
     /* clang-format off */
     return sf_reply_template(req, 200, "notes.html", SF_JSON(
         "notes", batch.notes,
+        "hasNotes", (bool)sf_rows_count(batch.notes),
         "older", batch.next,
         "hasNewer", (bool)sf_rows_count(newer),
         "newer", sf_rows_int(newer, PAGE_SIZE, "id"))); /* 0 leads to the first page */

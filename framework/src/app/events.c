@@ -8,6 +8,8 @@
 
 #include <sf/events.h>
 
+extern const sf_file sf_events_files[];
+
 typedef struct events {
     sf_hub hub;
     sf_relay *relay; /* NULL without Redis */
@@ -151,6 +153,7 @@ static void report(sf_metrics *metrics, void *state)
 const sf_module sf_events_module = {
     .name = "steadfast-events",
     .replaceable = true,
+    .files = sf_events_files,
     .stateSize = sizeof(events),
     .configure = configure,
     .start = start,

@@ -84,6 +84,7 @@ static void an_operator_who_removes_the_factors_ends_sessions_and_keys(void **st
     assert_int_equal(status_with(key), 200);
     last_mail();
     assert_exit(app_command(SF_NAMES("user", "remove-2fa", ADA), settings, NULL), 0);
+    assert_has(last_mail(), "any passkeys were removed");
     assert_int_equal(status_with(session_of(phone)), 401);
     assert_int_equal(status_with(key), 401);
     sf_assert_json(sf_test_get(owner(), "/api/2fa"), "recoveryCodesLeft", "0");

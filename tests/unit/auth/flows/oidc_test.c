@@ -539,7 +539,11 @@ static void unlinking_ends_the_sessions_that_came_through_the_provider(void **st
     sf_assert_status(link_to(ada, "{}"), 200);
     sf_assert_status(sign_in(through, "{}"), 200);
     sf_assert_contains(sf_test_get(ada, "/account"), "UTC · Linked account");
-    sf_assert_status(sf_test_post(ada, scratch_printf("/api/identities/%s/unlink", stored("SELECT public_id AS it FROM " IDENTITIES)), "password=" PASSWORD), 200);
+    sf_assert_status(sf_test_post(ada,
+                                  scratch_printf("/api/identities/%s/unlink",
+                                                 stored("SELECT public_id AS it FROM " IDENTITIES)),
+                                  "password=" PASSWORD),
+                     200);
     assert_int_equal(status_with(session_of(through)), 401);
     assert_int_equal(status_with(session_of(other)), 200);
 }
@@ -549,7 +553,10 @@ static void a_provider_is_not_offered_where_it_would_be_refused(void **state)
     start(SF_NAMES("SF_SIGNUP=open"));
     sf_test_client *bob = stranger();
     sf_assert_status(sign_in(bob, "{}"), 200);
-    sf_assert_status(sf_test_get(bob, scratch_printf("/account/identities/%s/unlink", stored("SELECT public_id AS it FROM " IDENTITIES))), 409);
+    sf_assert_status(
+        sf_test_get(bob, scratch_printf("/account/identities/%s/unlink",
+                                        stored("SELECT public_id AS it FROM " IDENTITIES))),
+        409);
     sf_assert_contains(sf_test_get(bob, "/account/confirm"), "/oidc/my_id/confirm");
     if (!strstr(sf_test_get(bob, "/account")->body, "id=\"passkeys\""))
         return; /* a build without libcbor */
@@ -576,8 +583,8 @@ int main(void)
         TEST(the_pages_work_under_a_prefix),
         TEST(a_real_provider_signs_up_confirms_and_signs_in),
         TEST(an_old_session_at_the_provider_is_no_recent_sign_in),
- TEST(unlinking_ends_the_sessions_that_came_through_the_provider),
- TEST(a_provider_is_not_offered_where_it_would_be_refused),
+        TEST(unlinking_ends_the_sessions_that_came_through_the_provider),
+        TEST(a_provider_is_not_offered_where_it_would_be_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

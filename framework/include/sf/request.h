@@ -23,7 +23,8 @@ typedef struct sf_upload {
     const char *type;     /* the media type that the client claims */
     sf_bytes content;     /* empty if the file is on disk */
     int64_t size;
-    int descriptor; /* of the file on disk, for pread; -1 if it is in memory */
+    int descriptor;     /* of the file on disk, for pread; -1 if it is in memory */
+    const char *sha256; /* in lower-case hex, if the route has `.upload.sha256`; else NULL */
 } sf_upload;
 
 /* The app that serves the request. */

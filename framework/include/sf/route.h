@@ -88,6 +88,8 @@ typedef struct sf_upload_rules {
 
     /* For a form: the size of the stored file that one of this name would replace, or 0. */
     int64_t (*replaces)(sf_request *req, const char *filename);
+
+    bool sha256; /* works out each file's SHA-256 as it arrives */
 } sf_upload_rules;
 
 /* What a route is billed to. sf/quota.h has the quota itself, and the rules for keys and costs. */

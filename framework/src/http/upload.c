@@ -1,5 +1,6 @@
 #include "http/upload.h"
 
+#include "crypto/digest.h"
 #include "http/response.h"
 #include "i18n/text.h"
 #include "input/multipart.h"
@@ -21,6 +22,7 @@ struct sf_receiver {
     bool rechecked;
     sf_temp_file *temps[FILE_CAP];
     size_t count;
+    sf_digest *digest; /* of the latest file, if the route asks for one */
 };
 
 bool sf_upload_is_raw(const sf_route *route)
@@ -84,7 +86,12 @@ static sf_fault store(void *context, sf_upload *file, sf_span piece)
         if (cause)
             return disk_fault(cause);
         file->descriptor = self->temps[self->count++]->descriptor;
+        self->digest = self->req->route->upload.sha256 ? sf_digest_new(self->req->arena) : NULL;
     }
+    if (self->digest && piece.size)
+        sf_digest_add(self->digest, piece.data, piece.size);
+    else if (self->digest)
+        file->sha256 = sf_digest_hex(self->digest, self->req->arena);
     return disk_fault(
         sf_temp_file_write(self->temps[self->count - 1], (sf_bytes){ piece.data, piece.size }));
 }

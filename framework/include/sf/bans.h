@@ -37,6 +37,12 @@ sf_status sf_ban_add(const sf_task *task, const char *prefix, const char *key, c
 sf_status sf_ban_lift(const sf_task *task, const char *prefix, const char *key, sf_error *error);
 
 /*
+ * Forgets what the key has spent of the limit, and ends a block, in every process. A ban stays.
+ * SF_INVALID for a range of more than one client.
+ */
+sf_status sf_limit_reset(const sf_task *task, const char *prefix, const char *key, sf_error *error);
+
+/*
  * The bans in force with this prefix, or all if it is NULL. The columns are `limit`, `key` (which
  * sf_ban_lift takes) and `ends_at`, in milliseconds since 1970.
  */

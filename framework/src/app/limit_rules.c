@@ -124,8 +124,9 @@ static sf_status set_rule(const sf_task *task, const char *prefix, const sf_limi
     return end_change(task, opened, error);
 }
 
-sf_status sf_limit_reset_everywhere(const sf_task *task, const char *prefix,
-                                    const sf_limit_key *key, sf_error *error)
+/* Has every running process forget the key's count, for a limit that counts in their memory. */
+static sf_status reset_everywhere(const sf_task *task, const char *prefix, const sf_limit_key *key,
+                                  sf_error *error)
 {
     bool opened = begin_change(task);
     int64_t latest = sf_rows_int(sf_db_query(task->db, SQL_LATEST_RESET), 0, "ends_at");
@@ -183,6 +184,30 @@ sf_limiter *sf_limit_named(const sf_task *task, const char *prefix, sf_error *er
     sf_fail(error, SF_NOT_FOUND, "no limit has the prefix \"%.80s\"; there are: %s",
             prefix ? prefix : "", sf_buffer_text(&known));
     return NULL;
+}
+
+sf_status sf_limit_reset(const sf_task *task, const char *prefix, const char *key, sf_error *error)
+{
+    sf_limit_key read;
+    SF_TRY(sf_limit_key_read(task, key, &read, error));
+    sf_limiter *limiter = sf_limit_named(task, prefix, error);
+    if (!limiter)
+        return SF_NOT_FOUND;
+    if (read.is_wide)
+        return sf_fail(error, SF_INVALID,
+                       "each client in %s has a count of its own, so give one address", read.text);
+
+    /* Places belong to requests that are under way, so a cap has nothing to forget. */
+    bool shared = false;
+    sf_policy policy = sf_limiter_policy_for(limiter, read.text, &shared);
+    if (!policy.enabled || policy.in_flight)
+        return SF_OK;
+    if (!shared)
+        return reset_everywhere(task, prefix, &read, error);
+    sf_decision done = sf_limiter_delete(limiter, read.text);
+    return done.status == SF_OK && !done.insured
+               ? SF_OK
+               : sf_fail(error, SF_UNAVAILABLE, "the rate limit store did not answer");
 }
 
 static bool refuses(const sf_limiter *limiter)

@@ -23,10 +23,6 @@ typedef struct sf_rules_copy {
  */
 sf_status sf_limit_rules_refresh(const sf_task *task, sf_error *error);
 
-/* Has every running process forget the key's count, for a limit that counts in their memory. */
-sf_status sf_limit_reset_everywhere(const sf_task *task, const char *prefix,
-                                    const sf_limit_key *key, sf_error *error);
-
 /* The limiter with this prefix. NULL with SF_NOT_FOUND and a list of the prefixes that exist. */
 sf_limiter *sf_limit_named(const sf_task *task, const char *prefix, sf_error *error);
 

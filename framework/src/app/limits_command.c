@@ -164,14 +164,12 @@ sf_status sf_command_limits_reset(const sf_task *task, sf_error *error)
     /* Places belong to requests that are under way, so there is nothing to forget. */
     bool is_cap = found.limiter && sf_limiter_policy(found.limiter)->in_flight;
     bool reachable = count == WITHIN_REACH || (count == IN_THE_SERVER && !is_cap);
-    if (count == WITHIN_REACH) {
-        SF_TRY(show_count(
-            task, &found,
-            is_cap ? read_count(&found) : sf_limiter_delete(found.limiter, found.key.text), error));
-    } else if (reachable) {
-        SF_TRY(sf_limit_reset_everywhere(task, found.prefix, &found.key, error));
+    if (reachable)
+        SF_TRY(sf_limit_reset(task, found.prefix, task->argv[1], error));
+    if (count == WITHIN_REACH)
+        SF_TRY(show_count(task, &found, read_count(&found), error));
+    else if (reachable)
         printf("Running servers forget the count of %s within a second.\n", found.key.typed);
-    }
     if (show_bans(task, &found))
         return sf_fail(error, SF_CONFLICT, "a wider ban still holds; \"limits unblock\" lifts it");
     return reachable ? SF_OK : without_count(lifted == SF_OK, error);

@@ -192,7 +192,7 @@ static sf_auth_result admit(sf_auth_call *call)
 
     if (flow->guard >= SF_AUTH_SESSION)
         SF_AUTH_TRY(sf_auth_require_session(call));
-    if (flow->guard == SF_AUTH_USER)
+    if (flow->guard == SF_AUTH_USER || flow->features)
         SF_AUTH_TRY(require_user(call));
     if (flow->guard == SF_AUTH_CHALLENGE) {
         call->challenge = sf_auth_value(call, "challenge");

@@ -12,4 +12,4 @@ CREATE INDEX sf_auth_administrators ON auth_users (id)
     WHERE replace(' ' || features || ' ', ' admin ', '') <> ' ' || features || ' ';
 
 -- The id of the signed-in user who made the change as an operator.
-ALTER TABLE auth_events ADD COLUMN actor TEXT;
+ALTER TABLE auth_events ADD COLUMN actor BIGINT;

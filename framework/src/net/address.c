@@ -65,7 +65,7 @@ bool sf_address_is_v4(const sf_address *address)
 /* IPv6 addresses that stand for the IPv4 address which starts at the byte `at`. */
 typedef struct carrier {
     sf_range range;
-    size_t at;
+    unsigned char at;
     unsigned char inverted;
 } carrier;
 

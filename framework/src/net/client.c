@@ -192,7 +192,7 @@ static sf_span cut_last(sf_span *list, char separator, bool has_quotes)
 {
     sf_span all = *list;
     bool quoted = false;
-    for (size_t i = all.size; i--;) {
+    for (size_t i = all.size; all.data && i--;) {
         if (has_quotes && all.data[i] == '"' && !is_escaped(all, i))
             quoted = !quoted;
         if (all.data[i] == separator && !quoted) {

@@ -36,11 +36,11 @@ typedef struct sf_server_options {
     int max_connections;
     const char *tls_cert, *tls_key; /* paths */
     bool self_signed;               /* make `tls_cert` if it is missing */
-    const char *installed_cert;     /* the path of a pair that, if it exists, is used instead */
-    bool upgrades;                  /* a route takes WebSockets */
+    bool proxy_protocol;        /* the proxies that `clients` lists start each connection with it */
+    const char *installed_cert; /* the path of a pair that, if it exists, is used instead */
+    bool upgrades;              /* a route takes WebSockets */
     const char *redirect_listen;
     const sf_client_rules *clients;
-    bool proxy_protocol;      /* the proxies that `clients` lists start each connection with it */
     const char *base_url;     /* if the operator has set one */
     int passed;               /* listening sockets from descriptor 3 on, in place of `listen` */
     const char *passed_names; /* with colons between */

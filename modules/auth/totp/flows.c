@@ -118,6 +118,19 @@ static sf_auth_result verify(sf_auth_call *call)
     return attempt(call, code);
 }
 
+static json_t *parts_in(const sf_auth_call *call, const char *name)
+{
+    return json_object_get(json_object_get(call->outcome.values, "parts"), name);
+}
+
+/* A recovery code is the last resort, so its form follows the parts of every method. */
+static void add_recovery_form(const sf_auth_call *call, const char *name)
+{
+    if (parts_in(call, name))
+        sf_json_push(call->task.arena, parts_in(call, name),
+                     SF_DATA("auth/recovery-code-form.html"));
+}
+
 static sf_response *draw_verify(sf_auth_call *call)
 {
     const char *challenge = sf_request_cookie(call->req, SF_AUTH_CHALLENGE_COOKIE);
@@ -129,6 +142,7 @@ static sf_response *draw_verify(sf_auth_call *call)
         sf_auth_give_parts(call, SF_AUTH_ON_VERIFY, "verify");
     else
         call->status = 400;
+    add_recovery_form(call, "verify");
     /* clang-format off */
     sf_auth_give(call, SF_JSON(
         "challenge", call->account.id ? challenge : NULL,
@@ -191,10 +205,13 @@ static sf_response *draw_confirm(sf_auth_call *call)
 
     /* An account that must enrol reaches no method's routes, so it can only sign in again. */
     if (!sf_auth_must_enrol(task, &call->account)) {
-        sf_auth_give_parts(call, SF_AUTH_ON_CONFIRM_FACTOR, "confirmFactor");
-        if (!needs_factor)
-            sf_auth_give_parts(call, SF_AUTH_ON_CONFIRM, "confirm");
+        sf_auth_give_parts(call, SF_AUTH_ON_CONFIRM_FACTOR, "confirm");
+        if (!needs_factor) {
+            sf_auth_give_parts(call, SF_AUTH_ON_CONFIRM, "others");
+            json_array_extend(parts_in(call, "confirm"), parts_in(call, "others"));
+        }
     }
+    add_recovery_form(call, "confirm");
     /* clang-format off */
     sf_auth_give(call, SF_JSON(
         "recoveryCodesLeft", by_code,

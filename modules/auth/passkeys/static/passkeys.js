@@ -77,7 +77,7 @@ function setUpAdding(form) {
   let overdueAt;
   const save = () => {
     overdueAt = Date.now() + ANSWER_MS;
-    form.querySelector('progress').hidden = false;
+    form.querySelector('progress')?.removeAttribute('hidden');
     form.submit();
   };
   addEventListener('pageshow', ({ persisted }) => persisted && overdueAt && location.reload());

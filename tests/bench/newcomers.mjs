@@ -22,11 +22,11 @@ const page = await browser.newPage();
 let proofs, mailed;
 page.on('request', (request) => (proofs += 'x-proof-of-work' in request.headers()));
 
-// The password has been tried first, as by anyone who does not know of the flood. It may still win.
+// The page may say so from the start, or once the password has been tried, which may still win.
 async function takeLinkIfToldToWait() {
   const state = await page.waitForFunction(() => {
     if (location.pathname === '/account') return 'in';
-    if (!document.querySelector('[data-sf-work-status] .notice')) return false;
+    if (!document.querySelector('#sf-form .notice')) return false;
     document.querySelector('button[formaction*="/login/link"]').click();
     return 'asked';
   }, null, { polling: 20 });
@@ -45,10 +45,11 @@ for (let i = Number(first); i < Number(first) + Number(count); i++) {
   await page.goto(`${url}/login?next=/account`);
   await page.fill('#email', `newcomer${i}@example.com`);
   await page.fill('#password', password);
+  const warned = mail && await page.locator('#sf-form .notice').count();
   const started = performance.now();
   const arrived = page.waitForURL((address) => address.pathname === '/account', { timeout: 30_000 });
   const seconds = arrived.then(() => (performance.now() - started) / 1000, () => 'inf');
-  await page.keyboard.press('Enter');
+  if (!warned) await page.keyboard.press('Enter');
   if (mail) await takeLinkIfToldToWait().catch(console.error);
   console.log(await seconds, proofs, mailed);
 }

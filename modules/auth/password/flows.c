@@ -79,7 +79,7 @@ static sf_response *draw_login(sf_auth_call *call)
     sf_auth_give(call, SF_JSON(
         "signUpIsOpen", (bool)(auth->signup_open && (auth->usernames || sf_auth_can_mail(app))),
         "hasOtherWays", has_way_without_hash(app),
-        "busy", sf_auth_hash_queue_is_full(&auth->queue)));
+        "busy", sf_auth_hash_queue_is_flooded(&auth->queue, sf_app_now(app))));
     /* clang-format on */
     return NULL;
 }

@@ -197,6 +197,15 @@ bool sf_auth_hash_queue_is_full(sf_auth_hash_queue *queue)
     return full;
 }
 
+bool sf_auth_hash_queue_is_flooded(sf_auth_hash_queue *queue, int64_t now)
+{
+    pthread_mutex_lock(&queue->lock);
+    bool flooded =
+        !has_room(&queue->strangers) || (queue->refused && now - queue->refused_at < CALM_MS);
+    pthread_mutex_unlock(&queue->lock);
+    return flooded;
+}
+
 void sf_auth_hash_queue_note_refusal(sf_auth_hash_queue *queue, int64_t now)
 {
     pthread_mutex_lock(&queue->lock);

@@ -67,6 +67,9 @@ SF_MUST_USE sf_auth_turn sf_auth_hash_queue_enter(sf_auth_hash_queue *queue,
 /* Whether a stranger would find no room. */
 bool sf_auth_hash_queue_is_full(sf_auth_hash_queue *queue);
 
+/* The same, or has lately. A place that is free for a moment in a flood still means a long wait. */
+bool sf_auth_hash_queue_is_flooded(sf_auth_hash_queue *queue, int64_t now);
+
 /* Counts a client who was turned away without entering. */
 void sf_auth_hash_queue_note_refusal(sf_auth_hash_queue *queue, int64_t now);
 

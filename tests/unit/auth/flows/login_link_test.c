@@ -1,5 +1,7 @@
 #include "support/account.h"
 
+#include "auth/state.h"
+
 #define CONFIRM "/login/link/confirm"
 
 static const sf_test_response *ask_for(sf_test_client *client, const char *email)
@@ -141,6 +143,25 @@ static void the_pages_lead_on_to_the_page_that_was_asked_for(void **state)
                        "This link no longer works");
 }
 
+/* A calm page has the sentence too, but in a template after the fields. */
+static bool points_to_other_ways(void)
+{
+    const char *page = sf_test_get(stranger(), "/login")->body;
+    const char *notice = strstr(page, "The other ways to sign in");
+    return notice && notice < strstr(page, "<input id=\"email\"");
+}
+
+static void the_sign_in_page_points_to_it_for_as_long_as_a_flood_lasts(void **state)
+{
+    account_start(NULL);
+    sf_app *site = sf_test_task(app)->app;
+    assert_false(points_to_other_ways());
+    sf_auth_hash_queue_note_refusal(&sf_auth_state_of(site)->queue, sf_app_now(site));
+    assert_true(points_to_other_ways());
+    sf_test_advance(app, "1m");
+    assert_false(points_to_other_ways());
+}
+
 static void without_mail_it_is_not_offered(void **state)
 {
     account_start(SF_NAMES("SF_ENV=production"));
@@ -158,6 +179,7 @@ int main(void)
         TEST(the_second_factor_still_applies),
         TEST(a_link_is_good_for_nothing_else_and_ends_with_a_change),
         TEST(the_pages_lead_on_to_the_page_that_was_asked_for),
+        TEST(the_sign_in_page_points_to_it_for_as_long_as_a_flood_lasts),
         TEST(without_mail_it_is_not_offered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

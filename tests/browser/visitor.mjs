@@ -13,7 +13,7 @@ const axe = require('axe-core');
 // Chromium, unless FIREFOX names that program. Neither can look up another host.
 export function launchBrowser() {
   if (process.env.FIREFOX) {
-    const firefoxUserPrefs = { 'network.dns.disabled': true, 'signon.rememberSignons': false };
+    const firefoxUserPrefs = { 'network.dns.disabled': true };
     return firefox.launch({ channel: 'moz-firefox', executablePath: process.env.FIREFOX, firefoxUserPrefs });
   }
   // Chromium caches nothing from a site whose certificate it has merely been told to overlook.
@@ -51,9 +51,15 @@ export class Visitor {
 
   async tabTo(target) {
     await target.waitFor();
-    for (let presses = 0; !(await target.evaluate((element) => element === document.activeElement)); presses++) {
+    // Past the page's end Firefox takes the focus to its own toolbar, so the way back is Shift+Tab.
+    const nextKey = (element) => {
+      if (element === document.activeElement) return null;
+      const behind = document.activeElement.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_PRECEDING;
+      return behind ? 'Shift+Tab' : 'Tab';
+    };
+    for (let presses = 0, key; (key = await target.evaluate(nextKey)); presses++) {
       assert.ok(presses < 40, `Tab never reaches ${target}`);
-      await this.page.keyboard.press('Tab');
+      await this.page.keyboard.press(key);
     }
   }
 

@@ -123,7 +123,12 @@ test('a room gets what is published, and a socket ends with its session', async 
   assert.equal(await staying.text(), 'still here');
   staying.send('bye');
   assert.deepEqual(await staying.ended, [4000, 'as you wish']);
+
+  const next = await open('/rooms/b', stays);
+  idle.on('message', () => assert.fail('an event reached a session that had ended'));
+  next.send('not for the one who left');
   assert.deepEqual(await idle.ended, [1008, 'not_allowed']);
+  next.terminate();
 });
 
 test('what a call sent is dropped if the call fails', async () => {

@@ -161,7 +161,7 @@ static sf_auth_result begin_with_code(sf_auth_call *call)
         return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
     sf_gate_keep(call->req);
     sf_auth_audit(call, "2fa-failed", NULL);
-    return sf_auth_blame("code", sf_auth_refuse(SF_AUTH_WRONG_CODE).fault->sentence);
+    return sf_auth_blame("code", sf_auth_wrong_code(call).fault->sentence);
 }
 
 sf_auth_result sf_auth_prove_owner(sf_auth_call *call)

@@ -7,6 +7,7 @@
 #include "sample.h"
 
 #include <errno.h>
+#include <sf/auth.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,8 +20,11 @@ sf_status files_configure(sf_app *app, void *state, sf_error *error)
         .quota = sf_setting_int(sf_app_settings(app), "SAMPLE_FILE_QUOTA", INT64_C(10) << 30, 0,
                                 INT64_MAX),
     };
-    return sf_arena_failed(sf_app_arena(app)) ? sf_fail(error, SF_NO_MEMORY, "out of memory")
-                                              : SF_OK;
+    if (sf_arena_failed(sf_app_arena(app)))
+        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+    sf_status status = sf_auth_add_hooks(app, &(sf_auth_hooks){ .purge = notes_purge }, error);
+    return status == SF_OK ? sf_auth_add_hooks(app, &(sf_auth_hooks){ .purge = files_purge }, error)
+                           : status;
 }
 
 static const files_settings *settings_of(const sf_app *app)
@@ -123,6 +127,29 @@ sf_rows *files_delete(sf_request *req)
                                 sf_request_field(req, "name"));
     erase_now(req, file);
     return file;
+}
+
+typedef struct batch {
+    sf_task task;
+    const sf_rows *files;
+} batch;
+
+static void erase_batch(void *data)
+{
+    const batch *it = data;
+    erase(it->task.app, it->task.arena, it->task.db, it->files);
+}
+
+/* The transaction may be rolled back, so nothing leaves the disk before it is committed. */
+sf_status files_purge(const sf_task *task, int64_t user, bool *more, sf_error *error)
+{
+    batch *it = sf_arena_alloc(task->arena, sizeof *it);
+    if (!it)
+        return sf_fail(error, SF_NO_MEMORY, "out of memory");
+    *it = (batch){ *task, sf_db_query(task->db, SQL_DISOWN_SOME_FILES, user, PURGE_BATCH) };
+    sf_db_after_commit(task->db, erase_batch, it);
+    *more = sf_rows_count(it->files) == PURGE_BATCH;
+    return SF_OK;
 }
 
 sf_status files_sweep(const sf_task *task, sf_error *error)

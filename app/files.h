@@ -31,7 +31,10 @@ sf_response *files_send(sf_request *req);
 /* Deletes the file that the path names, and returns its row if there was one. */
 sf_rows *files_delete(sf_request *req);
 
-/* The job that removes the files of deleted accounts, and those that a crash left with no user. */
+/* The `purge` hook for a deleted account's files. */
+sf_status files_purge(const sf_task *task, int64_t user, bool *more, sf_error *error);
+
+/* The job that removes the files that a crash left with no user. */
 sf_status files_sweep(const sf_task *task, sf_error *error);
 
 #endif

@@ -23,6 +23,13 @@ sf_rows *notes_create(sf_request *req, const char *body)
     return note;
 }
 
+sf_status notes_purge(const sf_task *task, int64_t user, bool *more, sf_error *error)
+{
+    *more =
+        sf_rows_changed(sf_db_query(task->db, SQL_PURGE_NOTES, user, PURGE_BATCH)) == PURGE_BATCH;
+    return sf_db_status(task->db, error);
+}
+
 sf_rows *notes_read(sf_request *req)
 {
     return sf_db_query(sf_request_db(req), SQL_READ_NOTE, sf_request_user(req)->id,

@@ -22,6 +22,12 @@
 /* The API spends this in middleware. Pages declare it, so that a refused form is drawn again. */
 #define API_QUOTA .limit = 1000, .window = "1h", .keyPrefix = "api-quota", .by = SF_BY_USER
 
+/* So many of the longest notes make a transaction of a few megabytes. */
+enum { PURGE_BATCH = 20 };
+
+/* The `purge` hook for a deleted account's notes. */
+sf_status notes_purge(const sf_task *task, int64_t user, bool *more, sf_error *error);
+
 typedef struct notes_batch {
     sf_rows *notes;
     sf_data next; /* the `before` that gives the following batch, or null after the last */

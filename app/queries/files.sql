@@ -20,6 +20,9 @@ UPDATE files SET user_id = $1, spared_until = 0 WHERE id = $2
 -- name: disown_file
 UPDATE files SET user_id = NULL WHERE user_id = $1 AND name = $2 RETURNING id, name, size
 
+-- name: disown_some_files
+UPDATE files SET user_id = NULL WHERE id IN (SELECT id FROM files WHERE user_id = $1 LIMIT $2) RETURNING id
+
 -- name: list_disowned_files
 SELECT id FROM files WHERE user_id IS NULL AND spared_until < $1 LIMIT 100
 

@@ -30,6 +30,9 @@ RETURNING id, title, body
 UPDATE notes SET title = title WHERE user_id = $1 AND id = $2
 RETURNING id, title, body
 
+-- name: purge_notes
+DELETE FROM notes WHERE id IN (SELECT id FROM notes WHERE user_id = $1 LIMIT $2)
+
 -- name: delete_note
 DELETE FROM notes WHERE user_id = $1 AND id = $2
 RETURNING id, title, body

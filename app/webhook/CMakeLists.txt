@@ -2,7 +2,7 @@
 if(SF_WITH_FETCH)
   add_library(sample-webhook STATIC webhook.c)
   steadfast_queries(sample-webhook webhook.sql)
-  steadfast_embed(sample-webhook webhook_files migrations)
+  steadfast_embed(sample-webhook webhook_files migrations templates)
 else()
   add_library(sample-webhook STATIC no_webhook.c)
 endif()

@@ -2,14 +2,56 @@
 
 #include "webhook.sql.h"
 
-#include <sf/auth.h>
+#include <sf/auth_flow.h>
 #include <sf/fetch.h>
+#include <sf/mail.h>
 #include <sf/queue.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define PURPOSE "sample-webhook"
 
 extern const sf_file webhook_files[];
+
+/* With the port, and without the path, which may be a secret. */
+static const char *host_in(sf_arena *arena, const char *url)
+{
+    const char *host = url ? strstr(url, "//") : NULL;
+    return host ? sf_arena_printf(arena, "%.*s", (int)strcspn(host + 2, "/?#"), host + 2) : NULL;
+}
+
+/* The mail does not quote the URL, which a thief may have chosen. */
+static void tell_owner(const sf_task *task, const char *email, bool set)
+{
+    if (!email || !sf_mail_available(task->app))
+        return;
+    sf_mail mail = { .to = email, .language = task->req ? sf_request_language(task->req) : NULL };
+    sf_buffer text = { .arena = task->arena };
+    sf_app_render(task->app, &text, "mail/webhook.txt", mail.language,
+                  sf_json_make(task->arena, SF_JSON("set", set, "app", sf_app_name(task->app),
+                                                    "site", sf_app_base_url(task->app))),
+                  NULL);
+    const char *whole = sf_buffer_text(&text), *end = whole ? strchr(whole, '\n') : NULL;
+    if (!end)
+        return;
+    mail.subject = sf_arena_copy(task->arena, whole, (size_t)(end - whole));
+    mail.body = end + 1;
+    sf_mail_send(task->app, task->db, &mail, NULL);
+}
+
+static void drop(const sf_task *task, int64_t user, const char *email)
+{
+    if (sf_rows_changed(sf_db_query(task->db, SQL_DELETE_WEBHOOK, user)))
+        tell_owner(task, email, false);
+}
+
+/* Whoever had the password, a session or a key could set the webhook, so it ends when they do. */
+static sf_status drop_when_secured(const sf_task *task, const sf_auth_account *account,
+                                   sf_error *error)
+{
+    drop(task, account->id, account->email);
+    return sf_db_status(task->db, error);
+}
 
 static sf_response *set_webhook(sf_request *req)
 {
@@ -21,8 +63,12 @@ static sf_response *set_webhook(sf_request *req)
                                 "Enter a web address that starts with http:// or https://.");
 
     const char *secret = sf_random_token(arena);
-    sf_db_query(sf_request_db(req), SQL_SET_WEBHOOK, sf_request_user(req)->id,
+    const sf_task task = sf_request_task(req);
+    sf_db_begin(task.db);
+    sf_db_query(task.db, SQL_SET_WEBHOOK, sf_request_user(req)->id,
                 sf_app_seal(app, arena, PURPOSE, url), sf_app_seal(app, arena, PURPOSE, secret));
+    tell_owner(&task, sf_request_user(req)->email, true);
+    sf_db_commit(task.db);
     return sf_reply(req, 200, SF_JSON("url", url, "secret", secret));
 }
 
@@ -36,8 +82,12 @@ static const sf_route set_route = {
 
 static sf_response *delete_webhook(sf_request *req)
 {
-    sf_db_query(sf_request_db(req), SQL_DELETE_WEBHOOK, sf_request_user(req)->id);
-    return sf_reply_empty(req, 204);
+    const sf_task task = sf_request_task(req);
+    sf_db_begin(task.db);
+    drop(&task, strtoll(sf_request_user(req)->id, NULL, 10), sf_request_user(req)->email);
+    sf_db_commit(task.db);
+    return sf_request_route(req)->page ? sf_reply_redirect(req, "/account#webhook")
+                                       : sf_reply_empty(req, 204);
 }
 
 static const sf_route delete_route = {
@@ -45,6 +95,23 @@ static const sf_route delete_route = {
     .summary = "Stop posting new notes",
     .requireAuth = true,
 };
+
+static const sf_route delete_page = {
+    SF_POST("/account/webhook/remove", delete_webhook),
+    .requireAuth = true,
+    .page = true,
+};
+
+static void draw_card(sf_auth_call *call)
+{
+    const sf_task *task = &call->task;
+    sf_rows *hook = sf_db_query(task->db, SQL_FIND_WEBHOOK, call->account.id);
+    const char *url = sf_app_unseal(task->app, task->arena, PURPOSE, sf_rows_text(hook, 0, "url"));
+    sf_auth_give(call, SF_JSON("webhook", url));
+}
+
+static const sf_auth_part parts[] = { { SF_AUTH_ON_ACCOUNT, "account-webhook.html", draw_card },
+                                      { 0 } };
 
 /* Each attempt reads the webhook afresh, so correcting its URL rescues the notes that wait. */
 static sf_status post_note(const sf_task *task, const sf_attempt *attempt, sf_error *error)
@@ -73,13 +140,6 @@ static sf_status post_note(const sf_task *task, const sf_attempt *attempt, sf_er
 /* It has workers of its own, so that a slow receiver holds up no other kind of job. */
 static const sf_queue_job post_job = { .name = "post-note", .run = post_note, .workers = 4 };
 
-/* With the port, and without the path, which may be a secret. */
-static const char *host_in(sf_arena *arena, const char *url)
-{
-    const char *host = url ? strstr(url, "//") : NULL;
-    return host ? sf_arena_printf(arena, "%.*s", (int)strcspn(host + 2, "/?#"), host + 2) : NULL;
-}
-
 void webhook_send_note(sf_request *req, const sf_rows *note)
 {
     sf_db *db = sf_request_db(req);
@@ -102,12 +162,22 @@ static const sf_sealed sealed[] = {
     { 0 },
 };
 
+static sf_status configure(sf_app *app, void *state, sf_error *error)
+{
+    (void)state;
+    sf_status status = sf_auth_extend(app, (sf_auth_extension){ .parts = parts }, error);
+    return status == SF_OK
+               ? sf_auth_add_hooks(app, &(sf_auth_hooks){ .secured = drop_when_secured }, error)
+               : status;
+}
+
 const sf_module webhook_module = {
     .name = "sample-webhook",
     .needs =
         (const sf_module *const[]){ &sf_auth_module, &sf_fetch_module, &sf_queue_module, NULL },
-    .routes = (const sf_route *const[]){ &set_route, &delete_route, NULL },
+    .routes = (const sf_route *const[]){ &set_route, &delete_route, &delete_page, NULL },
     .queue = SF_QUEUE(&post_job),
     .sealed = sealed,
     .files = webhook_files,
+    .configure = configure,
 };

@@ -1,7 +1,7 @@
 # Each pattern is looked for here and in the folder of each feature.
 function(find_in_features result)
   set(patterns "")
-  foreach(folder "" accounts/ flows/ links/ notices/ password/ sessions/ throttle/ totp/)
+  foreach(folder "" accounts/ flows/ links/ notices/ password/ recovery/ sessions/ throttle/ totp/)
     list(TRANSFORM ARGN PREPEND "${folder}" OUTPUT_VARIABLE more)
     list(APPEND patterns ${more})
   endforeach()

@@ -1,4 +1,5 @@
 #include "flows/flows.h"
+#include "recovery/recovery.h"
 
 extern const sf_file sf_auth_files[];
 
@@ -17,6 +18,7 @@ static const sf_job jobs[] = {
     { .name = SF_AUTH_ATTACK_JOB, .every = "5s", .run = sf_auth_attack_watch },
     { .name = SF_AUTH_SWEEP_JOB, .every = "10m", .run = sf_auth_sweep },
     { .name = SF_AUTH_HELD_NOTICES_JOB, .every = "1m", .run = sf_auth_send_held_notices },
+    { .name = SF_AUTH_DELETION_JOB, .every = "1m", .run = sf_auth_finish_deletions },
     { 0 },
 };
 
@@ -26,6 +28,8 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
 
     if (status == SF_OK)
         status = sf_auth_extend(app, routes, error);
+    if (status == SF_OK)
+        status = sf_auth_extend(app, sf_auth_recovery_routes, error);
     return status == SF_OK ? sf_auth_extend(app, sf_auth_totp_routes, error) : status;
 }
 

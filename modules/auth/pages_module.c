@@ -1,4 +1,5 @@
 #include "flows/flows.h"
+#include "recovery/recovery.h"
 
 extern const sf_file sf_auth_page_files[];
 
@@ -18,6 +19,8 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
     static const sf_auth_page_calls calls = { sf_reply_template, sf_reply_flash, sf_request_flash };
     sf_auth_state_of(app)->pages = &calls;
     sf_status status = sf_auth_extend(app, pages, error);
+    if (status == SF_OK)
+        status = sf_auth_extend(app, sf_auth_recovery_pages, error);
     return status == SF_OK ? sf_auth_extend(app, sf_auth_totp_pages, error) : status;
 }
 

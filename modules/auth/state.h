@@ -67,6 +67,9 @@ const sf_auth_flow *sf_auth_find_flow(const sf_app *app,
                                       bool (*test)(const sf_auth_flow *flow, const char *text),
                                       const char *text);
 
+/* For so long a change can be undone, and what that takes is kept. */
+#define SF_AUTH_WEEK (7 * SF_AUTH_DAY)
+
 /* The job that deletes expired rows. */
 #define SF_AUTH_SWEEP_JOB "auth-sweep"
 sf_status sf_auth_sweep(const sf_task *task, sf_error *error);

@@ -35,8 +35,8 @@ sf_status sf_auth_sweep(const sf_task *task, sf_error *error)
         { SQL_SWEEP_TOKENS_WITH_NEXT, SF_AUTH_MINUTE * 60 * 24 },
         { SQL_SWEEP_UNSAVED_CODES, 0 },
         { SQL_SWEEP_ADDRESSES, 0 },
-        { SQL_SWEEP_CHANGES, 7 * SF_AUTH_DAY },
-        { SQL_SWEEP_CREDENTIALS, 7 * SF_AUTH_DAY },
+        { SQL_SWEEP_CHANGES, SF_AUTH_WEEK },
+        { SQL_SWEEP_CREDENTIALS, SF_AUTH_WEEK },
         { SQL_SWEEP_EVENTS, auth->audit_retention_ms },
     };
 

@@ -93,6 +93,19 @@ const sf_test_response *confirm_reset(sf_test_client *client, const char *token,
     return sf_test_post(client, "/api/reset/confirm", "token=%s&password=%s", token, password);
 }
 
+void begin_recovery(sf_test_client *client, const char *event)
+{
+    const char *linked = NULL;
+    for (const char *mail; (mail = sf_test_take_mail(app));)
+        linked = strstr(mail, "/account/recover") ? mail : linked;
+    const char *change =
+        stored(scratch_printf("SELECT min(id) AS it FROM auth_changes WHERE event = '%s'", event));
+    sf_assert_status(sf_test_post(client,
+                                  scratch_printf("/account/recover?token=%s", token_in(linked)),
+                                  "change=%s", change),
+                     303);
+}
+
 const char *stored(const char *sql)
 {
     sf_db *db = sf_test_task(app)->db;

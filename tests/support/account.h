@@ -47,6 +47,9 @@ const sf_test_response *confirm_reset(sf_test_client *client, const char *token,
 /* Fails the test unless the response leads to `location`. */
 #define assert_redirect(response, location) sf_assert_header(response, "Location", location)
 
+/* Takes all mail, and has the client choose the first change of this kind on a link's page. */
+void begin_recovery(sf_test_client *client, const char *event);
+
 /* Runs SQL, and returns the cell named "it" in the first row, if there is one. */
 const char *stored(const char *sql);
 

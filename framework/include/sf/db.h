@@ -113,6 +113,13 @@ const char *sf_db_user_id(const sf_db *db);
 /* The size in bytes of the disk that holds a SQLite database. 0 if that is not known. */
 int64_t sf_db_disk_size(const sf_db *db);
 
+/*
+ * Empties SQLite's log, the last place that holds the bytes of deleted rows. Call it from a job,
+ * outside a transaction. False if others kept the log busy, so try again later. On PostgreSQL it
+ * does nothing, and gives true.
+ */
+bool sf_db_empty_log(sf_db *db);
+
 /* Returns the failure that the handle remembers, or SF_OK. */
 sf_status sf_db_status(const sf_db *db, sf_error *error);
 

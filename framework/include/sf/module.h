@@ -30,6 +30,7 @@ typedef struct sf_task {
     sf_db *db; /* if this handle fails, so does the task */
     int argc;  /* a command's arguments, after its name */
     char **argv;
+    sf_request *req; /* the request that the task is part of, or NULL */
 } sf_task;
 
 /*

@@ -25,6 +25,7 @@ sf_task sf_request_task(sf_request *req)
         .app = sf_request_app(req),
         .arena = sf_request_arena(req),
         .db = sf_request_db(req),
+        .req = req,
     };
 }
 

@@ -53,6 +53,9 @@ typedef struct sf_db_driver {
     /* The name of the database's encoding if that cannot hold all text, else NULL. May be NULL. */
     const char *(*narrow_encoding)(const sf_db_link *link);
 
+    /* As sf_db_empty_log. May be NULL. */
+    bool (*empty_log)(sf_db_link *link);
+
     /* Scripts for migrating. The last two open and close a transaction that excludes others. */
     const char *make_ledger;
     const char *begin_migration;

@@ -243,6 +243,21 @@ int64_t sf_db_disk_size(const sf_db *db)
     return path ? sf_disk_of(path).size : 0;
 }
 
+bool sf_db_empty_log(sf_db *db)
+{
+    if (!sound(db) || db->transaction)
+        return false;
+    const sf_db_driver *driver = db->database->target.driver;
+    if (!driver->empty_log)
+        return true;
+    sf_db_link *link = sf_db_pool_take(db->database->writers, &db->failure);
+    if (!link)
+        return false;
+    bool emptied = driver->empty_log(link);
+    sf_db_pool_give(link);
+    return emptied;
+}
+
 bool sf_db_in_transaction(const sf_db *db)
 {
     return db->transaction;

@@ -312,6 +312,18 @@ static bool in_transaction(const sf_db_link *link)
     return link->connection && !sqlite3_get_autocommit(link->connection);
 }
 
+/* Writers wait while this waits for readers, so it soon gives up on a long one. */
+static bool empty_log(sf_db_link *link)
+{
+    sqlite3_busy_timeout(link->connection, 100);
+    int code = sqlite3_exec(link->connection, SQL_READ_SCHEMA, NULL, NULL, NULL);
+    if (code == SQLITE_OK)
+        code = sqlite3_wal_checkpoint_v2(link->connection, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL,
+                                         NULL);
+    sqlite3_busy_timeout(link->connection, link->target->timeout_ms);
+    return code == SQLITE_OK;
+}
+
 const sf_db_driver sf_sqlite_driver = {
     .name = "sqlite",
     .connect = connect_link,
@@ -322,6 +334,7 @@ const sf_db_driver sf_sqlite_driver = {
     .commit = commit,
     .rollback = rollback,
     .in_transaction = in_transaction,
+    .empty_log = empty_log,
     .make_ledger = SQL_CREATE_LEDGER,
     .begin_migration = SQL_BEGIN_MIGRATION,
     .commit_migration = SQL_COMMIT_MIGRATION,

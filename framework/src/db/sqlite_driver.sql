@@ -4,6 +4,7 @@ PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
 PRAGMA journal_size_limit = 8388608;
 PRAGMA foreign_keys = ON;
+PRAGMA secure_delete = ON;
 
 -- name: begin
 -- Taking the write lock at once means that no later statement can fail for want of it.

@@ -11,6 +11,25 @@
 
 /* users.c */
 
+typedef enum sf_auth_stage { SF_AUTH_UNPROVED, SF_AUTH_OWES_FACTOR, SF_AUTH_PROVED } sf_auth_stage;
+
+/* The moment just before a change, to which somebody is putting an account back. */
+typedef struct sf_auth_past {
+    int64_t account, change, at, client_generation;
+    const char *name;
+    const char *token, *mailed_to; /* of the link */
+    const char *new_name;          /* an address that the link proves, or NULL */
+    sf_auth_stage stage;
+    bool in_cookie;
+} sf_auth_past;
+
+/* While a request has this, the account and its credentials read as they stood at that moment. */
+extern const sf_slot sf_auth_past_slot;
+const sf_auth_past *sf_auth_past_of(const sf_task *task);
+
+/* The change before which the account is read. The present is before all that are to come. */
+int64_t sf_auth_moment(const sf_task *task, int64_t account);
+
 /*
  * `name` is canonical, with any domain in either spelling. The result has the account's own
  * spelling, or else an id of 0 and the spelling that a new account would get.
@@ -43,8 +62,8 @@ SF_MUST_USE sf_auth_result sf_auth_sign_up(sf_auth_call *call, const char *name,
 sf_status sf_auth_user_run_created_hooks(const sf_task *task, const sf_auth_account *account,
                                          sf_error *error);
 
-/* A hook that refuses, or a row that still refers to the account, undoes the transaction. */
-sf_status sf_auth_user_delete(sf_auth_call *call, sf_error *error);
+sf_status sf_auth_user_run_deleting_hooks(const sf_task *task, const sf_auth_account *account,
+                                          sf_error *error);
 
 /* Sessions, known clients and spent budgets stay. SF_CONFLICT, with nothing written, if taken. */
 sf_status sf_auth_user_rename(sf_auth_call *call, const char *name, sf_error *error);
@@ -59,6 +78,22 @@ void sf_auth_user_unlock(sf_auth_call *call, const char *by);
 
 /* Removes every second factor, for an operator. False if the account has none. */
 bool sf_auth_remove_second_factors(sf_auth_call *call);
+
+/* deletion.c */
+
+/* Final at once. A hook that refuses, or a row that refers to the account, undoes the transaction.
+ */
+sf_status sf_auth_user_delete(sf_auth_call *call, sf_error *error);
+
+/* Closes the account, whose deletion becomes final when its recovery links have expired. */
+void sf_auth_user_close(sf_auth_call *call);
+
+/* Makes the deletions of closed accounts with this name due, and returns how many there are. */
+size_t sf_auth_hasten_deletions(const sf_task *task, const char *name);
+
+/* The job that takes the deletions which are due to their end. */
+#define SF_AUTH_DELETION_JOB "sf-auth-deletions"
+sf_status sf_auth_finish_deletions(const sf_task *task, sf_error *error);
 
 /* credentials.c */
 
@@ -100,14 +135,22 @@ extern const sf_auth_change sf_auth_email_changed;
 void sf_auth_audit_from(const sf_auth_call *call, const char *address, const char *event,
                         const char *detail);
 
+/* Lets the apps drop what a thief may have set, in the open transaction. */
+void sf_auth_run_secured_hooks(const sf_auth_call *call);
+
 /* The request's User-Agent as text that may be stored. */
 const char *sf_auth_agent_text(sf_request *req);
 
 /* ../notices/notices.c. The first two queue their mail in the open transaction. */
 
-void sf_auth_notice_change(const sf_auth_call *call, const sf_auth_change *change,
+void sf_auth_notice_change(const sf_auth_call *call, const sf_auth_change *change, int64_t entry,
                            const char *former_name);
 void sf_auth_notice_sign_in(sf_request *req, const sf_auth_account *user);
+
+/* How a notice gives its `event` for mail/notice-subject.txt, its time and a client's address. */
+json_t *sf_auth_notice_event(const sf_task *task, const char *name);
+const char *sf_auth_notice_time(sf_arena *arena, int64_t at);
+const char *sf_auth_notice_address(const char *address);
 
 /* It counts each kind of notice by itself, so that a flood of one kind delays no other. */
 extern const sf_limit sf_auth_notice_limit;

@@ -5,5 +5,5 @@ UPDATE auth_setup SET done = done
 -- The first condition is that of the index sf_auth_administrators, word for word.
 SELECT id FROM auth_users
 WHERE replace(' ' || features || ' ', ' admin ', '') <> ' ' || features || ' '
-    AND disabled = 0 AND id <> $1
+    AND disabled = 0 AND closed = 0 AND id <> $1
 LIMIT 1

@@ -1,4 +1,5 @@
 /* The changes to an account that flows, commands and an app's own code share. */
+#include "recovery/recovery.h"
 #include "sessions/sessions.h"
 #include "throttle/clients.h"
 #include "totp/recovery_codes.h"
@@ -10,8 +11,8 @@ const sf_auth_method sf_auth_password_method = {
     .name = "password", .wayIn = true, .hashes = true, .title = SF_MSG("Password")
 };
 
-const sf_auth_change sf_auth_password_changed = { "password-changed", true, ALL };
-const sf_auth_change sf_auth_password_reset = { "password-reset", true, ALL };
+const sf_auth_change sf_auth_password_changed = { "password-changed", true, .ends = ALL };
+const sf_auth_change sf_auth_password_reset = { "password-reset", true, .ends = ALL };
 
 static int64_t record_quietly(sf_auth_call *call, const char *name, int ends, const char *detail)
 {
@@ -39,6 +40,12 @@ sf_status sf_auth_user_run_created_hooks(const sf_task *task, const sf_auth_acco
                                          sf_error *error)
 {
     return run_hooks(task, account, true, error);
+}
+
+sf_status sf_auth_user_run_deleting_hooks(const sf_task *task, const sf_auth_account *account,
+                                          sf_error *error)
+{
+    return run_hooks(task, account, false, error);
 }
 
 static sf_status name_taken(const sf_task *task, const char *name, sf_error *error)
@@ -85,6 +92,8 @@ sf_status sf_auth_user_create(sf_auth_call *call, const char *name, const char *
 sf_auth_result sf_auth_sign_up(sf_auth_call *call, const char *name, const char *hash)
 {
     sf_error error;
+    if (sf_auth_past_of(&call->task))
+        return sf_auth_refuse_with(&sf_auth_wrong_proof);
     call->account.id = 0;
     SF_AUTH_TRY(sf_auth_begin(call));
     sf_status status = sf_auth_user_create(call, name, hash, NULL, &error);
@@ -101,25 +110,6 @@ sf_auth_result sf_auth_sign_up(sf_auth_call *call, const char *name, const char 
 sf_auth_result sf_auth_create_account(sf_auth_call *call, const char *name)
 {
     return sf_auth_sign_up(call, name, NULL);
-}
-
-sf_status sf_auth_user_delete(sf_auth_call *call, sf_error *error)
-{
-    sf_db *db = call->task.db;
-    sf_status status = run_hooks(&call->task, &call->account, false, error);
-    if (status != SF_OK)
-        return status;
-
-    /* An app or operator who deletes an account may not want its owner to hear from it again. */
-    sf_auth_record(call, &(sf_auth_change){ "user-deleted", call->req != NULL, SF_AUTH_ENDS_LINKS },
-                   NULL);
-    if (sf_rows_status(sf_db_query(db, SQL_DELETE_USER, call->account.id)) != SF_CONFLICT)
-        return sf_db_status(db, error);
-    sf_db_rollback(db);
-    return sf_fail(
-        error, SF_CONFLICT,
-        "rows of the app's own still refer to %s; delete them first, or disable the account",
-        call->account.name);
 }
 
 sf_status sf_auth_user_rename(sf_auth_call *call, const char *name, sf_error *error)
@@ -258,7 +248,8 @@ bool sf_auth_remove_second_factors(sf_auth_call *call)
 {
     if (!sf_auth_factors_owed(&call->task, &call->account, NULL))
         return false;
-    int64_t change = sf_auth_record(call, &(sf_auth_change){ "2fa-removed", true, ALL }, NULL);
+    int64_t change =
+        sf_auth_record(call, &(sf_auth_change){ "2fa-removed", true, .ends = ALL }, NULL);
     for (const sf_auth_method **each = sf_auth_state_of(call->task.app)->methods; *each; each++)
         if ((*each)->secondFactor)
             sf_auth_credentials_retire(call, (*each)->name, 0, change);

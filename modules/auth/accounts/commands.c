@@ -200,13 +200,18 @@ static sf_status command_enable(const sf_task *task, sf_error *error)
     return finish(task, status, "Enabled", &call.account, error);
 }
 
+/* It also makes the deletion of closed accounts at that address final, and waits for all of it. */
 static sf_status command_delete(const sf_task *task, sf_error *error)
 {
     sf_auth_call call;
     sf_status status = begin(task, &call, error);
+    bool closed = sf_auth_hasten_deletions(task, call.account.name);
     if (status == SF_OK)
         status = sf_auth_delete_user(task, call.account.id, error);
-    return finish(task, status, "Deleted", &call.account, error);
+    else if (status == SF_NOT_FOUND && closed)
+        status = SF_OK;
+    status = finish(task, status, "Deleted", &call.account, error);
+    return status == SF_OK ? sf_auth_finish_deletions(task, error) : status;
 }
 
 static sf_status command_grant(const sf_task *task, sf_error *error)

@@ -3,6 +3,8 @@
 
 #include "credentials.sql.h"
 
+#include <string.h>
+
 static sf_auth_credential credential_in(const sf_rows *rows, size_t row)
 {
     return (sf_auth_credential){
@@ -23,7 +25,8 @@ const sf_auth_credential *sf_auth_credentials(const sf_task *task, int64_t accou
                                               const char *kind)
 {
     static const sf_auth_credential none = { 0 };
-    sf_rows *rows = sf_db_query(task->db, SQL_LIST_CREDENTIALS, account, kind);
+    sf_rows *rows =
+        sf_db_query(task->db, SQL_LIST_CREDENTIALS, account, kind, sf_auth_moment(task, account));
     sf_auth_credential *list =
         sf_arena_alloc(task->arena, (sf_rows_count(rows) + 1) * sizeof *list);
     for (size_t i = 0; list && i < sf_rows_count(rows); i++)
@@ -34,7 +37,13 @@ const sf_auth_credential *sf_auth_credentials(const sf_task *task, int64_t accou
 sf_auth_credential sf_auth_find_credential(const sf_task *task, const char *kind,
                                            const char *handle)
 {
-    return credential_in(sf_db_query(task->db, SQL_FIND_CREDENTIAL, kind, handle), 0);
+    const sf_auth_past *past = sf_auth_past_of(task);
+    if (!past)
+        return credential_in(sf_db_query(task->db, SQL_FIND_CREDENTIAL, kind, handle), 0);
+    const sf_auth_credential *each = sf_auth_credentials(task, past->account, kind);
+    while (each->id && !(handle && each->handle && strcmp(each->handle, handle) == 0))
+        each++;
+    return *each;
 }
 
 bool sf_auth_has_credential(const sf_auth_call *call, int64_t id)
@@ -44,8 +53,9 @@ bool sf_auth_has_credential(const sf_auth_call *call, int64_t id)
 
 bool sf_auth_use_credential(const sf_task *task, int64_t id, int64_t counter)
 {
-    return sf_rows_changed(
-        sf_db_query(task->db, SQL_USE_CREDENTIAL, id, counter, sf_app_now(task->app)));
+    const sf_auth_past *past = sf_auth_past_of(task);
+    return sf_rows_changed(sf_db_query(task->db, SQL_USE_CREDENTIAL, id, counter,
+                                       sf_app_now(task->app), past ? past->change : INT64_MAX));
 }
 
 void sf_auth_label_credential(const sf_task *task, int64_t id, const char *label)
@@ -58,13 +68,35 @@ void sf_auth_credential_renew(const sf_task *task, int64_t id, const char *secre
     sf_db_query(task->db, SQL_RENEW_SECRET, id, secret);
 }
 
+/*
+ * Until when a credential that the call adds is no proof for a recovery, because the mailbox alone
+ * could have got it: by a mailed link, in a session that began with no credential, or under one
+ * that is in doubt itself.
+ */
+static int64_t doubted_until(const sf_auth_call *call, int64_t change)
+{
+    sf_db *db = call->task.db;
+    int64_t in_a_week = sf_app_now(call->task.app) + SF_AUTH_WEEK;
+    if (!call->session)
+        return call->flow && call->flow->link && call->token.account.id ? in_a_week : 0;
+    sf_rows *origin = sf_db_query(db, SQL_FIND_SESSION_ORIGIN, call->session);
+    if (sf_rows_int(origin, 0, "credential_id") || !sf_rows_text(origin, 0, "method"))
+        return sf_rows_int(origin, 0, "doubted_until");
+
+    /* Such a guard has had the password typed, if there was one. */
+    if (!call->flow || call->flow->guard < SF_AUTH_PASSWORD)
+        return in_a_week;
+    sf_rows *password = sf_db_query(db, SQL_FIND_PASSWORD_BEFORE, call->account.id, change);
+    return sf_rows_count(password) ? sf_rows_int(password, 0, "doubted_until") : in_a_week;
+}
+
 int64_t sf_auth_credential_store(sf_auth_call *call, const char *kind,
                                  sf_auth_credential credential, int64_t change)
 {
-    sf_rows *added =
-        sf_db_query(call->task.db, SQL_ADD_CREDENTIAL, call->account.id, kind, credential.handle,
-                    credential.publicId, credential.label, credential.secret, credential.detail,
-                    credential.counter, sf_app_now(call->task.app), change);
+    sf_rows *added = sf_db_query(call->task.db, SQL_ADD_CREDENTIAL, call->account.id, kind,
+                                 credential.handle, credential.publicId, credential.label,
+                                 credential.secret, credential.detail, credential.counter,
+                                 sf_app_now(call->task.app), change, doubted_until(call, change));
     return sf_rows_int(added, 0, "id");
 }
 

@@ -7,7 +7,7 @@
 
 enum { LONGEST_AGENT = 255 };
 
-const sf_auth_change sf_auth_email_changed = { "email-changed", true, SF_AUTH_ENDS_LINKS };
+const sf_auth_change sf_auth_email_changed = { "email-changed", true, .ends = SF_AUTH_ENDS_LINKS };
 
 const char *sf_auth_agent_text(sf_request *req)
 {
@@ -37,6 +37,17 @@ void sf_auth_audit_from(const sf_auth_call *call, const char *address, const cha
 void sf_auth_audit(sf_auth_call *call, const char *event, const char *detail)
 {
     sf_auth_audit_from(call, address_of(call), event, detail);
+}
+
+void sf_auth_run_secured_hooks(const sf_auth_call *call)
+{
+    const sf_auth_state *auth = sf_auth_state_of(call->task.app);
+    for (size_t i = 0; i < auth->hook_count; i++) {
+        sf_error error = { .message = "it gave no reason" };
+        sf_auth_hook *hook = auth->hooks[i].secured;
+        if (hook && hook(&call->task, &call->account, &error) != SF_OK)
+            sf_app_log(call->task.app, SF_LOG_ERROR, "a `secured` hook failed: %s", error.message);
+    }
 }
 
 static void end(sf_auth_call *call, int ends)
@@ -71,6 +82,8 @@ int64_t sf_auth_record(sf_auth_call *call, const sf_auth_change *change, const c
     sf_auth_audit(call, change->name, detail);
     end(call, change->ends);
     if (change->mailed)
-        sf_auth_notice_change(call, change, former_name);
+        sf_auth_notice_change(call, change, sf_rows_int(entry, 0, "id"), former_name);
+    if (change->ends & (SF_AUTH_ENDS_SESSIONS | SF_AUTH_ENDS_SETTINGS))
+        sf_auth_run_secured_hooks(call);
     return sf_rows_int(entry, 0, "id");
 }

@@ -6,8 +6,8 @@ VALUES ($1, $2, nullif(CAST($3 AS BIGINT), 0), $4, $5, $6)
 SELECT at, event, email, address, detail FROM auth_events ORDER BY id DESC LIMIT $1
 
 -- name: latest_events_of
--- The email finds the events of an account that has been deleted.
-SELECT at, event, email, address, detail FROM auth_events WHERE user_id = $1 OR email = $2
+-- The email finds the events of a closed account, unless another has the address.
+SELECT at, event, email, address, detail FROM auth_events WHERE user_id = $1 OR (email = $2 AND $1 = 0)
 ORDER BY id DESC LIMIT $3
 
 -- name: latest_addresses_of

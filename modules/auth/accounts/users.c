@@ -37,9 +37,31 @@ sf_auth_account sf_auth_user_find(const sf_task *task, const char *name)
                       unicode);
 }
 
+const sf_slot sf_auth_past_slot = SF_SLOT(sf_auth_past);
+
+const sf_auth_past *sf_auth_past_of(const sf_task *task)
+{
+    return task->req ? sf_request_get(task->req, &sf_auth_past_slot) : NULL;
+}
+
+int64_t sf_auth_moment(const sf_task *task, int64_t account)
+{
+    const sf_auth_past *past = sf_auth_past_of(task);
+    return past && past->account == account ? past->change : INT64_MAX;
+}
+
 sf_auth_account sf_auth_user_get(const sf_task *task, int64_t id)
 {
-    return account_in(task->arena, sf_db_query(task->db, SQL_GET_USER, id), NULL);
+    int64_t moment = sf_auth_moment(task, id);
+    bool present = moment == INT64_MAX;
+    sf_auth_account account = account_in(
+        task->arena, sf_db_query(task->db, SQL_GET_USER, id, moment, present ? 0 : 1), NULL);
+    if (account.id && !present) {
+        const sf_auth_past *past = sf_auth_past_of(task);
+        account.name = account.email = past->name;
+        account.client_generation = past->client_generation;
+    }
+    return account;
 }
 
 sf_auth_result sf_auth_begin(sf_auth_call *call)

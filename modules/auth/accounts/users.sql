@@ -4,13 +4,14 @@
 SELECT id, email, legacy_email, features, client_generation, key_generation, unlocks, disabled,
     (SELECT count(*) FROM auth_credentials WHERE user_id = u.id AND kind = 'password' AND removed_at IS NULL) AS passwords,
     (SELECT max(id + 0) FROM auth_credentials WHERE user_id = u.id) AS newest_credential
-FROM auth_users u WHERE email IN ($1, $2, $3) ORDER BY email = $1 DESC, id LIMIT 1
+FROM auth_users u WHERE email IN ($1, $2, $3) AND closed = 0 ORDER BY email = $1 DESC, id LIMIT 1
 
 -- name: get_user
 SELECT id, email, legacy_email, features, client_generation, key_generation, unlocks, disabled,
-    (SELECT count(*) FROM auth_credentials WHERE user_id = u.id AND kind = 'password' AND removed_at IS NULL) AS passwords,
+    (SELECT count(*) FROM auth_credentials WHERE user_id = u.id AND kind = 'password' AND added_in < $2
+        AND (removed_at IS NULL OR removed_in >= $2)) AS passwords,
     (SELECT max(id + 0) FROM auth_credentials WHERE user_id = u.id) AS newest_credential
-FROM auth_users u WHERE id = $1
+FROM auth_users u WHERE id = $1 AND closed <= $3
 
 -- name: lock_user
 UPDATE auth_users SET unlocks = unlocks WHERE id = $1
@@ -24,7 +25,7 @@ SELECT 1 AS live FROM auth_sessions WHERE token_hash = $1 AND user_id = $2
 SELECT email, features, disabled, created_at, CASE WHEN
     (SELECT count(*) FROM auth_credentials WHERE user_id = auth_users.id AND removed_at IS NULL AND kind IN (%s)) > 0
     THEN '2fa' END AS factor
-FROM auth_users
+FROM auth_users WHERE closed = 0
 
 -- name: add_user
 INSERT INTO auth_users (email, features, created_at) VALUES ($1, '', $2) RETURNING id
@@ -37,9 +38,6 @@ UPDATE auth_users SET disabled = $2 WHERE id = $1
 
 -- name: unlock_user
 UPDATE auth_users SET unlocks = unlocks + 1 WHERE id = $1
-
--- name: delete_user
-DELETE FROM auth_users WHERE id = $1
 
 -- name: grant_feature
 -- Features are words with one space between them.

@@ -1,5 +1,6 @@
 /* Deleting one's own account. */
 #include "flows/flows.h"
+#include "recovery/recovery.h"
 
 /* It bounds how often one account can have the app's hooks run and refuse. */
 static const sf_limit per_account = SF_AUTH_LIMIT("sf.account-delete", 10, "1h");
@@ -15,6 +16,12 @@ static sf_auth_result delete_account(sf_auth_call *call)
     sf_db *db = call->task.db;
     sf_error error = { .message = "a constraint of the app's forbids it" };
     sf_status status = sf_auth_user_delete(call, &error);
+    if (status == SF_OK && sf_auth_offers_recovery(call)) {
+        /* That has only shown that the app would not refuse. */
+        sf_db_rollback(db);
+        SF_AUTH_TRY(sf_auth_begin(call));
+        sf_auth_user_close(call);
+    }
     if (status == SF_OK)
         status = sf_db_commit(db);
     call->outcome.signedOut = true;

@@ -3,6 +3,7 @@
  * and a refusal is drawn where it was typed.
  */
 #include "flows/flows.h"
+#include "recovery/recovery.h"
 #include "throttle/turns.h"
 
 #include <string.h>
@@ -184,6 +185,10 @@ sf_response *sf_auth_draw_page(sf_auth_call *call)
     if (other)
         return other;
 
+    /* The methods lead to the sign-in page when they are done, in a recovery too. */
+    if (strcmp(flow->page.path, "/login") == 0 && strcmp(sf_request_method(req), "POST") != 0 &&
+        sf_auth_recovery_begun(req).account)
+        return sf_auth_go(call, SF_AUTH_PROVE_PAGE, NULL);
     if (flow->link)
         give_link(call);
     if (call->session)
@@ -251,6 +256,8 @@ sf_response *sf_auth_answer_page(sf_auth_call *call)
         return sf_auth_go(call, page->then, page->notice);
     if (signed_in || outcome->challenge)
         return lead_in(call);
+    if (sf_auth_past_of(&call->task))
+        return sf_auth_go(call, SF_AUTH_FINISH_PAGE, NULL);
     if (!call->flow->named)
         return sf_auth_go(call, call->next ? call->next : "/account", page->notice);
     sf_auth_keep_name(req, call->name);

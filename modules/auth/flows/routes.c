@@ -1,6 +1,7 @@
 /* The routes that come from flows: one for JSON, and for a page one that draws and one that posts.
  */
 #include "flows/flows.h"
+#include "recovery/recovery.h"
 
 #include <string.h>
 
@@ -24,6 +25,7 @@ static sf_auth_call call_of(sf_request *req)
     }
     call.values = values;
     call.next = call.onPage ? sf_auth_local_path(sf_auth_value(&call, "next")) : NULL;
+    sf_auth_recovery_resume(&call);
     return call;
 }
 

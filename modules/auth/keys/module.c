@@ -18,8 +18,10 @@ static const sf_auth_fault too_many = { 409, "too_many_keys",
                                         SF_MSG("You have too many API keys. Revoke one first.") };
 static const sf_auth_fault no_such_key = { 404, NULL, SF_MSG("There is no such API key.") };
 
-static const sf_auth_change created = { .name = "key-created", .mailed = true };
-static const sf_auth_change revoked = { .name = "key-revoked", .mailed = true };
+static const sf_auth_change created = { .name = "key-created", .mailed = true, .minor = true };
+static const sf_auth_change revoked = {
+    .name = "key-revoked", .mailed = true, .ends = SF_AUTH_ENDS_SETTINGS, .minor = true
+};
 
 static const sf_slot key_id = SF_SLOT(const char *);
 

@@ -87,9 +87,7 @@ static sf_auth_result reset(sf_auth_call *call)
     SF_AUTH_TRY(sf_auth_commit(call));
 
     /* The wrong passwords that led to this reset must not hold up the new one. */
-    sf_auth_check_forget(
-        req, &sf_auth_login_limit,
-        sf_auth_compound_key(call->task.arena, sf_request_client(req), call->account.name));
+    sf_auth_refill_password_budgets(req, &call->account);
     return SF_AUTH_DONE;
 }
 

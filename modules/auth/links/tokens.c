@@ -35,6 +35,13 @@ static const char *digest_of(const sf_task *task, const char *token)
 
 sf_auth_token sf_auth_token_find(const sf_task *task, const sf_auth_link *kind, const char *token)
 {
+    /* A recovery's challenge is its cookie, which no change to the account can end. */
+    const sf_auth_past *past = kind == &sf_auth_challenge ? sf_auth_past_of(task) : NULL;
+    if (past && past->stage == SF_AUTH_OWES_FACTOR)
+        return (sf_auth_token){ .live = true,
+                                .account = sf_auth_user_get(task, past->account),
+                                .expiresAt = sf_app_now(task->app) + SF_AUTH_LINK_LIFETIME };
+
     sf_rows *found = sf_db_query(task->db, SQL_FIND_TOKEN, digest_of(task, token), kind->name);
     const char *name = sf_rows_text(found, 0, "email");
     int64_t expiry = sf_rows_int(found, 0, "expires_at");

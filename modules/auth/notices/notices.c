@@ -1,6 +1,7 @@
 
 /* Mail that tells an account's owner of a change, or of a sign-in from a new device. */
 #include "notices.sql.h"
+#include "recovery/recovery.h"
 #include "sessions/agents.h"
 #include "throttle/clients.h"
 
@@ -20,6 +21,9 @@ typedef struct notice {
     const char *event;
     const char *language;
     const char *new_email;
+    const char *account; /* its email, where that is not `to` */
+    int64_t entry;       /* of the change whose recovery link it has, or 0 */
+    int64_t unlocks;
     sf_request *req; /* that caused it, or NULL */
     int64_t at;
     int64_t times; /* how many held notices it stands for, or 0 */
@@ -31,7 +35,7 @@ static bool is(const char *event, const char *name)
 }
 
 /* A module's own kind of change, for which mail/notice-subject.txt has no sentence, is "other". */
-static json_t *event_of(const sf_task *task, const char *name)
+json_t *sf_auth_notice_event(const sf_task *task, const char *name)
 {
     json_t *event = sf_json_make(task->arena, SF_JSON(name, true));
     sf_buffer subject = { .arena = task->arena };
@@ -42,27 +46,38 @@ static json_t *event_of(const sf_task *task, const char *name)
                : event;
 }
 
-/* It holds no text that a client chose, since the client may be the thief whom it reports. */
-static void send_notice(const sf_task *task, notice it)
+const char *sf_auth_notice_time(sf_arena *arena, int64_t at)
 {
     char time[32] = "";
     struct tm parts;
-    if (gmtime_r(&(time_t){ (time_t)(it.at / 1000) }, &parts))
+    if (gmtime_r(&(time_t){ (time_t)(at / 1000) }, &parts))
         strftime(time, sizeof time, "%Y-%m-%d %H:%M UTC", &parts);
+    return sf_arena_printf(arena, "%s", time);
+}
+
+const char *sf_auth_notice_address(const char *address)
+{
+    return address && !is(address, "global") ? address : NULL;
+}
+
+/* It holds no text that a client chose, since the client may be the thief whom it reports. */
+static void send_notice(const sf_task *task, notice it)
+{
     const char *address = it.req ? sf_request_client(it.req) : NULL;
     sf_auth_agent agent = sf_auth_agent_of(it.req ? sf_request_header(it.req, "User-Agent") : NULL);
     bool can_reset = sf_auth_state_of(task->app)->pages && sf_auth_can_mail(task->app) &&
-                     !is(it.event, "email-changed") && !is(it.event, "user-deleted");
+                     !it.account && !is(it.event, "email-changed") && !is(it.event, "user-deleted");
 
     sf_error error;
     /* clang-format off */
     sf_status status = sf_auth_send_mail(task, "mail/notice.txt",
         (sf_mail){ .to = it.to, .language = it.language, .priority = 5 },
-        SF_JSON("event", event_of(task, it.event),
+        SF_JSON("event", sf_auth_notice_event(task, it.event),
                 "newEmail", it.new_email,
-                "time", (const char *)time,
+                "time", sf_auth_notice_time(task->arena, it.at),
+                "link", it.entry ? sf_auth_recovery_link(task, it.entry) : NULL,
                 "times", it.times,
-                "address", address && !is(address, "global") ? address : NULL,
+                "address", sf_auth_notice_address(address),
                 "browser", agent.browser,
                 "system", agent.system,
                 "canReset", can_reset,
@@ -82,6 +97,8 @@ static void send_or_hold(const sf_task *task, notice it)
     it.at = sf_app_now(task->app);
     const char *key =
         sf_arena_printf(task->arena, "%s:%s", sf_auth_digest(task->arena, it.to), it.event);
+    if (it.unlocks) /* as by a recovery, which may have ended the links that were mailed */
+        key = sf_arena_printf(task->arena, "%s:%lld", key, (long long)it.unlocks);
     if (sf_limiter_consume(sf_limiter_for(sf_app_limits(task->app), &sf_auth_notice_limit, NULL),
                            key)
             .allowed)
@@ -103,8 +120,12 @@ sf_status sf_auth_send_held_notices(const sf_task *task, sf_error *error)
         it.language = sf_rows_text(held, 0, "language");
         it.at = sf_rows_int(held, 0, "first_at");
         it.times = sf_rows_int(held, 0, "times");
-        if (it.times) /* or else another process was first */
+        sf_rows *linked = sf_auth_recovery_unmailed(task, it.to, it.event);
+        /* Without `times`, another process was first. Each account of the address gets its link. */
+        for (size_t k = 0; it.times && (k == 0 || k < sf_rows_count(linked)); k++) {
+            it.entry = sf_rows_int(linked, k, "id");
             send_notice(task, it);
+        }
         sf_db_commit(task->db);
     }
     if (sf_rows_count(due) == BATCH && sf_db_status(task->db, NULL) == SF_OK)
@@ -186,7 +207,7 @@ void sf_auth_notice_sign_in(sf_request *req, const sf_auth_account *user)
     note_device(&task, user, &past);
 }
 
-void sf_auth_notice_change(const sf_auth_call *call, const sf_auth_change *change,
+void sf_auth_notice_change(const sf_auth_call *call, const sf_auth_change *change, int64_t entry,
                            const char *former_name)
 {
     const sf_task *task = &call->task;
@@ -200,9 +221,21 @@ void sf_auth_notice_change(const sf_auth_call *call, const sf_auth_change *chang
     if (req && (change->ends & SF_AUTH_ENDS_CLIENTS))
         note_device(task, user, &past);
 
-    send_or_hold(task, (notice){ .to = former_name,
-                                 .event = change->name,
-                                 .language = past.language,
-                                 .new_email = !is(former_name, user->name) ? user->name : NULL,
-                                 .req = req });
+    notice it = { .to = former_name,
+                  .event = change->name,
+                  .language = past.language,
+                  .new_email = !is(former_name, user->name) ? user->name : NULL,
+                  .unlocks = user->unlocks,
+                  .req = req };
+    const char *link_to = change->minor ? NULL : sf_auth_recovery_address(call, entry, former_name);
+    bool elsewhere = link_to && !is(link_to, former_name);
+    if (elsewhere) {
+        notice linked = it;
+        linked.to = link_to;
+        linked.account = former_name;
+        linked.entry = entry;
+        send_or_hold(task, linked);
+    }
+    it.entry = link_to && !elsewhere ? entry : 0;
+    send_or_hold(task, it);
 }

@@ -97,8 +97,11 @@ static sf_auth_result end_sessions(sf_auth_call *call, const char *id)
 {
     SF_AUTH_TRY(sf_auth_begin(call));
     if (id)
-        return sf_auth_end_session(call, id);
-    sf_auth_end_other_sessions(call);
+        SF_AUTH_TRY(sf_auth_end_session(call, id));
+    else
+        sf_auth_end_other_sessions(call);
+    if (!call->outcome.signedOut)
+        sf_auth_run_secured_hooks(call);
     return SF_AUTH_DONE;
 }
 

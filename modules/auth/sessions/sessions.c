@@ -198,6 +198,7 @@ sf_response *sf_auth_sessions_only(sf_request *req, const char *argument)
 sf_auth_result sf_auth_require_session(sf_auth_call *call)
 {
     const char *digest = NULL;
+    sf_request_put(call->req, &sf_auth_past_slot, NULL); /* a session belongs to the present */
     sf_rows *found = find_session(call->req, &digest);
     if (!found && sf_auth_is_held_back(call->req))
         return sf_auth_refuse(SF_AUTH_FACTOR_REQUIRED);

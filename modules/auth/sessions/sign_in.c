@@ -1,4 +1,5 @@
 /* The steps from a proof of any kind to a session. */
+#include "recovery/recovery.h"
 #include "sessions.sql.h"
 #include "sessions/sessions.h"
 #include "throttle/clients.h"
@@ -80,6 +81,8 @@ static sf_auth_result confirm_session(sf_auth_call *call, sf_auth_proof proof)
 
 sf_auth_result sf_auth_proved(sf_auth_call *call, sf_auth_proof proof)
 {
+    if (sf_auth_past_of(&call->task))
+        return sf_auth_recovery_proved(call, proof);
     int64_t newest = call->account.newest_credential;
     SF_AUTH_TRY(sf_auth_begin(call));
     if (!call->account.id || call->account.disabled) {

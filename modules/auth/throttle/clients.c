@@ -22,6 +22,14 @@ static const char *after_unlocks(sf_arena *arena, const char *key, const sf_auth
 const char *sf_auth_account_key(sf_request *req, const sf_auth_account *user)
 {
     sf_arena *arena = sf_request_arena(req);
+    const sf_auth_past *past = sf_request_get(req, &sf_auth_past_slot);
+    if (past && past->account == user->id) {
+        const char *device = sf_auth_known_device(req, user);
+        return after_unlocks(
+            arena,
+            sf_arena_printf(arena, "recovery-%" PRId64 "/%s", user->id, device ? device : ""),
+            user);
+    }
     bool by_email =
         user->legacy_email && sf_limit_service_is_shared(sf_app_limits(sf_request_app(req)));
     const char *key = by_email ? email_key(arena, user->legacy_email)
@@ -36,6 +44,15 @@ const char *sf_auth_account_key(sf_request *req, const sf_auth_account *user)
 static const char *strangers_key(sf_arena *arena, const sf_auth_account *user)
 {
     return after_unlocks(arena, email_key(arena, user->name), user);
+}
+
+void sf_auth_refill_password_budgets(sf_request *req, const sf_auth_account *user)
+{
+    sf_arena *arena = sf_request_arena(req);
+    sf_auth_check_forget(req, &sf_auth_login_limit,
+                         sf_auth_compound_key(arena, sf_request_client(req), user->name));
+    sf_auth_check_forget(req, &sf_auth_login_account_limit, strangers_key(arena, user));
+    sf_auth_check_forget(req, &sf_auth_account_password_limit, sf_auth_account_key(req, user));
 }
 
 void sf_auth_strangers_follow(const sf_task *task, const sf_auth_account *before,

@@ -12,9 +12,13 @@
 
 /*
  * What the account's own budgets are counted under, whatever its email becomes. An unlock changes
- * this key and the strangers', and so reaches every budget in every process on any store.
+ * this key and the strangers', and so reaches every budget in every process on any store. A
+ * recovery has keys of its own, which nobody without the link can spend.
  */
 const char *sf_auth_account_key(sf_request *req, const sf_auth_account *user);
+
+/* Forgets the wrong passwords that would hold up the owner who has just chosen a new one. */
+void sf_auth_refill_password_budgets(sf_request *req, const sf_auth_account *user);
 
 /* Has what strangers have spent follow an account to its new email. */
 void sf_auth_strangers_follow(const sf_task *task, const sf_auth_account *before,

@@ -136,7 +136,10 @@ sf_status sf_auth_set_password(const sf_task *task, int64_t id, const char *pass
  */
 sf_status sf_auth_set_disabled(const sf_task *task, int64_t id, bool disabled, sf_error *error);
 
-/* Deletes the account. SF_CONFLICT if rows refer to it without ON DELETE CASCADE. */
+/*
+ * Deletes the account for good. SF_CONFLICT if rows refer to it without ON DELETE CASCADE. A job
+ * then removes its mail, and the rows that a `purge` hook has left for later.
+ */
 sf_status sf_auth_delete_user(const sf_task *task, int64_t id, sf_error *error);
 
 /*
@@ -155,8 +158,28 @@ typedef sf_status sf_auth_hook(const sf_task *task, const sf_auth_account *accou
                                sf_error *error);
 
 typedef struct sf_auth_hooks {
-    sf_auth_hook *created;  /* once the account's row is there */
-    sf_auth_hook *deleting; /* while it is still there */
+    sf_auth_hook *created; /* once the account's row is there */
+
+    /*
+     * When a deletion becomes final, while the row is still there. To find out whether it would be
+     * refused, it and `purge` also run when a user deletes their account, in a transaction that is
+     * rolled back. So leave what cannot be undone to sf_db_after_commit or to a queued job.
+     */
+    sf_auth_hook *deleting;
+
+    /*
+     * Deletes a batch of the rows of an account whose deletion is final, and sets `*more` unless it
+     * has found the last. It runs in one transaction after another, from a job that survives a
+     * restart, and then the account's row goes.
+     */
+    sf_status (*purge)(const sf_task *task, int64_t id, bool *more, sf_error *error);
+
+    /*
+     * Drops what a thief may have set. It runs in the transaction of a recovery, a reset, a new
+     * password, the ending of other sessions and the revoking of a key. It cannot refuse, and its
+     * failure is logged.
+     */
+    sf_auth_hook *secured;
 
     /*
      * Runs in a job of each serving process: with `started` true when an attack on sign-in starts,

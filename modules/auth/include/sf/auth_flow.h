@@ -202,7 +202,8 @@ enum {
     SF_AUTH_ENDS_SESSIONS = 1, /* all but the call's own */
     SF_AUTH_ENDS_LINKS = 2,    /* mailed links, and sign-ins that wait for a second factor */
     SF_AUTH_ENDS_KEYS = 4,
-    SF_AUTH_ENDS_CLIENTS = 8 /* known devices and addresses */
+    SF_AUTH_ENDS_CLIENTS = 8,  /* known devices and addresses */
+    SF_AUTH_ENDS_SETTINGS = 16 /* what the `secured` hooks drop, which ends with sessions too */
 };
 
 /* A kind of change to an account. */
@@ -210,6 +211,7 @@ typedef struct sf_auth_change {
     const char *name; /* as the journal and the audit log call it */
     bool mailed;      /* the owner gets a notice */
     int ends;
+    bool minor; /* it is to neither the email nor a way in, so its notice has no recovery link */
 } sf_auth_change;
 
 /*

@@ -124,6 +124,8 @@ static bool is_open_to_keys(const sf_route *route)
         "/api/email/confirm",
         "/email/",
         "/account/deleted",
+        "/account/recover",
+        "/api/account/recover",
     };
     for (size_t i = 0; i < COUNT(starts); i++)
         if (strstr(route->path, starts[i]) == route->path)

@@ -145,6 +145,7 @@ static void a_reset_forgets_known_clients_and_lets_its_own_in(void **state)
     guess_from_everywhere(ADA, 2);
     sf_test_client *client = stranger();
     sf_assert_status(confirm_reset(client, reset_token(), PASSWORD), 200);
+    assert_int_equal(guess_from_everywhere(ADA, 3), 2);
     sf_assert_status(log_in_with(device, "203.0.113.7", RIGHT_LOGIN), 429);
     sf_assert_status(log_in(client, PASSWORD), 200);
 }

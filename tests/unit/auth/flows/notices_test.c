@@ -118,7 +118,6 @@ static void the_cap_delays_notices_of_one_kind_and_loses_none(void **state)
 
     assert_int_equal(sf_auth_set_email(sf_test_task(app), 1, "thief@example.com", NULL), SF_OK);
     assert_has(expect_mail("To: " ADA), "New email: thief@example.com");
-    assert_int_equal(sf_auth_delete_user(sf_test_task(app), 1, NULL), SF_OK);
     sf_test_advance(app, "1h");
     assert_has(expect_mail("To: " ADA), "UTC: 7");
     sf_test_advance(app, "2h");

@@ -566,10 +566,38 @@ static void a_provider_is_not_offered_where_it_would_be_refused(void **state)
     assert_null(strstr(page->body, "/oidc/my_id/confirm"));
 }
 
+static void a_recovery_takes_the_owners_provider_and_drops_the_thiefs(void **state)
+{
+    start(SF_NAMES("SF_SIGNUP=open"));
+    sf_test_client *stolen = owner(), *ada = stranger();
+    const char *theirs = "{\"sub\":\"8\"}";
+    sf_assert_status(link_to(stolen, "{}"), 200);
+    sf_assert_status(
+        sf_test_post(
+            stolen,
+            scratch_printf("/api/identities/%s/unlink",
+                           sf_test_json(sf_test_get(stolen, "/api/identities"), "identities.0.id")),
+            "password=" PASSWORD),
+        200);
+    sf_assert_status(link_to(stolen, theirs), 200);
+
+    begin_recovery(ada, "identity-unlinked");
+    sf_assert_contains(sf_test_get(ada, "/account/recover/prove"), "/oidc/my_id/login");
+    assert_refused(sign_in(ada, theirs), 401, "wrong_proof");
+    sf_assert_json(sign_in(ada, "{}"), "token", NULL);
+    sf_assert_status(sf_test_post(ada, "/account/recover/finish", "password=" NEW_PASSWORD), 303);
+    sf_assert_status(sf_test_get(stolen, "/api/me"), 401);
+    sf_assert_status(sign_in(ada, "{}"), 200);
+    sf_assert_json(sf_test_get(ada, "/api/me"), "email", ADA);
+    sf_assert_status(sign_in(stolen, theirs), 200);
+    sf_assert_json(sf_test_get(stolen, "/api/me"), "email", "bob@example.com");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_faulty_setting_stops_start_up),
+        TEST(a_recovery_takes_the_owners_provider_and_drops_the_thiefs),
         TEST(a_provider_that_is_down_or_misdescribed_is_tried_again_later),
         TEST(a_new_account_needs_a_verified_email_that_is_free),
         TEST(a_token_with_a_wrong_claim_or_signature_is_refused),

@@ -168,6 +168,8 @@ static void deleting_takes_the_password_a_code_and_the_hooks_consent(void **stat
     hook_refuses = false;
     sf_assert_status(delete_with(ada, next_code()), 200);
     assert_null(sf_test_cookie(ada, "sf_session"));
+    sf_test_advance(app, "7d");
+    sf_test_run_jobs(app);
     assert_null(stored("SELECT email AS it FROM auth_users"));
     assert_null(stored("SELECT title AS it FROM notes"));
 }

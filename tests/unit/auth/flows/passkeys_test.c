@@ -733,11 +733,41 @@ static void recovery_codes_stand_in_for_a_lost_only_passkey(void **state)
     assert_non_null(sf_test_json(log_in(stranger(), PASSWORD), "token"));
 }
 
+static void a_recovery_takes_the_owners_passkey_and_drops_the_thiefs(void **state)
+{
+    for (int as_second_factor = 0; as_second_factor < 2; as_second_factor++) {
+        sf_test_client *stolen = start(), *ada = stranger();
+        passkey own = add(stolen, fresh()), theirs = add(stolen, fresh());
+        sf_assert_status(take_away(stolen, own, PASSWORD), 200);
+        sf_assert_status(sf_test_post(stolen, "/api/account/delete", "password=" PASSWORD), 200);
+        stored("UPDATE auth_changes SET event = 'theft' WHERE id = "
+               "(SELECT max(id) FROM auth_changes WHERE event = 'passkey-added')");
+
+        begin_recovery(ada, "theft");
+        assert_refused(sign_in(ada, theirs), 401, "wrong_passkey");
+        if (as_second_factor) {
+            sf_test_post(ada, "/account/recover/prove", "formerPassword=" PASSWORD);
+            assert_redirect(sf_test_get(ada, "/account/recover/finish"),
+                            "/app/account/recover/prove");
+            sf_assert_status(verify(ada, "any", get(&own, verify_options(ada, "any"))), 200);
+        } else {
+            sf_assert_status(sign_in(ada, own), 200);
+        }
+        sf_assert_status(sf_test_get(ada, "/api/me"), 401);
+        sf_assert_status(sf_test_post(ada, "/account/recover/finish", "password=" NEW_PASSWORD),
+                         303);
+        assert_refused(sign_in(stolen, theirs), 401, "wrong_passkey");
+        assert_int_equal(status_with(sf_test_json(sign_in(ada, own), "token")), 200);
+        account_stop(NULL);
+    }
+}
+
 int main(void)
 {
     arena = scratch_arena();
     const struct CMUnitTest tests[] = {
         TEST(an_ed25519_key_signs_in_and_its_transports_come_back),
+        TEST(a_recovery_takes_the_owners_passkey_and_drops_the_thiefs),
         TEST(an_owner_adds_uses_renames_and_removes_passkeys),
         TEST(a_wrong_site_or_an_unverified_user_is_refused),
         TEST(hostile_cbor_is_refused),

@@ -27,26 +27,33 @@ sf_status sf_auth_sweep(const sf_task *task, sf_error *error)
     const struct {
         const char *sql;
         int64_t age;
+        bool retained; /* kept for a while, and not expired, so setting the clock must not erase it
+                        */
     } sweeps[] = {
-        { SQL_SWEEP_IDLE_SESSIONS, auth->session_idle_ms },
-        { SQL_SWEEP_OLD_SESSIONS, auth->session_lifetime_ms },
-        { SQL_SWEEP_TOKENS, 0 },
+        { SQL_SWEEP_IDLE_SESSIONS, auth->session_idle_ms, false },
+        { SQL_SWEEP_OLD_SESSIONS, auth->session_lifetime_ms, false },
+        { SQL_SWEEP_TOKENS, 0, false },
         /* A link that is opened too late still knows its email, and where its user was heading. */
-        { SQL_SWEEP_TOKENS_WITH_NEXT, SF_AUTH_MINUTE * 60 * 24 },
-        { SQL_SWEEP_UNSAVED_CODES, 0 },
-        { SQL_SWEEP_ADDRESSES, 0 },
-        { SQL_SWEEP_CHANGES, SF_AUTH_WEEK },
-        { SQL_SWEEP_CREDENTIALS, SF_AUTH_WEEK },
-        { SQL_SWEEP_EVENTS, auth->audit_retention_ms },
+        { SQL_SWEEP_TOKENS_WITH_NEXT, SF_AUTH_MINUTE * 60 * 24, false },
+        { SQL_SWEEP_UNSAVED_CODES, 0, false },
+        { SQL_SWEEP_ADDRESSES, 0, false },
+        { SQL_SWEEP_CHANGES, SF_AUTH_WEEK, true },
+        { SQL_SWEEP_CREDENTIALS, SF_AUTH_WEEK, true },
+        { SQL_SWEEP_EVENTS, auth->audit_retention_ms, true },
     };
 
     /* A session whose use is not stored yet would look idle. */
     sf_auth_store_uses(task, NULL);
     for (size_t i = 0; i < sizeof sweeps / sizeof *sweeps; i++) {
-        int64_t cutoff = sf_app_now(task->app) - sweeps[i].age;
+        int64_t cutoff = sweeps[i].retained ? sf_app_cutoff(task->app, sweeps[i].age)
+                                            : sf_app_now(task->app) - sweeps[i].age;
         if (sf_rows_changed(sf_db_query(task->db, sweeps[i].sql, cutoff, BATCH)) == BATCH)
             sf_app_wake(task->app, SF_AUTH_SWEEP_JOB);
     }
+    /* A session from a wild jump of the clock, which has since been undone, would never end. */
+    if (sf_app_clock_believable(task->app))
+        sf_db_query(task->db, SQL_SWEEP_FUTURE_SESSIONS, sf_app_now(task->app) + SF_AUTH_DAY,
+                    BATCH);
     if (fit_to_disk(task->db))
         sf_app_wake(task->app, SF_AUTH_SWEEP_JOB);
     return sf_db_status(task->db, error);

@@ -6,6 +6,10 @@ WHERE token_hash IN (SELECT token_hash FROM auth_sessions WHERE used_at <= $1 LI
 DELETE FROM auth_sessions
 WHERE token_hash IN (SELECT token_hash FROM auth_sessions WHERE created_at <= $1 LIMIT $2)
 
+-- name: sweep_future_sessions
+DELETE FROM auth_sessions
+WHERE token_hash IN (SELECT token_hash FROM auth_sessions WHERE created_at > $1 LIMIT $2)
+
 -- name: sweep_tokens
 DELETE FROM auth_tokens
 WHERE token_hash IN

@@ -48,7 +48,10 @@ sf_auth_token sf_auth_token_find(const sf_task *task, const sf_auth_link *kind, 
     const sf_auth_token dead = { .language = sf_rows_text(found, 0, "language"),
                                  .next = sf_rows_text(found, 0, "next_path"),
                                  .expiredFor = expiry <= sf_app_now(task->app) ? name : NULL };
-    if (!name || expiry <= sf_app_now(task->app))
+    /* One that lasts longer than it may is from a wild jump of the clock. */
+    int64_t left = expiry - sf_app_now(task->app);
+    if (!name || left <= 0 ||
+        left > (kind->lifetime ? kind->lifetime : SF_AUTH_LINK_LIFETIME) + 30 * SF_AUTH_DAY)
         return dead;
 
     /* A job may have issued a link at the moment when the account was renamed or disabled. */

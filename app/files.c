@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <sf/auth.h>
+#include <sf/text.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -32,6 +33,25 @@ static const files_settings *settings_of(const sf_app *app)
     return sf_app_state(app, &sample_module);
 }
 
+static sf_rows *find(sf_request *req, const char *name)
+{
+    return sf_db_query(sf_request_db(req), SQL_FIND_FILE, sf_request_user(req)->id, name);
+}
+
+/* A file that is stored under the very spelling comes first. */
+const char *files_name(sf_request *req)
+{
+    const char *typed = sf_request_field(req, "name");
+    const char *composed = sf_text_nfc(sf_request_arena(req), typed);
+    return composed && strcmp(composed, typed) != 0 && !sf_rows_count(find(req, typed)) ? composed
+                                                                                        : typed;
+}
+
+int64_t files_size(sf_request *req, const char *name)
+{
+    return sf_rows_int(find(req, name), 0, "size");
+}
+
 static int64_t room_for(sf_request *req, const char *name)
 {
     sf_rows *used =
@@ -42,7 +62,7 @@ static int64_t room_for(sf_request *req, const char *name)
 int64_t files_room(sf_request *req)
 {
     bool named = strcmp(sf_request_method(req), "PUT") == 0;
-    return room_for(req, named ? sf_request_field(req, "name") : "");
+    return room_for(req, named ? files_name(req) : "");
 }
 
 /* Removes the files of rows that have no user. After a failure the row stays, for the sweep. */
@@ -82,9 +102,18 @@ static sf_response *take_over(sf_request *req, const char *id, const char *name,
     return NULL;
 }
 
+/* The file on disk is named by its id, so a backslash does no harm here. */
+static bool is_good_name(sf_arena *arena, const char *name)
+{
+    char *plain = name ? sf_arena_copy(arena, name, strlen(name)) : NULL;
+    for (char *c = plain; c && (c = strchr(c, '\\'));)
+        *c = '_';
+    return sf_file_name_is_safe(plain);
+}
+
 sf_response *files_store(sf_request *req, const sf_upload *upload, const char *name)
 {
-    if (!sf_file_name_is_safe(name))
+    if (!is_good_name(sf_request_arena(req), name))
         return sf_reply_invalid(
             req, "name",
             SF_MSG("Use a name of up to 255 bytes, with no slash and no dot at the start."));
@@ -103,15 +132,14 @@ sf_response *files_store(sf_request *req, const sf_upload *upload, const char *n
 
 static const char *id_of(sf_request *req, const char *name)
 {
-    sf_rows *file = sf_db_query(sf_request_db(req), SQL_FIND_FILE, sf_request_user(req)->id, name);
-    return sf_rows_text(file, 0, "id");
+    return sf_rows_text(find(req, name), 0, "id");
 }
 
 /* A replacement may erase the file before it is opened, and then the name leads to another. */
 sf_response *files_send(sf_request *req)
 {
     const char *folder = settings_of(sf_request_app(req))->folder;
-    const char *name = sf_request_field(req, "name");
+    const char *name = files_name(req);
     for (const char *id = id_of(req, name);;) {
         sf_response *response = sf_reply_attachment(req, folder, id, name);
         const char *latest = id ? id_of(req, name) : NULL;
@@ -123,8 +151,8 @@ sf_response *files_send(sf_request *req)
 
 sf_rows *files_delete(sf_request *req)
 {
-    sf_rows *file = sf_db_query(sf_request_db(req), SQL_DISOWN_FILE, sf_request_user(req)->id,
-                                sf_request_field(req, "name"));
+    sf_rows *file =
+        sf_db_query(sf_request_db(req), SQL_DISOWN_FILE, sf_request_user(req)->id, files_name(req));
     erase_now(req, file);
     return file;
 }

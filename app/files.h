@@ -6,7 +6,7 @@
 #include "notes.h"
 
 #define FILE_NAME .name = "name", .in = SF_PATH, .max = 255
-#define FILE_UPLOAD .max = INT64_C(4) << 30, .room = files_room
+#define FILE_UPLOAD .max = INT64_C(4) << 30, .room = files_room, .replaces = files_size
 
 /* Each upload may hold as much of the disk as the quota has left, until it is counted again. */
 #define FILE_UPLOADS_AT_ONCE .inFlight = 8, .keyPrefix = "uploads", .by = SF_BY_USER
@@ -21,6 +21,12 @@ sf_status files_configure(sf_app *app, void *state, sf_error *error);
 
 /* The bytes that are left of the user's quota, with those of a file that the path names. */
 int64_t files_room(sf_request *req);
+
+/* The size of the user's file `name`, or 0 if there is none. */
+int64_t files_size(sf_request *req, const char *name);
+
+/* The name in the path. Accents may be typed in two ways, and both lead to one file. */
+const char *files_name(sf_request *req);
 
 /* Stores the upload as the user's file `name`, in place of any other. Returns a refusal or NULL. */
 sf_response *files_store(sf_request *req, const sf_upload *upload, const char *name);

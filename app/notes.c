@@ -1,5 +1,6 @@
 #include "notes.h"
 
+#include "live.h"
 #include "webhook/webhook.h"
 
 notes_batch notes_find(sf_request *req, const char *sql, int64_t size)
@@ -56,9 +57,11 @@ sf_response *notes_delete(sf_request *req, sf_rows **note)
     sf_db_begin(db);
     *note = sf_db_query(db, SQL_DELETE_NOTE, sf_request_user(req)->id, sf_request_int(req, "id"));
     sf_response *refusal = sf_request_check_version(req, *note);
-    if (!refusal)
-        sf_db_commit(db);
-    return refusal;
+    if (refusal)
+        return refusal; /* which rolls back */
+    live_publish_deletion(req, *note);
+    sf_db_commit(db);
+    return NULL;
 }
 
 sf_response *notes_edit_form(sf_request *req)

@@ -2,7 +2,7 @@
 SELECT name, size FROM files WHERE user_id = $1 AND name > $2 ORDER BY name LIMIT $3
 
 -- name: find_file
-SELECT id FROM files WHERE user_id = $1 AND name = $2
+SELECT id, size FROM files WHERE user_id = $1 AND name = $2
 
 -- name: sum_other_files
 SELECT coalesce((SELECT size FROM storage_used WHERE user_id = $1), 0)

@@ -1,5 +1,5 @@
 // The app behind a relay on loopback, which speaks https as a proxy does. It can play a slow
-// network, by delaying the answer to a post.
+// network, by delaying the answer to a post, and a proxy whose app is away.
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
@@ -13,8 +13,10 @@ export const pem = fs.readFileSync(process.env.TLS_PEM);
 // As startApp, but `url` leads through the relay, and `directUrl` past it.
 export async function startSite(settings = {}) {
   let hold = null;
+  let down = false;
   let release = () => {};
   const server = https.createServer({ key: pem, cert: pem }, (request, response) => {
+    if (down) return response.writeHead(502).end();
     const { method, headers } = request;
     let held = null;
     if (method === 'POST') {
@@ -44,6 +46,16 @@ export async function startSite(settings = {}) {
 
     // Keeps back the next post's answer until another post arrives. Resolves when it has the answer.
     holdNextAnswer: () => new Promise((answered) => (hold = { answered })),
+
+    // Cuts every connection, and answers 502 until it comes back.
+    goDown() {
+      down = true;
+      server.closeAllConnections();
+    },
+
+    comeBack() {
+      down = false;
+    },
 
     stop() {
       server.close();

@@ -136,6 +136,53 @@ static void the_page_uploads_lists_and_deletes(void **state)
     assert_int_equal(entries_in("files"), 0);
 }
 
+#define FILE_PART(field)                                                                           \
+    "--b\r\nContent-Disposition: form-data; name=" field "; filename=\"%s\"\r\n\r\n%s\r\n"
+
+static const sf_test_response *post_parts(const char *parts)
+{
+    return http_send(server->port, &(sf_test_request){ "POST", "/files", SF_NAMES(ada),
+                                                       "multipart/form-data; boundary=b",
+                                                       .body = scratch_printf("%s--b--", parts) });
+}
+
+static void a_file_has_the_name_that_its_user_sees(void **state)
+{
+    static const char *const names[][2] = {
+        { "27%22 monitor.jpg", "27%22%20monitor.jpg" },
+        { "\\\"older\\\"; client", "%22older%22;%20client" },
+        { "AC\\DC", "AC%5CDC" },
+        { "last\\", "last%5C" },
+        { "100%0Apple", "100%250Apple" },
+        { "C:\\Users\\ada\\one", "one" },
+        { "a\\..\\..\\two", "two" },
+        { "Re\u0301sume\u0301.pdf", "R%C3%A9sum%C3%A9.pdf" },
+        { "R\u00e9sum\u00e9.pdf", "Re%CC%81sume%CC%81.pdf" },
+    };
+    for (size_t i = 0; i < COUNT(names); i++) {
+        sf_assert_status(post_parts(scratch_printf(FILE_PART("file"), names[i][0], names[i][0])),
+                         303);
+        assert_string_equal(call("GET", names[i][1], NULL)->body, names[i][0]);
+    }
+    sf_assert_status(call("PUT", "Re%CC%81sume%CC%81.pdf", "x"), 201);
+    assert_int_equal(entries_in("files"), COUNT(names) - 1);
+    sf_assert_status(call("PUT", ".a%5Cb", "x"), 422);
+}
+
+static void a_form_may_replace_a_file_with_one_that_then_fits(void **state)
+{
+    const char *nine = scratch_repeat("x", 9 * MB);
+    sf_assert_status(call("PUT", "a", scratch_repeat("x", 8 * MB)), 201);
+    sf_assert_status(post_parts(scratch_printf(FILE_PART("file"), "a", nine)), 303);
+    sf_assert_contains(
+        post_parts(scratch_printf(FILE_PART("file"), "a", scratch_repeat("x", 11 * MB))),
+        "larger than the 9.5 MiB left");
+    sf_assert_contains(
+        post_parts(scratch_printf(FILE_PART("decoy") FILE_PART("file"), "a", "", "b", nine)),
+        "larger than the 976 KiB left");
+    assert_int_equal(entries_in("files"), 1);
+}
+
 static void the_quota_holds_for_declared_chunked_and_parallel_uploads(void **state)
 {
     int socket = begin_put("a", "Expect: 100-continue\r\nContent-Length: 10000001");
@@ -158,7 +205,7 @@ static void the_quota_holds_for_declared_chunked_and_parallel_uploads(void **sta
 
     socket = begin_put("a", "Transfer-Encoding: chunked");
     http_write(socket, scratch_printf("%x\r\n%s\r\n0\r\n\r\n", 4 * MB, body));
-    sf_assert_contains(http_read(socket), "2000000 bytes");
+    sf_assert_contains(http_read(socket), "1.9 MiB");
     close(socket);
     assert_int_equal(entries_in("files"), 2);
 }
@@ -232,6 +279,8 @@ int main(void)
         TEST(a_stored_file_is_never_a_page_or_a_script),
         TEST(a_file_that_is_being_replaced_is_always_there),
         TEST(the_page_uploads_lists_and_deletes),
+        TEST(a_file_has_the_name_that_its_user_sees),
+        TEST(a_form_may_replace_a_file_with_one_that_then_fits),
         TEST(the_quota_holds_for_declared_chunked_and_parallel_uploads),
         TEST(a_user_has_eight_uploads_at_once),
         TEST(a_cut_or_killed_upload_leaves_the_old_file_and_nothing_else),

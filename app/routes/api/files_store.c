@@ -2,7 +2,7 @@
 
 static sf_response *store_file(sf_request *req)
 {
-    const char *name = sf_request_field(req, "name");
+    const char *name = files_name(req);
     const sf_upload *upload = sf_request_upload(req, NULL);
     sf_response *refusal = files_store(req, upload, name);
     return refusal ? refusal : sf_reply(req, 201, SF_JSON("name", name, "size", upload->size));

@@ -5,7 +5,7 @@ target_include_directories(sample PUBLIC .)
 target_compile_options(sample PRIVATE ${SF_WARNINGS})
 add_subdirectory(webhook)
 target_link_libraries(sample PUBLIC sample-webhook steadfast::auth steadfast::auth-keys steadfast::auth-login-link
-                      steadfast::auth-oidc steadfast::framework)
+                      steadfast::auth-admin steadfast::auth-oidc steadfast::framework)
 if(SF_WITH_PASSKEYS)
   target_link_libraries(sample PUBLIC steadfast::auth-passkeys)
   target_compile_definitions(sample PRIVATE WITH_PASSKEYS)

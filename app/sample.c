@@ -5,6 +5,7 @@
 #include "webhook/webhook.h"
 
 #include <sf/auth.h>
+#include <sf/auth_admin.h>
 #include <sf/auth_keys.h>
 #include <sf/auth_login_link.h>
 #include <sf/auth_oidc.h>
@@ -84,6 +85,9 @@ static const sf_module *const modules[] = {
     &sf_auth_keys_pages_module,
     &sf_auth_login_link_pages_module,
     &sf_auth_oidc_module,
+    &sf_auth_setup_pages_module,
+    &sf_auth_admin_pages_module,
+    &sf_auth_factory_reset_module,
 #ifdef WITH_PASSKEYS
     &sf_auth_passkeys_pages_module,
 #endif

@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-set(parts limiter framework queue quota fetch mail auth auth-keys auth-login-link auth-oidc)
+set(parts limiter framework queue quota fetch mail auth auth-admin auth-keys auth-login-link auth-oidc)
 if(SF_WITH_PASSKEYS)
   list(APPEND parts auth-passkeys)
 endif()

@@ -31,6 +31,7 @@ typedef struct sf_auth_state {
     bool factor_required;
     bool limits_opt_in;
     bool without_routes;
+    bool keeps_admin;                /* set by sf_auth_admin_module */
     const sf_auth_page_calls *pages; /* NULL without sf_auth_pages_module */
     sf_auth_blocklist blocklist;
 

@@ -130,6 +130,13 @@ static void operators_change_accounts_while_the_server_runs(void **state)
     assert_has(user("list", NULL, 0), "\tadmin\n");
     assert_has(user("grant", "two words", 1), "no feature name");
     assert_has(user("revoke", "admim", 1), "does not have");
+    for (const char *const *verb = SF_NAMES("disable", "delete"); *verb; verb++)
+        assert_has(user(*verb, NULL, 1), "last administrator");
+    assert_has(user("revoke", "admin", 1), "last administrator");
+    assert_exit(server_command(server,
+                               SF_NAMES("user", "add", "root@example.com", "--feature=admin"),
+                               PASSWORD "\n"),
+                0);
     user("revoke", "admin", 0);
     sf_assert_status(http_get(server->port, "/api/admin/users", ada), 403);
 
@@ -146,6 +153,12 @@ static void operators_change_accounts_while_the_server_runs(void **state)
         200);
 
     ada = SF_NAMES(server_sign_in(server, ADA, PASSWORD));
+    user("end-sessions", NULL, 0);
+    sf_assert_status(http_get(server->port, "/api/me", ada), 401);
+    assert_exit(
+        server_command(server, SF_NAMES("user", "password", ADA), "set by an operator today\r\n"),
+        0);
+    ada = SF_NAMES(server_sign_in(server, ADA, "set by an operator today"));
     sf_assert_status(http_post(server->port, "/api/notes", ada, "title=Mine"), 201);
     assert_has(user("remove-2fa", NULL, 1), "no second factor");
     assert_has(user("audit", NULL, 0), "\tlogin-failed\t" ADA "\t127.0.0.1\tdisabled\n");

@@ -5,25 +5,15 @@
 #include "flows/flows.h"
 #include "journal.sql.h"
 
-#include <string.h>
-
 const sf_auth_fault sf_auth_no_account = { 404, NULL, SF_MSG("There is no such account.") };
 const sf_auth_fault sf_auth_last_admin = {
     409, "last_admin", SF_MSG("This is the last administrator. Make another one first.")
 };
 
-static bool keeps_admin(const sf_app *app)
-{
-    const sf_module *const *each = sf_app_modules(app);
-    while (*each && strcmp((*each)->name, "sf-auth-admin") != 0)
-        each++;
-    return *each;
-}
-
 sf_status sf_auth_keep_admin(const sf_auth_call *call, sf_error *error)
 {
     sf_db *db = call->task.db;
-    if (!keeps_admin(call->task.app) || call->account.disabled ||
+    if (!sf_auth_state_of(call->task.app)->keeps_admin || call->account.disabled ||
         !sf_user_has_feature(&(sf_user){ .features = call->account.features }, SF_AUTH_ADMIN))
         return SF_OK;
     sf_db_query(db, SQL_LOCK_ADMINISTRATORS);

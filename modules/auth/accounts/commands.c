@@ -3,6 +3,7 @@
 #include "sessions/sessions.h"
 #include "users.sql.h"
 
+#include <sf/auth_admin.h>
 #include <stdio.h>
 #include <string.h>
 #include <termios.h>
@@ -235,36 +236,55 @@ static sf_status command_revoke(const sf_task *task, sf_error *error)
 static sf_status command_reset_link(const sf_task *task, sf_error *error)
 {
     sf_auth_call call;
+    const char *link = NULL;
     sf_status status = begin(task, &call, error);
-    if (status != SF_OK)
-        return status;
-    if (call.account.disabled)
-        return sf_fail(error, SF_INVALID, "%s is disabled; enable it first", call.account.name);
-    const char *link =
-        sf_auth_link_issue(task, &sf_auth_reset_link, &(sf_auth_token){ .account = call.account });
-    sf_auth_audit(&call, "reset-asked", NULL);
+    if (status == SF_OK)
+        status = sf_auth_make_reset_link(task, call.account.id, &link, error);
     status = finish(task, status, NULL, &call.account, error);
     if (status == SF_OK && link)
         puts(link);
     return status;
 }
 
-static sf_status command_unlock(const sf_task *task, sf_error *error)
+/* No transaction is open while the password is typed and hashed. */
+static sf_status command_password(const sf_task *task, sf_error *error)
+{
+    sf_auth_account user;
+    const char *password = NULL;
+    sf_status status = sf_auth_find_user(task, task->argv[0], &user, error);
+    if (status == SF_OK)
+        status = read_password(task->arena, &password, error);
+    if (status == SF_OK)
+        status = sf_auth_set_password(task, user.id, password, error);
+    if (status == SF_OK)
+        printf("Set the password of %s\n", user.name);
+    return status;
+}
+
+static sf_status apply(const sf_task *task,
+                       sf_status (*change)(const sf_task *, int64_t, sf_error *), const char *done,
+                       sf_error *error)
 {
     sf_auth_call call;
     sf_status status = begin(task, &call, error);
     if (status == SF_OK)
-        sf_auth_user_unlock(&call, NULL);
-    return finish(task, status, "Unlocked", &call.account, error);
+        status = change(task, call.account.id, error);
+    return finish(task, status, done, &call.account, error);
+}
+
+static sf_status command_unlock(const sf_task *task, sf_error *error)
+{
+    return apply(task, sf_auth_unlock_user, "Unlocked", error);
 }
 
 static sf_status command_remove_2fa(const sf_task *task, sf_error *error)
 {
-    sf_auth_call call;
-    sf_status status = begin(task, &call, error);
-    if (status == SF_OK && !sf_auth_remove_second_factors(&call))
-        return sf_fail(error, SF_NOT_FOUND, "%s has no second factor", call.account.name);
-    return finish(task, status, "Removed the second factor of", &call.account, error);
+    return apply(task, sf_auth_remove_2fa, "Removed the second factor of", error);
+}
+
+static sf_status command_end_sessions(const sf_task *task, sf_error *error)
+{
+    return apply(task, sf_auth_end_sessions, "Signed out", error);
 }
 
 /* clang-format off */
@@ -277,6 +297,8 @@ const sf_command sf_auth_commands[] = {
     { "user grant", "EMAIL FEATURE...", "Give an account features", 2, -1, command_grant },
     { "user revoke", "EMAIL FEATURE...", "Take features away", 2, -1, command_revoke },
     { "user reset-link", "EMAIL", "Print a link that resets the password", 1, 1, command_reset_link },
+    { "user password", "EMAIL", "Set the password from standard input, and unlock the account", 1, 1, command_password },
+    { "user end-sessions", "EMAIL", "Sign an account out everywhere", 1, 1, command_end_sessions },
     { "user unlock", "EMAIL", "Give an account its sign-in budgets back", 1, 1, command_unlock },
     { "user remove-2fa", "EMAIL", "Turn off a second factor that was lost", 1, 1, command_remove_2fa },
     { "sessions end-all", "", "Sign everyone out, and end all mailed links", 0, 0, sf_auth_command_end_sessions },

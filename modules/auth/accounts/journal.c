@@ -3,6 +3,7 @@
 
 #include "journal.sql.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_AGENT = 255 };
@@ -25,13 +26,22 @@ static const char *address_of(const sf_auth_call *call)
     return call->req ? sf_request_client(call->req) : NULL;
 }
 
+/* The account whose request has called one of an operator's functions, or 0. */
+static int64_t actor_of(const sf_auth_call *call)
+{
+    const char *user = call->req ? NULL : sf_db_user_id(call->task.db);
+    char *end = NULL;
+    int64_t id = user ? strtoll(user, &end, 10) : 0;
+    return end && !*end ? id : 0;
+}
+
 void sf_auth_audit_from(const sf_auth_call *call, const char *address, const char *event,
                         const char *detail)
 {
     /* What was typed for an unknown account is not kept. */
     const sf_auth_account *account = &call->account;
     sf_db_query(call->task.db, SQL_ADD_EVENT, sf_app_now(call->task.app), event, account->id,
-                account->id ? account->name : NULL, address, detail);
+                account->id ? account->name : NULL, address, detail, actor_of(call));
 }
 
 void sf_auth_audit(sf_auth_call *call, const char *event, const char *detail)

@@ -1,4 +1,5 @@
 /* Deleting one's own account. */
+#include "accounts/admin.h"
 #include "flows/flows.h"
 #include "recovery/recovery.h"
 
@@ -11,8 +12,15 @@ static const sf_auth_fault refused = {
         "This account cannot be deleted at present. Please contact the people who run this site.")
 };
 
+static sf_auth_result keep_admin(const sf_auth_call *call)
+{
+    return sf_auth_keep_admin(call, NULL) == SF_CONFLICT ? sf_auth_refuse_with(&sf_auth_last_admin)
+                                                         : SF_AUTH_DONE;
+}
+
 static sf_auth_result delete_account(sf_auth_call *call)
 {
+    SF_AUTH_TRY(keep_admin(call));
     sf_db *db = call->task.db;
     sf_error error = { .message = "a constraint of the app's forbids it" };
     sf_status status = sf_auth_user_delete(call, &error);
@@ -20,6 +28,7 @@ static sf_auth_result delete_account(sf_auth_call *call)
         /* That has only shown that the app would not refuse. */
         sf_db_rollback(db);
         SF_AUTH_TRY(sf_auth_begin(call));
+        SF_AUTH_TRY(keep_admin(call));
         sf_auth_user_close(call);
     }
     if (status == SF_OK)

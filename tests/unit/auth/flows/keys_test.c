@@ -102,6 +102,9 @@ static void a_key_has_the_chosen_features_that_its_owner_still_has(void **state)
     const char *key = make_key(ada, "{\"name\":\"a\",\"features\":[\"admin\",\"admin\"]}");
     sf_assert_json(me(key), "features", "[\"admin\"]");
     sf_assert_status(send_with(key, "GET", "/api/admin/users"), 200);
+    assert_int_equal(
+        sf_auth_add_passwordless_user(task, "root@example.com", SF_NAMES("admin"), NULL, NULL),
+        SF_OK);
     assert_int_equal(sf_auth_revoke_feature(task, 1, "admin", NULL), SF_OK);
     sf_assert_status(send_with(key, "GET", "/api/admin/users"), 403);
 }
@@ -118,6 +121,8 @@ static bool is_open_to_keys(const sf_route *route)
         "/reset",
         "/api/signup",
         "/signup",
+        "/api/setup",
+        "/setup",
         "/api/2fa/verify",
         "/api/passkeys/login",
         "/api/passkeys/verify",

@@ -1,0 +1,7 @@
+steadfast_library(auth-admin lists.c pages.c users.c bans.c module.c setup/setup.c setup/factory_reset.c)
+target_include_directories(steadfast-auth-admin PRIVATE ..)
+target_link_libraries(steadfast-auth-admin PUBLIC steadfast::auth)
+steadfast_queries(steadfast-auth-admin lists.sql setup/setup.sql)
+_steadfast_embed(steadfast-auth-admin sf_auth_admin_files "" migrations)
+_steadfast_embed(steadfast-auth-admin sf_auth_admin_page_files "" templates)
+_steadfast_embed(steadfast-auth-admin sf_auth_setup_page_files templates setup/templates)

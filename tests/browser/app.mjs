@@ -62,7 +62,7 @@ export async function startApp(settings = {}) {
   });
   await until('the app', () => {
     assert.equal(server.exitCode, null, 'the app did not start');
-    return fetch(`${url}/healthz`).then((response) => response.ok, () => false);
+    return fetch(`${url}/readyz`).then((response) => response.ok, () => false);
   });
 
   return {

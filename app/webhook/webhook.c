@@ -49,8 +49,28 @@ static void drop(const sf_task *task, int64_t user, const char *email)
 static sf_status drop_when_secured(const sf_task *task, const sf_auth_account *account,
                                    sf_error *error)
 {
+    sf_db_query(task->db, SQL_NEXT_ROUND, account->id);
     drop(task, account->id, account->email);
     return sf_db_status(task->db, error);
+}
+
+/*
+ * A request is signed in before its body is read, so a thief could hold one open until the hook has
+ * run. The round in which it was let in must still be on when it stores the webhook.
+ */
+static const sf_slot first_round = SF_SLOT(int64_t);
+
+static int64_t round_of(sf_request *req)
+{
+    return sf_rows_int(sf_db_query(sf_request_db(req), SQL_LOCK_ROUND, sf_request_user(req)->id), 0,
+                       "number");
+}
+
+static sf_response *note_round(sf_request *req, const char *argument)
+{
+    (void)argument;
+    sf_request_put(req, &first_round, &(int64_t){ round_of(req) });
+    return NULL;
 }
 
 static sf_response *set_webhook(sf_request *req)
@@ -65,6 +85,11 @@ static sf_response *set_webhook(sf_request *req)
     const char *secret = sf_random_token(arena);
     const sf_task task = sf_request_task(req);
     sf_db_begin(task.db);
+    const int64_t *round = sf_request_get(req, &first_round);
+    if (!round || *round != round_of(req)) {
+        sf_db_rollback(task.db);
+        return sf_reply_error(req, 401, NULL, SF_MSG("You need to sign in."));
+    }
     sf_db_query(task.db, SQL_SET_WEBHOOK, sf_request_user(req)->id,
                 sf_app_seal(app, arena, PURPOSE, url), sf_app_seal(app, arena, PURPOSE, secret));
     tell_owner(&task, sf_request_user(req)->email, true);
@@ -76,6 +101,7 @@ static const sf_route set_route = {
     SF_PUT("/api/webhook", set_webhook),
     .summary = "Have new notes posted to a URL, signed with a new secret",
     .requireAuth = true,
+    .authorize = { .check = note_round },
     .rateLimit = { .limit = 60, .window = "1h", .by = SF_BY_USER },
     .fields = SF_FIELDS({ .name = "url", .type = SF_URL, .required = true, .max = 2000 }),
 };

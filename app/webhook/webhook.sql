@@ -8,6 +8,13 @@ SELECT url, secret FROM sample_webhooks WHERE user_id = $1
 -- name: delete_webhook
 DELETE FROM sample_webhooks WHERE user_id = $1
 
+-- name: lock_round
+INSERT INTO sample_webhook_rounds (user_id, number) VALUES ($1, 0)
+ON CONFLICT (user_id) DO UPDATE SET number = sample_webhook_rounds.number RETURNING number
+
+-- name: next_round
+UPDATE sample_webhook_rounds SET number = number + 1 WHERE user_id = $1
+
 -- name: find_sealed_urls
 SELECT user_id AS id, 'sample-webhook' AS purpose, url AS sealed FROM sample_webhooks
 WHERE user_id > $1 ORDER BY user_id LIMIT 500

@@ -3,6 +3,7 @@ foreach(name files flood flow forgiving history languages live owner)
 endforeach()
 
 if(SF_WITH_PASSKEYS)
+  sf_add_test(browser-recovery browser ${CMAKE_CURRENT_SOURCE_DIR}/run recovery.mjs $<TARGET_FILE:sf-app>)
   sf_add_test(browser-passkeys browser ${CMAKE_CURRENT_SOURCE_DIR}/run passkeys.mjs $<TARGET_FILE:sf-app>)
 endif()
 

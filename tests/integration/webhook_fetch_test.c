@@ -184,10 +184,32 @@ static void a_wait_that_makes_no_sense_changes_nothing(void **state)
     sf_test_free(test);
 }
 
+static void a_request_that_waits_out_a_new_password_sets_nothing(void **state)
+{
+    test_server *server = server_start_with_ada(NULL);
+    const char *body = "url=https://thief.example.net/";
+    int held = http_connect(server->port);
+    assert_true(http_write(
+        held, scratch_printf("PUT /api/webhook HTTP/1.1\r\nHost: 127.0.0.1:%d\r\n%s\r\n"
+                             "Content-Type: application/x-www-form-urlencoded\r\n"
+                             "Content-Length: %zu\r\nExpect: 100-continue\r\n\r\n",
+                             server->port, server_sign_in(server, ADA, PASSWORD), strlen(body))));
+    sf_assert_status(http_read(held), 100);
+    sf_assert_status(http_post(server->port, "/api/password",
+                               SF_NAMES(server_sign_in(server, ADA, PASSWORD)),
+                               "currentPassword=" PASSWORD "&newPassword=another long password"),
+                     200);
+    assert_true(http_write(held, body));
+    sf_assert_status(http_read(held), 401);
+    close(held);
+    server_stop(server);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_note_arrives_signed_after_a_failure),
+        cmocka_unit_test(a_request_that_waits_out_a_new_password_sets_nothing),
         cmocka_unit_test(an_address_that_is_not_allowed_gets_nothing),
         cmocka_unit_test(it_is_sealed_retried_within_five_seconds_and_the_owners_alone),
         cmocka_unit_test(a_receiver_that_asks_for_a_wait_gets_no_call_until_then),

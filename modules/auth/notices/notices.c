@@ -21,8 +21,8 @@ typedef struct notice {
     const char *event;
     const char *language;
     const char *new_email;
-    const char *account; /* its email, where that is not `to` */
-    int64_t entry;       /* of the change whose recovery link it has, or 0 */
+    bool to_earlier; /* `to` is not the account's email */
+    int64_t entry;   /* of the change whose recovery link it has, or 0 */
     int64_t unlocks;
     sf_request *req; /* that caused it, or NULL */
     int64_t at;
@@ -66,7 +66,8 @@ static void send_notice(const sf_task *task, notice it)
     const char *address = it.req ? sf_request_client(it.req) : NULL;
     sf_auth_agent agent = sf_auth_agent_of(it.req ? sf_request_header(it.req, "User-Agent") : NULL);
     bool can_reset = sf_auth_state_of(task->app)->pages && sf_auth_can_mail(task->app) &&
-                     !it.account && !is(it.event, "email-changed") && !is(it.event, "user-deleted");
+                     !it.to_earlier && !is(it.event, "email-changed") &&
+                     !is(it.event, "user-deleted");
 
     sf_error error;
     /* clang-format off */
@@ -232,7 +233,7 @@ void sf_auth_notice_change(const sf_auth_call *call, const sf_auth_change *chang
     if (elsewhere) {
         notice linked = it;
         linked.to = link_to;
-        linked.account = former_name;
+        linked.to_earlier = true;
         linked.entry = entry;
         send_or_hold(task, linked);
     }

@@ -218,15 +218,15 @@ static void reset(int who)
 }
 
 /* The reader tries a link with what a reset has given, or has been set under that. */
-static void try_a_link(void)
+static void try_link(const char *link, const char *password)
 {
     actor *it = &world.actors[READER];
     const sf_test_response *reply =
         sf_test_post(it->browser && roll(2) ? it->browser : stranger(), "/api/account/recover",
-                     "token=%s&formerPassword=%s&code=%s&password=" NEW_PASSWORD, any(&it->links),
-                     any(&it->passwords), code_of(it->secrets.count ? any(&it->secrets) : NULL));
-    assert_true(reply->status == 400 || reply->status == 429 ||
-                strcmp(sf_test_json(reply, "code"), "wrong_proof") == 0);
+                     "token=%s&formerPassword=%s&code=%s&password=" NEW_PASSWORD, link, password,
+                     code_of(it->secrets.count ? any(&it->secrets) : NULL));
+    if (reply->status != 400 && reply->status != 429)
+        sf_assert_json(reply, "code", "wrong_proof");
     refusals += reply->status == 401;
 }
 
@@ -292,13 +292,22 @@ static void recover(void)
 static void take_a_step(void)
 {
     int who = (int)roll(ACTORS);
-    size_t kind = roll(20);
+    const actor *reader = &world.actors[READER];
+    const char *password = world.now.password;
+    size_t kind = roll(20), links = reader->links.count;
     if (kind < 9) {
         change_something(who);
     } else if (kind < 11) {
         reset(who);
+        deliver();
+        if (who == READER && roll(2))
+            change_something(READER);
+        password = world.now.password;
+        deliver();
+        links = reader->links.count;
+        change_something(who);
     } else if (kind < 14) {
-        try_a_link();
+        try_link(any(&reader->links), any(&reader->passwords));
     } else if (kind < 16 && has(&world.actors[OWNER].passwords, world.now.password)) {
         add(&world.actors[THIEF].passwords, world.now.password);
         if (world.now.secret && roll(2))
@@ -315,6 +324,10 @@ static void take_a_step(void)
         sf_test_advance(app, scratch_printf("%dh", (int)hours));
     }
     deliver();
+
+    /* The reader's best chance is a new link, with the password that stood before its change. */
+    if (reader->links.count > links && has(&reader->passwords, password))
+        try_link(reader->links.items[reader->links.count - 1], password);
 }
 
 static void the_owner_always_gets_the_account_back(void **state)

@@ -28,7 +28,8 @@ endfunction()
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test-support STATIC ${support})
 target_include_directories(test-support PUBLIC . ../framework ../framework/src ../modules ../modules/auth ../app)
-target_compile_options(test-support PUBLIC -Wall -Wextra -Wno-unused-parameter)
+target_compile_options(test-support PUBLIC -Wall -Wextra -Wno-unused-parameter
+  $<$<BOOL:${SF_WERROR}>:-Werror>)
 target_compile_definitions(test-support PUBLIC _FILE_OFFSET_BITS=64
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}"
   SF_BUILT_REDIS=$<BOOL:${SF_WITH_REDIS}> SF_BUILT_POSTGRESQL=$<BOOL:${SF_WITH_POSTGRESQL}>

@@ -2,6 +2,7 @@
 
 #include <glob.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -67,21 +68,43 @@ void postgresql_stop(void)
     assert_int_equal(process_stop(server.process, SIGINT), 0);
 }
 
-static void make_cluster(void)
+static void run_initdb(void)
 {
-    server.programs = find_programs();
-    server.folder = scratch_folder();
-    server.port = scratch_port();
     const char *password = scratch_write(server.folder, "password", POSTGRESQL_PASSWORD);
-    if (geteuid() == 0) {
-        give_to_postgres(server.folder);
+    if (geteuid() == 0)
         give_to_postgres(password);
-    }
     /* The tests connect thousands of times, and SCRAM would take a quarter of their time. */
     assert_exit(
         launch("initdb", SF_NAMES("--no-sync", "--no-locale", "--encoding=UTF8", "--username=app",
                                   "--auth=md5", "--wal-segsize=1", "--pwfile", password)),
         0);
+}
+
+static void copy_folder(const char *from, const char *to)
+{
+    assert_exit(process_start(SF_NAMES("cp", "-a", from, to), NULL, NULL), 0);
+}
+
+/* initdb is slow, so the tests that share a TEST_CACHE folder copy the first one's cluster. */
+static void make_cluster(void)
+{
+    server.programs = find_programs();
+    server.folder = scratch_folder();
+    server.port = scratch_port();
+    if (geteuid() == 0)
+        give_to_postgres(server.folder);
+    const char *cache = getenv("TEST_CACHE"), *data = scratch_printf("%s/data", server.folder);
+    const char *kept = cache ? scratch_printf("%s/postgresql", cache) : NULL;
+    if (kept && access(kept, F_OK) == 0) {
+        copy_folder(kept, data);
+    } else {
+        run_initdb();
+        if (kept) {
+            const char *draft = scratch_printf("%s-%d", kept, (int)getpid());
+            copy_folder(data, draft);
+            rename(draft, kept); /* fails where another test came first */
+        }
+    }
     postgresql_start();
 }
 

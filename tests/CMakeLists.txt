@@ -19,9 +19,14 @@ function(sf_add_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT
     "SF_LOCALE_DIR=${PROJECT_BINARY_DIR}/locale")
+  # A cmocka program that misses a server is skipped only if no "[  FAILED" or "[  ERROR" came first.
+  set_property(TEST ${name} PROPERTY SKIP_REGULAR_EXPRESSION
+    "^([^[]*\\[([^ ]| [^ ]|  [^FE]))*[^[]*Skipped for lack of")
   # The longest start first, so that they do not end the run alone.
   if(name MATCHES "^(browser|package|faults)")
     set_tests_properties(${name} PROPERTIES COST 100 TIMEOUT 600)
+  elseif(name MATCHES "^integration|-on-")
+    set_tests_properties(${name} PROPERTIES COST 10)
   endif()
 endfunction()
 

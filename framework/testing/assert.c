@@ -15,6 +15,10 @@ static void fail_with(const sf_test_response *response, const char *file, int li
 static void expect_text(const sf_test_response *response, const char *what, const char *found,
                         const char *expected, const char *file, int line)
 {
+    if (!response->status && !response->json) { /* or else everything would pass for absent */
+        print_error("Expected a response in which to look for %s, but there is none.\n", what);
+        _fail(file, line);
+    }
     if (found && expected ? strcmp(found, expected) == 0 : found == expected)
         return;
     print_error("Expected %s to be %s, but it is %s, in:\n", what, expected ? expected : "absent",

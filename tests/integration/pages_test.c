@@ -1,4 +1,6 @@
 /* What the sign-in pages add to the flows. tests/browser walks through them as a person would. */
+#include "support/http.h"
+
 #include <sf/auth.h>
 #include <sf/testing.h>
 #include <string.h>
@@ -166,16 +168,16 @@ static void the_other_forms_share_their_limits_too(void **state)
 {
     static const struct {
         const char *page, *api, *body;
-        int points;
+        int points, status;
     } forms[] = {
-        { "/reset", "/api/reset", "email=ada@example.com", 3 },
-        { "/reset/confirm", "/api/reset/confirm", "token=x&password=" PASSWORD, 5 },
-        { "/login/verify", "/api/2fa/verify", "challenge=x&code=123456", 5 },
+        { "/reset", "/api/reset", "email=ada@example.com", 3, 200 },
+        { "/reset/confirm", "/api/reset/confirm", "token=x&password=" PASSWORD, 5, 400 },
+        { "/login/verify", "/api/2fa/verify", "challenge=x&code=123456", 5, 400 },
     };
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
         for (int call = 0; call < forms[i].points; call++)
-            assert_int_not_equal(sf_test_post(browser, forms[i].api, "%s", forms[i].body)->status,
-                                 429);
+            sf_assert_status(sf_test_post(browser, forms[i].api, "%s", forms[i].body),
+                             forms[i].status);
         assert_page(sf_test_post(browser, forms[i].page, "%s", forms[i].body), 429,
                     "You can try again in ");
     }
@@ -214,7 +216,7 @@ static void a_link_survives_being_opened_and_a_short_password(void **state)
 
 static void sign_up_is_offered_only_when_open(void **state)
 {
-    assert_null(strstr(sf_test_get(browser, "/login")->body, "/signup"));
+    assert_null(strstr(body_of_200(sf_test_get(browser, "/login")), "/signup"));
     assert_page(sf_test_get(browser, "/signup"), 404, "Sign-up is closed");
     assert_page(sf_test_post(browser, "/signup", "email=new@example.com"), 404,
                 "Sign-up is closed");
@@ -240,7 +242,7 @@ static void signing_out_ends_the_session_and_says_so_once(void **state)
     assert_leads_to(sf_test_send(browser, &logout), "/login");
     sf_assert_status(sf_test_send(browser, &me), 401);
     assert_page(sf_test_get(browser, "/login"), 200, "You are signed out.");
-    assert_null(strstr(sf_test_get(browser, "/login")->body, "You are signed out."));
+    assert_null(strstr(body_of_200(sf_test_get(browser, "/login")), "You are signed out."));
     assert_leads_to(sf_test_send(browser, &logout), "/login");
 }
 

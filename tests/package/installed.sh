@@ -50,7 +50,9 @@ echo "The .deb holds the same files, and depends on all that they link"
 dpkg-deb --extract deb/libsteadfast-dev_*.deb unpacked
 diff -r prefix unpacked/usr
 depends=$(dpkg-deb --field deb/libsteadfast-dev_*.deb Depends)
-for flag in $(pkg-config --libs-only-l steadfast-auth steadfast-testing); do
+libraries=$(pkg-config --libs-only-l steadfast-auth steadfast-testing)
+has "$libraries" -lsodium
+for flag in $libraries; do
     library=${flag#-l}
     [[ $library == steadfast-* ]] || has "$depends" "lib${library/crypto/ssl}"
 done

@@ -72,4 +72,7 @@ has "$(<app/locales/ar.po)" 'msgstr[5] ""'
 has "$(<app/locales/cy_GB.po)" "nplurals=6"
 fill ar.po
 quietly msgfmt --check -o /dev/null app/locales/ar.po
-[[ -z $(sentences en.po)$(sentences de_CH.po) ]] || fail "a variant must hold only what it rewords"
+for variant in en.po de_CH.po; do
+    found=$(sentences $variant)
+    [[ -z $found ]] || fail "$variant must hold only what it rewords"
+done

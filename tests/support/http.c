@@ -255,3 +255,9 @@ size_t http_count(const http_call *calls, size_t count, int status)
         found += calls[i].response->status == status;
     return found;
 }
+
+const char *body_of_200(const sf_test_response *response)
+{
+    sf_assert_status(response, 200);
+    return response->body;
+}

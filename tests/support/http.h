@@ -51,6 +51,9 @@ bool http_write_request(int socket, const sf_test_request *request);
 /* Reads one response, which may be a 100. Not for the answer to a HEAD that is kept alive. */
 const sf_test_response *http_read(int socket);
 
+/* For a check that something is not on a page, which a redirect or an error would pass too. */
+const char *body_of_200(const sf_test_response *response);
+
 /* Reads through the next `end`, for a response that goes on. Returns all of it, or "". */
 const char *http_read_through(int socket, const char *end);
 

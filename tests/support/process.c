@@ -23,8 +23,9 @@ bool keep_waiting(int *waited_ms)
 _Noreturn void skip_for_lack_of(const char *what)
 {
     const char *strict = getenv("SF_TEST_STRICT");
-    fprintf(stderr, "This test needs %s.\n", what);
-    exit(strict && strcmp(strict, "1") == 0 ? 1 : 77);
+    bool must_run = strict && strcmp(strict, "1") == 0;
+    fprintf(stderr, "%s for lack of %s.\n", must_run ? "Failed" : "Skipped", what);
+    exit(1); /* sf_add_test has CTest tell a skip from the output */
 }
 
 const char *require_program(const char *name)

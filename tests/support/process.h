@@ -23,7 +23,7 @@ typedef struct test_process {
 /* Paces a loop that waits: sleeps a little, or is false once PATIENCE_MS have gone. Start at 0. */
 bool keep_waiting(int *waited_ms);
 
-/* Exits with 77, which skips the test program, or with 1 if SF_TEST_STRICT=1. */
+/* Ends the program. CTest calls it skipped, unless a case has failed or SF_TEST_STRICT=1. */
 _Noreturn void skip_for_lack_of(const char *what);
 
 /* The path of a program on PATH or in /usr/sbin. Skips the test program if there is none. */

@@ -1,7 +1,9 @@
 /* The sample under load while it stops, restarts, runs out of descriptors or loses its database. */
 #include "support/support.h"
 
+#include <errno.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sqlite3.h>
 #include <stdatomic.h>
@@ -16,7 +18,7 @@ static const char program[] = SAMPLE_APP;
 typedef struct crowd {
     int port;
     atomic_bool done;
-    atomic_int served, refused, lost;
+    atomic_int served, refused, lost, wrong;
     pthread_t threads[CLIENTS];
 } crowd;
 
@@ -31,7 +33,8 @@ static void *keep_asking(void *argument)
             http_write(socket, "GET /api/ping HTTP/1.1\r\nHost: a\r\n\r\n");
             const sf_test_response *response = http_read(socket);
             self->served += response->status == 200;
-            self->lost += response->status != 200 && (response->status || i == 0);
+            self->lost += !response->status && i == 0;
+            self->wrong += response->status && response->status != 200;
             if (response->status != 200 || sf_test_header(response, "Connection"))
                 break;
         }
@@ -63,14 +66,25 @@ static void disperse(crowd *self)
     self->done = true;
     for (int i = 0; i < CLIENTS; i++)
         pthread_join(self->threads[i], NULL);
+    assert_int_equal(self->wrong, 0);
 }
 
 static void sigterm_under_load_ends_in_good_order(void **state)
 {
     test_server *server = server_start(NULL, SF_NAMES(EVENTS));
+    int begun = http_connect(server->port);
+    assert_true(http_write(begun, "POST /api/reset HTTP/1.1\r\nHost: a\r\nContent-Length: 21\r\n"
+                                  "Content-Type: application/x-www-form-urlencoded\r\n\r\nemail="));
     crowd *clients = gather(server->port);
-    server_stop(server);
+    kill(server->process->pid, SIGTERM);
+    for (int waited = 0; !clients->refused;)
+        assert_true(keep_waiting(&waited));
+    http_write(begun, ADA);
+    int status = http_read(begun)->status;
+    close(begun);
     disperse(clients);
+    assert_int_equal(status, 200);
+    assert_exit(server->process, 0);
     assert_string_equal(server_log(server), "");
     /* The system resets a connection that it completes just as the port closes. */
     assert_in_range(clients->lost, 0, CLIENTS);
@@ -143,31 +157,40 @@ static void a_frozen_database_leaves_health_and_refusals_answering(void **state)
     assert_int_equal(sqlite3_exec(db, "BEGIN IMMEDIATE", NULL, NULL, NULL), SQLITE_OK);
 
     /* With three routes that write, every worker would be taken. */
+    enum { ADD, DELETE, RESET };
     const sf_test_request writes[] = {
         { .method = "POST", .path = "/api/notes", .body = "title=A", .headers = SF_NAMES(ada) },
         { .method = "DELETE", .path = "/api/notes/999", .headers = SF_NAMES(ada) },
         { .method = "POST", .path = "/api/reset", .body = "email=" ADA },
     };
-    int blocked[40];
+    struct pollfd blocked[40];
     for (size_t i = 0; i < COUNT(blocked); i++) {
-        blocked[i] = http_connect(server->port);
-        assert_true(http_write_request(blocked[i], &writes[i % COUNT(writes)]));
+        blocked[i] = (struct pollfd){ .fd = http_connect(server->port), .events = POLLIN };
+        assert_true(http_write_request(blocked[i].fd, &writes[i % COUNT(writes)]));
     }
     for (int i = 0; i < 5; i++) {
-        usleep(100000);
         sf_assert_status(http_get(server->port, "/healthz", NULL), 200);
         sf_assert_status(http_get(server->port, "/api/reports", NULL), i ? 429 : 200);
         sf_assert_status(http_get(server->port, "/api/me", NULL), 401);
     }
+    /* No note is stored or deleted meanwhile, and none of those requests is turned away. */
+    assert_return_code(poll(blocked, COUNT(blocked), 0), errno);
+    for (size_t i = 0; i < COUNT(blocked); i++)
+        if (i % COUNT(writes) != RESET)
+            assert_int_equal(blocked[i].revents, 0);
     sqlite3_close(db);
-    int stored = 0;
+
+    int resets = 0;
     for (size_t i = 0; i < COUNT(blocked); i++) {
-        int status = http_read(blocked[i])->status;
-        assert_true(status == 503 || (status >= 200 && status < 500));
-        stored += status == 201;
-        close(blocked[i]);
+        const sf_test_response *response = http_read(blocked[i].fd);
+        size_t kind = i % COUNT(writes);
+        if (kind == RESET && response->status == 200)
+            resets++;
+        else
+            sf_assert_status(response, kind == ADD ? 201 : kind == DELETE ? 404 : 429);
+        close(blocked[i].fd);
     }
-    assert_true(stored > 0);
+    assert_int_equal(resets, 3);
     server_stop(server);
 }
 

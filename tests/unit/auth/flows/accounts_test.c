@@ -249,7 +249,7 @@ static void without_a_password_a_recent_sign_in_confirms(void **state)
     sf_assert_status(sf_test_post(owner(), "/guarded", "other=1"), 422);
     sf_test_get(grace, "/enter/2");
     sf_assert_status(sf_test_post(grace, "/api/2fa/enrol", "other=1"), 200);
-    assert_null(strstr(sf_test_get(grace, "/account/2fa")->body, "type=\"password\""));
+    assert_null(strstr(body_of_200(sf_test_get(grace, "/account/2fa")), "type=\"password\""));
 
     sf_test_advance(app, "10m");
     sf_assert_json(sf_test_post(grace, "/guarded", "password=x"), "code", "confirmation_needed");

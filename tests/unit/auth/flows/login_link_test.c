@@ -166,7 +166,7 @@ static void without_mail_it_is_not_offered(void **state)
 {
     account_start(SF_NAMES("SF_ENV=production"));
     sf_assert_json(ask_for(stranger(), ADA), "code", "mail_unavailable");
-    assert_null(strstr(sf_test_get(stranger(), "/login")->body, "/login/link"));
+    assert_null(strstr(body_of_200(sf_test_get(stranger(), "/login")), "/login/link"));
 }
 
 int main(void)

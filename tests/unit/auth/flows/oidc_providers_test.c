@@ -238,7 +238,7 @@ static void linking_needs_only_the_subject(void **state)
 
     /* Her password is how she confirms. */
     assert_refused(sf_test_post(ada, "/api/confirm/mail", "{}"), 409, "link_not_offered");
-    assert_null(strstr(sf_test_get(ada, "/account/confirm")->body, "Confirm by email"));
+    assert_null(strstr(body_of_200(sf_test_get(ada, "/account/confirm")), "Confirm by email"));
 }
 
 static void two_tabs_both_finish(void **state)

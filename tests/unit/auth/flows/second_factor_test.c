@@ -273,7 +273,7 @@ static void the_account_page_warns_of_the_last_three_recovery_codes(void **state
 {
     sf_test_client *client = enrol(NULL);
     for (int i = 0; i < 7; i++) {
-        assert_null(strstr(sf_test_get(client, "/account")->body, "running out"));
+        assert_null(strstr(body_of_200(sf_test_get(client, "/account")), "running out"));
         const char *recovery = sf_test_json(confirmation, scratch_printf("recoveryCodes.%d", i));
         sf_assert_status(verify(challenge(), recovery), 200);
     }

@@ -114,7 +114,7 @@ static const sf_auth_flow list_flow = {
     .summary = "List the bans in force",
     SF_ADMIN_READS,
     .run = list,
-    .page = { "/admin/limits", "admin/limits.html", draw },
+    .page = { "/admin/limits", "admin/limits.html", .draw = draw },
 };
 
 static const sf_auth_flow ban_flow = {

@@ -54,7 +54,7 @@ static const sf_auth_flow search_flow = {
     .fields = SF_FIELDS({ .name = "q", .in = SF_QUERY, .max = 254 },
                         { .name = "after", .in = SF_QUERY, .max = 254 }),
     .run = search,
-    .page = { "/admin/users", "admin/users.html", draw_search },
+    .page = { "/admin/users", "admin/users.html", .draw = draw_search },
 };
 
 static sf_auth_result list_events(sf_auth_call *call)
@@ -87,7 +87,7 @@ static const sf_auth_flow events_flow = {
     .fields = SF_FIELDS({ .name = "account", .type = SF_INTEGER, .in = SF_QUERY },
                         { .name = "before", .type = SF_INTEGER, .in = SF_QUERY }),
     .run = list_events,
-    .page = { "/admin/events", "admin/events.html", draw_events },
+    .page = { "/admin/events", "admin/events.html", .draw = draw_events },
 };
 
 static sf_auth_result show(sf_auth_call *call)
@@ -117,7 +117,7 @@ static const sf_auth_flow show_flow = {
     SF_ADMIN_READS,
     .fields = SF_FIELDS(ID),
     .run = show,
-    .page = { "/admin/users/:id", "admin/user.html", draw_account },
+    .page = { "/admin/users/:id", "admin/user.html", .draw = draw_account },
 };
 
 /* Turns what a C function has given into a result. `fault` is for the refusal that it is known for.

@@ -124,7 +124,7 @@ static const sf_auth_flow setup_flow = {
     .run = set_up,
     .limits = SF_AUTH_LIMITS(&of_everyone),
     .results = SF_AUTH_SIGN_IN_RESULTS,
-    .page = { "/setup", "auth/setup.html", draw },
+    .page = { "/setup", "auth/setup.html", .draw = draw },
 };
 
 static const sf_auth_flow *const flows[] = { &setup_flow, NULL };
@@ -181,7 +181,7 @@ static sf_status add_pages(sf_app *app, void *state, sf_error *error)
 {
     (void)state;
     static const sf_auth_part parts[] = {
-        { SF_AUTH_ON_SIGN_IN, "auth/slots/setup.html", draw_pointer }, { 0 }
+        { SF_AUTH_ON_SIGN_IN, "auth/slots/setup.html", .draw = draw_pointer }, { 0 }
     };
     return sf_auth_extend(app, (sf_auth_extension){ .pages = flows, .parts = parts }, error);
 }

@@ -12,9 +12,10 @@ static void set_up_succeeds_once(void **state)
     http_call calls[RACERS];
     for (int i = 0; i < RACERS; i++)
         calls[i] = (http_call){
-            servers[i % 2]->port,
-            { "POST", "/api/setup",
-              .body = scratch_printf("code=12345678&email=a%d@example.com&password=" PASSWORD, i) }
+            .port = servers[i % 2]->port,
+            .request = { "POST", "/api/setup",
+                         .body = scratch_printf(
+                             "code=12345678&email=a%d@example.com&password=" PASSWORD, i) }
         };
     http_at_once(calls, RACERS);
     assert_int_equal(http_count(calls, RACERS, 200), 1);
@@ -43,9 +44,10 @@ static void of_two_administrators_who_step_down_at_once_one_stays(void **state)
                                       round < ROUNDS ? "revoke" : "disable" };
         http_call calls[2];
         for (int i = 0; i < 2; i++)
-            calls[i] = (http_call){ servers[i]->port,
-                                    { "POST", scratch_printf("%s/%s", paths[i], doors[i]),
-                                      headers[i], .body = "feature=admin" } };
+            calls[i] =
+                (http_call){ .port = servers[i]->port,
+                             .request = { "POST", scratch_printf("%s/%s", paths[i], doors[i]),
+                                          headers[i], .body = "feature=admin" } };
         http_at_once(calls, 2);
         assert_int_equal(http_count(calls, 2, 200), 1);
         int stays = calls[0].response->status == 200;

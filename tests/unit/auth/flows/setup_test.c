@@ -92,6 +92,18 @@ static void wrong_codes_are_limited_and_weak_passwords_are_not(void **state)
     sf_assert_status(set_up(ada, CODE), 200);
 }
 
+static void it_works_where_no_limit_counts(void **state)
+{
+    for (const char *const *setting =
+             SF_NAMES("RATE_LIMIT_ENABLED=false", "RATE_LIMIT_ALLOWLIST=2001:db8::/32");
+         *setting; setting++) {
+        start_with(&sample_options, SF_NAMES(LABEL, *setting));
+        sf_assert_status(set_up(stranger(), "wrong"), 403);
+        sf_assert_status(set_up(stranger(), CODE), 200);
+        account_stop(NULL);
+    }
+}
+
 static void a_short_code_stops_start_up(void **state)
 {
     sf_error error;
@@ -177,6 +189,7 @@ int main(void)
         TEST(the_code_makes_one_administrator_by_email_or_by_name),
         TEST(with_nothing_set_only_the_log_tells_the_code),
         TEST(wrong_codes_are_limited_and_weak_passwords_are_not),
+        TEST(it_works_where_no_limit_counts),
         TEST(a_short_code_stops_start_up),
         TEST(it_stays_closed_after_any_account_and_while_sign_up_is_open),
         TEST(a_factory_reset_erases_the_owner_and_opens_set_up_with_a_new_code),

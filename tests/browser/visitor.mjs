@@ -1,10 +1,10 @@
 // A person in front of Chromium, who finds things by their labels.
 import assert from 'node:assert/strict';
 import { createHash, X509Certificate } from 'node:crypto';
+import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { PATIENCE_MS } from './app.mjs';
-import { pem } from './relay.mjs';
 
 const require = createRequire(new URL('../node/package.json', import.meta.url));
 const { chromium, firefox } = require('playwright-core');
@@ -17,13 +17,14 @@ export function launchBrowser() {
     return firefox.launch({ channel: 'moz-firefox', executablePath: process.env.FIREFOX, firefoxUserPrefs });
   }
   // Chromium caches nothing from a site whose certificate it has merely been told to overlook.
-  const key = new X509Certificate(pem).publicKey.export({ type: 'spki', format: 'der' });
+  // The benchmarks have no certificate.
+  const key = process.env.TLS_PEM && new X509Certificate(fs.readFileSync(process.env.TLS_PEM)).publicKey.export({ type: 'spki', format: 'der' });
   return chromium.launch({
     executablePath: process.env.CHROMIUM,
     args: [
       '--disable-background-networking',
       '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
-      `--ignore-certificate-errors-spki-list=${createHash('sha256').update(key).digest('base64')}`,
+      ...(key ? [`--ignore-certificate-errors-spki-list=${createHash('sha256').update(key).digest('base64')}`] : []),
     ],
   });
 }

@@ -1,6 +1,7 @@
 /* "This was not me": what a thief with the password can do, and how the owner undoes it. */
 #include "support/account.h"
 
+#include "sessions/sessions.h"
 #include "totp/totp.h"
 #include "webhook/webhook.h"
 
@@ -331,7 +332,7 @@ static void only_a_recovery_or_an_operator_ends_a_link(void **state)
     assert_null(sf_test_take_mail(app));
     sf_test_advance(app, "1h");
     const char *held = recovery_link();
-    stored("DELETE FROM auth_tokens");
+    assert_int_equal(sf_auth_command_end_sessions(sf_test_task(app), NULL), SF_OK);
 
     assert_int_equal(sf_auth_set_disabled(sf_test_task(app), 1, true, NULL), SF_OK);
     assert_int_equal(recover(held, PASSWORD), 403);

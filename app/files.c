@@ -7,7 +7,6 @@
 #include "sample.h"
 
 #include <errno.h>
-#include <sf/auth.h>
 #include <sf/text.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,11 +20,8 @@ sf_status files_configure(sf_app *app, void *state, sf_error *error)
         .quota = sf_setting_int(sf_app_settings(app), "SAMPLE_FILE_QUOTA", INT64_C(10) << 30, 0,
                                 INT64_MAX),
     };
-    if (sf_arena_failed(sf_app_arena(app)))
-        return sf_fail(error, SF_NO_MEMORY, "out of memory");
-    sf_status status = sf_auth_add_hooks(app, &(sf_auth_hooks){ .purge = notes_purge }, error);
-    return status == SF_OK ? sf_auth_add_hooks(app, &(sf_auth_hooks){ .purge = files_purge }, error)
-                           : status;
+    return sf_arena_failed(sf_app_arena(app)) ? sf_fail(error, SF_NO_MEMORY, "out of memory")
+                                              : SF_OK;
 }
 
 static const files_settings *settings_of(const sf_app *app)

@@ -64,6 +64,15 @@ static const sf_route *const routes[] = {
 };
 /* clang-format on */
 
+static sf_status configure(sf_app *app, void *state, sf_error *error)
+{
+    sf_status status = files_configure(app, state, error);
+    if (status == SF_OK)
+        status = sf_auth_add_hooks(app, &(sf_auth_hooks){ .purge = notes_purge }, error);
+    return status == SF_OK ? sf_auth_add_hooks(app, &(sf_auth_hooks){ .purge = files_purge }, error)
+                           : status;
+}
+
 const sf_module sample_module = {
     .name = "sample",
     .needs =
@@ -74,7 +83,7 @@ const sf_module sample_module = {
     .files = sample_files,
     .jobs = (const sf_job[]){ { "sweep-files", "10m", files_sweep }, { 0 } },
     .stateSize = sizeof(files_settings),
-    .configure = files_configure,
+    .configure = configure,
 };
 
 /* clang-format off */

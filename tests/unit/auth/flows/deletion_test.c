@@ -67,6 +67,8 @@ static sf_test_client *live_a_little(void)
         scratch_printf("title=Private title&body=%s", scratch_repeat("private text ", 900));
     for (int i = 0; i < 45; i++)
         send_as_ada(ada, "POST", "/api/notes", NULL, note);
+    stored("INSERT INTO auth_events (at, event, user_id, address, detail, actor) "
+           "SELECT max(at), 'unlocked', 99, '" HOME "', '" ADA "', 1 FROM auth_events");
     stored("INSERT INTO sf_queue_jobs (name, payload, added_at, due_at, owner) "
            "VALUES ('of-another-program', '\"private text\"', 0, 0, '1')");
     sf_test_run_jobs(app);

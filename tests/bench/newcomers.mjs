@@ -24,13 +24,13 @@ page.on('request', (request) => (proofs += 'x-proof-of-work' in request.headers(
 
 // The page may say so from the start, or once the password has been tried, which may still win.
 async function takeLinkIfToldToWait() {
-  const state = await page.waitForFunction(() => {
-    if (location.pathname === '/account') return 'in';
+  // The click leaves the page, so this may run again on the next one.
+  await page.waitForFunction(() => {
+    if (location.pathname !== '/login') return true;
     if (!document.querySelector('#sf-form .notice')) return false;
     document.querySelector('button[formaction*="/login/link"]').click();
-    return 'asked';
+    return true;
   }, null, { polling: 20 });
-  if (await state.jsonValue().catch(() => 'asked') === 'in') return;
   await page.waitForURL(({ pathname }) => pathname !== '/login');
   if (new URL(page.url()).pathname === '/account') return;
   mailed = 1;

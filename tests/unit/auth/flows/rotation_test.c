@@ -52,7 +52,8 @@ static void rotate(sf_test *test)
 static const char *code_of(const char *secret)
 {
     static char digits[SF_AUTH_TOTP_DIGITS + 1];
-    assert_true(sf_auth_totp_code(secret, sf_app_now(sf_test_task(app)->app) / 30000, digits));
+    assert_true(
+        sf_auth_totp_code(secret, sf_app_system_time(sf_test_task(app)->app) / 30000, digits));
     return digits;
 }
 
@@ -148,6 +149,8 @@ static void second_factors_and_queued_mail_outlive_the_old_secret(void **state)
     sf_assert_status(sf_test_post(stranger(), "/api/2fa/verify", "challenge=%s&code=%s", challenge,
                                   code_of(secret)),
                      200);
+    if (has_webhook)
+        assert_has(next_link_mail(app), "Your webhook was set");
     for (int i = 0; i <= 101; i++) {
         const char *mail = next_link_mail(app);
         assert_has(mail ? mail : "no mail", i < 101 ? "Before" : "Late");

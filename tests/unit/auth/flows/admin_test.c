@@ -59,7 +59,7 @@ static void others_get_403_and_strangers_must_sign_in(void **state)
              SF_NAMES("/api/admin/accounts", "/api/admin/limits/ban", "/api/admin/limits/free");
          *path; path++)
         sf_assert_status(sf_test_post(bob, *path, "email=c@example.com&key=192.0.2.9"), 403);
-    assert_null(strstr(sf_test_get(bob, "/account")->body, "/admin/users"));
+    assert_null(strstr(body_of_200(sf_test_get(bob, "/account")), "/admin/users"));
     sf_assert_contains(sf_test_get(ada, "/account"), "/admin/users");
 }
 

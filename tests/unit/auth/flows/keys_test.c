@@ -270,7 +270,7 @@ static void the_pages_make_list_and_revoke(void **state)
     account_start(NULL);
     assert_int_equal(sf_auth_grant_feature(sf_test_task(app), 1, "admin", NULL), SF_OK);
     sf_test_client *ada = owner();
-    assert_null(strstr(sf_test_get(ada, "/account/keys")->body, "type=\"password\""));
+    assert_null(strstr(body_of_200(sf_test_get(ada, "/account/keys")), "type=\"password\""));
     const sf_test_response *page = sf_test_post(ada, "/account/keys", "name=&features=admin");
     sf_assert_status(page, 422);
     sf_assert_contains(page, "value=\"admin\" checked");

@@ -132,7 +132,7 @@ static void the_pages_change_the_email_and_delete_the_account(void **state)
     assert_null(strstr(page->body, ADA));
     sf_assert_contains(page, "name=\"password\"");
     const char *link = scratch_printf("/email/confirm?token=%s", token);
-    assert_null(strstr(sf_test_get(ada, link)->body, "name=\"password\""));
+    assert_null(strstr(body_of_200(sf_test_get(ada, link)), "name=\"password\""));
     sf_assert_contains(sf_test_post(phone, link, "token=%s&password=x", token), "not your current");
     assert_redirect(sf_test_post(phone, link, "token=%s&password=" PASSWORD, token), "/email/done");
     sf_assert_contains(sf_test_get(phone, "/email/done"), NEW);
@@ -229,7 +229,7 @@ static void an_account_without_a_required_factor_can_only_enrol(void **state)
          path++)
         sf_assert_json(sf_test_get(earlier, *path), "code", "second_factor_required");
     sf_assert_status(ask_for(ada, NEW), 403);
-    assert_null(strstr(sf_test_get(ada, "/")->body, ADA));
+    assert_null(strstr(body_of_200(sf_test_get(ada, "/")), ADA));
     assert_redirect(sf_test_post(stranger(), "/login", RIGHT_LOGIN), "/account/2fa");
     assert_redirect(sf_test_get(ada, "/login"), "/account/2fa");
     sf_assert_contains(sf_test_get(ada, "/account/2fa"), "before you go on");
@@ -359,7 +359,7 @@ static void a_pending_email_is_shown_until_it_is_cancelled_or_expires(void **sta
     sf_assert_json(sf_test_get(ada, "/api/email"), "pending", typed);
     sf_assert_contains(sf_test_get(ada, "/account"), typed);
     assert_redirect(sf_test_post(ada, "/account/email/cancel", "%s", ""), "/account");
-    assert_null(strstr(sf_test_get(ada, "/account")->body, typed));
+    assert_null(strstr(body_of_200(sf_test_get(ada, "/account")), typed));
     sf_assert_json(confirm(token), "code", "invalid_token");
 
     token = link_for(ada, NEW);
@@ -368,7 +368,7 @@ static void a_pending_email_is_shown_until_it_is_cancelled_or_expires(void **sta
     sf_assert_json(confirm(token), "code", "invalid_token");
     link_for(ada, NEW);
     sf_test_advance(app, "15m");
-    assert_null(strstr(sf_test_get(ada, "/api/email")->body, NEW));
+    assert_null(strstr(body_of_200(sf_test_get(ada, "/api/email")), NEW));
 }
 
 static void ending_other_sessions_ends_challenges_and_spoils_no_link(void **state)

@@ -549,7 +549,7 @@ static void a_session_and_the_password_do_not_change_the_second_factors(void **s
 
     sf_assert_status(confirm(ada, it), 200);
     for (size_t i = 0; i < COUNT(pages); i++)
-        assert_null(strstr(sf_test_get(ada, pages[i])->body, "/account/confirm"));
+        assert_null(strstr(body_of_200(sf_test_get(ada, pages[i])), "/account/confirm"));
     const char *recovery = turn_codes_on(ada);
 
     /* While codes are on, one of them is the factor. A refusal does not use it up. */

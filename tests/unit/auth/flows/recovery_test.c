@@ -261,7 +261,7 @@ static void a_mailed_sign_in_is_no_proof_and_neither_is_what_it_adds(void **stat
     const char *token = change_password(owner(), PASSWORD, STOLEN);
     sf_test_client *reader = stranger();
     sf_test_post(reader, page_of(token), "change=%s", id_of("password-changed"));
-    assert_null(strstr(sf_test_get(reader, "/account/recover/prove")->body, "/login/link"));
+    assert_null(strstr(body_of_200(sf_test_get(reader, "/account/recover/prove")), "/login/link"));
     sf_test_post(reader, "/api/login/link", "email=" ADA);
     sf_test_post(reader, "/api/login/link/confirm", "token=%s", link_to("/link/confirm", ADA));
     assert_redirect(sf_test_get(reader, "/account/recover/finish"), "/account/recover/prove");

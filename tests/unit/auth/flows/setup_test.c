@@ -66,7 +66,7 @@ static void with_nothing_set_only_the_log_tells_the_code(void **state)
     assert_non_null(code);
     logged_code();
     assert_int_equal(count_of(sf_test_log(app), code), 1);
-    assert_null(strstr(sf_test_get(stranger(), "/setup")->body, code));
+    assert_null(strstr(body_of_200(sf_test_get(stranger(), "/setup")), code));
     sf_assert_status(set_up(stranger(), ""), 422);
     sf_assert_status(set_up(stranger(), "---"), 403);
     sf_assert_status(set_up(stranger(), stored("SELECT seed AS it FROM auth_setup")), 403);

@@ -1,2 +1,3 @@
 -- name: list_users
-SELECT id, email FROM auth_users WHERE id > $1 AND closed = 0 ORDER BY id LIMIT 100
+SELECT id, email AS name, CASE WHEN email LIKE '%@%' THEN email END AS email
+FROM auth_users WHERE id > $1 AND closed = 0 ORDER BY id LIMIT 100

@@ -23,7 +23,7 @@ static const char *host_in(sf_arena *arena, const char *url)
 /* The mail does not quote the URL, which a thief may have chosen. */
 static void tell_owner(const sf_task *task, const char *email, bool set)
 {
-    if (!email || !sf_mail_available(task->app))
+    if (!sf_text_is_email(email) || !sf_mail_available(task->app))
         return;
     sf_mail mail = { .to = email, .language = task->req ? sf_request_language(task->req) : NULL };
     sf_buffer text = { .arena = task->arena };

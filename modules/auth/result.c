@@ -28,13 +28,6 @@ static const sf_auth_fault faults[] = {
     [SF_AUTH_DECLINED] = { 409, "declined", SF_MSG("This change cannot be made.") },
     [SF_AUTH_OTHER] = { 403, NULL, SF_MSG("You do not have permission to do this.") },
 };
-
-/* What stands in for some of those with SF_USERNAMES. */
-static const sf_auth_fault by_username[SF_AUTH_OTHER + 1] = {
-    [SF_AUTH_WRONG_PASSWORD] = { 401, NULL, SF_MSG("Wrong user name or password.") },
-    [SF_AUTH_NAME_TAKEN] = { 409, "username_taken", SF_MSG("This user name is taken.") },
-    [SF_AUTH_SIGNUP_REFUSED] = { 403, "signup_refused", SF_MSG("An account cannot be created with this user name.") },
-};
 /* clang-format on */
 
 sf_auth_result sf_auth_refuse(sf_auth_cause cause)
@@ -89,12 +82,7 @@ sf_response *sf_auth_refusal(sf_request *req, sf_auth_result result)
         return verdict;
     if (result.field)
         return sf_reply_invalid(req, result.field, result.sentence);
-
-    const sf_auth_fault *fault = result.fault;
-    if (fault == &faults[result.cause] && by_username[result.cause].status &&
-        sf_auth_state_of(sf_request_app(req))->usernames)
-        fault = &by_username[result.cause];
-    return sf_reply_error(req, fault->status, fault->code, fault->sentence);
+    return sf_reply_error(req, result.fault->status, result.fault->code, result.fault->sentence);
 }
 
 const char *sf_auth_time_text(sf_arena *arena, int64_t milliseconds)

@@ -145,6 +145,11 @@ bool sf_auth_signup_is_open(const sf_app *app)
     return sf_auth_state_of(app)->signup_open;
 }
 
+bool sf_auth_names_are_emails(const sf_app *app)
+{
+    return !sf_auth_state_of(app)->usernames;
+}
+
 const char *sf_auth_name_field(const sf_app *app)
 {
     return sf_auth_state_of(app)->usernames ? "username" : "email";

@@ -271,6 +271,8 @@ static void only_an_admin_lists_users(void **state)
     sf_assert_json(sf_test_get(ada, "/api/admin/users"), "users.0.email", "ada@example.com");
     sf_assert_json(sf_test_get(ada, "/api/admin/users?after=1"), "users.0.email",
                    "bob@example.com");
+    sf_db_query(sf_test_task(test)->db, "UPDATE auth_users SET email = 'bob' WHERE id = 2");
+    sf_assert_contains(sf_test_get(ada, "/api/admin/users"), "\"name\":\"bob\",\"email\":null");
     sf_assert_status(sf_test_get(bob, "/api/admin/users"), 403);
     sf_assert_status(sf_test_get(stranger, "/api/admin/users"), 401);
 }

@@ -13,11 +13,13 @@ const sf_route admin_users_route = {
     .summary = "List the next 100 accounts after an id",
     .requireFeatures = SF_NAMES("admin"),
     .fields = SF_FIELDS({ .name = "after", .type = SF_INTEGER, .in = SF_QUERY }),
-    .replyFields =
-        SF_FIELDS({ .name = "users",
-                    .type = SF_OBJECT,
-                    .many = true,
-                    .required = true,
-                    .fields = SF_FIELDS({ .name = "id", .type = SF_INTEGER, .required = true },
-                                        { .name = "email", .type = SF_EMAIL, .required = true }) }),
+    .replyFields = SF_FIELDS(
+        { .name = "users",
+          .type = SF_OBJECT,
+          .many = true,
+          .required = true,
+          .fields = SF_FIELDS(
+              { .name = "id", .type = SF_INTEGER, .required = true },
+              { .name = "name", .required = true },
+              { .name = "email", .type = SF_EMAIL, .required = true, .nullable = true }) }),
 };

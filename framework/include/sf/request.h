@@ -13,8 +13,8 @@ SF_BEGIN_DECLS
  * permission, such as "admin", which a route asks for with `requireFeatures`.
  */
 typedef struct sf_user {
-    const char *id; /* never NULL; the key of SF_BY_USER limits */
-    const char *email;
+    const char *id;    /* never NULL; the key of SF_BY_USER limits */
+    const char *email; /* what an account signs in with, so with SF_USERNAMES its user name */
     const char *const *features; /* ends in NULL, or is NULL */
 } sf_user;
 

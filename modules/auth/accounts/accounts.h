@@ -27,6 +27,8 @@ typedef struct sf_auth_past {
 extern const sf_slot sf_auth_past_slot;
 const sf_auth_past *sf_auth_past_of(const sf_task *task);
 
+extern const sf_auth_fault sf_auth_wrong_proof;
+
 /* The change before which the account is read. The present is before all that are to come. */
 int64_t sf_auth_moment(const sf_task *task, int64_t account);
 
@@ -38,7 +40,12 @@ sf_auth_account sf_auth_user_find(const sf_task *task, const char *name);
 sf_auth_account sf_auth_user_get(const sf_task *task, int64_t id);
 
 enum { SF_AUTH_LONGEST_USERNAME = 64 };
-bool sf_auth_is_username(sf_arena *arena, const char *canonical);
+
+/* Whether an account may have this name: an email or, with SF_USERNAMES, a user name too. */
+bool sf_auth_is_name(const sf_app *app, sf_arena *arena, const char *canonical);
+
+/* With SF_USERNAMES, blames the field `username` unless a user may choose this one. */
+SF_MUST_USE sf_auth_result sf_auth_vet_username(const sf_auth_call *call, const char *canonical);
 
 /* SF_INVALID for a name that is no feature's. */
 sf_status sf_auth_feature_vet(const char *feature, sf_error *error);

@@ -75,7 +75,7 @@ static sf_status vet_name(const sf_task *task, const char **name, sf_error *erro
     bool usernames = sf_auth_state_of(task->app)->usernames;
     const char *typed = *name ? *name : "";
     *name = sf_text_canonical(task->arena, typed);
-    bool valid = sf_text_is_email(*name) || (usernames && sf_auth_is_username(task->arena, *name));
+    bool valid = sf_auth_is_name(task->app, task->arena, *name);
     if (sf_arena_failed(task->arena))
         return sf_fail(error, SF_NO_MEMORY, "out of memory");
     if (!valid && usernames)

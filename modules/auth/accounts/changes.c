@@ -1,5 +1,4 @@
 /* The changes to an account that flows, commands and an app's own code share. */
-#include "recovery/recovery.h"
 #include "sessions/sessions.h"
 #include "throttle/clients.h"
 #include "totp/recovery_codes.h"
@@ -109,7 +108,10 @@ sf_auth_result sf_auth_sign_up(sf_auth_call *call, const char *name, const char 
 
 sf_auth_result sf_auth_create_account(sf_auth_call *call, const char *name)
 {
-    return sf_auth_sign_up(call, name, NULL);
+    name = sf_text_canonical(call->task.arena, name);
+    return sf_auth_is_name(call->task.app, call->task.arena, name)
+               ? sf_auth_sign_up(call, name, NULL)
+               : sf_auth_refuse(SF_AUTH_SIGNUP_REFUSED);
 }
 
 sf_status sf_auth_user_rename(sf_auth_call *call, const char *name, sf_error *error)

@@ -39,6 +39,10 @@ sf_auth_account sf_auth_user_find(const sf_task *task, const char *name)
 
 const sf_slot sf_auth_past_slot = SF_SLOT(sf_auth_past);
 
+const sf_auth_fault sf_auth_wrong_proof = {
+    401, "wrong_proof", SF_MSG("That is not a way in which you signed in before this change.")
+};
+
 const sf_auth_past *sf_auth_past_of(const sf_task *task)
 {
     return task->req ? sf_request_get(task->req, &sf_auth_past_slot) : NULL;
@@ -85,7 +89,7 @@ sf_auth_result sf_auth_begin(sf_auth_call *call)
 }
 
 /* Spaces, marks and invisible characters would let one name pass for another. */
-bool sf_auth_is_username(sf_arena *arena, const char *canonical)
+static bool is_username(sf_arena *arena, const char *canonical)
 {
     size_t length = sf_text_length(canonical);
     size_t letters = sf_text_length(sf_text_plain_code(arena, canonical));
@@ -94,6 +98,21 @@ bool sf_auth_is_username(sf_arena *arena, const char *canonical)
         signs += strchr("._-", *c) != NULL;
     return canonical && letters && letters + signs == length &&
            length <= SF_AUTH_LONGEST_USERNAME && *canonical != '-';
+}
+
+bool sf_auth_is_name(const sf_app *app, sf_arena *arena, const char *canonical)
+{
+    return sf_text_is_email(canonical) ||
+           (!sf_auth_names_are_emails(app) && is_username(arena, canonical));
+}
+
+sf_auth_result sf_auth_vet_username(const sf_auth_call *call, const char *canonical)
+{
+    if (sf_auth_names_are_emails(call->task.app) || is_username(call->task.arena, canonical))
+        return SF_AUTH_DONE;
+    return sf_auth_blame(
+        "username",
+        SF_MSG("Use up to 64 letters and digits. Dots, dashes and underscores are allowed too."));
 }
 
 sf_status sf_auth_feature_vet(const char *feature, sf_error *error)

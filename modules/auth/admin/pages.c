@@ -46,12 +46,7 @@ sf_response *sf_admin_answer(sf_auth_call *call, sf_auth_result result, const ch
 
 sf_auth_result sf_admin_vet_account(sf_auth_call *call, const char *password)
 {
-    if (sf_auth_state_of(call->task.app)->usernames &&
-        !sf_auth_is_username(call->task.arena, call->name))
-        return sf_auth_blame(
-            "username",
-            SF_MSG(
-                "Use up to 64 letters and digits. Dots, dashes and underscores are allowed too."));
+    SF_AUTH_TRY(sf_auth_vet_username(call, call->name));
     return password ? sf_auth_password_judge(call->req, password, call->name, "password")
                     : SF_AUTH_DONE;
 }

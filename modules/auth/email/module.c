@@ -10,11 +10,6 @@ static const sf_limit failed_confirmations = {
     .keyPrefix = "sf.email-confirm", .points = 5, .duration = 300, .onStoreError = SF_FAIL_OPEN
 };
 
-static bool by_email(const sf_app *app)
-{
-    return !sf_auth_state_of(app)->usernames;
-}
-
 static sf_auth_result require_other_email(sf_auth_call *call)
 {
     bool same = sf_auth_user_find(&call->task, sf_auth_value(call, "email")).id == call->account.id;
@@ -62,7 +57,7 @@ static sf_response *draw_ask(sf_auth_call *call)
 const sf_auth_flow sf_auth_email_flow = {
     SF_AUTH_API("POST", "/api/email"),
     .summary = "Ask for a link that changes your email",
-    .offered = by_email,
+    .offered = sf_auth_names_are_emails,
     .needsMail = true,
     .guard = SF_AUTH_BOTH_FACTORS,
     .fields =
@@ -78,7 +73,7 @@ const sf_auth_flow sf_auth_email_flow = {
 static const sf_auth_flow pending_flow = {
     SF_AUTH_API("GET", "/api/email"),
     .summary = "Tell which new email waits for its link",
-    .offered = by_email,
+    .offered = sf_auth_names_are_emails,
     .guard = SF_AUTH_SESSION,
     .run = show_pending,
 };
@@ -94,7 +89,7 @@ static sf_auth_result cancel(sf_auth_call *call)
 static const sf_auth_flow cancel_flow = {
     SF_AUTH_API("DELETE", "/api/email"),
     .summary = "Cancel the change of email that waits for its link",
-    .offered = by_email,
+    .offered = sf_auth_names_are_emails,
     .guard = SF_AUTH_SESSION,
     .run = cancel,
     .page = { "/account/email/cancel", .then = "/account", .notice = "emailCancelled" },
@@ -156,11 +151,12 @@ static sf_response *keep_new_email(sf_auth_call *call, sf_auth_result result)
 const sf_auth_flow sf_auth_email_confirm_flow = {
     SF_AUTH_API("POST", "/api/email/confirm"),
     .summary = "Change the email with a link's token, and a session or the password",
-    .offered = by_email,
+    .offered = sf_auth_names_are_emails,
     .byAddress = &failed_confirmations,
     .countsFailures = true,
     .link = &email_link,
-    .fields = SF_FIELDS({ .name = "password", .type = SF_PASSWORD }, { .name = "code" }),
+    .fields = SF_FIELDS({ .name = "password", .type = SF_PASSWORD, .nullable = true },
+                        { .name = "code" }),
     .run = confirm,
     .limits = SF_AUTH_LIMITS(&sf_auth_account_ip_limit, &sf_auth_account_password_limit,
                              &sf_auth_wrong_code_limit),
@@ -178,7 +174,7 @@ static sf_response *draw_done(sf_auth_call *call)
 
 static const sf_auth_flow done_flow = {
     SF_AUTH_API(NULL, NULL),
-    .offered = by_email,
+    .offered = sf_auth_names_are_emails,
     .page = { "/email/done", "auth/email-done.html", .draw = draw_done, .notice = "emailChanged" },
 };
 

@@ -50,10 +50,7 @@ sf_response *sf_auth_show(sf_auth_call *call, int status, const char *name)
 
 static const char *if_name(sf_request *req, const char *name)
 {
-    bool usernames = sf_auth_state_of(sf_request_app(req))->usernames;
-    return sf_text_is_email(name) || (usernames && sf_auth_is_username(sf_request_arena(req), name))
-               ? name
-               : NULL;
+    return sf_auth_is_name(sf_request_app(req), sf_request_arena(req), name) ? name : NULL;
 }
 
 void sf_auth_keep_name(sf_request *req, const char *name)

@@ -12,6 +12,15 @@ static const sf_auth_fault password_needed = {
 
 static const sf_auth_fault our_mistake = { 500, NULL, SF_MSG("Something went wrong on our side.") };
 
+/* What stands in for the usual fault of a cause with SF_USERNAMES. */
+/* clang-format off */
+static const sf_auth_fault by_username[SF_AUTH_OTHER + 1] = {
+    [SF_AUTH_WRONG_PASSWORD] = { 401, NULL, SF_MSG("Wrong user name or password.") },
+    [SF_AUTH_NAME_TAKEN] = { 409, "username_taken", SF_MSG("This user name is taken.") },
+    [SF_AUTH_SIGNUP_REFUSED] = { 403, "signup_refused", SF_MSG("An account cannot be created with this user name.") },
+};
+/* clang-format on */
+
 static const char *password_field(const sf_auth_flow *flow)
 {
     return flow->passwordField ? flow->passwordField : "password";
@@ -45,7 +54,9 @@ void sf_auth_add_fields(sf_buffer *fields, const sf_app *app, const sf_auth_flow
     if (flow->guard == SF_AUTH_CHALLENGE)
         add_implied(fields, flow, (sf_field){ .name = "challenge", .required = true });
     if (flow->guard >= SF_AUTH_RECENT)
-        add_implied(fields, flow, (sf_field){ .name = password_field(flow), .type = SF_PASSWORD });
+        add_implied(
+            fields, flow,
+            (sf_field){ .name = password_field(flow), .type = SF_PASSWORD, .nullable = true });
     if (flow->guard == SF_AUTH_BOTH_FACTORS)
         add_implied(fields, flow, (sf_field){ .name = "code" });
     for (const sf_field *own = flow->fields; own && own->name; own++)
@@ -239,7 +250,7 @@ static sf_auth_result take_steps(sf_auth_call *call, sf_auth_result input)
 sf_auth_result sf_auth_commit(sf_auth_call *call)
 {
     sf_db *db = call->task.db;
-    sf_auth_step *step = call->step;
+    sf_auth_step *step = call->outcome.challenge ? NULL : call->step;
     call->step = NULL;
     if (step)
         SF_AUTH_TRY(sf_auth_begin(call));
@@ -272,11 +283,15 @@ void sf_auth_execute(sf_auth_call *call, sf_auth_result input)
         sf_auth_refund(req, call->flow->byAddress);
 
     if (result.cause) {
+        if (by_username[result.cause].status && result.fault == sf_auth_refuse(result.cause).fault && !sf_auth_names_are_emails(call->task.app))
+            result.fault = &by_username[result.cause];
         bool unexplained = result.cause == SF_AUTH_INVALID && !result.field && input.cause;
         call->outcome = (sf_auth_outcome){ .result = unexplained ? input : result };
         return;
     }
-    call->outcome.id = call->account.id;
+
+    /* A handler that overlooks the challenge must find nobody to let in. */
+    call->outcome.id = call->outcome.challenge ? 0 : call->account.id;
 }
 
 void sf_auth_set_device_cookie(const sf_auth_call *call)

@@ -96,10 +96,10 @@ static sf_status read_features(sf_buffer *features, const char *cell, sf_error *
 }
 
 /* No cell but a feature is quoted in a message, since a shifted column may hold a hash. */
-static sf_status read_user(const sf_auth_sheet_row *row, sf_arena *scratch, import_row *user,
-                           sf_error *error)
+static sf_status read_user(const sf_app *app, const sf_auth_sheet_row *row, sf_arena *scratch,
+                           import_row *user, sf_error *error)
 {
-    const char *email = sf_text_canonical(scratch, row->cells[SF_AUTH_EMAIL_COLUMN]);
+    const char *email = sf_text_canonical(scratch, row->cells[SF_AUTH_NAME_COLUMN]);
     const char *hash = sf_text_trim(scratch, row->cells[SF_AUTH_HASH_COLUMN]);
     const char *cell = sf_text_trim(scratch, row->cells[SF_AUTH_FEATURES_COLUMN]);
     if (row->too_wide)
@@ -108,8 +108,13 @@ static sf_status read_user(const sf_auth_sheet_row *row, sf_arena *scratch, impo
             "it has more cells than the header; a cell with a comma in it, such as an Argon2 hash, needs quotes");
     if (!email || !hash || !cell)
         return sf_fail(error, SF_INVALID, "it is not UTF-8 text; save the file as CSV in UTF-8");
-    if (!sf_text_is_email(email))
-        return sf_fail(error, SF_INVALID, "the email is %s", *email ? "no address" : "missing");
+    if (!sf_auth_is_name(app, scratch, email))
+        return sf_auth_names_are_emails(app)
+                   ? sf_fail(error, SF_INVALID, "the email is %s",
+                             *email ? "no address" : "missing")
+                   : sf_fail(error, SF_INVALID,
+                             "the user name must be 1 to %d letters, digits and . _ -",
+                             SF_AUTH_LONGEST_USERNAME);
     if (!*hash)
         return sf_fail(error, SF_INVALID,
                        "the password hash is missing; write ! for an account without a password");
@@ -142,7 +147,7 @@ static sf_status take_row(const sf_auth_sheet_row *row, sf_arena *scratch, void 
 
     import_row user = { 0 };
     sf_error fault;
-    sf_status status = read_user(row, scratch, &user, &fault);
+    sf_status status = read_user(import->task->app, row, scratch, &user, &fault);
     if (status == SF_OK)
         status = sf_auth_import_read_lock(import->further, scratch, &user.disabled, &fault);
     const char *ascii_email = sf_text_email_ascii(scratch, user.email);
@@ -294,7 +299,6 @@ static void store_passwords(import_state *import, const account *batch, size_t c
 static sf_status store(import_state *import, account *batch, size_t count, sf_error *error)
 {
     for (const account *it = batch; it < batch + count; it++) {
-
         const sf_value row[] = { text(it->user.email), text(it->user.features),
                                  integer(import->now), integer(it->user.disabled) };
         add_tuple(import, row, sizeof row / sizeof *row);
@@ -307,13 +311,15 @@ static sf_status store(import_state *import, account *batch, size_t count, sf_er
         account_in(added, row, batch, count)->user.id = sf_rows_int(added, row, "id");
     store_passwords(import, batch, count);
     run_on_emails(import, SQL_END_SIGNUPS, batch, count);
+    run_on_emails(import, SQL_ADD_CHANGES, batch, count);
     audit(import, batch, count);
 
     for (const account *it = batch; it < batch + count; it++) {
         sf_error reason;
         const char *const *features = sf_auth_words(import->task->arena, it->user.features);
         const sf_auth_account shown = { .id = it->user.id,
-                                        .email = it->user.email,
+                                        .email =
+                                            strchr(it->user.email, '@') ? it->user.email : NULL,
                                         .name = it->user.email,
                                         .features =
                                             features ? features : (const char *const[]){ NULL },
@@ -342,7 +348,8 @@ static sf_status check_file(import_state *import, const char *path, sf_error *er
     FILE *file = fopen(path, "rbe");
     if (!file)
         return sf_fail(error, SF_INVALID, "%s", strerror(errno));
-    sf_status status = sf_auth_sheet_read(file, import->further, take_row, import, error);
+    sf_status status = sf_auth_sheet_read(file, sf_auth_name_field(import->task->app),
+                                          import->further, take_row, import, error);
     fclose(file);
     if (status == SF_OK)
         status = sf_auth_import_expect_columns(import->further, error);

@@ -9,13 +9,11 @@
 
 enum { LONGEST_ROW = 1024 * 1024, LAST_HEADER_LINE = 10, MOST_NAMED = 100 };
 
-/* As sf_text_plain_code leaves them, so that "E-mail" and "Password Hash" match. */
-static const char *const column_names[SF_AUTH_COLUMNS] = { "email", "passwordhash", "features" };
-
 typedef struct reader {
     FILE *file;
-    size_t line;       /* the number of the latest */
-    sf_arena *scratch; /* holds the row that is being read */
+    const char *name_column; /* "email" or "username" */
+    size_t line;             /* the number of the latest */
+    sf_arena *scratch;       /* holds the row that is being read */
     size_t row_size;
     sf_buffer cells; /* pointers to that row's texts */
     bool row_ended;
@@ -138,6 +136,9 @@ static sf_status match_further(reader *in, sf_error *error)
 /* Sets the width if the cells are the header. */
 static sf_status match_header(reader *in, sf_error *error)
 {
+    /* As sf_text_plain_code leaves them, so that "E-mail" and "Password Hash" match. */
+    const char *const column_names[SF_AUTH_COLUMNS] = { in->name_column, "passwordhash",
+                                                        "features" };
     memset(in->places, 0, sizeof in->places);
     for (size_t place = 1; place <= cell_count(in); place++) {
         const char *name = sf_text_plain_code(in->scratch, cell_at(in, place));
@@ -151,7 +152,7 @@ static sf_status match_header(reader *in, sf_error *error)
             in->places[column] = place;
         }
     }
-    if (in->places[SF_AUTH_EMAIL_COLUMN] && in->places[SF_AUTH_HASH_COLUMN])
+    if (in->places[SF_AUTH_NAME_COLUMN] && in->places[SF_AUTH_HASH_COLUMN])
         in->width = cell_count(in);
     return match_further(in, error);
 }
@@ -174,11 +175,13 @@ static sf_status seek_header(reader *in, sf_error *error)
         if (parse(in, text) && in->row_ended)
             status = match_header(in, error);
     }
-    /* A line with an address in it is an account, which must not be passed over as a title. */
-    if (status == SF_OK && !in->width && (in->line == LAST_HEADER_LINE || strchr(text, '@')))
+    /* An account must not be passed over as a title. Its address shows it, or else its hash. */
+    const char *signs = strcmp(in->name_column, "email") == 0 ? "@" : "@$";
+    if (status == SF_OK && !in->width && (in->line == LAST_HEADER_LINE || strpbrk(text, signs)))
         return sf_fail(
             error, SF_INVALID,
-            "line 1 must name the columns email and password_hash, with commas, semicolons or tabs between");
+            "line 1 must name the columns %s and password_hash, with commas, semicolons or tabs between",
+            in->name_column);
     return status;
 }
 
@@ -228,10 +231,13 @@ static sf_status visit_row(reader *in, sf_auth_sheet_visitor *visit, void *data,
     return visit(&row, in->scratch, data, error);
 }
 
-sf_status sf_auth_sheet_read(FILE *file, sf_auth_further_column *further,
+sf_status sf_auth_sheet_read(FILE *file, const char *name_column, sf_auth_further_column *further,
                              sf_auth_sheet_visitor *visit, void *data, sf_error *error)
 {
-    reader in = { .file = file, .further = further, .nameless.arena = sf_arena_new() };
+    reader in = { .file = file,
+                  .name_column = name_column,
+                  .further = further,
+                  .nameless.arena = sf_arena_new() };
     if (!in.nameless.arena)
         return sf_fail(error, SF_NO_MEMORY, "out of memory");
     sf_status status = SF_OK;

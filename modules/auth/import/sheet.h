@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 typedef enum sf_auth_column {
-    SF_AUTH_EMAIL_COLUMN,
+    SF_AUTH_NAME_COLUMN,
     SF_AUTH_HASH_COLUMN,
     SF_AUTH_FEATURES_COLUMN,
     SF_AUTH_COLUMNS
@@ -43,7 +43,7 @@ typedef sf_status sf_auth_sheet_visitor(const sf_auth_sheet_row *row, sf_arena *
  * has a column that is neither one of the three nor among `further`, which ends in one with no
  * name.
  */
-sf_status sf_auth_sheet_read(FILE *file, sf_auth_further_column *further,
+sf_status sf_auth_sheet_read(FILE *file, const char *name_column, sf_auth_further_column *further,
                              sf_auth_sheet_visitor *visit, void *data, sf_error *error);
 
 #endif

@@ -6,7 +6,7 @@
 
 #define NEW_PASSWORD SF_FIELDS({ .name = "password", .type = SF_PASSWORD, .required = true })
 
-const sf_limit sf_auth_register_limit = SF_AUTH_LIMIT("sf.register-ip", 60, "1h");
+static const sf_limit register_limit = SF_AUTH_LIMIT("sf.register-ip", 60, "1h");
 
 /* Rating a password is work, and a live link spends nothing of its address's limit. */
 static const sf_limit tries_per_link = SF_AUTH_LIMIT("sf.link-tries", 30, "1m");
@@ -14,11 +14,6 @@ static const sf_limit tries_per_link = SF_AUTH_LIMIT("sf.link-tries", 30, "1m");
 static bool by_username(const sf_app *app)
 {
     return sf_auth_state_of(app)->usernames;
-}
-
-static bool by_email(const sf_app *app)
-{
-    return !by_username(app);
 }
 
 /* `name` is NULL for a dead link. */
@@ -56,7 +51,7 @@ static sf_response *follow_hint(sf_auth_call *call)
 const sf_auth_flow sf_auth_reset_flow = {
     SF_AUTH_API("POST", "/api/reset"),
     .summary = "Ask for a link that resets the password",
-    .offered = by_email,
+    .offered = sf_auth_names_are_emails,
     .needsMail = true,
     .byAddress = &sf_auth_reset_ip_limit,
     .byName = &sf_auth_reset_limit,
@@ -157,7 +152,7 @@ static sf_auth_result ask_to_sign_up(sf_auth_call *call)
 const sf_auth_flow sf_auth_signup_flow = {
     SF_AUTH_API("POST", "/api/signup"),
     .summary = "Ask for a link that creates an account, if sign-up is open",
-    .offered = by_email,
+    .offered = sf_auth_names_are_emails,
     .check = require_open,
     .needsMail = true,
     .byAddress = &sf_auth_signup_ip_limit,
@@ -205,7 +200,7 @@ static sf_response *draw_signup_link(sf_auth_call *call)
 const sf_auth_flow sf_auth_signup_confirm_flow = {
     SF_AUTH_API("POST", "/api/signup/confirm"),
     .summary = "Create an account with a link's token, and sign in",
-    .offered = by_email,
+    .offered = sf_auth_names_are_emails,
     .check = require_open,
     .byAddress = &sf_auth_signup_confirm_limit,
     .countsFailures = true,
@@ -219,18 +214,13 @@ const sf_auth_flow sf_auth_signup_confirm_flow = {
 
 static sf_auth_result register_account(sf_auth_call *call)
 {
-    if (by_username(call->task.app) && !sf_auth_is_username(call->task.arena, call->name))
-        return sf_auth_blame(
-            "username",
-            SF_MSG(
-                "Use up to 64 letters and digits. Dots, dashes and underscores are allowed too."));
+    SF_AUTH_TRY(sf_auth_vet_username(call, call->name));
     return create_account(call, call->name);
 }
 
 const sf_auth_flow sf_auth_register_flow = {
-    SF_AUTH_API(NULL, NULL), .byAddress = &sf_auth_register_limit,
-    .named = true,           .fields = NEW_PASSWORD,
-    .run = register_account,
+    SF_AUTH_API(NULL, NULL), .byAddress = &register_limit, .named = true,
+    .fields = NEW_PASSWORD,  .run = register_account,
 };
 
 const sf_auth_flow sf_auth_username_signup_flow = {
@@ -238,7 +228,7 @@ const sf_auth_flow sf_auth_username_signup_flow = {
     .summary = "Create an account and sign in, if sign-up is open",
     .offered = by_username,
     .check = require_open,
-    .byAddress = &sf_auth_register_limit,
+    .byAddress = &register_limit,
     .named = true,
     .fields = NEW_PASSWORD,
     .run = register_account,

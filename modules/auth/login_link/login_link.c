@@ -35,6 +35,7 @@ static sf_auth_result ask(sf_auth_call *call)
 const sf_auth_flow sf_auth_login_link_flow = {
     SF_AUTH_API("POST", "/api/login/link"),
     .summary = "Mail a sign-in link, if the address has an account",
+    .offered = sf_auth_names_are_emails,
     .needsMail = true,
     .byAddress = &by_address,
     .byName = &by_name,
@@ -54,6 +55,7 @@ static sf_auth_result confirm(sf_auth_call *call)
 const sf_auth_flow sf_auth_login_link_confirm_flow = {
     SF_AUTH_API("POST", "/api/login/link/confirm"),
     .summary = "Sign in with the token of a mailed link",
+    .offered = sf_auth_names_are_emails,
     .byAddress = &failures,
     .countsFailures = true,
     .link = &login_link,

@@ -170,16 +170,20 @@ const sf_auth_flow sf_auth_password_flow = {
 /* A notice of each change goes to the address that the account had before both. */
 static sf_auth_result update(sf_auth_call *call)
 {
-    const char *email = sf_auth_value(call, "email"), *password = sf_auth_value(call, "password");
-    if (email && sf_auth_user_find(&call->task, email).id == call->account.id)
-        email = NULL;
-    if (email || password)
+    const char *name = sf_text_canonical(call->task.arena,
+                                         sf_auth_value(call, sf_auth_name_field(call->task.app)));
+    const char *password = sf_auth_value(call, "password");
+    if (name && sf_auth_user_find(&call->task, name).id == call->account.id)
+        name = NULL;
+    if (name || password)
         SF_AUTH_TRY(sf_auth_spend(call->req, &sf_auth_account_ip_limit, NULL));
+    if (name)
+        SF_AUTH_TRY(sf_auth_vet_username(call, name));
     if (password)
-        SF_AUTH_TRY(sf_auth_password_judge(call->req, password, email ? email : call->account.name,
+        SF_AUTH_TRY(sf_auth_password_judge(call->req, password, name ? name : call->account.name,
                                            "password"));
     SF_AUTH_TRY(password ? set_password(call, password) : sf_auth_begin(call));
-    sf_status status = email ? sf_auth_user_rename(call, email, NULL) : SF_OK;
+    sf_status status = name ? sf_auth_user_rename(call, name, NULL) : SF_OK;
     return sf_auth_refuse(status == SF_OK         ? SF_AUTH_OK
                           : status == SF_CONFLICT ? SF_AUTH_NAME_TAKEN
                                                   : SF_AUTH_UNAVAILABLE);
@@ -194,6 +198,7 @@ const sf_auth_flow sf_auth_update_flow = {
                     .keepSpelling = true,
                     .notBlank = true,
                     .nullable = true },
+                  { .name = "username", .max = 254, .notBlank = true, .nullable = true },
                   { .name = "password", .type = SF_PASSWORD, .notBlank = true, .nullable = true }),
     .run = update,
     .limits = SF_AUTH_LIMITS(&sf_auth_account_ip_limit),

@@ -12,10 +12,6 @@
 #define PURPOSE "sf.recovery"
 #define TIME_FOR_A_STEP (15 * SF_AUTH_MINUTE)
 
-const sf_auth_fault sf_auth_wrong_proof = {
-    401, "wrong_proof", SF_MSG("That is not a way in which you signed in before this change.")
-};
-
 static int64_t number_in(const json_t *object, const char *name)
 {
     return json_integer_value(json_object_get(object, name));

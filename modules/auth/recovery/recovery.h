@@ -42,8 +42,6 @@ sf_auth_past sf_auth_recovery_find(const sf_task *task, const char *token, int64
 
 /* proof.c */
 
-extern const sf_auth_fault sf_auth_wrong_proof;
-
 /* The recovery that this browser has begun. Its `account` is 0 if there is none. */
 sf_auth_past sf_auth_recovery_begun(sf_request *req);
 

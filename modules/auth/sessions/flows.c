@@ -3,26 +3,14 @@
 #include "sessions/agents.h"
 #include "totp/recovery_codes.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-/* A user whom another module has let in may have an id that is no account's. */
-static const char *name_of_user(sf_auth_call *call)
-{
-    const sf_user *user = sf_request_user(call->req);
-    char *end;
-    int64_t id = strtoll(user->id, &end, 10);
-    return user->email || *end ? user->email : sf_auth_user_get(&call->task, id).name;
-}
 
 static sf_auth_result show_user(sf_auth_call *call)
 {
     const sf_user *user = sf_request_user(call->req);
-    const sf_app *app = call->task.app;
     return sf_auth_give(
-        call, SF_JSON("id", user->id, sf_auth_name_field(app),
-                      sf_auth_state_of(app)->usernames ? name_of_user(call) : user->email,
-                      "features", user->features ? user->features : (const char *const[]){ NULL }));
+        call, SF_JSON("id", user->id, sf_auth_name_field(call->task.app), user->email, "features",
+                      user->features ? user->features : (const char *const[]){ NULL }));
 }
 
 const sf_auth_flow sf_auth_me_flow = {
@@ -58,7 +46,7 @@ static sf_response *show_logout(sf_request *req)
         log_out(&call);
         sf_auth_set_cookie(req, &call.outcome);
     } else if (sf_request_user(req)) {
-        sf_auth_give(&call, SF_JSON("accountName", name_of_user(&call)));
+        sf_auth_give(&call, SF_JSON("accountName", sf_request_user(req)->email));
         return sf_auth_show(&call, 200, "auth/logout.html");
     }
     return sf_auth_go(&call, sf_auth_address(&call, "/login"), "signedOut");

@@ -66,19 +66,14 @@ sf_response *sf_auth_ask_to_enrol(sf_request *req, const sf_route *route)
     return sf_auth_refusal(req, sf_auth_refuse(SF_AUTH_FACTOR_REQUIRED));
 }
 
-static const sf_user *user_named(sf_arena *arena, const char *id, const char *name,
-                                 const char *const *features)
-{
-    return sf_user_copy(arena, (sf_user){ id, name && strchr(name, '@') ? name : NULL, features });
-}
-
 const sf_user *sf_auth_admit_user(sf_request *req, int64_t id, const char *name,
                                   const char *const *features)
 {
     sf_arena *arena = sf_request_arena(req);
     return holds_back(req, id, false)
                ? NULL
-               : user_named(arena, sf_arena_printf(arena, "%lld", (long long)id), name, features);
+               : sf_user_copy(arena, (sf_user){ sf_arena_printf(arena, "%lld", (long long)id), name,
+                                                features });
 }
 
 typedef struct language_switch {
@@ -167,8 +162,9 @@ static const sf_user *user_of(sf_request *req, sf_rows *found)
         return NULL;
     sf_request_put(req, &by_session, &(bool){ true });
     sf_arena *arena = sf_request_arena(req);
-    return user_named(arena, sf_rows_text(found, 0, "id"), sf_rows_text(found, 0, "email"),
-                      sf_auth_words(arena, sf_rows_text(found, 0, "features")));
+    return sf_user_copy(arena,
+                        (sf_user){ sf_rows_text(found, 0, "id"), sf_rows_text(found, 0, "email"),
+                                   sf_auth_words(arena, sf_rows_text(found, 0, "features")) });
 }
 
 const sf_user *sf_auth_authenticate(sf_request *req)

@@ -242,7 +242,7 @@ typedef struct sf_auth_result {
 /* What a flow gives. After a refusal only `result` is set. */
 typedef struct sf_auth_outcome {
     sf_auth_result result;
-    int64_t id;                 /* the account's, if the flow had one */
+    int64_t id;                 /* the account's; 0 while a second factor is owed */
     const char *token;          /* of a new session, or the new token of the request's */
     const char *challenge;      /* in place of a token, while a second factor is owed */
     const char *const *factors; /* the names of those that will do */
@@ -275,7 +275,7 @@ extern const sf_auth_flow sf_auth_register_flow;
 /*
  * Gives the signed-in account a new `email`, a new `password` or both, and either may be NULL. It
  * asks for no proof but the session, which keeps its token, so whoever steals that can take the
- * account. Use it only for an API whose shape is fixed.
+ * account. Use it only for an API whose shape is fixed. With SF_USERNAMES it takes `username`.
  */
 extern const sf_auth_flow sf_auth_update_flow;
 
@@ -289,7 +289,10 @@ SF_MUST_USE sf_auth_outcome sf_auth_run(sf_request *req, const sf_auth_flow *flo
 /* Writes the app's own rows for the account with this id. False undoes the whole flow. */
 typedef bool sf_auth_step(sf_request *req, int64_t id, void *data);
 
-/* The same, with `step` run last in the flow's transaction. Passwords are hashed before that. */
+/*
+ * The same, with `step` run last in the flow's transaction, unless the flow ends in a challenge.
+ * Passwords are hashed before that.
+ */
 SF_MUST_USE sf_auth_outcome sf_auth_run_with(sf_request *req, const sf_auth_flow *flow,
                                              sf_data values, sf_auth_step *step, void *data);
 

@@ -289,7 +289,13 @@ SF_MUST_USE sf_auth_result sf_auth_remove_credential(sf_auth_call *call,
 /* Whether SF_SIGNUP is open. */
 bool sf_auth_signup_is_open(const sf_app *app);
 
-/* Adds an account without a password as `call->account`, and leaves the transaction open. */
+/* False with SF_USERNAMES. It is the `offered` of a flow that mails a link to a typed address. */
+bool sf_auth_names_are_emails(const sf_app *app);
+
+/*
+ * Adds an account without a password as `call->account`, and leaves the transaction open. The name
+ * may be as it was typed.
+ */
 SF_MUST_USE sf_auth_result sf_auth_create_account(sf_auth_call *call, const char *name);
 
 typedef struct sf_auth_proof {

@@ -114,6 +114,17 @@ static void the_old_systems_reading_of_a_password_holds_once(void **state)
     assert_int_equal(status_of_login("none", "!Xy3"), 401);
 }
 
+static void user_names_come_in_too_and_the_journal_has_them(void **state)
+{
+    account_start(SF_NAMES("SF_USERNAMES=true"));
+    assert_has(import("username,password_hash\nj o,!\n"), "line 2: the user name");
+    assert_has(import("al," BCRYPT "\nusername,password_hash\njo,!\n"), "columns username and");
+    assert_imports("User name,password_hash\n Jo ," BCRYPT "\nal@example.com,!\n");
+    sf_assert_status(sf_test_post(stranger(), "/api/login", "username=jo&password=" OLD), 200);
+    assert_string_equal(stored("SELECT event AS it FROM auth_changes WHERE name_before = 'jo'"),
+                        "user-added");
+}
+
 static void a_hash_that_is_locked_comes_in_disabled(void **state)
 {
     start();
@@ -351,6 +362,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(each_kind_of_hash_signs_in_and_is_then_replaced),
         TEST(the_old_systems_reading_of_a_password_holds_once),
+        TEST(user_names_come_in_too_and_the_journal_has_them),
         TEST(a_hash_that_is_locked_comes_in_disabled),
         TEST(a_column_or_a_cost_with_two_meanings_is_refused),
         TEST(a_file_is_read_however_it_was_saved),

@@ -5,14 +5,18 @@
 #include "links/tokens.h"
 
 #include <sf/auth_keys.h>
+#include <sf/auth_login_link.h>
 
 #define JO "email=jo@example.com&password=" PASSWORD
 
 static sf_auth_cause cause;
+static const sf_auth_fault *fault;
+static int steps;
 
 static bool save_profile(sf_request *req, int64_t id, void *data)
 {
     assert_true(id > 0 && sf_db_in_transaction(sf_request_db(req)));
+    steps++;
     return !sf_request_field(req, "decline");
 }
 
@@ -26,12 +30,16 @@ static sf_response *run(sf_request *req)
     sf_auth_outcome outcome =
         sf_auth_run_with(req, flow,
                          SF_JSON("email", sf_request_field(req, "email"), "password",
-                                 sf_request_field(req, "password"), "name", "mine"),
+                                 sf_request_field(req, "password"), "username",
+                                 sf_request_field(req, "username"), "name", "mine"),
                          save_profile, NULL);
     cause = outcome.result.cause;
+    fault = outcome.result.fault;
     return cause ? sf_auth_refusal(req, outcome.result)
                  : sf_reply(req, 200,
-                            SF_JSON("token", outcome.token, "challenge", outcome.challenge, "id",
+                            SF_JSON("caller",
+                                    sf_request_user(req) ? sf_request_user(req)->email : NULL,
+                                    "token", outcome.token, "challenge", outcome.challenge, "id",
                                     outcome.id, "values", outcome.values));
 }
 
@@ -48,7 +56,7 @@ static sf_status configure(sf_app *target, void *state, sf_error *error)
 static const sf_route route = {
     SF_POST("/own/:flow", run),
     .fields = SF_FIELDS({ .name = "email" }, { .name = "password", .type = SF_PASSWORD },
-                        { .name = "decline" }),
+                        { .name = "username" }, { .name = "decline" }),
 };
 
 static const sf_module own = {
@@ -105,7 +113,10 @@ static void an_app_signs_up_and_in_from_its_own_handler(void **state)
 
     stored(
         "INSERT INTO auth_credentials (user_id, kind, added_at) SELECT id, 'totp', 0 FROM auth_users");
+    steps = 0;
     const sf_test_response *asked = sf_test_post(jo, "/own/login", JO);
+    assert_int_equal(steps, 0);
+    sf_assert_json(asked, "id", "0");
     assert_int_equal(strlen(sf_test_json(asked, "challenge")), 43);
     sf_assert_contains(asked, "\"token\":null");
 }
@@ -200,6 +211,50 @@ static void an_account_may_have_a_user_name(void **state)
                      200);
 }
 
+static void an_apps_own_handlers_work_with_user_names(void **state)
+{
+    start_with(&own, SF_NAMES("SF_USERNAMES=true"));
+    const char *jo = "username=Jo&password=" PASSWORD;
+    const char *token = sf_test_json(sf_test_post(stranger(), "/own/register", "%s", jo), "token");
+    sf_assert_json(with_token(token, "/own/update", ""), "caller", "jo");
+    sf_assert_status(sf_test_post(stranger(), "/own/register", "%s", jo), 409);
+    assert_string_equal(fault->code, "username_taken");
+
+    sf_assert_status(with_token(token, "/own/update", "username=a+l"), 422);
+    sf_assert_status(with_token(token, "/own/update", "username=+AL"), 200);
+    sf_assert_json(with_token(token, "/own/update", ""), "caller", "al");
+    assert_null(sf_test_take_mail(app));
+}
+
+static void there_is_no_link_to_mail_to_a_user_name(void **state)
+{
+    start_with(&sf_auth_login_link_pages_module, SF_NAMES("SF_USERNAMES=true"));
+    sf_assert_status(sf_test_get(stranger(), "/login/link"), 404);
+    sf_assert_status(sf_test_get(stranger(), "/login/link/confirm"), 404);
+    assert_no_email_in(sf_test_get(stranger(), "/login"));
+}
+
+static void a_blank_password_in_json_is_one_that_is_not_given(void **state)
+{
+    account_start(NULL);
+    sf_test_client *ada = owner();
+    const char *key = "{\"name\": \"mine\", \"password\": \"\"}";
+    sf_assert_status(sf_test_post(ada, "/api/keys", "%s", key), 201);
+    sf_assert_json(sf_test_post(ada, "/api/2fa/enrol", "%s", key), "fieldErrors.password",
+                   "This field is required.");
+    sf_test_advance(app, "11m");
+    sf_assert_json(sf_test_post(ada, "/api/keys", "%s", key), "code", "confirmation_needed");
+}
+
+static void a_module_adds_an_account_under_a_name_as_it_was_typed(void **state)
+{
+    account_start(NULL);
+    sf_auth_call call = { .task = *sf_test_task(app) };
+    assert_int_equal(sf_auth_create_account(&call, "jo").cause, SF_AUTH_SIGNUP_REFUSED);
+    assert_int_equal(sf_auth_create_account(&call, " ADA@example.com").cause, SF_AUTH_NAME_TAKEN);
+    sf_db_rollback(call.task.db);
+}
+
 static sf_auth_result confirm_by_link(sf_auth_call *call)
 {
     SF_AUTH_TRY(sf_auth_spend_link(call));
@@ -290,6 +345,10 @@ int main(void)
         TEST(a_hashed_password_joins_the_apps_transaction),
         TEST(the_proof_of_one_account_confirms_no_session_of_another),
         TEST(an_account_may_have_a_user_name),
+        TEST(an_apps_own_handlers_work_with_user_names),
+        TEST(there_is_no_link_to_mail_to_a_user_name),
+        TEST(a_blank_password_in_json_is_one_that_is_not_given),
+        TEST(a_module_adds_an_account_under_a_name_as_it_was_typed),
         TEST(the_journal_knows_the_account_before_each_change_for_a_week),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

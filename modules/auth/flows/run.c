@@ -283,7 +283,9 @@ void sf_auth_execute(sf_auth_call *call, sf_auth_result input)
         sf_auth_refund(req, call->flow->byAddress);
 
     if (result.cause) {
-        if (by_username[result.cause].status && result.fault == sf_auth_refuse(result.cause).fault && !sf_auth_names_are_emails(call->task.app))
+        if (by_username[result.cause].status &&
+            result.fault == sf_auth_refuse(result.cause).fault &&
+            !sf_auth_names_are_emails(call->task.app))
             result.fault = &by_username[result.cause];
         bool unexplained = result.cause == SF_AUTH_INVALID && !result.field && input.cause;
         call->outcome = (sf_auth_outcome){ .result = unexplained ? input : result };

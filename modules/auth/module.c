@@ -57,6 +57,7 @@ const sf_module sf_auth_module = {
     .queue = SF_QUEUE(&sf_auth_link_job),
     .sealed = sf_auth_totp_sealed,
     .files = sf_auth_files,
+    .reservePrefix = "auth_",
     .signIn.authenticate = sf_auth_authenticate,
     .signIn.authenticateLast = sf_auth_authenticate_last,
     .signIn.refuseStranger = sf_auth_ask_to_enrol,

@@ -202,6 +202,12 @@ typedef struct sf_module {
     const sf_route *const *(*makeRoutes)(sf_app *app, sf_error *error);
 
     const sf_sealed *sealed; /* what `secret rotate` must encrypt again */
+
+    /*
+     * On a full disk, tables whose names start with this may still take new rows, from the
+     * database's reserve. It is for what users need before they can make room, such as signing in.
+     */
+    const char *reservePrefix;
 } sf_module;
 
 /* Reports a figure that goes up and down. `name` and `help` follow Prometheus's rules. */

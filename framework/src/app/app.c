@@ -197,6 +197,10 @@ sf_status sf_app_start(sf_app *app, sf_error *error)
     sf_site *site = &app->site;
     SF_TRY(sf_data_dir_prepare(app, error));
     sf_time_start(app);
+    for (const sf_module **module = site->modules; *module; module++)
+        sf_database_share_reserve(site->database, sf_app_arena(app), (*module)->reservePrefix);
+    if (sf_arena_failed(sf_app_arena(app)))
+        return sf_no_memory(error);
     SF_TRY(sf_database_open(site->database, error));
     SF_TRY(sf_database_check_encoding(site->database, &site->logger, error));
     for (const sf_module **module = site->modules; *module; module++)

@@ -63,6 +63,7 @@ sf_database *sf_database_configure(sf_arena *arena, sf_settings *settings, const
          * file's lock, and leaves the readers free while another process holds it.
          */
         database->target = target;
+        sf_database_share_reserve(database, arena, "sf_");
         database->readers = sf_db_pool_make(arena, &database->target, size);
         database->writers = sf_database_is_remote(database)
                                 ? database->readers
@@ -82,6 +83,15 @@ bool sf_database_is_remote(const sf_database *database)
 const char *sf_database_file(const sf_database *database)
 {
     return sf_database_is_remote(database) ? NULL : database->target.address;
+}
+
+void sf_database_share_reserve(sf_database *database, sf_arena *arena, const char *prefix)
+{
+    sf_db_prefix *added = prefix ? sf_arena_alloc(arena, sizeof *added) : NULL;
+    if (!added)
+        return;
+    *added = (sf_db_prefix){ prefix, database->target.reserved_for };
+    database->target.reserved_for = added;
 }
 
 sf_status sf_database_open(sf_database *database, sf_error *error)

@@ -21,6 +21,9 @@ bool sf_database_is_remote(const sf_database *database);
 /* The path of a SQLite database, or else NULL. */
 const char *sf_database_file(const sf_database *database);
 
+/* Lets tables with this prefix, if any, use the reserve. Call it before the database is open. */
+void sf_database_share_reserve(sf_database *database, sf_arena *arena, const char *prefix);
+
 /* Makes the first connection, so that a database that cannot be used stops start-up. */
 sf_status sf_database_open(sf_database *database, sf_error *error);
 

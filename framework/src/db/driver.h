@@ -8,10 +8,16 @@
 
 #include <string.h>
 
+typedef struct sf_db_prefix {
+    const char *text;
+    const struct sf_db_prefix *next;
+} sf_db_prefix;
+
 typedef struct sf_db_target {
     const struct sf_db_driver *driver;
     const char *address; /* a path, or a URL that may hold a password */
     int timeout_ms;
+    const sf_db_prefix *reserved_for; /* the tables that may take new rows on a full disk */
 } sf_db_target;
 
 typedef struct sf_db_link {

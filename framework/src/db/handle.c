@@ -239,8 +239,8 @@ sf_arena *sf_db_arena(const sf_db *db)
 
 int64_t sf_db_disk_size(const sf_db *db)
 {
-    const char *path = db->database ? sf_database_file(db->database) : NULL;
-    return path ? sf_disk_of(path).size : 0;
+    const sf_db_target *target = db->database ? &db->database->target : NULL;
+    return target && target->driver == &sf_sqlite_driver ? sf_disk_of(target->address).size : 0;
 }
 
 bool sf_db_empty_log(sf_db *db)

@@ -250,9 +250,9 @@ static sf_status run_statement(sf_db_link *link, const sf_db_call *call, sf_rows
 
 /*
  * The reserve is for signing in and for deleting. So it is closed to large values, and to new rows
- * in tables that lack the prefix of a built-in one.
+ * in tables for which no module has asked.
  */
-static bool may_use_reserve(const sf_db_call *call)
+static bool may_use_reserve(const sf_db_target *target, const sf_db_call *call)
 {
     size_t size = 0;
     for (const sf_value *value = call->values; value && value < call->values + call->count; value++)
@@ -260,8 +260,10 @@ static bool may_use_reserve(const sf_db_call *call)
                 : value->type == SF_VALUE_BYTES ? value->bytes.size
                                                 : 0;
     sf_span table = sf_sql_inserts_into(call->sql);
-    return size <= SF_SQLITE_PAGE && (!table.size || strncmp(table.data, "sf_", 3) == 0 ||
-                                      strncmp(table.data, "auth_", 5) == 0);
+    bool allowed = !table.size;
+    for (const sf_db_prefix *it = target->reserved_for; it && !allowed; it = it->next)
+        allowed = strncasecmp(table.data, it->text, strlen(it->text)) == 0;
+    return allowed && size <= SF_SQLITE_PAGE;
 }
 
 /* SQLite raises a limit that is too low to the present size, and goes on using free pages. */
@@ -274,7 +276,7 @@ static void limit_pages(sf_db_link *link, int64_t pages)
 
 static sf_status run(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf_error *error)
 {
-    int64_t limit = sf_sql_only_reads(call->sql) || may_use_reserve(call)
+    int64_t limit = sf_sql_only_reads(call->sql) || may_use_reserve(link->target, call)
                         ? -1
                         : sf_reserve_growth_limit(link->target->address);
     if (limit < 0)

@@ -36,13 +36,16 @@ static sf_status deliver(const sf_task *task, const sf_attempt *job, sf_error *e
     return SF_OK;
 }
 
-/* With a worker of its own, a slow server holds up no other job, and no other job holds up mail. */
+/*
+ * With workers of its own, a slow server holds up no other job, and no other job holds up mail. Of
+ * two, a recipient gets one at a time, so one at whom the server hangs leaves the other free.
+ */
 const sf_queue_job sf_mail_job = {
     .name = "sf-mail",
     .run = deliver,
     .attempts = -1,
     .longestRetry = "5m",
-    .workers = 1,
+    .workers = 2,
 };
 
 bool sf_mail_available(const sf_app *app)
@@ -66,8 +69,11 @@ sf_status sf_mail_send(sf_app *app, sf_db *db, const sf_mail *mail, sf_error *er
     const char *sealed;
     sf_status status = sf_mail_seal(app, arena, mail, &sealed, error);
     if (status == SF_OK) {
-        sf_queue_add_with(app, db, &sf_mail_job, SF_JSON("message", sealed),
-                          (sf_queue_options){ .priority = mail->priority });
+        const sf_mailer *mailer = sf_app_state(app, &sf_mail_module);
+        const sf_queue_options options = { .priority = mail->priority,
+                                           .destination =
+                                               mailer->smtp ? mail->to : mailer->folder };
+        sf_queue_add_with(app, db, &sf_mail_job, SF_JSON("message", sealed), options);
         status = sf_db_status(db, error);
     }
     sf_arena_free(arena);

@@ -1,8 +1,10 @@
 """smtp_server.py PORT plain|starttls|tls [CERTIFICATE] prints each mail as a client would show it.
 
 With a certificate it wants the user "app" with the password "p@ss/word". It refuses mail to
-"never", and puts off the first mail to "later". REFUSALS has what it says to some others.
+"never", puts off the first mail to "later", and hangs at "silent". REFUSALS has what it says to
+some others.
 """
+import asyncio
 import email
 import email.policy
 import signal
@@ -28,6 +30,9 @@ class Handler:
             return "530 5.7.0 Authentication required"
         if address.startswith("never@"):
             return "550 5.1.1 No such mailbox"
+        if address.startswith("silent@"):
+            print(f"Hanging at {address}", flush=True)
+            await asyncio.Event().wait()
         if address.startswith("rude@"):
             server.transport.abort()
         if refusal := REFUSALS.get(address.split("@")[0]):

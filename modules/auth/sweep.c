@@ -5,7 +5,18 @@
 enum { BATCH = 500 };
 
 /* With one row for this many bytes of the disk, each table takes about an eighth of it. */
-enum { DISK_FOR_AN_EVENT = 1024, DISK_FOR_A_SESSION = 4096, SESSIONS_SPARED = 10 };
+enum { DISK_FOR_AN_EVENT = 1024, DISK_FOR_A_SESSION = 4096, DISK_FOR_A_CHANGE = 4096 };
+enum { SESSIONS_SPARED = 10, FIRST_CHANGES_SPARED = 20, LAST_CHANGES_SPARED = 10 };
+
+static void thin_journal(sf_db *db, int64_t most)
+{
+    int64_t count = sf_rows_int(sf_db_query(db, SQL_COUNT_CHANGES), 0, "count");
+    if (count <= most)
+        return;
+    sf_db_query(db, SQL_SWEEP_EXCESS_CHANGES, FIRST_CHANGES_SPARED, LAST_CHANGES_SPARED,
+                count - most + most / 16);
+    sf_db_query(db, SQL_SWEEP_UNREACHABLE_CREDENTIALS);
+}
 
 /* Otherwise signing in often enough would fill any disk. Returns whether there is more to do. */
 static bool fit_to_disk(sf_db *db)
@@ -18,6 +29,7 @@ static bool fit_to_disk(sf_db *db)
     int64_t count = sf_rows_int(sf_db_query(db, SQL_COUNT_SESSIONS), 0, "count");
     if (count > most)
         sf_db_query(db, SQL_SWEEP_EXCESS_SESSIONS, SESSIONS_SPARED, count - most + most / 16);
+    thin_journal(db, disk / DISK_FOR_A_CHANGE);
     return more;
 }
 

@@ -48,6 +48,28 @@ DELETE FROM auth_sessions WHERE token_hash IN (
     ) AS ranked
     WHERE place > $1 ORDER BY place DESC LIMIT $2)
 
+-- name: count_changes
+SELECT count(*) AS count FROM auth_changes
+
+-- name: sweep_excess_changes
+-- The accounts that have the most lose some from the middle of their week. The first ones stay, so
+-- that a thief cannot push out the way back, and so do those to which a mail links, and changes of address.
+DELETE FROM auth_changes WHERE id IN (
+    SELECT id FROM (
+        SELECT id, event, link_hash, row_number() OVER (PARTITION BY user_id ORDER BY id) AS place,
+            count(*) OVER (PARTITION BY user_id) AS total
+        FROM auth_changes
+    ) AS ranked
+    WHERE place > $1 AND place <= total - $2 AND link_hash IS NULL AND event NOT IN ('email-changed', 'user-deleted')
+    ORDER BY place DESC LIMIT $3)
+
+-- name: sweep_unreachable_credentials
+-- Those that came and went between two changes that are left.
+DELETE FROM auth_credentials
+WHERE removed_at IS NOT NULL AND added_in > 0 AND removed_in >= added_in AND NOT EXISTS (
+    SELECT 1 FROM auth_changes
+    WHERE user_id = auth_credentials.user_id AND id > auth_credentials.added_in AND id <= auth_credentials.removed_in)
+
 -- name: sweep_changes
 DELETE FROM auth_changes WHERE id IN (SELECT id FROM auth_changes WHERE at <= $1 LIMIT $2)
 

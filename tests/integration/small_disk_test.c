@@ -11,6 +11,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <time.h>
 
 enum { KB = 1024 };
 
@@ -241,6 +242,42 @@ static void sessions_and_events_are_kept_to_a_share_of_the_disk(void **state)
     server_stop(server);
 }
 
+static void the_journal_is_kept_to_a_share_of_the_disk(void **state)
+{
+    start_on("2m", NULL);
+    server_add_user(server, "bob@example.com", PASSWORD);
+    run_sql("DELETE FROM auth_changes");
+    run_sql(FOR_EACH_I_UP_TO(
+        900) "INSERT INTO auth_changes (id, user_id, at, event, name_before, client_generation_before) "
+             "SELECT i, 1 + (i % 30 = 0), (SELECT max(at) FROM auth_events), "
+             "iif(i = 800, 'email-changed', 'passkey-renamed'), '', 1 FROM n");
+    run_sql(
+        "INSERT INTO auth_credentials (user_id, kind, added_at, added_in, removed_at, removed_in) "
+        "SELECT 1, 'gone', at, iif(id = 701, 5, id - 1), at, id FROM auth_changes WHERE id IN (701, 703)");
+    server_stop(server);
+    server = server_start(server->data_dir, server->settings);
+
+    for (int waited = 0; run_sql("SELECT count(*) FROM auth_changes") > 512 ||
+                         run_sql("SELECT count(*) FROM auth_credentials WHERE kind = 'gone'") > 1;)
+        assert_true(keep_waiting(&waited));
+    assert_int_equal(run_sql("SELECT count(*) FROM auth_changes WHERE user_id = 2"), 30);
+    assert_int_equal(run_sql("SELECT count(*) FROM auth_changes WHERE id <= 400"), 400);
+    assert_int_equal(run_sql("SELECT count(*) FROM auth_changes WHERE id IN (800, 899)"), 2);
+    assert_int_equal(run_sql("SELECT added_in FROM auth_credentials WHERE kind = 'gone'"), 5);
+    server_stop(server);
+}
+
+static void a_burst_of_events_does_not_wait_for_the_next_sweep(void **state)
+{
+    start_on("2m", NULL);
+    run_sql(FOR_EACH_I_UP_TO(
+        2600) "INSERT INTO auth_events (id, at, event) SELECT 599 + i, (SELECT max(at) FROM auth_events), 'login' FROM n");
+    server_sign_in(server, ADA, PASSWORD);
+    for (int waited = 0; run_sql("SELECT count(*) FROM auth_events") > 2048;)
+        assert_true(keep_waiting(&waited));
+    server_stop(server);
+}
+
 /* A line of /proc/PID/io, such as the bytes that have been read. Skips the test without one. */
 static int64_t io_count(pid_t pid, const char *name)
 {
@@ -314,6 +351,29 @@ static void what_a_killed_backup_left_is_removed(void **state)
     server_stop(server);
 }
 
+static const char *make_file(const char *folder, const char *name, const char *text, int hours_ago)
+{
+    const char *path = scratch_write(folder, name, text);
+    const struct timespec then = { .tv_sec = time(NULL) - (time_t)hours_ago * 3600 };
+    assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){ then, then }, 0), 0);
+    return path;
+}
+
+static void what_a_killed_backup_of_0_2_0_left_is_removed(void **state)
+{
+    const char *data = scratch_folder();
+    const char *const *dead = SF_NAMES(make_file(data, "a.partial-a1B2c3", "x", 25),
+                                       make_file(data, "a.partial-a1B2c3-journal", "x", 25),
+                                       make_file(data, "b.partial-a1B2c3", "", 25));
+    const char *const *kept = SF_NAMES(make_file(data, "c.partial-a1B2c3", "", 1),
+                                       make_file(data, "thesis.partial-draft1", "Chapter", 25));
+    server_stop(server_start(data, NULL));
+    for (; *dead; dead++)
+        assert_int_equal(access(*dead, F_OK), -1);
+    for (; *kept; kept++)
+        assert_int_equal(access(*kept, F_OK), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -322,6 +382,9 @@ int main(void)
         cmocka_unit_test(notes_cannot_take_the_room_for_signing_in),
         cmocka_unit_test(uploads_leave_room_for_the_database),
         cmocka_unit_test(sessions_and_events_are_kept_to_a_share_of_the_disk),
+        cmocka_unit_test(the_journal_is_kept_to_a_share_of_the_disk),
+        cmocka_unit_test(a_burst_of_events_does_not_wait_for_the_next_sweep),
+        cmocka_unit_test(what_a_killed_backup_of_0_2_0_left_is_removed),
         cmocka_unit_test(a_small_upload_does_not_read_the_users_other_files),
         cmocka_unit_test(the_periodic_jobs_of_an_idle_app_write_nothing),
         cmocka_unit_test(what_a_killed_backup_left_is_removed),

@@ -2,6 +2,7 @@
 
 #include "base/span.h"
 #include "base/status.h"
+#include "db/backup.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/sendfile.h>
+#include <time.h>
 #include <unistd.h>
 
 static void describe(sf_folder_entry *entry, const struct stat *facts)
@@ -274,16 +276,36 @@ static bool is_dead_backup(const char *path)
     return dead;
 }
 
+/*
+ * Release 0.2.0 wrote a backup as one file, and held no lock on it. SQLite writes the file's header
+ * last, and until then keeps a journal beside it.
+ */
+static void remove_dead_copy(const char *path)
+{
+    enum { DAY = 24 * 3600 };
+    struct stat facts;
+    char journal[PATH_MAX + sizeof "-journal"];
+    snprintf(journal, sizeof journal, "%s-journal", path);
+    if (lstat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || time(NULL) - facts.st_mtime < DAY)
+        return;
+    if (unlink(journal) == 0 || !facts.st_size || sf_sqlite_is_file(path))
+        unlink(path);
+}
+
 void sf_folder_remove_dead_backups(const char *folder)
 {
     DIR *entries = opendir(folder);
     if (!entries)
         return;
     char path[PATH_MAX];
-    for (const struct dirent *entry; (entry = readdir(entries));)
-        if (fnmatch("*.partial-??????", entry->d_name, 0) == 0 &&
-            snprintf(path, sizeof path, "%s/%s", folder, entry->d_name) < (int)sizeof path &&
-            is_dead_backup(path))
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        if (fnmatch("*.partial-??????", entry->d_name, 0) != 0 ||
+            snprintf(path, sizeof path, "%s/%s", folder, entry->d_name) >= (int)sizeof path)
+            continue;
+        if (is_dead_backup(path))
             sf_folder_remove(path);
+        else
+            remove_dead_copy(path);
+    }
     closedir(entries);
 }

@@ -30,7 +30,7 @@ void sf_folder_remove(const char *path);
 
 /*
  * Removes from the folder what backups left when they were killed. A backup is put together in a
- * folder named FILE.partial-XXXXXX, which it holds locked.
+ * folder named FILE.partial-XXXXXX, which it holds locked. Release 0.2.0 used a file of that name.
  */
 void sf_folder_remove_dead_backups(const char *folder);
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_AGENT = 255 };
+enum { LONGEST_AGENT = 255, EVENTS_FOR_A_SWEEP = 64, SMALL_DISK = 1 << 30 };
 
 const sf_auth_change sf_auth_email_changed = { "email-changed", true, .ends = SF_AUTH_ENDS_LINKS };
 
@@ -40,8 +40,15 @@ void sf_auth_audit_from(const sf_auth_call *call, const char *address, const cha
 {
     /* What was typed for an unknown account is not kept. */
     const sf_auth_account *account = &call->account;
-    sf_db_query(call->task.db, SQL_ADD_EVENT, sf_app_now(call->task.app), event, account->id,
-                account->id ? account->name : NULL, address, detail, actor_of(call));
+    sf_rows *added =
+        sf_db_query(call->task.db, SQL_ADD_EVENT, sf_app_now(call->task.app), event, account->id,
+                    account->id ? account->name : NULL, address, detail, actor_of(call));
+
+    /* A small disk could fill between two sweeps. Each session and each change has an event. */
+    int64_t id = sf_rows_int(added, 0, "id");
+    int64_t disk = id && id % EVENTS_FOR_A_SWEEP == 0 ? sf_db_disk_size(call->task.db) : 0;
+    if (disk && disk < SMALL_DISK)
+        sf_app_wake(call->task.app, SF_AUTH_SWEEP_JOB);
 }
 
 void sf_auth_audit(sf_auth_call *call, const char *event, const char *detail)

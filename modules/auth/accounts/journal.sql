@@ -1,6 +1,7 @@
 -- name: add_event
 INSERT INTO auth_events (at, event, user_id, email, address, detail, actor)
 VALUES ($1, $2, nullif(CAST($3 AS BIGINT), 0), $4, $5, $6, nullif(CAST($7 AS BIGINT), 0))
+RETURNING id
 
 -- name: latest_events
 SELECT at, event, email, address, detail FROM auth_events ORDER BY id DESC LIMIT $1

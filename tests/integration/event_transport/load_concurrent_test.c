@@ -71,7 +71,7 @@ static void disperse(crowd *self)
 
 static void sigterm_under_load_ends_in_good_order(void **state)
 {
-    test_server *server = server_start(NULL, SF_NAMES(EVENTS));
+    test_server *server = server_start(NULL, SF_NAMES(EVENTS, "SF_SETUP_CODE=not-in-the-log"));
     int begun = http_connect(server->port);
     assert_true(http_write(begun, "POST /api/reset HTTP/1.1\r\nHost: a\r\nContent-Length: 21\r\n"
                                   "Content-Type: application/x-www-form-urlencoded\r\n\r\nemail="));

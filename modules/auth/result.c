@@ -1,9 +1,8 @@
 /* What a flow takes and gives, the refusals that flows share, and how one becomes a response. */
-#include "flows/flows.h"
+#include "state.h"
 #include "throttle/turns.h"
 
 #include <sf/gate.h>
-#include <time.h>
 
 /* clang-format off */
 static const sf_auth_fault faults[] = {
@@ -87,11 +86,8 @@ sf_response *sf_auth_refusal(sf_request *req, sf_auth_result result)
 
 const char *sf_auth_time_text(sf_arena *arena, int64_t milliseconds)
 {
-    struct tm parts;
-    char text[32];
-    if (!milliseconds || !gmtime_r(&(time_t){ (time_t)(milliseconds / 1000) }, &parts))
-        return NULL;
-    return sf_arena_copy(arena, text, strftime(text, sizeof text, "%Y-%m-%d %H:%M UTC", &parts));
+    const char *iso = milliseconds ? sf_time_text(arena, milliseconds) : NULL;
+    return iso ? sf_arena_printf(arena, "%.10s %.5s UTC", iso, iso + 11) : NULL;
 }
 
 const char *sf_auth_value(const sf_auth_call *call, const char *name)

@@ -68,6 +68,9 @@ const sf_auth_flow *sf_auth_find_flow(const sf_app *app,
                                       bool (*test)(const sf_auth_flow *flow, const char *text),
                                       const char *text);
 
+/* The refusal of a one-time code, which names the clock if that may be to blame. */
+sf_auth_result sf_auth_wrong_code(const sf_auth_call *call);
+
 /* For so long a change can be undone, and what that takes is kept. */
 #define SF_AUTH_WEEK (7 * SF_AUTH_DAY)
 

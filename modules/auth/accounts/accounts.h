@@ -65,12 +65,11 @@ sf_status sf_auth_user_create(sf_auth_call *call, const char *name, const char *
 /* The same for someone who signs up, in a transaction that it opens. */
 SF_MUST_USE sf_auth_result sf_auth_sign_up(sf_auth_call *call, const char *name, const char *hash);
 
-/* For an account that was added some other way. A hook that refuses undoes the transaction. */
-sf_status sf_auth_user_run_created_hooks(const sf_task *task, const sf_auth_account *account,
-                                         sf_error *error);
+typedef enum sf_auth_hook_kind { SF_AUTH_CREATED, SF_AUTH_DELETING } sf_auth_hook_kind;
 
-sf_status sf_auth_user_run_deleting_hooks(const sf_task *task, const sf_auth_account *account,
-                                          sf_error *error);
+/* Runs the apps' hooks of this kind. One that refuses undoes the transaction. */
+sf_status sf_auth_run_hooks(const sf_task *task, const sf_auth_account *account,
+                            sf_auth_hook_kind kind, sf_error *error);
 
 /* Sessions, known clients and spent budgets stay. SF_CONFLICT, with nothing written, if taken. */
 sf_status sf_auth_user_rename(sf_auth_call *call, const char *name, sf_error *error);
@@ -154,9 +153,8 @@ void sf_auth_notice_change(const sf_auth_call *call, const sf_auth_change *chang
                            const char *former_name);
 void sf_auth_notice_sign_in(sf_request *req, const sf_auth_account *user);
 
-/* How a notice gives its `event` for mail/notice-subject.txt, its time and a client's address. */
+/* How a notice gives its `event` for mail/notice-subject.txt and a client's address. */
 json_t *sf_auth_notice_event(const sf_task *task, const char *name);
-const char *sf_auth_notice_time(sf_arena *arena, int64_t at);
 const char *sf_auth_notice_address(const char *address);
 
 /* It counts each kind of notice by itself, so that a flood of one kind delays no other. */

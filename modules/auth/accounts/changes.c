@@ -18,13 +18,13 @@ static int64_t record_quietly(sf_auth_call *call, const char *name, int ends, co
     return sf_auth_record(call, &(sf_auth_change){ .name = name, .ends = ends }, detail);
 }
 
-/* Runs the apps' `created` hooks, or else their `deleting` hooks. */
-static sf_status run_hooks(const sf_task *task, const sf_auth_account *account, bool created,
-                           sf_error *error)
+sf_status sf_auth_run_hooks(const sf_task *task, const sf_auth_account *account,
+                            sf_auth_hook_kind kind, sf_error *error)
 {
     const sf_auth_state *auth = sf_auth_state_of(task->app);
     for (size_t i = 0; i < auth->hook_count && sf_db_status(task->db, NULL) == SF_OK; i++) {
-        sf_auth_hook *hook = created ? auth->hooks[i].created : auth->hooks[i].deleting;
+        sf_auth_hook *hook =
+            kind == SF_AUTH_CREATED ? auth->hooks[i].created : auth->hooks[i].deleting;
         sf_error reason = { .message = "a hook of the app's refused" };
         sf_status status = hook ? hook(task, account, &reason) : SF_OK;
         if (status != SF_OK) {
@@ -33,18 +33,6 @@ static sf_status run_hooks(const sf_task *task, const sf_auth_account *account, 
         }
     }
     return sf_db_status(task->db, error);
-}
-
-sf_status sf_auth_user_run_created_hooks(const sf_task *task, const sf_auth_account *account,
-                                         sf_error *error)
-{
-    return run_hooks(task, account, true, error);
-}
-
-sf_status sf_auth_user_run_deleting_hooks(const sf_task *task, const sf_auth_account *account,
-                                          sf_error *error)
-{
-    return run_hooks(task, account, false, error);
 }
 
 static sf_status name_taken(const sf_task *task, const char *name, sf_error *error)
@@ -85,7 +73,7 @@ sf_status sf_auth_user_create(sf_auth_call *call, const char *name, const char *
     for (; features && *features; features++)
         sf_auth_user_grant(call, *features);
     call->account = sf_auth_user_get(task, id);
-    return run_hooks(task, &call->account, true, error);
+    return sf_auth_run_hooks(task, &call->account, SF_AUTH_CREATED, error);
 }
 
 sf_auth_result sf_auth_sign_up(sf_auth_call *call, const char *name, const char *hash)

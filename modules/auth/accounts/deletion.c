@@ -74,7 +74,7 @@ static sf_status make_final(const sf_task *task, const sf_auth_account *account,
 
 sf_status sf_auth_user_delete(sf_auth_call *call, sf_error *error)
 {
-    sf_status status = sf_auth_user_run_deleting_hooks(&call->task, &call->account, error);
+    sf_status status = sf_auth_run_hooks(&call->task, &call->account, SF_AUTH_DELETING, error);
     if (status != SF_OK)
         return status;
     sf_auth_audit(call, deleted.name, NULL);
@@ -147,7 +147,7 @@ static sf_status take_step(const sf_task *task, void *data, sf_error *error)
                                       .email = name && strchr(name, '@') ? name : NULL,
                                       .features =
                                           features ? features : (const char *const[]){ NULL } };
-    sf_status status = name ? sf_auth_user_run_deleting_hooks(task, &account, error) : SF_OK;
+    sf_status status = name ? sf_auth_run_hooks(task, &account, SF_AUTH_DELETING, error) : SF_OK;
     if (status == SF_OK)
         status = name ? make_final(task, &account, error) : remove_rows(task, id, NULL, error);
     if (status == SF_OK && sf_db_commit(task->db) == SF_CONFLICT)

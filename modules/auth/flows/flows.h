@@ -79,7 +79,4 @@ extern const sf_route sf_auth_logout_page, sf_auth_logout_submit, sf_auth_login_
 extern const sf_auth_extension sf_auth_totp_routes, sf_auth_totp_pages;
 extern const sf_sealed sf_auth_totp_sealed[];
 
-/* The refusal of a one-time code, which names the clock if that may be to blame. */
-sf_auth_result sf_auth_wrong_code(const sf_auth_call *call);
-
 #endif

@@ -325,7 +325,7 @@ static sf_status store(import_state *import, account *batch, size_t count, sf_er
                                             features ? features : (const char *const[]){ NULL },
                                         .disabled = it->user.disabled,
                                         .hasPassword = it->user.password_hash != NULL };
-        sf_status status = sf_auth_user_run_created_hooks(import->task, &shown, &reason);
+        sf_status status = sf_auth_run_hooks(import->task, &shown, SF_AUTH_CREATED, &reason);
         if (status != SF_OK)
             return sf_fail(error, status, "line %zu: %s", it->line, reason.message);
     }

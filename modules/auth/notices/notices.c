@@ -6,7 +6,6 @@
 #include "throttle/clients.h"
 
 #include <string.h>
-#include <time.h>
 
 #define HELD_FOR (60 * SF_AUTH_MINUTE)
 
@@ -46,15 +45,6 @@ json_t *sf_auth_notice_event(const sf_task *task, const char *name)
                : event;
 }
 
-const char *sf_auth_notice_time(sf_arena *arena, int64_t at)
-{
-    char time[32] = "";
-    struct tm parts;
-    if (gmtime_r(&(time_t){ (time_t)(at / 1000) }, &parts))
-        strftime(time, sizeof time, "%Y-%m-%d %H:%M UTC", &parts);
-    return sf_arena_printf(arena, "%s", time);
-}
-
 const char *sf_auth_notice_address(const char *address)
 {
     return address && !is(address, "global") ? address : NULL;
@@ -75,7 +65,7 @@ static void send_notice(const sf_task *task, notice it)
         (sf_mail){ .to = it.to, .language = it.language, .priority = 5 },
         SF_JSON("event", sf_auth_notice_event(task, it.event),
                 "newEmail", it.new_email,
-                "time", sf_auth_notice_time(task->arena, it.at),
+                "time", sf_auth_time_text(task->arena, it.at),
                 "link", it.entry ? sf_auth_recovery_link(task, it.entry) : NULL,
                 "times", it.times,
                 "address", sf_auth_notice_address(address),

@@ -7,7 +7,6 @@
 #include "webauthn.h"
 
 #include <sf/auth_passkeys.h>
-#include <time.h>
 
 /* clang-format off */
 #define CREDENTIAL_FIELD { .name = "credential", .type = SF_ANY_JSON, .required = true }
@@ -115,12 +114,10 @@ static const sf_auth_flow list_flow = {
 
 static bool add_date(sf_arena *arena, json_t *passkey, const char *time, const char *name)
 {
-    time_t seconds = (time_t)(json_integer_value(json_object_get(passkey, time)) / 1000);
-    struct tm utc;
-    char date[32];
-    if (!seconds || !gmtime_r(&seconds, &utc) || !strftime(date, sizeof date, "%Y-%m-%d", &utc))
-        return true;
-    return json_object_update(passkey, sf_json_make(arena, SF_JSON(name, date))) == 0;
+    const char *when = sf_auth_time_text(arena, json_integer_value(json_object_get(passkey, time)));
+    return !when ||
+           json_object_update(
+               passkey, sf_json_make(arena, SF_JSON(name, sf_arena_copy(arena, when, 10)))) == 0;
 }
 
 /* Gives `methods.passkey`, with no `origin` where passkeys cannot work, and the chosen `passkey`.

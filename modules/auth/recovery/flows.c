@@ -229,7 +229,7 @@ static sf_response *draw_changes(sf_auth_call *call)
             "id", id,
             "chosen", (bool)(id == chosen || sf_rows_count(rows) == 1),
             "event", sf_auth_notice_event(task, sf_rows_text(rows, i, "event")),
-            "time", sf_auth_notice_time(task->arena, sf_rows_int(rows, i, "at")),
+            "time", sf_auth_time_text(task->arena, sf_rows_int(rows, i, "at")),
             "address", sf_auth_notice_address(sf_rows_text(rows, i, "address")),
             "browser", agent.browser,
             "system", agent.system));
@@ -278,7 +278,7 @@ static const sf_auth_past *draw_step(sf_auth_call *call)
     }
     const sf_auth_past *past = sf_auth_past_of(&call->task);
     sf_auth_give(call, SF_JSON("live", true, "token", past->token, "email", past->name, "time",
-                               sf_auth_notice_time(call->task.arena, past->at)));
+                               sf_auth_time_text(call->task.arena, past->at)));
     return past;
 }
 

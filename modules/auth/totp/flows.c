@@ -134,7 +134,6 @@ static void add_recovery_form(const sf_auth_call *call, const char *name)
 static sf_response *draw_verify(sf_auth_call *call)
 {
     const char *challenge = sf_request_cookie(call->req, SF_AUTH_CHALLENGE_COOKIE);
-    const char *time = sf_time_text(call->task.arena, sf_app_system_time(call->task.app));
     call->account = sf_auth_token_find(&call->task, &sf_auth_challenge, challenge).account;
     if (!call->account.id && sf_request_user(call->req))
         return sf_auth_arrive(call, call->next);
@@ -146,7 +145,7 @@ static sf_response *draw_verify(sf_auth_call *call)
     /* clang-format off */
     sf_auth_give(call, SF_JSON(
         "challenge", call->account.id ? challenge : NULL,
-        "clock", sf_arena_printf(call->task.arena, "%.10s %.5s UTC", time ? time : "", time ? time + 11 : ""),
+        "clock", sf_auth_time_text(call->task.arena, sf_app_system_time(call->task.app)),
         "withoutCodes", (bool)!sf_auth_code_method(call),
         "recoveryCodesLeft", sf_auth_count_recovery_codes(call),
         "next", sf_text_url_encode(call->task.arena, call->next ? call->next : "/")));

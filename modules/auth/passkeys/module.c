@@ -357,12 +357,12 @@ static sf_auth_result prove(sf_auth_call *call)
 #define ANSWERS .byAddress = &answers_limit, .fields = SF_FIELDS(CREDENTIAL_FIELD), .vet = require_party, .run = prove, .results = SF_AUTH_SIGN_IN_RESULTS
 
 static const sf_auth_flow ceremonies[] = {
-    { SF_AUTH_API("POST", "/api/passkeys/login/options"), "Get the options for signing in with a passkey", ASKS },
-    { SF_AUTH_API("POST", "/api/passkeys/login"), "Sign in with a passkey", ANSWERS },
-    { SF_AUTH_API("POST", "/api/passkeys/verify/options"), "Get the options for giving a passkey as the second factor", ASKS, .guard = SF_AUTH_CHALLENGE },
-    { SF_AUTH_API("POST", "/api/passkeys/verify"), "Finish signing in with a passkey as the second factor", ANSWERS, .guard = SF_AUTH_CHALLENGE },
-    { SF_AUTH_API("POST", "/api/passkeys/confirm/options"), "Get the options for confirming with a passkey that it is you", ASKS, .guard = SF_AUTH_SESSION },
-    { SF_AUTH_API("POST", "/api/passkeys/confirm"), "Confirm with a passkey that it is you", ANSWERS, .guard = SF_AUTH_SESSION },
+    { SF_AUTH_API("POST", "/api/passkeys/login/options"), .summary = "Get the options for signing in with a passkey", ASKS },
+    { SF_AUTH_API("POST", "/api/passkeys/login"), .summary = "Sign in with a passkey", ANSWERS },
+    { SF_AUTH_API("POST", "/api/passkeys/verify/options"), .summary = "Get the options for giving a passkey as the second factor", ASKS, .guard = SF_AUTH_CHALLENGE },
+    { SF_AUTH_API("POST", "/api/passkeys/verify"), .summary = "Finish signing in with a passkey as the second factor", ANSWERS, .guard = SF_AUTH_CHALLENGE },
+    { SF_AUTH_API("POST", "/api/passkeys/confirm/options"), .summary = "Get the options for confirming with a passkey that it is you", ASKS, .guard = SF_AUTH_SESSION },
+    { SF_AUTH_API("POST", "/api/passkeys/confirm"), .summary = "Confirm with a passkey that it is you", ANSWERS, .guard = SF_AUTH_SESSION },
 };
 
 static const sf_auth_part parts[] = {

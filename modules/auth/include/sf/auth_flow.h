@@ -104,26 +104,28 @@ typedef struct sf_auth_page {
     bool byGet;             /* a GET runs the flow, as when another site sends the browser here */
 } sf_auth_page;
 
-/* The steps of a run come in the order of these members. */
+/* A run takes `check`, the two layers, the guard, the fields, `vet`, `byAccount`, then `run`. */
 struct sf_auth_flow {
     const char *method, *api, *file; /* SF_AUTH_API fills these four */
     int line;
+    int status; /* of a success; 0 for 200 */
     const char *summary;
     bool (*offered)(const sf_app *app); /* false leaves out its route and its page */
 
     sf_auth_action *check; /* may refuse before anything is counted; its values may be missing */
-    bool needsMail;        /* it is refused where no mail can go to an account */
 
     /* The two layers of sf_auth_check. They count before the values are looked at. */
     const sf_limit *byAddress, *byName;
-    bool countsFailures; /* a success, or a bad value with a live link, gives that point back */
 
-    sf_auth_guard guard;         /* it adds the fields that it reads */
+    sf_auth_guard guard; /* it adds the fields that it reads */
+    bool enrols;         /* an account that must enrol a second factor may use it */
+    bool named;          /* it has the field `email`, or with SF_USERNAMES `username` */
+    bool needsMail;      /* it is refused where no mail can go to an account */
+    bool countsFailures; /* a success, or a bad value with a live link, refunds `byAddress` */
+
     const char *passwordField;   /* NULL for "password" */
     const char *const *features; /* SF_NAMES: what SF_AUTH_USER must have */
-    bool enrols;                 /* an account that must enrol a second factor may use it */
 
-    bool named;               /* it has the field `email`, or with SF_USERNAMES `username` */
     const sf_auth_link *link; /* it has the field `token`, which is looked up as `call->token` */
     const sf_field *fields;   /* one that the path names is read from there */
 
@@ -136,13 +138,12 @@ struct sf_auth_flow {
      */
     sf_auth_action *run;
     const sf_limit *const *limits; /* SF_AUTH_LIMITS: those that the actions spend themselves */
-    bool admitsItself;             /* `run` gets missing values too, after which it must refuse */
 
     const sf_field *results; /* for the OpenAPI document: what it gives */
-    int status;              /* of a success; 0 for 200 */
-    bool withoutOk;          /* the answer has no `"ok": true`, as that of a GET never has */
     const char *failure;     /* as a route's */
     sf_auth_page page;
+    bool admitsItself; /* `run` gets missing values too, after which it must refuse */
+    bool withoutOk;    /* the answer has no `"ok": true`, as that of a GET never has */
 };
 
 /* clang-format off */

@@ -1,4 +1,4 @@
-foreach(name files flood flow forgiving history languages live owner)
+foreach(name files flood flow forgiving history languages live login-link owner)
   sf_add_test(browser-${name} browser ${CMAKE_CURRENT_SOURCE_DIR}/run ${name}.mjs $<TARGET_FILE:sf-app>)
 endforeach()
 

@@ -1,23 +1,44 @@
 # Every unit/**/NAME_test.c and integration/NAME_test.c is a cmocka program, named and labelled by
-# its folder. A file whose name has one of the features below, such as "redis", needs that option.
+# its folder. Its line "/* test: WORD... */" says how it runs, as docs/testing.md describes.
 steadfast_find(cmocka cmocka.h libcmocka-dev)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 set(optional_features REDIS POSTGRESQL SMTP FETCH PASSKEYS IMPORT OIDC)
-function(drop_unbuilt_features list)
-  foreach(feature IN LISTS optional_features)
-    string(TOLOWER ${feature} word)
-    if(NOT SF_WITH_${feature})
-      list(FILTER ${list} EXCLUDE REGEX "${word}[^/]*$")
+
+# Sets `words` to those of the source's line, and `buildable` to whether this build has what it needs.
+function(read_test_line source)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} text)
+  set(words "")
+  if(text MATCHES "(^|\n)/\\* test: ([^\n]*) \\*/\n")
+    string(REPLACE " " ";" words "${CMAKE_MATCH_2}")
+  endif()
+  if(DEFINED words_of_${source}) # waiting.cmake
+    set(words ${words_of_${source}})
+  endif()
+  set(buildable TRUE)
+  foreach(word IN LISTS words)
+    string(REGEX REPLACE "^needs-" "SF_WITH_" option ${word})
+    string(TOUPPER ${option} option)
+    if(word MATCHES "^needs-" AND DEFINED ${option})
+      if(NOT ${option})
+        set(buildable FALSE)
+      endif()
+    elseif(NOT word MATCHES "^(tsan|on-(events|postgresql|pgbouncer)(:no-tsan|:no-sanitizer)?)$")
+      message(SEND_ERROR "${source} has the unknown word \"${word}\". See docs/testing.md.")
     endif()
   endforeach()
-  set(${list} ${${list}} PARENT_SCOPE)
+  if(text MATCHES "(pthread_create|thrd_create|run_query_suite|run_migration_suite)\\(" AND NOT "tsan" IN_LIST words)
+    message(SEND_ERROR "${source} starts threads, so it needs the line /* test: tsan */ near its top.")
+  endif()
+  set(words ${words} PARENT_SCOPE)
+  set(buildable ${buildable} PARENT_SCOPE)
 endfunction()
 
-# sf_add_test(NAME LABEL COMMAND...) registers a test with the environment that all of them share.
-function(sf_add_test name label)
+# sf_add_test(NAME LABELS COMMAND...) registers a test with the environment that all of them share.
+function(sf_add_test name labels)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT
+  set_tests_properties(${name} PROPERTIES LABELS "${labels}" TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT
     "SF_LOCALE_DIR=${PROJECT_BINARY_DIR}/locale")
   # A cmocka program that misses a server is skipped only if no "[  FAILED" or "[  ERROR" came first.
   set_property(TEST ${name} PROPERTY SKIP_REGULAR_EXPRESSION
@@ -50,49 +71,53 @@ endforeach()
 add_dependencies(test-catalogues-shop test-catalogues-steadfast)
 add_dependencies(test-support sf-app sf-conduit sf-metered sf-replay test-catalogues-shop)
 
-# The tests with "concurrent" in their names are the ones that ThreadSanitizer runs.
-add_custom_target(concurrent-tests)
+include(waiting.cmake)
+add_custom_target(tsan-tests)
+
+add_library(unit-guard OBJECT unit/guard.c)
+target_compile_options(unit-guard PRIVATE ${SF_WARNINGS})
+target_link_libraries(unit-guard PUBLIC ${CMAKE_DL_LIBS})
+
+# Runs the program `name` again with `setting`, if its `words` ask for that in this build.
+function(run_again where setting)
+  if(on-${where} IN_LIST words
+     OR (on-${where}:no-tsan IN_LIST words AND NOT SF_SANITIZE STREQUAL thread)
+     OR (on-${where}:no-sanitizer IN_LIST words AND NOT SF_SANITIZE))
+    sf_add_test(${name}-on-${where} "integration;${tsan}" env ${setting}
+                ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${name}>)
+  endif()
+endfunction()
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      unit/*_test.c integration/*_test.c)
-drop_unbuilt_features(tests)
-if(NOT SF_WITH_EVENTS)
-  list(FILTER tests EXCLUDE REGEX "/event_transport/")
-endif()
-
-# These run again on the event transport. Under ThreadSanitizer only the unit tests among them do.
-set(doubled "^(unit-transport-|integration-)")
-if(SF_SANITIZE STREQUAL thread)
-  set(doubled "^unit-transport-")
-endif()
-set(never_doubled "event_transport|backup|command|hosts|opt_in|redis|releases|replay|shared|smtp")
-
-# These run again on PostgreSQL. The sanitizers meet its driver in the rest, and need not repeat the
-# sign-in flows or the uploads, whose time goes into hashing and copying.
-set(on_postgresql "^(unit-(app-bans|queue|quota-ledger|dispatch-forms)|integration-(queue|quota|limited))")
-if(NOT SF_SANITIZE)
-  string(APPEND on_postgresql "|^(unit-auth-flows|integration-(conduit|unlimited|opt_in|streaming_files))")
-endif()
-
 foreach(source IN LISTS tests)
+  read_test_line(${source})
+  if(NOT buildable)
+    continue()
+  endif()
   string(REGEX REPLACE "_test\\.c$" "" name ${source})
   string(REPLACE "/" "-" name ${name})
   string(REGEX MATCH "^[a-z]+" label ${name})
+  if(source IN_LIST to_be_moved) # waiting.cmake
+    set(label integration)
+  endif()
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test-support)
-  sf_add_test(${name} ${label} ${name})
-  if(SF_WITH_POSTGRESQL AND name MATCHES "${on_postgresql}")
-    sf_add_test(${name}-on-postgresql ${label} env TEST_DATABASE=postgresql $<TARGET_FILE:${name}>)
+  if(label STREQUAL unit)
+    target_link_libraries(${name} PRIVATE unit-guard)
   endif()
-  if(SF_WITH_POSTGRESQL AND NOT SF_SANITIZE AND name MATCHES "^integration-queue")
-    sf_add_test(${name}-on-pgbouncer ${label} env TEST_DATABASE=pgbouncer $<TARGET_FILE:${name}>)
+  set(tsan "")
+  if("tsan" IN_LIST words)
+    set(tsan tsan)
+    add_dependencies(tsan-tests ${name})
   endif()
-  if(SF_WITH_EVENTS AND SF_WITH_CIVETWEB AND name MATCHES "${doubled}" AND NOT name MATCHES "${never_doubled}")
-    sf_add_test(${name}-on-events ${label} env TEST_TRANSPORT=events
-                ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${name}>)
+  sf_add_test(${name} "${label};${tsan}" ${name})
+  if(SF_WITH_POSTGRESQL)
+    run_again(postgresql TEST_DATABASE=postgresql)
+    run_again(pgbouncer TEST_DATABASE=pgbouncer)
   endif()
-  if(name MATCHES concurrent)
-    add_dependencies(concurrent-tests ${name})
+  if(SF_WITH_EVENTS AND SF_WITH_CIVETWEB)
+    run_again(events TEST_TRANSPORT=events)
   endif()
 endforeach()
 

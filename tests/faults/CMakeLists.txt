@@ -7,5 +7,5 @@ foreach(name IN LISTS names)
   target_link_libraries(faults-${name} PRIVATE test-support)
   target_link_options(faults-${name} PRIVATE
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=mmap)
-  sf_add_test(faults-${name} unit faults-${name})
+  sf_add_test(faults-${name} integration faults-${name})
 endforeach()

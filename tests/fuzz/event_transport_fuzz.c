@@ -2,6 +2,7 @@
  * Raw bytes through a real socket, once whole and once split at random. Both must be read as the
  * same requests. The parser gets the splits directly too, since the system may join the pieces.
  */
+/* test: needs-events */
 #include "fuzz.h"
 
 #include "base/arena.h"

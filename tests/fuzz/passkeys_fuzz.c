@@ -1,3 +1,4 @@
+/* test: needs-passkeys */
 #include "auth/passkeys/webauthn.h"
 #include "fuzz.h"
 

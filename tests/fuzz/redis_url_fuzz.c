@@ -1,3 +1,4 @@
+/* test: needs-redis */
 #include "fuzz.h"
 
 #include "base/settings.h"

@@ -1,4 +1,5 @@
 /* The commands `backup` and `restore`, on the sample. */
+/* test: tsan */
 #include "support/folder.h"
 #include "support/postgresql.h"
 #include "support/support.h"

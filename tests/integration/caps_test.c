@@ -1,4 +1,5 @@
 /* Input past each cap, sent to a server that has too little memory to take it in. */
+/* test: on-events */
 #include "support/support.h"
 
 #include <sys/resource.h>

@@ -1,4 +1,5 @@
 /* The real sf-conduit, on the database under test. */
+/* test: on-events on-postgresql:no-sanitizer */
 #include "support/postgresql.h"
 #include "support/support.h"
 

@@ -1,4 +1,5 @@
 /* What a crash leaves in the log. Given arguments, this program is the app that crashes. */
+/* test: on-events */
 #include "support/support.h"
 
 #include <sf/sf.h>

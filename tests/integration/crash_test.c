@@ -1,4 +1,5 @@
 /* What was acknowledged is there after kill -9, and after SIGTERM nothing else is. */
+/* test: tsan on-events:no-tsan */
 #include "support/support.h"
 
 #include <pthread.h>

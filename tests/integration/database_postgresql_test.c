@@ -1,4 +1,5 @@
 /* The real app on a PostgreSQL that is behind a pooler, restarts or cannot be written. */
+/* test: on-events needs-postgresql */
 #include "support/postgresql.h"
 #include "support/support.h"
 

@@ -1,4 +1,5 @@
 /* An answer that is passed on as it arrives, from a back end that the test plays on loopback. */
+/* test: tsan on-events:no-tsan needs-fetch */
 #include "support/back_end.h"
 #include "support/site.h"
 

@@ -1,4 +1,5 @@
 /* Two apps that share nothing but PostgreSQL, Redis and the secret. */
+/* test: needs-redis needs-postgresql */
 #include "support/postgresql.h"
 #include "support/redis.h"
 #include "support/support.h"

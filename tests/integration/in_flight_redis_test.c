@@ -1,4 +1,5 @@
 /* A cap on requests in flight across two processes, on a Redis whose clock the test moves. */
+/* test: needs-redis */
 #include "limit/places.h"
 #include "support/redis.h"
 #include "support/streams.h"

@@ -1,4 +1,5 @@
 /* The real binary with its limits on, against the ways round other limiters. */
+/* test: tsan on-events:no-tsan on-postgresql */
 #include "support/support.h"
 
 static test_server *server;

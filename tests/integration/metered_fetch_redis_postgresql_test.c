@@ -2,6 +2,7 @@
  * Two processes of sf-metered, one on each transport, that share PostgreSQL and Redis. The test
  * plays their back end, so it knows each token that a client has been served.
  */
+/* test: needs-redis needs-postgresql needs-fetch */
 #include "limit/places.h"
 #include "support/back_end.h"
 #include "support/postgresql.h"

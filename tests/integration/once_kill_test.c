@@ -1,4 +1,5 @@
 /* A form with `once` is stored once, wherever its server is killed. This program is that server. */
+/* test: on-events */
 #include "support/postgresql.h"
 #include "support/site.h"
 

@@ -1,4 +1,5 @@
 /* The real binary with the switch that limits sign-in only for requests that ask for it. */
+/* test: on-postgresql:no-sanitizer */
 #include "support/support.h"
 
 #define OPT_IN "x-om-test-rate-limit: on"

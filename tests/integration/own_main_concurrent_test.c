@@ -1,4 +1,5 @@
 /* This program has its own main and signals, and starts and stops the app inside itself. */
+/* test: tsan on-events:no-tsan */
 #include "sample.h"
 #include "support/support.h"
 

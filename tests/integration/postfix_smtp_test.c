@@ -1,4 +1,5 @@
 /* Mail through a private instance of Debian's Postfix, which tests/data/postfix describes. */
+/* test: needs-smtp */
 #include "support/site.h"
 
 #include <pwd.h>

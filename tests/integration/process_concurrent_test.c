@@ -1,4 +1,5 @@
 /* The log, signals and descriptors of a server. Given arguments, this program is that server. */
+/* test: tsan on-events:no-tsan */
 #include "support/support.h"
 
 #include <fcntl.h>

@@ -1,4 +1,5 @@
 /* The app behind the shipped nginx site, and behind HAProxy. */
+/* test: on-events */
 #include "support/nginx.h"
 #include "support/support.h"
 

@@ -1,4 +1,5 @@
 /* Two apps under load, on a cluster and behind a sentinel, while slots move and primaries die. */
+/* test: tsan needs-redis */
 #include "support/redis.h"
 #include "support/streams.h"
 

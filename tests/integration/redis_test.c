@@ -1,3 +1,4 @@
+/* test: tsan needs-redis */
 #include "support/redis.h"
 #include "support/support.h"
 

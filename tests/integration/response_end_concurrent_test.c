@@ -1,4 +1,5 @@
 /* How responses end, from the dispatcher through to a real socket. */
+/* test: tsan on-events:no-tsan */
 #include "support/site.h"
 
 #include <stdatomic.h>

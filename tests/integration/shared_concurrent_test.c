@@ -1,4 +1,5 @@
 /* Counts that are shared: by processes on one store, and by clients without a key of their own. */
+/* test: tsan */
 #include "support/redis.h"
 #include "support/support.h"
 

@@ -1,4 +1,5 @@
 /* One client cannot take what the others need. Given arguments, this program is the server. */
+/* test: tsan on-events:no-tsan */
 #include "support/support.h"
 
 #include <fcntl.h>

@@ -1,4 +1,5 @@
 /* What the sample takes of a disk, mostly on a real one of a few megabytes in a private mount. */
+/* test: on-events */
 #include "sample.h"
 #include "support/folder.h"
 #include "support/support.h"

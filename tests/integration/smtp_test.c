@@ -1,3 +1,4 @@
+/* test: needs-smtp */
 #include "support/smtp.h"
 #include "support/support.h"
 

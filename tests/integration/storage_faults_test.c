@@ -1,3 +1,4 @@
+/* test: on-events */
 #include "support/support.h"
 
 #include <fcntl.h>

@@ -1,4 +1,5 @@
 /* Exports and event streams of the real program. */
+/* test: tsan on-events:no-tsan */
 #include "support/streams.h"
 
 static test_server *server;

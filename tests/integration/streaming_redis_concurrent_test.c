@@ -1,4 +1,5 @@
 /* Events between two processes, through a real Redis. */
+/* test: tsan needs-redis */
 #include "app/app.h"
 #include "support/postgresql.h"
 #include "support/redis.h"

@@ -1,4 +1,5 @@
 /* Sign-in through the real binary, with SF_INTEGRATION_TEST. */
+/* test: on-events on-postgresql:no-sanitizer */
 #include "support/support.h"
 
 static test_server *server;

@@ -1,4 +1,5 @@
 /* The sample's webhook, from the real binary to a receiver on loopback. */
+/* test: on-events needs-fetch */
 #include "sample.h"
 #include "support/peer.h"
 #include "support/support.h"

@@ -1,4 +1,5 @@
 /* The certificate of a device whose address changes, and whose owner brings one. */
+/* test: needs-events */
 #include "support/site.h"
 
 #include <sf/start.h>

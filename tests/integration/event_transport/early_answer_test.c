@@ -1,4 +1,5 @@
 /* Python's HTTP client, which reads no answer until it has sent the whole body, over TLS. */
+/* test: needs-events */
 #include "support/support.h"
 
 static const char script[] =

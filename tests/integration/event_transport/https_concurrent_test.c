@@ -1,4 +1,5 @@
 /* HTTPS and the places to listen on, as curl and OpenSSL's client see them. */
+/* test: tsan needs-events */
 #include "support/support.h"
 
 #include <sys/stat.h>

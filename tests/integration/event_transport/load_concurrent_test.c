@@ -1,4 +1,5 @@
 /* The sample under load while it stops, restarts, runs out of descriptors or loses its database. */
+/* test: tsan needs-events */
 #include "support/support.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
 /* The app behind HAProxy as a TCP balancer. */
+/* test: needs-events */
 #include "support/support.h"
 
 #define REPORTS "GET /api/reports HTTP/1.1\r\nHost: a\r\n\r\n"

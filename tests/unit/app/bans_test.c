@@ -1,4 +1,5 @@
 /* An operator's bans and overrides, through the functions of sf/bans.h. */
+/* test: on-postgresql */
 #include "support/postgresql.h"
 #include "support/site.h"
 

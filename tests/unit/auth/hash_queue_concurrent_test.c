@@ -1,3 +1,4 @@
+/* test: tsan */
 #define OPENSSL_SUPPRESS_DEPRECATED
 
 #include "auth/state.h"

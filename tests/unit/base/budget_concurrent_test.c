@@ -1,3 +1,4 @@
+/* test: tsan */
 #include "support/support.h"
 
 #include "base/arena.h"

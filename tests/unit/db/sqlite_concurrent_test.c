@@ -1,3 +1,4 @@
+/* test: tsan */
 #include "support/database.h"
 
 #include "db/backup.h"

@@ -1,4 +1,5 @@
 /* What a form stores, and what becomes of its text: claims, tabs, versions and rotations. */
+/* test: on-postgresql */
 #include "app/app.h"
 #include "support/postgresql.h"
 #include "support/site.h"

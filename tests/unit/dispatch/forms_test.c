@@ -1,4 +1,5 @@
 /* Double clicks, drafts, flashes and what a browser sees of a refusal. */
+/* test: on-postgresql */
 #include "support/postgresql.h"
 #include "support/site.h"
 

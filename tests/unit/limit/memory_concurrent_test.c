@@ -1,3 +1,4 @@
+/* test: tsan */
 #include "limit/internal.h"
 #include "support/limiting.h"
 #include "support/support.h"

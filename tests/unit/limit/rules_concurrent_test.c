@@ -1,4 +1,5 @@
 /* A process's copy of the bans and overrides. */
+/* test: tsan */
 #include "limit/rules.h"
 #include "net/address.h"
 #include "support/support.h"

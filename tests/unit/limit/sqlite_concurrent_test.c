@@ -1,3 +1,4 @@
+/* test: tsan */
 #include "limit/stores/sqlite.h"
 #include "support/limiting.h"
 #include "support/support.h"

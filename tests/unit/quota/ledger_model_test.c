@@ -1,4 +1,5 @@
 /* Seeded random operations of two apps on one database, against a model that is kept in arrays. */
+/* test: on-postgresql */
 #include "app/app.h"
 #include "support/clock.h"
 #include "support/postgresql.h"

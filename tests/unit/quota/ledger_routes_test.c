@@ -1,4 +1,5 @@
 /* Quotas on routes, under the test kit's clock, which starts at 08:00 UTC on 15 January 2027. */
+/* test: on-postgresql */
 #include "support/postgresql.h"
 #include "support/site.h"
 

@@ -1,3 +1,4 @@
+/* test: tsan */
 #include "base/span.h"
 #include "support/process.h"
 #include "template/template.h"

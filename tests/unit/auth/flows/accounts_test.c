@@ -1,4 +1,5 @@
 /* The public API for accounts, and the rules that hold for every way of signing in. */
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
 #include "accounts/accounts.h"

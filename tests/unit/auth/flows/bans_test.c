@@ -1,4 +1,5 @@
 /* An operator's ban at sign-in. */
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
 static void no_key_and_no_device_cookie_gets_past_a_ban(void **state)

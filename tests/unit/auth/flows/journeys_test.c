@@ -1,4 +1,5 @@
 /* What the sign-in pages carry from one to the next. */
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
 #define NEXT "?next=%2Fnotes%3Fa%3D1"

@@ -1,3 +1,4 @@
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
 static void fail_logins(sf_test_client *client, int count)

@@ -1,4 +1,5 @@
 /* In production with no SF_MAIL_URL, sign-in offers nothing that needs mail. */
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
 #include "links/tokens.h"

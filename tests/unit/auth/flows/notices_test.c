@@ -1,3 +1,4 @@
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 #include "support/postgresql.h"
 

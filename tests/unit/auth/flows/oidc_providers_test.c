@@ -1,5 +1,6 @@
 /* A stand-in that behaves as Google, Entra, Keycloak and Dex do. No call leaves the process. */
-#include "oidc_tokens.h"
+/* test: on-postgresql:no-sanitizer needs-oidc */
+#include "support/oidc_tokens.h"
 
 #define BOB "bob@example.com"
 #define SECRET "hush/hush"

@@ -1,4 +1,5 @@
 /* A new email, deleting one's account, a required second factor, and signing everyone out. */
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
 #include "sessions/sessions.h"

@@ -1,4 +1,5 @@
 /* An app's own API on the flows, accounts with user names, and the journal. */
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 #include "support/postgresql.h"
 

@@ -1,4 +1,5 @@
 /* Sign-in's mail on the queue. */
+/* test: on-postgresql:no-sanitizer */
 #include "sample.h"
 #include "support/account.h"
 #include "support/postgresql.h"

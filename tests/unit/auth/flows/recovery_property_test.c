@@ -2,6 +2,7 @@
  * Seeded random steps by an owner, a thief who has learnt the password, and a reader of the owner's
  * mail. The owner can always end up alone in the account, and the other two never gain by a link.
  */
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
 #include "totp/totp.h"

@@ -1,3 +1,4 @@
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
 static void a_link_works_once_and_ends_all_sessions_and_links(void **state)

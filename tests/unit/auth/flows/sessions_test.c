@@ -1,3 +1,4 @@
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
 static int me(sf_test_client *client)

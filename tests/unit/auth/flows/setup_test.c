@@ -1,4 +1,5 @@
 /* The first run and the factory reset, in the sample app. */
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 #include "support/postgresql.h"
 

@@ -1,4 +1,5 @@
 /* The limits as honest people meet them. */
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
 static void a_reset_clears_the_login_count_of_that_client_alone(void **state)

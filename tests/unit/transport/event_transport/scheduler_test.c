@@ -1,4 +1,5 @@
 /* The real scheduler in simulated time, held to the rule that its header states. */
+/* test: needs-events */
 #include "support/support.h"
 
 #include "transport/libuv/scheduler.h"

@@ -189,6 +189,30 @@ static void stopping_refuses_newcomers_and_finishes_what_has_begun(void **state)
     assert_closes(uploading);
 }
 
+static void refused_bodies_keep_an_eighth_of_the_workers(void **state)
+{
+    echo *server = echo_start(16, NEVER_MS);
+    struct pollfd clients[6];
+    for (size_t i = 0; i < SF_COUNT(clients); i++) {
+        int socket = echo_open(server, POST("/unread") "Content-Length: 99999999\r\n\r\n");
+        assert_true(http_write(socket, scratch_repeat("x", 32 * 1024)));
+        sf_assert_status(http_read(socket), 200);
+        clients[i] = (struct pollfd){ .fd = socket, .events = POLLIN };
+    }
+    for (size_t open = SF_COUNT(clients); open > 2; open--) {
+        assert_true(poll(clients, open, PATIENCE_MS) > 0);
+        struct pollfd *ended = clients;
+        while (!ended->revents)
+            ended++;
+        assert_closes(ended->fd);
+        *ended = clients[open - 1];
+    }
+    assert_int_equal(poll(clients, 2, 0), 0);
+    close(clients[0].fd);
+    close(clients[1].fd);
+    sf_server_stop(server->server);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +222,7 @@ int main(void)
         cmocka_unit_test(a_slow_handler_has_no_deadline),
         cmocka_unit_test(idle_connections_never_take_every_worker),
         cmocka_unit_test(silent_connections_give_way_when_every_worker_is_taken),
+        cmocka_unit_test(refused_bodies_keep_an_eighth_of_the_workers),
         cmocka_unit_test(busy_connections_take_turns),
         cmocka_unit_test(stopping_refuses_newcomers_and_finishes_what_has_begun),
     };

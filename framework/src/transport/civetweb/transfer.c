@@ -82,16 +82,20 @@ static void skip_leftovers(transfer *self)
 {
     char ignored[SF_LEAST_PROGRESS / 2];
     sf_leftovers leftovers = sf_leftovers_begin(self->unread);
+    bool has_place = sf_watch_begin_lingering(self->watch);
     sf_watch_wait(self->watch, SF_WAIT_LEFTOVERS);
     while (self->unread) {
         ssize_t count = pull(self, ignored, sizeof ignored);
-        int64_t patience_ms = sf_watch_may_keep(self->watch) ? self->options->timeout_ms : 0;
+        int64_t patience_ms =
+            has_place && sf_watch_may_keep(self->watch) ? self->options->timeout_ms : 0;
         if (count < 0 || sf_watch_expired(self->watch) ||
             !sf_leftovers_count(&leftovers, count, patience_ms))
             break;
-        if (!leftovers.progress)
+        if (patience_ms && !leftovers.progress)
             sf_watch_wait(self->watch, SF_WAIT_BODY);
     }
+    if (has_place)
+        sf_watch_end_lingering(self->watch);
     explicit_bzero(ignored, sizeof ignored);
 }
 

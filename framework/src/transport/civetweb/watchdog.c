@@ -53,6 +53,7 @@ struct sf_watchdog {
     pthread_mutex_t lock;
     atomic_int enlisted;
     atomic_int open; /* changes under the lock */
+    atomic_int lingering;
     atomic_bool draining;
     int64_t drain_deadline; /* set before `draining` */
     bool drained;           /* under the lock */
@@ -285,6 +286,20 @@ bool sf_watch_may_keep(const sf_watch *watch)
 {
     const sf_watchdog *watchdog = watch->watchdog;
     return !watch->expired && !watchdog->draining && watchdog->open <= watchdog->workers * 3 / 4;
+}
+
+bool sf_watch_begin_lingering(sf_watch *watch)
+{
+    sf_watchdog *watchdog = watch->watchdog;
+    if (watchdog->lingering++ < (watchdog->workers + 7) / 8)
+        return true;
+    sf_watch_end_lingering(watch);
+    return false;
+}
+
+void sf_watch_end_lingering(sf_watch *watch)
+{
+    watch->watchdog->lingering--;
 }
 
 bool sf_watch_too_late(const sf_watch *watch)

@@ -54,6 +54,14 @@ bool sf_watch_out_of_time(const sf_watch *watch);
 /* Whether the connection may stay open for another request. */
 bool sf_watch_may_keep(const sf_watch *watch);
 
+/*
+ * Takes one of the places in which a worker may read an answered body for longer than the grace, or
+ * returns false. They are an eighth of the workers, since the limits on a client end with its
+ * answer.
+ */
+bool sf_watch_begin_lingering(sf_watch *watch);
+void sf_watch_end_lingering(sf_watch *watch);
+
 /* Whether the connection came after the drain had ended, so that no answer could be sent. */
 bool sf_watch_too_late(const sf_watch *watch);
 

@@ -34,18 +34,28 @@ static sf_rows *find(sf_request *req, const char *name)
     return sf_db_query(sf_request_db(req), SQL_FIND_FILE, sf_request_user(req)->id, name);
 }
 
-/* A file that is stored under the very spelling comes first. */
+/* The spelling under which the user has this file, or the composed one for a new file. */
+static const char *stored_name(sf_request *req, const char *typed)
+{
+    const char *composed = sf_text_nfc(sf_request_arena(req), typed);
+    const char *decomposed = sf_text_nfd(sf_request_arena(req), typed);
+    if (!composed || !decomposed ||
+        (strcmp(composed, typed) == 0 && strcmp(decomposed, typed) == 0))
+        return typed;
+    for (const char *const *name = SF_NAMES(typed, composed, decomposed); *name; name++)
+        if (sf_rows_count(find(req, *name)))
+            return *name;
+    return composed;
+}
+
 const char *files_name(sf_request *req)
 {
-    const char *typed = sf_request_field(req, "name");
-    const char *composed = sf_text_nfc(sf_request_arena(req), typed);
-    return composed && strcmp(composed, typed) != 0 && !sf_rows_count(find(req, typed)) ? composed
-                                                                                        : typed;
+    return stored_name(req, sf_request_field(req, "name"));
 }
 
 int64_t files_size(sf_request *req, const char *name)
 {
-    return sf_rows_int(find(req, name), 0, "size");
+    return sf_rows_int(find(req, stored_name(req, name)), 0, "size");
 }
 
 static int64_t room_for(sf_request *req, const char *name)
@@ -98,18 +108,10 @@ static sf_response *take_over(sf_request *req, const char *id, const char *name,
     return NULL;
 }
 
-/* The file on disk is named by its id, so a backslash does no harm here. */
-static bool is_good_name(sf_arena *arena, const char *name)
-{
-    char *plain = name ? sf_arena_copy(arena, name, strlen(name)) : NULL;
-    for (char *c = plain; c && (c = strchr(c, '\\'));)
-        *c = '_';
-    return sf_file_name_is_safe(plain);
-}
-
 sf_response *files_store(sf_request *req, const sf_upload *upload, const char *name)
 {
-    if (!is_good_name(sf_request_arena(req), name))
+    name = stored_name(req, name);
+    if (!sf_file_name_is_safe(name))
         return sf_reply_invalid(
             req, "name",
             SF_MSG("Use a name of up to 255 bytes, with no slash and no dot at the start."));

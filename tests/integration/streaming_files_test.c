@@ -1,4 +1,5 @@
 /* The sample's files, over real sockets. */
+#include "support/database.h"
 #include "support/folder.h"
 #include "support/support.h"
 
@@ -169,6 +170,28 @@ static void a_file_has_the_name_that_its_user_sees(void **state)
     sf_assert_status(call("PUT", ".a%5Cb", "x"), 422);
 }
 
+/* 0.2.0 stored a name as it came. */
+static void a_file_that_was_stored_with_decomposed_accents_gets_no_twin(void **state)
+{
+    sf_assert_status(call("PUT", "a", scratch_repeat("x", 8 * MB)), 201);
+    const char *url = scratch_printf("sqlite:%s/app.db", server->data_dir);
+    for (const char *const *setting = server->settings; *setting; setting++)
+        if (strncmp(*setting, "SF_DATABASE_URL=", strlen("SF_DATABASE_URL=")) == 0)
+            url = strchr(*setting, '=') + 1;
+    test_database data = database_open(url, NULL);
+    sf_db_query(database_handle(&data), "UPDATE files SET name = $1", "Re\u0301sume\u0301");
+    database_close(&data);
+
+    const char *nine = scratch_repeat("x", 9 * MB);
+    sf_assert_status(post_parts(scratch_printf(FILE_PART("file"), "Re\u0301sume\u0301", nine)),
+                     303);
+    sf_assert_status(call("PUT", "R%C3%A9sum%C3%A9", "newest"), 201);
+    assert_int_equal(entries_in("files"), 1);
+    assert_string_equal(call("GET", "Re%CC%81sume%CC%81", NULL)->body, "newest");
+    sf_assert_status(call("DELETE", "R%C3%A9sum%C3%A9", NULL), 200);
+    assert_int_equal(entries_in("files"), 0);
+}
+
 static void a_form_may_replace_a_file_with_one_that_then_fits(void **state)
 {
     const char *nine = scratch_repeat("x", 9 * MB);
@@ -280,6 +303,7 @@ int main(void)
         TEST(a_file_that_is_being_replaced_is_always_there),
         TEST(the_page_uploads_lists_and_deletes),
         TEST(a_file_has_the_name_that_its_user_sees),
+        TEST(a_file_that_was_stored_with_decomposed_accents_gets_no_twin),
         TEST(a_form_may_replace_a_file_with_one_that_then_fits),
         TEST(the_quota_holds_for_declared_chunked_and_parallel_uploads),
         TEST(a_user_has_eight_uploads_at_once),

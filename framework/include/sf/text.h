@@ -18,6 +18,9 @@ bool sf_text_is_blank(const char *text);
 /* Returns the text in Normalization Form C. */
 const char *sf_text_nfc(sf_arena *arena, const char *text);
 
+/* Returns it in Form D, with accents apart from their letters, as macOS names its files. */
+const char *sf_text_nfd(sf_arena *arena, const char *text);
+
 /* Returns the text trimmed, lower-cased and in NFC: the form in which emails are compared. */
 const char *sf_text_canonical(sf_arena *arena, const char *text);
 

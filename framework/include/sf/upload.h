@@ -16,8 +16,8 @@ SF_MUST_USE sf_response *sf_upload_keep(sf_request *req, const sf_upload *upload
                                         const char *folder, const char *name);
 
 /*
- * Whether the name is 1 to 255 bytes of UTF-8, with no dot at the start and no slash, backslash or
- * control character. False for NULL.
+ * Whether the name is 1 to 255 bytes of UTF-8, with no dot at the start and no slash or control
+ * character, and is no Windows path such as `C:\a` or `a\..\b`. False for NULL.
  */
 bool sf_file_name_is_safe(const char *name);
 

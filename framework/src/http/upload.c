@@ -192,7 +192,8 @@ sf_fault sf_upload_admit(sf_request *req)
 bool sf_file_name_is_safe(const char *name)
 {
     return sf_is_header_value(name) && *name && *name != '.' && strlen(name) <= NAME_MAX &&
-           !strpbrk(name, "/\\") && sf_text_is_valid(sf_span_of(name));
+           !strchr(name, '/') && !sf_is_windows_path(sf_span_of(name)) &&
+           sf_text_is_valid(sf_span_of(name));
 }
 
 static sf_temp_file *temp_of(const sf_receiver *self, const sf_upload *upload)

@@ -137,7 +137,9 @@ static void lower_case(int32_t *points, utf8proc_ssize_t count)
     }
 }
 
-static const char *normalise_unicode(sf_arena *arena, sf_span text, bool lower)
+typedef enum text_form { COMPOSED, COMPOSED_LOWER, DECOMPOSED } text_form;
+
+static const char *normalise_unicode(sf_arena *arena, sf_span text, text_form form)
 {
     /* A character decomposes into fewer than two code points for each of its bytes. */
     utf8proc_ssize_t capacity = 2 * (utf8proc_ssize_t)text.size;
@@ -151,20 +153,20 @@ static const char *normalise_unicode(sf_arena *arena, sf_span text, bool lower)
         count += utf8proc_decompose((const uint8_t *)piece.data, (utf8proc_ssize_t)piece.size,
                                     points + count, capacity - count, UTF8PROC_DECOMPOSE);
     }
-    if (lower)
+    if (form == COMPOSED_LOWER)
         lower_case(points, count);
-    utf8proc_reencode(points, count, UTF8PROC_COMPOSE | UTF8PROC_STABLE);
+    utf8proc_reencode(points, count, form == DECOMPOSED ? 0 : UTF8PROC_COMPOSE | UTF8PROC_STABLE);
     return (const char *)points;
 }
 
-static const char *normalise(sf_arena *arena, sf_span text, bool lower)
+static const char *normalise(sf_arena *arena, sf_span text, text_form form)
 {
     for (size_t i = 0; i < text.size; i++)
         if (text.data[i] & 0x80)
-            return normalise_unicode(arena, text, lower);
+            return normalise_unicode(arena, text, form);
 
     char *copy = sf_arena_copy(arena, text.data, text.size);
-    for (char *c = copy; lower && c && *c; c++)
+    for (char *c = copy; form == COMPOSED_LOWER && c && *c; c++)
         if (*c >= 'A' && *c <= 'Z')
             *c += 'a' - 'A';
     return copy;
@@ -172,12 +174,17 @@ static const char *normalise(sf_arena *arena, sf_span text, bool lower)
 
 const char *sf_text_nfc(sf_arena *arena, const char *text)
 {
-    return is_usable(text) ? normalise(arena, sf_span_of(text), false) : NULL;
+    return is_usable(text) ? normalise(arena, sf_span_of(text), COMPOSED) : NULL;
+}
+
+const char *sf_text_nfd(sf_arena *arena, const char *text)
+{
+    return is_usable(text) ? normalise(arena, sf_span_of(text), DECOMPOSED) : NULL;
 }
 
 const char *sf_text_canonical(sf_arena *arena, const char *text)
 {
-    return is_usable(text) ? normalise(arena, trim(text), true) : NULL;
+    return is_usable(text) ? normalise(arena, trim(text), COMPOSED_LOWER) : NULL;
 }
 
 /* Unicode gives each script's digits as a run from zero to nine, and some runs touch. */

@@ -75,8 +75,7 @@ static sf_span parameter(sf_span parameters, const char *name)
     return (sf_span){ 0 };
 }
 
-/* Whether the backslashes part folders, as in C:\a, \\host\a and ..\a. */
-static bool is_windows_path(sf_span name)
+bool sf_is_windows_path(sf_span name)
 {
     return name.size && (name.data[0] == '\\' || memmem(name.data, name.size, "..\\", 3) ||
                          (name.size > 2 && name.data[1] == ':' && name.data[2] == '\\') ||
@@ -104,7 +103,7 @@ static const char *read_filename(sf_arena *arena, sf_span sent)
         sent = after(sent, escape ? escape : 1);
     }
     sf_span whole = { sf_buffer_text(&text), text.size }, name = after_last(whole, '/');
-    if (is_windows_path(whole) || is_windows_path(name))
+    if (sf_is_windows_path(whole) || sf_is_windows_path(name))
         name = after_last(name, '\\');
     return name.size <= LONGEST_NORMALISED_NAME ? sf_text_nfc(arena, name.data) : name.data;
 }

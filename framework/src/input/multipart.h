@@ -22,4 +22,7 @@ sf_multipart *sf_multipart_new(sf_multipart_options options, sf_span parameters)
 sf_fault sf_multipart_feed(sf_multipart *parser, sf_span piece);
 sf_fault sf_multipart_end(sf_multipart *parser);
 
+/* Whether the backslashes of a file's name part folders, as in C:\a, \\host\a and ..\a. */
+bool sf_is_windows_path(sf_span name);
+
 #endif

@@ -58,7 +58,7 @@ static const sf_field form_fields[] = {
 };
 
 static const sf_route *const routes[] = {
-    ROUTE(SF_PUT("/raw/:name", keep_raw), .upload = { INT64_C(1) << 62, room_left },
+    ROUTE(SF_PUT("/raw/:name", keep_raw), .upload = { .max = INT64_C(1) << 62, .room = room_left },
           .fields = SF_FIELDS({ .name = "n", .in = SF_QUERY, .type = SF_INTEGER })),
     ROUTE(SF_PUT("/private", say_ok), .requireAuth = true, .upload.max = 10),
     ROUTE(SF_PUT("/twice", keep_twice), .upload.max = 10),
@@ -158,13 +158,15 @@ static void room_that_another_upload_took_meanwhile_is_not_given_twice(void **st
 
 static void names_from_clients_stay_in_the_folder(void **state)
 {
-    for (const char *const *name =
-             SF_NAMES("..%2Fa", "a%2Fb", "a%5Cb", ".hidden", "a%0Ab", scratch_repeat("x", 256));
+    for (const char *const *name = SF_NAMES("..%2Fa", "a%2Fb", "a%5C..%5C..%5Cb", "%5Cb", "C:%5Cb",
+                                            ".hidden", "a%0Ab", scratch_repeat("x", 256));
          *name; name++)
         sf_assert_json(ask("PUT", scratch_printf("/raw/%s", *name), NULL, "x"), "code",
                        "invalid_name");
     sf_assert_status(ask("PUT", scratch_printf("/raw/%s", scratch_repeat("x", 255)), NULL, "x"),
                      201);
+    sf_assert_status(post_form("/form", PART("name=file; filename=\"AC\\DC\"", "rock")), 201);
+    assert_string_equal(scratch_read(scratch_printf("%s/AC\\DC", folder)), "rock");
 
     const char *outside = scratch_write(scratch_folder(), "outside", "safe");
     assert_int_equal(symlink(outside, scratch_printf("%s/link", folder)), 0);

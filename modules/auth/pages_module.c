@@ -24,13 +24,27 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
     return status == SF_OK ? sf_auth_extend(app, sf_auth_totp_pages, error) : status;
 }
 
+static sf_response *lead_on(sf_request *req)
+{
+    const char *next = sf_auth_local_path(sf_request_field(req, "next"));
+    return next ? sf_reply_template(req, 200, "auth/login-done.html", SF_JSON("next", next))
+                : sf_reply_redirect(req, "/");
+}
+
+static const sf_route done_page = {
+    SF_GET("/login/done", lead_on),
+    .page = true,
+    .requireAuth = true,
+    .fields = SF_FIELDS({ .name = "next", .in = SF_QUERY }),
+};
+
 const sf_module sf_auth_pages_module = {
     .name = "auth-pages",
     .replaceable = true,
     .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
     .routes = (const sf_route *const[]){ &sf_auth_login_leave, &sf_auth_logout_page,
-                                         &sf_auth_logout_submit, NULL },
+                                         &sf_auth_logout_submit, &done_page, NULL },
     .files = sf_auth_page_files,
-    .signIn.path = "/login",
+    .signIn = { .path = "/login", .downloadPath = "/login/done" },
     .configure = configure,
 };

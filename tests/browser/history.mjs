@@ -87,6 +87,22 @@ test('Back to a note that has changed since', async (t) => {
   await plain.sees(/Your note is saved[^]*Newer/);
 });
 
+test('Back to a note that shows its newest text', async (t) => {
+  const you = await newcomer(t, 'newest@example.com', '/notes/new');
+  await save(you, 'Note', 'First');
+  await you.press('Note');
+  const tab = await anotherTab(you, new URL(you.page.url()).pathname);
+  await you.visit('/files');
+  await save(tab, 'Note', 'Newer');
+  await tab.page.close();
+  for (const [shown, typed] of [['Newer', 'Mine'], ['Mine', 'Mine again']]) {
+    await you.page.goBack();
+    await holds(you, 'Text', shown);
+    await save(you, 'Note', typed);
+    await you.sees(/Your note is saved/);
+  }
+});
+
 test('two tabs after the session has ended, and a closed browser', async (t) => {
   const email = 'tabs@example.com';
   const you = await newcomer(t, email, '/notes/new');
@@ -184,4 +200,8 @@ test('a download without a session', async (t) => {
   await you.type('Password', PASSWORD);
   const [download] = await Promise.all([you.page.waitForEvent('download'), field(you, 'Password').press('Enter')]);
   assert.equal(download.suggestedFilename(), 'plan.txt');
+  await you.sees(/You are signed in/);
+  await you.audit();
+  await you.press('Go to the home page');
+  you.isAt('/');
 });

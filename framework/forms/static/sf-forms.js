@@ -4,9 +4,11 @@
   const { user, redrawn, maxBody, tooLong, missing, tooShort, tooLow, tooHigh, malformed } = document.currentScript.dataset;
   const tokens = [...document.querySelectorAll('input[name=sf_form]')];
   const main = document.getElementById('sf-form') ?? document.querySelector('[role=alert]')?.closest('form');
+  const versioned = [...document.querySelectorAll('form[data-sf-versioned]')];
+  const PAUSE_MS = 500; // browsers limit how often a page may replace its state
   const VERSION = 3; // its place among the parts of a token
   const isChoice = (field) => ['checkbox', 'radio'].includes(field.type);
-  const fields = [...(main?.elements ?? [])].filter((field) =>
+  const fields = [...new Set([main, ...versioned])].flatMap((form) => [...(form?.elements ?? [])]).filter((field) =>
     field.name && field.matches('input, textarea, select') && !field.matches('[autocomplete$=password], [autocomplete=one-time-code]') &&
     !['hidden', 'password', 'file', 'submit', 'button'].includes(field.type));
 
@@ -20,33 +22,53 @@
     else field[isChoice(field) ? 'checked' : 'value'] = value;
   }
 
-  // A browser may put old text back into a newer page, so that text keeps the version that it began with.
+  const key = (field) => `${field.name} ${fields.filter(({ name }) => name === field.name).indexOf(field)}`;
+  const keys = fields.map(key);
+  const readAll = () => Object.fromEntries(fields.map((field, i) => [keys[i], read(field)]));
+  const drawn = JSON.stringify(readAll());
+
+  // Typed text comes back with the version that it began with, unless the page holds that text anyway.
   function restore({ version, typed }) {
+    if (!typed || JSON.stringify(typed) === drawn) return;
     for (const token of version ? tokens : []) {
       const parts = token.value.split('.');
       if (parts[VERSION]) parts[VERSION] = version;
       token.value = parts.join('.');
     }
-    for (const field of typed ? fields : []) if (key(field) in typed) write(field, typed[key(field)]);
+    fields.forEach((field, i) => keys[i] in typed && write(field, typed[keys[i]]));
   }
 
   // Replacing the state of a post's answer makes it a plain page, to which Back sends no form again.
   function remember() {
     const version = tokens[0]?.value.split('.')[VERSION];
-    const typed = redrawn === undefined ? null : Object.fromEntries(fields.map((field) => [key(field), read(field)]));
-    if (version || typed || kept) history.replaceState({ ...history.state, sfForm: { user, version, typed } }, '');
+    const now = readAll();
+    const typed = refused || JSON.stringify(now) !== drawn ? now : null;
+    const sfForm = { user, version, typed, refused };
+    if ((version || typed || kept) && JSON.stringify(sfForm) !== JSON.stringify(history.state?.sfForm)) {
+      history.replaceState({ ...history.state, sfForm }, '');
+    }
   }
 
-  const key = (field) => `${field.name} ${fields.filter(({ name }) => name === field.name).indexOf(field)}`;
   const kept = history.state?.sfForm;
   const arrival = performance.getEntriesByType('navigation')[0]?.type;
-  if (kept?.user === user && redrawn === undefined && (arrival === 'back_forward' || (arrival === 'reload' && kept.typed))) {
-    restore(kept);
-  } else {
-    remember();
+  const returns = kept?.user === user && redrawn === undefined && (arrival === 'back_forward' || (arrival === 'reload' && kept.refused));
+  const refused = returns ? kept.refused : redrawn !== undefined;
+  if (returns) restore(kept);
+  remember();
+
+  // Some browsers put typed text back and some do not, so it is kept here, from the first key on.
+  let pause;
+  function rememberSoon() {
+    if (!history.state?.sfForm?.typed) remember();
+    clearTimeout(pause);
+    pause = setTimeout(remember, PAUSE_MS);
+  }
+  if (versioned.length) {
+    document.addEventListener('input', rememberSoon);
+    for (const type of ['change', 'click', 'submit']) document.addEventListener(type, remember, { capture: true });
   }
   // Without this script, the browser must not put text back into a form that has a version.
-  for (const form of document.querySelectorAll('form[data-sf-versioned]')) form.removeAttribute('autocomplete');
+  for (const form of versioned) form.removeAttribute('autocomplete');
 
   function complaint({ validity, minLength, min, max, title }) {
     if (validity.valueMissing) return missing;

@@ -146,6 +146,12 @@ typedef struct sf_sign_in {
     const char *cookie;
 
     const char *path; /* where a page sends someone who is not signed in, with `?next=` */
+
+    /*
+     * A page that goes on to its `?next=`. Someone who signs in for a route that is no page comes
+     * back through it, since a download would leave the sign-in form on the screen.
+     */
+    const char *downloadPath;
 } sf_sign_in;
 
 /*

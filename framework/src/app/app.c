@@ -31,8 +31,10 @@ static sf_status load_modules(sf_app *app, sf_error *error)
     for (const sf_module **module = site->modules; *module; module++) {
         void *state = sf_arena_alloc(app->arena, (*module)->stateSize);
         sf_buffer_add(&states, &state, sizeof state);
-        if ((*module)->signIn.path)
+        if ((*module)->signIn.path) {
             site->sign_in_path = (*module)->signIn.path;
+            site->download_path = (*module)->signIn.downloadPath;
+        }
     }
     app->states = (void *)states.data;
     return !app->states || sf_arena_failed(app->arena) ? sf_no_memory(error) : SF_OK;

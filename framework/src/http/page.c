@@ -33,6 +33,8 @@ static const char *query_to(sf_request *req, const char *next)
 
 sf_response *sf_page_to_sign_in(sf_request *req, const char *next)
 {
+    if (next && !req->route->page && req->site->download_path)
+        next = sf_arena_printf(req->arena, "%s%s", req->site->download_path, query_to(req, next));
     sf_response *response = sf_reply_redirect(
         req, sf_arena_printf(req->arena, "%s%s", req->site->sign_in_path, query_to(req, next)));
     response->to_sign_in = req->answer->personal = true;

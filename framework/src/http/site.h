@@ -32,6 +32,7 @@ typedef struct sf_site {
     bool https;
     const char *const *trusted_origins; /* ends in NULL */
     const char *sign_in_path;
+    const char *download_path;
     bool always_limit_headers;
     bool limits_opt_in; /* SF_TEST_RATE_LIMIT_MODE */
 

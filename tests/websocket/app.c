@@ -3,6 +3,29 @@
 #include <sf/sf.h>
 #include <sf/websocket.h>
 #include <string.h>
+#include <time.h>
+
+static _Atomic int64_t skipped_ms;
+
+static int64_t wall(void *data)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000 + skipped_ms;
+}
+
+static int64_t monotonic(void *data)
+{
+    return sf_time_monotonic() + skipped_ms;
+}
+
+/* The event has the room's sockets look at the clock. */
+static sf_response *skip_time(sf_request *req)
+{
+    skipped_ms += 31000;
+    sf_request_publish(req, sf_request_field(req, "room"), NULL, SF_DATA("later"));
+    return sf_reply(req, 200, SF_JSON("ok", true));
+}
 
 static sf_response *accept_socket(sf_request *req)
 {
@@ -59,6 +82,7 @@ static const sf_route *const routes[] = {
                          .rateLimit = { .limit = 3, .window = "1h", .keyPrefix = "messages" }) },
     &(const sf_route){ SF_GET("/rooms/:room", join_room), .requireAuth = true,
                        .webSocket = SF_WEBSOCKET(.onOpen = greet, .onMessage = chat) },
+    &(const sf_route){ SF_POST("/rooms/:room/later", skip_time) },
     NULL,
 };
 
@@ -67,5 +91,7 @@ static const sf_module sockets = { .name = "sockets", .routes = routes };
 int main(int argc, char **argv)
 {
     const sf_module *const modules[] = { &sf_auth_module, &sockets, NULL };
-    return sf_main(argc, argv, &(sf_app_options){ .name = "sockets", .modules = modules });
+    const sf_clock clock = { .wall = wall, .monotonic = monotonic };
+    return sf_main(argc, argv,
+                   &(sf_app_options){ .name = "sockets", .modules = modules, .clock = &clock });
 }

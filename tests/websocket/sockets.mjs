@@ -154,6 +154,37 @@ test('a message past the memory budget is refused, and its room comes back', asy
   modest.terminate();
 });
 
+test('a client that does not answer a ping is closed, and one that does stays', async () => {
+  const session = await signIn();
+  const [alive, mute] = [await open('/rooms/e', session), await open('/rooms/e', { ...session, autoPong: false })];
+  const later = () => fetch(`${app.url}/rooms/e/later`, { method: 'POST' });
+  for (const socket of [alive, mute]) await socket.next();
+  await Promise.all([once(alive, 'ping'), once(mute, 'ping'), later()]);
+  alive.ping(); // its answer shows that the server has read the pong
+  await once(alive, 'pong');
+  await later();
+  assert.deepEqual(await mute.ended, [1001, 'no_pong']);
+  alive.send('bye');
+  assert.deepEqual(await alive.ended, [4000, 'as you wish']);
+});
+
+test('a client that stops reading is cut off, and holds nobody up', async () => {
+  const session = await signIn();
+  const [talking, stalled] = [await open('/rooms/f', session), await open('/rooms/f', session)];
+  for (const socket of [talking, stalled]) await socket.next();
+  const COUNT = 400, text = 'x'.repeat(50000);
+  let heard = 0;
+  stalled.on('error', () => {}).on('message', () => assert.notEqual(++heard, COUNT));
+  stalled.pause();
+  for (let i = 0; i < COUNT; i++) {
+    talking.send(text);
+    assert.equal((await talking.next()).length, text.length);
+  }
+  stalled.resume();
+  assert.ok([1006, 1013].includes((await stalled.ended)[0]));
+  talking.terminate();
+});
+
 test('with nothing set, two workers serve many sockets, which hear that the server stops', async () => {
   const small = await startApp({ SF_SIGNUP: '', SF_THREADS: '2' });
   const sockets = [];

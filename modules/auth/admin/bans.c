@@ -1,9 +1,14 @@
 /* Who is being limited, and banning or freeing a client. */
 #include "admin.h"
 
+#include "lists.sql.h"
+#include "throttle/throttle.h"
+
 #include <sf/bans.h>
 #include <sf/ranges.h>
 #include <string.h>
+
+#define USUAL_BAN "1d"
 
 /* clang-format off */
 #define CLIENT { .name = "key", .required = true, .max = 300 }, { .name = "limit", .max = 100 }
@@ -59,21 +64,32 @@ static bool hits_caller(const sf_auth_call *call, const char *key)
            sf_ranges_hold(sf_ranges_parse(arena, "client", client, NULL), key);
 }
 
-/* The functions of sf/bans.h explain a refusal to an operator, in English. */
+/* The functions of sf/bans.h explain a refusal to an operator, in English, so that is logged. */
 static sf_auth_result finish(sf_auth_call *call, sf_status status, const sf_error *error,
-                             const char *event, const char *detail)
+                             sf_auth_result refusal, const char *event, const char *detail)
 {
     if (sf_db_status(call->task.db, NULL) != SF_OK || status == SF_UNAVAILABLE)
         return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
     if (status != SF_OK) {
-        /* It is no text if what it quotes was cut in the middle of a character. */
-        const char *reason =
-            sf_text_trim(call->task.arena, sf_arena_printf(call->task.arena, "%s", error->message));
-        return sf_auth_blame("key",
-                             reason ? reason : sf_auth_refuse(SF_AUTH_INVALID).fault->sentence);
+        sf_app_log(call->task.app, SF_LOG_INFO, "an administrator's change was refused: %s",
+                   error->message);
+        return refusal;
     }
     sf_auth_audit(call, event, detail);
     return SF_AUTH_DONE;
+}
+
+/* If the same ban would do for a day, its duration was at fault. The refusal takes it back. */
+static sf_auth_result why_not(sf_auth_call *call, sf_status status, const char *limit,
+                              const char *key)
+{
+    /* clang-format off */
+    if (status == SF_NOT_FOUND)
+        return sf_auth_blame("limit", SF_MSG("No limit has this name."));
+    if (sf_ban_add(&call->task, limit, key, USUAL_BAN, NULL) == SF_OK)
+        return sf_auth_blame("duration", SF_MSG("Give a duration such as 30m, 2h or 7d."));
+    return sf_auth_blame("key", SF_MSG("This ban would refuse nobody. It needs a limit that is enforced, and an address, a range or an account's number that the limit counts."));
+    /* clang-format on */
 }
 
 static sf_auth_result ban(sf_auth_call *call)
@@ -82,15 +98,31 @@ static sf_auth_result ban(sf_auth_call *call)
     const char *limit = typed(call, "limit", SF_ALL_LIMITS), *key = typed(call, "key", "");
     SF_AUTH_TRY(sf_auth_begin(call));
     sf_error error;
-    sf_status status = sf_ban_add(&call->task, limit, key, typed(call, "duration", "1d"), &error);
+    sf_status status =
+        sf_ban_add(&call->task, limit, key, typed(call, "duration", USUAL_BAN), &error);
 
     /* The list has the key in its usual spelling, whichever was typed. */
     const sf_rows *bans = sf_ban_list(&call->task, limit);
     for (size_t i = 0; status == SF_OK && i < sf_rows_count(bans); i++)
         if (hits_caller(call, sf_rows_text(bans, i, "key")))
             return sf_auth_refuse_with(&own);
-    return finish(call, status, &error, "ban-added",
+    return finish(call, status, &error,
+                  status == SF_OK ? SF_AUTH_DONE : why_not(call, status, limit, key), "ban-added",
                   sf_arena_printf(call->task.arena, "%s %s", limit, key));
+}
+
+/* `login` counts by address and name. No store lists its keys, so the audit log gives the names. */
+static sf_status reset(const sf_task *task, const char *limit, const char *key, sf_error *error)
+{
+    sf_status status = sf_limit_reset(task, limit, key, error);
+    if (strcmp(limit, sf_auth_login_limit.keyPrefix) != 0)
+        return status;
+    const sf_rows *tried = sf_db_query(task->db, SQL_LIST_NAMES_TRIED_FROM, key);
+    for (size_t i = 0; status == SF_OK && i < sf_rows_count(tried); i++)
+        status = sf_limit_reset(
+            task, limit, sf_auth_compound_key(task->arena, key, sf_rows_text(tried, i, "email")),
+            error);
+    return status;
 }
 
 static sf_auth_result free_client(sf_auth_call *call)
@@ -102,11 +134,12 @@ static sf_auth_result free_client(sf_auth_call *call)
 
     /* A range, or a limit that the app has dropped, has a ban to lift and no count. */
     if (strcmp(limit, SF_ALL_LIMITS) != 0 && status == SF_OK)
-        (void)sf_limit_reset(&call->task, limit, key, NULL);
+        (void)reset(&call->task, limit, key, NULL);
     else if (strcmp(limit, SF_ALL_LIMITS) != 0 && status == SF_NOT_FOUND)
-        status = sf_limit_reset(&call->task, limit, key, &error);
-    return finish(call, status, &error, "client-freed",
-                  sf_arena_printf(call->task.arena, "%s %s", limit, key));
+        status = reset(&call->task, limit, key, &error);
+    return finish(call, status, &error,
+                  sf_auth_blame("key", SF_MSG("This client has no such ban or count.")),
+                  "client-freed", sf_arena_printf(call->task.arena, "%s %s", limit, key));
 }
 
 static const sf_auth_flow list_flow = {

@@ -18,3 +18,9 @@ FROM auth_events e WHERE e.id < $1 ORDER BY e.id DESC LIMIT $2
 SELECT e.id, at AS "at:time", event, e.email AS name, address, detail,
     (SELECT email FROM auth_users u WHERE u.id = e.actor AND closed = 0) AS "by"
 FROM auth_events e WHERE e.id < $1 AND user_id = $3 ORDER BY e.id DESC LIMIT $2
+
+-- name: list_names_tried_from
+SELECT email
+FROM (SELECT id, event, email, address FROM auth_events ORDER BY id DESC LIMIT 10000) AS latest
+WHERE address = $1 AND event = 'login-failed' AND email IS NOT NULL
+GROUP BY email ORDER BY max(id) DESC LIMIT 20

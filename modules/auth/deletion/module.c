@@ -29,6 +29,9 @@ static sf_auth_result delete_account(sf_auth_call *call)
         sf_db_rollback(db);
         SF_AUTH_TRY(sf_auth_begin(call));
         SF_AUTH_TRY(keep_admin(call));
+        /* No page shows a closed account, so it could wait out a dismissal and come back. */
+        if (sf_auth_state_of(call->task.app)->keeps_admin)
+            sf_auth_user_revoke(call, SF_AUTH_ADMIN);
         sf_auth_user_close(call);
     }
     if (status == SF_OK)

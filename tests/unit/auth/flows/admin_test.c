@@ -270,14 +270,47 @@ static void a_limited_client_is_seen_freed_and_banned(void **state)
          *own; own++)
         sf_assert_json(sf_test_post(ada, "/api/admin/limits/ban", "key=%s", *own), "code",
                        "own_ban");
-    for (const char *const *bad = SF_NAMES("key=203.0.113.999", "key=203.0.113.9&limit=none",
-                                           "key=203.0.113.9&duration=soon");
-         *bad; bad++)
-        sf_assert_status(sf_test_post(ada, "/api/admin/limits/ban", "%s", *bad), 422);
+    const char *const bad[][2] = { { "key", "key=203.0.113.999" },
+                                   { "key", "key=" OTHER "&limit=reports" },
+                                   { "limit", "key=203.0.113.9&limit=none" },
+                                   { "duration", "key=203.0.113.9&duration=soon" } };
+    for (size_t i = 0; i < COUNT(bad); i++) {
+        const sf_test_response *refusal =
+            sf_test_post(ada, "/api/admin/limits/ban", "%s", bad[i][1]);
+        sf_assert_status(refusal, 422);
+        sf_assert_contains(refusal, scratch_printf("\"%s\"", bad[i][0]));
+    }
     sf_assert_status(sf_test_post(ada, "/api/admin/limits/ban", "key=203.0.113.9&limit=%s",
                                   scratch_repeat("€", 90)),
                      422);
     sf_assert_json(sf_test_get(ada, "/api/admin/limits/bans"), "bans", "[]");
+}
+
+static void freeing_an_address_ends_its_block_after_wrong_passwords(void **state)
+{
+    start();
+    sf_test_client *bob = sf_test_connect(app, "203.0.113.9");
+    for (int i = 0; i < 5; i++)
+        assert_int_equal(bob_signs_in(bob, "wrong"), 401);
+    assert_int_equal(bob_signs_in(bob, PASSWORD), 429);
+    sf_assert_status(sf_test_post(ada, "/api/admin/limits/free", "limit=login&key=203.0.113.9"),
+                     200);
+    assert_int_equal(bob_signs_in(bob, PASSWORD), 200);
+}
+
+/* No page shows a closed account, so nobody could take the feature from it. */
+static void an_administrator_who_undoes_a_deletion_comes_back_without_the_feature(void **state)
+{
+    start();
+    sf_assert_status(change(2, "grant", "feature=admin"), 200);
+    sf_assert_status(sf_test_post(ada, "/api/account/delete", "password=" PASSWORD), 200);
+    const char *token = token_in(sf_test_take_mail(app));
+    sf_assert_status(sf_test_post(ada, "/api/account/recover",
+                                  "token=%s&formerPassword=" PASSWORD "&password=" NEW_PASSWORD,
+                                  token),
+                     200);
+    sf_assert_status(log_in(ada, NEW_PASSWORD), 200);
+    sf_assert_status(sf_test_get(ada, "/api/admin/accounts"), 403);
 }
 
 int main(void)
@@ -292,6 +325,8 @@ int main(void)
         TEST(search_finds_a_part_of_a_name_and_among_many_its_start),
         TEST(the_audit_log_is_paged_and_names_who_acted),
         TEST(a_limited_client_is_seen_freed_and_banned),
+        TEST(freeing_an_address_ends_its_block_after_wrong_passwords),
+        TEST(an_administrator_who_undoes_a_deletion_comes_back_without_the_feature),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -33,6 +33,17 @@ static bool fit_to_disk(sf_db *db)
     return more;
 }
 
+/* What was stamped during a wild jump of the clock, which has since been undone, would never end.
+ */
+static void sweep_future(sf_db *db, int64_t now)
+{
+    int64_t future = now + SF_AUTH_DAY;
+    sf_db_query(db, SQL_SWEEP_FUTURE_SESSIONS, future, BATCH);
+    sf_db_query(db, SQL_REDATE_CHANGES, future, now);
+    sf_db_query(db, SQL_REDATE_CREDENTIALS, future, now);
+    sf_db_query(db, SQL_REDATE_DELETIONS, future + SF_AUTH_WEEK, now + SF_AUTH_WEEK);
+}
+
 sf_status sf_auth_sweep(const sf_task *task, sf_error *error)
 {
     const sf_auth_state *auth = sf_auth_state_of(task->app);
@@ -62,10 +73,8 @@ sf_status sf_auth_sweep(const sf_task *task, sf_error *error)
         if (sf_rows_changed(sf_db_query(task->db, sweeps[i].sql, cutoff, BATCH)) == BATCH)
             sf_app_wake(task->app, SF_AUTH_SWEEP_JOB);
     }
-    /* A session from a wild jump of the clock, which has since been undone, would never end. */
     if (sf_app_clock_believable(task->app))
-        sf_db_query(task->db, SQL_SWEEP_FUTURE_SESSIONS, sf_app_now(task->app) + SF_AUTH_DAY,
-                    BATCH);
+        sweep_future(task->db, sf_app_now(task->app));
     if (fit_to_disk(task->db))
         sf_app_wake(task->app, SF_AUTH_SWEEP_JOB);
     return sf_db_status(task->db, error);

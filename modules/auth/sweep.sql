@@ -10,6 +10,15 @@ WHERE token_hash IN (SELECT token_hash FROM auth_sessions WHERE created_at <= $1
 DELETE FROM auth_sessions
 WHERE token_hash IN (SELECT token_hash FROM auth_sessions WHERE created_at > $1 LIMIT $2)
 
+-- name: redate_changes
+UPDATE auth_changes SET at = $2 WHERE at > $1
+
+-- name: redate_credentials
+UPDATE auth_credentials SET removed_at = $2 WHERE removed_at > $1
+
+-- name: redate_deletions
+UPDATE auth_deletions SET due_at = $2 WHERE due_at > $1
+
 -- name: sweep_tokens
 DELETE FROM auth_tokens
 WHERE token_hash IN

@@ -13,6 +13,13 @@
 
 static const sf_auth_change deleted = { "user-deleted", true, .ends = SF_AUTH_ENDS_LINKS };
 
+/* What a deletion is due by. It leaves out the last week's jumps of the clock, which may be wrong.
+ */
+static int64_t steady_time(const sf_task *task)
+{
+    return sf_app_cutoff(task->app, SF_AUTH_WEEK) + SF_AUTH_WEEK;
+}
+
 /* Frees the account's name and the handles of its credentials, and lets nobody in. */
 static void close_account(sf_auth_call *call, int64_t change)
 {
@@ -122,7 +129,7 @@ static sf_status remove_traces(const sf_task *task, int64_t id, const char *addr
     if (sf_db_empty_log(task->db))
         sf_db_query(task->db, SQL_END_DELETION, id);
     else
-        sf_db_query(task->db, SQL_POSTPONE_DELETION, id, sf_app_now(task->app) + SF_AUTH_MINUTE);
+        sf_db_query(task->db, SQL_POSTPONE_DELETION, id, steady_time(task) + SF_AUTH_MINUTE);
     return sf_db_status(task->db, error);
 }
 
@@ -132,7 +139,7 @@ static sf_status take_step(const sf_task *task, void *data, sf_error *error)
     int64_t id = *(int64_t *)data;
     sf_db_begin(task->db);
     sf_db_query(task->db, SQL_HOLD_USER, id);
-    sf_rows *row = sf_db_query(task->db, SQL_READ_DELETION, id, sf_app_now(task->app));
+    sf_rows *row = sf_db_query(task->db, SQL_READ_DELETION, id, steady_time(task));
     if (!sf_rows_int(row, 0, "remaining")) {
         sf_db_rollback(task->db);
         return sf_rows_count(row)
@@ -168,7 +175,7 @@ sf_status sf_auth_finish_deletions(const sf_task *task, sf_error *error)
 {
     sf_status result = SF_OK;
     while (!sf_app_stopping(task->app)) {
-        int64_t now = sf_app_now(task->app);
+        int64_t now = steady_time(task);
         int64_t id = sf_rows_int(sf_db_query(task->db, SQL_FIND_DUE_DELETION, now), 0, "user_id");
         if (!id)
             break;

@@ -82,7 +82,8 @@ void *sf_app_state(const sf_app *app, const sf_module *module);
 /*
  * The app's time in milliseconds since 1970, for stamps and for expiry. It follows the system's
  * clock forwards, and runs on by itself when that is unset or set back, also across a restart. It
- * goes back only when a jump of most of a year or more is undone, or by sf_app_trust_clock.
+ * goes back only when a jump of most of a year or more is undone, when PostgreSQL's clock agrees
+ * with one that was set back, or by sf_app_trust_clock.
  */
 int64_t sf_app_now(const sf_app *app);
 

@@ -134,6 +134,7 @@ const sf_module sf_core_module = {
                               { "sf-upkeep", "1s", keep_up },
                               { "sf-refusals", "1s", sf_refusals_store },
                               { "sf-disk-reserve", "5s", refill_reserve },
+                              { "sf-clock", "10s", sf_time_follow_database },
                               { "sf-secret-watch", "10s", sf_secret_watch },
                               { 0 } },
     .commands = commands,

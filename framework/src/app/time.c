@@ -229,6 +229,25 @@ sf_status sf_app_trust_clock(sf_app *app, sf_error *error)
                  : SF_OK;
 }
 
+sf_status sf_time_follow_database(const sf_task *task, sf_error *error)
+{
+    const sf_timeline line = present(task->app);
+    if (line.now - line.read.wall <= SF_TIMELINE_MARGIN_MS ||
+        !sf_database_is_remote(task->app->site.database))
+        return SF_OK;
+    const sf_rows *theirs = sf_db_query(
+        task->db, "SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT) AS now");
+    SF_TRY(sf_db_status(task->db, error));
+
+    /* The time goes back even where there is no folder to store it in. */
+    if (llabs(sf_rows_int(theirs, 0, "now") - line.read.wall) <= SF_TIMELINE_MARGIN_MS &&
+        sf_app_trust_clock(task->app, NULL) != SF_INVALID)
+        sf_logger_printf(
+            &task->app->site.logger, SF_LOG_INFO,
+            "the app's time has gone back to the system's, which the database agrees with");
+    return SF_OK;
+}
+
 sf_status sf_command_clock(const sf_task *task, sf_error *error)
 {
     if (task->argc && strcmp(task->argv[0], "trust") != 0)

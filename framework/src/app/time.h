@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <sf/clock.h>
+#include <sf/module.h>
 
 typedef struct sf_time {
     sf_clock clock;         /* whose `wall` is the app's time */
@@ -28,6 +29,12 @@ void sf_time_start(sf_app *app);
  * most once a minute. An idle app never calls it.
  */
 void sf_time_note(sf_app *app);
+
+/*
+ * A job. Hosts that share PostgreSQL must agree on the time, so a clock that has been set back is
+ * trusted if the database's says the same.
+ */
+sf_status sf_time_follow_database(const sf_task *task, sf_error *error);
 
 /* Stores the time at which a server stops. */
 void sf_time_stop(sf_app *app);

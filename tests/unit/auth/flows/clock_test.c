@@ -2,7 +2,11 @@
 #include "sample.h"
 #include "support/account.h"
 #include "support/clock.h"
+#include "support/postgresql.h"
 #include "totp/totp.h"
+
+#include <stdlib.h>
+#include <time.h>
 
 #define MINUTE INT64_C(60000)
 #define DAY (1440 * MINUTE)
@@ -82,6 +86,62 @@ static void setting_the_clock_erases_no_audit_event(void **state)
     assert_string_equal(stored(count), "0");
 }
 
+static const char *accounts_after(int64_t step)
+{
+    fake_clock_advance(&fake, step);
+    sf_test_run_jobs(app);
+    return stored("SELECT CAST(count(*) AS TEXT) AS it FROM auth_users");
+}
+
+static void delete_own_account(void)
+{
+    sf_assert_status(sf_test_post(owner(), "/api/account/delete", "password=" PASSWORD), 200);
+}
+
+static void a_jump_makes_no_deletion_final(void **state)
+{
+    first_boot(TODAY);
+    delete_own_account();
+    fake.wall += 25000 * DAY;
+    assert_string_equal(accounts_after(60 * MINUTE), "1");
+    fake.wall -= 25000 * DAY;
+    assert_string_equal(accounts_after(6 * DAY), "1");
+    assert_string_equal(accounts_after(DAY), "0");
+}
+
+static void a_deletion_from_a_wild_jump_is_final_a_week_after_it(void **state)
+{
+    first_boot(TODAY);
+    fake.wall += 25000 * DAY;
+    delete_own_account();
+    fake.wall = TODAY;
+    assert_string_equal(accounts_after(60 * MINUTE), "1");
+    assert_string_equal(stored("SELECT CAST(max(at) AS TEXT) AS it FROM auth_changes"),
+                        scratch_printf("%lld", (long long)fake.wall));
+    assert_string_equal(accounts_after(6 * DAY), "1");
+    assert_string_equal(accounts_after(DAY), "0");
+}
+
+/* Other hosts on that database would find this one's links and leases wrong for days. */
+static void only_postgresql_can_vouch_for_a_clock_that_is_set_back(void **state)
+{
+    fake_clock_start(&fake);
+    int64_t ahead = time(NULL) * INT64_C(1000) + 120 * MINUTE;
+    fake.wall = ahead;
+    sf_app_options options = sample_options;
+    options.clock = &fake.clock;
+    app = sf_test_new(&options, with_test_database(NULL));
+    const sf_app *server = sf_test_task(app)->app;
+
+    fake.wall = ahead - 240 * MINUTE;
+    sf_test_run_jobs(app);
+    assert_int_equal(sf_app_now(server), ahead);
+
+    fake.wall = time(NULL) * INT64_C(1000);
+    sf_test_run_jobs(app);
+    assert_int_equal(sf_app_now(server), getenv("TEST_DATABASE") ? fake.wall : ahead);
+}
+
 static const char *code_at(const char *secret, int64_t time)
 {
     char code[SF_AUTH_TOTP_DIGITS + 1];
@@ -125,6 +185,9 @@ int main(void)
         TEST(what_has_expired_stays_so_after_a_boot_in_1970),
         TEST(what_a_wild_jump_handed_out_ends_with_it),
         TEST(setting_the_clock_erases_no_audit_event),
+        TEST(a_jump_makes_no_deletion_final),
+        TEST(a_deletion_from_a_wild_jump_is_final_a_week_after_it),
+        TEST(only_postgresql_can_vouch_for_a_clock_that_is_set_back),
         TEST(a_code_that_fails_for_the_clock_says_so_and_a_recovery_code_works),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,10 +1,4 @@
 # The programs that have yet to get their own line, or to move to integration/.
-set(words_of_integration/streaming_files_test.c on-events on-postgresql:no-sanitizer)
-set(words_of_unit/auth/flows/admin_test.c on-postgresql:no-sanitizer)
-set(words_of_unit/auth/flows/clock_test.c on-postgresql:no-sanitizer)
 set(words_of_unit/auth/flows/passkeys_test.c on-postgresql:no-sanitizer needs-passkeys)
 list(APPEND to_be_moved unit/auth/flows/passkeys_test.c)
 set(words_of_unit/auth/flows/recovery_test.c on-postgresql:no-sanitizer)
-list(APPEND to_be_moved unit/http/upload_test.c)
-set(words_of_unit/transport/watchdog_concurrent_test.c tsan on-events)
-list(APPEND to_be_moved unit/transport/watchdog_concurrent_test.c)

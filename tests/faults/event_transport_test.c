@@ -1,7 +1,7 @@
 /* Fails each allocation of the event transport in turn. AddressSanitizer reports any leak. */
 #include "faults/countdown.h"
+#include "support/echo.h"
 #include "support/support.h"
-#include "unit/transport/echo.h"
 
 #include <sys/socket.h>
 

@@ -6,9 +6,9 @@
 #include "fuzz.h"
 
 #include "base/arena.h"
+#include "support/echo.h"
 #include "transport/libuv/parser.h"
 #include "transport/writer.h"
-#include "unit/transport/echo.h"
 
 #include <sched.h>
 #include <sys/socket.h>

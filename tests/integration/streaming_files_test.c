@@ -1,4 +1,5 @@
 /* The sample's files, over real sockets. */
+/* test: on-events on-postgresql:no-sanitizer */
 #include "support/database.h"
 #include "support/folder.h"
 #include "support/support.h"

@@ -1,7 +1,7 @@
 /* Each kind of response body, and clients that are slow or leave. */
 /* test: tsan on-events */
+#include "support/echo.h"
 #include "support/support.h"
-#include "unit/transport/echo.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* test: on-events */
-#include "unit/transport/echo.h"
+#include "support/echo.h"
 
 #include <sys/socket.h>
 

@@ -1,6 +1,6 @@
 /* What RFC 9112 asks for, where CivetWeb does otherwise. */
 /* test: needs-events */
-#include "unit/transport/echo.h"
+#include "support/echo.h"
 
 #include <sys/socket.h>
 

@@ -1,6 +1,6 @@
 /* How workers, connections and memory are shared out. */
 /* test: tsan needs-events */
-#include "unit/transport/echo.h"
+#include "support/echo.h"
 
 #include <netinet/in.h>
 #include <poll.h>

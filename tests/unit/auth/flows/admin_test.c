@@ -1,4 +1,5 @@
 /* What administrators do. ADA, with the id 1, is one, and BOB, with the id 2, is not. */
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
 #include <sf/auth_admin.h>

@@ -1,4 +1,5 @@
 /* Signing in on a device whose clock lies. */
+/* test: on-postgresql:no-sanitizer */
 #include "sample.h"
 #include "support/account.h"
 #include "support/clock.h"

@@ -1,4 +1,5 @@
-#include "echo.h"
+/* test: tsan on-events */
+#include "support/echo.h"
 
 #include "base/clock.h"
 

@@ -278,6 +278,19 @@ static void accounts_keep_their_state_and_their_history(void **state)
     assert_has(process_output(audit), "key-created");
 }
 
+static void events_of_accounts_that_were_deleted_name_nobody(void **state)
+{
+    open_changed(state,
+                 "INSERT INTO auth_events (at, event, email, address, detail, user_id) VALUES "
+                 "(1798286400000, 'key-created', 'gone@example.com', '192.0.2.9', 'Mine', 99), "
+                 "(1798286400000, 'login', 'ada@example.com', '192.0.2.9', 'password', NULL), "
+                 "(1798286400000, 'user-deleted', 'ada@example.com', NULL, NULL, NULL)");
+    assert_string_equal(stored("SELECT count(*) AS it FROM auth_events "
+                               "WHERE coalesce(email, address, detail) IS NULL"),
+                        "3");
+    assert_string_equal(stored("SELECT min(email) AS it FROM auth_events WHERE user_id = 1"), ADA);
+}
+
 static void blocks_hold_for_their_hour_and_refusals_are_remembered(void **state)
 {
     open_release(state);
@@ -374,6 +387,7 @@ int main(void)
         ON_BOTH(links_mail_and_notices_that_waited_arrive),
         ON_BOTH(an_app_that_mailed_no_notices_starts_to),
         ON_BOTH(accounts_keep_their_state_and_their_history),
+        ON_BOTH(events_of_accounts_that_were_deleted_name_nobody),
         ON_BOTH(blocks_hold_for_their_hour_and_refusals_are_remembered),
         ON_BOTH(a_job_that_failed_is_tried_again),
         ON_BOTH(a_passkey_signs_in_and_its_counter_is_kept),

@@ -132,6 +132,18 @@ const sf_auth_method *sf_auth_code_method(const sf_auth_call *call);
 /* Whether the app requires a second factor, and this account has none. */
 bool sf_auth_must_enrol(const sf_task *task, const sf_auth_account *account);
 
+/* batches.c */
+
+/* As sf_app_run_task, for one of many transactions in a row. It then rests, for other writers. */
+sf_status sf_auth_run_batch(sf_app *app, const char *name,
+                            sf_status (*run)(const sf_task *task, void *data, sf_error *error),
+                            void *data, sf_error *error);
+
+/* secured.c */
+
+/* Lets the apps drop what a thief may have set, in the open transaction. */
+void sf_auth_run_secured_hooks(const sf_auth_call *call);
+
 /* journal.c */
 
 /* When this is recorded, the account has its new name, and the detail is the old one. */
@@ -140,9 +152,6 @@ extern const sf_auth_change sf_auth_email_changed;
 /* As sf_auth_audit, for a job that knows the address from which its work was asked for. */
 void sf_auth_audit_from(const sf_auth_call *call, const char *address, const char *event,
                         const char *detail);
-
-/* Lets the apps drop what a thief may have set, in the open transaction. */
-void sf_auth_run_secured_hooks(const sf_auth_call *call);
 
 /* The request's User-Agent as text that may be stored. */
 const char *sf_auth_agent_text(sf_request *req);

@@ -183,8 +183,8 @@ sf_auth_result sf_auth_add_credential(sf_auth_call *call, const sf_auth_method *
         return SF_AUTH_DONE;
 
     sf_auth_session_note_factor(call);
-    if (turns_on)
-        sf_auth_end_other_sessions(call);
+    if (turns_on && sf_auth_end_other_sessions(call))
+        sf_auth_run_secured_hooks(call);
     if (was_held_back)
         SF_AUTH_TRY(sf_auth_session_renew(call));
     return sf_auth_count_recovery_codes(call) ? SF_AUTH_DONE
@@ -228,7 +228,8 @@ sf_auth_result sf_auth_remove_credential(sf_auth_call *call, const sf_auth_metho
 
     int64_t change = record_of_method(call, &method->removed, "credential-removed", detail);
     sf_db_query(call->task.db, SQL_SET_REMOVED_IN, id, change);
-    sf_auth_end_sessions_through(call, id);
+    if (sf_auth_end_sessions_through(call, id) || method->wayIn)
+        sf_auth_run_secured_hooks(call);
     if (!sf_auth_factors_owed(&call->task, &call->account, NULL))
         sf_auth_retire_recovery_codes(call, change);
     return SF_AUTH_DONE;

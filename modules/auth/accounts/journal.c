@@ -56,17 +56,6 @@ void sf_auth_audit(sf_auth_call *call, const char *event, const char *detail)
     sf_auth_audit_from(call, address_of(call), event, detail);
 }
 
-void sf_auth_run_secured_hooks(const sf_auth_call *call)
-{
-    const sf_auth_state *auth = sf_auth_state_of(call->task.app);
-    for (size_t i = 0; i < auth->hook_count; i++) {
-        sf_error error = { .message = "it gave no reason" };
-        sf_auth_hook *hook = auth->hooks[i].secured;
-        if (hook && hook(&call->task, &call->account, &error) != SF_OK)
-            sf_app_log(call->task.app, SF_LOG_ERROR, "a `secured` hook failed: %s", error.message);
-    }
-}
-
 static void end(sf_auth_call *call, int ends)
 {
     sf_db *db = call->task.db;

@@ -112,7 +112,7 @@ static sf_auth_result create(sf_auth_call *call)
                               .integer = now + days * SF_AUTH_DAY };
     sf_db_query(task->db, SQL_ADD_KEY, digest, id, call->account.id, name,
                 sf_buffer_text(&features), now, expiry,
-                sf_arena_printf(task->arena, "%.*s", SHOWN_LENGTH, secret));
+                sf_arena_printf(task->arena, "%.*s", SHOWN_LENGTH, secret), call->session);
     sf_auth_record(call, &created, name);
     return sf_auth_give(call, SF_JSON("id", id, "name", name, "key", secret));
 }
@@ -347,9 +347,10 @@ static sf_status end_all(const sf_task *task, sf_error *error)
     long long count = count_working(task);
     sf_db_query(task->db, SQL_END_ALL_KEYS);
     sf_auth_audit(&(sf_auth_call){ .task = *task }, "all-keys-ended", NULL);
-    if (sf_db_commit(task->db) == SF_OK)
-        printf("API keys ended: %lld\n", count);
-    return sf_db_status(task->db, error);
+    if (sf_db_commit(task->db) != SF_OK)
+        return sf_db_status(task->db, error);
+    printf("API keys ended: %lld\n", count);
+    return sf_auth_secure_accounts(task, SQL_LIST_KEY_OWNERS, error);
 }
 
 static const sf_command commands[] = {
@@ -372,10 +373,20 @@ static const sf_auth_extension pages = {
             { 0 } },
 };
 
+/* Whoever came through a passkey or a provider must not keep a key when that is removed. */
+static sf_status end_keys_of_removed(const sf_task *task, const sf_auth_account *account,
+                                     sf_error *error)
+{
+    sf_db_query(task->db, SQL_END_KEYS_OF_REMOVED, account->id);
+    return sf_db_status(task->db, error);
+}
+
 static sf_status add_routes(sf_app *app, void *state, sf_error *error)
 {
     (void)state;
-    return sf_auth_extend(app, routes, error);
+    sf_status status =
+        sf_auth_add_hooks(app, &(sf_auth_hooks){ .secured = end_keys_of_removed }, error);
+    return status == SF_OK ? sf_auth_extend(app, routes, error) : status;
 }
 
 static sf_status add_pages(sf_app *app, void *state, sf_error *error)

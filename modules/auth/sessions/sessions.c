@@ -231,10 +231,10 @@ void sf_auth_session_note_credential(const sf_auth_call *call, int64_t id)
     sf_db_query(call->task.db, SQL_NOTE_CREDENTIAL, call->session, id);
 }
 
-void sf_auth_end_sessions_through(sf_auth_call *call, int64_t id)
+bool sf_auth_end_sessions_through(sf_auth_call *call, int64_t id)
 {
-    sf_db_query(call->task.db, SQL_END_SESSIONS_THROUGH, call->account.id,
-                call->session ? call->session : "", id);
+    return sf_rows_changed(sf_db_query(call->task.db, SQL_END_SESSIONS_THROUGH, call->account.id,
+                                       call->session ? call->session : "", id));
 }
 
 void sf_auth_set_cookie(sf_request *req, const sf_auth_outcome *outcome)
@@ -317,12 +317,14 @@ sf_auth_result sf_auth_end_session(sf_auth_call *call, const char *id)
     return SF_AUTH_DONE;
 }
 
-void sf_auth_end_other_sessions(sf_auth_call *call)
+bool sf_auth_end_other_sessions(sf_auth_call *call)
 {
     sf_auth_tokens_end(call, &sf_auth_challenge, "");
-    if (sf_rows_changed(
-            sf_db_query(call->task.db, SQL_REVOKE_OTHER_SESSIONS, call->account.id, call->session)))
+    bool any = sf_rows_changed(
+        sf_db_query(call->task.db, SQL_REVOKE_OTHER_SESSIONS, call->account.id, call->session));
+    if (any)
         sf_auth_audit(call, "session-revoked", "others");
+    return any;
 }
 
 sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error)
@@ -339,5 +341,7 @@ sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error)
     for (size_t i = 0; i < auth->extension_count; i++)
         if (auth->extensions[i].afterEndAll)
             auth->extensions[i].afterEndAll(task);
-    return sf_db_status(task->db, error);
+    /* A thief may have signed out, so an account without a session is secured too. */
+    sf_status status = sf_db_status(task->db, error);
+    return status == SF_OK ? sf_auth_secure_accounts(task, SQL_LIST_ALL_ACCOUNTS, error) : status;
 }

@@ -31,8 +31,8 @@ void sf_auth_session_note_factor(const sf_auth_call *call);
 /* Notes that the session has added a credential, or has been confirmed with it. */
 void sf_auth_session_note_credential(const sf_auth_call *call, int64_t id);
 
-/* Ends the other sessions that began with the credential, or that may have used it since. */
-void sf_auth_end_sessions_through(sf_auth_call *call, int64_t id);
+/* Ends the other sessions that began with the credential or may have used it. False if none has. */
+bool sf_auth_end_sessions_through(sf_auth_call *call, int64_t id);
 
 /* Ends the session of a live bearer token, or else every session that the cookies name. */
 void sf_auth_logout(sf_request *req);
@@ -48,7 +48,7 @@ json_t *sf_auth_list_sessions(const sf_auth_call *call);
 
 /* Both also end the account's sign-ins that wait for a second factor, in the open transaction. */
 SF_MUST_USE sf_auth_result sf_auth_end_session(sf_auth_call *call, const char *id);
-void sf_auth_end_other_sessions(sf_auth_call *call);
+bool sf_auth_end_other_sessions(sf_auth_call *call); /* whether there were any */
 
 /* The command that ends everyone's sessions, mailed links and sign-ins under way. */
 sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error);

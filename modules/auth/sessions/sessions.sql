@@ -54,6 +54,9 @@ DELETE FROM auth_sessions WHERE user_id = $1 AND token_hash <> $2
 -- name: end_all_sessions
 DELETE FROM auth_sessions
 
+-- name: list_all_accounts
+SELECT id FROM auth_users WHERE id > $1 ORDER BY id LIMIT $2
+
 -- name: end_all_tokens
 DELETE FROM auth_tokens
 

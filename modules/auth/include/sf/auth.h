@@ -176,8 +176,8 @@ typedef struct sf_auth_hooks {
 
     /*
      * Drops what a thief may have set. It runs in the transaction of a recovery, a reset, a new
-     * password, the ending of other sessions and the revoking of a key. It cannot refuse, and its
-     * failure is logged.
+     * password, the removal of a way in, the ending of other sessions and the revoking of a key. It
+     * cannot refuse, and its failure is logged.
      */
     sf_auth_hook *secured;
 

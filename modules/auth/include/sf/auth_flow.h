@@ -221,6 +221,13 @@ typedef struct sf_auth_change {
  */
 int64_t sf_auth_record(sf_auth_call *call, const sf_auth_change *change, const char *detail);
 
+/*
+ * Runs the `secured` hooks for many accounts, in batches, with no transaction open. `query` selects
+ * the `id` of at most $2 accounts above $1, in order.
+ */
+SF_MUST_USE sf_status sf_auth_secure_accounts(const sf_task *task, const char *query,
+                                              sf_error *error);
+
 /* Writes to the audit log what changed nothing, such as a failure. `detail` may be NULL. */
 void sf_auth_audit(sf_auth_call *call, const char *event, const char *detail);
 

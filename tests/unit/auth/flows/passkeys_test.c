@@ -699,6 +699,32 @@ static void removing_a_passkey_ends_the_sessions_that_used_or_added_it(void **st
         assert_int_equal(status_with(session_of(clients[i])), i < 2 ? 200 : 401);
 }
 
+static const char *key_of(sf_test_client *client)
+{
+    return sf_test_json(sf_test_post(client, "/api/keys", "name=k&password=" PASSWORD), "key");
+}
+
+static void removing_a_passkey_ends_the_keys_that_were_made_under_it(void **state)
+{
+    sf_test_client *ada = start(), *phone = stranger(), *second = stranger(), *other = stranger();
+    const char *before = key_of(ada);
+    passkey kept = add(ada, fresh());
+    const char *under_several_before = (add(ada, fresh()), key_of(ada));
+    sf_test_advance(app, "1m");
+    passkey lost = add(ada, fresh());
+    sf_assert_status(sign_in(other, kept), 200);
+    sf_assert_status(sign_in(phone, lost), 200);
+    const char *pending = sf_test_json(log_in(second, PASSWORD), "challenge");
+    sf_assert_status(verify(second, pending, get(&lost, verify_options(second, pending))), 200);
+    const char *const keys[] = { before,        under_several_before, key_of(other),
+                                 key_of(phone), key_of(second),       key_of(ada) };
+    sf_assert_status(sf_test_post(phone, "/api/logout", "{}"), 200);
+
+    sf_assert_status(take_away(other, lost, PASSWORD), 200);
+    for (size_t i = 0; i < COUNT(keys); i++)
+        assert_int_equal(status_with(keys[i]), i < 3 ? 200 : 401);
+}
+
 static void recovery_codes_stand_in_for_a_lost_only_passkey(void **state)
 {
     sf_test_client *ada = start(), *client = stranger();
@@ -762,6 +788,28 @@ static void a_recovery_takes_the_owners_passkey_and_drops_the_thiefs(void **stat
     }
 }
 
+static void a_recovery_takes_a_recovery_code_of_that_time_for_a_passkey(void **state)
+{
+    sf_test_client *stolen = start(), *ada = stranger();
+    passkey lost = fresh();
+    const char *code = sf_test_json(
+        submit(stolen, "/api/passkeys", create(&lost, add_options(stolen))), "recoveryCodes.0");
+    const char *theirs = sf_test_json(
+        sf_test_post(stolen, "/api/2fa/recovery-codes", "password=" PASSWORD), "recoveryCodes.0");
+
+    begin_recovery(ada, "recovery-codes-renewed");
+    sf_assert_status(sf_test_post(ada, "/api/2fa/verify", "challenge=any&code=%s", code), 400);
+    sf_test_post(ada, "/account/recover/prove", "formerPassword=" PASSWORD);
+    sf_assert_contains(sf_test_get(ada, "/login/verify"), "Use recovery code");
+    sf_assert_status(sf_test_post(ada, "/login/verify", "challenge=any&code=%s", theirs), 401);
+    assert_redirect(sf_test_post(ada, "/login/verify", "challenge=any&code=%s", code),
+                    "/app/account/recover/finish");
+    sf_assert_status(sf_test_post(ada, "/account/recover/finish", "password=" NEW_PASSWORD), 303);
+    sf_assert_status(sf_test_get(stolen, "/api/me"), 401);
+    sf_assert_status(sign_in(ada, lost), 200);
+    sf_assert_json(sf_test_get(ada, "/api/2fa"), "recoveryCodesLeft", "9");
+}
+
 int main(void)
 {
     arena = scratch_arena();
@@ -773,6 +821,8 @@ int main(void)
         TEST(hostile_cbor_is_refused),
         TEST(a_synced_passkey_works_on_every_device_with_a_count_of_zero),
         TEST(removing_a_passkey_ends_the_sessions_that_used_or_added_it),
+        TEST(removing_a_passkey_ends_the_keys_that_were_made_under_it),
+        TEST(a_recovery_takes_a_recovery_code_of_that_time_for_a_passkey),
         TEST(recovery_codes_stand_in_for_a_lost_only_passkey),
         TEST(a_neighbour_cannot_keep_a_device_from_its_passkey),
         TEST(a_challenge_works_once_in_any_process_and_is_stored_only_then),

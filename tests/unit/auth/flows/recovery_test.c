@@ -5,6 +5,8 @@
 #include "totp/totp.h"
 #include "webhook/webhook.h"
 
+#include <sf/auth_keys.h>
+
 #define THIEF "thief@example.net"
 #define STOLEN "the password of a thief"
 #define RESET "a password from a reset"
@@ -360,7 +362,7 @@ static void the_webhook_is_shown_and_ends_with_whoever_may_have_set_it(void **st
 {
     if (!webhook_module.routes)
         skip();
-    for (int way = 0; way < 6; way++) {
+    for (int way = 0; way < 7; way++) {
         account_start(NULL);
         sf_test_client *ada = owner(), *thief = owner();
         const sf_test_response *key = sf_test_post(thief, "/api/keys", "name=k&password=" PASSWORD);
@@ -383,6 +385,8 @@ static void the_webhook_is_shown_and_ends_with_whoever_may_have_set_it(void **st
         else if (way == 4)
             sf_test_post(ada, "/account/keys/revoke", "id=%s",
                          stored("SELECT id AS it FROM auth_api_keys"));
+        else if (way == 5)
+            turn_codes_on(ada);
         else {
             assert_redirect(sf_test_post(ada, "/account/webhook/remove", "x=1"),
                             "/account#webhook");
@@ -391,6 +395,30 @@ static void the_webhook_is_shown_and_ends_with_whoever_may_have_set_it(void **st
         assert_null(stored("SELECT url AS it FROM sample_webhooks"));
         account_stop(NULL);
     }
+}
+
+static void ending_everyones_keys_or_sessions_secures_their_accounts(void **state)
+{
+    if (!webhook_module.routes)
+        skip();
+    account_start(NULL);
+    const sf_task *task = sf_test_task(app);
+    for (int i = 0; i < 120; i++)
+        stored(scratch_printf(
+            "INSERT INTO auth_users (email, features, created_at) VALUES ('%d@example.com', '', 0)",
+            i));
+    assert_int_equal(sf_auth_add_user(task, THIEF, PASSWORD, NULL, NULL, NULL), SF_OK);
+    sf_test_client *ada = owner(), *last = stranger();
+    sf_test_post(last, "/api/login", "email=" THIEF "&password=" PASSWORD);
+    sf_assert_status(sf_test_post(ada, "/api/keys", "name=k&password=" PASSWORD), 201);
+    sf_assert_status(set_webhook(ada, NULL), 200);
+    sf_assert_status(set_webhook(last, NULL), 200);
+    sf_assert_status(sf_test_post(last, "/api/logout", "{}"), 200);
+
+    assert_int_equal(sf_auth_keys_module.commands[0].run(task, NULL), SF_OK);
+    assert_string_equal(stored("SELECT min(user_id) AS it FROM sample_webhooks"), "122");
+    assert_int_equal(sf_auth_command_end_sessions(task, NULL), SF_OK);
+    assert_null(stored("SELECT url AS it FROM sample_webhooks"));
 }
 
 int main(void)
@@ -408,6 +436,7 @@ int main(void)
         TEST(a_reset_refills_the_budget_for_passwords_and_not_that_for_codes),
         TEST(only_a_recovery_or_an_operator_ends_a_link),
         TEST(the_webhook_is_shown_and_ends_with_whoever_may_have_set_it),
+        TEST(ending_everyones_keys_or_sessions_secures_their_accounts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

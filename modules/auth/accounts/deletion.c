@@ -9,7 +9,6 @@
 #include <inttypes.h>
 #include <sf/queue.h>
 #include <string.h>
-#include <time.h>
 
 static const sf_auth_change deleted = { "user-deleted", true, .ends = SF_AUTH_ENDS_LINKS };
 
@@ -162,15 +161,6 @@ static sf_status take_step(const sf_task *task, void *data, sf_error *error)
     return status == SF_OK ? sf_db_status(task->db, error) : status;
 }
 
-/* SQLite's waiting writers only look now and then, so the lock is left free half of the time. */
-static void rest_as_long_as_since(struct timespec start)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    int64_t spent = (now.tv_sec - start.tv_sec) * INT64_C(1000000000) + now.tv_nsec - start.tv_nsec;
-    nanosleep(&(struct timespec){ .tv_nsec = spent < 200000000 ? (long)spent : 200000000 }, NULL);
-}
-
 sf_status sf_auth_finish_deletions(const sf_task *task, sf_error *error)
 {
     sf_status result = SF_OK;
@@ -179,17 +169,14 @@ sf_status sf_auth_finish_deletions(const sf_task *task, sf_error *error)
         int64_t id = sf_rows_int(sf_db_query(task->db, SQL_FIND_DUE_DELETION, now), 0, "user_id");
         if (!id)
             break;
-        struct timespec start;
-        clock_gettime(CLOCK_MONOTONIC, &start);
         sf_error reason;
         sf_status status =
-            sf_app_run_task(task->app, SF_AUTH_DELETION_JOB, take_step, &id, &reason);
+            sf_auth_run_batch(task->app, SF_AUTH_DELETION_JOB, take_step, &id, &reason);
         if (status != SF_OK) {
             sf_db_query(task->db, SQL_POSTPONE_DELETION, id, now + 10 * SF_AUTH_MINUTE);
             result = sf_fail(error, status, "deleting account %" PRId64 " will be tried again: %s",
                              id, reason.message);
         }
-        rest_as_long_as_since(start);
     }
     return result == SF_OK ? sf_db_status(task->db, error) : result;
 }

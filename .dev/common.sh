@@ -22,9 +22,8 @@ need() {
     ((${#missing[@]})) || return 0
     echo "Installing ${missing[*]}" >&2
     ((EUID == 0)) || sudo=(sudo)
-    # The tests and lint may run side by side, and apt does not wait for its turn.
-    flock .dev "${sudo[@]}" apt-get update -qq
-    flock .dev "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
@@ -53,7 +52,7 @@ need_postfix() {
     fi
     ((EUID == 0)) || sudo=(sudo)
     echo 'postfix postfix/main_mailer_type select No configuration' |
-        flock .dev "${sudo[@]}" debconf-set-selections
+        "${sudo[@]}" debconf-set-selections
     need postfix
 }
 
@@ -65,10 +64,9 @@ need_npm_packages() {
     npm install --prefix "$1" --no-package-lock --no-audit --no-fund --ignore-scripts --loglevel=error >/dev/null
 }
 
-# configure FOLDER [CMAKE_OPTION...] and compile wait while another command works in the folder.
+# configure FOLDER [CMAKE_OPTION...]
 configure() {
-    mkdir -p "$1"
-    flock "$1" cmake -B "$1" --log-level=WARNING "${@:2}" >/dev/null
+    cmake -B "$1" --log-level=WARNING "${@:2}" >/dev/null
 }
 
 # configure_check FOLDER [CMAKE_OPTION...] is for builds of the tests, whose many programs are slow
@@ -82,7 +80,7 @@ configure_check() {
 compile() {
     local progress
     # The compiler spends less time on page faults with huge pages.
-    progress=$(GLIBC_TUNABLES=glibc.malloc.hugetlb=1 flock "$1" cmake --build "$1" --parallel "$(nproc)" --target "${@:2}") && return
+    progress=$(GLIBC_TUNABLES=glibc.malloc.hugetlb=1 cmake --build "$1" --parallel "$(nproc)" --target "${@:2}") && return
     grep -v '^\[' <<<"$progress" >&2
     return 1
 }

@@ -47,7 +47,9 @@ foreach(part IN LISTS parts)
   get_target_property(folder steadfast-${part} SOURCE_DIR)
   install(TARGETS steadfast-${part} EXPORT steadfast-targets
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-  install(DIRECTORY ${folder}/include/ TYPE INCLUDE)
+  if(EXISTS ${folder}/include)
+    install(DIRECTORY ${folder}/include/ TYPE INCLUDE)
+  endif()
 
   linked_by(${part} libraries)
   list(JOIN libraries " -l" libs)

@@ -156,7 +156,7 @@ static const char *only_token_mailed(void)
 {
     const char *token = NULL;
     for (const char *mail; (mail = sf_test_take_mail(app));)
-        if (strstr(mail, "?token=")) {
+        if (strstr(mail, "/reset/confirm?token=")) {
             assert_null(token);
             token = token_in(mail);
         }

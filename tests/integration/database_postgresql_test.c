@@ -112,12 +112,13 @@ static void a_restart_of_the_database_locks_nobody_out(void **state)
     postgresql_stop();
     for (size_t i = 0; i < COUNT(posts); i++)
         for (int again = 0; again < 6; again++)
-            sf_assert_status(http_post(server->port, posts[i].path, NULL, posts[i].body), 503);
+            sf_assert_status(http_post(server->port, posts[i].path, NULL, "%s", posts[i].body),
+                             503);
     postgresql_start();
     for (int waited = 0; http_get(server->port, "/api/me", SF_NAMES(ada))->status != 200;)
         assert_true(keep_waiting(&waited));
     for (size_t i = 0; i < COUNT(posts); i++)
-        sf_assert_status(http_post(server->port, posts[i].path, NULL, posts[i].body),
+        sf_assert_status(http_post(server->port, posts[i].path, NULL, "%s", posts[i].body),
                          posts[i].status);
     server_stop(server);
 }

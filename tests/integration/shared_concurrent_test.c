@@ -34,7 +34,7 @@ static void share_one_count(const char *strategy, const char *where)
             steps[i][4]);
     assert_has(
         process_errors(server_command(server, SF_NAMES("limits", "get", "pong", "key"), NULL)),
-        "there are: login-ip");
+        ", login-ip, login, ");
     sf_assert_header(http_post(server->port, "/api/login", NULL, RIGHT_LOGIN), "X-RateLimit-Limit",
                      "5");
     /* The count alone would refuse too in the end, but only for seconds. */

@@ -192,6 +192,8 @@ static void stopping_refuses_newcomers_and_finishes_what_has_begun(void **state)
 
 static void refused_bodies_keep_an_eighth_of_the_workers(void **state)
 {
+    if (on_events())
+        skip(); /* there a refused body holds no worker */
     echo *server = echo_start(16, NEVER_MS);
     struct pollfd clients[6];
     for (size_t i = 0; i < SF_COUNT(clients); i++) {

@@ -1,4 +1,5 @@
 /* "This was not me": what a thief with the password can do, and how the owner undoes it. */
+/* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
 #include "sessions/sessions.h"

@@ -1,4 +1,5 @@
 /* Passkeys through their JSON routes, with an authenticator made of OpenSSL. */
+/* test: on-postgresql:no-sanitizer needs-passkeys */
 #include "auth/passkeys/webauthn.h"
 #include "auth/state.h"
 #include "sample.h"

@@ -87,7 +87,7 @@ sf_response *sf_auth_refusal(sf_request *req, sf_auth_result result)
 const char *sf_auth_time_text(sf_arena *arena, int64_t milliseconds)
 {
     const char *iso = milliseconds ? sf_time_text(arena, milliseconds) : NULL;
-    return iso ? sf_arena_printf(arena, "%.10s %.5s UTC", iso, iso + 11) : NULL;
+    return iso && *iso ? sf_arena_printf(arena, "%.10s %.5s UTC", iso, iso + 11) : NULL;
 }
 
 const char *sf_auth_value(const sf_auth_call *call, const char *name)

@@ -116,7 +116,8 @@ sf_status sf_queue_sweep(const sf_task *task, sf_error *error)
     int64_t now = sf_app_now(task->app);
     size_t changed = sf_rows_changed(sf_db_query(task->db, SQL_DATE_FAILED, now, SF_QUEUE_BATCH));
     changed += sf_rows_changed(sf_db_query(
-        task->db, SQL_SWEEP_FAILED, now - (int64_t)DAYS_KEPT * SF_QUEUE_DAY_MS, SF_QUEUE_BATCH));
+        task->db, SQL_SWEEP_FAILED, sf_app_cutoff(task->app, (int64_t)DAYS_KEPT * SF_QUEUE_DAY_MS),
+        SF_QUEUE_BATCH));
     sf_db_query(task->db, SQL_SWEEP_WAITS, now);
     if (changed >= SF_QUEUE_BATCH)
         sf_app_wake(task->app, SF_QUEUE_SWEEP);

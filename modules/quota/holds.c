@@ -186,7 +186,7 @@ static void tidy(const sf_task *task, sf_quotas *quotas)
     if (!has_passed(TIDY_EVERY_MS, quotas->tidied_at, now))
         return;
     quotas->tidied_at = now;
-    sf_db_query(task->db, SQL_FORGET_ABANDONED, now - ABANDONED_KEPT_MS);
+    sf_db_query(task->db, SQL_FORGET_ABANDONED, sf_app_cutoff(task->app, ABANDONED_KEPT_MS));
     if (sf_db_status(task->db, NULL) == SF_OK)
         sf_ledger_call_hooks(quotas);
 }

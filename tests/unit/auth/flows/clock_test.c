@@ -87,6 +87,20 @@ static void setting_the_clock_erases_no_audit_event(void **state)
     assert_string_equal(stored(count), "0");
 }
 
+static void setting_the_clock_erases_no_failed_job(void **state)
+{
+    first_boot(5000);
+    const char *failed = "SELECT name AS it FROM sf_queue_jobs WHERE due_at IS NULL";
+    stored("INSERT INTO sf_queue_jobs (name, payload, added_at) VALUES ('lost', '{}', 5000)");
+    sf_test_run_jobs(app);
+    fake.wall = TODAY;
+    sf_test_run_jobs(app);
+    assert_non_null(stored(failed));
+    fake_clock_advance(&fake, 31 * DAY);
+    sf_test_run_jobs(app);
+    assert_null(stored(failed));
+}
+
 static const char *accounts_after(int64_t step)
 {
     fake_clock_advance(&fake, step);
@@ -186,6 +200,7 @@ int main(void)
         TEST(what_has_expired_stays_so_after_a_boot_in_1970),
         TEST(what_a_wild_jump_handed_out_ends_with_it),
         TEST(setting_the_clock_erases_no_audit_event),
+        TEST(setting_the_clock_erases_no_failed_job),
         TEST(a_jump_makes_no_deletion_final),
         TEST(a_deletion_from_a_wild_jump_is_final_a_week_after_it),
         TEST(only_postgresql_can_vouch_for_a_clock_that_is_set_back),

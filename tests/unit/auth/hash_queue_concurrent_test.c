@@ -379,7 +379,7 @@ static void a_full_queue_has_the_sign_in_page_offer_the_other_ways(void **state)
     sf_assert_status(page, 503);
     sf_assert_contains(page, "have to wait");
     assert_true(strstr(page->body, "have to wait") < strstr(page->body, "<template"));
-    sf_assert_contains(page, "Sign in with a passkey");
+    sf_assert_contains(page, "Email me a sign-in link");
 }
 
 static void one_proof_serves_both_hashes_of_a_change_of_password(void **state)

@@ -89,6 +89,20 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/plurals.txt ${CMAKE_CURRENT_LIST_DIR}/CL
 _steadfast_compile(steadfast-catalogues steadfast ${PROJECT_SOURCE_DIR}/locales ${staging}/locale)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/locales ${staging}/locale DESTINATION ${data_dir})
 
+# The manual, with the reference that the target `reference` makes from the public headers.
+find_program(SF_PYTHON python3)
+if(SF_PYTHON)
+  set(docs ${PROJECT_BINARY_DIR}/generated/docs)
+  file(GLOB sources CONFIGURE_DEPENDS docs/*.md framework/include/sf/*.h framework/*/include/sf/*.h
+       modules/*/include/sf/*.h modules/*/*/include/sf/*.h)
+  add_custom_command(OUTPUT ${docs}/api.md COMMAND ${SF_PYTHON} ${PROJECT_SOURCE_DIR}/.dev/reference.py ${docs}
+                     DEPENDS .dev/reference.py ${sources} VERBATIM)
+  add_custom_target(reference ALL DEPENDS ${docs}/api.md)
+  install(DIRECTORY ${docs}/ TYPE DOC)
+else()
+  message(STATUS "The package will have no docs, since python3 is missing.")
+endif()
+
 list(REMOVE_DUPLICATES packages)
 list(SORT packages)
 list(JOIN packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
@@ -98,5 +112,5 @@ set(CPACK_PACKAGE_CONTACT "The Steadfast project")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, pkgconf")
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Headers, static libraries, catalogues, and files for CMake and pkg-config.")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Headers, static libraries, catalogues, docs, and files for CMake and pkg-config.")
 include(CPack)

@@ -1,17 +1,24 @@
-set(check python3 ${CMAKE_CURRENT_SOURCE_DIR}/check.py)
+set(check python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/check.py)
 sf_add_test(docs-examples docs ${check} examples ${CMAKE_C_COMPILER} -I${SF_jansson_INCLUDE}
             -I${SF_cmocka_INCLUDE})
-sf_add_test(docs-types docs ${check} types ${CMAKE_C_COMPILER} -I${SF_jansson_INCLUDE})
+sf_add_test(docs-types docs ${check} wrong_types ${CMAKE_C_COMPILER} -I${SF_jansson_INCLUDE})
 sf_add_test(docs-links docs ${check} links)
-sf_add_test(docs-reference docs ${check} reference)
+sf_add_test(docs-comments docs ${check} comments)
+sf_add_test(docs-reference docs ${check} complete ${PROJECT_BINARY_DIR}/generated/docs/api.md
+            ${CMAKE_C_COMPILER} -I${SF_jansson_INCLUDE} -I${SF_cmocka_INCLUDE})
 sf_add_test(docs-settings docs ${check} settings)
 
-# Writes `output`, the C block of `page` that has `word` in it.
+# Writes `output`, the C block with `word` in it of `page`, which is a path from docs/ to a page or a header.
 function(extract_example page word output)
   set(page ${PROJECT_SOURCE_DIR}/docs/${page})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
   file(READ ${page} text)
-  string(REGEX MATCH "```c\n([^`]*${word}[^`]*)```" text "${text}")
+  if(page MATCHES "\\.h$")
+    string(REGEX REPLACE "\n \\* ?" "\n" text "${text}")
+  endif()
+  if(NOT text MATCHES "```c\n([^`]*${word}[^`]*)```")
+    message(SEND_ERROR "${page} has no C example with ${word} in it.")
+  endif()
   file(CONFIGURE OUTPUT ${output} CONTENT "@CMAKE_MATCH_1@" @ONLY)
 endfunction()
 

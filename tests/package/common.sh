@@ -50,7 +50,7 @@ build() {
 
 copy_sources() {
     mkdir source
-    cp -R "$checkout"/{CMakeLists.txt,framework,modules,locales,.dev,app} source
+    cp -R "$checkout"/{CMakeLists.txt,framework,modules,locales,docs,.dev,app} source
 }
 
 # Signs in to the starter project's program, and uses up its limit in German.

@@ -13,6 +13,10 @@ rm -rf source
 mv first prefix
 export CMAKE_PREFIX_PATH=$work/prefix PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig
 
+echo "The manual is there, and leads to the reference"
+has "$(<prefix/share/doc/steadfast/api.md)" "### sf_main"
+has "$(<prefix/share/doc/steadfast/routes.md)" "(api.md#sfrouteh)"
+
 echo "Each symbol has the prefix"
 symbols=$(nm -gP --defined-only prefix/lib/*.a | awk 'NF > 1 { print $1 }')
 has "$symbols" sf_main

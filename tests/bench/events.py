@@ -3,26 +3,23 @@
 A row's name is in its first column. A name also stands for all that begin with it and a hyphen.
 """
 import os
-import re
 import resource
 import selectors
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import median
 
-from harness import BUILD, ENVIRONMENT, HERE, LOGIN, App, Server, folder, free_port, interleave, on_core, output, ratio, row, stop_servers, table, verdict
+from harness import BUILD, ENVIRONMENT, HERE, LOGIN, App, Measure, Server, folder, free_port, interleave, on_core, output, ratio, repeat, row, stop_servers, table, verdict
 
 CROWD = 10_000
 OPEN = {"RATE_LIMIT_PING_POINTS": 10**9}
 SHUT = {"RATE_LIMIT_PING_POINTS": 1, "RATE_LIMIT_PING_DURATION": "1h"}
-Measure = Callable[[], tuple[float, float]]  # requests a second, and for each second of the server's CPU time
 
 
 def events(**settings: object) -> App:
@@ -36,24 +33,8 @@ def nginx(pair: Path | None) -> Server:
     return Server([*on_core(0), "nginx", "-e", "stderr", "-p", work, "-c", work / "nginx.conf"], port)
 
 
-def cpu_seconds(server: Server) -> float:
-    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{server.process.pid}/task").glob("*/schedstat")) / 1e9
-
-
-def load(server: Server, url: str, refused: bool = False, connections: int = 32, header: str = "Accept-Language: de") -> Measure:
-    # Making the connections is part of a run, and TLS handshakes can fill a short one.
-    def measure(seconds: int = (1 if connections == 32 else 3) * (3 if url.startswith("https") else 1)) -> tuple[float, float]:
-        before = cpu_seconds(server)
-        report = output(*on_core(1), "wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "60s", "-H", header, url.format(f"127.0.0.1:{server.port}"))
-        total = int(re.search(r"(\d+) requests in", report)[1])
-        if not total and seconds < 20:
-            return measure(2 * seconds)
-        errors = int(re.search(r"Non-2xx or 3xx responses: (\d+)|$", report)[1] or 0)
-        if not total or "Socket errors" in report or (total - errors > 1 if refused else errors):
-            sys.exit(f"{server.process.args}: {report}{server.log.read_text()[-500:]}")
-        return float(re.search(r"Requests/sec: *([\d.]+)", report)[1]), total / (cpu_seconds(server) - before)
-
-    return measure
+def load(server: Server, url: str, refused: bool = False, connections: int = 32) -> Measure:
+    return repeat(server, url, {"Accept-Language": "de"}, None, refused, connections)
 
 
 def compare(name: str, ours: Measure, theirs: Measure, least: float) -> None:
@@ -109,7 +90,7 @@ def on_redis(name: str) -> None:
 def among_sessions(name: str) -> None:
     app = events()
     cookie = app.sign_in_among(100_000)
-    compare(f"{name}: /api/me among 100,000", load(app, "http://{}/api/me", header=f"Cookie: {cookie}"), load(nginx(None), "http://{}/open"), 0.55)
+    compare(f"{name}: /api/me among 100,000", repeat(app, "http://{}/api/me", {"Cookie": cookie}), load(nginx(None), "http://{}/open"), 0.55)
 
 
 def request_log(transport: str, name: str) -> None:
@@ -159,14 +140,14 @@ def event_streams(name: str) -> None:
         for client in crowd(app, sockets, [f"GET /api/events HTTP/1.1\r\nHost: a\r\nCookie: {session['Cookie']}\r\n\r\n"], b" 200 "):
             waiting.register(client, selectors.EVENT_READ)
         verdict(f"{name}: KB for each event stream", (app.megabytes() - before) * 1000 / CROWD, most=4)
-        started, spent = time.perf_counter(), cpu_seconds(app)
+        started, spent = time.perf_counter(), app.cpu_seconds()
         app.ask("/api/notes", "title=News", session, expect=201)
         while waiting.get_map() and time.perf_counter() < started + 60:
             for key, _ in waiting.select(1):
                 if b"News" in key.fileobj.recv(4096):
                     waiting.unregister(key.fileobj)
         verdict(f"{name}: seconds until one event has reached them all", time.perf_counter() - started, most=1)
-        verdict(f"{name}: the server's CPU seconds meanwhile", cpu_seconds(app) - spent)
+        verdict(f"{name}: the server's CPU seconds meanwhile", app.cpu_seconds() - spent)
 
 
 def download(_: str) -> None:

@@ -1,5 +1,6 @@
 """Servers on loopback, load from wrk, and tables. What it starts ends with the script."""
 import atexit
+import ctypes
 import http.client
 import os
 import re
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -19,6 +21,7 @@ ROUNDS = int(os.environ.get("BENCH_ROUNDS", 7))
 EMAIL, PASSWORD = "ada@example.com", "harbour-lantern-gravel"
 LOGIN = f"email={EMAIL}&password={PASSWORD}"
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("SF_", "RATE_LIMIT_"))}
+Measure = Callable[[], tuple[float, float]]  # requests a second, and for each second of the server's CPU time
 _work = tempfile.TemporaryDirectory()
 _servers = []
 
@@ -70,6 +73,12 @@ class Server:
     def megabytes(self, field: str = "VmRSS") -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(rf"{field}:\s*(\d+)", status)[1]) * 1024 / 1e6
+
+    def cpu_seconds(self) -> float:
+        """With that of the threads which have ended."""
+        clock = ctypes.c_int()
+        ctypes.CDLL(None).clock_getcpuclockid(self.process.pid, ctypes.byref(clock))
+        return time.clock_gettime(clock.value)
 
     def ask(self, path: str, body: str | None = None, headers: dict[str, str] | None = None, expect: int | None = None) -> http.client.HTTPResponse:
         """One request. The response gains `text` and `seconds`."""
@@ -123,6 +132,30 @@ def body_type(body: str | None) -> dict[str, str]:
 def on_core(index: int) -> list[str]:
     cores = sorted(os.sched_getaffinity(0))
     return ["taskset", "-c", str(cores[index % len(cores)])]
+
+
+def repeat(server: Server, url: str, headers: dict[str, str], body: str | None = None, refused: bool = False, connections: int = 32) -> Measure:
+    """A function that sends one request over and over from the second core. It stops the run unless all succeed, or all are refused.
+
+    The URL has {} in place of the server's address.
+    """
+    script = folder() / "request.lua"
+    script.write_text(f"wrk.method, wrk.body = 'POST', [[{body}]]" if body else "")
+    options = ["-t1", f"-c{connections}", "--timeout", "60s", "-s", script, *(f"-H{name}: {value}" for name, value in (headers | body_type(body)).items())]
+
+    # Making the connections is part of a run, and TLS handshakes can fill a short one.
+    def measure(seconds: int = (1 if connections == 32 else 3) * (3 if url.startswith("https") else 1)) -> tuple[float, float]:
+        before = server.cpu_seconds()
+        report = output(*on_core(1), "wrk", f"-d{seconds}s", *options, url.format(f"127.0.0.1:{server.port}"))
+        total = int(re.search(r"(\d+) requests in", report)[1])
+        if not total and seconds < 20:
+            return measure(2 * seconds)
+        errors = int(re.search(r"Non-2xx or 3xx responses: (\d+)|$", report)[1] or 0)
+        if not total or "Socket errors" in report or (total - errors > 1 if refused else errors):  # nginx allows one a minute
+            sys.exit(f"{server.process.args}: {report}{server.log.read_text()[-500:]}")
+        return float(re.search(r"Requests/sec: *([\d.]+)", report)[1]), total / (server.cpu_seconds() - before)
+
+    return measure
 
 
 def wrk(server: Server, script: str, seconds: int, *arguments: object, connections: int = 32) -> subprocess.Popen:

@@ -1,11 +1,10 @@
 """routes.py BUILD [CHART] measures requests a second, beside the peers."""
 import json
-import re
 import statistics
 import sys
 from pathlib import Path
 
-from harness import BUILD, EMAIL, HERE, ROUNDS, App, Server, body_type, folder, free_port, interleave, on_core, output, rates, ratio, table, verdict
+from harness import BUILD, EMAIL, HERE, ROUNDS, App, Server, folder, free_port, interleave, on_core, rates, ratio, repeat, table, verdict
 
 GERMAN = {"Accept-Language": "de"}
 GUESS = json.dumps({"email": EMAIL, "password": "not the right password"})
@@ -20,18 +19,12 @@ def peer(command: str, *more: str) -> Server:
 
 def load(server: Server, path: str, status: int, headers: dict[str, str] = GERMAN, body: str | None = None) -> object:
     """A function that measures the route, and stops the run unless it answers as it should."""
-    script = folder() / "request.lua"
-    script.write_text(f"wrk.method, wrk.body = 'POST', [[{body}]]" if body else "")
-    lines = [f"-H{name}: {value}" for name, value in (headers | body_type(body)).items()]
+    repeated = repeat(server, "http://{}" + path, headers, body, refused=status != 200)
 
     def measure() -> float:
-        report = output(*on_core(1), "wrk", "-t1", "-c32", "-d1s", "-s", script, *lines, f"http://127.0.0.1:{server.port}{path}")
-        total = int(re.search(r"(\d+) requests in", report)[1])
-        errors = int(re.search(r"Non-2xx or 3xx responses: (\d+)|$", report)[1] or 0)
+        rate, _ = repeated()
         server.ask(path, body, headers, expect=status)
-        if "Socket errors" in report or (errors if status == 200 else total - errors > 1):  # nginx allows one a minute
-            sys.exit(report)
-        return float(re.search(r"Requests/sec: *([\d.]+)", report)[1])
+        return rate
 
     for _ in range(30):  # past the limit, if it is to refuse
         server.ask(path, body, headers)

@@ -191,16 +191,13 @@ static const sf_sealed sealed[] = {
 static sf_status configure(sf_app *app, void *state, sf_error *error)
 {
     (void)state;
-    sf_status status = sf_auth_extend(app, (sf_auth_extension){ .parts = parts }, error);
-    return status == SF_OK
-               ? sf_auth_add_hooks(app, &(sf_auth_hooks){ .secured = drop_when_secured }, error)
-               : status;
+    return sf_auth_add_hooks(app, &(sf_auth_hooks){ .secured = drop_when_secured }, error);
 }
 
 const sf_module webhook_module = {
     .name = "sample-webhook",
-    .needs =
-        (const sf_module *const[]){ &sf_auth_module, &sf_fetch_module, &sf_queue_module, NULL },
+    .needs = (const sf_module *const[]){ &sf_fetch_module, NULL },
+    .auth = SF_AUTH_EXTEND(&(const sf_auth_extension){ .parts = parts }),
     .routes = (const sf_route *const[]){ &set_route, &delete_route, &delete_page, NULL },
     .queue = SF_QUEUE(&post_job),
     .sealed = sealed,

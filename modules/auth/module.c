@@ -24,13 +24,10 @@ static const sf_job jobs[] = {
 
 static sf_status configure(sf_app *app, void *state, sf_error *error)
 {
+    const sf_auth_extension *own[] = { &routes, &sf_auth_recovery_routes, &sf_auth_totp_routes,
+                                       NULL };
     sf_status status = sf_auth_configure(app, state, error);
-
-    if (status == SF_OK)
-        status = sf_auth_extend(app, routes, error);
-    if (status == SF_OK)
-        status = sf_auth_extend(app, sf_auth_recovery_routes, error);
-    return status == SF_OK ? sf_auth_extend(app, sf_auth_totp_routes, error) : status;
+    return status == SF_OK ? sf_auth_gather(app, own, error) : status;
 }
 
 static void report(sf_metrics *metrics, void *state)

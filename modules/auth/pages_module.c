@@ -16,12 +16,10 @@ static const sf_auth_extension pages = {
 static sf_status configure(sf_app *app, void *state, sf_error *error)
 {
     (void)state;
+    (void)error;
     static const sf_auth_page_calls calls = { sf_reply_template, sf_reply_flash, sf_request_flash };
     sf_auth_state_of(app)->pages = &calls;
-    sf_status status = sf_auth_extend(app, pages, error);
-    if (status == SF_OK)
-        status = sf_auth_extend(app, sf_auth_recovery_pages, error);
-    return status == SF_OK ? sf_auth_extend(app, sf_auth_totp_pages, error) : status;
+    return SF_OK;
 }
 
 static sf_response *lead_on(sf_request *req)
@@ -41,7 +39,7 @@ static const sf_route done_page = {
 const sf_module sf_auth_pages_module = {
     .name = "auth-pages",
     .replaceable = true,
-    .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
+    .auth = SF_AUTH_EXTEND(&pages, &sf_auth_recovery_pages, &sf_auth_totp_pages),
     .routes = (const sf_route *const[]){ &sf_auth_login_leave, &sf_auth_logout_page,
                                          &sf_auth_logout_submit, &done_page, NULL },
     .files = sf_auth_page_files,

@@ -103,26 +103,43 @@ sf_status sf_auth_add_hooks(sf_app *app, const sf_auth_hooks *hooks, sf_error *e
     return SF_OK;
 }
 
-sf_status sf_auth_extend(sf_app *app, sf_auth_extension extension, sf_error *error)
+static void add_extensions(sf_buffer *list, const sf_auth_extension *const *each)
 {
-    if (sf_auth_require_module(app, error) != SF_OK)
-        return SF_INVALID;
-    sf_auth_state *auth = sf_auth_state_of(app);
-    if (auth->extension_count == SF_AUTH_MOST_EXTENSIONS)
-        return sf_fail(error, SF_INVALID, "an app may call sf_auth_extend %d times at most",
-                       SF_AUTH_MOST_EXTENSIONS);
+    for (; each && *each; each++)
+        sf_buffer_add(list, (const void *)each, sizeof(sf_auth_extension *));
+}
 
-    const sf_auth_method **place = auth->methods;
-    const char *name = extension.method ? extension.method->name : "none";
+static sf_status add_method(const sf_auth_method **place, const sf_auth_method *method,
+                            sf_error *error)
+{
+    const char *name = method->name;
     if (!name || !*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")])
         return sf_fail(error, SF_INVALID,
                        "a sign-in method needs a name of small letters, digits and -");
     for (; *place; place++)
-        if (extension.method && strcmp((*place)->name, name) == 0)
+        if (strcmp((*place)->name, name) == 0)
             return sf_fail(error, SF_INVALID, "two sign-in methods are named %s", name);
-    *place = extension.method;
-    auth->extensions[auth->extension_count++] = extension;
+    *place = method;
     return SF_OK;
+}
+
+sf_status sf_auth_gather(sf_app *app, const sf_auth_extension *const *own, sf_error *error)
+{
+    sf_buffer list = { .arena = sf_app_arena(app) };
+    add_extensions(&list, own);
+    for (const sf_module *const *module = sf_app_modules(app); *module; module++)
+        add_extensions(&list, (*module)->auth.extensions);
+    sf_buffer_add(&list, (const void *)&(sf_auth_extension *){ NULL }, sizeof(sf_auth_extension *));
+
+    sf_auth_state *auth = sf_auth_state_of(app);
+    auth->extensions = (void *)list.data;
+    auth->methods = sf_arena_alloc(list.arena, list.size); /* each has one at most */
+    sf_status status =
+        sf_arena_failed(list.arena) ? sf_fail(error, SF_NO_MEMORY, "out of memory") : SF_OK;
+    for (const sf_auth_extension **each = auth->extensions; status == SF_OK && *each; each++)
+        if ((*each)->method)
+            status = add_method(auth->methods, (*each)->method, error);
+    return status;
 }
 
 const sf_auth_flow *sf_auth_find_flow(const sf_app *app,
@@ -130,8 +147,8 @@ const sf_auth_flow *sf_auth_find_flow(const sf_app *app,
                                       const char *text)
 {
     const sf_auth_state *auth = sf_auth_state_of(app);
-    for (size_t i = 0; i < 2 * auth->extension_count; i++) {
-        const sf_auth_extension *extension = &auth->extensions[i / 2];
+    for (size_t i = 0; auth->extensions[i / 2]; i++) {
+        const sf_auth_extension *extension = auth->extensions[i / 2];
         for (const sf_auth_flow *const *flow = i % 2 ? extension->pages : extension->routes;
              flow && *flow; flow++)
             if (test(*flow, text))

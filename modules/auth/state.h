@@ -9,7 +9,7 @@
 
 #include <sf/auth_flow.h>
 
-enum { SF_AUTH_MOST_EXTENSIONS = 32, SF_AUTH_MOST_HOOKS = 32, SF_AUTH_PASSWORD_MAX_LENGTH = 256 };
+enum { SF_AUTH_MOST_HOOKS = 32, SF_AUTH_PASSWORD_MAX_LENGTH = 256 };
 
 /* Only sf_auth_pages_module names these, so that an app without it links no code for forms. */
 typedef struct sf_auth_page_calls {
@@ -42,9 +42,8 @@ typedef struct sf_auth_state {
     sf_auth_hash_queue queue;
     sf_auth_uses uses;
 
-    sf_auth_extension extensions[SF_AUTH_MOST_EXTENSIONS];
-    size_t extension_count;
-    const sf_auth_method *methods[SF_AUTH_MOST_EXTENSIONS + 1]; /* ends in NULL */
+    const sf_auth_extension **extensions; /* of all modules; ends in NULL */
+    const sf_auth_method **methods;       /* the same */
     sf_auth_hooks hooks[SF_AUTH_MOST_HOOKS];
     size_t hook_count;
 } sf_auth_state;
@@ -56,6 +55,9 @@ static inline sf_auth_state *sf_auth_state_of(const sf_app *app)
 {
     return sf_app_state(app, &sf_auth_module);
 }
+
+/* Lists the extensions and methods: those in `own`, and then those that the modules declare. */
+sf_status sf_auth_gather(sf_app *app, const sf_auth_extension *const *own, sf_error *error);
 
 /* SF_INVALID unless the app loads sf_auth_module. */
 sf_status sf_auth_require_module(const sf_app *app, sf_error *error);

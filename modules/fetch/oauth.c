@@ -14,7 +14,7 @@ enum { LIFETIME_SECONDS = 600, LONGEST_NOTE = 2500, LONGEST_REASON = 350 };
 enum { MOST_COOKIE_BYTES = 4096 };
 
 /*
- * Each attempt has a cookie of its own, ENDS_AT.SEALED.SIGNATURE, so that tabs do not disturb each
+ * Each attempt has a cookie of its own, ENDS_AT.SEALED, so that tabs do not disturb each
  * other. The seal holds the last three of these, with spaces between.
  */
 typedef struct attempt {
@@ -38,9 +38,9 @@ static const char *base64(sf_arena *arena, const void *data, size_t size, int va
 }
 
 /* A cookie opens only at its own provider's path, so no provider gets another's code. */
-static const char *purpose_of(sf_arena *arena, const sf_oauth_client *client)
+static const char *purpose_of(sf_arena *arena, const sf_oauth_client *client, int64_t ends_at)
 {
-    return sf_arena_printf(arena, "sf-oauth %s", client->returnPath);
+    return sf_arena_printf(arena, "sf-oauth %s %" PRId64, client->returnPath, ends_at);
 }
 
 static const char *return_url(sf_request *req, const sf_oauth_client *client)
@@ -107,11 +107,8 @@ const char *sf_oauth_start(sf_request *req, const sf_oauth_client *client, const
 
     int64_t ends_at = sf_app_now(task.app) + LIFETIME_SECONDS * INT64_C(1000);
     const char *kept = sf_arena_printf(arena, "%s %s %s", state, verifier, note ? note : "");
-    const char *sealed = sf_app_seal(task.app, arena, purpose_of(arena, client), kept);
-    const char *claim = sealed ? sf_arena_printf(arena, "%" PRId64 ".%s", ends_at, sealed) : NULL;
-    /* A seal outlives a rotation of the secret, so a leaked old one could forge that alone. */
-    const char *signature = sf_app_sign(task.app, arena, COOKIE, claim);
-    const char *value = signature ? sf_arena_printf(arena, "%s.%s", claim, signature) : "";
+    const char *sealed = sf_app_seal(task.app, arena, purpose_of(arena, client, ends_at), kept);
+    const char *value = sealed ? sf_arena_printf(arena, "%" PRId64 ".%s", ends_at, sealed) : "";
     make_room(req, strlen(value));
     sf_reply_cookie(req, &(sf_cookie){ .name = cookie_name(arena, state),
                                        .value = value,
@@ -129,21 +126,21 @@ const char *sf_oauth_start(sf_request *req, const sf_oauth_client *client, const
         base64(arena, digest, sizeof digest, sodium_base64_VARIANT_URLSAFE_NO_PADDING));
 }
 
-/* It is zeroed if the request has no cookie of this client's in the place of that state. */
+/* Its `state` is NULL if the request has no cookie of this client's in the place of that state. */
 static attempt attempt_of(sf_request *req, const sf_oauth_client *client, const char *state)
 {
     sf_arena *arena = sf_request_arena(req);
     const sf_app *app = sf_request_app(req);
     const char *cookie = state ? cookie_of(req, state) : NULL;
-    const char *dot = cookie ? strrchr(cookie, '.') : NULL;
-    const char *claim = dot ? sf_arena_copy(arena, cookie, (size_t)(dot - cookie)) : NULL;
     attempt it = { 0 };
-    if (!claim || !sf_app_verify(app, arena, COOKIE, claim, dot + 1))
+    if (!cookie)
         return it;
     char *sealed;
-    it.ends_at = strtoll(claim, &sealed, 10);
+    it.ends_at = strtoll(cookie, &sealed, 10);
     const char *kept =
-        *sealed ? sf_app_unseal(app, arena, purpose_of(arena, client), sealed + 1) : NULL;
+        *sealed == '.'
+            ? sf_app_unseal_recent(app, arena, purpose_of(arena, client, it.ends_at), sealed + 1)
+            : NULL;
     char *rest = kept ? sf_arena_copy(arena, kept, strlen(kept)) : NULL;
     it.state = strsep(&rest, " ");
     it.verifier = strsep(&rest, " ");

@@ -1,5 +1,8 @@
 #include "support/account.h"
 
+#include "app/app.h"
+#include "crypto/secret.h"
+
 #include "auth/state.h"
 #include "sample.h"
 #include "support/postgresql.h"
@@ -8,7 +11,22 @@ sf_test *app;
 
 void account_start(const char *const *settings)
 {
-    app = sf_test_new(&sample_options, with_test_database(settings));
+    account_start_with(NULL, settings);
+}
+
+void account_start_with(const sf_auth_extension *extension, const char *const *settings)
+{
+    static const sf_auth_extension *extensions[2];
+    static sf_module extended = { .name = "extended", .auth = { &sf_auth_module, extensions } };
+    static const sf_module *const modules[] = { &extended, NULL };
+    static sf_app_options options;
+    options = sample_options;
+    if (extension) {
+        extensions[0] = extension;
+        extended.needs = sample_options.modules;
+        options.modules = modules;
+    }
+    app = sf_test_new(&options, with_test_database(settings));
     cheapen_hashing(sf_test_task(app)->app);
     assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, PASSWORD, NULL, NULL, NULL), SF_OK);
 }
@@ -18,6 +36,14 @@ int account_stop(void **state)
     sf_test_free(app);
     app = NULL;
     return 0;
+}
+
+const char *seal_with_leaked_secret(const sf_task *task, const char *purpose, const char *text)
+{
+    task->app->retired_keys = sf_secret_sealing_key("leaked", sf_app_arena(task->app));
+    const char *sealed = sf_secret_seal("leaked", task->arena, purpose, text);
+    assert_string_equal(sf_app_unseal(task->app, task->arena, purpose, sealed), text);
+    return sealed;
 }
 
 void cheapen_hashing(sf_app *target)

@@ -12,8 +12,12 @@ extern sf_test *app;
 
 /* The app hashes cheaply, and lasts until account_stop, which TEST calls. */
 void account_start(const char *const *settings);
+void account_start_with(const struct sf_auth_extension *extension, const char *const *settings);
 int account_stop(void **state);
 #define TEST(name) cmocka_unit_test_teardown(name, account_stop)
+
+/* Seals with a secret that the app has rotated away, as someone would who has found it. */
+const char *seal_with_leaked_secret(const sf_task *task, const char *purpose, const char *text);
 
 /* Makes hashing all but free, for a test that signs in thousands of times. */
 void cheapen_hashing(sf_app *target);

@@ -164,6 +164,13 @@ const char *sf_app_seal(const sf_app *app, sf_arena *arena, const char *purpose,
 const char *sf_app_unseal(const sf_app *app, sf_arena *arena, const char *purpose,
                           const char *sealed);
 
+/*
+ * The same, but only with the secret or SF_SECRET_PREVIOUS. Use it for a value that a client brings
+ * back as proof, so that an old secret which has leaked cannot forge one.
+ */
+const char *sf_app_unseal_recent(const sf_app *app, sf_arena *arena, const char *purpose,
+                                 const char *sealed);
+
 SF_END_DECLS
 
 #endif

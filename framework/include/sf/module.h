@@ -91,6 +91,12 @@ typedef struct sf_quota_list {
     const struct sf_quota *const *quotas;
 } sf_quota_list;
 
+/* What a module adds to sign-in. SF_AUTH_EXTEND in sf/auth_flow.h fills it. */
+typedef struct sf_auth_list {
+    const struct sf_module *runner; /* loaded as if it were in `needs` */
+    const struct sf_auth_extension *const *extensions;
+} sf_auth_list;
+
 typedef struct sf_meter_refusal {
     sf_response *response; /* an error, which is made into the usual 429; NULL to go on */
     const char *name;      /* stands where a limit's key prefix would; lasts as long as the app */
@@ -199,6 +205,7 @@ typedef struct sf_module {
 
     sf_queue_list queue;   /* SF_QUEUE: its kinds of queued job */
     sf_quota_list quotas;  /* SF_QUOTAS: every quota that it declares */
+    sf_auth_list auth;     /* SF_AUTH_EXTEND: its ways to sign in, flows and parts of pages */
     const sf_meter *meter; /* set by the module that counts quotas */
 
     /*

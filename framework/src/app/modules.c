@@ -16,10 +16,11 @@ static sf_status add(sf_buffer *list, const sf_module *module, int depth, sf_err
         return sf_fail(error, SF_INVALID, "module %s is in a circle of .needs", module->name);
     for (const sf_module *const *need = module->needs; need && *need; need++)
         SF_TRY(add(list, *need, depth + 1, error));
-    if (module->queue.runner)
-        SF_TRY(add(list, module->queue.runner, depth + 1, error));
-    if (module->quotas.runner)
-        SF_TRY(add(list, module->quotas.runner, depth + 1, error));
+    const sf_module *runners[] = { module->auth.runner, module->queue.runner,
+                                   module->quotas.runner };
+    for (size_t i = 0; i < sizeof runners / sizeof(sf_module *); i++)
+        if (runners[i])
+            SF_TRY(add(list, runners[i], depth + 1, error));
     for (const sf_route *const *route = module->routes; route && *route; route++)
         if ((*route)->webSocket.runner)
             SF_TRY(add(list, (*route)->webSocket.runner, depth + 1, error));

@@ -59,22 +59,22 @@ const char *sf_app_seal(const sf_app *app, sf_arena *arena, const char *purpose,
     return app->secret ? sf_secret_seal(in_use(app), arena, purpose, text) : NULL;
 }
 
-static const char *unseal_older(const sf_app *app, sf_arena *arena, const char *purpose,
-                                const char *sealed)
+const char *sf_app_unseal_recent(const sf_app *app, sf_arena *arena, const char *purpose,
+                                 const char *sealed)
 {
-    const char *text = app->previous_secret
-                           ? sf_secret_unseal(app->previous_secret, arena, purpose, sealed)
-                           : NULL;
-    for (sf_span keys = sf_span_of(app->retired_keys); keys.size && sealed && !text;)
-        text = sf_secret_unseal_with_key(sf_span_cut(&keys, ' '), arena, purpose, sealed);
-    return text;
+    const char *text = app->secret ? sf_secret_unseal(app->secret, arena, purpose, sealed) : NULL;
+    return text || !app->previous_secret
+               ? text
+               : sf_secret_unseal(app->previous_secret, arena, purpose, sealed);
 }
 
 const char *sf_app_unseal(const sf_app *app, sf_arena *arena, const char *purpose,
                           const char *sealed)
 {
-    const char *text = app->secret ? sf_secret_unseal(app->secret, arena, purpose, sealed) : NULL;
-    return text ? text : unseal_older(app, arena, purpose, sealed);
+    const char *text = sf_app_unseal_recent(app, arena, purpose, sealed);
+    for (sf_span keys = sf_span_of(app->retired_keys); keys.size && sealed && !text;)
+        text = sf_secret_unseal_with_key(sf_span_cut(&keys, ' '), arena, purpose, sealed);
+    return text;
 }
 
 static const char *fingerprint(const sf_task *task, const char *secret)
@@ -250,7 +250,7 @@ static sf_status reseal_batch(const sf_task *task, void *data, sf_error *error)
             return sf_fail(error, SF_INVALID, "`find` must give a purpose, and ids above $1");
         if (!sealed || sf_secret_unseal(app->secret, task->arena, purpose, sealed))
             continue;
-        const char *text = unseal_older(app, task->arena, purpose, sealed);
+        const char *text = sf_app_unseal(app, task->arena, purpose, sealed);
         if (text)
             sf_db_query(task->db, it->kind->replace, it->after, sealed,
                         sf_secret_seal(app->secret, task->arena, purpose, text));

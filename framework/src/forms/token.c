@@ -113,11 +113,6 @@ static const char *digits_in(sf_arena *arena, sf_span part)
     return size && size <= LONGEST_PART ? sf_arena_copy(arena, part.data, size) : NULL;
 }
 
-static const char *unseal_with(sf_request *req, const char *secret, const char *sealed)
-{
-    return secret ? sf_secret_unseal(secret, req->arena, TOKEN_PURPOSE, sealed) : NULL;
-}
-
 void sf_form_read_token(sf_request *req)
 {
     sf_form *form = req->form;
@@ -126,8 +121,8 @@ void sf_form_read_token(sf_request *req)
     const sf_app *app = req->site->app;
     sf_span rest = sf_span_of(form->token);
     const char *sealed = sf_arena_copy(req->arena, form->token, sf_span_cut(&rest, '.').size);
-    form->owner = unseal_with(req, app->secret, sealed);
-    form->proved = form->owner || unseal_with(req, app->previous_secret, sealed);
+    form->owner = sf_app_unseal_recent(app, req->arena, TOKEN_PURPOSE, sealed);
+    form->proved = form->owner;
     if (!form->owner)
         form->owner = sf_app_unseal(app, req->arena, TOKEN_PURPOSE, sealed);
 

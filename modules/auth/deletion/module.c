@@ -69,25 +69,12 @@ static const sf_auth_extension pages = {
             { SF_AUTH_ON_ACCOUNT_END, .templateName = "auth/slots/account-deletion.html" }, { 0 } },
 };
 
-static sf_status add_routes(sf_app *app, void *state, sf_error *error)
-{
-    (void)state;
-    return sf_auth_extend(app, routes, error);
-}
-
-static sf_status add_pages(sf_app *app, void *state, sf_error *error)
-{
-    (void)state;
-    return sf_auth_extend(app, pages, error);
-}
-
 extern const sf_file sf_auth_deletion_page_files[];
 
 const sf_module sf_auth_deletion_module = {
     .name = "sf-auth-deletion",
     .replaceable = true,
-    .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
-    .configure = add_routes,
+    .auth = SF_AUTH_EXTEND(&routes),
 };
 
 const sf_module sf_auth_deletion_pages_module = {
@@ -95,5 +82,5 @@ const sf_module sf_auth_deletion_pages_module = {
     .replaceable = true,
     .needs = (const sf_module *const[]){ &sf_auth_pages_module, &sf_auth_deletion_module, NULL },
     .files = sf_auth_deletion_page_files,
-    .configure = add_pages,
+    .auth = SF_AUTH_EXTEND(&pages),
 };

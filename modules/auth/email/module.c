@@ -200,26 +200,13 @@ static const sf_auth_extension pages = {
                                 { 0 } },
 };
 
-static sf_status add_routes(sf_app *app, void *state, sf_error *error)
-{
-    (void)state;
-    return sf_auth_extend(app, routes, error);
-}
-
-static sf_status add_pages(sf_app *app, void *state, sf_error *error)
-{
-    (void)state;
-    return sf_auth_extend(app, pages, error);
-}
-
 extern const sf_file sf_auth_email_files[], sf_auth_email_page_files[];
 
 const sf_module sf_auth_email_module = {
     .name = "sf-auth-email",
     .replaceable = true,
-    .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
+    .auth = SF_AUTH_EXTEND(&routes),
     .files = sf_auth_email_files,
-    .configure = add_routes,
 };
 
 const sf_module sf_auth_email_pages_module = {
@@ -227,5 +214,5 @@ const sf_module sf_auth_email_pages_module = {
     .replaceable = true,
     .needs = (const sf_module *const[]){ &sf_auth_pages_module, &sf_auth_email_module, NULL },
     .files = sf_auth_email_page_files,
-    .configure = add_pages,
+    .auth = SF_AUTH_EXTEND(&pages),
 };

@@ -87,8 +87,8 @@ void sf_auth_give_parts(sf_auth_call *call, sf_auth_place place, const char *nam
 {
     const sf_auth_state *auth = sf_auth_state_of(call->task.app);
     json_t *templates = sf_json_keep(call->task.arena, json_array());
-    for (size_t i = 0; i < auth->extension_count; i++)
-        for (const sf_auth_part *part = auth->extensions[i].parts; part && part->templateName;
+    for (size_t i = 0; auth->extensions[i]; i++)
+        for (const sf_auth_part *part = auth->extensions[i]->parts; part && part->templateName;
              part++) {
             if (part->place != place)
                 continue;

@@ -204,8 +204,8 @@ const sf_route *const *sf_auth_make_routes(sf_app *app, sf_error *error)
 {
     const sf_auth_state *auth = sf_auth_state_of(app);
     sf_buffer routes = { .arena = sf_app_arena(app) };
-    for (size_t i = 0; i < 2 * auth->extension_count; i++) {
-        const sf_auth_extension *extension = &auth->extensions[i / 2];
+    for (size_t i = 0; auth->extensions[i / 2]; i++) {
+        const sf_auth_extension *extension = auth->extensions[i / 2];
         for (const sf_auth_flow *const *flow = i % 2 ? extension->pages : extension->routes;
              flow && *flow; flow++)
             if (add_flow(&routes, app, *flow, i % 2, error) != SF_OK)

@@ -381,18 +381,10 @@ static sf_status end_keys_of_removed(const sf_task *task, const sf_auth_account 
     return sf_db_status(task->db, error);
 }
 
-static sf_status add_routes(sf_app *app, void *state, sf_error *error)
+static sf_status configure(sf_app *app, void *state, sf_error *error)
 {
     (void)state;
-    sf_status status =
-        sf_auth_add_hooks(app, &(sf_auth_hooks){ .secured = end_keys_of_removed }, error);
-    return status == SF_OK ? sf_auth_extend(app, routes, error) : status;
-}
-
-static sf_status add_pages(sf_app *app, void *state, sf_error *error)
-{
-    (void)state;
-    return sf_auth_extend(app, pages, error);
+    return sf_auth_add_hooks(app, &(sf_auth_hooks){ .secured = end_keys_of_removed }, error);
 }
 
 extern const sf_file sf_auth_keys_files[], sf_auth_keys_page_files[];
@@ -400,11 +392,11 @@ extern const sf_file sf_auth_keys_files[], sf_auth_keys_page_files[];
 const sf_module sf_auth_keys_module = {
     .name = "sf-auth-keys",
     .replaceable = true,
-    .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
+    .auth = SF_AUTH_EXTEND(&routes),
     .files = sf_auth_keys_files,
     .commands = commands,
     .signIn = { authenticate, .header = "Authorization" },
-    .configure = add_routes,
+    .configure = configure,
 };
 
 const sf_module sf_auth_keys_pages_module = {
@@ -412,5 +404,5 @@ const sf_module sf_auth_keys_pages_module = {
     .replaceable = true,
     .needs = (const sf_module *const[]){ &sf_auth_pages_module, &sf_auth_keys_module, NULL },
     .files = sf_auth_keys_page_files,
-    .configure = add_pages,
+    .auth = SF_AUTH_EXTEND(&pages),
 };

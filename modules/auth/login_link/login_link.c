@@ -67,17 +67,10 @@ const sf_auth_flow sf_auth_login_link_confirm_flow = {
 static const sf_auth_flow *const flows[] = { &sf_auth_login_link_flow,
                                              &sf_auth_login_link_confirm_flow, NULL };
 
-static sf_status add_routes(sf_app *app, void *state, sf_error *error)
-{
-    (void)state;
-    return sf_auth_extend(app, (sf_auth_extension){ .method = &method, .routes = flows }, error);
-}
-
 const sf_module sf_auth_login_link_module = {
     .name = "sf-auth-login-link",
-    .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
+    .auth = SF_AUTH_EXTEND(&(const sf_auth_extension){ .method = &method, .routes = flows }),
     .files = sf_auth_login_link_files,
-    .configure = add_routes,
 };
 
 static const sf_auth_part parts[] = {
@@ -85,15 +78,9 @@ static const sf_auth_part parts[] = {
     { 0 },
 };
 
-static sf_status add_pages(sf_app *app, void *state, sf_error *error)
-{
-    (void)state;
-    return sf_auth_extend(app, (sf_auth_extension){ .pages = flows, .parts = parts }, error);
-}
-
 const sf_module sf_auth_login_link_pages_module = {
     .name = "sf-auth-login-link-pages",
     .needs = (const sf_module *const[]){ &sf_auth_login_link_module, &sf_auth_pages_module, NULL },
     .files = sf_auth_login_link_page_files,
-    .configure = add_pages,
+    .auth = SF_AUTH_EXTEND(&(const sf_auth_extension){ .pages = flows, .parts = parts }),
 };

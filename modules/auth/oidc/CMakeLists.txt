@@ -1,5 +1,5 @@
 if(SF_WITH_OIDC)
-  steadfast_library(auth-oidc confirm_link.c discovery.c id_token.c module.c providers.c)
+  steadfast_library(auth-oidc confirm_link.c discovery.c id_token.c module.c providers.c visits.c)
   target_link_libraries(steadfast-auth-oidc PRIVATE steadfast::fetch steadfast::dep_cjose steadfast::dep_crypto)
   steadfast_embed(steadfast-auth-oidc sf_auth_oidc_files migrations templates)
 else()

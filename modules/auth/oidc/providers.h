@@ -57,8 +57,13 @@ json_t *sf_oidc_keys(const sf_task *task, sf_oidc_provider *provider, const json
 json_t *sf_oidc_verify(const sf_task *task, sf_oidc_provider *provider, const json_t *metadata,
                        const char *token, const char *nonce, sf_error *error);
 
-/* Confirming by a mailed link, from confirm_link.c. */
-extern const sf_auth_extension sf_oidc_confirm_link;
+extern const sf_auth_method sf_oidc_method;
+
+/* Whether the call's account has an identity at the provider. */
+bool sf_oidc_has_linked(const sf_auth_call *call, const sf_oidc_provider *provider);
+
+/* The flows of visits.c and confirm_link.c. */
+extern const sf_auth_extension sf_oidc_visits, sf_oidc_confirm_link;
 
 /* How far a provider's clock may differ from ours. */
 enum { SF_OIDC_SKEW_SECONDS = 60 };

@@ -415,28 +415,15 @@ static sf_status sweep(const sf_task *task, sf_error *error)
     return sf_passkey_challenges_sweep(task, error);
 }
 
-static sf_status add_routes(sf_app *app, void *state, sf_error *error)
-{
-    (void)state;
-    return sf_auth_extend(app, routes, error);
-}
-
-static sf_status add_pages(sf_app *app, void *state, sf_error *error)
-{
-    (void)state;
-    return sf_auth_extend(app, pages, error);
-}
-
 extern const sf_file sf_auth_passkeys_files[], sf_auth_passkeys_page_files[];
 
 const sf_module sf_auth_passkeys_module = {
     .name = "sf-auth-passkeys",
     .replaceable = true,
-    .needs = (const sf_module *const[]){ &sf_auth_module, NULL },
+    .auth = SF_AUTH_EXTEND(&routes),
     .files = sf_auth_passkeys_files,
     .jobs = (const sf_job[]){ { SF_PASSKEY_SWEEP_JOB, "10m", sweep }, { 0 } },
     .stateSize = sizeof(passkeys_state),
-    .configure = add_routes,
 };
 
 const sf_module sf_auth_passkeys_pages_module = {
@@ -444,5 +431,5 @@ const sf_module sf_auth_passkeys_pages_module = {
     .replaceable = true,
     .needs = (const sf_module *const[]){ &sf_auth_pages_module, &sf_auth_passkeys_module, NULL },
     .files = sf_auth_passkeys_page_files,
-    .configure = add_pages,
+    .auth = SF_AUTH_EXTEND(&pages),
 };

@@ -8,26 +8,6 @@
 /* In a token, what follows this is a new address, sealed. */
 #define VIA "~"
 
-enum { SIGNATURE_LENGTH = 43 };
-
-const char *sf_auth_recovery_seal(const sf_task *task, const char *purpose, const char *text)
-{
-    const char *sealed = sf_app_seal(task->app, task->arena, purpose, text);
-    const char *signature = sf_app_sign(task->app, task->arena, purpose, sealed);
-    return signature ? sf_arena_printf(task->arena, "%s%s", signature, sealed) : NULL;
-}
-
-const char *sf_auth_recovery_unseal(const sf_task *task, const char *purpose, const char *value)
-{
-    if (!value || strlen(value) < SIGNATURE_LENGTH)
-        return NULL;
-    const char *signature = sf_arena_copy(task->arena, value, SIGNATURE_LENGTH);
-    const char *sealed = value + SIGNATURE_LENGTH;
-    return sf_app_verify(task->app, task->arena, purpose, sealed, signature)
-               ? sf_app_unseal(task->app, task->arena, purpose, sealed)
-               : NULL;
-}
-
 static int64_t week_ago(const sf_task *task)
 {
     return sf_app_now(task->app) - SF_AUTH_WEEK;
@@ -98,7 +78,7 @@ const char *sf_auth_recovery_link_via(const sf_task *task, const sf_auth_past *p
 {
     sf_arena *arena = task->arena;
     const char *token = bare(arena, past->token);
-    const char *sealed = sf_auth_recovery_seal(task, purpose_of(arena, token), address);
+    const char *sealed = sf_app_seal(task->app, task->arena, purpose_of(arena, token), address);
     return token && sealed ? link_to(task, sf_arena_printf(arena, "%s" VIA "%s", token, sealed))
                            : NULL;
 }
@@ -109,7 +89,8 @@ sf_auth_past sf_auth_recovery_find(const sf_task *task, const char *token, int64
     token = sf_text_trim(arena, token);
     const char *via = token ? strstr(token, VIA) : NULL;
     const char *address =
-        via ? sf_auth_recovery_unseal(task, purpose_of(arena, token), via + 1) : NULL;
+        via ? sf_app_unseal_recent(task->app, task->arena, purpose_of(arena, token), via + 1)
+            : NULL;
     if (!token || (via && !address))
         return (sf_auth_past){ 0 };
 

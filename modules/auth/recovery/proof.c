@@ -23,7 +23,7 @@ sf_auth_past sf_auth_recovery_begun(sf_request *req)
     if (!cookie)
         return (sf_auth_past){ 0 };
     const sf_task task = sf_request_task(req);
-    const char *text = sf_auth_recovery_unseal(&task, PURPOSE, cookie);
+    const char *text = sf_app_unseal_recent(task.app, task.arena, PURPOSE, cookie);
     const json_t *kept = text ? sf_json_parse(task.arena, text, strlen(text), NULL) : NULL;
     if (number_in(kept, "until") <= sf_app_now(task.app))
         return (sf_auth_past){ 0 };
@@ -43,7 +43,7 @@ void sf_auth_recovery_keep(sf_request *req, const sf_auth_past *past)
         const char *text = sf_json_text(
             task.arena, SF_JSON("token", past->token, "change", past->change, "stage",
                                 (int)past->stage, "until", sf_app_now(task.app) + TIME_FOR_A_STEP));
-        cookie.value = sf_auth_recovery_seal(&task, PURPOSE, text);
+        cookie.value = sf_app_seal(task.app, task.arena, PURPOSE, text);
         cookie.maxAge = TIME_FOR_A_STEP / 1000;
     }
     sf_reply_cookie(req, &cookie);

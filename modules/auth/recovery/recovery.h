@@ -14,13 +14,6 @@
 
 /* links.c */
 
-/*
- * For what a browser brings back as proof. It is signed as well as sealed, since a seal still opens
- * after its secret has been rotated away. Each gives NULL for NULL.
- */
-const char *sf_auth_recovery_seal(const sf_task *task, const char *purpose, const char *text);
-const char *sf_auth_recovery_unseal(const sf_task *task, const char *purpose, const char *value);
-
 /* Whether the app mails this account a link for each change. */
 bool sf_auth_offers_recovery(const sf_auth_call *call);
 

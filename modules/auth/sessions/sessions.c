@@ -338,9 +338,9 @@ sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error)
     if (sf_db_commit(task->db) != SF_OK)
         return sf_db_status(task->db, error);
     printf("Sessions ended: %zu\nAll mailed links and sign-ins under way have ended too.\n", ended);
-    for (size_t i = 0; i < auth->extension_count; i++)
-        if (auth->extensions[i].afterEndAll)
-            auth->extensions[i].afterEndAll(task);
+    for (size_t i = 0; auth->extensions[i]; i++)
+        if (auth->extensions[i]->afterEndAll)
+            auth->extensions[i]->afterEndAll(task);
     /* A thief may have signed out, so an account without a session is secured too. */
     sf_status status = sf_db_status(task->db, error);
     return status == SF_OK ? sf_auth_secure_accounts(task, SQL_LIST_ALL_ACCOUNTS, error) : status;

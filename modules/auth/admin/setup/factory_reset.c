@@ -122,9 +122,15 @@ static sf_auth_result reset(sf_auth_call *call)
                                                                      : SF_AUTH_UNAVAILABLE);
 }
 
+static bool signup_is_closed(const sf_app *app)
+{
+    return !sf_auth_signup_is_open(app);
+}
+
 static const sf_auth_flow reset_flow = {
     SF_AUTH_API("POST", "/api/admin/factory-reset"),
     .summary = "Delete all accounts, and open set-up again",
+    .offered = signup_is_closed,
     .guard = SF_AUTH_BOTH_FACTORS,
     .features = SF_NAMES(SF_AUTH_ADMIN),
     .fields = SF_FIELDS({ .name = "erase", .type = SF_BOOLEAN, .required = true }),
@@ -144,14 +150,7 @@ static sf_status command(const sf_task *task, sf_error *error)
     return status;
 }
 
-static sf_status configure(sf_app *app, void *state, sf_error *error)
-{
-    (void)state;
-    static const sf_auth_flow *const flows[] = { &reset_flow, NULL };
-    return sf_auth_signup_is_open(app)
-               ? SF_OK
-               : sf_auth_extend(app, (sf_auth_extension){ .routes = flows, .pages = flows }, error);
-}
+static const sf_auth_flow *const flows[] = { &reset_flow, NULL };
 
 const sf_module sf_auth_factory_reset_module = {
     .name = "sf-auth-factory-reset",
@@ -162,5 +161,5 @@ const sf_module sf_auth_factory_reset_module = {
         (const sf_command[]){ { "factory-reset", "--erase",
                                 "Delete all accounts, and open set-up again", 1, 1, command },
                               { 0 } },
-    .configure = configure,
+    .auth = SF_AUTH_EXTEND(&(const sf_auth_extension){ .routes = flows, .pages = flows }),
 };

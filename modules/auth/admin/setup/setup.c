@@ -145,9 +145,7 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
     if (code && sf_text_length(setup->code) < SHORTEST_CODE)
         return sf_fail(error, SF_INVALID, "SF_SETUP_CODE needs at least %d letters or digits",
                        SHORTEST_CODE);
-    sf_status status = sf_auth_add_hooks(app, &(sf_auth_hooks){ .created = close_setup }, error);
-    return status == SF_OK ? sf_auth_extend(app, (sf_auth_extension){ .routes = flows }, error)
-                           : status;
+    return sf_auth_add_hooks(app, &(sf_auth_hooks){ .created = close_setup }, error);
 }
 
 /* It writes only if it must, so that an app starts on a full disk. */
@@ -167,6 +165,7 @@ const sf_module sf_auth_setup_module = {
     .replaceable = true,
     .needs = (const sf_module *const[]){ &sf_auth_admin_module, NULL },
     .jobs = (const sf_job[]){ { SF_SETUP_JOB, "1m", log_code }, { 0 } },
+    .auth = SF_AUTH_EXTEND(&(const sf_auth_extension){ .routes = flows }),
     .stateSize = sizeof(sf_setup),
     .configure = configure,
     .start = start,
@@ -177,14 +176,9 @@ static void draw_pointer(sf_auth_call *call)
     sf_auth_give(call, SF_JSON("setupIsOpen", sf_auth_setup_is_open(&call->task)));
 }
 
-static sf_status add_pages(sf_app *app, void *state, sf_error *error)
-{
-    (void)state;
-    static const sf_auth_part parts[] = {
-        { SF_AUTH_ON_SIGN_IN, "auth/slots/setup.html", .draw = draw_pointer }, { 0 }
-    };
-    return sf_auth_extend(app, (sf_auth_extension){ .pages = flows, .parts = parts }, error);
-}
+static const sf_auth_part parts[] = {
+    { SF_AUTH_ON_SIGN_IN, "auth/slots/setup.html", .draw = draw_pointer }, { 0 }
+};
 
 extern const sf_file sf_auth_setup_page_files[];
 
@@ -193,5 +187,5 @@ const sf_module sf_auth_setup_pages_module = {
     .replaceable = true,
     .needs = (const sf_module *const[]){ &sf_auth_pages_module, &sf_auth_setup_module, NULL },
     .files = sf_auth_setup_page_files,
-    .configure = add_pages,
+    .auth = SF_AUTH_EXTEND(&(const sf_auth_extension){ .pages = flows, .parts = parts }),
 };

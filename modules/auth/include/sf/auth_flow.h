@@ -350,8 +350,10 @@ typedef struct sf_auth_extension {
     void (*afterEndAll)(const sf_task *task); /* prints what `sessions end-all` has left alive */
 } sf_auth_extension;
 
-/* Call it from the `configure` hook of a module that needs sf_auth_module. */
-sf_status sf_auth_extend(sf_app *app, sf_auth_extension extension, sf_error *error);
+/* A module's extensions, for its `.auth`: `SF_AUTH_EXTEND(&badges)`. It loads sf_auth_module. */
+/* clang-format off */
+#define SF_AUTH_EXTEND(...) { &sf_auth_module, (const sf_auth_extension *const[]){ __VA_ARGS__, NULL } }
+/* clang-format on */
 
 /* For a page's `draw` and `answer`: `path` with the query that passes `call->next` on. */
 const char *sf_auth_address(const sf_auth_call *call, const char *path);

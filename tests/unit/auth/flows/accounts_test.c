@@ -56,8 +56,6 @@ static sf_auth_cause try_removing_card(int64_t id, int64_t credential)
 
 static sf_status configure(sf_app *target, void *state, sf_error *error)
 {
-    assert_int_equal(sf_auth_extend(target, (sf_auth_extension){ &card, .parts = parts }, error),
-                     SF_OK);
     return sf_auth_add_hooks(target, &(sf_auth_hooks){ .created = note, .deleting = note }, error);
 }
 
@@ -93,6 +91,7 @@ static sf_response *guarded(sf_request *req)
 
 static const sf_module own_module = {
     .name = "own",
+    .auth = SF_AUTH_EXTEND(&(const sf_auth_extension){ &card, .parts = parts }),
     .needs = (const sf_module *const[]){ &sf_auth_pages_module, NULL },
     .routes =
         (const sf_route *const[]){

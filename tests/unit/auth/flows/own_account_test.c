@@ -16,11 +16,16 @@ static sf_auth_state *auth(void)
     return sf_auth_state_of(sf_test_task(app)->app);
 }
 
-static sf_test_client *begin(const char *const *settings)
+static sf_test_client *begin_with(const sf_auth_extension *extension, const char *const *settings)
 {
-    account_start(settings);
+    account_start_with(extension, settings);
     assert_int_equal(sf_auth_set_password(sf_test_task(app), 1, PASSWORD, NULL), SF_OK);
     return owner();
+}
+
+static sf_test_client *begin(const char *const *settings)
+{
+    return begin_with(NULL, settings);
 }
 
 static const char *next_code(void)
@@ -196,10 +201,8 @@ static void a_factor_without_codes_counts_and_must_be_recent_for_deleting(void *
                                           .heldBy = has_token,
                                           .secondFactor = true };
     holds_token = false;
-    sf_test_client *ada = begin(REQUIRED);
-    assert_int_equal(
-        sf_auth_extend(sf_test_task(app)->app, (sf_auth_extension){ .method = &token }, NULL),
-        SF_OK);
+    static const sf_auth_extension extension = { .method = &token };
+    sf_test_client *ada = begin_with(&extension, REQUIRED);
     sf_assert_status(sf_test_get(ada, "/api/me"), 403);
     holds_token = true;
     sf_assert_json(delete_with(ada, ""), "code", "confirmation_needed");
@@ -288,9 +291,8 @@ static void offer(sf_auth_call *call)
 static void an_account_that_must_enrol_confirms_itself_by_signing_in(void **state)
 {
     static const sf_auth_part parts[] = { { SF_AUTH_ON_CONFIRM, "alert.html", offer }, { 0 } };
-    sf_test_client *ada = begin(REQUIRED);
-    assert_int_equal(
-        sf_auth_extend(sf_test_task(app)->app, (sf_auth_extension){ .parts = parts }, NULL), SF_OK);
+    static const sf_auth_extension extension = { .parts = parts };
+    sf_test_client *ada = begin_with(&extension, REQUIRED);
     sf_assert_contains(sf_test_get(ada, "/account/confirm"), "Sign out and sign in again");
 }
 

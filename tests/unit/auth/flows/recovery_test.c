@@ -139,7 +139,7 @@ static void a_browser_can_give_a_recovery_up(void **state)
 }
 
 /* Whoever has a leaked old secret can still make seals that open. */
-static void a_seal_alone_proves_nothing(void **state)
+static void an_old_secret_proves_nothing(void **state)
 {
     account_start(NULL);
     const sf_task *task = sf_test_task(app);
@@ -147,14 +147,13 @@ static void a_seal_alone_proves_nothing(void **state)
     const char *claim =
         sf_json_text(task->arena, SF_JSON("token", token_in(link), "stage", (int)SF_AUTH_PROVED,
                                           "until", sf_app_now(task->app) + 60000));
-    const char *sealed = sf_app_seal(task->app, task->arena, "sf.recovery", claim);
-    const char *const signatures[] = { "", sf_random_token(task->arena),
-                                       sf_app_sign(task->app, task->arena, "sf.recovery", sealed) };
-    for (size_t i = 0; i < COUNT(signatures); i++) {
-        const char *cookie = scratch_printf("Cookie: sf_recovery=%s%s", signatures[i], sealed);
+    const char *const seals[] = { seal_with_leaked_secret(task, "sf.recovery", claim),
+                                  sf_app_seal(task->app, task->arena, "sf.recovery", claim) };
+    for (size_t i = 0; i < COUNT(seals); i++) {
+        const char *cookie = scratch_printf("Cookie: sf_recovery=%s", seals[i]);
         const sf_test_request finish = { .path = "/account/recover/finish",
                                          .headers = SF_NAMES(cookie) };
-        assert_int_equal(sf_test_send(stranger(), &finish)->status == 200, i == 2);
+        assert_int_equal(sf_test_send(stranger(), &finish)->status == 200, i == 1);
     }
 }
 
@@ -447,7 +446,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(the_pages_undo_a_new_email_and_password),
         TEST(a_browser_can_give_a_recovery_up),
-        TEST(a_seal_alone_proves_nothing),
+        TEST(an_old_secret_proves_nothing),
         TEST(the_thiefs_codes_go_and_the_owners_come_back),
         TEST(a_new_password_does_not_interrupt_the_second_step),
         TEST(a_deleted_account_comes_back_with_its_notes),

@@ -50,11 +50,11 @@ def items(text: str) -> Iterator[str]:
 
 
 def name_of(declaration: str) -> str:
-    """What it declares. The names of several variables are joined by commas."""
+    """What it declares. The names of several variables, or of a nameless enum's constants, are joined by commas."""
     code = re.sub(r"SF_PRINTF\(\d\)|__attribute__\(\(.*?\)\)\)?", "", without_comments(declaration)).strip()
     if found := re.match(r"#define (\w+)|struct (\w+) \{|[^({]*\(\*(\w+)\)\(|[^({]*?(\w+)\(", code):
         return found[found.lastindex]
-    return ", ".join(re.findall(r"(\w+)(?:\[\w*\])?[,;]", code.rpartition("}")[2]))
+    return ", ".join(re.findall(r"(\w+)(?:\[\w*\])?[,;]", code.rpartition("}")[2]) or re.findall(r"[{,]\s*(\w+)", code))
 
 
 def entries(header: Path) -> Iterator[Entry]:

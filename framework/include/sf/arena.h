@@ -9,6 +9,7 @@
 
 SF_BEGIN_DECLS
 
+/* A pool of memory. A request and a task each come with one. */
 typedef struct sf_arena sf_arena;
 
 /* Returns an empty arena for sf_arena_free, or NULL when memory has run out. */

@@ -1,21 +1,25 @@
 /*
  * What every header shares. These rules hold wherever a function does not say otherwise:
  *
- * Ownership: a function borrows its arguments for the call. A result belongs to the arena, request
- * or app that it came from, and lives as long as that does. An arena is a pool of memory that is
- * freed all at once, and each request has one. Only what a `_new` function returns needs a `_free`.
- * Threads: an app, its limiters and functions without a handle may be used from any thread. A
- * request, an arena and all that lives in them belong to one thread at a time.
- * Errors: a function that returns sf_status fills `error`, which may be NULL.
- * Memory: when it runs out, a function marks its arena, or its request's arena, as failed. The
- * request then ends in a 500 whatever the handler returns, so a handler need not report that
- * itself.
- * Mistakes: a mistake is a bug in the app that the framework detects, such as a line break in a
- * header. It is logged with the route's file and line, an open transaction rolls back, and the
- * client gets a 500. In a job or a command, it fails that run.
- * Durations: a duration string is numbers with units, such as "1500ms", "1h30m" or "7d".
- * Structs: fill them with designated initialisers. Later releases may add fields, and a field that
- * is left at zero keeps its meaning.
+ * - Ownership: a function borrows its arguments for the call. A result belongs to the arena,
+ *   request or app that it came from, and lives as long as that does. An arena is a pool of memory
+ *   that is freed all at once, and each request has one. Only what a `_new` function returns needs
+ *   a `_free`.
+ * - Threads: an app, its limiters and functions without a handle may be used from any thread. A
+ *   request, an arena and all that lives in them belong to one thread at a time.
+ * - Errors: a function that returns sf_status fills `error`, which may be NULL.
+ * - Memory: when it runs out, a function marks its arena, or its request's arena, as failed. The
+ *   request then ends in a 500 whatever the handler returns, so a handler need not report that
+ *   itself.
+ * - Mistakes: a mistake is a bug in the app that the framework detects, such as a line break in a
+ *   header. It is logged with the route's file and line, an open transaction rolls back, no later
+ *   statement reaches the database, and the client gets a 500. In a job or a command, it fails that
+ *   run.
+ * - Durations: a duration string is numbers with units, such as "1500ms", "1h30m" or "7d".
+ * - Structs: fill them with designated initialisers. Later releases may add fields, and a field
+ *   that is left at zero keeps its meaning.
+ * - C++: the headers compile as C++, but the macros that declare routes, make JSON and bind queries
+ *   are for C.
  */
 #ifndef SF_COMMON_H
 #define SF_COMMON_H
@@ -24,6 +28,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The release that these headers belong to. */
 #define SF_VERSION "0.2.0"
 
 /* clang-format off */
@@ -39,6 +44,7 @@
 #endif
 /* clang-format on */
 
+/* These have the compiler check a format, and warn of a result that is not used. */
 #define SF_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define SF_MUST_USE __attribute__((warn_unused_result))
 
@@ -51,6 +57,7 @@
  */
 #define SF_MSG(sentence) sentence
 
+/* A running app (sf/app.h), one request to it (sf/request.h), and the answer (sf/reply.h). */
 typedef struct sf_app sf_app;
 typedef struct sf_request sf_request;
 typedef struct sf_response sf_response;

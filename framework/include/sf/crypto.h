@@ -19,6 +19,21 @@ const char *sf_sha256(sf_arena *arena, const void *data, size_t size);
 /*
  * Returns the HMAC-SHA-256 of the bytes in lower-case hex. Compare it with sf_secret_equal. A NULL
  * or empty key gives NULL, so a secret that was never set matches nothing.
+ *
+ * To receive a signed webhook, check the bytes as they were sent, before you parse them. Whoever
+ * has seen a message can send it again, so store each event's id under a unique constraint.
+ *
+ * ```c
+ * #include <string.h>
+ *
+ * static bool is_signed(sf_request *req, const char *key)
+ * {
+ *     sf_bytes body = sf_request_body(req);
+ *     const char *mac = sf_hmac_sha256(sf_request_arena(req), key, key ? strlen(key) : 0,
+ *                                      body.data, body.size);
+ *     return sf_secret_equal(mac, sf_request_header(req, "X-Signature"));
+ * }
+ * ```
  */
 const char *sf_hmac_sha256(sf_arena *arena, const void *key, size_t key_size, const void *data,
                            size_t size);
@@ -32,6 +47,7 @@ SF_MUST_USE bool sf_hmac_sha1(const void *key, size_t key_size, const void *data
  */
 bool sf_secret_equal(const char *a, const char *b);
 
+/* How much memory and how many passes Argon2id spends on one password. */
 typedef struct sf_password_cost {
     int64_t memoryKib;
     int64_t passes;

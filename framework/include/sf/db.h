@@ -3,16 +3,58 @@
  *
  * A handle lives in an arena, as its rows do. It remembers its first failure, so you need not check
  * each statement: later statements do nothing, an open transaction rolls back, and a request ends
- * in a 503 or a 500 whatever its handler returns. The same holds once the handle's arena has
- * failed. A violated constraint does not fail the handle; check for one with sf_rows_status.
+ * in a 503 (the database is busy, full, damaged or away) or a 500 whatever its handler returns. The
+ * same holds once the handle's arena has failed. A violated constraint does not fail the handle;
+ * check for one with sf_rows_status.
  *
  * A module's tables come from its files migrations/NNN-name.sql, each applied once, in order and in
- * a transaction. Where the databases differ, write NNN-name.sqlite.sql and NNN-name.postgresql.sql
- * instead.
+ * a transaction. One that fails stops start-up, and so does a database that has had a migration
+ * which the program does not know. Write a table in PostgreSQL's types and end it in STRICT.
+ * PostgreSQL gets it without that word, and SQLite gets it, and any ALTER TABLE, with these types:
  *
- * On both databases, a text parameter such as a user's id can be compared with an integer column,
- * and text that is no number matches no row. Writing such text to that column fails the handle. On
- * SQLite that takes a STRICT table, which one migration file can make for both databases.
+ *     BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY   INTEGER PRIMARY KEY AUTOINCREMENT
+ *     BIGINT                                            INT, which has 64 bits there
+ *     DOUBLE PRECISION                                  REAL
+ *     BYTEA                                             BLOB
+ *     TEXT                                              TEXT
+ *
+ * A STRICT table has no other types, so keep a flag in a BIGINT, where a bool is stored as 0 or 1.
+ * Where the databases differ in more, write NNN-name.sqlite.sql and NNN-name.postgresql.sql, which
+ * run as they are.
+ *
+ * These are made to work alike on both databases:
+ *
+ * - A text parameter, such as an id from a path, can be compared with an integer column, and
+ *   matches no row if it is no 64-bit integer. Writing such text, or a double with a fraction, to
+ *   that column fails the handle; on SQLite that takes a STRICT table.
+ * - `$1 IS NULL` and `$1 IS NOT NULL`, as in the optional filter `($1 IS NULL OR tag = $1)`.
+ * - A condition that is named with AS, such as `EXISTS (...) AS liked`, is a boolean in JSON, and 0
+ *   or 1 to sf_rows_int.
+ * - An alias keeps its letter case, and reading a column by name ignores case.
+ * - `json_agg` gathers values into a JSON array. End its alias in `:list`, or an empty one is NULL
+ *   on PostgreSQL. For an order, apply it to a subquery with an ORDER BY.
+ *
+ * These still differ:
+ *
+ *     On SQLite                       On PostgreSQL         Write
+ *     A condition is a number, and    the statement fails   flag = 1, and
+ *     a number is a condition                               CASE WHEN test THEN 1 ELSE 0 END
+ *     LIKE ignores ASCII case         it does not           lower(name) LIKE lower($1)
+ *     NULL sorts first                it sorts last         NULLS FIRST or NULLS LAST
+ *     A column keeps its case         it is in lower case   lower-case columns, and an alias
+ *
+ * SQLite runs in WAL mode with foreign keys on, has one writer at a time, and has a commit on the
+ * disk before it reports success.
+ *
+ * On PostgreSQL transactions are READ COMMITTED, whatever the server's default. Start-up warns of
+ * an encoding that cannot hold all text, and refuses such a database while it is empty. The app's
+ * role needs the right to create tables only when there are migrations to apply. A lost connection
+ * is opened again by a later request, and when the server refuses more connections, requests share
+ * those that are open. Start-up fails while the server is away, so have the service manager retry.
+ *
+ * PgBouncer in transaction mode is detected. The app then keeps no state in a session, so each
+ * statement is planned every time it runs. Your own SQL must keep none either: use SET LOCAL and
+ * pg_advisory_xact_lock.
  */
 #ifndef SF_DB_H
 #define SF_DB_H
@@ -22,14 +64,17 @@
 
 SF_BEGIN_DECLS
 
+/* A handle on the database, and what one statement returned. All of its rows are in memory. */
 typedef struct sf_db sf_db;
 typedef struct sf_rows sf_rows;
 
+/* Bytes that need not be text, and that it does not own. */
 typedef struct sf_bytes {
     const void *data;
     size_t size;
 } sf_bytes;
 
+/* Which member of an sf_value counts. */
 typedef enum sf_value_type {
     SF_VALUE_NULL,
     SF_VALUE_INT,
@@ -39,6 +84,7 @@ typedef enum sf_value_type {
     SF_VALUE_BOOL
 } sf_value_type;
 
+/* The kinds of constraint that a statement can violate. */
 typedef enum sf_constraint {
     SF_CONSTRAINT_NONE,
     SF_CONSTRAINT_UNIQUE, /* a primary key too */
@@ -51,7 +97,7 @@ typedef enum sf_constraint {
 /*
  * A violated constraint. For NOT NULL the name is "table.column", and for the other kinds it is the
  * constraint's own name. SQLite differs: it names a unique constraint by its columns, as "table.a,
- * table.b", and gives a foreign key no name.
+ * table.b", a check without a name by its expression, and a foreign key not at all.
  */
 typedef struct sf_violation {
     sf_constraint kind;
@@ -162,13 +208,14 @@ sf_bytes sf_rows_bytes(const sf_rows *rows, size_t row, const char *column);
 /*
  * Returns an array with an object for each row, with bytes in hex. The arena owns it, so in a
  * format of Jansson's use "O" and never "o". If memory runs out or some text is not UTF-8, it gives
- * NULL and marks the arena as failed. A NUMERIC that is no 64-bit integer and has
- * more than 15 significant digits is a string.
+ * NULL and marks the arena as failed. A NUMERIC that is no 64-bit integer and has more than 15
+ * significant digits is a string.
  *
  * An alias with dots, such as "author.name", puts its column in a nested object. An alias may end
  * in a type: ":bool" for a number, ":time" for milliseconds that are to be ISO 8601, ":json" for
  * JSON text, and ":list" for the text of a JSON array, where NULL is an empty one. The type is no
- * part of the name, here or in the functions above.
+ * part of the name, here or in the functions above. The column must hold that or NULL, and JSON may
+ * have up to 32 levels and 10,000 values. Anything else is a mistake.
  */
 json_t *sf_rows_json(const sf_rows *rows);
 

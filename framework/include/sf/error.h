@@ -6,6 +6,7 @@
 
 SF_BEGIN_DECLS
 
+/* The kind of a failure, or SF_OK. */
 typedef enum sf_status {
     SF_OK,
     SF_INVALID,     /* an argument, a setting or some input is wrong */
@@ -16,6 +17,7 @@ typedef enum sf_status {
     SF_FAILED /* anything else */
 } sf_status;
 
+/* The cause of a failure. The caller owns it, and needs to free nothing. */
 typedef struct sf_error {
     sf_status status;
     char message[512]; /* an English sentence for the operator that names the cause */

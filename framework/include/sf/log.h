@@ -6,6 +6,7 @@
 
 SF_BEGIN_DECLS
 
+/* Lines below SF_LOG_LEVEL are dropped. */
 typedef enum sf_log_level { SF_LOG_DEBUG, SF_LOG_INFO, SF_LOG_WARN, SF_LOG_ERROR } sf_log_level;
 
 /* Where lines go in place of standard error. Any thread may call `write`. */

@@ -1,11 +1,13 @@
 /*
  * Making a response. The request owns it, and no function here returns NULL: a mistake such as a
- * bad format or a line break in a header is logged, and the client gets a 500.
+ * bad format or a line break in a header is logged, and the client gets a 500. A response that
+ * depends on who asks gets `Cache-Control: no-store`.
  */
 #ifndef SF_REPLY_H
 #define SF_REPLY_H
 
 #include <sf/data.h>
+#include <sf/page.h>
 
 SF_BEGIN_DECLS
 
@@ -25,7 +27,7 @@ SF_MUST_USE sf_response *sf_reply_empty(sf_request *req, int status);
 SF_MUST_USE sf_response *sf_reply_bytes(sf_request *req, int status, const char *type,
                                         sf_bytes content);
 
-/* A copy of `content`, which a browser saves as `filename`. */
+/* A copy of `content`, which a browser saves as `filename`. It is sandboxed too. */
 SF_MUST_USE sf_response *sf_reply_download(sf_request *req, const char *filename, sf_bytes content);
 
 /*
@@ -35,26 +37,13 @@ SF_MUST_USE sf_response *sf_reply_download(sf_request *req, const char *filename
 SF_MUST_USE sf_response *sf_reply_redirect(sf_request *req, const char *location);
 
 /*
- * What forms need: their tokens, a route's `form` and `once`, and drafts. A program that calls
- * sf_reply_template loads it unasked, and any other has none of its code or tables. List it among
- * the app's modules only if its forms are all made some other way.
- */
-extern const struct sf_module sf_forms_module;
-
-/*
- * Renders the template `templates/NAME`, with an SF_JSON as its data. The template also sees `app`,
- * `base`, `language`, `languageIs`, `path`, `query`, `signIn` and `user`, and under the reserved
- * name `sf`, `sf.base`, `sf.flash`, `sf.here`, `sf.mainForm` and `sf.nextQuery`.
+ * The embedded file `static/PATH`, or 404. Every app serves these under /static/, so call this only
+ * for another path. A folder gives its index.html, after a redirect that adds a missing slash.
  *
- * When a route's `form` handler draws it after a refusal, it sees the refusal's `status`, `error`,
- * `wait` and `fieldErrors` too, and the values that were sent as `form`.
- */
-SF_MUST_USE sf_response *sf_reply_template(sf_request *req, int status, const char *name,
-                                           sf_data data);
-
-/*
- * The embedded file `static/PATH`, or that folder's index.html, or 404. It honours Range, and
- * conditional headers that name its ETag.
+ * Ranges and conditions are answered as by sf_reply_file, but there is no `Last-Modified`, and
+ * several ranges get the whole file. A client that accepts it gets gzip where that saves a tenth,
+ * or the Brotli of a `PATH.br` that your bundler made. Under the URL from a template's
+ * `{{static/PATH}}` a browser keeps the file for a year, and under any other it checks the ETag.
  */
 SF_MUST_USE sf_response *sf_reply_static(sf_request *req, const char *path);
 
@@ -66,21 +55,29 @@ SF_MUST_USE sf_response *sf_reply_single_page(sf_request *req, const char *folde
                                               const char *path);
 
 /*
- * The file `path` under `folder` on disk, of any size. It answers Range and the conditional
- * headers. A path that would leave the folder, follow a symbolic link or name a dot file is 404.
+ * The file `path` under `folder` on disk, of any size, with the media type of its extension. The
+ * path may come from the client: one that is NULL, or would leave the folder, follow a symbolic
+ * link or name a dot file is 404.
  *
- * Unless the route has `ownPages`, the file is sandboxed: HTML, SVG and XML run no script and send
- * no form, and a script or a style sheet goes out as plain text.
+ * The response has an `ETag` and `Last-Modified`, and conditions and ranges are answered as RFC
+ * 9110 describes, with 304, 412, 206 or 416. A malformed range, more than 16, or ranges that add up
+ * to more than the file get the whole file. A HEAD ignores ranges.
+ *
+ * The file may be a user's, so unless the route has `ownPages` it is sandboxed. HTML, SVG and XML
+ * run no script and send no form, by a `Content-Security-Policy: sandbox` that a policy of your own
+ * does not replace. A PDF goes without that, so that browsers can show it. A script or a style
+ * sheet goes out as plain text, so that no page can load it.
  */
 SF_MUST_USE sf_response *sf_reply_file(sf_request *req, const char *folder, const char *path);
 
-/* The same for a file that a user sent: a browser saves it as `filename`, and never runs it. */
+/* The same as `application/octet-stream`: a browser saves it as `filename`, and never runs it. */
 SF_MUST_USE sf_response *sf_reply_attachment(sf_request *req, const char *folder, const char *path,
                                              const char *filename);
 
 /*
  * An error, as JSON or, on a page, as HTML. It translates `sentence`. `code` is a word for programs
- * to test, such as "wrong_code", or NULL.
+ * to test, such as "wrong_code", or NULL. The JSON is `{"error": SENTENCE, "code": CODE}`, and a
+ * 422 adds `fieldErrors`, with a sentence for each field.
  */
 SF_MUST_USE sf_response *sf_reply_error(sf_request *req, int status, const char *code,
                                         const char *sentence);
@@ -107,9 +104,28 @@ int sf_response_status(const sf_response *response);
 void sf_reply_version(sf_request *req, const sf_rows *rows);
 
 /*
- * Refuses a request that started from another version than that of `rows`: 412 for one whose
- * If-Match differs, and 409 for a form. NULL lets it go on, as it does if the request names no
- * version or there is no row. Lock the row first, in the transaction that will change it.
+ * Refuses a request that started from another version than that of `rows`, which must have the same
+ * columns as sf_reply_version was given. So an older tab or client cannot overwrite a newer change.
+ * NULL lets it go on, as it does if the request names no version or there is no row.
+ *
+ * A request whose If-Match differs gets a 412, and a form a 409, both with the code `outdated`. The
+ * route's `form` is then drawn with the typed text in `form` and the row in `sf.newer`. Show both,
+ * since sending that form replaces the row. Lock the row first, in the transaction that changes it:
+ *
+ * ```c
+ * static sf_response *save_motto(sf_request *req)
+ * {
+ *     sf_db *db = sf_request_db(req);
+ *     sf_db_begin(db);
+ *     sf_rows *old = sf_db_query(db, "UPDATE mottos SET text = text WHERE id = 1 RETURNING text");
+ *     sf_response *refusal = sf_request_check_version(req, old);
+ *     if (refusal)
+ *         return refusal;
+ *     sf_db_query(db, "UPDATE mottos SET text = $1 WHERE id = 1", sf_request_field(req, "text"));
+ *     sf_db_commit(db);
+ *     return sf_reply_redirect(req, "/motto");
+ * }
+ * ```
  */
 SF_MUST_USE sf_response *sf_request_check_version(sf_request *req, const sf_rows *rows);
 
@@ -129,16 +145,6 @@ typedef struct sf_cookie {
 
 /* Sets a cookie on whichever response the request gets, unless the request fails. */
 void sf_reply_cookie(sf_request *req, const sf_cookie *cookie);
-
-/*
- * Leaves a message for the next page that this browser sees within a minute. On that page alone,
- * `sf.flash.NAME` is `text`, or true if `text` is NULL. It travels in a cookie, so keep it short
- * and free of secrets.
- */
-void sf_reply_flash(sf_request *req, const char *name, const char *text);
-
-/* The name of the flash that came with the request, or NULL. Drawing a page uses it up. */
-const char *sf_request_flash(sf_request *req);
 
 /*
  * Whether a redirect to `path` stays within this app. The path must start with exactly one slash,

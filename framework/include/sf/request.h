@@ -18,6 +18,14 @@ typedef struct sf_user {
     const char *const *features; /* ends in NULL, or is NULL */
 } sf_user;
 
+/*
+ * A file that came with the request. It is on disk if the route has `.upload`, and otherwise in
+ * memory, within `maxBody`.
+ *
+ * In `filename` a browser's `%22` is a quote again. A backslash ends a folder only in a Windows
+ * path, such as `C:\a` or `..\a`. A name from a path parameter comes as it was sent, so look a file
+ * up by sf_text_nfc and sf_text_nfd of it too.
+ */
 typedef struct sf_upload {
     const char *filename; /* as its user sees it, in NFC and without folders; do not trust it */
     const char *type;     /* the media type that the client claims */
@@ -60,8 +68,7 @@ const char *sf_request_client(sf_request *req);
 /* The signed-in user, or NULL. Never NULL in the handler of a route with requireAuth. */
 const sf_user *sf_request_user(sf_request *req);
 
-/* The signed-in user's id as a number, or 0 without a user. An id that is no number is a mistake.
- */
+/* The signed-in user's id as a number, or 0 for no user. An id that is no number is a mistake. */
 int64_t sf_request_user_id(sf_request *req);
 
 /*
@@ -82,6 +89,7 @@ typedef struct sf_slot {
     size_t size;
 } sf_slot;
 
+/* Initialises a slot for values of `type`. */
 /* clang-format off */
 #define SF_SLOT(type) { .size = sizeof(type) }
 /* clang-format on */
@@ -102,6 +110,10 @@ typedef struct sf_outcome {
     bool cut; /* the response could not be sent whole */
 } sf_outcome;
 
+/*
+ * What sf_request_after calls. It can read the request and its slots. Keep it short, since it holds
+ * the request's worker, and nothing runs it again after a crash.
+ */
 typedef sf_status sf_after_hook(sf_request *req, sf_outcome outcome, sf_error *error);
 
 /*
@@ -111,6 +123,24 @@ typedef sf_status sf_after_hook(sf_request *req, sf_outcome outcome, sf_error *e
  * logged.
  */
 void sf_request_after(sf_request *req, sf_after_hook *hook);
+
+/*
+ * A request's language is that of its `locale` cookie, or else the best match in `Accept-Language`,
+ * or else English. A translated response carries `Content-Language` and `Vary`, and the machine
+ * needs no system locale. Catalogues are matched like this:
+ *
+ *     Asked for           Gets                      Because
+ *     de-AT               de, de_DE or de_CH        a region falls back to its language, then to
+ *                                                   another region
+ *     zh-HK, zh-Hant-TW   zh_TW, and never zh_CN    scripts must match, unless one has none
+ *     sr-Latn, sh         sr@latin                  that is gettext's name for the script
+ *     iw, no, tl          he, nb, fil               these are other names of the same languages
+ *
+ * The app's catalogue is searched before Steadfast's. A program finds its catalogues in
+ * SF_LOCALE_DIR, or else in `../share/PROGRAM/locale` or `locale` from its own folder, and one that
+ * does not load stops start-up. Scripts, directions and the other names of languages come from the
+ * Unicode CLDR, under the terms in CLDR-LICENSE among Steadfast's CMake files.
+ */
 
 /* The request's language, such as "de". */
 const char *sf_request_language(sf_request *req);
@@ -130,7 +160,8 @@ const char *sf_translate_size(sf_request *req, int64_t bytes);
 
 /*
  * The functions below read a declared field or a path parameter. Dots lead into objects and lists:
- * "address.city", "tags.0". A field that is absent or invalid gives NULL, 0 or false.
+ * "address.city", "tags.0". A field that is absent or invalid gives NULL, 0 or false. It is a
+ * mistake to read one that is not declared, or with the function for another type.
  */
 
 /* A field of a text type. */
@@ -169,6 +200,10 @@ sf_bytes sf_request_body(sf_request *req);
  * For a route with deferBody: reads the body and checks the fields. Returns NULL if all is well, or
  * else the finished refusal. That is a 400, 413, 415 or 422 for bad input, a 408 for a body that
  * came too slowly, a 507 for an upload that met a full disk, or a 500.
+ *
+ * The handler may read fields before this call. One at fault is then absent, and so are all if the
+ * body cannot be parsed. An object keeps its good members, while a list with a bad item is absent
+ * as a whole.
  */
 SF_MUST_USE sf_response *sf_request_validate(sf_request *req);
 

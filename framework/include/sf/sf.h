@@ -17,6 +17,7 @@
 #include <sf/limiter.h>
 #include <sf/log.h>
 #include <sf/module.h>
+#include <sf/page.h>
 #include <sf/ranges.h>
 #include <sf/reply.h>
 #include <sf/request.h>

@@ -1,4 +1,12 @@
-/* Keeping an uploaded file. One that is not kept is gone when the request ends. */
+/*
+ * Keeping an uploaded file. Until it is kept, a file waits in SF_UPLOAD_DIR, and it is gone when
+ * its request ends. It has no name there, so it also goes if the process is killed. Where that
+ * cannot be done, on NFS or on Linux before 6.10 without /proc, it has a hidden name, and the next
+ * start removes it.
+ *
+ * Uploads leave room on the disk for the database. One that does not fit in the rest gets a 507
+ * with the code `disk_full`.
+ */
 #ifndef SF_UPLOAD_H
 #define SF_UPLOAD_H
 
@@ -7,10 +15,13 @@
 SF_BEGIN_DECLS
 
 /*
- * Stores the upload as the file `name` in `folder`, atomically and durably, and replaces any file
- * of that name. It makes the folder if need be. `name` may come from the client, but `folder` must
- * not. Returns NULL, or the finished refusal: 422 for a name that is not safe, 507 for a full disk.
- * A backup holds the file if `folder` is under `sf_app_data_dir`.
+ * Stores the upload as the file `name` in `folder`, which only the app's system user can read. It
+ * replaces any file of that name in one step, and survives a power cut once the call has succeeded.
+ * Returns NULL, or the finished refusal: 422 for a name that is not safe, 507 for a full disk.
+ *
+ * `name` may come from the client, but `folder` must not. The folder is made if need be, and must
+ * be on the file system of SF_UPLOAD_DIR. A backup holds it if it is under sf_app_data_dir. Keep a
+ * file before you commit the row or add the job that names it, and share the folder between hosts.
  */
 SF_MUST_USE sf_response *sf_upload_keep(sf_request *req, const sf_upload *upload,
                                         const char *folder, const char *name);

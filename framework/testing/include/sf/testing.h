@@ -17,9 +17,14 @@ SF_BEGIN_DECLS
 
 #include <cmocka.h>
 
+/* An app under test, and one of its clients. */
 typedef struct sf_test sf_test;
 typedef struct sf_test_client sf_test_client;
 
+/*
+ * A request for sf_test_send. Two headers play awkward clients: `Transfer-Encoding: chunked` hides
+ * the body's length, and a Content-Length above the body's size disconnects partway.
+ */
 typedef struct sf_test_request {
     const char *method;         /* NULL for GET */
     const char *path;           /* may have a query */
@@ -30,6 +35,7 @@ typedef struct sf_test_request {
     bool hold;   /* keeps the request in flight until sf_test_hang_up, as a slow client would */
 } sf_test_request;
 
+/* What a client got. */
 typedef struct sf_test_response {
     int status;
     const char *head; /* the status line and the headers */
@@ -43,6 +49,7 @@ typedef struct sf_test_response {
     struct sf_test_connection *connection; /* the kit's own */
 } sf_test_response;
 
+/* One server-sent event. */
 typedef struct sf_test_event {
     const char *name; /* NULL for a plain message */
     const char *data;
@@ -52,6 +59,7 @@ typedef struct sf_test_event {
 /*
  * Starts the app with a fresh data folder and database, and a clock that stands still. `settings`
  * (SF_NAMES of "NAME=value", or NULL) win over those in `options`. The environment is not read.
+ * SF_HTTP_PUBLIC is false, so that a test calls no other server by accident.
  */
 sf_test *sf_test_new(const sf_app_options *options, const char *const *settings);
 
@@ -117,7 +125,10 @@ const sf_test_event *sf_test_take_event(const sf_test_response *response);
  */
 bool sf_test_is_open(const sf_test_response *response);
 
-/* Ends a held response, whose sf_request_after hooks then run, or an event stream. */
+/*
+ * Ends a held response, whose sf_request_after hooks then run, or an event stream. A response whose
+ * producer had to wait ends as a cut.
+ */
 void sf_test_hang_up(const sf_test_response *response);
 
 /* The first header with this name, or NULL. */

@@ -1,4 +1,22 @@
-/* WebSockets, on the event transport. Link steadfast::websocket. */
+/*
+ * WebSockets. They run on the event transport, which an app that has them gets by itself, and an
+ * idle socket holds no thread. The request that opens one passes the route's checks like any other,
+ * and the check of its origin as if it were a POST. The server closes a socket with these codes:
+ *
+ *     1001         the server is stopping, or a ping went unanswered for 30 s; a ping follows
+ *                  25 s of silence
+ *     1002, 1007   a frame broke the protocol, or a text was not UTF-8
+ *     1003         a message came to a route without `onMessage`
+ *     1008         the session has ended, or the route's checks refuse the user; an idle socket
+ *                  notices within 10 s
+ *     1009         a message was longer than `maxMessage`
+ *     1011         a call failed, as by a mistake or in the database
+ *     1013         the client passed the `rateLimit` for messages, or its share of memory
+ *
+ * A client that stops reading is cut off. Messages are not compressed and do not extend a session,
+ * and no function is called when a socket closes. The test kit cannot send messages, so test with a
+ * real client. A proxy must pass on the headers `Upgrade` and `Connection`.
+ */
 #ifndef SF_WEBSOCKET_H
 #define SF_WEBSOCKET_H
 
@@ -36,7 +54,8 @@ typedef struct sf_websocket_rules {
 /*
  * For the handler of such a route: accepts the socket, or gives 426 if the request asks for none.
  * The data of each event that is published to `topics` (SF_NAMES, or NULL) is sent on it as a text
- * message.
+ * message. The event's name is left out. To choose a subprotocol, set `Sec-WebSocket-Protocol` with
+ * sf_reply_header.
  */
 SF_MUST_USE sf_response *sf_reply_websocket(sf_request *req, const char *const *topics);
 

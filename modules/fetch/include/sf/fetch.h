@@ -1,4 +1,21 @@
-/* Calls to other servers by HTTP and HTTPS. Only public addresses and SF_HTTP_ALLOW are reached. */
+/*
+ * Calls to other servers by HTTP and HTTPS, through libcurl 7.71 or later. A call blocks its thread
+ * and opens a connection of its own. With libcurl before 7.87, it can outlast its timeout while it
+ * waits for a name server. TLS is 1.2 or later and always verified, against the system's
+ * authorities or SSL_CERT_FILE.
+ *
+ * A URL may come from a user, so only public addresses are reached, and proxy variables are
+ * ignored. An address is judged as its socket opens, so after the name is resolved and again for
+ * each redirect. All special-purpose ranges of IPv4 and IPv6 are refused, and a mapped, NAT64
+ * (64:ff9b::/96) or 6to4 address is judged by the IPv4 address in it. That cannot protect a public
+ * address which your firewall treats as internal, or a NAT64 prefix of your own. What SF_HTTP_ALLOW
+ * lists is open on every port and to every call, also one to a user's URL. With
+ * SF_HTTP_PUBLIC=false nothing else is.
+ *
+ * A GET or HEAD follows up to five redirects, but never from https to http. If the scheme, host or
+ * port changes, your headers and the URL's password are not sent on. Other methods follow only a
+ * 307 or 308 within the origin, so that a body is neither dropped nor handed to someone else.
+ */
 #ifndef SF_FETCH_H
 #define SF_FETCH_H
 
@@ -6,9 +23,13 @@
 
 SF_BEGIN_DECLS
 
-/* List it in the `needs` of a module that calls sf_fetch. */
+/*
+ * List it in the `needs` of a module that calls sf_fetch. The metrics `sf_fetch_calls_total` and
+ * `sf_fetch_failures_total` count its calls.
+ */
 extern const sf_module sf_fetch_module;
 
+/* A call. Only `url` is needed, which may have 8 KiB. */
 typedef struct sf_fetch_request {
     const char *url;
     const char *method;         /* NULL for POST if there is a body, else GET */
@@ -20,6 +41,10 @@ typedef struct sf_fetch_request {
     size_t maxSize;      /* of the answer's body; 0 for 1 MiB */
 } sf_fetch_request;
 
+/*
+ * An answer, whose headers may have 64 KiB. A compressed one is inflated, within `maxSize`, and
+ * then has no Content-Encoding or Content-Length. To ask for one, send `Accept-Encoding: gzip`.
+ */
 typedef struct sf_fetch_response {
     int status;                 /* 0 if no whole answer came */
     const char *const *headers; /* "Name: value", ending in NULL */
@@ -43,18 +68,35 @@ SF_MUST_USE sf_status sf_fetch(sf_app *app, sf_db *db, const sf_fetch_request *r
  * The same in a handler, but for a 2xx it returns as soon as the headers have come, and leaves the
  * body to sf_reply_fetched. `timeout` and `maxSize` still bound the whole answer. The call ends
  * with the request, and gives SF_UNAVAILABLE if the client leaves before the other server has
- * answered.
+ * answered. It holds four descriptors, and its worker until the headers have come, so cap the
+ * route's requests in flight.
  */
 SF_MUST_USE sf_status sf_fetch_open(sf_request *req, const sf_fetch_request *request,
                                     sf_fetch_response *response, sf_error *error);
 
-/* Hears of each piece of a body once it has been sent. It runs under the rules of an sf_producer.
+/*
+ * Hears of each piece of a body once it has been written to the client's connection. A piece is
+ * whatever arrived together, so it may end within a line. It runs under the rules of an
+ * sf_producer.
  */
 typedef void sf_fetch_sent(sf_request *req, sf_bytes piece);
 
 /*
- * A 200 that passes on the body of a successful sf_fetch_open, each piece as it arrives. If the
- * answer breaks off, the cause is logged and the response is cut. `sent` may be NULL.
+ * A 200 that passes on the body of a successful sf_fetch_open, and none of its headers. A piece is
+ * read only when the client has taken the last, so memory does not grow, and a client that leaves
+ * ends the call. If the answer breaks off or passes a cap, the cause is logged and the response is
+ * cut. While it is silent, it holds a worker only on CivetWeb. `sent` may be NULL.
+ *
+ * ```c
+ * static sf_response *stream_report(sf_request *req)
+ * {
+ *     sf_fetch_request call = { .url = "https://example.com/today.csv", .timeout = "5m" };
+ *     sf_fetch_response answer;
+ *     if (sf_fetch_open(req, &call, &answer, NULL) != SF_OK)
+ *         return sf_reply_unavailable(req);
+ *     return sf_reply_fetched(req, "text/csv", &answer, NULL);
+ * }
+ * ```
  */
 SF_MUST_USE sf_response *sf_reply_fetched(sf_request *req, const char *type,
                                           const sf_fetch_response *response, sf_fetch_sent *sent);

@@ -9,6 +9,7 @@
 
 SF_BEGIN_DECLS
 
+/* A provider, and what the app is registered as there. */
 typedef struct sf_oauth_client {
     const char *authorizeUrl; /* may have a query, such as "?scope=email" */
     const char *tokenUrl;

@@ -1,4 +1,26 @@
-/* Jobs that wait in the app's database, and run at least once in any process that knows them. */
+/*
+ * Jobs that wait in the app's database, and run at least once in any process that knows them. A job
+ * whose name no running process declares is left waiting, so old and new releases can run side by
+ * side. The payload is stored as plain JSON, so pass a secret through sf_app_seal first.
+ *
+ * A job starts at once in the process that added it if one of its SF_QUEUE_WORKERS is free, and
+ * each process also polls twice a second. The highest priority goes first. Within a priority owners
+ * take turns, one job each, in the order in which their jobs fell due. Each process also shares out
+ * its workers:
+ *
+ * - An owner gets another worker only while they hold fewer than are free. Of four workers, an
+ *   owner whose jobs hang holds two and a second such owner one, which leaves one for the rest.
+ * - A destination that holds a worker never gets the last free one, however many owners call it.
+ * - A job with no owner and no user takes its turns as its destination. Those without that too are
+ *   the app's own, which take one turn together and may use every worker.
+ *
+ * A running job has a lease of SF_QUEUE_LEASE, which its process renews, so hosts' clocks must
+ * differ by much less than that. If the process dies, the job runs again when the lease ends. The
+ * first lost run in a row is no attempt, and the fifth marks the job as failed whatever `attempts`
+ * says. Such suspects run one at a time in each process, so a job that always crashes costs another
+ * at most one extra run. Shutdown waits for running jobs, and a failure during it is no attempt.
+ * The queue holds nothing between transactions, so it works behind PgBouncer.
+ */
 #ifndef SF_QUEUE_H
 #define SF_QUEUE_H
 
@@ -6,7 +28,17 @@
 
 SF_BEGIN_DECLS
 
-/* The workers, the `queue` commands and the metrics. SF_QUEUE loads it. */
+/*
+ * The workers, the commands and the metrics. SF_QUEUE loads it. A failed job is kept for 30 days.
+ *
+ *     queue list [STATE | JOB]   the oldest 1,000 jobs, with their last failure
+ *     queue retry ID | JOB       makes a job, or all failed jobs of a name, due with fresh attempts
+ *     queue drop ID | JOB        deletes them likewise; a running one is cancelled
+ *
+ * The states are `waiting`, `scheduled`, `running` and `failed`. The metrics `sf_queue_STATE` count
+ * each over all hosts, exactly, so a scrape takes longer the more jobs there are. Alert on any
+ * failed job, and on `sf_queue_oldest_seconds`, for which the oldest waiting job has been due.
+ */
 extern const sf_module sf_queue_module;
 
 /* One try at a job. It lasts until the job's function returns. */
@@ -22,14 +54,21 @@ typedef struct sf_queue_job {
     const char *name; /* stored with each job; a letter, then letters, digits, "-", "_" or "." */
 
     /*
-     * Does the work. SF_OK ends the job. SF_INVALID marks it as failed, and keeps it for an
-     * operator without another try. Any other failure is retried, and not before the error's
-     * `retryAfter`, up to a day.
+     * Does the work. SF_OK ends the job. SF_INVALID, or a mistake such as bad SQL, marks it as
+     * failed, and keeps it for an operator without another try. Any other failure is retried, and
+     * not before the error's `retryAfter`, up to a day.
      */
     sf_status (*run)(const sf_task *task, const sf_attempt *attempt, sf_error *error);
 
-    const char *daily;        /* a time in UTC, such as "03:30", at which it adds itself */
-    int attempts;             /* 0 for 20; -1 to retry every failure without end */
+    /*
+     * A time, such as "03:30", at which one process adds the job each day, with a payload such as
+     * {"date":"2027-01-16"}. It is in UTC, so that hosts agree and daylight saving skips or repeats
+     * no run. Days that the app was down for give one job at the next start, with the latest date.
+     * A new job first runs when its time next comes.
+     */
+    const char *daily;
+
+    int attempts;             /* 0 for 20, over about 9 hours; -1 to retry without end */
     const char *firstRetry;   /* a duration, which doubles with each failure; NULL for "2s" */
     const char *longestRetry; /* where the doubling ends; NULL for "1h" */
     int workers;              /* in each process, for this job alone; 0 to use the shared ones */
@@ -52,6 +91,7 @@ typedef struct sf_queue_job {
 #define SF_QUEUE(...) { &sf_queue_module, (const sf_queue_job *const[]){ __VA_ARGS__, NULL } }
 /* clang-format on */
 
+/* When a job is to run, and whose turn it takes. */
 typedef struct sf_queue_options {
     const char *after; /* a duration to wait */
     int64_t at;        /* or a time by sf_app_now */
@@ -84,7 +124,8 @@ sf_status sf_queue_add_with(sf_app *app, sf_db *db, const sf_queue_job *job, sf_
 
 /*
  * Deletes all jobs of this `.owner`, failed ones too, through `db`. One that is running is
- * cancelled.
+ * cancelled. Sign-in calls this with an account's id when its deletion is final, so give that id as
+ * the owner of a job that should not outlive its person, and not of one such as a refund.
  */
 sf_status sf_queue_drop_owned(sf_db *db, const char *owner);
 

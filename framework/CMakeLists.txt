@@ -41,7 +41,7 @@ endif()
 
 file(GLOB_RECURSE queries CONFIGURE_DEPENDS src/*.sql)
 steadfast_queries(steadfast-framework ${queries})
-steadfast_embed(steadfast-framework sf_core_files migrations static templates)
+steadfast_embed(steadfast-framework sf_core_files help migrations static templates)
 _steadfast_embed(steadfast-framework sf_forms_files "migrations|static|templates" forms)
 _steadfast_embed(steadfast-framework sf_events_files static events)
 steadfast_embed(steadfast-framework sf_openapi_files src/dispatch/components.json)

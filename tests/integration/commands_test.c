@@ -26,6 +26,17 @@ static void help_version_and_wrong_usage(void **state)
     assert_exit(app_command(SF_NAMES("backup"), NULL, NULL), 2);
 }
 
+static void help_after_a_command_tells_of_that_command(void **state)
+{
+    const char *limits = output_of(SF_NAMES("limits", "block", "--help"), NULL);
+    assert_has(limits, "limits unblock PREFIX KEY");
+    assert_has(limits, scratch_read(SOURCE_DIR "/framework/help/limits.txt"));
+    assert_int_equal(count_of(limits, "backup"), 0);
+    assert_has(output_of(SF_NAMES("backup", "-h"), NULL), "pg_dump");
+    assert_has(output_of(SF_NAMES("routes", "--help"), NULL), "List each route");
+    assert_has(output_of(SF_NAMES("fly", "--help"), NULL), "backup FILE");
+}
+
 static void routes_and_check_show_the_settings_as_they_are(void **state)
 {
     const char *routes = output_of(
@@ -177,6 +188,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(help_version_and_wrong_usage),
+        cmocka_unit_test(help_after_a_command_tells_of_that_command),
         cmocka_unit_test(routes_and_check_show_the_settings_as_they_are),
         cmocka_unit_test(what_stops_start_up_is_one_clear_line),
         cmocka_unit_test(a_library_that_was_left_out_is_named),

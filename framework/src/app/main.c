@@ -38,23 +38,39 @@ static const sf_command *find_in(const sf_command *commands, const invocation *c
     return NULL;
 }
 
-static void list(FILE *out, const sf_command *commands)
+/* Prints the commands whose first word is `word`, or all if that is NULL, and counts them. */
+static int list(FILE *out, const sf_command *commands, const char *word)
 {
     enum { COLUMN = 42 };
+    int count = 0;
     for (; commands && commands->name; commands++) {
+        sf_span name = sf_span_of(commands->name);
+        if (word && !sf_span_is(sf_span_cut(&name, ' '), word))
+            continue;
         int width = fprintf(out, "  %s %s", commands->name, commands->usage ? commands->usage : "");
         fprintf(out, "%*s  %s\n", width < COLUMN ? COLUMN - width : 0, "",
                 commands->summary ? commands->summary : "");
+        count++;
     }
+    return count;
+}
+
+static int list_all(FILE *out, const invocation *call, const char *word)
+{
+    int count = list(out, sf_core_commands, word);
+    for (const sf_module **module = call->modules; *module; module++)
+        count += list(out, (*module)->commands, word);
+    return count;
 }
 
 static void help(FILE *out, const invocation *call)
 {
     fprintf(out, "Usage: %s [COMMAND | --help | --version]\n\n", call->program);
-    list(out, sf_core_commands);
-    for (const sf_module **module = call->modules; *module; module++)
-        list(out, (*module)->commands);
-    fprintf(out, "\nSettings come from the environment, such as SF_LISTEN and SF_DATA_DIR.\n");
+    list_all(out, call, NULL);
+    fprintf(out,
+            "\nSettings come from the environment, such as SF_LISTEN and SF_DATA_DIR.\n"
+            "For more about a command, put --help after it, as in \"%s backup --help\".\n",
+            call->program);
 }
 
 static int complain(const invocation *call, const sf_error *error)
@@ -145,6 +161,23 @@ static int run_command(const invocation *call, const sf_app_options *options)
     return done ? EXIT_SUCCESS : complain(call, &error);
 }
 
+/* After a command's first word, --help prints its commands and the file help/WORD.txt. */
+static void answer_help(const invocation *call)
+{
+    if (!list_all(stdout, call, call->argv[0])) {
+        help(stdout, call);
+        return;
+    }
+
+    char path[128];
+    snprintf(path, sizeof path, "help/%s.txt", call->argv[0]);
+    bool built_in = !find_among(call, false); /* our text is not about a command of the app's */
+    for (const sf_module **module = call->modules; *module; module++)
+        for (const sf_file *file = (*module)->files; file && file->path; file++)
+            if ((built_in || !(*module)->replaceable) && strcmp(file->path, path) == 0)
+                printf("\n%s", file->data);
+}
+
 static bool has_flag(const invocation *call, const char *flag)
 {
     return sf_names_find((const char *const *)call->argv, (size_t)call->argc, flag);
@@ -176,7 +209,7 @@ int sf_main(int argc, char **argv, const sf_app_options *options)
     if (!call.modules)
         status = complain(&call, &error);
     else if (has_flag(&call, "--help") || has_flag(&call, "-h"))
-        help(stdout, &call);
+        answer_help(&call);
     else if (has_flag(&call, "--version"))
         printf("%s%s%s (Steadfast " SF_VERSION ")\n", options->name ? options->name : call.program,
                options->version ? " " : "", options->version ? options->version : "");

@@ -31,9 +31,9 @@ if(SF_WITH_FETCH)
   sf_add_test(docs-recipes docs docs-recipes)
 endif()
 
-# The store in stores.md is a whole test program, so it is run too.
-extract_example(stores.md main store.c)
-add_executable(docs-store ${CMAKE_CURRENT_BINARY_DIR}/store.c)
+extract_example(../framework/include/sf/store.h list_store store_example.h)
+add_executable(docs-store store.c)
+target_include_directories(docs-store PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(docs-store PRIVATE steadfast::testing)
 sf_add_test(docs-store docs docs-store)
 

@@ -1,6 +1,7 @@
 /*
  * An operator's word on one client: a ban, or other numbers for a limit. Both are kept in the app's
- * database, leave the client's count alone, and reach every process within a second.
+ * database, and leave the client's count alone. Each process has a copy that follows within a
+ * second, so they cost a request no query, and hold while the database or the store is away.
  *
  *     sf_task task = sf_request_task(req);
  *     sf_error error;
@@ -20,8 +21,7 @@
 
 SF_BEGIN_DECLS
 
-/* In place of a prefix, for a ban from every limit. Its key is an address, a range or a user's id.
- */
+/* In place of a prefix: a ban from every limit. Its key is an address, a range or a user's id. */
 #define SF_ALL_LIMITS "*"
 
 /*
@@ -50,7 +50,9 @@ sf_rows *sf_ban_list(const sf_task *task, const char *prefix);
 
 /*
  * Gives the key `points` in place of the limit's `points`, `limit` or `inFlight`, and `window`,
- * such as "1h", in place of its `duration` or `window`. A NULL `window` keeps the limit's.
+ * such as "1h", in place of its `duration` or `window`. A NULL `window` keeps the limit's. This
+ * wins over the code, `choose` and the settings. A longer window lengthens a block that would end
+ * it early.
  */
 sf_status sf_limit_override_set(const sf_task *task, const char *prefix, const char *key,
                                 int64_t points, const char *window, sf_error *error);

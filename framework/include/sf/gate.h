@@ -11,6 +11,7 @@
 
 SF_BEGIN_DECLS
 
+/* One limit that a request meets, and the key that it counts under. */
 typedef struct sf_gate_layer {
     const sf_limit *limit; /* needs a key prefix */
     const char *key;       /* NULL to let the limit's own `key` and `by` decide */

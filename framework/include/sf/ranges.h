@@ -7,6 +7,7 @@
 
 SF_BEGIN_DECLS
 
+/* A list that has been read. It never changes, so any thread may use it. */
 typedef struct sf_ranges sf_ranges;
 
 /*

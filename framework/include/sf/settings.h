@@ -10,12 +10,21 @@
 
 SF_BEGIN_DECLS
 
+/*
+ * An app's settings, from sf_app_settings. Start-up warns of a variable that nothing has read if
+ * its name is close to one that was asked for. Quotes around a whole value are dropped, except in
+ * text and secrets, where stored data may depend on them.
+ */
 typedef struct sf_settings sf_settings;
 
 /* Returns the text, which lives as long as the app. Quotes around it stay, with a warning. */
 const char *sf_setting_text(sf_settings *settings, const char *name, const char *fallback);
 
-/* The same for a secret, which may instead be in the file that NAME_FILE names. NULL if unset. */
+/*
+ * The same for a secret, which may instead be in the file that NAME_FILE names. NULL if unset.
+ * White space and a byte order mark around the file's text are dropped. A file that is empty,
+ * unreadable, over 64 KiB or at odds with the variable stops start-up.
+ */
 const char *sf_setting_secret(sf_settings *settings, const char *name);
 
 /* Accepts true/false, 1/0, yes/no and on/off, in any case. */

@@ -168,12 +168,16 @@ static void tls_verifies_the_certificate_and_the_name(void **state)
     unsetenv("SSL_CERT_FILE");
 }
 
-/* Gives the user "app" the ACL of docs/stores.md, changed by one more rule. Returns its URL. */
+/* Gives the user "app" the rights of the example, changed by one more rule. Returns its URL. */
 static const char *user_with(const test_redis *redis, const char *rule)
 {
-    redis_cli(redis, SF_NAMES("ACL", "SETUSER", "app", "reset", "on", ">hunter2", "~rl:*",
-                              "+evalsha", "+script|load", "+get", "+set", "+incr", "+del", "+pttl",
-                              "+pexpire", "+time", "+select", "+info", rule));
+    const char *rights = strstr(scratch_read(SOURCE_DIR "/app/deploy/redis.conf"), ">PASSWORD ");
+    assert_non_null(rights);
+    rights += strlen(">PASSWORD ");
+    const char *const *command = SF_NAMES("ACL", "SETUSER", "app", "reset", "on", ">hunter2");
+    for (size_t size; (size = strcspn(rights, " \n")); rights += size + (rights[size] == ' '))
+        command = scratch_join(command, SF_NAMES(scratch_printf("%.*s", (int)size, rights)));
+    redis_cli(redis, scratch_join(command, SF_NAMES(rule)));
     return scratch_printf("redis://app:hunter2@127.0.0.1:%d/1", redis->port);
 }
 
@@ -331,7 +335,7 @@ static void a_server_that_stays_out_of_memory_is_one_outage(void **state)
 static void it_conforms_behind_sentinels_and_follows_a_demotion(void **state)
 {
     test_redis *primary = start_with_fake_time(), *sentinel = redis_start_sentinel(primary, NULL);
-    user_with(primary, "on");
+    user_with(primary, "-role");
     const char *hosts = scratch_printf("redis+sentinel://app:hunter2@127.0.0.1:%d,127.0.0.1:%d",
                                        scratch_port(), sentinel->port);
     const char *url = scratch_printf("%s/main/1?sentinel_password=watch%%77ord", hosts);
@@ -350,7 +354,7 @@ static void it_conforms_behind_sentinels_and_follows_a_demotion(void **state)
 
     test_redis *successor = redis_start(NULL, NULL);
     const char *port = scratch_printf("%d", successor->port);
-    user_with(successor, "on");
+    user_with(successor, "-role");
     test_limits *limits = connect_to(url);
     redis_cli(sentinel, TO_SENTINEL("REMOVE", "main"));
     redis_cli(sentinel, TO_SENTINEL("MONITOR", "main", "127.0.0.1", port, "1"));
@@ -420,7 +424,7 @@ static void it_conforms_on_a_cluster_with_tls_and_a_password(void **state)
         assert_has(redis_cli(cluster[i], SF_NAMES("INFO", "commandstats")), "cmdstat_evalsha:");
     assert_url_refused(scratch_printf("rediss://app:hunter2@127.0.0.1:%d", cluster[1]->tls_port),
                        "IP address mismatch");
-    user_with(cluster[1], "on");
+    user_with(cluster[1], "-cluster|slots");
     assert_url_refused(cluster_url, "cluster|slots");
     user_with(cluster[1], "+cluster|slots");
 }

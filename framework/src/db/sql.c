@@ -110,7 +110,7 @@ static size_t parameter_number(sf_span token)
 sf_sql_use sf_sql_use_of(const char *sql, size_t number)
 {
     place at = { .condition_depth = NOWHERE, .row_depth = NOWHERE, .set_depth = NOWHERE };
-    bool only_reads = sf_sql_only_reads(sql);
+    bool only_reads = sf_sql_starts_with(sql, SF_NAMES("SELECT"));
     sf_sql_use most = SF_SQL_COMPARED;
     for (sf_span before = { 0 }, token; (token = take_token(&sql)).size; before = token) {
         step(&at, token);
@@ -139,7 +139,15 @@ sf_span sf_sql_inserts_into(const char *sql)
 
 bool sf_sql_only_reads(const char *sql)
 {
-    return strncasecmp(sql + strspn(sql, SPACE), "SELECT", 6) == 0;
+    sf_span token = take_token(&sql);
+    if (!sf_span_is(token, "WITH"))
+        return sf_span_is(token, "SELECT");
+    /* INTO stands for INSERT, MERGE and REPLACE, the last of which is a function too. */
+    while ((token = take_token(&sql)).size)
+        if ((token.size == 4 || token.size == 6) &&
+            is_one_of(token, SF_NAMES("INTO", "UPDATE", "DELETE")))
+            return false;
+    return true;
 }
 
 /* Takes the words of `phrase` off `sql`, if they are what comes next. */

@@ -28,8 +28,26 @@ static void each_use_of_a_parameter_is_told(void **state)
                 fail_msg("$%zu is not %c in: %s", n + 1, cases[i].uses[n], cases[i].sql);
 }
 
+static void a_read_is_told_however_it_starts(void **state)
+{
+    assert_true(sf_sql_only_reads("\n select 1"));
+    assert_true(sf_sql_only_reads("-- why\n/* update */ SELECT 1"));
+    assert_true(sf_sql_only_reads("WITH a AS (SELECT updated_at FROM t) SELECT * FROM a"));
+    assert_true(sf_sql_only_reads("with a AS (SELECT 'delete') SELECT replace(b, 'c', 'd')"));
+
+    assert_false(sf_sql_only_reads(""));
+    assert_false(sf_sql_only_reads("/* SELECT */ INSERT INTO t SELECT 1"));
+    assert_false(sf_sql_only_reads("WITH a AS (SELECT 1) insert into t SELECT * FROM a"));
+    assert_false(sf_sql_only_reads("WITH a AS (SELECT 1) REPLACE INTO t SELECT * FROM a"));
+    assert_false(sf_sql_only_reads("WITH a AS (SELECT 1) UPDATE t SET b = 1"));
+    assert_false(sf_sql_only_reads("WITH a AS (DELETE FROM t RETURNING b) SELECT * FROM a"));
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = { cmocka_unit_test(each_use_of_a_parameter_is_told) };
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_use_of_a_parameter_is_told),
+        cmocka_unit_test(a_read_is_told_however_it_starts),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,6 +24,7 @@ typedef struct sf_db_link {
     const sf_db_target *target;
     void *connection; /* the driver's; NULL while it is closed */
     bool pooled;      /* a pooler stands between it and the server */
+    bool owes_begin;  /* its transaction opens on the server with the next statement */
     sf_db_statement *statements;
     struct sf_db_pool *pool;
     struct sf_db_link *next_idle;

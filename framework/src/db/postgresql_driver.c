@@ -3,6 +3,9 @@
  * a pooled link leaves nothing in a session: its statements have no names, and its time limit and
  * isolation are set anew for each transaction. A direct link keeps them, which saves planning each
  * statement again.
+ *
+ * Whatever has to come before a statement, such as BEGIN or a savepoint, is sent together with it.
+ * So each statement takes one round trip once it is prepared, and a commit takes another.
  */
 #include "base/arena.h"
 #include "base/status.h"
@@ -33,9 +36,14 @@ static sf_status script(sf_db_link *link, const char *sql, sf_error *error)
                                error);
 }
 
-static bool in_transaction(const sf_db_link *link)
+static bool has_begun(const sf_db_link *link)
 {
     return link->connection && PQtransactionStatus(link->connection) != PQTRANS_IDLE;
+}
+
+static bool in_transaction(const sf_db_link *link)
+{
+    return link->owes_begin || has_begun(link);
 }
 
 static const char *decimal(char text[NUMBER_SIZE], int number)
@@ -63,25 +71,40 @@ static sf_status connect_link(sf_db_link *link, sf_error *error)
     return status;
 }
 
-/* Whether the statement has to be sent behind one that sets its time limit. */
-static bool lacks_time_limit(const sf_db_link *link, const char *sql)
+/* Adds a statement with at most one parameter to the pipeline, and counts it in `sent`. */
+static bool send_ahead(sf_db_link *link, const char *sql, const char *value, int *sent)
 {
-    /* Some of these refuse to follow another statement. Our own wait for them is still bounded. */
-    return link->pooled && !in_transaction(link) &&
-           !sf_sql_starts_with(sql, SF_NAMES("VACUUM", "REINDEX", "CREATE", "DROP"));
+    ++*sent;
+    return PQsendQueryParams(link->connection, sql, value != NULL, NULL, &value, NULL, NULL, 0);
 }
 
-/* What is sent from here to the next wait reaches one server process, under the time limit. */
-static bool open_pipeline(sf_db_link *link, const char *sql)
+/*
+ * What is sent from here to the next wait reaches one server process, under the time limit and
+ * inside any transaction. If `guarded`, SQL_UNDO_WRITE goes back to this point. `sent` counts the
+ * statements that this takes.
+ */
+static bool open_pipeline(sf_db_link *link, const char *sql, bool guarded, int *sent)
 {
-    bool limited = !lacks_time_limit(link, sql);
-    char timeout[NUMBER_SIZE];
-    return PQenterPipelineMode(link->connection) &&
-           (limited ||
-            (PQsendQueryParams(link->connection, SQL_SET_ISOLATION, 0, NULL, NULL, NULL, NULL, 0) &&
-             PQsendQueryParams(link->connection, SQL_LIMIT_TIME, 1, NULL,
-                               SF_NAMES(decimal(timeout, link->target->timeout_ms)), NULL, NULL,
-                               0)));
+    bool begins = link->owes_begin, has_savepoint = has_begun(link);
+    link->owes_begin = false;
+    /* Some of these refuse to follow another statement. Our own wait for them is still bounded. */
+    bool lacks_limit =
+        link->pooled && !has_savepoint &&
+        (begins || !sf_sql_starts_with(sql, SF_NAMES("VACUUM", "REINDEX", "CREATE", "DROP")));
+
+    bool good = PQenterPipelineMode(link->connection);
+    if (begins)
+        good = good && send_ahead(link, SQL_BEGIN, NULL, sent);
+    if (lacks_limit) {
+        char timeout[NUMBER_SIZE];
+        good = good && send_ahead(link, SQL_SET_ISOLATION, NULL, sent) &&
+               send_ahead(link, SQL_LIMIT_TIME, decimal(timeout, link->target->timeout_ms), sent);
+    }
+    if (guarded && has_savepoint)
+        good = good && send_ahead(link, SQL_RELEASE, NULL, sent);
+    if (guarded || begins)
+        good = good && send_ahead(link, SQL_SAVE, NULL, sent);
+    return good;
 }
 
 static void forget(void *statement, void *buffer)
@@ -106,12 +129,9 @@ static sf_status describe(sf_db_link *link, const sf_db_call *call, const char *
                           sf_error *error)
 {
     bool guarded = in_transaction(link);
-    if (guarded)
-        SF_TRY(command(link, SQL_BEFORE_WRITE, error));
-
     int count = (int)call->count;
     PGresult *description = NULL;
-    int sent = open_pipeline(link, call->sql) &&
+    int sent = open_pipeline(link, call->sql, guarded, &(int){ 0 }) &&
                PQsendPrepare(link->connection, name, call->sql, count, types) &&
                PQsendDescribePrepared(link->connection, name);
     sf_status status = sf_postgresql_await(link, sent, SF_WAIT_TRIAL, &description, error);
@@ -183,8 +203,7 @@ static bool send_call(sf_db_link *link, const sf_db_call *call, const prepared *
     if (!link->pooled)
         return PQsendQueryPrepared(link->connection, statement->name, count, bound->values,
                                    bound->lengths, bound->formats, 0);
-    return open_pipeline(link, call->sql) &&
-           PQsendQueryParams(link->connection, call->sql, count, statement->types, bound->values,
+    return PQsendQueryParams(link->connection, call->sql, count, statement->types, bound->values,
                              bound->lengths, bound->formats, 0);
 }
 
@@ -198,7 +217,8 @@ static void respell_aliases(const sf_db_statement *entry, sf_rows *rows)
     }
 }
 
-static sf_status execute(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf_error *error)
+static sf_status execute(sf_db_link *link, const sf_db_call *call, bool guarded, sf_rows *rows,
+                         sf_error *error)
 {
     sf_postgresql_parameters bound;
     const sf_db_statement *entry = find_prepared(link, call, rows->arena, error);
@@ -207,9 +227,11 @@ static sf_status execute(sf_db_link *link, const sf_db_call *call, sf_rows *rows
     const prepared *statement = entry->prepared;
     SF_TRY(sf_postgresql_bind(rows->arena, call, statement->types, &bound, error));
 
-    int earlier = lacks_time_limit(link, call->sql) ? 2 : 0; /* that open_pipeline sends */
-    sf_status status = sf_postgresql_await_rows(link, send_call(link, call, statement, &bound),
-                                                earlier, rows, error);
+    int earlier = 0;
+    bool alone = !link->pooled && !link->owes_begin && !guarded;
+    bool sent = (alone || open_pipeline(link, call->sql, guarded, &earlier)) &&
+                send_call(link, call, statement, &bound);
+    sf_status status = sf_postgresql_await_rows(link, sent, earlier, rows, error);
     if (status == SF_OK)
         respell_aliases(entry, rows);
     return status;
@@ -218,11 +240,9 @@ static sf_status execute(sf_db_link *link, const sf_db_call *call, sf_rows *rows
 static sf_status run(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf_error *error)
 {
     bool guarded = in_transaction(link) && !sf_sql_only_reads(call->sql);
-    sf_status status = guarded ? command(link, SQL_BEFORE_WRITE, error) : SF_OK;
     sf_db_call adapted = *call;
     adapted.sql = sf_sql_adapt_for_postgresql(rows->arena, call->sql, call->values, call->count);
-    if (status == SF_OK)
-        status = execute(link, &adapted, rows, error);
+    sf_status status = execute(link, &adapted, guarded, rows, error);
 
     if (status == SF_CONFLICT && guarded)
         return command(link, SQL_UNDO_WRITE, error) == SF_OK ? SF_CONFLICT : error->status;
@@ -233,21 +253,26 @@ static sf_status run(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf
 
 static sf_status begin(sf_db_link *link, sf_error *error)
 {
-    if (!link->pooled)
-        return command(link, SQL_BEGIN, error);
-    char sql[sizeof SQL_BEGIN_POOLED + NUMBER_SIZE];
-    snprintf(sql, sizeof sql, SQL_BEGIN_POOLED, link->target->timeout_ms);
-    return command(link, sql, error);
+    (void)error;
+    link->owes_begin = true;
+    return SF_OK;
+}
+
+static sf_status end_with(sf_db_link *link, const char *sql, sf_error *error)
+{
+    bool empty = link->owes_begin;
+    link->owes_begin = false;
+    return empty ? SF_OK : command(link, sql, error);
 }
 
 static sf_status commit(sf_db_link *link, sf_error *error)
 {
-    return command(link, SQL_COMMIT, error);
+    return end_with(link, SQL_COMMIT, error);
 }
 
 static void rollback(sf_db_link *link)
 {
-    command(link, SQL_ROLLBACK, NULL);
+    end_with(link, SQL_ROLLBACK, NULL);
 }
 
 /* SQL_ASCII stores whatever bytes it is given. */

@@ -14,14 +14,14 @@ SET transaction_isolation = 'read committed'
 SELECT set_config('statement_timeout', $1, true)
 
 -- name: begin
+BEGIN
+
+-- name: save
 -- Any error would spoil the whole transaction, so each write gets a savepoint to go back to.
-BEGIN; SAVEPOINT sf_write
+SAVEPOINT sf_write
 
--- name: begin_pooled
-BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = %d; SAVEPOINT sf_write
-
--- name: before_write
-RELEASE sf_write; SAVEPOINT sf_write
+-- name: release
+RELEASE sf_write
 
 -- name: undo_write
 ROLLBACK TO sf_write

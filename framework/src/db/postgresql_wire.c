@@ -38,6 +38,7 @@ void sf_postgresql_close(sf_db_link *link)
     sf_db_statements_trim(&link->statements, 0, release, NULL);
     PQfinish(link->connection);
     link->connection = NULL;
+    link->owes_begin = false;
 }
 
 /* Closes the link. After its first line, libpq's message only guesses at causes. */

@@ -3,6 +3,8 @@
 #include "support/database.h"
 #include "support/postgresql.h"
 
+#include <linux/tcp.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -82,6 +84,42 @@ static void the_server_keeps_no_more_statements_than_we_do(void **state)
     for (int i = 0; i < 150; i++)
         database_number(&test, scratch_printf("%d", i));
     assert_int_equal(database_number(&test, "SELECT count(*) FROM pg_prepared_statements"), 100);
+    database_close(&test);
+}
+
+/* How many times this process has sent something from the port. */
+static unsigned sendings_from(int64_t port)
+{
+    for (int fd = 0; fd < 1024; fd++) {
+        struct sockaddr_in own = { 0 };
+        struct tcp_info counts;
+        if (getsockname(fd, (struct sockaddr *)&own, &(socklen_t){ sizeof own }) == 0 &&
+            own.sin_family == AF_INET && ntohs(own.sin_port) == port &&
+            getsockopt(fd, IPPROTO_TCP, TCP_INFO, &counts, &(socklen_t){ sizeof counts }) == 0)
+            return counts.tcpi_data_segs_out - counts.tcpi_total_retrans;
+    }
+    fail_msg("no socket has the port %d", (int)port);
+    return 0;
+}
+
+static void a_transaction_takes_a_round_trip_for_each_statement_and_its_commit(void **state)
+{
+    test_database test = database_open(postgresql_url(), NULL);
+    postgresql_ask(test.url, "CREATE TABLE a (n BIGINT)");
+    int64_t port = database_number(&test, "inet_client_port()");
+    unsigned before = 0;
+    for (int round = 0; round < 2; round++) { /* the first prepares the statements */
+        sf_db *db = database_handle(&test);
+        before = sendings_from(port);
+        sf_db_begin(db);
+        assert_int_equal(sf_db_commit(db), SF_OK);
+        sf_db_begin(db);
+        sf_db_query(db, "INSERT INTO a VALUES ($1)", round);
+        sf_db_query(db, "UPDATE a SET n = n + 10");
+        assert_int_equal(sf_db_commit(db), SF_OK);
+    }
+    assert_int_equal(sendings_from(port) - before, 3);
+    assert_string_equal(postgresql_ask(test.url, "SELECT n FROM a ORDER BY n"), "11\n20\n");
     database_close(&test);
 }
 
@@ -224,6 +262,7 @@ int main(void)
         cmocka_unit_test(a_silent_server_costs_one_bounded_wait),
         cmocka_unit_test(a_migration_may_outlast_the_timeout),
         cmocka_unit_test(the_server_keeps_no_more_statements_than_we_do),
+        cmocka_unit_test(a_transaction_takes_a_round_trip_for_each_statement_and_its_commit),
         cmocka_unit_test(a_write_never_changes_its_value),
         cmocka_unit_test(numeric_keeps_its_digits),
         cmocka_unit_test(sql_that_only_sqlite_takes_fails_with_its_cure),

@@ -23,7 +23,7 @@ function(extract_example page word output)
 endfunction()
 
 if(SF_WITH_FETCH)
-  extract_example(accounts.md oauth_route oauth_recipe.h)
+  extract_example(../modules/auth/oidc/include/sf/auth_oidc.h oauth_route oauth_recipe.h)
   extract_example(modules.md by_monitor_token monitor_recipe.h)
   add_executable(docs-recipes recipes.c)
   target_include_directories(docs-recipes PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

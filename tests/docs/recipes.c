@@ -1,4 +1,4 @@
-/* Runs the recipes of accounts.md and modules.md, as they stand in those pages. */
+/* Runs the recipes of sf/auth_oidc.h and modules.md, as they stand there. */
 #include "support/account.h"
 
 #include "monitor_recipe.h"

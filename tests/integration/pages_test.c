@@ -102,11 +102,13 @@ static void pages_send_strict_headers(void **state)
     }
 }
 
+/* ASVS 6.2.6, 6.2.7 */
 static void a_stranger_signs_in_and_comes_back(void **state)
 {
     const char *login = "/login?next=%2Faccount%2Fpassword%3Fa%3D1";
     assert_leads_to(sf_test_get(browser, "/account/password?a=1"), login);
-    assert_page(sf_test_get(browser, login), 200, "autocomplete=\"current-password\"");
+    assert_page(sf_test_get(browser, login), 200,
+                "type=\"password\" autocomplete=\"current-password\"");
     assert_leads_to(sf_test_post(browser, login, RIGHT), "/account/password?a=1");
     assert_leads_to(sf_test_get(browser, login), "/account/password?a=1");
 }
@@ -230,6 +232,7 @@ static void sign_up_is_offered_only_when_open(void **state)
     assert_page(sf_test_get(browser, "/account"), 200, "new@example.com");
 }
 
+/* ASVS 7.4.1, 7.4.4 */
 static void signing_out_ends_the_session_and_says_so_once(void **state)
 {
     assert_leads_to(sf_test_post(browser, "/login", RIGHT), "/");
@@ -238,6 +241,7 @@ static void signing_out_ends_the_session_and_says_so_once(void **state)
     const sf_test_request me = { .path = "/api/me", .headers = SF_NAMES(bearer) };
     const sf_test_request logout = { .method = "POST", .path = "/logout" };
     sf_assert_status(sf_test_send(browser, &me), 200);
+    assert_page(sf_test_get(browser, "/account/password"), 200, "action=\"/logout\"");
 
     assert_leads_to(sf_test_send(browser, &logout), "/login");
     sf_assert_status(sf_test_send(browser, &me), 401);

@@ -12,6 +12,7 @@ static const char *blocklist(const char *text)
                           scratch_write(scratch_folder(), "list", text));
 }
 
+/* ASVS 6.2.1, 6.2.5, 6.2.9 */
 static void length_counts_characters_and_nothing_is_cut(void **state)
 {
     account_start(NULL);
@@ -36,6 +37,7 @@ static void an_email_and_a_password_match_in_either_unicode_form(void **state)
         200);
 }
 
+/* ASVS 6.2.4, 6.2.12 */
 static void the_blocklist_is_read_however_it_was_saved(void **state)
 {
     account_start(
@@ -77,6 +79,14 @@ static void a_hash_is_renewed_at_login_when_the_cost_has_risen(void **state)
     owner();
 }
 
+/* ASVS 6.2.10 */
+static void a_password_never_expires(void **state)
+{
+    account_start(NULL);
+    sf_test_advance(app, "1000d");
+    sf_assert_status(sf_test_get(owner(), "/api/me"), 200);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -84,6 +94,7 @@ int main(void)
         TEST(an_email_and_a_password_match_in_either_unicode_form),
         TEST(the_blocklist_is_read_however_it_was_saved),
         TEST(a_hash_is_renewed_at_login_when_the_cost_has_risen),
+        TEST(a_password_never_expires),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

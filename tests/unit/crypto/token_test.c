@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+/* ASVS 6.5.3, 7.2.3 */
 static void tokens_are_url_safe_and_differ(void **state)
 {
     sf_arena *arena = scratch_arena();

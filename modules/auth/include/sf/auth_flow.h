@@ -1,6 +1,66 @@
 /*
  * Declaring a flow, which is one thing that a person does, and a way of signing in. A flow's JSON
- * route, its page, its OpenAPI entry and sf_auth_run all come from its one declaration.
+ * route, its page, its OpenAPI entry and sf_auth_run all come from its one declaration. Passkeys,
+ * providers and mailed links use nothing but this header. This module lets an account register the
+ * code on its staff badge, and sign in with that:
+ *
+ * ```c
+ * #define BADGE SF_FIELDS({ .name = "badge", .type = SF_PASSWORD, .required = true, .min = 32 })
+ *
+ * static const sf_auth_method method = { .name = "badge", .wayIn = true };
+ * static const sf_limit tries = SF_AUTH_LIMIT("badge-ip", 10, "1m");
+ * static const sf_auth_fault unknown = { 401, "unknown_badge", SF_MSG("Unknown badge.") };
+ * static const sf_auth_fault taken = { 409, "badge_taken", SF_MSG("This badge is in use.") };
+ *
+ * static const char *handle_of(const sf_auth_call *call)
+ * {
+ *     return sf_auth_digest(call->task.arena, sf_auth_value(call, "badge"));
+ * }
+ *
+ * static sf_auth_result add(sf_auth_call *call)
+ * {
+ *     sf_auth_credential badge = { .handle = handle_of(call) };
+ *     return sf_auth_add_credential(call, &method, &badge, NULL, &taken);
+ * }
+ *
+ * static sf_auth_result sign_in(sf_auth_call *call)
+ * {
+ *     sf_auth_credential badge = sf_auth_find_credential(&call->task, "badge", handle_of(call));
+ *     if (sf_auth_get_user(&call->task, badge.account, &call->account, NULL) != SF_OK)
+ *         return sf_auth_refuse_with(&unknown);
+ *     return sf_auth_proved(call, (sf_auth_proof){ .method = &method, .credential = badge.id });
+ * }
+ *
+ * static const sf_auth_flow add_flow = {
+ *     SF_AUTH_API("POST", "/api/badges"),
+ *     .guard = SF_AUTH_BOTH_FACTORS,
+ *     .fields = BADGE,
+ *     .run = add,
+ * };
+ *
+ * static const sf_auth_flow sign_in_flow = {
+ *     SF_AUTH_API("POST", "/api/badges/login"),
+ *     .byAddress = &tries,
+ *     .fields = BADGE,
+ *     .run = sign_in,
+ *     .results = SF_AUTH_SIGN_IN_RESULTS,
+ * };
+ *
+ * static const sf_auth_extension badges = {
+ *     .method = &method,
+ *     .routes = SF_AUTH_FLOWS(&add_flow, &sign_in_flow),
+ * };
+ *
+ * const sf_module badge_module = { .name = "badge", .auth = SF_AUTH_EXTEND(&badges) };
+ * ```
+ *
+ * A way that keeps its credentials with sf_auth_add_credential, and names the one that was used to
+ * sf_auth_proved, takes part in recovery by itself. A sign-in by sf_auth_sign_in does not, and what
+ * its session adds is doubted as in a mailed link's.
+ *
+ * For a page, give the flow's `.page` a path and a template, and list the flow among the
+ * extension's `pages`. To mail a link, one flow calls sf_auth_mail_link, and another names it as
+ * its `link` and calls sf_auth_spend_link. modules/auth/login_link/login_link.c shows both.
  */
 #ifndef SF_AUTH_FLOW_H
 #define SF_AUTH_FLOW_H
@@ -9,6 +69,7 @@
 
 SF_BEGIN_DECLS
 
+/* In milliseconds. */
 #define SF_AUTH_MINUTE INT64_C(60000)
 #define SF_AUTH_DAY (24 * 60 * SF_AUTH_MINUTE)
 
@@ -62,6 +123,7 @@ typedef struct sf_auth_call {
     void *step_data;
 } sf_auth_call;
 
+/* One step of a flow. It reads the values with sf_auth_value, and answers with sf_auth_give. */
 typedef sf_auth_result sf_auth_action(sf_auth_call *call);
 
 /* Who may run a flow. From SF_AUTH_SESSION on, each asks for more than the one before. */
@@ -156,6 +218,7 @@ struct sf_auth_flow {
 #define SF_AUTH_SIGN_IN_RESULTS SF_FIELDS({ .name = "token" }, { .name = "mustEnrol", .type = SF_BOOLEAN }, \
     { .name = "twoFactor", .type = SF_BOOLEAN }, { .name = "challenge" }, { .name = "factors", .many = true })
 
+/* What an action returns for a success. */
 #define SF_AUTH_DONE ((sf_auth_result){ .cause = SF_AUTH_OK })
 
 /* Returns from an action if this step refuses. */
@@ -306,6 +369,7 @@ bool sf_auth_names_are_emails(const sf_app *app);
  */
 SF_MUST_USE sf_auth_result sf_auth_create_account(sf_auth_call *call, const char *name);
 
+/* How an account has proved itself. */
 typedef struct sf_auth_proof {
     const sf_auth_method *method;
     int64_t credential; /* the id of the one that was used, or 0 */

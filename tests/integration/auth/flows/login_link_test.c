@@ -74,6 +74,7 @@ static void no_answer_tells_whether_an_account_exists(void **state)
     assert_string_equal(ask_for(stranger(), ADA)->body, usual);
 }
 
+/* ASVS 6.6.3 */
 static void asking_and_guessing_are_limited(void **state)
 {
     account_start(NULL);
@@ -89,6 +90,7 @@ static void asking_and_guessing_are_limited(void **state)
     sf_assert_status(use(stranger(), token), 200);
 }
 
+/* ASVS 6.3.4 */
 static void the_second_factor_still_applies(void **state)
 {
     account_start(NULL);

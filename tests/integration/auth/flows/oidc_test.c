@@ -161,6 +161,7 @@ static void a_provider_that_is_down_or_misdescribed_is_tried_again_later(void **
     sf_assert_status(sf_test_post(stranger(), "/api/oidc/other/login", "{}"), 404);
 }
 
+/* ASVS 10.1.1, 10.5.2 */
 static void a_new_account_needs_a_verified_email_that_is_free(void **state)
 {
     start(SF_NAMES("SF_SIGNUP=open", "SF_LOG_LEVEL=debug"));
@@ -178,10 +179,14 @@ static void a_new_account_needs_a_verified_email_that_is_free(void **state)
         sf_assert_json(sf_test_get(bob, "/api/me"), "email", "bob@example.com");
     }
     const char *const secrets[] = { "the-code", "the-access-token", "hush", "eyJ" };
+    const char *body = sign_in(stranger(), "{}")->body;
     for (size_t i = 0; i < COUNT(secrets); i++)
         assert_null(strstr(sf_test_log(app), secrets[i]));
+    assert_null(strstr(body, "the-access-token"));
+    assert_null(strchr(body, '.')); /* which any ID token has */
 }
 
+/* ASVS 6.8.2, 9.1.1, 9.1.2, 9.2.1, 9.2.2, 9.2.3, 10.5.1, 10.5.4 */
 static void a_token_with_a_wrong_claim_or_signature_is_refused(void **state)
 {
     start(SF_NAMES("SF_SIGNUP=open"));
@@ -242,6 +247,7 @@ static void a_token_with_a_wrong_claim_or_signature_is_refused(void **state)
     sf_assert_status(sign_in(stranger(), "{\"aud\":[\"other\",\"app\"],\"azp\":\"app\"}"), 200);
 }
 
+/* ASVS 9.1.3 */
 static void new_keys_are_fetched_once_a_minute_and_old_ones_forgotten(void **state)
 {
     start(SF_NAMES("SF_SIGNUP=open"));
@@ -265,6 +271,7 @@ static void new_keys_are_fetched_once_a_minute_and_old_ones_forgotten(void **sta
     sf_assert_status(sign_in(stranger(), "{}"), 502);
 }
 
+/* ASVS 10.1.2, 10.2.1, 10.2.2 */
 static void a_state_works_once_in_its_own_browser_and_at_its_own_provider(void **state)
 {
     start(SF_NAMES("SF_SIGNUP=open", ("SF_OIDC_TWIN_ISSUER=" ISSUER), "SF_OIDC_TWIN_CLIENT_ID=app",
@@ -348,6 +355,7 @@ static void a_body_that_is_slow_to_come_takes_nobodys_place(void **state)
     assert_refused(other, 502, "provider_failed");
 }
 
+/* ASVS 6.3.4, 6.8.1 */
 static void only_a_confirmed_owner_links_and_the_accounts_rules_apply(void **state)
 {
     start(NULL);
@@ -490,6 +498,7 @@ static int64_t real_time(void *data)
     return (int64_t)time(NULL) * 1000;
 }
 
+/* ASVS 10.2.1 */
 static void a_real_provider_signs_up_confirms_and_signs_in(void **state)
 {
     if (access(SOURCE_DIR "/tests/node/node_modules/oidc-provider", F_OK) != 0)

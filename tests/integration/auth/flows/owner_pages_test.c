@@ -65,6 +65,7 @@ static void starting_to_enrol_again_keeps_the_scanned_secret_or_says_why_not(voi
     assert_string_not_equal(enrol(ada), scanned);
 }
 
+/* ASVS 7.4.3 */
 static void turning_codes_on_ends_the_other_sessions(void **state)
 {
     account_start(NULL);

@@ -81,6 +81,7 @@ static void an_abandoned_enrolment_is_of_no_use_to_a_stolen_session(void **state
                    "2fa_not_begun");
 }
 
+/* ASVS 6.4.3 */
 static void a_reset_lets_the_owner_reach_the_second_factor_past_any_spent_budget(void **state)
 {
     sf_test_client *client = enrol(SF_NAMES("RATE_LIMIT_LOGIN_ACCOUNT_POINTS=1"));
@@ -101,6 +102,7 @@ static void the_allowlist_does_not_lift_the_cap_on_wrong_codes(void **state)
         sf_assert_status(verify(challenged, "wrong"), i <= 10 ? 401 : 429);
 }
 
+/* ASVS 6.5.1 */
 static void a_code_and_a_challenge_each_work_once(void **state)
 {
     enrol(NULL);
@@ -120,10 +122,16 @@ static void a_code_and_a_challenge_each_work_once(void **state)
     sf_assert_status(verify(challenge(), code(1)), 200);
 }
 
+/* ASVS 6.5.1, 6.5.2, 6.5.4 */
 static void a_recovery_code_works_once(void **state)
 {
     sf_test_client *client = enrol(NULL);
     const char *recovery = sf_test_json(confirmation, "recoveryCodes.9");
+    const char *plain = sf_text_plain_code(confirmation->arena, recovery);
+    assert_int_equal(strlen(plain), 24); /* of base32, so 120 bits */
+    assert_non_null(
+        stored(scratch_printf("SELECT id AS it FROM auth_credentials WHERE secret = '%s'",
+                              sf_sha256(confirmation->arena, plain, 24))));
     sf_assert_status(verify(challenge(), sf_text_canonical(confirmation->arena, recovery)), 200);
     sf_assert_status(verify(challenge(), recovery), 401);
     sf_assert_json(sf_test_get(client, "/api/2fa"), "recoveryCodesLeft", "9");

@@ -219,6 +219,7 @@ static void a_password_is_checked_within_the_limits_of_login(void **state)
     sf_assert_status(sf_test_post(stranger(), "/check", "other=1"), 422);
 }
 
+/* ASVS 6.3.4 */
 static void an_apps_sign_in_meets_the_second_factor_and_disabled(void **state)
 {
     start();

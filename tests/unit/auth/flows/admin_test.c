@@ -89,6 +89,7 @@ static void a_change_needs_a_fresh_session_or_the_password(void **state)
     sf_assert_status(change(2, "disable", "currentPassword=" PASSWORD), 200);
 }
 
+/* ASVS 7.4.2, 7.4.5 */
 static void an_account_is_added_handed_over_and_removed(void **state)
 {
     start();
@@ -112,7 +113,9 @@ static void an_account_is_added_handed_over_and_removed(void **state)
 
     sf_assert_status(change(3, "end-sessions", ""), 200);
     sf_assert_status(sf_test_get(cy, "/api/me"), 401);
+    sf_assert_status(sf_test_post(cy, "/api/login", "%s", sign_in), 200);
     sf_assert_status(change(3, "disable", ""), 200);
+    sf_assert_status(sf_test_get(cy, "/api/me"), 401);
     assert_int_not_equal(sf_test_post(cy, "/api/login", "%s", sign_in)->status, 200);
     sf_assert_json(change(3, "reset-link", ""), "code", "account_disabled");
     sf_assert_status(change(3, "enable", ""), 200);

@@ -70,6 +70,7 @@ static void a_refusal_touches_no_database(void **state)
     sf_assert_status(log_in(stranger(), PASSWORD), 500);
 }
 
+/* ASVS 6.1.1, 6.3.1 */
 static void a_botnet_gets_twenty_guesses_then_one_in_six_minutes(void **state)
 {
     account_start(NULL);
@@ -105,6 +106,7 @@ static const char *device_at(const char *address)
 #define SMALL_BUDGET                                                                               \
     SF_NAMES("RATE_LIMIT_LOGIN_ACCOUNT_POINTS=2", "RATE_LIMIT_LOGIN_ACCOUNT_DURATION=1y")
 
+/* ASVS 6.1.1, 6.3.1 */
 static void a_known_device_or_address_gets_past_the_botnet(void **state)
 {
     account_start(SMALL_BUDGET);

@@ -27,7 +27,7 @@ static const dialect google = {
     .logged = "invalid_client: Unauthorized",
 };
 
-/* With the optional claims that oidc.md asks for. */
+/* With the optional claims that sf/auth_oidc.h asks for. */
 static const dialect entra = {
     .issuer = "https://entra.example.com/5f2b7c1e-0d3a-4e6f-9a8b-1c2d3e4f5a6b/v2.0",
     .subject = "AAAAAAAAAAAAAAAAAAAAAL-kq_Fr3aSaFHy782bbtaQ",

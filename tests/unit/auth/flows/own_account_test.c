@@ -222,6 +222,7 @@ static void a_factor_without_codes_counts_and_must_be_recent_for_deleting(void *
     sf_assert_status(delete_with(later, ""), 200);
 }
 
+/* ASVS 6.3.3 */
 static void an_account_without_a_required_factor_can_only_enrol(void **state)
 {
     sf_test_client *earlier = begin(NULL), *ada = stranger();
@@ -400,6 +401,7 @@ static void ending_other_sessions_ends_challenges_and_spoils_no_link(void **stat
     sf_assert_status(sf_test_post(ada, "/api/email/confirm", "token=%s", token), 200);
 }
 
+/* ASVS 7.4.5 */
 static void one_command_ends_sessions_challenges_links_and_streams(void **state)
 {
     sf_test_client *ada = begin(NULL);

@@ -1,6 +1,7 @@
 /* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
+/* ASVS 6.4.3, 6.5.1 */
 static void a_link_works_once_and_ends_all_sessions_and_links(void **state)
 {
     account_start(NULL);
@@ -19,6 +20,7 @@ static void a_link_works_once_and_ends_all_sessions_and_links(void **state)
     sf_assert_status(log_in(stranger(), NEW_PASSWORD), 200);
 }
 
+/* ASVS 6.4.1 */
 static void a_link_lasts_fifteen_minutes(void **state)
 {
     account_start(NULL);

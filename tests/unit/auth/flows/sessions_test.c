@@ -17,6 +17,7 @@ static const sf_test_response *change(sf_test_client *client, const char *curren
                         next);
 }
 
+/* ASVS 7.3.1, 7.3.2 */
 static void a_session_lasts_seven_days_idle_and_thirty_in_all(void **state)
 {
     account_start(NULL);
@@ -90,6 +91,7 @@ static void adding_a_user_joins_the_open_transaction(void **state)
     assert_string_equal(stored(rows), "2 1");
 }
 
+/* ASVS 7.2.1, 7.2.2 */
 static void sessions_are_listed_and_revoked_by_their_owner_alone(void **state)
 {
     account_start(NULL);
@@ -114,6 +116,7 @@ static void sessions_are_listed_and_revoked_by_their_owner_alone(void **state)
     assert_int_equal(me(bob), 200);
 }
 
+/* ASVS 6.2.2, 6.2.3, 7.4.3 */
 static void changing_the_password_asks_for_it_and_ends_the_rest(void **state)
 {
     account_start(NULL);

@@ -60,9 +60,11 @@ static void the_code_makes_one_administrator_by_email_or_by_name(void **state)
     }
 }
 
+/* ASVS 6.3.2, 6.4.1 */
 static void with_nothing_set_only_the_log_tells_the_code(void **state)
 {
     start_with(&sample_options, NULL);
+    assert_null(stored("SELECT id AS it FROM auth_users"));
     const char *code = logged_code();
     assert_non_null(code);
     logged_code();

@@ -650,6 +650,12 @@ SF_MUST_USE sf_response *sf_auth_sign_in_page(sf_request *req, int64_t id, const
  *     sf_login_failures_total    This process's failures since it started
  *     sf_login_failures_recent   The site's count. Take the max over processes, not the sum.
  *     sf_login_attack            1 during an attack
+ *
+ * `limits top` shows who gets the most 429s, in all processes that share the database. The client
+ * is a user's id, if the request had been signed in by then and the id is a number, and otherwise
+ * the address. A limit's own key is never shown, since it may be an email or a secret. The 200
+ * largest counts of each minute are kept for an hour, so a count may be too low, but never too
+ * high.
  */
 
 /*

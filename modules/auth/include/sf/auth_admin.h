@@ -25,6 +25,9 @@ SF_BEGIN_DECLS
  *     POST /limits/ban                  Bans `key`, from one `limit` or all, for a `duration`
  *     POST /limits/free                 Lifts the ban of `key`, and forgets its count in `limit`
  *
+ * An account's page is /admin/users/:id. Each change has a page under that, or under /admin/limits,
+ * with the last word of its route.
+ *
  * An API key with the feature may read. A change needs a session that began or was confirmed in the
  * last ten minutes, or else the field `currentPassword`. A list gives the `after` or `before` of
  * its next page. The limit `sf.admin` counts by address.

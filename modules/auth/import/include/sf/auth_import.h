@@ -41,6 +41,9 @@
  * stored in one transaction, with the `created` hooks and the audit log, and nobody is mailed. On
  * SQLite, a running server's writes wait for that, and fail if it outlasts SF_DATABASE_TIMEOUT.
  *
+ * The audit log gets `user-added` with the detail `import`, `user-disabled` for a locked account,
+ * and `feature-granted` for each feature.
+ *
  * An imported password need not meet the rules for a new one. It is checked as it was typed, and
  * then in NFC. When it is right, an Argon2id hash of all that was typed replaces the old one,
  * though bcrypt has checked only 72 bytes.

@@ -1,5 +1,31 @@
-# Every unit/**/NAME_test.c and integration/NAME_test.c is a cmocka program, named and labelled by
-# its folder. Its line "/* test: WORD... */" says how it runs, as docs/testing.md describes.
+# Steadfast's own tests. `./dev test` runs them in each build. Plain ctest works too, and skips a
+# test whose server is missing, unless SF_TEST_STRICT=1. The tests start their own Redis, PostgreSQL,
+# nginx, HAProxy, mail server and Chromium on loopback. Debian starts a system service with some of
+# those packages, so a container is the tidiest place for them.
+#
+#   unit/           in one process, laid out as the source is; one fails if it starts a process or listens
+#   integration/    with a server or another program, such as the real binary
+#   browser/        the pages in Chromium, also by keyboard, without JavaScript and under axe-core;
+#                   SF_SCREENSHOTS=FOLDER saves a picture of each
+#   console/        the appliance in Chromium
+#   websocket/      WebSockets with real clients
+#   package/        installing, a new project, and the tutorial's steps
+#   docs/           the examples and links of the manual, and the headers' comments
+#   faults/, fuzz/, bench/              failing allocations, fuzz targets, and benchmarks
+#   support/, node/, preload/, data/    what tests share; data/releases/ has what each release stored
+#
+# Every NAME_test.c under unit/ and integration/ is a cmocka program, named and labelled by its
+# folder, and runs once in each build but tsan and static. To ask for more, or to name what it needs,
+# it has a line such as "/* test: tsan on-events needs-redis */" under its first comment:
+#
+#   tsan                           also under ThreadSanitizer, which a test that starts threads needs
+#   on-events                      again on the event transport
+#   on-postgresql, on-pgbouncer    again on PostgreSQL, directly or through PgBouncer
+#   needs-redis                    not in a build without SF_WITH_REDIS, and likewise for each option
+#
+# A fuzz target names its needs in the same way. An "on-" word may end in ":no-tsan" or
+# ":no-sanitizer", which spares those builds a slow second run. Every second run is labelled
+# `integration`, so `ctest -L unit` starts no server.
 steadfast_find(cmocka cmocka.h libcmocka-dev)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
@@ -22,7 +48,7 @@ function(read_test_line source)
         set(buildable FALSE)
       endif()
     elseif(NOT word MATCHES "^(tsan|on-(events|postgresql|pgbouncer)(:no-tsan|:no-sanitizer)?)$")
-      message(SEND_ERROR "${source} has the unknown word \"${word}\". See docs/testing.md.")
+      message(SEND_ERROR "${source} has the unknown word \"${word}\". See tests/CMakeLists.txt.")
     endif()
   endforeach()
   if(text MATCHES "(pthread_create|thrd_create|run_query_suite|run_migration_suite)\\(" AND NOT "tsan" IN_LIST words)

@@ -1,4 +1,28 @@
-/* Conduit, the blogging API that the RealWorld project specifies. */
+/*
+ * Conduit, the blogging API that the RealWorld project specifies. Its sign-in routes call
+ * sf_auth_run, so they get the limits, second factor and audit log of the built-in ones, and its
+ * tokens are ordinary sessions.
+ *
+ *     SF_DATA_DIR=.data/conduit build/sf-conduit
+ *     curl localhost:8080/api/users --json \
+ *         '{"user": {"username": "ada", "email": "ada@example.com",
+ *                    "password": "harbour lantern gravel"}}'
+ *     curl localhost:8080/api/user -H 'Authorization: Token TOKEN'
+ *
+ * SF_PASSWORD_MIN_LENGTH=8 gives the specification's length. RealWorld's own tests use passwords
+ * such as "password123", so they also need SF_PASSWORD_MIN_BITS=0, which no real site should set.
+ * Unlike the built-in routes, the specification signs up without proving the email, tells when one
+ * is taken, and changes an email or a password without asking for the old password.
+ *
+ * Where the specification is silent:
+ *
+ * - An account with a second factor gets a 401 with a `challenge`, and POST /api/users/verify takes
+ *   {"user": {"challenge": ..., "code": ...}}. No route enrols a factor.
+ * - User names and tags are shown as typed, and compared without regard to case.
+ * - A slug has the title's words and a random ending, and changes with the title.
+ * - A page has at most 100 articles. Its cost grows with the number that it must count.
+ * - The tags are those among the 1,000 that were put on the newest articles, the most used first.
+ */
 #include "conduit.sql.h"
 
 #include <sf/auth.h>

@@ -1,4 +1,29 @@
-/* The console of an appliance. docs/appliance.md walks through it. */
+/*
+ * The web console of a device whose owner has no shell, and which has no mail server, no clock
+ * battery and little flash. To try it:
+ *
+ *     export SF_DATA_DIR=$(mktemp -d) SF_USERNAMES=true
+ *     SF_LISTEN=127.0.0.1:8443 SF_TLS_CERT=self-signed SF_SETUP_CODE=K7QM-2XWD build/sf-console
+ *
+ * Open https://127.0.0.1:8443, accept the browser's warning, and enter the code as if from the
+ * label on the box. You are then the administrator, and can watch the status, upload firmware with
+ * its SHA-256, add accounts that only watch, and reset the device. A script can do the same:
+ *
+ *     curl -k -c jar https://127.0.0.1:8443/api/setup -d code=K7QM-2XWD -d username=ada \
+ *         -d password='copper kettle morning tide'
+ *     curl -k -b jar https://127.0.0.1:8443/firmware -F image=@new.bin \
+ *         -F sha256=$(sha256sum new.bin | cut -c-64)
+ *
+ * On a real device:
+ *
+ * - Give each device a set-up code of its own. docs/deploying.md has the addresses and caps.
+ * - The console only stores the image, as firmware.bin in the data folder. A digest shows that it
+ *   arrived whole and not who made it, so have your updater check a signature.
+ * - An owner who has forgotten the password needs a button on the box. Have it run `sf-console
+ *   factory-reset --erase` with the server's settings, or call sf_auth_factory_reset. A running
+ *   server keeps using an owner's certificate until it gets SIGHUP.
+ * - A static build has no WebSockets, so there send the status as server-sent events.
+ */
 #include <sf/auth_admin.h>
 #include <sf/tls.h>
 #include <sf/websocket.h>

@@ -1,4 +1,33 @@
-/* A metered API: it passes a back end's tokens on as they arrive, and bills them to a team. */
+/*
+ * A metered API: it passes a back end's tokens on as they arrive, and bills them to a team. The
+ * back end, at BACK_END_URL, sends each token as one line. To try it with one that repeats the
+ * prompt:
+ *
+ *     export SF_DATA_DIR=build/metered-data SF_HTTP_ALLOW=127.0.0.1
+ *     build/sf-metered team set acme free
+ *     KEY=$(build/sf-metered team key acme ada@example.com)
+ *     python3 app/metered/back_end.py & build/sf-metered & sleep 1
+ *     curl -N -H "Authorization: Bearer $KEY" -d 'prompt=one two' localhost:8080/v1/completions
+ *     curl -H "Authorization: Bearer $KEY" localhost:8080/v1/usage
+ *     build/sf-metered quota report tokens
+ *
+ * A key has a cap on its streams and its calls a minute, and a team on its tokens a minute and a
+ * month. The numbers are in the table `plans`, and a change of plan counts from the next request. A
+ * request takes its `maxTokens` from both of the team's budgets, and gets back what it did not use.
+ * Several processes need one PostgreSQL database and one Redis.
+ *
+ * The team pays for each token whose whole line was written to the client's connection, however the
+ * answer ends. So a client that hangs up also pays for what was on its way, and a back end that
+ * fails before it answers costs nothing.
+ *
+ * - While Redis is away, each process counts the limits alone, and the month's quota still holds.
+ *   /v1/usage then gives null for the minute, and afterwards lacks the requests of the outage.
+ * - While the database is away, new requests get a 503. An open stream goes on, and is billed once
+ *   the database is back.
+ * - A stream's total is stored once a second, so a killed process loses at most that second and
+ *   bills nobody too much. The total is billed when SF_QUOTA_LEASE ends. The stream's place is free
+ *   within 10 seconds, and its estimate stays in the minute's budget until that has refilled.
+ */
 #include "teams.sql.h"
 
 #include <sf/auth_keys.h>

@@ -1,3 +1,12 @@
+/*
+ * A user sends a `url` to PUT /api/webhook, and gets a new `secret`. Each new note is then posted
+ * to that URL as JSON through the queue, and retried until it gets a 2xx. `X-Signature` holds the
+ * HMAC-SHA-256 of the body under the secret, in hex. A receiver on your own machine needs
+ * SF_HTTP_ALLOW=127.0.0.1.
+ *
+ * A thief could set a webhook too. So /account shows it, each change is mailed, and securing the
+ * account removes it.
+ */
 #include "webhook.h"
 
 #include "webhook.sql.h"

@@ -1,4 +1,6 @@
-# The libraries that Steadfast stands on.
+# The libraries that Steadfast stands on, each with its Debian package. Transports.cmake has those of
+# the two transports, and the build also needs gettext. Each SF_WITH_ option is on when its library is
+# found. A setting that asks for a feature which the build left out stops start-up, and names both.
 include(${CMAKE_CURRENT_LIST_DIR}/Find.cmake)
 
 # steadfast_option(OPTION WHAT NAME HEADER PACKAGE [VERSION SYMBOL]): on by default when the library

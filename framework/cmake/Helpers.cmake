@@ -1,7 +1,12 @@
-# The functions that an app's CMakeLists.txt calls.
+# The functions that an app's CMakeLists.txt calls. It gets them, and the libraries steadfast::NAME,
+# from find_package(steadfast), or from FetchContent, which builds neither the tests nor the sample.
+#
+# Without CMake, link with `pkg-config --cflags --libs steadfast-auth`, and run the program with
+# SF_LOCALE_DIR set to what `pkg-config --variable=localedir steadfast-auth` prints.
 
 # steadfast_embed(TARGET SYMBOL PATH...) compiles files and folders into `const sf_file SYMBOL[]`.
-# Each file keeps its path from the current source folder.
+# Each file keeps its path from the current source folder. A module's `files` are its migrations/,
+# templates/ and static/.
 function(steadfast_embed target symbol)
   _steadfast_embed(${target} ${symbol} "" ${ARGN})
 endfunction()
@@ -47,6 +52,7 @@ endfunction()
 # steadfast_catalogues(TARGET FOLDER) compiles FOLDER/LANGUAGE.po and the framework's catalogues into
 # locale/ beside the program TARGET, where it finds them. The target `translate` refreshes FOLDER
 # from the current source folder, and the test TARGET-translations checks that it is complete.
+# en.po, and a regional catalogue such as de_CH.po, need only the sentences that they reword.
 function(steadfast_catalogues target folder)
   get_filename_component(folder ${folder} ABSOLUTE)
   get_property(framework GLOBAL PROPERTY STEADFAST_LOCALES)

@@ -1,4 +1,20 @@
 # With SF_STATIC, each program that links the framework is static, and outside Debug builds stripped.
+# It needs no C library, /proc, /dev, /tmp or locale files. Steadfast is built along with the app,
+# since an installed one expects shared libraries. Such a program differs in these ways:
+#
+# - It has the event transport, SQLite and, if hiredis is installed, Redis. Choosing CivetWeb or
+#   PostgreSQL stops start-up. WebSockets need an archive of wslay, which Debian lacks; build one and
+#   name it in SF_wslay_LIBRARY.
+# - SMTP, outgoing calls, OpenID Connect and passkeys need archives of libcurl and libcbor, which
+#   `./dev static --all` builds into build/archives. Delete that folder to get updates. This libcurl
+#   has no HTTP/2 or compression, and trusts the authorities in /etc/ssl/certs.
+# - The translations are inside it. Since gettext reads only files, each start writes them for a
+#   moment to a folder .sf-locale-XXXXXX in the data folder, or on a full disk in TMPDIR or /tmp. You
+#   can delete one that a killed start has left.
+# - It reads no openssl.cnf unless OPENSSL_CONF names one, and looks hosts up in /etc/hosts and then
+#   by /etc/resolv.conf, whatever nsswitch.conf says. So the linker's warnings about dlopen and
+#   getaddrinfo are harmless.
+# - It contains glibc, libidn2 and libunistring, whose licence (LGPL) sets terms for passing it on.
 include(CheckCSourceCompiles)
 include(CheckLinkerFlag)
 

@@ -1,5 +1,22 @@
 # An example toolchain: 32-bit ARM with Debian's cross compiler, gcc-arm-linux-gnueabihf. The libraries
-# are Debian's armhf packages, unpacked into the folder ARMHF_ROOT (see docs/one-file.md).
+# are Debian's armhf packages, unpacked into the folder ARMHF_ROOT, so the machine's own stay as
+# they are:
+#
+#   sudo dpkg --add-architecture armhf && sudo apt-get update
+#   sudo apt-get install gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-user
+#   mkdir -p build/armhf-root && cd build/armhf-root
+#   apt-get download lib{sqlite3,ssl,jansson,yajl,sodium,utf8proc,qrcodegen,zxcvbn,idn2,unistring,uv1}-dev:armhf
+#   for package in *.deb; do dpkg -x "$package" .; done
+#   cd ../..
+#   cmake -B build/armhf --toolchain framework/cmake/armhf.toolchain.cmake -DARMHF_ROOT="$PWD/build/armhf-root" -DSF_STATIC=ON
+#   cmake --build build/armhf -j4 -t sf-app
+#
+# The tests link shared libraries. For them, also unpack libcmocka-dev and each package's runtime
+# package, configure another folder without SF_STATIC, and run `ctest -L unit`.
+#
+# Steadfast and your code get a 64-bit time_t, and so go on after January 2038. Debian 12's armhf
+# libraries keep 32 bits, with which SQLite cannot open a file that is dated later and OpenSSL cannot
+# check dates. Debian 13's have 64. A static armhf program is loaded at a fixed address.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR arm)
 set(CMAKE_C_COMPILER arm-linux-gnueabihf-gcc)

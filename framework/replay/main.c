@@ -1,4 +1,7 @@
-/* sf-replay STORE < TRACE prints the trace with this build's results in it. */
+/*
+ * sf-replay STORE < TRACE runs a table of timed operations under a fake clock, and prints it with
+ * this build's results in it. STORE is memory or sqlite:PATH, and testing/traces shows the format.
+ */
 #include "limit/stores/sqlite.h"
 #include "trace.h"
 

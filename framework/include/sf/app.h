@@ -144,7 +144,10 @@ sf_status sf_app_render(const sf_app *app, sf_buffer *out, const char *name, con
  * for one is of no use for another. Results are in `arena`, and NULL on failure or for NULL text.
  */
 
-/* Returns an HMAC-SHA-256 of the text, URL-safe. It changes when the secret is rotated. */
+/*
+ * Returns an HMAC-SHA-256 of the text, URL-safe. It changes when the secret is rotated, so store
+ * none that must outlast that. sf_sha256 suits a random token.
+ */
 const char *sf_app_sign(const sf_app *app, sf_arena *arena, const char *purpose, const char *text);
 
 /* Whether sf_app_sign gave `signature`, with the secret or with SF_SECRET_PREVIOUS. */

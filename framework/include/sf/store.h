@@ -27,6 +27,9 @@
  * such as "user-7". In an app whose database is from 0.2.0 or earlier, an id starts from its count
  * at rl:PREFIX:KEY.
  *
+ * A smooth count that release 0.2.0 stored says only when it will have refilled, and keeps that
+ * time under any numbers until the key spends again.
+ *
  * A store of your own supplies one atomic update, and the framework runs the algorithms on that.
  * List it in a module's `stores`, and name it in RATE_LIMIT_STRATEGY. This one passes
  * sf_test_store, the suite of the built-in stores. A real one also drops records after their

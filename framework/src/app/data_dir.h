@@ -9,7 +9,11 @@
 /* A file that tells commands that the server's database is the one in its SF_DATABASE_URL. */
 #define SF_DATABASE_ELSEWHERE "database-is-elsewhere"
 
-/* For a command: fails if its settings may lead to other data than the server's. */
+/*
+ * For a command: fails if its settings may lead to other data than the server's. Without
+ * SF_DATA_DIR, that is so if .data is missing or, under sudo, another user's. A program that runs
+ * in the project where it was built may make .data, as `serve` may.
+ */
 sf_status sf_data_dir_find(const sf_app *app, sf_error *error);
 
 /*

@@ -1,4 +1,16 @@
-/* The HTTP server, on either transport. */
+/*
+ * The HTTP server, on either transport. One suite holds both to one behaviour, but for what
+ * CivetWeb gives no way to change:
+ *
+ *     A request with                  CivetWeb                          Events
+ *     Chunk extensions                400                               ignores up to 16 KiB
+ *     Trailers                        closes after the response         ignores up to 16 KiB
+ *     Upgrade                         closes after the response         upgrades for a WebSocket
+ *     A tab in a header               400                               accepts it
+ *     Another word in Connection      closes after the response         stays open
+ *     A whole URL as its target       closes, unless the port is ours   takes its host for Host
+ *     OPTIONS *                       closes with no answer             answers
+ */
 #ifndef SF_TRANSPORT_SERVER_H
 #define SF_TRANSPORT_SERVER_H
 

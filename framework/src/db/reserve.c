@@ -5,9 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <pthread.h>
 #include <sf/crypto.h>
-#include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -98,13 +96,10 @@ bool sf_reserve_is_all_that_is_left(const char *database)
            spare_room(database, disk) < sf_disk_share(disk, LARGEST) / 4;
 }
 
-/* After a call: if it failed for want of room, frees some and returns true. */
-static bool draw(const char *name, int code)
+bool sf_reserve_draw(const char *database)
 {
-    bool full = code == SQLITE_FULL || (code != SQLITE_OK && (errno == ENOSPC || errno == EDQUOT));
     char path[PATH_MAX];
-    if (!full || snprintf(path, sizeof path, "%s" SF_RESERVE_SUFFIX,
-                          sqlite3_filename_database(name)) >= (int)sizeof path)
+    if (snprintf(path, sizeof path, "%s" SF_RESERVE_SUFFIX, database) >= (int)sizeof path)
         return false;
 
     int cause = errno;
@@ -117,77 +112,4 @@ static bool draw(const char *name, int code)
         close(file);
     errno = cause;
     return freed;
-}
-
-/* A file is the system's own, followed by this, which its `pMethods` points to. */
-typedef struct drawing_file {
-    sqlite3_io_methods methods;
-    const sqlite3_io_methods *plain;
-    const char *name;
-} drawing_file;
-
-static sqlite3_vfs *plain_vfs;
-static sqlite3_vfs drawing_vfs;
-
-static int write_drawing(sqlite3_file *file, const void *data, int size, sqlite3_int64 offset)
-{
-    const drawing_file *self = (const drawing_file *)file->pMethods;
-    int code;
-    do
-        code = self->plain->xWrite(file, data, size, offset);
-    while (draw(self->name, code));
-    return code;
-}
-
-static int map_drawing(sqlite3_file *file, int region, int size, int extend, void volatile **memory)
-{
-    const drawing_file *self = (const drawing_file *)file->pMethods;
-    int code;
-    do {
-        errno = 0;
-        code = self->plain->xShmMap(file, region, size, extend, memory);
-    } while (draw(self->name, code));
-    return code;
-}
-
-static size_t plain_size(void)
-{
-    return ((size_t)plain_vfs->szOsFile + 7) / 8 * 8;
-}
-
-static int open_drawing(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags, int *got)
-{
-    (void)vfs;
-    bool draws = name && flags & (SQLITE_OPEN_MAIN_DB | SQLITE_OPEN_WAL);
-    int code = plain_vfs->xOpen(plain_vfs, name, file, flags, got);
-    if (code != SQLITE_OK || !draws || file->pMethods->iVersion != 3)
-        return code;
-
-    drawing_file *self = (void *)((char *)file + plain_size());
-    *self = (drawing_file){ *file->pMethods, file->pMethods, name };
-    self->methods.xWrite = write_drawing;
-    if (self->methods.xShmMap)
-        self->methods.xShmMap = map_drawing;
-    file->pMethods = &self->methods;
-    return SQLITE_OK;
-}
-
-/* It is not made the default, so a host program's own databases never meet it. */
-static void register_vfs(void)
-{
-    plain_vfs = sqlite3_vfs_find(NULL);
-    if (!plain_vfs)
-        return;
-    drawing_vfs = *plain_vfs;
-    drawing_vfs.zName = "steadfast";
-    drawing_vfs.szOsFile = (int)(plain_size() + sizeof(drawing_file));
-    drawing_vfs.xOpen = open_drawing;
-    sqlite3_vfs_register(&drawing_vfs, 0);
-}
-
-const char *sf_reserve_vfs(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_vfs);
-    return drawing_vfs.zName;
 }

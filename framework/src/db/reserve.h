@@ -13,8 +13,8 @@
 /* Makes the reserve as large as it should be, or as the disk allows. A whole one is not written. */
 void sf_reserve_refill(const char *database);
 
-/* The name of a SQLite VFS whose files draw on their database's reserve, if it has one. */
-const char *sf_reserve_vfs(void);
+/* Frees a little of it, and keeps errno. False if none is left. `database` is no symbolic link. */
+bool sf_reserve_draw(const char *database);
 
 /* The size in bytes up to which the database can grow and leave its reserve whole, or -1 for any.
  */

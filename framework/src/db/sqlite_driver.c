@@ -5,6 +5,7 @@
 #include "db/driver.h"
 #include "db/reserve.h"
 #include "db/sqlite_file.h"
+#include "db/sqlite_vfs.h"
 #include "ledger.sql.h"
 #include "sqlite_driver.sql.h"
 
@@ -209,6 +210,30 @@ static void mark_conditions(const sf_db_statement *entry, sf_rows *rows)
     }
 }
 
+static sf_status step_through(sf_db_link *link, const sf_db_statement *entry, sf_rows *rows,
+                              sf_error *error)
+{
+    sqlite3_stmt *statement = entry->prepared;
+    sf_status status = SF_OK;
+    int64_t changes = sqlite3_total_changes64(link->connection);
+    int code = sqlite3_step(statement);
+    read_names(statement, rows); /* the first step may have prepared it anew, with other columns */
+    while (code == SQLITE_ROW)
+        code = !read_row(statement, rows) ? SQLITE_NOMEM
+               : sf_rows_is_full(rows)    ? SQLITE_DONE
+                                          : sqlite3_step(statement);
+    if (code != SQLITE_DONE)
+        status = fail(link, code, entry->sql, error);
+    else if (sqlite3_total_changes64(link->connection) != changes)
+        rows->changed = (size_t)sqlite3_changes64(link->connection);
+    if (status == SF_CONFLICT)
+        read_violation(link->connection, rows);
+    if (status == SF_OK && !sf_arena_failed(rows->arena))
+        mark_conditions(entry, rows);
+    sqlite3_reset(statement);
+    return status;
+}
+
 static sf_status run_statement(sf_db_link *link, const sf_db_call *call, sf_rows *rows,
                                sf_error *error)
 {
@@ -229,23 +254,17 @@ static sf_status run_statement(sf_db_link *link, const sf_db_call *call, sf_rows
             return sf_fail(error, SF_FAILED, "$%zu is NaN, which SQLite stores as NULL, in: %.200s",
                            i + 1, call->sql);
 
-    int64_t changes = sqlite3_total_changes64(link->connection);
-    int code = sqlite3_step(statement);
-    read_names(statement, rows); /* the first step may have prepared it anew, with other columns */
-    while (code == SQLITE_ROW)
-        code = !read_row(statement, rows) ? SQLITE_NOMEM
-               : sf_rows_is_full(rows)    ? SQLITE_DONE
-                                          : sqlite3_step(statement);
-    if (code != SQLITE_DONE)
-        status = fail(link, code, call->sql, error);
-    else if (sqlite3_total_changes64(link->connection) != changes)
-        rows->changed = (size_t)sqlite3_changes64(link->connection);
-    if (status == SF_CONFLICT)
-        read_violation(link->connection, rows);
-    if (status == SF_OK && !sf_arena_failed(rows->arena))
-        mark_conditions(entry, rows);
-    sqlite3_reset(statement);
-    return status;
+    if (sqlite3_stmt_readonly(statement) && sqlite3_get_autocommit(link->connection)) {
+        const sf_rows empty = *rows;
+        sf_error cause;
+        sf_late_lock lock;
+        sf_late_lock_begin(&lock);
+        status = step_through(link, entry, rows, &cause);
+        if (sf_late_lock_end(&lock, status != SF_OK))
+            return status == SF_OK ? SF_OK : sf_fail(error, status, "%s", cause.message);
+        *rows = empty;
+    }
+    return step_through(link, entry, rows, error);
 }
 
 /*

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/waiting.h"
 #include "db/disk.h"
-#include "db/reserve.h"
+#include "db/sqlite_vfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,7 +43,7 @@ void sf_sqlite_take_over(void)
 int sf_sqlite_open(const char *path, int flags, sqlite3 **db)
 {
     return sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | flags,
-                           sf_reserve_vfs());
+                           sf_sqlite_vfs());
 }
 
 /* SQLite lets its log reach 1,000 pages before it starts it again, which is all of a small disk. */

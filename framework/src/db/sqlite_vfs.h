@@ -1,0 +1,39 @@
+/*
+ * The layer through which SQLite reaches our files. Its writes draw on the reserve when the disk is
+ * full, and its reads can do without a lock while they need only pages that are in memory.
+ */
+#ifndef SF_DB_SQLITE_VFS_H
+#define SF_DB_SQLITE_VFS_H
+
+#include <sf/common.h>
+
+/* Its name. It is not made the default, so a host program's own databases never meet it. */
+const char *sf_sqlite_vfs(void);
+
+/*
+ * Taking and releasing a read lock are two system calls, which cost as much as a small query. The
+ * lock only keeps writers from reusing the parts of the files that a reader may still want. With or
+ * without it, SQLite starts each read by comparing the header of the log's index, in shared memory,
+ * with the one that its cached pages belong to, so it always sees the latest commit of any process.
+ *
+ * So between these two calls, the thread's first read lock is put off until a file is read. If the
+ * header is then as it was, that is the same as having locked at the start. If not, the statement
+ * has been overtaken: it is interrupted, and has to be run again.
+ */
+enum { SF_WAL_HEADER_WORDS = 30 }; /* through the read marks; see sqlite.org/walformat.html */
+
+typedef struct sf_late_lock {
+    struct sqlite3_file *file; /* NULL until SQLite asks for a read lock */
+    int slot;
+    bool owed; /* SQLite believes that it holds the lock */
+    bool overtaken;
+    uint32_t header[SF_WAL_HEADER_WORDS];
+} sf_late_lock;
+
+/* For one statement that only reads, outside a transaction. */
+void sf_late_lock_begin(sf_late_lock *lock);
+
+/* Call it after the statement's reset. False if its result has to be discarded. */
+bool sf_late_lock_end(sf_late_lock *lock, bool failed);
+
+#endif

@@ -40,6 +40,11 @@ int64_t estimate(sf_request *req)
     return estimated;
 }
 
+int64_t most_words(sf_request *req)
+{
+    return estimated;
+}
+
 const char *team_of(sf_request *req)
 {
     return "7";

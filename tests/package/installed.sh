@@ -27,7 +27,8 @@ printf '#include "%s"\n' prefix/include/sf/*.h >headers.c
 gcc -Iprefix/include -fsyntax-only -aux-info functions headers.c
 {
     sed -nE 's|^/\* [^ ]*prefix/include/[^ ]* \*/ extern [^(]*\b(\w+) \(.*|\1|p' functions
-    grep -zoh 'extern const [^;]*;' prefix/include/sf/*.h | tr '\0' '\n' | grep -oP '\w+(?=(\[\w*\])?[,;])'
+    gcc -w -fpreprocessed -E -P prefix/include/sf/*.h | # without comments, whose examples declare things too
+        grep -zo 'extern const [^;]*;' | tr '\0' '\n' | grep -oP '\w+(?=(\[\w*\])?[,;])'
 } | sort -u >declared
 readelf -sW prefix/lib/*.a | awk '$5 != "LOCAL" && $6 == "DEFAULT" && $7 != "UND" { print $8 }' | sort -u >visible
 has "$(<visible)" sf_main

@@ -6,7 +6,19 @@
 
 SF_BEGIN_DECLS
 
-/* What is wrong with one field. */
+/*
+ * What is wrong with one field. Its `code` is one of these:
+ *
+ *     required                 it is required, and was left out
+ *     blank                    it was sent blank or null, or is a required list and empty
+ *     wrong_type               it is not the text, number, boolean, list, object or file declared
+ *     invalid_email, invalid_url, invalid_json, invalid_choice
+ *     too_short, too_long      a text is outside its bounds
+ *     too_low, too_high        a number is
+ *     too_small, too_large     a file is
+ *     too_many                 a list has more than `maxItems` items
+ *     invalid                  a handler refused it, with sf_reply_invalid
+ */
 typedef struct sf_field_problem {
     const char *path;     /* such as "address.city" or "tags.3" */
     const char *name;     /* as it was declared, such as "city" or "tags" */
@@ -26,6 +38,7 @@ typedef struct sf_problem {
     sf_decision decision;  /* of that limit */
 } sf_problem;
 
+/* What an app is made of. */
 typedef struct sf_app_options {
     const char *name;
     const char *version;
@@ -35,9 +48,22 @@ typedef struct sf_app_options {
     sf_log_sink log;
 
     /*
-     * Shapes every error that would go out as JSON. It returns the response to send, or NULL for
-     * the usual one. The error's headers stay, and so does its status unless the response has
-     * another from 400 up.
+     * Shapes every error that would go out as JSON, whoever made it. It returns the response to
+     * send, or NULL for the usual one. The error's headers stay, and so does its status unless the
+     * response has another from 400 up. It also runs after a request has failed, with a fresh
+     * database handle. If it makes a mistake itself, the client gets the usual 500.
+     *
+     * It is not called when memory has run out, for bytes that are not HTTP, or for a request with
+     * `Accept: application/vnd.steadfast+json`, which the scripts of built-in pages send.
+     *
+     * ```c
+     * static sf_response *shape_error(sf_request *req, const sf_problem *problem)
+     * {
+     *     const char *field = problem->fieldCount ? problem->fields[0].path : NULL;
+     *     return sf_reply(req, problem->status == 422 ? 400 : problem->status,
+     *                     SF_JSON("message", problem->sentence, "field", field));
+     * }
+     * ```
      */
     sf_response *(*onError)(sf_request *req, const sf_problem *problem);
 } sf_app_options;

@@ -3,7 +3,8 @@
  * start-up, where an error names its file and line. They are Mustache, without its lambdas,
  * inheritance or changes of delimiter:
  *
- *     {{name}} {{user.email}} {{list.0}} {{.}}   a value, escaped unless the file ends in .txt
+ *     {{name}} {{a.b}} {{list.0}}   a value, escaped unless the file ends in .txt
+ *     {{.}}                         the value of the enclosing section
  *     {{{name}}} {{&name}}          a value as it is; never use it for a user's text
  *     {{#name}}...{{/name}}         once for each item of a list, or once for another value, but
  *                                   not for false, null, 0, "" or []
@@ -26,7 +27,8 @@
  *     alert.html                    why a form was refused; it takes the focus, so put it above
  *                                   the fields
  *     error.html                    the error page; it includes unsent.html for what was typed
- *     static/icon.svg, static/steadfast.css
+ *     static/icon.svg               the icon
+ *     static/steadfast.css          the whole look
  *
  * A page is sent with these headers, each of which sf_reply_header can replace:
  *
@@ -64,7 +66,8 @@ SF_BEGIN_DECLS
  *                            own `nextQuery` is used if it is empty or starts with ?next=
  *     sf.flash               see sf_reply_flash
  *     sf.newer               see sf_request_check_version
- *     sf.mainForm, sf.discardForm   ids of forms; see sf_forms_module
+ *     sf.mainForm            see sf_forms_module
+ *     sf.discardForm         the id of a form that discards the draft that is shown
  *
  * After a refusal it sees these too:
  *

@@ -28,17 +28,7 @@
 
 SF_BEGIN_DECLS
 
-/*
- * The workers, the commands and the metrics. SF_QUEUE loads it. A failed job is kept for 30 days.
- *
- *     queue list [STATE | JOB]   the oldest 1,000 jobs, with their last failure
- *     queue retry ID | JOB       makes a job, or all failed jobs of a name, due with fresh attempts
- *     queue drop ID | JOB        deletes them likewise; a running one is cancelled
- *
- * The states are `waiting`, `scheduled`, `running` and `failed`. The metrics `sf_queue_STATE` count
- * each over all hosts, exactly, so a scrape takes longer the more jobs there are. Alert on any
- * failed job, and on `sf_queue_oldest_seconds`, for which the oldest waiting job has been due.
- */
+/* The workers, and the commands and metrics that `queue --help` explains. SF_QUEUE loads it. */
 extern const sf_module sf_queue_module;
 
 /* One try at a job. It lasts until the job's function returns. */

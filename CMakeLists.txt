@@ -36,6 +36,7 @@ set(SF_WARNINGS -Wall -Wextra -Wpedantic -Wconversion -Wshadow $<$<BOOL:${SF_WER
 include(framework/cmake/Dependencies.cmake)
 include(framework/cmake/Helpers.cmake)
 include(framework/cmake/Library.cmake)
+include(framework/cmake/Load.cmake)
 
 if(SF_BUILD_TESTS)
   enable_testing()

@@ -19,20 +19,18 @@ steadfast_library(framework ${sources})
 target_include_directories(steadfast-framework PRIVATE src)
 target_link_libraries(steadfast-framework
   PUBLIC steadfast::limiter steadfast::dep_jansson
-  PRIVATE steadfast::dep_sqlite3 steadfast::dep_crypto steadfast::dep_yajl
-          steadfast::dep_sodium steadfast::dep_utf8proc steadfast::dep_idn2)
+  PRIVATE steadfast::dep_sqlite3 steadfast::dep_yajl steadfast::dep_sodium steadfast::dep_utf8proc)
+include(cmake/Functions.cmake)
 steadfast_add_transports(steadfast-framework)
 
 if(SF_WITH_REDIS)
   target_compile_definitions(steadfast-framework PRIVATE SF_WITH_REDIS)
   steadfast_embed(steadfast-framework sf_redis_files src/limit/stores/redis.lua)
   steadfast_embed(steadfast-framework sf_redis_places_files src/limit/stores/redis_places.lua)
-  target_link_libraries(steadfast-framework PRIVATE steadfast::dep_hiredis steadfast::dep_ssl)
 endif()
 
 if(SF_WITH_POSTGRESQL)
   target_compile_definitions(steadfast-framework PRIVATE SF_WITH_POSTGRESQL)
-  target_link_libraries(steadfast-framework PRIVATE steadfast::dep_pq)
 endif()
 
 if(SF_STATIC)

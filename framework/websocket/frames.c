@@ -1,5 +1,7 @@
 #include "frames.h"
 
+#include "loaded/wslay.h"
+
 #include <stdlib.h>
 #include <string.h>
 

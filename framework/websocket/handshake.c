@@ -1,12 +1,11 @@
 /* The module, and the answer that opens a socket (RFC 6455, section 4.2). */
-#define OPENSSL_SUPPRESS_DEPRECATED /* EVP would load OpenSSL's providers, which take 2 MB */
-
 #include "base/status.h"
+#include "crypto/digest.h"
 #include "http/response.h"
+#include "loaded/wslay.h"
 #include "socket.h"
 #include "sse/stream.h"
 
-#include <openssl/sha.h>
 #include <sf/websocket.h>
 #include <sodium.h>
 
@@ -34,15 +33,13 @@ static bool asks_for_socket(sf_request *req, const char *key)
            size == KEY_BYTES;
 }
 
-static const char *answer_to(sf_arena *arena, const char *key)
+/* NULL after filling `error`. */
+static const char *answer_to(sf_arena *arena, const char *key, sf_error *error)
 {
-    unsigned char digest[SHA_DIGEST_LENGTH];
-    char text[sodium_base64_ENCODED_LEN(SHA_DIGEST_LENGTH, sodium_base64_VARIANT_ORIGINAL)];
-    SHA_CTX context;
-    SHA1_Init(&context);
-    SHA1_Update(&context, key, KEY_LENGTH);
-    SHA1_Update(&context, PROTOCOL_GUID, strlen(PROTOCOL_GUID));
-    SHA1_Final(digest, &context);
+    unsigned char digest[SF_SHA1_SIZE];
+    char text[sodium_base64_ENCODED_LEN(SF_SHA1_SIZE, sodium_base64_VARIANT_ORIGINAL)];
+    if (sf_sha1(sf_arena_printf(arena, "%s" PROTOCOL_GUID, key), digest, error) != SF_OK)
+        return NULL;
     sodium_bin2base64(text, sizeof text, digest, sizeof digest, sodium_base64_VARIANT_ORIGINAL);
     return sf_arena_printf(arena, "%s", text);
 }
@@ -58,6 +55,13 @@ sf_response *sf_reply_websocket(sf_request *req, const char *const *topics)
         sf_headers_add(&refusal->headers, "Upgrade", "websocket");
         sf_headers_add(&refusal->headers, "Sec-WebSocket-Version", "13");
         return refusal;
+    }
+
+    sf_error error;
+    const char *answer = answer_to(req->arena, key, &error);
+    if (!answer || sf_library_load(&libwslay, &error) != SF_OK) {
+        sf_request_log(req, SF_LOG_ERROR, "%s", error.message);
+        return sf_reply_unavailable(req);
     }
 
     /* The state of the events module starts with its hub. */
@@ -76,7 +80,7 @@ sf_response *sf_reply_websocket(sf_request *req, const char *const *topics)
     stream->type = NULL;
     stream->body = (sf_body){ .source = socket };
     sf_headers_add(&stream->headers, "Upgrade", "websocket");
-    sf_headers_add(&stream->headers, "Sec-WebSocket-Accept", answer_to(req->arena, key));
+    sf_headers_add(&stream->headers, "Sec-WebSocket-Accept", answer);
     return stream;
 }
 
@@ -101,7 +105,7 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
             if ((*route)->webSocket.rules && check_route(app, *route, error) != SF_OK)
                 return sf_fail(error, error->status, "%s:%d: %s", (*route)->file, (*route)->line,
                                error->message);
-    return SF_OK;
+    return sf_library_check(&libwslay, error);
 }
 
 const sf_module sf_websocket_module = {

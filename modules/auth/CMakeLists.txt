@@ -12,9 +12,11 @@ endfunction()
 find_in_features(sources *.c email/*.c deletion/*.c)
 steadfast_library(auth ${sources})
 target_include_directories(steadfast-auth PRIVATE .)
-target_link_libraries(steadfast-auth
-  PUBLIC steadfast::framework steadfast::mail
-  PRIVATE steadfast::dep_qrcodegen steadfast::dep_zxcvbn)
+target_link_libraries(steadfast-auth PUBLIC steadfast::framework steadfast::mail)
+steadfast_load(steadfast-auth qrcodegen HEADERS qrcodegen/qrcodegen.h
+  FUNCTIONS qrcodegen_encodeText qrcodegen_getModule qrcodegen_getSize)
+steadfast_load(steadfast-auth zxcvbn HEADERS zxcvbn.h
+  FUNCTIONS ZxcvbnFreeInfo ZxcvbnMatch)
 
 find_in_features(queries *.sql)
 steadfast_queries(steadfast-auth ${queries})

@@ -1,4 +1,6 @@
 #include "flows/flows.h"
+#include "loaded/qrcodegen.h"
+#include "loaded/zxcvbn.h"
 #include "recovery/recovery.h"
 
 extern const sf_file sf_auth_files[];
@@ -27,6 +29,10 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
     const sf_auth_extension *own[] = { &routes, &sf_auth_recovery_routes, &sf_auth_totp_routes,
                                        NULL };
     sf_status status = sf_auth_configure(app, state, error);
+    if (status == SF_OK && ((sf_auth_state *)state)->password_min_bits)
+        status = sf_library_check(&libzxcvbn, error);
+    if (status == SF_OK)
+        status = sf_library_check(&libqrcodegen, error);
     return status == SF_OK ? sf_auth_gather(app, own, error) : status;
 }
 

@@ -1,7 +1,10 @@
 #include "wire.h"
 
+#include "loaded/curl.h"
+
 #include <arpa/inet.h>
 #include <curl/curl.h>
+#include <pthread.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/epoll.h>
@@ -31,22 +34,29 @@ typedef struct sf_wire_exchange {
     char failure[CURL_ERROR_SIZE];
 } transfer;
 
-static void end_curl(void *unused)
+sf_status sf_wire_check(sf_error *error)
 {
-    (void)unused;
-    curl_global_cleanup();
+    return sf_library_check(&libcurl, error);
 }
 
-sf_status sf_wire_start(sf_arena *arena, sf_error *error)
+/* If this fails, curl_easy_init tries again, and fails in its turn. */
+static void start_curl(void)
 {
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) || !sf_arena_defer(arena, end_curl, arena))
-        return sf_fail(error, SF_FAILED, "libcurl did not start");
-    return SF_OK;
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+sf_status sf_wire_start(sf_error *error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    sf_status status = sf_library_load(&libcurl, error);
+    if (status == SF_OK)
+        pthread_once(&once, start_curl);
+    return status;
 }
 
 int64_t sf_wire_date_parse(const char *text)
 {
-    return curl_getdate(text, NULL);
+    return sf_library_use(&libcurl, NULL) ? curl_getdate(text, NULL) : -1;
 }
 
 static void end_url(void *url)
@@ -74,7 +84,7 @@ static const char *ascii_host(sf_arena *arena, const char *host)
 
 bool sf_wire_url_parse(sf_arena *arena, const char *base, const char *text, sf_wire_url *url)
 {
-    if (!text || strlen(text) > MAX_URL_SIZE)
+    if (!text || strlen(text) > MAX_URL_SIZE || !sf_library_use(&libcurl, arena))
         return false;
     CURLU *parts = sf_arena_defer(arena, end_url, curl_url());
     if (!parts || (base && curl_url_set(parts, CURLUPART_URL, base, 0)) ||

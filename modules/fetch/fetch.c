@@ -51,7 +51,7 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
     if ((allowed && !wire->rule.allowed) ||
         sf_address_rule_prepare(&wire->rule, arena, error) != SF_OK)
         return error->status;
-    return sf_wire_start(arena, error);
+    return sf_wire_check(error);
 }
 
 static void add_metrics(sf_metrics *metrics, void *state)
@@ -148,6 +148,9 @@ static sf_status gather_headers(sf_arena *arena, sf_fetch_request *request, sf_e
 static sf_status prepare(journey *call, sf_error *error)
 {
     sf_fetch_request *request = &call->request;
+    sf_status status = sf_wire_start(error);
+    if (status != SF_OK)
+        return status;
     if (!sf_wire_url_parse(call->arena, NULL, sf_text_trim(call->arena, request->url), &call->url))
         return sf_fail(error, SF_INVALID, "the URL is not a valid http or https URL");
 

@@ -2,12 +2,16 @@
  */
 #include "wire.h"
 
-sf_status sf_wire_start(sf_arena *arena, sf_error *error)
+sf_status sf_wire_check(sf_error *error)
 {
-    (void)arena;
     return sf_fail(error, SF_INVALID,
                    "sf_fetch_module needs libcurl, which this build lacks: install "
                    "libcurl4-openssl-dev and build with -DSF_WITH_FETCH=ON");
+}
+
+sf_status sf_wire_start(sf_error *error)
+{
+    return sf_wire_check(error);
 }
 
 int64_t sf_wire_date_parse(const char *text)
@@ -27,7 +31,7 @@ sf_wire_exchange *sf_wire_open(const sf_wire *wire, const sf_fetch_request *requ
 {
     (void)wire, (void)request, (void)timeout_ms;
     answer->ended = true;
-    sf_wire_start(answer->body.arena, &answer->failure);
+    sf_wire_check(&answer->failure);
     return NULL;
 }
 

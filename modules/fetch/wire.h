@@ -16,8 +16,11 @@ typedef struct sf_wire_url {
     const char *origin; /* "scheme://host:port", which is all that a message may show */
 } sf_wire_url;
 
-/* Readies the library for as long as `arena` lasts. */
-sf_status sf_wire_start(sf_arena *arena, sf_error *error);
+/* Fails unless the library is installed. */
+sf_status sf_wire_check(sf_error *error);
+
+/* Loads and readies the library, unless that is done. Call it before sf_wire_open. */
+sf_status sf_wire_start(sf_error *error);
 
 /* Reads an http or https URL, which may be relative to `base` unless that is NULL. */
 bool sf_wire_url_parse(sf_arena *arena, const char *base, const char *text, sf_wire_url *url);

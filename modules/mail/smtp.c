@@ -1,8 +1,12 @@
 #include "mailer.h"
 
+#include "loaded/curl.h"
+
 #include <arpa/inet.h>
 #include <curl/curl.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -31,33 +35,48 @@ typedef struct conversation {
     char failure[CURL_ERROR_SIZE];
 } conversation;
 
-static void end_curl(void *unused)
+/* What start-up needs to know of SF_MAIL_URL. Asking libcurl would load it long before any mail. */
+typedef struct mail_url {
+    const char *host; /* an IPv6 address keeps its brackets */
+    bool secure, signs_in, has_path;
+} mail_url;
+
+static bool is_ipv6(sf_arena *arena, const char *host)
 {
-    (void)unused;
-    curl_global_cleanup();
+    unsigned char address[16];
+    const char *bare = sf_arena_printf(arena, "%.*s", (int)strcspn(host + 1, "%]"), host + 1);
+    return host[strlen(host) - 1] == ']' && inet_pton(AF_INET6, bare, address) == 1;
 }
 
-/* Empty if the URL has no such part. */
-static const char *url_part(sf_arena *arena, CURLU *url, CURLUPart part)
+/*
+ * Refuses whatever could be read in two ways, so that libcurl finds the same host. A raw "/", "?"
+ * or
+ * "#" in a password would make its start the port.
+ */
+static bool parse_url(sf_arena *arena, const char *text, mail_url *url)
 {
-    char *text = NULL;
-    const char *copy = sf_arena_printf(arena, "%s", curl_url_get(url, part, &text, 0) ? "" : text);
-    curl_free(text);
-    return copy;
-}
+    for (const char *each = text; *each; each++)
+        if ((unsigned char)*each <= ' ' || strchr("?#\x7f", *each))
+            return false;
+    url->secure = strncasecmp(text, "smtps://", 8) == 0;
+    if (!url->secure && strncasecmp(text, "smtp://", 7) != 0)
+        return false;
 
-static void end_url(void *url)
-{
-    curl_url_cleanup(url);
-}
+    const char *start = strchr(text, '/') + 2, *path = start + strcspn(start, "/");
+    const char *at = memchr(start, '@', (size_t)(path - start)), *host = at ? at + 1 : start;
+    size_t size = *host == '[' ? strcspn(host, "]/") : strcspn(host, ":/");
+    size += host[size] == ']';
+    url->host = sf_arena_printf(arena, "%.*s", (int)size, host);
+    url->signs_in = at && start + strspn(start, ":") < at;
+    url->has_path = strlen(path) > 1;
 
-/* A raw "/", "?" or "#" in a password would make its start the port. */
-static bool parse_url(sf_arena *arena, CURLU *url, const char *text)
-{
-    return curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK &&
-           (strncasecmp(text, "smtp://", 7) == 0 || strncasecmp(text, "smtps://", 8) == 0) &&
-           !strpbrk(text, "?#") && !strchr(url_part(arena, url, CURLUPART_PATH), '@') &&
-           !strchr(url_part(arena, url, CURLUPART_HOST), '@');
+    const char *port = host + size + (host[size] == ':');
+    return *url->host && !strchr(host, '@') &&
+           (*host == '[' ? is_ipv6(arena, url->host)
+                         : !strpbrk(url->host, "!\"$%&'()*+,;<=>[\\]^`{|}")) &&
+           (host + size == path ||
+            (host[size] == ':' && port + strspn(port, "0123456789") == path &&
+             strtol(port, NULL, 10) <= UINT16_MAX));
 }
 
 static bool is_loopback(const char *host)
@@ -82,23 +101,19 @@ static const char *greeting_name(sf_app *app)
     return *address ? address + strlen("a@") : "";
 }
 
-static sf_status choose_tls(sf_app *app, CURLU *url, sf_smtp *smtp, sf_error *error)
+static sf_status choose_tls(sf_app *app, const mail_url *url, sf_smtp *smtp, sf_error *error)
 {
     static const long modes[] = { CURLUSESSL_ALL, CURLUSESSL_TRY, CURLUSESSL_NONE };
-    sf_arena *arena = sf_app_arena(app);
     sf_settings *settings = sf_app_settings(app);
-    bool local = is_loopback(url_part(arena, url, CURLUPART_HOST));
-    bool signs_in =
-        *url_part(arena, url, CURLUPART_USER) || *url_part(arena, url, CURLUPART_PASSWORD);
+    bool local = is_loopback(url->host);
 
     smtp->trusted = sf_setting_text(settings, "SSL_CERT_FILE", NULL);
     smtp->tls = modes[sf_setting_choice(settings, "SF_MAIL_STARTTLS", local ? 1 : 0,
                                         SF_NAMES("required", "optional", "off"))];
-    bool required = smtp->tls == CURLUSESSL_ALL ||
-                    strcasecmp(url_part(arena, url, CURLUPART_SCHEME), "smtps") == 0;
+    bool required = smtp->tls == CURLUSESSL_ALL || url->secure;
     /* A loopback port that wants a password may well be a tunnel to another machine. */
-    smtp->verify = required || !local || signs_in;
-    if (required || local || !signs_in)
+    smtp->verify = required || !local || url->signs_in;
+    if (required || local || !url->signs_in)
         return SF_OK;
 
     return sf_fail(error, SF_INVALID,
@@ -110,12 +125,10 @@ sf_status sf_smtp_configure(sf_app *app, const char *text, const sf_smtp **smtp,
 {
     sf_arena *arena = sf_app_arena(app);
     sf_smtp *made = sf_arena_alloc(arena, sizeof *made);
-    if (!made || curl_global_init(CURL_GLOBAL_DEFAULT) || !sf_arena_defer(arena, end_curl, made))
+    if (!made)
         return sf_fail(error, SF_NO_MEMORY, "out of memory");
-    CURLU *url = curl_url();
-    if (!url || !sf_arena_defer(arena, end_url, url))
-        return sf_fail(error, SF_NO_MEMORY, "out of memory");
-    if (!parse_url(arena, url, text))
+    mail_url url;
+    if (!parse_url(arena, text, &url))
         return sf_fail(error, SF_INVALID,
                        "SF_MAIL_URL must be smtp://USER:PASSWORD@HOST:PORT or smtps://... In a "
                        "user or password, write \"@\" as %%40, \"/\" as %%2F, \"?\" as %%3F and "
@@ -123,13 +136,14 @@ sf_status sf_smtp_configure(sf_app *app, const char *text, const sf_smtp **smtp,
 
     /* libcurl greets with the URL's path, or else with the machine's bare name. */
     made->url = text;
-    if (strlen(url_part(arena, url, CURLUPART_PATH)) <= 1) {
+    if (!url.has_path) {
         const char *name = sf_text_url_encode(arena, greeting_name(app));
         made->url = sf_arena_printf(arena, "%s%s%s", text, text[strlen(text) - 1] == '/' ? "" : "/",
                                     name ? name : "");
     }
     *smtp = made;
-    return choose_tls(app, url, made, error);
+    sf_status status = choose_tls(app, &url, made, error);
+    return status == SF_OK ? sf_library_check(&libcurl, error) : status;
 }
 
 static size_t give_text(char *out, size_t size, size_t count, void *data)
@@ -223,8 +237,19 @@ static sf_mail_outcome judge(const conversation *talk)
     return sf_smtp_verdict(talk->objection, to_recipient);
 }
 
+/* If this fails, curl_easy_init tries again, and fails in its turn. */
+static void start_curl(void)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
 sf_mail_outcome sf_smtp_send(sf_mail_attempt *attempt)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (sf_library_load(&libcurl, &attempt->cause) != SF_OK)
+        return SF_MAIL_STALLED;
+    pthread_once(&once, start_curl);
+
     sf_arena *arena = attempt->task->arena;
     sf_mailer mailer = *attempt->mailer;
     sf_letter letter = attempt->letter;

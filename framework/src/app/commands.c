@@ -1,5 +1,7 @@
 #include "app/commands.h"
 
+#include "base/library.h"
+#include "base/status.h"
 #include "dispatch/describe.h"
 
 #include <stdio.h>
@@ -36,7 +38,7 @@ static sf_status routes(const sf_task *task, sf_error *error)
 
 static sf_status check(const sf_task *task, sf_error *error)
 {
-    (void)error;
+    SF_TRY(sf_libraries_load_checked(error));
     sf_app_warn_unread(task->app);
     printf("The settings and all %zu routes are valid.\n", task->app->dispatcher.table.count);
     return SF_OK;

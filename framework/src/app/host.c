@@ -2,6 +2,8 @@
 
 #include "base/status.h"
 #include "db/sqlite_file.h"
+#include "loaded/crypto.h"
+#include "loaded/idn2.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -20,8 +22,9 @@ sf_status sf_host_adapt(sf_error *error)
         return sf_no_memory(error);
 #endif
 #endif
-    (void)error;
-    return SF_OK;
+    /* Any handler may need these, through sf/crypto.h and sf/text.h. */
+    SF_TRY(sf_library_check(&libcrypto, error));
+    return sf_library_check(&libidn2, error);
 }
 
 sf_status sf_host_take_over(const char *data_dir, sf_error *error)

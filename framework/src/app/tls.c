@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #ifdef SF_WITH_EVENTS
+#include "loaded/ssl.h"
+
 static const char *const sentences[] = {
     [SF_PAIR_BAD_CERTIFICATE] = SF_MSG("That is not a certificate in PEM form."),
     [SF_PAIR_BAD_KEY] = SF_MSG("The key must be in PEM form, and have no passphrase."),
@@ -26,6 +28,7 @@ static const char *as_typed(const char *text)
 static sf_status take(const sf_app *app, const char *certificate, const char *key, const char *path,
                       sf_error *error)
 {
+    SF_TRY(sf_library_load(&libssl, error));
     int cause;
     int64_t now = sf_app_clock_believable(app) ? sf_app_system_time(app) : 0;
     sf_pair_flaw flaw =

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "crypto/token.h"
+#include "loaded/crypto.h"
 
 #include <limits.h>
 #include <openssl/evp.h>
@@ -41,15 +42,52 @@ static void free_cipher(void *cipher)
     EVP_CIPHER_CTX_free(cipher);
 }
 
-static EVP_CIPHER_CTX *start_cipher(const unsigned char *root, sf_arena *arena, const char *purpose,
-                                    const unsigned char *nonce, bool encrypt)
+/* AES-256-GCM is the same in both libraries, but libsodium has it only on some processors. */
+static bool sodium_has_cipher(void)
 {
-    unsigned char *key = hmac(arena, root, KEY_SIZE, purpose);
+    static _Atomic bool known; /* sodium_init takes a lock */
+    return known || (known = sodium_init() >= 0 && crypto_aead_aes256gcm_is_available());
+}
+
+static EVP_CIPHER_CTX *start_openssl(sf_arena *arena, const unsigned char *key,
+                                     const unsigned char *nonce, bool encrypt)
+{
+    if (!sf_library_use(&libcrypto, arena))
+        return NULL;
     EVP_CIPHER_CTX *cipher = sf_arena_defer(arena, free_cipher, EVP_CIPHER_CTX_new());
-    if (key && cipher && EVP_CipherInit(cipher, EVP_aes_256_gcm(), key, nonce, encrypt))
+    if (cipher && EVP_CipherInit(cipher, EVP_aes_256_gcm(), key, nonce, encrypt))
         return cipher;
     sf_arena_fail(arena);
     return NULL;
+}
+
+/* Fills in what follows the nonce in `box`. */
+static bool encrypt_box(sf_arena *arena, const unsigned char *key, unsigned char *box,
+                        const unsigned char *text, size_t size)
+{
+    unsigned char *body = box + NONCE_SIZE, *tag = body + size;
+    if (sodium_has_cipher())
+        return crypto_aead_aes256gcm_encrypt_detached(body, tag, NULL, text, size, NULL, 0, NULL,
+                                                      box, key) == 0;
+    EVP_CIPHER_CTX *cipher = start_openssl(arena, key, box, true);
+    int written;
+    return cipher && EVP_CipherUpdate(cipher, body, &written, text, (int)size) &&
+           EVP_CipherFinal(cipher, tag, &written) &&
+           EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_AEAD_GET_TAG, TAG_SIZE, tag);
+}
+
+static bool decrypt_box(sf_arena *arena, const unsigned char *key, unsigned char *box,
+                        unsigned char *text, size_t size)
+{
+    unsigned char *body = box + NONCE_SIZE, *tag = body + size;
+    if (sodium_has_cipher())
+        return crypto_aead_aes256gcm_decrypt_detached(text, NULL, body, size, tag, NULL, 0, box,
+                                                      key) == 0;
+    EVP_CIPHER_CTX *cipher = start_openssl(arena, key, box, false);
+    int written;
+    return cipher && EVP_CipherUpdate(cipher, text, &written, body, (int)size) &&
+           EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_AEAD_SET_TAG, TAG_SIZE, tag) &&
+           EVP_CipherFinal(cipher, text + size, &written);
 }
 
 const char *sf_secret_seal(const char *secret, sf_arena *arena, const char *purpose,
@@ -59,18 +97,10 @@ const char *sf_secret_seal(const char *secret, sf_arena *arena, const char *purp
         return NULL;
     size_t size = strlen(text);
     unsigned char *box = size <= INT_MAX ? sf_arena_alloc(arena, size + OVERHEAD) : NULL;
-    if (box && sf_random_bytes(box, NONCE_SIZE)) {
-        EVP_CIPHER_CTX *cipher =
-            start_cipher(root_key(secret, arena, "seal"), arena, purpose, box, true);
-        unsigned char *tag = box + NONCE_SIZE + size;
-        int written;
-        if (cipher &&
-            EVP_CipherUpdate(cipher, box + NONCE_SIZE, &written, (const unsigned char *)text,
-                             (int)size) &&
-            EVP_CipherFinal(cipher, tag, &written) &&
-            EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_AEAD_GET_TAG, TAG_SIZE, tag))
-            return sf_base64url(arena, box, size + OVERHEAD);
-    }
+    const unsigned char *key = hmac(arena, root_key(secret, arena, "seal"), KEY_SIZE, purpose);
+    if (box && key && sf_random_bytes(box, NONCE_SIZE) &&
+        encrypt_box(arena, key, box, (const unsigned char *)text, size))
+        return sf_base64url(arena, box, size + OVERHEAD);
     sf_arena_fail(arena);
     return NULL;
 }
@@ -88,14 +118,9 @@ static const char *unseal(const unsigned char *root, sf_arena *arena, const char
         return NULL;
 
     size -= OVERHEAD;
-    EVP_CIPHER_CTX *cipher = start_cipher(root, arena, purpose, box, false);
+    const unsigned char *key = hmac(arena, root, KEY_SIZE, purpose);
     unsigned char *text = sf_arena_alloc(arena, size + 1);
-    int written;
-    if (cipher && text && EVP_CipherUpdate(cipher, text, &written, box + NONCE_SIZE, (int)size) &&
-        EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_AEAD_SET_TAG, TAG_SIZE, box + NONCE_SIZE + size) &&
-        EVP_CipherFinal(cipher, text + size, &written))
-        return (const char *)text;
-    return NULL;
+    return key && text && decrypt_box(arena, key, box, text, size) ? (const char *)text : NULL;
 }
 
 const char *sf_secret_unseal(const char *secret, sf_arena *arena, const char *purpose,

@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "db/postgresql.h"
 #include "ledger.sql.h"
+#include "loaded/pq.h"
 #include "postgresql_driver.sql.h"
 
 #include <sf/crypto.h>

@@ -2,6 +2,7 @@
 #include "base/span.h"
 #include "base/status.h"
 #include "db/postgresql.h"
+#include "loaded/pq.h"
 
 #include <endian.h>
 #include <limits.h>

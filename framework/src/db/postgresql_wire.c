@@ -2,6 +2,7 @@
 #include "base/status.h"
 #include "base/waiting.h"
 #include "db/postgresql.h"
+#include "loaded/pq.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -13,6 +14,8 @@ enum { GRACE_MS = 1000 };
 
 sf_status sf_postgresql_check_url(const char *url, sf_error *error)
 {
+    SF_TRY(sf_library_load(&libpq, error));
+
     /* A raw "@" or "/" in a password makes the rest of it a host or port, which errors quote. */
     const char *rest = strstr(url, "://");
     rest = rest ? rest + 3 : url;

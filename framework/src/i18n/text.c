@@ -1,6 +1,7 @@
 #include "i18n/text.h"
 
 #include "base/arena.h"
+#include "loaded/idn2.h"
 
 #include <idn2.h>
 #include <utf8proc.h>
@@ -263,7 +264,7 @@ const char *sf_text_email_ascii(sf_arena *arena, const char *email)
     const char *domain = sf_text_is_email(email) ? strchr(email, '@') + 1 : "";
     char *ascii;
     /* Transitional processing would turn "ß" into "ss", which is somebody else's domain. */
-    if (sf_text_length(domain) == strlen(domain) ||
+    if (sf_text_length(domain) == strlen(domain) || !sf_library_use(&libidn2, arena) ||
         idn2_to_ascii_8z(domain, &ascii, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL) != IDN2_OK)
         return email;
     return with_domain(arena, email, ascii);
@@ -274,6 +275,7 @@ const char *sf_text_email_unicode(sf_arena *arena, const char *email)
     const char *ascii = sf_text_email_ascii(arena, email);
     char *domain;
     if (!ascii || !strstr(ascii, "xn--") || !sf_text_is_email(ascii) ||
+        !sf_library_use(&libidn2, arena) ||
         idn2_to_unicode_8z8z(strchr(ascii, '@') + 1, &domain, 0) != IDN2_OK)
         return ascii;
     /* Punycode can also spell what IDNA would map to another domain. */

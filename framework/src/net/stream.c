@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/status.h"
 #include "base/waiting.h"
+#include "loaded/ssl.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>
@@ -206,7 +207,8 @@ void sf_stream_close(sf_stream *stream)
 {
     if (!stream)
         return;
-    SSL_free(stream->tls);
+    if (stream->tls)
+        SSL_free(stream->tls);
     if (stream->socket >= 0)
         close(stream->socket);
     free(stream);
@@ -256,6 +258,8 @@ static void free_tls(void *tls)
 
 sf_tls *sf_tls_prepare(sf_arena *arena, sf_error *error)
 {
+    if (sf_library_load(&libssl, error) != SF_OK)
+        return NULL;
     SSL_CTX *tls = sf_arena_defer(arena, free_tls, SSL_CTX_new(TLS_client_method()));
     if (!tls || !SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION) ||
         !SSL_CTX_set_default_verify_paths(tls)) {

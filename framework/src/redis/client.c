@@ -3,8 +3,9 @@
 #include "base/clock.h"
 #include "base/status.h"
 #include "base/waiting.h"
+#include "crypto/digest.h"
+#include "loaded/hiredis.h"
 
-#include <openssl/evp.h>
 #include <stdio.h>
 
 /*
@@ -152,9 +153,8 @@ sf_status sf_redis_ask(sf_redis_topology *redis, const char *const *words, int64
 
 sf_status sf_redis_script_make(sf_redis_script *script, const char *source, sf_error *error)
 {
-    unsigned char digest[sizeof script->name / 2];
-    if (!EVP_Digest(source, strlen(source), digest, NULL, EVP_sha1(), NULL))
-        return sf_fail(error, SF_FAILED, "OpenSSL cannot compute SHA-1");
+    unsigned char digest[SF_SHA1_SIZE];
+    SF_TRY(sf_sha1(source, digest, error));
     script->source = source;
     for (size_t i = 0; i < sizeof digest; i++)
         snprintf(script->name + 2 * i, 3, "%02x", digest[i]);

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/span.h"
 #include "base/status.h"
+#include "loaded/hiredis.h"
 
 #include <stdio.h>
 #include <stdlib.h>

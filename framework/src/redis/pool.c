@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/status.h"
 #include "base/waiting.h"
+#include "loaded/hiredis.h"
 
 enum { GROWTH_PAUSE_MS = 10000 };
 

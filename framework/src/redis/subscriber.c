@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/crash.h"
 #include "base/status.h"
+#include "loaded/hiredis.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/status.h"
 #include "base/waiting.h"
+#include "loaded/hiredis.h"
 #include "redis/slot.h"
 
 #include <stdlib.h>
@@ -447,6 +448,8 @@ static void release(void *data)
 sf_redis_topology *sf_redis_topology_new(sf_arena *arena, const sf_redis_url *url,
                                          int64_t timeout_ms, sf_error *error)
 {
+    if (sf_library_load(&libhiredis, error) != SF_OK)
+        return NULL;
     sf_redis_topology *self = sf_arena_alloc(arena, sizeof *self);
     if (!self || !sf_arena_defer(arena, release, self)) {
         sf_no_memory(error);

@@ -7,6 +7,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#ifdef SF_WITH_CIVETWEB
+#include "loaded/civetweb.h"
+#endif
+#ifdef SF_WITH_EVENTS
+#include "loaded/ssl.h"
+#include "loaded/uv.h"
+#endif
+
 enum { DEFAULT_CONNECTIONS = 12000 };
 
 /* NULL for one that this build lacks. */
@@ -74,6 +82,23 @@ static sf_status settle(sf_server_options *options, sf_endpoints *endpoints, sf_
     return SF_OK;
 }
 
+/* Checks or loads the libraries of the transport that was settled on. */
+static sf_status each_library(const sf_server_options *options,
+                              sf_status (*step)(sf_library *, sf_error *), sf_error *error)
+{
+#ifdef SF_WITH_CIVETWEB
+    if (options->transport == SF_TRANSPORT_CIVETWEB)
+        SF_TRY(step(&libcivetweb, error));
+#endif
+#ifdef SF_WITH_EVENTS
+    if (options->transport == SF_TRANSPORT_EVENTS)
+        SF_TRY(step(&libuv, error));
+    if (options->tls_cert)
+        SF_TRY(step(&libssl, error));
+#endif
+    return SF_OK;
+}
+
 static sf_status read_certificate(sf_server_options *options, sf_arena *arena,
                                   sf_settings *settings, const char *data_dir, sf_error *error)
 {
@@ -112,7 +137,8 @@ sf_status sf_server_configure(sf_server_options *options, sf_arena *arena, sf_se
         options->passed_names = sf_setting_text(settings, "LISTEN_FDNAMES", NULL);
     }
     SF_TRY(read_certificate(options, arena, settings, data_dir, error));
-    return settle(options, &(sf_endpoints){ 0 }, error);
+    SF_TRY(settle(options, &(sf_endpoints){ 0 }, error));
+    return each_library(options, sf_library_check, error);
 }
 
 static void add_url(sf_buffer *text, const sf_endpoint *endpoint)
@@ -137,7 +163,8 @@ const char *sf_server_default_url(const sf_server_options *options, sf_arena *ar
 sf_server *sf_server_start(const sf_server_options *options, sf_error *error)
 {
     sf_server base = { .options = *options };
-    if (settle(&base.options, &base.endpoints, error) == SF_OK)
+    if (settle(&base.options, &base.endpoints, error) == SF_OK &&
+        each_library(&base.options, sf_library_load, error) == SF_OK)
         base.transport = transports[base.options.transport];
     if (!base.transport)
         return NULL;

@@ -1,5 +1,8 @@
 #include "import/hashes.h"
 
+#include "loaded/crypt.h"
+#include "loaded/crypto.h"
+
 #include <crypt.h>
 #include <inttypes.h>
 #include <openssl/crypto.h>
@@ -93,7 +96,8 @@ static sf_status check_bcrypt(sf_arena *arena, const parsed *hash, const char *p
     const char *cut =
         password ? sf_arena_copy(arena, password, strnlen(password, BCRYPT_PASSWORD_BYTES)) : NULL;
     struct crypt_data *work = sf_arena_alloc(arena, sizeof *work);
-    const char *made = cut && work ? crypt_r(cut, hash->text, work) : NULL;
+    const char *made =
+        cut && work && sf_library_use(&libcrypt, arena) ? crypt_r(cut, hash->text, work) : NULL;
     if (!made || strlen(made) != strlen(hash->text))
         return SF_FAILED;
     /* The salt's last digit has unused bits, which libcrypt clears, so the digests are compared. */
@@ -215,14 +219,16 @@ static sf_status parse(const char *text, parsed *hash, sf_error *error)
 
 sf_status sf_auth_import_vet_hash(const char *hash, sf_error *error)
 {
-    return parse(hash, &(parsed){ 0 }, error);
+    sf_status status = sf_library_load(&libcrypto, error);
+    return status == SF_OK ? parse(hash, &(parsed){ 0 }, error) : status;
 }
 
 sf_status sf_auth_import_check(sf_arena *arena, const char *hash, const char *typed)
 {
     parsed it = { 0 };
     const char *normal = sf_text_nfc(arena, typed);
-    if (!normal || parse(hash, &it, NULL) != SF_OK || !it.check)
+    if (!normal || !sf_library_use(&libcrypto, arena) || parse(hash, &it, NULL) != SF_OK ||
+        !it.check)
         return SF_FAILED;
     /* The other system hashed the bytes that it got, and most keyboards send them in NFC. */
     sf_status verdict = it.check(arena, &it, typed);

@@ -6,6 +6,8 @@
 #include "import.sql.h"
 #include "import/hashes.h"
 #include "import/locks.h"
+#include "loaded/crypt.h"
+#include "loaded/csv.h"
 #include "password/password.h"
 
 #include <errno.h>
@@ -393,9 +395,9 @@ static sf_status import_file(const sf_task *task, sf_error *error)
 static sf_status configure(sf_app *app, void *state, sf_error *error)
 {
     (void)state;
-    (void)error;
     sf_auth_state_of(app)->check_imported = sf_auth_import_check;
-    return SF_OK;
+    sf_status status = sf_library_check(&libcsv, error);
+    return status == SF_OK ? sf_library_check(&libcrypt, error) : status;
 }
 
 const sf_module sf_auth_import_module = {

@@ -1,5 +1,7 @@
 #include "import/sheet.h"
 
+#include "loaded/csv.h"
+
 #include <csv.h>
 #include <errno.h>
 #include <sf/text.h>
@@ -234,6 +236,8 @@ static sf_status visit_row(reader *in, sf_auth_sheet_visitor *visit, void *data,
 sf_status sf_auth_sheet_read(FILE *file, const char *name_column, sf_auth_further_column *further,
                              sf_auth_sheet_visitor *visit, void *data, sf_error *error)
 {
+    if (sf_library_load(&libcsv, error) != SF_OK)
+        return SF_UNAVAILABLE;
     reader in = { .file = file,
                   .name_column = name_column,
                   .further = further,

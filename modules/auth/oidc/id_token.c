@@ -1,6 +1,9 @@
 /* Verifies an ID token, as section 3.1.3.7 of OpenID Connect Core asks. */
 #include "providers.h"
 
+#include "loaded/cjose.h"
+#include "loaded/crypto.h"
+
 #include <cjose/cjose.h>
 #include <openssl/err.h>
 #include <string.h>
@@ -128,6 +131,8 @@ static void release(void *jws)
 json_t *sf_oidc_verify(const sf_task *task, sf_oidc_provider *provider, const json_t *metadata,
                        const char *token, const char *nonce, sf_error *error)
 {
+    if (sf_library_load(&libcjose, error) != SF_OK || sf_library_load(&libcrypto, error) != SF_OK)
+        return NULL;
     size_t size = token ? strlen(token) : 0;
     cjose_jws_t *jws = size && size <= LONGEST_TOKEN ? cjose_jws_import(token, size, NULL) : NULL;
     uint8_t *payload;

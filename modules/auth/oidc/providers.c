@@ -1,5 +1,7 @@
 #include "providers.h"
 
+#include "loaded/cjose.h"
+
 #include <sf/fetch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -158,5 +160,5 @@ sf_status sf_oidc_providers_configure(sf_app *app, sf_oidc_provider **first, sf_
         if (!sf_oidc_provider_named(app, name))
             status = add_provider(app, first, name, error);
     }
-    return status;
+    return status == SF_OK && *first ? sf_library_check(&libcjose, error) : status;
 }

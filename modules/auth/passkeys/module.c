@@ -4,6 +4,7 @@
  * pages a script calls the JSON routes.
  */
 #include "challenges.h"
+#include "loaded/cbor.h"
 #include "webauthn.h"
 
 #include <sf/auth_passkeys.h>
@@ -415,6 +416,12 @@ static sf_status sweep(const sf_task *task, sf_error *error)
     return sf_passkey_challenges_sweep(task, error);
 }
 
+static sf_status configure(sf_app *app, void *state, sf_error *error)
+{
+    (void)app, (void)state;
+    return sf_library_check(&libcbor, error);
+}
+
 extern const sf_file sf_auth_passkeys_files[], sf_auth_passkeys_page_files[];
 
 const sf_module sf_auth_passkeys_module = {
@@ -424,6 +431,7 @@ const sf_module sf_auth_passkeys_module = {
     .files = sf_auth_passkeys_files,
     .jobs = (const sf_job[]){ { SF_PASSKEY_SWEEP_JOB, "10m", sweep }, { 0 } },
     .stateSize = sizeof(passkeys_state),
+    .configure = configure,
 };
 
 const sf_module sf_auth_passkeys_pages_module = {

@@ -1,5 +1,8 @@
 #include "webauthn.h"
 
+#include "loaded/cbor.h"
+#include "loaded/crypto.h"
+
 #include <cbor.h>
 #include <openssl/core_names.h>
 #include <openssl/err.h>
@@ -254,9 +257,16 @@ static EVP_PKEY *import_key(const cbor_item_t *cose)
     return key;
 }
 
+static bool load_libraries(sf_arena *arena)
+{
+    return sf_library_use(&libcbor, arena) && sf_library_use(&libcrypto, arena);
+}
+
 bool sf_passkey_is_signed_by(sf_arena *arena, const sf_passkey_answer *answer,
                              const char *public_key)
 {
+    if (!load_libraries(arena))
+        return false;
     sf_bytes cose = decode(arena, public_key);
     EVP_PKEY *key = import_key(load_map(arena, &cose));
     EVP_MD_CTX *context = EVP_MD_CTX_new();
@@ -325,6 +335,8 @@ sf_auth_result sf_passkey_read_new(sf_arena *arena, sf_passkey_party party,
                                    const json_t *credential, sf_passkey_answer *answer)
 {
     *answer = (sf_passkey_answer){ 0 };
+    if (!load_libraries(arena))
+        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
     sf_bytes client = response_part(arena, credential, "clientDataJSON");
     SF_AUTH_TRY(read_client(arena, party, client, "webauthn.create", answer));
     sf_bytes attestation = response_part(arena, credential, "attestationObject");
@@ -353,6 +365,8 @@ sf_auth_result sf_passkey_read_assertion(sf_arena *arena, sf_passkey_party party
                                          const json_t *credential, sf_passkey_answer *answer)
 {
     *answer = (sf_passkey_answer){ .signature = response_part(arena, credential, "signature") };
+    if (!load_libraries(arena))
+        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
     sf_bytes id = decode(arena, text_at(credential, "id"));
     if (!id.size || !answer->signature.size)
         return sf_auth_refuse_with(&malformed);

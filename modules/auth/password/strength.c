@@ -1,5 +1,7 @@
 #include "password/strength.h"
 
+#include "loaded/zxcvbn.h"
+
 #include <sf/text.h>
 #include <string.h>
 #include <zxcvbn.h>
@@ -38,6 +40,8 @@ static sf_auth_strength weakness_in(const ZxcMatch_t *parts)
 sf_auth_strength sf_auth_strength_of(sf_arena *arena, const char *password,
                                      const char *const *known, int64_t least_bits)
 {
+    if (!sf_library_use(&libzxcvbn, arena))
+        return SF_AUTH_WEAK_COMMON;
     sf_buffer words = { .arena = arena };
     for (; *known; known++) {
         const char *text = sf_text_canonical(arena, *known);

@@ -1,5 +1,7 @@
 #include "totp/qr.h"
 
+#include "loaded/qrcodegen.h"
+
 #include <qrcodegen/qrcodegen.h>
 
 /* Scanners need this many blank modules on each side. */
@@ -21,7 +23,7 @@ const char *sf_auth_qr_svg(sf_arena *arena, const char *text)
 {
     uint8_t *scratch = sf_arena_alloc(arena, qrcodegen_BUFFER_LEN_MAX);
     uint8_t *code = sf_arena_alloc(arena, qrcodegen_BUFFER_LEN_MAX);
-    if (!scratch || !code ||
+    if (!scratch || !code || !sf_library_use(&libqrcodegen, arena) ||
         !qrcodegen_encodeText(text, scratch, code, qrcodegen_Ecc_MEDIUM, qrcodegen_VERSION_MIN,
                               qrcodegen_VERSION_MAX, qrcodegen_Mask_AUTO, true))
         return NULL;

@@ -4,7 +4,7 @@
 
 #include <sf/arena.h>
 
-/* The text as an <svg> element, black on white. NULL if it is too long or memory ran out. */
+/* The text as an <svg> element, black on white. NULL if it is too long, or on failure. */
 const char *sf_auth_qr_svg(sf_arena *arena, const char *text);
 
 #endif

@@ -107,6 +107,29 @@ static void a_password_for_another_machine_needs_verified_tls(void **state)
     assert_site_refused(mailing, SF_NAMES(url, "SF_MAIL_STARTTLS=off"), "in the clear");
 }
 
+static void a_url_is_checked_at_start_up(void **state)
+{
+    for (const char *const *url = SF_NAMES(
+             "smtp://", "smtp:/host", "http://host", "smtp://:25", "smtp://a@", "smtp://host:port",
+             "smtp://host:65536", "smtp://host:-1", "smtp://a:b@c@host", "smtp://a:b?c@host",
+             "smtp://a:1/c@host", "smtp://a:b#c@host", "smtp://my host", "smtp://ho\\st",
+             "smtp://[::1", "smtp://[::1]25", "smtp://[host]", "smtp://[", "smtp://::1");
+         *url; url++)
+        assert_site_refused(mailing, SF_NAMES(scratch_printf("SF_MAIL_URL=%s", *url)),
+                            "SF_MAIL_URL must be");
+
+    /* A password may go in the clear only if the URL is read as loopback, or as smtps. */
+    for (const char *const *url =
+             SF_NAMES("smtp://a:b@localhost", "SMTP://a:b@127.0.0.2:25/", "smtp://a@[::1]:587/name",
+                      "smtps://a:p%40$&!@mail.invalid:465", "smtp://@mail.invalid:");
+         *url; url++)
+        site_start(mailing, SF_NAMES(scratch_printf("SF_MAIL_URL=%s", *url), "SF_MAIL_STARTTLS=off",
+                                     "SF_MAIL_FROM=shop@example.com"));
+    assert_site_refused(
+        mailing, SF_NAMES("SF_MAIL_URL=smtp://localhost:25@mail.invalid", "SF_MAIL_STARTTLS=off"),
+        "in the clear");
+}
+
 static void only_a_reply_about_the_message_refuses_it(void **state)
 {
     const struct {
@@ -163,6 +186,7 @@ int main(void)
         cmocka_unit_test(required_tls_sends_nothing_in_the_clear),
         cmocka_unit_test(a_dead_server_loses_nothing_and_a_bad_recipient_holds_up_nobody),
         cmocka_unit_test(a_password_for_another_machine_needs_verified_tls),
+        cmocka_unit_test(a_url_is_checked_at_start_up),
         cmocka_unit_test(only_a_reply_about_the_message_refuses_it),
         cmocka_unit_test(no_answer_to_a_recipient_pauses_the_mail_of_others),
     };

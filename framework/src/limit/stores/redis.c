@@ -3,6 +3,7 @@
 #include "base/span.h"
 #include "base/status.h"
 #include "limit/link.h"
+#include "loaded/hiredis.h"
 #include "redis/client.h"
 #include "redis/slot.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/span.h"
+#include "loaded/civetweb.h"
 #include "transport/civetweb/sender.h"
 #include "transport/leftovers.h"
 

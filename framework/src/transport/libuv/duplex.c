@@ -1,6 +1,7 @@
 #include "transport/libuv/duplex.h"
 
 #include "base/span.h"
+#include "loaded/ssl.h"
 
 #include <errno.h>
 #include <openssl/err.h>

@@ -1,5 +1,7 @@
 #include "transport/libuv/listener.h"
 
+#include "loaded/uv.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/tcp.h>

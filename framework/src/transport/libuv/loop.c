@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/span.h"
+#include "loaded/uv.h"
 
 #include <errno.h>
 #include <stdlib.h>

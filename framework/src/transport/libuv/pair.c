@@ -1,5 +1,7 @@
 #include "transport/libuv/pair.h"
 
+#include "loaded/ssl.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/status.h"
+#include "loaded/ssl.h"
 #include "transport/endpoint.h"
 
 #include <arpa/inet.h>

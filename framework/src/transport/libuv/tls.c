@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/status.h"
+#include "loaded/ssl.h"
 #include "transport/endpoint.h"
 #include "transport/libuv/pair.h"
 
@@ -121,5 +122,6 @@ SSL *sf_certificate_accept(sf_certificate *self, int socket)
 
 void sf_certificate_close(sf_certificate *self)
 {
-    SSL_CTX_free(self->context);
+    if (self->context)
+        SSL_CTX_free(self->context);
 }

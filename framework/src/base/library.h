@@ -1,0 +1,16 @@
+/* The rest of sf/library.h. */
+#ifndef SF_BASE_LIBRARY_H
+#define SF_BASE_LIBRARY_H
+
+#include <sf/library.h>
+
+/* Whether the functions of its table may be called. */
+static inline bool sf_library_is_loaded(const sf_library *library)
+{
+    return !library->soname || __atomic_load_n(&library->loaded, __ATOMIC_ACQUIRE);
+}
+
+/* Loads all that were checked, which also finds one that is damaged or lacks one of its own. */
+sf_status sf_libraries_load_checked(sf_error *error);
+
+#endif

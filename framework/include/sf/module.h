@@ -70,8 +70,9 @@ typedef struct sf_command {
 } sf_command;
 
 /*
- * A periodic job. It runs on a thread of its own in every serving process: at start-up, then once
- * in each period, and whenever sf_app_wake asks for it.
+ * A periodic job. It runs in every serving process: at start-up, then once in each period, and
+ * whenever sf_app_wake asks for it. It may block without holding up other jobs, and never runs
+ * twice at once: a period that begins while it runs is skipped. Each run may be on another thread.
  */
 typedef struct sf_job {
     const char *name;

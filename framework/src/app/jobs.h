@@ -1,4 +1,8 @@
-/* The modules' periodic jobs, each on a thread of its own. */
+/*
+ * The modules' periodic jobs. One thread keeps the time for all. When jobs are due it starts a
+ * runner, a thread that does them in turn and then ends. If that leaves a job waiting for more than
+ * a moment, it starts another, so a slow job holds up only itself.
+ */
 #ifndef SF_APP_JOBS_H
 #define SF_APP_JOBS_H
 

@@ -4,6 +4,7 @@
 
 #include "app/jobs.h"
 #include "app/limit_rules.h"
+#include "app/memory.h"
 #include "app/time.h"
 #include "base/status.h"
 #include "dispatch/dispatch.h"
@@ -20,6 +21,7 @@ struct sf_app {
     sf_server_options server;
     sf_server_tally connections;
     sf_jobs *jobs;
+    sf_app_memory memory;
     sf_server *listening; /* NULL unless it serves */
 
     void **states;  /* one for each of the site's modules */

@@ -74,12 +74,10 @@ static sf_status start(const sf_task *task, void *state, sf_error *error)
     return sf_secret_check(task, error);
 }
 
-/* These share a job, since each job has a thread. */
-static sf_status keep_up(const sf_task *task, sf_error *error)
+static sf_status renew_places(const sf_task *task, sf_error *error)
 {
     (void)error;
     sf_places_renew(task->app->site.limits);
-    sf_budget_trim(&task->app->dispatcher.budget);
     return SF_OK;
 }
 
@@ -131,7 +129,8 @@ const sf_module sf_core_module = {
     .replaceable = true,
     .routes = (const sf_route *const[]){ &static_route, &readiness_route, NULL },
     .jobs = (const sf_job[]){ { SF_RULES_JOB, "500ms", sf_limit_rules_refresh },
-                              { "sf-upkeep", "1s", keep_up },
+                              { "sf-places", "1s", renew_places },
+                              { "sf-memory", "1s", sf_app_reclaim_memory },
                               { "sf-refusals", "1s", sf_refusals_store },
                               { "sf-disk-reserve", "5s", refill_reserve },
                               { "sf-clock", "10s", sf_time_follow_database },

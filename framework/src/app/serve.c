@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/crash.h"
 #include "base/log_output.h"
+#include "base/reclaim.h"
 
 #include <limits.h>
 #include <sf/start.h>
@@ -164,7 +165,8 @@ sf_status sf_command_serve(const sf_task *task, sf_error *error)
     sigaddset(&signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
-    sf_memory_keep_little();
+    sf_reclaim_eagerly();
+    app->memory.owns_process = true;
     SF_TRY(sf_log_output_start(app->site.logger.json, error));
     sf_status status = start_serving(app, true, error);
     if (status == SF_OK)

@@ -2,11 +2,8 @@
 
 #include <search.h>
 #include <stdlib.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
-enum { BURST_BYTES = 512 * 1024, KEPT_BYTES = 256 * 1024 };
+enum { BURST_BYTES = 512 * 1024 };
 
 typedef struct sf_account {
     uint64_t client; /* first, so that an account is its own key */
@@ -128,25 +125,11 @@ bool sf_budget_wants_room(const sf_budget *budget, int64_t waiting, int64_t leav
     return is_short(budget, leaving) && waiting > budget->limit[SF_MEMORY] / 4;
 }
 
-/*
- * glibc keeps freed memory in a heap for each few threads, and raises its bar for giving any back
- * each time that a large block is freed. Other C libraries need neither of these calls.
- */
-void sf_budget_trim(sf_budget *budget)
+bool sf_budget_has_drained(sf_budget *budget)
 {
     int64_t held = budget->held[SF_MEMORY];
     if (budget->peak - held < BURST_BYTES || held > budget->peak / 2)
-        return;
+        return false;
     budget->peak = held;
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-}
-
-void sf_memory_keep_little(void)
-{
-#ifdef __GLIBC__
-    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES / 2);
-    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
-#endif
+    return true;
 }

@@ -63,10 +63,7 @@ void sf_budget_add(sf_budget *budget, int64_t bytes);
  */
 bool sf_budget_wants_room(const sf_budget *budget, int64_t waiting, int64_t leaving);
 
-/* Has the C library return freed memory to the system, if a burst has come and gone. */
-void sf_budget_trim(sf_budget *budget);
-
-/* Has the whole process hand large freed blocks back to the system. Call it before any thread. */
-void sf_memory_keep_little(void);
+/* True once each time that clients have held much memory and have let most of it go. */
+bool sf_budget_has_drained(sf_budget *budget);
 
 #endif

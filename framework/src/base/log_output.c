@@ -1,6 +1,7 @@
 #include "base/log_output.h"
 
 #include "base/clock.h"
+#include "base/reclaim.h"
 #include "base/waiting.h"
 
 #include <errno.h>
@@ -28,10 +29,11 @@ static struct {
     atomic_bool running;
     _Atomic int64_t dropped;
     /* The rest changes under the lock. */
-    int filling; /* which batch */
-    size_t size; /* of that batch */
-    bool idle;   /* the writer sleeps until it is woken */
-    bool hurry;  /* it is to write without gathering more */
+    int filling;    /* which batch */
+    size_t size;    /* of that batch */
+    size_t largest; /* of any batch, since their pages were given back */
+    bool idle;      /* the writer sleeps until it is woken */
+    bool hurry;     /* it is to write without gathering more */
     bool stopping;
     atomic_bool lagging;
     _Atomic uint64_t queued, written; /* bytes, in all */
@@ -93,6 +95,7 @@ static void write_batch(void)
 {
     const char *batch = batches[output.filling];
     size_t size = output.size;
+    output.largest = size > output.largest ? size : output.largest;
     output.filling = !output.filling;
     output.size = 0;
     output.hurry = false;
@@ -109,6 +112,17 @@ static void write_batch(void)
     pthread_cond_broadcast(&output.progress);
 }
 
+/* Once the log has been quiet for a while, the batches give back what a burst has filled. */
+static void await_line(void)
+{
+    if (output.largest <= SF_LOG_LINE_CAP) {
+        pthread_cond_wait(&output.work, &output.lock);
+    } else if (!wait_until(&output.work, in_ms(PATIENCE_MS)) && !output.size) {
+        sf_reclaim_pages(batches, sizeof batches);
+        output.largest = 0;
+    }
+}
+
 /* A line after a quiet time is written at once. Those that follow it closely are gathered. */
 static void *run_writer(void *unused)
 {
@@ -116,7 +130,7 @@ static void *run_writer(void *unused)
     while (output.size || !output.stopping) {
         output.idle = !output.size;
         if (output.idle) {
-            pthread_cond_wait(&output.work, &output.lock);
+            await_line();
             continue;
         }
         write_batch();

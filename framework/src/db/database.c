@@ -105,6 +105,17 @@ sf_status sf_database_open(sf_database *database, sf_error *error)
     return status;
 }
 
+bool sf_database_close_unused(sf_database *database)
+{
+    return sf_db_pool_close_unused(database->readers, sf_database_is_remote(database) ? 12 : 1);
+}
+
+void sf_database_empty_caches(sf_database *database)
+{
+    sf_db_pool_empty_caches(database->readers);
+    sf_db_pool_empty_caches(database->writers);
+}
+
 sf_status sf_database_check_encoding(sf_database *database, const sf_logger *logger,
                                      sf_error *error)
 {

@@ -28,6 +28,15 @@ void sf_database_share_reserve(sf_database *database, sf_arena *arena, const cha
 sf_status sf_database_open(sf_database *database, sf_error *error);
 
 /*
+ * Call it every few seconds. It closes the spare connections that have not been needed since the
+ * last call, or for a dozen calls if they are to a server. Returns whether there were any.
+ */
+bool sf_database_close_unused(sf_database *database);
+
+/* Frees the pages that idle connections have cached. */
+void sf_database_empty_caches(sf_database *database);
+
+/*
  * Warns of an open database whose encoding cannot hold all text. It refuses one that is
  * still empty, since nothing is lost by making it again.
  */

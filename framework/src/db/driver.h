@@ -28,6 +28,7 @@ typedef struct sf_db_link {
     sf_db_statement *statements;
     struct sf_db_pool *pool;
     struct sf_db_link *next_idle;
+    int unused_rounds; /* of sf_db_pool_close_unused */
 } sf_db_link;
 
 typedef struct sf_db_call {
@@ -62,6 +63,9 @@ typedef struct sf_db_driver {
 
     /* As sf_db_empty_log. May be NULL. */
     bool (*empty_log)(sf_db_link *link);
+
+    /* Frees the data that an idle link has cached, without blocking. May be NULL. */
+    void (*empty_cache)(sf_db_link *link);
 
     /* Scripts for migrating. The last two open and close a transaction that excludes others. */
     const char *make_ledger;

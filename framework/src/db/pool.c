@@ -147,15 +147,13 @@ sf_db_link *sf_db_pool_take(sf_db_pool *pool, sf_error *error)
     return NULL;
 }
 
-void sf_db_pool_give(sf_db_link *link)
+static void put_back(sf_db_link *link)
 {
     sf_db_pool *pool = link->pool;
-    if (pool->target->driver->in_transaction(link))
-        pool->target->driver->rollback(link);
-
     bool open = link->connection;
     pthread_mutex_lock(&pool->lock);
     pool->stalls_at = 0;
+    link->unused_rounds = 0;
     push(open ? &pool->idle : &pool->closed, link);
     if (!open) {
         pool->open--;
@@ -163,4 +161,41 @@ void sf_db_pool_give(sf_db_link *link)
     }
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_signal(&pool->changed);
+}
+
+void sf_db_pool_give(sf_db_link *link)
+{
+    if (link->target->driver->in_transaction(link))
+        link->target->driver->rollback(link);
+    put_back(link);
+}
+
+bool sf_db_pool_close_unused(sf_db_pool *pool, int rounds)
+{
+    sf_db_link *unused = NULL;
+    pthread_mutex_lock(&pool->lock);
+    for (sf_db_link **at = pool->idle ? &pool->idle->next_idle : NULL; at && *at;) {
+        if (++(*at)->unused_rounds > rounds)
+            push(&unused, pop(at));
+        else
+            at = &(*at)->next_idle;
+    }
+    pthread_mutex_unlock(&pool->lock);
+
+    bool any = unused;
+    while (unused) {
+        sf_db_link *link = pop(&unused);
+        pool->target->driver->close(link);
+        put_back(link);
+    }
+    return any;
+}
+
+void sf_db_pool_empty_caches(sf_db_pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    for (sf_db_link *link = pool->idle; link && pool->target->driver->empty_cache;
+         link = link->next_idle)
+        pool->target->driver->empty_cache(link);
+    pthread_mutex_unlock(&pool->lock);
 }

@@ -24,4 +24,13 @@ sf_db_link *sf_db_pool_take(sf_db_pool *pool, sf_error *error);
 /* Rolls back whatever the link left open and returns it to its pool. */
 void sf_db_pool_give(sf_db_link *link);
 
+/*
+ * Closes the links that have been idle since the call `rounds` calls ago, but for the one that was
+ * used last. Returns whether there were any.
+ */
+bool sf_db_pool_close_unused(sf_db_pool *pool, int rounds);
+
+/* Has each idle link free the data that it has cached. */
+void sf_db_pool_empty_caches(sf_db_pool *pool);
+
 #endif

@@ -92,6 +92,11 @@ void sf_limit_service_free(sf_limit_service *service)
     free(service);
 }
 
+void sf_limit_service_shrink(sf_limit_service *service)
+{
+    sf_memory_shrink(service->memory);
+}
+
 bool sf_limit_service_is_shared(const sf_limit_service *service)
 {
     return service->link.store && !service->long_windows_only;

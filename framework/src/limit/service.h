@@ -37,6 +37,9 @@ void sf_limit_service_identify(sf_limit_service *service, const char *id, bool p
 /* Opens or checks the store, before the first decision. */
 sf_status sf_limit_service_start(sf_limit_service *service, sf_error *error);
 
+/* Gives back the memory of keys that have expired, which otherwise waits for new keys to come. */
+void sf_limit_service_shrink(sf_limit_service *service);
+
 typedef struct sf_store_report {
     const char *name;
     bool healthy; /* false during an outage */

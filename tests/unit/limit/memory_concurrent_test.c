@@ -38,6 +38,30 @@ static void a_flood_of_keys_frees_nobody(void **state)
     }
 }
 
+static void expired_keys_go_without_new_ones_and_live_ones_stay(void **state)
+{
+    test_limits *limits = limits_start(SF_NAMES("RATE_LIMIT_MAX_KEYS=8000"), NULL);
+    sf_limiter *limiter = limits_make(limits, three);
+    flood(limiter, 0, 6000, 1);
+    fake_clock_advance(&limits->time, 30000);
+    flood(limiter, 6000, 20, 3);
+    sf_limit_service_shrink(limits->service);
+    assert_int_equal(sf_memory_keys(limits->service->memory), 6020);
+
+    fake_clock_advance(&limits->time, 30000);
+    for (int round = 0; round < 2; round++) {
+        sf_limit_service_shrink(limits->service);
+        assert_int_equal(sf_memory_keys(limits->service->memory), 20);
+    }
+    for (int i = 6000; i < 6020; i++)
+        assert_false(sf_limiter_get(limiter, scratch_printf("2001:db8:%x::/64", i)).allowed);
+
+    fake_clock_advance(&limits->time, 30000);
+    sf_limit_service_shrink(limits->service);
+    assert_int_equal(sf_memory_keys(limits->service->memory), 0);
+    assert_int_equal(limits_allowed(limiter, "newcomer", 5), 3);
+}
+
 static void when_none_can_go_newcomers_share_a_bucket(void **state)
 {
     test_limits *limits = limits_start(SF_NAMES("RATE_LIMIT_MAX_KEYS=10"), NULL);
@@ -103,6 +127,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_conforms),
         cmocka_unit_test(a_flood_of_keys_frees_nobody),
+        cmocka_unit_test(expired_keys_go_without_new_ones_and_live_ones_stay),
         cmocka_unit_test(when_none_can_go_newcomers_share_a_bucket),
         cmocka_unit_test(an_account_gets_room_in_a_full_store_up_to_a_reserve),
         cmocka_unit_test(deleting_keys_loses_none_of_their_neighbours),

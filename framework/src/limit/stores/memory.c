@@ -109,6 +109,17 @@ static void sweep_if_due(sf_memory *memory, shard *home, int64_t now)
     home->swept = now;
 }
 
+void sf_memory_shrink(sf_memory *memory)
+{
+    for (shard *each = memory->shards; each <= memory->shards + memory->shard_mask; each++) {
+        lock(each);
+        size_t kept = sf_table_shrink(&each->table, each->used, sf_clock_monotonic(memory->clock));
+        memory->keys -= each->used - kept;
+        each->used = kept;
+        unlock(each);
+    }
+}
+
 /* The part of its limit that a live key has spent: 1 or more when it is at the limit or blocked. */
 static double share_spent(const sf_slot *slot, const sf_record *record, int64_t now)
 {

@@ -26,6 +26,9 @@ bool sf_memory_update(sf_memory *memory, sf_memory_limit *limit, const char *key
 /* Forgets the key, and returns the points that it had spent. */
 int64_t sf_memory_remove(sf_memory *memory, const sf_memory_limit *limit, const char *key);
 
+/* Drops the expired keys of each shard that has few others, and frees their room. */
+void sf_memory_shrink(sf_memory *memory);
+
 /* How many keys it holds, with those that have expired and are not dropped yet. */
 size_t sf_memory_keys(const sf_memory *memory);
 

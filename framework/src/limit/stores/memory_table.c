@@ -32,6 +32,21 @@ static bool is_live(const sf_slot *slot, int64_t now)
     return slot->key && sf_slot_read(slot).expires > now;
 }
 
+/* Keys are spread evenly, so the first page stands for all. */
+size_t sf_table_shrink(sf_table *table, size_t used, int64_t now)
+{
+    const sf_slot *slots = table->slots;
+    size_t live = 0;
+    for (size_t i = 0; slots && i < SLOTS_A_PAGE; i++)
+        live += is_live(&slots[i], now);
+    if (table->size > SLOTS_A_PAGE && live < SLOTS_A_PAGE / 8)
+        return sf_table_rebuild(table, used, now);
+    if (live)
+        return used;
+    sf_table_release(table);
+    return 0;
+}
+
 size_t sf_table_rebuild(sf_table *table, size_t used, int64_t now)
 {
     const sf_slot *old = table->slots;
@@ -64,4 +79,6 @@ void sf_table_release(sf_table *table)
 {
     if (table->slots)
         munmap(table->slots, table->size * sizeof(sf_slot));
+    table->slots = NULL;
+    table->size = 0;
 }

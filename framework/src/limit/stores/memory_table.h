@@ -94,6 +94,9 @@ void sf_table_remove(sf_table *table, sf_slot *slot);
  */
 size_t sf_table_rebuild(sf_table *table, size_t used, int64_t now);
 
+/* The same for a table that is mostly unused; an empty one is released. It is cheap otherwise. */
+size_t sf_table_shrink(sf_table *table, size_t used, int64_t now);
+
 void sf_table_release(sf_table *table);
 
 #endif

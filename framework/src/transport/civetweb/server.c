@@ -3,6 +3,7 @@
 #include "base/crash.h"
 #include "base/span.h"
 #include "base/status.h"
+#include "transport/civetweb/standby.h"
 #include "transport/civetweb/transfer.h"
 #include "transport/civetweb/watchdog.h"
 
@@ -18,6 +19,7 @@ typedef struct civetweb_server {
     sf_server base;
     sf_arena *arena;
     sf_watchdog *watchdog;
+    sf_standby standby;
     struct mg_context *civetweb;
     atomic_int begun; /* how many of its threads have reached on_thread */
 } civetweb_server;
@@ -36,6 +38,7 @@ static void *on_thread(const struct mg_context *civetweb, int type)
     server->begun++;
     if (type != WORKER_THREAD)
         return NULL;
+    sf_standby_wait(&server->standby, true);
     sf_crash_report_add_thread();
     return sf_watchdog_enlist(server->watchdog);
 }
@@ -43,6 +46,7 @@ static void *on_thread(const struct mg_context *civetweb, int type)
 static int on_open(const struct mg_connection *connection, void **data)
 {
     (void)data;
+    sf_standby_replace(&server_of(connection)->standby);
     sf_watch_open(mg_get_thread_pointer(connection), connection);
     return 0;
 }
@@ -50,6 +54,11 @@ static int on_open(const struct mg_connection *connection, void **data)
 static void on_close(const struct mg_connection *connection)
 {
     sf_watch_close(mg_get_thread_pointer(connection));
+}
+
+static void on_closed(const struct mg_connection *connection)
+{
+    sf_standby_wait(&server_of(connection)->standby, false);
 }
 
 static int on_request(struct mg_connection *connection)
@@ -81,6 +90,7 @@ static struct mg_context *start_civetweb(civetweb_server *server)
         .init_thread = on_thread,
         .init_connection = on_open,
         .connection_close = on_close,
+        .connection_closed = on_closed,
         .begin_request = on_request,
         .http_error = on_bad_request,
         .log_message = on_log,
@@ -134,6 +144,13 @@ static sf_status start_threads(civetweb_server *server, sf_error *error)
     return sf_watchdog_start(server->watchdog, bound.port, error);
 }
 
+static void stop_threads(civetweb_server *server)
+{
+    sf_standby_dismiss(&server->standby);
+    mg_stop(server->civetweb);
+    server->civetweb = NULL;
+}
+
 /* A signal that is handled on a worker would drop its connection, so threads inherit a mask. */
 static sf_status start_masked(civetweb_server *server, sf_error *error)
 {
@@ -148,10 +165,8 @@ static sf_status start_masked(civetweb_server *server, sf_error *error)
      * process ignore SIGPIPE. The mask makes that needless, so the program gets its own action
      * back.
      */
-    if (status != SF_OK) {
-        mg_stop(server->civetweb);
-        server->civetweb = NULL;
-    }
+    if (status != SF_OK)
+        stop_threads(server);
     while (status == SF_OK && on_pipe.sa_handler != SIG_IGN &&
            server->begun <= server->base.options.threads)
         nanosleep(&(struct timespec){ .tv_nsec = 1000000 }, NULL);
@@ -162,7 +177,7 @@ static sf_status start_masked(civetweb_server *server, sf_error *error)
 
 static void release(civetweb_server *server)
 {
-    mg_stop(server->civetweb);
+    stop_threads(server);
     mg_exit_library();
     sf_arena_free(server->arena);
 }
@@ -180,6 +195,7 @@ static sf_status start(sf_server *base, sf_error *error)
         return status;
     }
 
+    server->standby = (sf_standby){ .lock = PTHREAD_MUTEX_INITIALIZER };
     mg_init_library(0);
     sf_status status = start_masked(server, error);
     if (status != SF_OK)

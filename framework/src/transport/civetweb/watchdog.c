@@ -51,6 +51,7 @@ struct sf_watchdog {
     DIR *descriptors;
     pthread_t thread;
     pthread_mutex_t lock;
+    pthread_cond_t needed; /* the thread sleeps while there is no connection */
     atomic_int enlisted;
     atomic_int open; /* changes under the lock */
     atomic_int lingering;
@@ -164,6 +165,8 @@ static void *patrol(void *argument)
         pthread_mutex_lock(&watchdog->lock);
         sweep(watchdog);
         watchdog->drained = watchdog->draining && !watchdog->open;
+        if (!watchdog->open && !watchdog->draining)
+            pthread_cond_wait(&watchdog->needed, &watchdog->lock);
         pthread_mutex_unlock(&watchdog->lock);
     }
     return NULL;
@@ -193,6 +196,7 @@ sf_watchdog *sf_watchdog_new(sf_arena *arena, int workers, int64_t timeout_ms, s
         .watches = sf_arena_alloc(arena, (size_t)workers * sizeof(sf_watch)),
         .overdue = sf_arena_alloc(arena, (size_t)workers * sizeof(overdue)),
         .lock = PTHREAD_MUTEX_INITIALIZER,
+        .needed = PTHREAD_COND_INITIALIZER,
     };
     return sf_arena_failed(arena) ? NULL : watchdog;
 }
@@ -211,6 +215,7 @@ void sf_watchdog_drain(sf_watchdog *watchdog)
     watchdog->drain_deadline = sf_clock_monotonic(NULL) + watchdog->timeout_ms;
     watchdog->draining = true;
     stop_listening(watchdog);
+    pthread_cond_signal(&watchdog->needed);
     pthread_mutex_unlock(&watchdog->lock);
     pthread_join(watchdog->thread, NULL);
 }
@@ -232,6 +237,7 @@ void sf_watch_open(sf_watch *watch, const struct mg_connection *connection)
     watch->socket = -1;
     watch->too_late = watchdog->drained;
     watchdog->open++;
+    pthread_cond_signal(&watchdog->needed);
     pthread_mutex_unlock(&watchdog->lock);
 }
 

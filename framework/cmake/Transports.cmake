@@ -1,4 +1,4 @@
-# The two HTTP transports. A build needs at least one.
+# The two HTTP transports. A build needs at least one. The event transport needs libuv 1.44 or later.
 steadfast_option(SF_WITH_CIVETWEB "the CivetWeb transport" civetweb civetweb.h libcivetweb-dev)
 
 # Debian 12 has llhttp only as C sources.

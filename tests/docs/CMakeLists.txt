@@ -24,7 +24,7 @@ endfunction()
 
 if(SF_WITH_FETCH)
   extract_example(../modules/auth/oidc/include/sf/auth_oidc.h oauth_route oauth_recipe.h)
-  extract_example(modules.md by_monitor_token monitor_recipe.h)
+  extract_example(../framework/include/sf/module.h by_monitor_token monitor_recipe.h)
   add_executable(docs-recipes recipes.c)
   target_include_directories(docs-recipes PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(docs-recipes PRIVATE test-support steadfast::fetch)

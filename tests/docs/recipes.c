@@ -1,4 +1,4 @@
-/* Runs the recipes of sf/auth_oidc.h and modules.md, as they stand there. */
+/* Runs the recipes of sf/auth_oidc.h and sf/module.h, as they stand there. */
 #include "support/account.h"
 
 #include "monitor_recipe.h"

@@ -1,4 +1,8 @@
-/* A module is one const struct that adds routes, tables, commands and jobs to an app. */
+/*
+ * A module is one const struct that adds routes, tables, commands and jobs to an app. At start-up
+ * its `configure` runs, and its routes, limits and templates are checked, which is where the
+ * `check` command ends. Then its migrations are applied, its `start` runs, and the server listens.
+ */
 #ifndef SF_MODULE_H
 #define SF_MODULE_H
 
@@ -9,8 +13,25 @@
 
 SF_BEGIN_DECLS
 
+/* What a module's `metrics` hook reports to. */
 typedef struct sf_metrics sf_metrics;
 
+/*
+ * Code that runs before the handlers of several routes. A module lists it in its `middleware`, and
+ * a route names it, as in `.middleware = SF_NAMES("versioned")`. It runs before `requireAuth`, so
+ * sf_request_user may be NULL.
+ *
+ * ```c
+ * static sf_response *require_version(sf_request *req)
+ * {
+ *     if (sf_request_header(req, "X-Client-Version"))
+ *         return NULL;
+ *     return sf_reply_error(req, 400, "old_client", "Please update the app.");
+ * }
+ *
+ * static const sf_middleware versioned = { .name = "versioned", .run = require_version };
+ * ```
+ */
 typedef struct sf_middleware {
     const char *name;
     sf_handler *run; /* returns a response to answer the request, or NULL to pass it on */
@@ -18,7 +39,8 @@ typedef struct sf_middleware {
 
     /*
      * A limit, with a key prefix, for each route that the middleware runs for. It counts before
-     * sign-in is required, so strangers spend it too. Middleware that has one needs no `run`.
+     * sign-in is required, so strangers spend it too, by their address. Middleware that has one
+     * needs no `run`.
      */
     sf_limit rateLimit;
 } sf_middleware;
@@ -42,6 +64,7 @@ sf_task sf_request_task(sf_request *req);
 /* The route that the request has matched, for a handler that serves several. */
 const sf_route *sf_request_route(const sf_request *req);
 
+/* What sf_request_check found. */
 typedef struct sf_checked {
     json_t *values;       /* those that are valid, in their clean form */
     const char *field;    /* the first that is not, or NULL */
@@ -60,6 +83,7 @@ sf_checked sf_request_check(sf_request *req, const sf_field *fields, json_t *val
  */
 sf_rows *sf_top_refusals(const sf_task *task, int64_t minutes);
 
+/* A command of the app's program. A module lists it in its `commands`. */
 typedef struct sf_command {
     const char *name;    /* one or two words, such as "user add" */
     const char *usage;   /* such as "EMAIL [--feature NAME]..." */
@@ -98,6 +122,7 @@ typedef struct sf_auth_list {
     const struct sf_auth_extension *const *extensions;
 } sf_auth_list;
 
+/* A meter's answer to a reservation. */
 typedef struct sf_meter_refusal {
     sf_response *response; /* an error, which is made into the usual 429; NULL to go on */
     const char *name;      /* stands where a limit's key prefix would; lasts as long as the app */
@@ -133,7 +158,31 @@ typedef struct sf_sealed {
     const char *member;  /* if set, `sealed` is a JSON object and this member is the value */
 } sf_sealed;
 
-/* How a module tells who a request comes from. Each member may be NULL. */
+/*
+ * How a module tells who a request comes from. Each member may be NULL. This one lets a monitoring
+ * service pass `.requireFeatures = SF_NAMES("monitor")`. Give such a route a limit by address,
+ * which counts before sign-in and so slows down guessing.
+ *
+ * ```c
+ * static const sf_user *by_monitor_token(sf_request *req)
+ * {
+ *     sf_settings *settings = sf_app_settings(sf_request_app(req));
+ *     const char *token = sf_setting_secret(settings, "MONITOR_TOKEN");
+ *     if (!sf_secret_equal(token, sf_request_header(req, "X-Monitor-Token")))
+ *         return NULL;
+ *     sf_user monitor = { .id = "monitor", .features = SF_NAMES("monitor") };
+ *     return sf_user_copy(sf_request_arena(req), monitor);
+ * }
+ *
+ * const sf_module monitor_module = {
+ *     .name = "monitor",
+ *     .signIn = { .authenticate = by_monitor_token, .header = "X-Monitor-Token" },
+ * };
+ * ```
+ *
+ * Whoever your authenticator lets in gets 403 on the routes that manage an account. If it lets in
+ * an account, it must check with sf_auth_get_user that the account is not disabled or gone.
+ */
 typedef struct sf_sign_in {
     /* Returns the request's user, or NULL. Modules are asked in order until one returns a user. */
     const sf_user *(*authenticate)(sf_request *req);
@@ -198,9 +247,14 @@ typedef struct sf_module {
     void (*metrics)(sf_metrics *metrics, void *state);
 
     /*
-     * Set this in a module that is a library, as every built-in module is. If the app has a route,
-     * middleware or command with the same name, the app's own is used. So a later version of the
-     * library can add more without breaking an app.
+     * Set this in a module that is a library, as every built-in module is, so that a later version
+     * can add names without breaking an app that has them already.
+     *
+     * - The app's route replaces one with the same method and path, whatever their parameters are
+     *   named. Between two libraries, the one loaded later wins.
+     * - The app's routes use the app's middleware of a name, and a library's routes the library's.
+     * - The app's command wins. If the app has `user` and a library `user add`, the library's runs
+     *   only when the app's cannot take that many arguments.
      */
     bool replaceable;
 

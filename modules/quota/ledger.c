@@ -193,15 +193,21 @@ bool sf_ledger_reserve(const sf_task *task, const sf_quota_ask *ask, const char 
     if (ask->enforced && !sf_quota_fits(ask->estimate, usage->remaining))
         return false;
 
+    /* As in sf_quota_fits, even work that is estimated at nothing needs something to be left. */
+    int64_t most_taken = ask->enforced && usage->limit != SF_QUOTA_UNLIMITED
+                             ? usage->limit - (ask->estimate ? ask->estimate : 1)
+                             : INT64_MAX;
     bool own = join_or_begin(task->db);
     sf_db_query(task->db, SQL_LOCK_USAGE, quota->name, period.name, ask->key, usage->limit);
-    read_standing(task, quota, usage);
-    set_limit(usage, usage->limit);
-    bool fits = !ask->enforced || sf_quota_fits(ask->estimate, usage->remaining);
-    if (fits)
-        sf_db_query(task->db, SQL_RESERVE, id, quota->name, period.name, ask->key,
-                    ask->estimate < SF_QUOTA_MAX ? ask->estimate : SF_QUOTA_MAX,
-                    sf_app_now(task->app) + sf_quotas_of(task->app)->lease_ms);
+    int64_t now = sf_app_now(task->app);
+    bool fits =
+        sf_rows_changed(sf_db_query(task->db, SQL_RESERVE, quota->name, period.name, ask->key, now,
+                                    id, ask->estimate < SF_QUOTA_MAX ? ask->estimate : SF_QUOTA_MAX,
+                                    now + sf_quotas_of(task->app)->lease_ms, most_taken));
+    if (!fits) {
+        read_standing(task, quota, usage);
+        set_limit(usage, usage->limit);
+    }
     return end_own(task->db, own, fits);
 }
 

@@ -7,13 +7,18 @@ SELECT (SELECT used FROM sf_quota_usage WHERE quota = $1 AND period = $2 AND key
         WHERE quota = $1 AND period = $2 AND key = $3 AND (expires_at > $4 OR served > billed)) AS reserved
 
 -- name: lock_usage
--- Reservations for one key queue on this row, in all processes.
+-- Reservations for one key queue on this row, in all processes. It is locked even if it is not written.
 INSERT INTO sf_quota_usage (quota, period, key, allowance) VALUES ($1, $2, $3, $4)
 ON CONFLICT (quota, period, key) DO UPDATE SET allowance = excluded.allowance
+WHERE sf_quota_usage.allowance <> excluded.allowance
 
 -- name: reserve
+-- It adds no row if more than $8 is used or reserved, as `standing` counts at the time $4.
 INSERT INTO sf_quota_reservations (id, quota, period, key, amount, expires_at)
-VALUES ($1, $2, $3, $4, $5, $6)
+SELECT $5, quota, period, key, $6, $7 FROM sf_quota_usage
+WHERE quota = $1 AND period = $2 AND key = $3 AND used + (
+    SELECT coalesce(sum(amount), 0) FROM sf_quota_reservations
+    WHERE quota = $1 AND period = $2 AND key = $3 AND (expires_at > $4 OR served > billed)) <= $8
 
 -- name: renew
 UPDATE sf_quota_reservations SET expires_at = $2, served = $3 WHERE id = $1

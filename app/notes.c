@@ -3,6 +3,8 @@
 #include "live.h"
 #include "webhook/webhook.h"
 
+#include <string.h>
+
 notes_batch notes_find(sf_request *req, const char *sql, int64_t size)
 {
     int64_t before = sf_request_int(req, "before");
@@ -81,8 +83,9 @@ const char *notes_title(sf_request *req)
 const char *notes_typed_body(sf_request *req)
 {
     sf_buffer body = { .arena = sf_request_arena(req) };
-    for (const char *c = sf_request_field(req, "body"); c && *c; c++)
-        if (c[0] != '\r' || c[1] != '\n')
-            sf_buffer_add(&body, c, 1);
+    const char *rest = sf_request_field(req, "body");
+    for (const char *cr; rest && (cr = strstr(rest, "\r\n")); rest = cr + 1)
+        sf_buffer_add(&body, rest, (size_t)(cr - rest));
+    sf_buffer_add(&body, rest, rest ? strlen(rest) : 0);
     return sf_buffer_text(&body);
 }

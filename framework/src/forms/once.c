@@ -49,7 +49,9 @@ static const char *post_id(sf_request *req)
     sf_buffer post = { .arena = req->arena };
     sf_buffer_printf(&post, "%s ", req->in->query ? req->in->query : "");
     sf_json_write(&post, sf_fields_posted(req));
-    return sf_form_row_id(req, sf_form_browser(req, false), sf_buffer_text(&post));
+    /* For a long post, the plain digest is many times quicker than the keyed one. */
+    const char *digest = sf_sha256(req->arena, sf_buffer_text(&post), post.size);
+    return digest ? sf_form_row_id(req, sf_form_browser(req, false), digest) : NULL;
 }
 
 /*

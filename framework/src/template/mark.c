@@ -1,11 +1,20 @@
 /* Reads as much of HTML as it takes to know where a browser will send each form. */
 #include "template/mark.h"
 
+#include "base/arena.h"
 #include "json/json.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
-#define SPACE " \t\r\n\f"
+/* The characters that give a tag its shape. Every byte of every tag is looked up here. */
+enum { SPACE = 1, SLASH = 2, CLOSE = 4, EQUALS = 8 };
+static const unsigned char classes[UCHAR_MAX + 1] = {
+    [' '] = SPACE,  ['\t'] = SPACE, ['\r'] = SPACE, ['\n'] = SPACE,
+    ['\f'] = SPACE, ['/'] = SLASH,  ['>'] = CLOSE,  ['='] = EQUALS,
+};
+
+enum { MARKS_ROOM = 1024 }; /* what the marks of most pages add */
 
 typedef struct attribute {
     sf_span whole; /* if the tag lacks it, the empty place where it can be added */
@@ -62,27 +71,35 @@ typedef struct page {
     bool foreign_base;
 } page;
 
-static const char *skip(const char *at, const char *end, const char *set, bool inside)
+static const char *skip(const char *at, const char *end, int set, bool inside)
 {
-    while (at < end && (strchr(set, *at) != NULL) == inside)
+    while (at < end && (bool)(classes[(unsigned char)*at] & set) == inside)
         at++;
     return at;
 }
 
+/* As sf_span_is, but quick to refuse. `word` is in lower case. */
+static bool is_word(sf_span name, const char *word)
+{
+    return name.size && (*name.data | 0x20) == *word && sf_span_is(name, word);
+}
+
 static const char *read_attribute(const char *start, const char *end, tag *into)
 {
-    const char *at = skip(start + 1, end, SPACE "/>=", false);
+    const char *at = skip(start + 1, end, SPACE | SLASH | CLOSE | EQUALS, false);
     sf_span name = { start, (size_t)(at - start) }, value = { at, 0 };
     const char *next = skip(at, end, SPACE, true);
     if (next < end && *next == '=') {
         next = skip(next + 1, end, SPACE, true);
         bool quoted = next < end && (*next == '"' || *next == '\'');
-        at = skip(next + quoted, end, !quoted ? SPACE ">" : *next == '"' ? "\"" : "'", false);
+        at = quoted ? memchr(next + 1, *next, (size_t)(end - next) - 1)
+                    : skip(next, end, SPACE | CLOSE, false);
+        at = at ? at : end;
         value = (sf_span){ next + quoted, (size_t)(at - next) - quoted };
         at += quoted && at < end;
     }
     for (size_t i = 0; i < ATTRIBUTES; i++)
-        if (sf_span_is(name, attribute_names[i]) && !into->has[i].value.data)
+        if (is_word(name, attribute_names[i]) && !into->has[i].value.data)
             into->has[i] = (attribute){ { start, (size_t)(at - start) }, value };
     return at;
 }
@@ -90,9 +107,9 @@ static const char *read_attribute(const char *start, const char *end, tag *into)
 /* `start` is just after the "<". */
 static tag read_tag(const char *start, const char *end)
 {
-    const char *at = skip(start + 1, end, SPACE "/>", false);
+    const char *at = skip(start + 1, end, SPACE | SLASH | CLOSE, false);
     tag it = { .name = { start, (size_t)(at - start) }, .has[ACTION].whole.data = at };
-    while ((at = skip(at, end, SPACE "/", true)) < end && *at != '>')
+    while ((at = skip(at, end, SPACE | SLASH, true)) < end && *at != '>')
         at = read_attribute(at, end, &it);
     it.end = at + (at < end);
     return it;
@@ -103,14 +120,14 @@ static const char *skip_text(const tag *it, const char *end)
 {
     static const char *const names[] = { "script", "style", "textarea", "title" };
     size_t i = 0;
-    while (i < SF_COUNT(names) && !sf_span_is(it->name, names[i]))
+    while (i < SF_COUNT(names) && !is_word(it->name, names[i]))
         i++;
     if (i == SF_COUNT(names))
         return it->end;
     for (const char *at = it->end; (at = memmem(at, (size_t)(end - at), "</", 2)); at += 2)
         if ((size_t)(end - at) > it->name.size + 2 &&
             strncasecmp(at + 2, names[i], it->name.size) == 0 &&
-            strchr(SPACE "/>", at[it->name.size + 2]))
+            classes[(unsigned char)at[it->name.size + 2]] & (SPACE | SLASH | CLOSE))
             return at;
     return end;
 }
@@ -210,10 +227,10 @@ static void find_senders(page *p, sf_span html)
         at = skip_text(&it, end);
 
         /* A form's tag inside another form counts for nothing. */
-        bool opens = !open && sf_span_is(it.name, "form");
-        if (sf_span_is(it.name, "/form"))
+        bool opens = !open && is_word(it.name, "form");
+        if (is_word(it.name, "/form"))
             open = NULL;
-        else if (sf_span_is(it.name, "base"))
+        else if (is_word(it.name, "base"))
             p->foreign_base |= !is_local(p, has[HREF].value);
         else if (open && has[VALUE].value.size && sf_span_is(has[NAME].value, p->mark->name))
             open->marked = true;
@@ -296,6 +313,8 @@ sf_span sf_mark_forms(sf_arena *arena, sf_span html, const sf_mark *mark)
             continue;
         if (!value && !(value = mark->value(mark->context)))
             return html;
+        if (!out.data)
+            sf_buffer_reserve(&out, html.size + MARKS_ROOM);
 
         if (!in_url && mark->attributes && !form->completes) {
             sf_buffer_add(&out, copied, (size_t)(form->inside - 1 - copied));

@@ -2,6 +2,8 @@
 #include "base/status.h"
 #include "template/tree.h"
 
+#include <limits.h>
+
 typedef struct renderer {
     const sf_templates *templates;
     sf_buffer *out;
@@ -16,6 +18,7 @@ typedef struct scope {
     const json_t *data; /* NULL if this level adds none */
     const sf_template *template;
     const sf_span *indent; /* set for a partial */
+    bool indented;         /* whether write_indent writes anything */
     int depth;
 } scope;
 
@@ -48,13 +51,13 @@ static bool is_truthy(const json_t *value)
 
 static void write_text(sf_buffer *out, sf_span text, bool escape)
 {
-    static const char *const entities['>' + 1] = {
+    static const char *const entities[UCHAR_MAX + 1] = {
         ['"'] = "&quot;", ['&'] = "&amp;", ['\''] = "&#39;", ['<'] = "&lt;", ['>'] = "&gt;",
     };
     size_t written = 0;
     for (size_t i = 0; escape && i < text.size; i++) {
         unsigned char c = (unsigned char)text.data[i];
-        if (c < SF_COUNT(entities) && entities[c]) {
+        if (entities[c]) {
             sf_buffer_add(out, text.data + written, i - written);
             sf_buffer_add_text(out, entities[c]);
             written = i + 1;
@@ -67,6 +70,8 @@ static void write_value(sf_buffer *out, const json_t *value, bool escape)
 {
     if (json_is_string(value))
         write_text(out, (sf_span){ json_string_value(value), json_string_length(value) }, escape);
+    else if (json_is_integer(value) && json_integer_value(value) >= 0)
+        sf_buffer_add_number(out, (uint64_t)json_integer_value(value));
     else if (json_is_integer(value))
         sf_buffer_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
     else if (json_is_real(value))
@@ -75,10 +80,9 @@ static void write_value(sf_buffer *out, const json_t *value, bool escape)
         sf_buffer_add_text(out, json_is_true(value) ? "true" : "false");
 }
 
-/* A partial that shares its line with other text is not indented at all. */
 static void write_indent(sf_buffer *out, const scope *in)
 {
-    if (!in || (in->indent && !in->indent->data))
+    if (!in->indented)
         return;
     write_indent(out, in->outer);
     if (in->indent)
@@ -87,12 +91,17 @@ static void write_indent(sf_buffer *out, const scope *in)
 
 static void write_lines(const renderer *r, const scope *in, const sf_node *node)
 {
+    bool escape = r->html && node->kind == SF_NODE_PROSE;
+    if (!in->indented) {
+        write_text(r->out, node->text, escape);
+        return;
+    }
     if (node->starts_line)
         write_indent(r->out, in);
     for (sf_span rest = node->text; rest.size;) {
         sf_span line = sf_span_cut(&rest, '\n');
         line.size += rest.data != NULL;
-        write_text(r->out, line, r->html && node->kind == SF_NODE_PROSE);
+        write_text(r->out, line, escape);
         if (rest.size)
             write_indent(r->out, in);
     }
@@ -106,11 +115,17 @@ static sf_status enter(const renderer *r, const scope *in, const sf_node *node, 
         return sf_fail(r->error, SF_INVALID,
                        "%s:%d: sections and partials nest deeper than %d levels",
                        in->template->file->path, node->line, SF_TEMPLATE_DEPTH);
-    scope inner = { .outer = in, .data = data, .template = in->template, .depth = in->depth + 1 };
+    scope inner = { .outer = in,
+                    .data = data,
+                    .template = in->template,
+                    .indented = in->indented,
+                    .depth = in->depth + 1 };
     if (node->kind != SF_NODE_PARTIAL)
         return render(r, &inner, node->children);
 
+    /* A partial that shares its line with other text is not indented at all. */
     inner.indent = &node->indent;
+    inner.indented = node->indent.data && (node->indent.size || in->indented);
     inner.template = node->target;
     if (!inner.template) {
         const sf_span variable = { node->text.data + 1, node->text.size - 1 };

@@ -16,7 +16,7 @@ typedef struct loader {
 sf_template *sf_template_find(const sf_templates *templates, sf_span name)
 {
     for (size_t i = 0; i < templates->count; i++)
-        if (sf_span_equal(sf_span_of(templates->items[i].name), name))
+        if (sf_span_equal(templates->items[i].name, name))
             return (sf_template *)&templates->items[i];
     return NULL;
 }
@@ -198,8 +198,8 @@ static sf_templates *collect(sf_arena *arena, const sf_file *const *tables)
         for (const sf_file *file = *table; file->path; file++) {
             if (strncmp(file->path, folder, strlen(folder)) != 0)
                 continue;
-            const char *name = file->path + strlen(folder);
-            sf_template *slot = sf_template_find(templates, sf_span_of(name));
+            sf_span name = sf_span_of(file->path + strlen(folder));
+            sf_template *slot = sf_template_find(templates, name);
             if (!slot)
                 slot = &templates->items[templates->count++];
             *slot = (sf_template){ .file = file, .name = name };

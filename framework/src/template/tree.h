@@ -30,7 +30,7 @@ typedef struct sf_node {
 
 typedef struct sf_template {
     const sf_file *file;
-    const char *name;
+    sf_span name;
     sf_node *nodes;
 } sf_template;
 

@@ -3,6 +3,7 @@
 #include "base/crash.h"
 #include "base/span.h"
 #include "base/status.h"
+#include "loaded/civetweb.h"
 #include "transport/civetweb/standby.h"
 #include "transport/civetweb/transfer.h"
 #include "transport/civetweb/watchdog.h"

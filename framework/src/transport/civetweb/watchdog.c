@@ -8,6 +8,7 @@
 #include "transport/civetweb/watchdog.h"
 
 #include "base/clock.h"
+#include "loaded/civetweb.h"
 #include "transport/leftovers.h"
 
 #include <dirent.h>

@@ -232,7 +232,7 @@ void sf_request_use_language(sf_request *req, const char *language)
 const char *sf_translate(sf_request *req, const char *sentence)
 {
     req->translated = true;
-    return sf_catalogues_translate(req->site->catalogues, sf_request_language(req), sentence);
+    return sf_catalogues_recall(req->site->catalogues, sf_request_language(req), sentence);
 }
 
 const char *sf_translate_plural(sf_request *req, const char *one, const char *many, int64_t count)

@@ -36,7 +36,8 @@ static embedded find(sf_request *req, const char *path, const char *more)
 /* Accept-Encoding has the weights and the wildcard of Accept-Language. */
 static bool accepts(sf_request *req, const char *encoding)
 {
-    return sf_language_rank(encoding, sf_span_of(sf_request_header(req, "Accept-Encoding"))) > 0;
+    sf_language offered = sf_language_read(sf_span_of(encoding));
+    return sf_language_choose(&offered, 1, sf_span_of(sf_request_header(req, "Accept-Encoding")));
 }
 
 /* During an upgrade a host may be asked for a version that it lacks, which no cache may keep. */

@@ -13,22 +13,25 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { MEMO_SLOTS = 256, MEMO_PROBES = 8 };
+enum { MEMO_LISTS = 128 };
 
 /* A translation that was found before. libintl takes several shared locks for each lookup. */
 typedef struct memo {
+    struct memo *next;
     const char *translation;
     char sentence[];
 } memo;
 
 typedef struct language_data {
     locale_t locale;
-    _Atomic(memo *) memos[MEMO_SLOTS]; /* each is filled at most once */
+    _Atomic(memo *) memos[MEMO_LISTS]; /* they only grow, at the front */
 } language_data;
 
 struct sf_catalogues {
-    const char **domains;      /* ends in NULL */
-    const char **tags;         /* ends in NULL */
+    const char **domains; /* ends in NULL */
+    const char **tags;    /* ends in NULL */
+    sf_language *offered; /* one for each tag */
+    size_t count;
     language_data **languages; /* one for each tag; NULL for English, unless the app rewords it */
 };
 
@@ -44,8 +47,11 @@ static void release_language(void *thing)
 {
     language_data *data = thing;
     freelocale(data->locale);
-    for (size_t i = 0; i < MEMO_SLOTS; i++)
-        free(data->memos[i]);
+    for (size_t i = 0; i < MEMO_LISTS; i++)
+        for (memo *each = data->memos[i], *next; each; each = next) {
+            next = each->next;
+            free(each);
+        }
 }
 
 /* glibc takes a bare ja_JP, ko_KR or no_NO for an alias of another name, but not with a codeset. */
@@ -141,6 +147,7 @@ static sf_status add_files(sf_catalogues *catalogues, sf_arena *arena,
     size_t most = folder->count + 2;
     catalogues->domains = sf_arena_alloc(arena, most * sizeof *catalogues->domains);
     catalogues->tags = sf_arena_alloc(arena, most * sizeof *catalogues->tags);
+    catalogues->offered = sf_arena_alloc(arena, most * sizeof *catalogues->offered);
     catalogues->languages = sf_arena_alloc(arena, most * sizeof *catalogues->languages);
     if (sf_arena_failed(arena))
         return SF_NO_MEMORY;
@@ -159,6 +166,8 @@ static sf_status add_files(sf_catalogues *catalogues, sf_arena *arena,
                            folder->path, file->locale, file->domain);
         add_domain(catalogues, domain);
     }
+    for (const char **tag = catalogues->tags; *tag; tag++)
+        catalogues->offered[catalogues->count++] = sf_language_read(sf_span_of(*tag));
     return SF_OK;
 }
 
@@ -184,28 +193,20 @@ const char *const *sf_catalogues_languages(const sf_catalogues *catalogues)
     return catalogues->tags;
 }
 
-static const char *best_language(const sf_catalogues *catalogues, const char *accepted)
+static const sf_language *best_language(const sf_catalogues *catalogues, const char *accepted)
 {
-    sf_span list = sf_span_of(accepted);
-    const char *best = NULL;
-    int best_rank = 0;
-    for (const char **tag = catalogues->tags; list.size && *tag; tag++) {
-        int rank = sf_language_rank(*tag, list);
-        if (rank > best_rank) {
-            best = *tag;
-            best_rank = rank;
-        }
-    }
-    return best;
+    return accepted
+               ? sf_language_choose(catalogues->offered, catalogues->count, sf_span_of(accepted))
+               : NULL;
 }
 
 const char *sf_catalogues_choose(const sf_catalogues *catalogues, const char *cookie,
                                  const char *accept_language)
 {
-    const char *best = best_language(catalogues, cookie);
+    const sf_language *best = best_language(catalogues, cookie);
     if (!best)
         best = best_language(catalogues, accept_language);
-    return best ? best : catalogues->tags[0];
+    return best ? best->tag.data : catalogues->tags[0];
 }
 
 /* Returns `one` or `many` themselves if there is no translation. `many` is NULL for no plural. */
@@ -221,41 +222,37 @@ static const char *look_up(const sf_catalogues *catalogues, const language_data 
     return found;
 }
 
-static void remember(_Atomic(memo *) *slot, const char *sentence, const char *translation)
-{
-    size_t size = strlen(sentence) + 1;
-    memo *none = NULL;
-    memo *fresh = malloc(sizeof *fresh + size);
-    if (!fresh)
-        return;
-    fresh->translation = translation;
-    memcpy(fresh->sentence, sentence, size);
-    if (!atomic_compare_exchange_strong(slot, &none, fresh))
-        free(fresh);
-}
-
 const char *sf_catalogues_translate(const sf_catalogues *catalogues, const char *language,
                                     const char *sentence)
+{
+    const language_data *in = find_language(catalogues, language);
+    return in && sentence && *sentence ? look_up(catalogues, in, sentence, NULL, 1) : sentence;
+}
+
+const char *sf_catalogues_recall(const sf_catalogues *catalogues, const char *language,
+                                 const char *sentence)
 {
     language_data *in = find_language(catalogues, language);
     if (!in || !sentence || !*sentence)
         return sentence;
 
     size_t size = strlen(sentence);
-    size_t hash = size * 31 + (size_t)(unsigned char)sentence[size / 2] * MEMO_PROBES;
-    _Atomic(memo *) *vacant = NULL;
-    for (size_t i = 0; i < MEMO_PROBES && !vacant; i++) {
-        _Atomic(memo *) *slot = &in->memos[(hash + i) % MEMO_SLOTS];
-        memo *known = *slot;
-        if (!known)
-            vacant = slot;
-        else if (strcmp(known->sentence, sentence) == 0)
+    _Atomic(memo *) *list =
+        &in->memos[(size * 31 + (unsigned char)sentence[size / 2]) % MEMO_LISTS];
+    memo *first = *list;
+    for (const memo *known = first; known; known = known->next)
+        if (strcmp(known->sentence, sentence) == 0)
             return known->translation;
-    }
 
     const char *translation = look_up(catalogues, in, sentence, NULL, 1);
-    if (vacant && translation != sentence)
-        remember(vacant, sentence, translation);
+    memo *fresh = translation != sentence ? malloc(sizeof *fresh + size + 1) : NULL;
+    if (fresh) {
+        *fresh = (memo){ first, translation };
+        memcpy(fresh->sentence, sentence, size + 1);
+        /* Another thread may just have added the same sentence. */
+        if (!atomic_compare_exchange_strong(list, &first, fresh))
+            free(fresh);
+    }
     return translation;
 }
 

@@ -28,4 +28,11 @@ const char *sf_catalogues_translate(const sf_catalogues *catalogues, const char 
 const char *sf_catalogues_plural(const sf_catalogues *catalogues, const char *language,
                                  const char *one, const char *many, int64_t count);
 
+/*
+ * sf_catalogues_translate for a sentence that will be asked for again. It keeps each one that has a
+ * translation, so the catalogues' size bounds its memory.
+ */
+const char *sf_catalogues_recall(const sf_catalogues *catalogues, const char *language,
+                                 const char *sentence);
+
 #endif

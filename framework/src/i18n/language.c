@@ -18,10 +18,7 @@ enum {
     EXACT
 };
 
-/* In lower case and padded with NULs, so that tags compare as bytes. */
-typedef struct tag_parts {
-    char language[4], script[5], region[4];
-} tag_parts;
+typedef sf_language_parts tag_parts;
 
 typedef struct tag_pair {
     tag_parts from, to;
@@ -84,7 +81,8 @@ static void take_part(sf_span *tag, size_t least, size_t most, char *part)
 
 static int compare_tags(const void *a, const void *b)
 {
-    return memcmp(a, b, sizeof(tag_parts));
+    int first = *(const unsigned char *)a - *(const unsigned char *)b; /* spares most calls */
+    return first ? first : memcmp(a, b, sizeof(tag_parts));
 }
 
 static const tag_parts *look_up(const tag_pair *table, size_t count, tag_parts key)
@@ -139,7 +137,7 @@ static bool is_bare(tag_parts tag)
 
 static int closeness(tag_parts asked, tag_parts offered)
 {
-    if (!*asked.language || strcmp(asked.language, offered.language) != 0)
+    if (!*asked.language || memcmp(asked.language, offered.language, sizeof asked.language) != 0)
         return UNRELATED;
     if (compare_tags(&asked, &offered) == 0)
         return SAME_PARTS;
@@ -161,28 +159,66 @@ static int rank(int weight, int place, int close)
     return weight ? (weight * MOST_ENTRIES - place) * (EXACT + 1) + close : 0;
 }
 
-int sf_language_rank(const char *language, sf_span accepted)
+sf_language sf_language_read(sf_span tag)
+{
+    return (sf_language){ tag, read_tag(tag) };
+}
+
+typedef struct wishes {
+    int count;
+    struct {
+        sf_language language;
+        int weight;
+    } each[MOST_ENTRIES];
+} wishes;
+
+static void read_wishes(wishes *list, sf_span accepted)
+{
+    for (list->count = 0; accepted.data && list->count < MOST_ENTRIES; list->count++) {
+        sf_span parameter = sf_span_cut(&accepted, ',');
+        list->each[list->count].language =
+            sf_language_read(sf_span_trim(sf_span_cut(&parameter, ';')));
+        list->each[list->count].weight = read_weight(parameter);
+    }
+}
+
+/* Higher is better, and 0 is not wanted. */
+static int rank_offer(const sf_language *offered, const wishes *list)
 {
     int best = 0;
     int any = 0;
-    sf_span name = sf_span_of(language);
-    tag_parts offered = read_tag(name);
-    for (int place = 0; accepted.data && place < MOST_ENTRIES; place++) {
-        sf_span parameter = sf_span_cut(&accepted, ',');
-        sf_span tag = sf_span_trim(sf_span_cut(&parameter, ';'));
-        bool wildcard = tag.size == 1 && *tag.data == '*';
-        int close = is_spelled_alike(tag, name) ? EXACT : closeness(read_tag(tag), offered);
-        int weight = wildcard || close ? read_weight(parameter) : -1;
+    for (int place = 0; place < list->count; place++) {
+        const sf_language *asked = &list->each[place].language;
+        int weight = list->each[place].weight;
+        int close = is_spelled_alike(asked->tag, offered->tag)
+                        ? EXACT
+                        : closeness(asked->parts, offered->parts);
         if (weight < 0)
             continue;
-        if (wildcard)
+        if (asked->tag.size == 1 && *asked->tag.data == '*')
             any = rank(weight, place, 0);
         else if (weight == 0 && close == EXACT)
             return 0;
-        else if (rank(weight, place, close) > best)
+        else if (close && rank(weight, place, close) > best)
             best = rank(weight, place, close);
     }
     return best ? best : any;
+}
+
+const sf_language *sf_language_choose(const sf_language *offered, size_t count, sf_span accepted)
+{
+    wishes list;
+    read_wishes(&list, accepted);
+    const sf_language *best = NULL;
+    int best_rank = 0;
+    for (size_t i = 0; list.count && i < count; i++) {
+        int its_rank = rank_offer(&offered[i], &list);
+        if (its_rank > best_rank) {
+            best = &offered[i];
+            best_rank = its_rank;
+        }
+    }
+    return best;
 }
 
 const char *sf_language_direction(const char *language)

@@ -1,4 +1,4 @@
-/* Language tags: how much a client wants a language, and which way it is written. */
+/* Language tags: which language a client wants, and which way it is written. */
 #ifndef SF_I18N_LANGUAGE_H
 #define SF_I18N_LANGUAGE_H
 
@@ -6,11 +6,24 @@
 
 #include <sf/arena.h>
 
+/* In lower case and padded with NULs, so that tags compare as bytes. */
+typedef struct sf_language_parts {
+    char language[4], script[5], region[4];
+} sf_language_parts;
+
+typedef struct sf_language {
+    sf_span tag; /* such as "pt-BR" */
+    sf_language_parts parts;
+} sf_language;
+
+/* The result borrows the tag. */
+sf_language sf_language_read(sf_span tag);
+
 /*
- * Ranks `language`, such as "pt-BR", by an Accept-Language list: by weight, then by place in the
- * list, then by how closely it matches. Higher is better, and 0 is not wanted.
+ * The offered language that an Accept-Language list wants most: by weight, then by place in the
+ * list, then by how closely it matches, and else the first. NULL if it wants none.
  */
-int sf_language_rank(const char *language, sf_span accepted);
+const sf_language *sf_language_choose(const sf_language *offered, size_t count, sf_span accepted);
 
 /* "rtl" for a language that is written from right to left, and else "ltr". */
 const char *sf_language_direction(const char *language);

@@ -109,9 +109,9 @@ static void plurals_follow_the_language(void **state)
 static void *alternate(void *catalogues)
 {
     for (int i = 0; i < 500; i++)
-        if (strcmp(sf_catalogues_translate(catalogues, "de", "Too many."), "Zu viele.") != 0 ||
-            strcmp(sf_catalogues_translate(catalogues, "pl", "Too many."), "Zbyt wiele żądań.") !=
-                0 ||
+        if (strcmp(sf_catalogues_recall(catalogues, "de", "Too many."), "Zu viele.") != 0 ||
+            strcmp(sf_catalogues_recall(catalogues, "de", "Two many."), "Two many.") != 0 ||
+            strcmp(sf_catalogues_recall(catalogues, "pl", "Too many."), "Zbyt wiele żądań.") != 0 ||
             strcmp(sf_catalogues_plural(catalogues, "pl", "one minute", "minutes", 5), "minut") !=
                 0)
             return catalogues;

@@ -4,15 +4,13 @@
 /* The best of the catalogues in `locales`, or "" if none is wanted. */
 static const char *choose(const char *locales, const char *accepted)
 {
-    const char *best = "";
-    int best_rank = 0;
-    for (sf_span rest = sf_span_of(locales); rest.data;) {
-        const char *tag = sf_language_of_locale(scratch_arena(), sf_span_cut(&rest, ' '));
-        int rank = sf_language_rank(tag, sf_span_of(accepted));
-        best = rank > best_rank ? tag : best;
-        best_rank = rank > best_rank ? rank : best_rank;
-    }
-    return best;
+    sf_language offered[8];
+    size_t count = 0;
+    for (sf_span rest = sf_span_of(locales); rest.data;)
+        offered[count++] = sf_language_read(
+            sf_span_of(sf_language_of_locale(scratch_arena(), sf_span_cut(&rest, ' '))));
+    const sf_language *best = sf_language_choose(offered, count, sf_span_of(accepted));
+    return best ? best->tag.data : "";
 }
 
 static void a_language_is_matched_by_script_region_and_other_names(void **state)

@@ -110,7 +110,8 @@ static block *add_block(sf_arena *arena, size_t size)
     return added;
 }
 
-void *sf_arena_alloc(sf_arena *arena, size_t size)
+/* The bytes are not cleared. */
+static char *take(sf_arena *arena, size_t size)
 {
     block *from = NULL;
     if (size < PTRDIFF_MAX / 2) {
@@ -125,12 +126,20 @@ void *sf_arena_alloc(sf_arena *arena, size_t size)
     }
     char *memory = from->bytes + from->used;
     from->used += size;
-    return memset(memory, 0, size);
+    return memory;
+}
+
+void *sf_arena_alloc(sf_arena *arena, size_t size)
+{
+    char *memory = take(arena, size);
+    return memory ? memset(memory, 0, size) : NULL;
 }
 
 char *sf_arena_copy(sf_arena *arena, const void *data, size_t size)
 {
-    char *copy = sf_arena_alloc(arena, size + 1);
+    char *copy = take(arena, size + 1);
+    if (copy)
+        copy[size] = '\0';
     return copy && size ? memcpy(copy, data, size) : copy;
 }
 

@@ -52,16 +52,22 @@ void sf_buffer_add_number(sf_buffer *buffer, uint64_t number);
 /* Appends the fewest digits, from 15 up, that read back as the same double. */
 void sf_buffer_add_real(sf_buffer *buffer, double number);
 
-/* Inline, so that a literal costs a few moves. Response heads are built with it. */
+/* sf_buffer_add inline, so that a literal costs a few moves. Responses are built with it. */
+static inline void sf_buffer_append(sf_buffer *buffer, const void *data, size_t size)
+{
+    if (size && size < buffer->capacity - buffer->size) {
+        char *end = buffer->data + buffer->size;
+        buffer->size += size;
+        end[size] = '\0';
+        memcpy(end, data, size);
+    } else {
+        sf_buffer_add(buffer, data, size);
+    }
+}
+
 static inline void sf_buffer_add_text(sf_buffer *buffer, const char *text)
 {
-    size_t size = strlen(text);
-    if (size < buffer->capacity - buffer->size) {
-        memcpy(buffer->data + buffer->size, text, size + 1);
-        buffer->size += size;
-    } else {
-        sf_buffer_add(buffer, text, size);
-    }
+    sf_buffer_append(buffer, text, strlen(text));
 }
 
 #endif

@@ -35,7 +35,7 @@ void sf_buffer_add(sf_buffer *buffer, const void *data, size_t size)
 void sf_buffer_add_number(sf_buffer *buffer, uint64_t number)
 {
     sf_span digits = sf_span_decimal((char[SF_DECIMAL_SIZE]){ 0 }, number);
-    sf_buffer_add(buffer, digits.data, digits.size);
+    sf_buffer_append(buffer, digits.data, digits.size);
 }
 
 void sf_buffer_add_real(sf_buffer *buffer, double number)

@@ -71,6 +71,36 @@ size_t sf_names_count(const char *const *names);
 /* Whether `name` is among the first `count` names. */
 bool sf_names_find(const char *const *names, size_t count, const char *name);
 
+/* The bytes from `least` to `most`, but for two. */
+typedef struct sf_byte_set {
+    unsigned char least, most, but[2];
+} sf_byte_set;
+
+/* How many bytes at the start of the text are in the set. It looks at sixteen in one step. */
+static inline size_t sf_span_count_in(sf_span text, sf_byte_set set)
+{
+    const unsigned char *bytes = (const unsigned char *)text.data;
+    unsigned char block __attribute__((vector_size(16)));
+    size_t count = 0;
+    for (size_t last = text.size - sizeof block; text.size >= sizeof block;) {
+        memcpy(&block, bytes + count, sizeof block);
+        union {
+            signed char each __attribute__((vector_size(16)));
+            uint64_t halves[2];
+        } out = { (block < set.least) | (block > set.most) | (block == set.but[0]) |
+                  (block == set.but[1]) };
+        if (out.halves[0] | out.halves[1])
+            break;
+        if (count == last)
+            return text.size;
+        count = count + sizeof block < last ? count + sizeof block : last;
+    }
+    while (count < text.size && bytes[count] >= set.least && bytes[count] <= set.most &&
+           bytes[count] != set.but[0] && bytes[count] != set.but[1])
+        count++;
+    return count;
+}
+
 /* For looking at eight bytes of text in one step: a word that has `byte` in each place. */
 #define SF_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 

@@ -204,7 +204,7 @@ static void write_flat(sf_buffer *out, const sf_rows *rows, size_t row, const me
     for (size_t i = 0; i < rows->width; i++) {
         const sf_cell *cell = &rows->cells[row][i];
         bool stored = members[i].type == AS_STORED;
-        sf_buffer_add(out, members[i].lead.data, members[i].lead.size);
+        sf_buffer_append(out, members[i].lead.data, members[i].lead.size);
         if (stored && cell->type == SF_VALUE_INT)
             sf_json_write_integer(out, cell->integer);
         else if (stored && cell->type == SF_VALUE_TEXT && !cell->decimal &&
@@ -213,7 +213,9 @@ static void write_flat(sf_buffer *out, const sf_rows *rows, size_t row, const me
         else
             write_tree(out, sf_rows_cell_json(rows, row, i));
     }
-    sf_buffer_add_text(out, rows->width ? "}" : "{}");
+    if (!rows->width)
+        sf_buffer_add_text(out, "{");
+    sf_buffer_add_text(out, "}");
 }
 
 /* A row with objects in it goes through a tree, which is freed before the next row. */
@@ -248,7 +250,7 @@ void sf_rows_write(sf_buffer *out, const sf_rows *rows, size_t count)
 
     bool flat = is_flat(rows);
     for (size_t row = 0; row < count && !sf_arena_failed(out->arena); row++) {
-        sf_buffer_add(out, ",", row > 0);
+        sf_buffer_append(out, ",", row > 0);
         if (flat)
             write_flat(out, rows, row, members);
         else

@@ -138,11 +138,8 @@ static sf_cell read_cell(sqlite3_stmt *statement, int column, sf_rows *rows)
         return (sf_cell){ .type = SF_VALUE_NULL };
     if (type == SQLITE_FLOAT)
         return (sf_cell){ .type = SF_VALUE_REAL, .real = sqlite3_value_double(value) };
-    if (type == SQLITE_INTEGER) {
-        bool flag = sf_span_is(sf_span_of(sqlite3_column_decltype(statement, column)), "BOOLEAN");
-        return (sf_cell){ .type = flag ? SF_VALUE_BOOL : SF_VALUE_INT,
-                          .integer = sqlite3_value_int64(value) };
-    }
+    if (type == SQLITE_INTEGER)
+        return (sf_cell){ .type = SF_VALUE_INT, .integer = sqlite3_value_int64(value) };
     const void *data = sqlite3_value_blob(value);
     size_t size = (size_t)sqlite3_value_bytes(value);
     if (!data && size) {
@@ -188,23 +185,25 @@ static void read_violation(sqlite3 *db, sf_rows *rows)
 
 static bool read_row(sqlite3_stmt *statement, sf_rows *rows)
 {
-    int width = sqlite3_column_count(statement);
     sf_cell *row = sf_rows_add(rows);
-    for (int i = 0; row && i < width; i++)
-        row[i] = read_cell(statement, i, rows);
+    for (size_t i = 0; row && i < rows->width; i++)
+        row[i] = read_cell(statement, (int)i, rows);
     return !sf_arena_failed(rows->arena);
 }
 
-/* SQLite gives a condition's result as a number, where PostgreSQL gives a boolean. */
-static void mark_conditions(const sf_db_statement *entry, sf_rows *rows)
+/* SQLite gives a number for a BOOLEAN column and for a condition, where PostgreSQL gives a boolean.
+ */
+static void mark_booleans(const sf_db_statement *entry, sf_rows *rows)
 {
     for (size_t i = 0; rows->count && i < rows->width; i++) {
-        const sf_sql_alias *alias = sf_db_statement_alias(entry, rows->names[i]);
-        if (!alias || !alias->is_condition || sqlite3_column_decltype(entry->prepared, (int)i))
+        const char *declared = sqlite3_column_decltype(entry->prepared, (int)i);
+        const sf_sql_alias *alias = declared ? NULL : sf_db_statement_alias(entry, rows->names[i]);
+        if (declared ? strcasecmp(declared, "BOOLEAN") != 0 : !alias || !alias->is_condition)
             continue;
         for (size_t row = 0; row < rows->count; row++) {
             sf_cell *cell = &rows->cells[row][i];
-            if (cell->type == SF_VALUE_INT && (cell->integer == 0 || cell->integer == 1))
+            if (cell->type == SF_VALUE_INT &&
+                (declared || cell->integer == 0 || cell->integer == 1))
                 cell->type = SF_VALUE_BOOL;
         }
     }
@@ -229,7 +228,7 @@ static sf_status step_through(sf_db_link *link, const sf_db_statement *entry, sf
     if (status == SF_CONFLICT)
         read_violation(link->connection, rows);
     if (status == SF_OK && !sf_arena_failed(rows->arena))
-        mark_conditions(entry, rows);
+        mark_booleans(entry, rows);
     sqlite3_reset(statement);
     return status;
 }

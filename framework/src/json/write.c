@@ -12,46 +12,36 @@
 
 enum { DEPTH_CAP = 128 };
 
-/* How many bytes at the start of the text are known to need no escape, in steps of eight. */
-static size_t count_plain(const char *text, size_t size)
-{
-    size_t count = 0;
-    for (uint64_t word; size - count >= sizeof word; count += sizeof word) {
-        memcpy(&word, text + count, sizeof word);
-        if (sf_word_has_less(word, ' ') || sf_word_has_less(word ^ SF_EACH_BYTE('"'), 1) ||
-            sf_word_has_less(word ^ SF_EACH_BYTE('\\'), 1))
-            break;
-    }
-    return count;
-}
-
-void sf_json_write_text(sf_buffer *out, sf_span text)
+static void write_escape(sf_buffer *out, unsigned char c)
 {
     static const char *const escapes['\\' + 1] = {
         ['\b'] = "\\b", ['\t'] = "\\t", ['\n'] = "\\n",  ['\f'] = "\\f",
         ['\r'] = "\\r", ['"'] = "\\\"", ['\\'] = "\\\\",
     };
-    size_t written = 0;
+    if (escapes[c])
+        sf_buffer_add_text(out, escapes[c]);
+    else
+        sf_buffer_printf(out, "\\u%04X", c);
+}
+
+void sf_json_write_text(sf_buffer *out, sf_span text)
+{
     sf_buffer_add_text(out, "\"");
-    for (size_t i = count_plain(text.data, text.size); i < text.size; i++) {
-        unsigned char c = (unsigned char)text.data[i];
-        if (c >= ' ' && c != '"' && c != '\\')
-            continue;
-        sf_buffer_add(out, text.data + written, i - written);
-        if (escapes[c])
-            sf_buffer_add_text(out, escapes[c]);
-        else
-            sf_buffer_printf(out, "\\u%04X", c);
-        written = i + 1;
-        i += count_plain(text.data + written, text.size - written);
+    for (;;) {
+        size_t plain = sf_span_count_in(text, (sf_byte_set){ ' ', 0xff, { '"', '\\' } });
+        sf_buffer_append(out, text.data, plain);
+        if (plain == text.size)
+            break;
+        write_escape(out, (unsigned char)text.data[plain]);
+        text = (sf_span){ text.data + plain + 1, text.size - plain - 1 };
     }
-    sf_buffer_add(out, text.data + written, text.size - written);
     sf_buffer_add_text(out, "\"");
 }
 
 void sf_json_write_integer(sf_buffer *out, int64_t number)
 {
-    sf_buffer_add(out, "-", number < 0);
+    if (number < 0)
+        sf_buffer_add_text(out, "-");
     sf_buffer_add_number(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 

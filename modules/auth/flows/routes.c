@@ -38,8 +38,9 @@ sf_response *sf_auth_reply(sf_auth_call *call)
         return sf_auth_refusal(req, outcome.result);
 
     bool reads = flow->method && strcmp(flow->method, "GET") == 0;
-    call->outcome.values =
-        sf_json_make(call->task.arena, reads || flow->withoutOk ? SF_JSON() : SF_JSON("ok", true));
+    call->outcome.values = NULL;
+    if (!reads && !flow->withoutOk)
+        sf_auth_give(call, SF_JSON("ok", true));
     if (outcome.token)
         sf_auth_give(call, SF_JSON("token", outcome.token));
     if (outcome.mustEnrol)
@@ -47,8 +48,7 @@ sf_response *sf_auth_reply(sf_auth_call *call)
     if (outcome.challenge)
         sf_auth_give(call, SF_JSON("twoFactor", true, "challenge", outcome.challenge, "factors",
                                    outcome.factors));
-    if (outcome.values)
-        sf_auth_give(call, SF_DATA(outcome.values));
+    sf_auth_give(call, outcome.values ? SF_DATA(outcome.values) : SF_JSON());
     sf_auth_set_cookie(req, &outcome);
     sf_auth_set_device_cookie(call);
     if (!reads)

@@ -83,7 +83,10 @@ sf_checked sf_request_check(sf_request *req, const sf_field *fields, json_t *val
  */
 sf_rows *sf_top_refusals(const sf_task *task, int64_t minutes);
 
-/* A command of the app's program. A module lists it in its `commands`. */
+/*
+ * A command of the app's program. A module lists it in its `commands`. If the module's `files` have
+ * a help/WORD.txt for the command's first word, `WORD --help` prints that too.
+ */
 typedef struct sf_command {
     const char *name;    /* one or two words, such as "user add" */
     const char *usage;   /* such as "EMAIL [--feature NAME]..." */

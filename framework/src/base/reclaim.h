@@ -12,6 +12,9 @@ void sf_reclaim_eagerly(void);
 /* Has the C library hand back all the free pages that it keeps. */
 void sf_reclaim_heap(void);
 
+/* Returns to the heap the small freed blocks that the C library keeps for the calling thread. */
+void sf_reclaim_thread_cache(void);
+
 /* Hands back the pages that lie wholly in the range. They can be used again, and then hold zeros.
  */
 void sf_reclaim_pages(void *start, size_t size);

@@ -33,6 +33,8 @@ void sf_sqlite_take_over(void)
 {
     /* Its count of its memory takes a lock for each allocation. Too late a call does nothing. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    /* Each connection would begin with a block of 20 pages, which it could never give back. */
+    sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
 
     /* Without /dev/urandom, it would seed random() and randomblob() from the time. */
     sqlite3_vfs *files = sqlite3_vfs_find(NULL);

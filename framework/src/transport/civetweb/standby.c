@@ -40,23 +40,37 @@ static void release_stack(bool fresh)
     sf_reclaim_pages(end, (size_t)(in_use - (char *)end));
 }
 
-static void sleep_until_called(sf_standby *standby, bool fresh)
+static sf_sleeper **link_to(sf_standby *standby, const sf_sleeper *sleeper)
 {
-    sf_sleeper self = { .next = standby->asleep };
-    sf_condition_init(&self.call);
-    standby->asleep = &self;
+    sf_sleeper **link = &standby->asleep;
+    while (*link != sleeper)
+        link = &(*link)->next;
+    return link;
+}
 
-    const struct timespec cold = sf_timespec(sf_clock_microseconds() + WARM_MS * INT64_C(1000));
-    for (int late = fresh; !late && !self.called;)
-        late = pthread_cond_timedwait(&self.call, &standby->lock, &cold);
-    if (!self.called) {
+/* Returns whether the worker is needed. A warm one is called first, and sleeps only so long. */
+static bool await_need(sf_standby *standby, bool warm)
+{
+    pthread_mutex_lock(&standby->lock);
+    if (standby->dismissed || standby->free < (warm ? MOST_FREE : FEWEST_FREE)) {
+        standby->free++;
         pthread_mutex_unlock(&standby->lock);
-        release_stack(fresh);
-        pthread_mutex_lock(&standby->lock);
+        return true;
     }
-    while (!self.called)
-        pthread_cond_wait(&self.call, &standby->lock);
+
+    sf_sleeper **place = warm ? &standby->asleep : link_to(standby, NULL);
+    sf_sleeper self = { .next = *place };
+    sf_condition_init(&self.call);
+    *place = &self;
+    const struct timespec end = sf_timespec(sf_clock_microseconds() + WARM_MS * INT64_C(1000));
+    for (int late = 0; !late && !self.called;)
+        late = warm ? pthread_cond_timedwait(&self.call, &standby->lock, &end)
+                    : pthread_cond_wait(&self.call, &standby->lock);
+    if (!self.called)
+        *link_to(standby, &self) = self.next;
+    pthread_mutex_unlock(&standby->lock);
     pthread_cond_destroy(&self.call);
+    return self.called;
 }
 
 static void call_sleeper(sf_standby *standby)
@@ -70,12 +84,13 @@ static void call_sleeper(sf_standby *standby)
 
 void sf_standby_wait(sf_standby *standby, bool fresh)
 {
-    pthread_mutex_lock(&standby->lock);
-    if (standby->dismissed || standby->free < (fresh ? FEWEST_FREE : MOST_FREE))
-        standby->free++;
-    else
-        sleep_until_called(standby, fresh);
-    pthread_mutex_unlock(&standby->lock);
+    if (!fresh) {
+        if (await_need(standby, true))
+            return;
+        sf_reclaim_thread_cache();
+    }
+    release_stack(fresh);
+    await_need(standby, false);
 }
 
 void sf_standby_replace(sf_standby *standby)

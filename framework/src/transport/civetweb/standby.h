@@ -2,7 +2,7 @@
  * CivetWeb starts all its workers at once and gives connections to each in turn, so even light
  * traffic would fill every worker's stack and buffers. Instead, all but a few free workers stand
  * by inside a callback, where CivetWeb does not see them, and are called as connections come. One
- * that has stood by for a while gives the unused part of its stack back.
+ * that has stood by for a while gives back its stack and what malloc keeps for it.
  */
 #ifndef SF_TRANSPORT_CIVETWEB_STANDBY_H
 #define SF_TRANSPORT_CIVETWEB_STANDBY_H

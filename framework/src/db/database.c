@@ -1,7 +1,7 @@
 #include "db/database.h"
 
 #include "base/status.h"
-#include "db/pool.h"
+#include "db/group.h"
 #include "ledger.sql.h"
 
 #include <limits.h>
@@ -68,6 +68,8 @@ sf_database *sf_database_configure(sf_arena *arena, sf_settings *settings, const
         database->writers = sf_database_is_remote(database)
                                 ? database->readers
                                 : sf_db_pool_make(arena, &database->target, 1);
+        if (!sf_database_is_remote(database))
+            database->group = sf_db_group_make(arena, database->writers);
     }
     if (!sf_arena_failed(arena))
         return database;
@@ -97,7 +99,7 @@ void sf_database_share_reserve(sf_database *database, sf_arena *arena, const cha
 sf_status sf_database_open(sf_database *database, sf_error *error)
 {
     sf_error cause;
-    sf_db_link *link = sf_db_pool_take(database->writers, &cause);
+    sf_db_link *link = sf_database_take_writer(database, &cause);
     if (!link)
         return sf_fail(error, cause.status, "%s", cause.message);
     sf_status status = link->target->driver->script(link, link->target->driver->make_ledger, error);

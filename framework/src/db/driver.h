@@ -53,6 +53,7 @@ typedef struct sf_db_driver {
     /* Runs statements without parameters, for as long as they take. */
     sf_status (*script)(sf_db_link *link, const char *sql, sf_error *error);
 
+    /* SQLite has neither of the first two, since group.h begins and commits for it. */
     sf_status (*begin)(sf_db_link *link, sf_error *error);
     sf_status (*commit)(sf_db_link *link, sf_error *error);
     void (*rollback)(sf_db_link *link); /* closes the link if nothing else will do */

@@ -1,7 +1,7 @@
 #include "base/scope.h"
 #include "db/database.h"
 #include "db/disk.h"
-#include "db/pool.h"
+#include "db/group.h"
 #include "db/sql.h"
 #include "i18n/text.h"
 
@@ -22,8 +22,9 @@ typedef struct violation {
 struct sf_db {
     sf_database *database;
     sf_arena *arena;
-    sf_db_link *transaction;
-    bool has_changes; /* in the open transaction */
+    sf_db_member *member; /* the open transaction on SQLite */
+    sf_db_link *link;     /* the open transaction on a database that takes many writers */
+    bool has_changes;     /* in the open transaction */
     size_t commits;
     const sf_db_companion *companion;
     bool has_written;
@@ -37,14 +38,34 @@ struct sf_db {
 static sf_db no_handle = { .failure = { .status = SF_NO_MEMORY, .message = "out of memory" } };
 static sf_rows no_rows = { .status = SF_NO_MEMORY };
 
+bool sf_db_in_transaction(const sf_db *db)
+{
+    return db->member || db->link;
+}
+
+/* Commits or rolls back. The handle keeps its first failure. */
+static sf_status release(sf_db *db, bool commit)
+{
+    sf_error *error = db->failure.status == SF_OK ? &db->failure : NULL;
+    sf_status status = db->member ? sf_db_group_end(db->member, commit, error)
+                       : commit   ? db->database->target.driver->commit(db->link, error)
+                                  : SF_OK;
+    if (db->link)
+        sf_db_pool_give(db->link);
+    db->member = NULL;
+    db->link = NULL;
+    db->has_changes = false;
+    return status;
+}
+
+/* Rolls back if the transaction is still open, and forgets what belonged to it. */
 static void end_transaction(void *handle)
 {
     sf_db *db = handle;
-    if (!db->transaction)
+    if (!db->arena)
         return;
-    sf_db_pool_give(db->transaction);
-    db->transaction = NULL;
-    db->has_changes = false;
+    if (sf_db_in_transaction(db))
+        release(db, false);
     db->after_commit = NULL;
     while (db->violations && db->violations->in_transaction)
         db->violations = db->violations->next;
@@ -82,7 +103,7 @@ static void note_violation(sf_db *db, const char *sql, sf_rows *rows)
     *added = (violation){
         .next = db->violations,
         .cause = sf_arena_printf(db->arena, "%.120s, in: %.120s", db->failure.message, sql),
-        .in_transaction = db->transaction,
+        .in_transaction = sf_db_in_transaction(db),
     };
     db->violations = added;
     rows->looked_at = &added->looked_at;
@@ -97,7 +118,27 @@ static void expect_violations_looked_at(sf_db *db)
                        db->violations->cause);
 }
 
-static sf_status run(sf_db *db, const sf_db_call *call, sf_rows *rows)
+/* `open` says whether a transaction is open after the statement. */
+static sf_status execute(sf_db *db, const sf_db_call *call, sf_rows *rows, bool *open)
+{
+    if (db->member)
+        return sf_db_group_run(db->member, call, rows, open, &db->failure);
+    sf_database *database = db->database;
+    sf_db_link *link = db->link ? db->link
+                       : sf_sql_only_reads(call->sql)
+                           ? sf_db_pool_take(database->readers, &db->failure)
+                           : sf_database_take_writer(database, &db->failure);
+    if (!link)
+        return db->failure.status;
+    sf_status status = database->target.driver->run(link, call, rows, &db->failure);
+    *open = database->target.driver->in_transaction(link);
+    if (link != db->link)
+        sf_db_pool_give(link);
+    return status;
+}
+
+/* `lone` is for a statement in a transaction that its caller did not ask for. */
+static sf_status run(sf_db *db, const sf_db_call *call, sf_rows *rows, bool lone)
 {
     for (size_t i = 0; i < call->count; i++) {
         const sf_value *value = &call->values[i];
@@ -110,26 +151,18 @@ static sf_status run(sf_db *db, const sf_db_call *call, sf_rows *rows)
                            call->sql);
     }
 
-    sf_database *database = db->database;
-    const sf_db_driver *driver = database->target.driver;
-    sf_db_pool *pool = sf_sql_only_reads(call->sql) ? database->readers : database->writers;
-    sf_db_link *link = db->transaction ? db->transaction : sf_db_pool_take(pool, &db->failure);
-    if (!link)
-        return db->failure.status;
-
-    sf_status status = driver->run(link, call, rows, &db->failure);
+    bool open = false;
+    sf_status status = execute(db, call, rows, &open);
     if (status == SF_CONFLICT) {
         note_violation(db, call->sql, rows);
         db->failure.status = SF_OK;
     }
-    if (db->failure.status == SF_OK && driver->in_transaction(link) != (link == db->transaction))
+    if (db->failure.status == SF_OK && !lone && open != sf_db_in_transaction(db))
         sf_fail(&db->failure, SF_INVALID,
                 "use sf_db_begin and sf_db_commit to open and end a transaction, not: %.200s",
                 call->sql);
     db->has_written |= rows->changed > 0;
-    if (link != db->transaction)
-        sf_db_pool_give(link);
-    if (db->transaction)
+    if (sf_db_in_transaction(db))
         db->has_changes |= rows->changed > 0;
     else
         db->commits += status == SF_OK && rows->changed > 0;
@@ -140,8 +173,8 @@ static sf_status run_companion(sf_db *db)
 {
     const sf_db_companion *it = db->companion;
     sf_rows rows = { .arena = db->arena };
-    sf_status status = db->database->target.driver->run(
-        db->transaction, &(sf_db_call){ it->sql, it->values, it->count }, &rows, &db->failure);
+    sf_status status =
+        execute(db, &(sf_db_call){ it->sql, it->values, it->count }, &rows, &(bool){ 0 });
     return status != SF_OK || rows.changed
                ? status
                : sf_fail(&db->failure, SF_UNAVAILABLE, "%s", it->if_unchanged);
@@ -150,10 +183,11 @@ static sf_status run_companion(sf_db *db)
 /* Commits the open transaction, with the companion if it has changed anything. */
 static sf_status store(sf_db *db)
 {
-    sf_status status = db->has_changes && db->companion ? run_companion(db) : SF_OK;
+    bool has_changes = db->has_changes;
+    sf_status status = has_changes && db->companion ? run_companion(db) : SF_OK;
     if (status == SF_OK)
-        status = db->database->target.driver->commit(db->transaction, &db->failure);
-    if (status == SF_OK && db->has_changes) {
+        status = release(db, true);
+    if (status == SF_OK && has_changes) {
         db->commits++;
         db->companion = NULL;
     }
@@ -161,10 +195,12 @@ static sf_status store(sf_db *db)
 }
 
 /* Runs a lone write in a transaction, which the caller cannot tell. */
-static sf_status run_with_companion(sf_db *db, const sf_db_call *call, sf_rows *rows)
+static sf_status run_in_transaction(sf_db *db, const sf_db_call *call, sf_rows *rows)
 {
     sf_db_begin(db);
-    sf_status status = sound(db) ? run(db, call, rows) : SF_OK;
+    sf_status status = sound(db) ? run(db, call, rows, true) : SF_OK;
+    if (status == SF_CONFLICT && sound(db) && !db->companion)
+        store(db); /* what OR FAIL has left */
     if (status == SF_OK && sound(db) && (status = store(db)) == SF_CONFLICT) {
         /* The constraint was deferred, as a foreign key may be. */
         bool foreign = strcasestr(db->failure.message, "foreign key");
@@ -181,8 +217,8 @@ static sf_status run_with_companion(sf_db *db, const sf_db_call *call, sf_rows *
 
 static bool changes_rows(const char *sql)
 {
-    return sf_sql_starts_with(sql,
-                              SF_NAMES("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH"));
+    return !sf_sql_only_reads(sql) && sf_sql_starts_with(sql, SF_NAMES("INSERT", "UPDATE", "DELETE",
+                                                                       "REPLACE", "MERGE", "WITH"));
 }
 
 static sf_rows *query(sf_db *db, const char *sql, const sf_value *values, size_t count, bool paged)
@@ -195,12 +231,14 @@ static sf_rows *query(sf_db *db, const char *sql, const sf_value *values, size_t
     rows->arena = db->arena;
     rows->paged = paged;
     sf_db_call call = { .sql = sql ? sql : "", .values = values, .count = count };
-    if (db->violations && !db->transaction && !sf_sql_only_reads(call.sql) && sound(db))
+    bool lone = !sf_db_in_transaction(db);
+    if (db->violations && lone && !sf_sql_only_reads(call.sql) && sound(db))
         expect_violations_looked_at(db);
-    bool needs_transaction = db->companion && !db->transaction && changes_rows(call.sql);
+    bool needs_transaction =
+        lone && (db->companion || db->database->group) && changes_rows(call.sql);
     sf_status status = !sound(db)          ? SF_OK
-                       : needs_transaction ? run_with_companion(db, &call, rows)
-                                           : run(db, &call, rows);
+                       : needs_transaction ? run_in_transaction(db, &call, rows)
+                                           : run(db, &call, rows, false);
     if (!sound(db))
         status = db->failure.status;
     if (status != SF_OK)
@@ -225,10 +263,12 @@ void sf_db_begin(sf_db *db)
 {
     if (!sound(db))
         return;
-    if (db->transaction)
+    if (sf_db_in_transaction(db))
         sf_fail(&db->failure, SF_INVALID, "sf_db_begin was called inside a transaction");
-    else if ((db->transaction = sf_db_pool_take(db->database->writers, &db->failure)))
-        db->database->target.driver->begin(db->transaction, &db->failure);
+    else if (db->database->group)
+        db->member = sf_db_group_begin(db->database->group, &db->failure);
+    else if ((db->link = sf_db_pool_take(db->database->writers, &db->failure)))
+        db->database->target.driver->begin(db->link, &db->failure);
     sound(db);
 }
 
@@ -245,22 +285,17 @@ int64_t sf_db_disk_size(const sf_db *db)
 
 bool sf_db_empty_log(sf_db *db)
 {
-    if (!sound(db) || db->transaction)
+    if (!sound(db) || sf_db_in_transaction(db))
         return false;
     const sf_db_driver *driver = db->database->target.driver;
     if (!driver->empty_log)
         return true;
-    sf_db_link *link = sf_db_pool_take(db->database->writers, &db->failure);
+    sf_db_link *link = sf_database_take_writer(db->database, &db->failure);
     if (!link)
         return false;
     bool emptied = driver->empty_log(link);
     sf_db_pool_give(link);
     return emptied;
-}
-
-bool sf_db_in_transaction(const sf_db *db)
-{
-    return db->transaction;
 }
 
 sf_status sf_db_commit(sf_db *db)
@@ -269,7 +304,7 @@ sf_status sf_db_commit(sf_db *db)
         expect_violations_looked_at(db);
     if (!sound(db))
         return db->failure.status;
-    if (!db->transaction)
+    if (!sf_db_in_transaction(db))
         return sf_fail(&db->failure, SF_INVALID, "sf_db_commit was called outside a transaction");
 
     sf_status status = store(db);
@@ -310,7 +345,7 @@ void sf_db_after_commit(sf_db *db, void (*call)(void *data), void *data)
 {
     if (!sound(db))
         return;
-    if (!db->transaction) {
+    if (!sf_db_in_transaction(db)) {
         call(data);
         return;
     }

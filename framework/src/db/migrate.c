@@ -1,7 +1,7 @@
 #include "base/span.h"
 #include "base/status.h"
 #include "db/database.h"
-#include "db/pool.h"
+#include "db/group.h"
 #include "ledger.sql.h"
 
 #include <stdlib.h>
@@ -117,7 +117,7 @@ static sf_status apply_pending(const module_plan *plan, sf_error *error)
     for (const migration *each = plan->first; each && status == SF_OK; each = each->next) {
         if (each->applied)
             continue;
-        if (!link && !(link = sf_db_pool_take(plan->database->writers, error)))
+        if (!link && !(link = sf_database_take_writer(plan->database, error)))
             return error->status;
         status = apply(plan, each, link, error);
     }

@@ -4,6 +4,7 @@
 #include "base/waiting.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <time.h>
 
 /* After a refusal, how long the pool makes do with the connections that it has. */
@@ -23,6 +24,8 @@ struct sf_db_pool {
     int64_t grow_from;  /* in microseconds */
     sf_error refusal;   /* why the latest new connection failed, if it did */
     int64_t stalls_at;  /* in microseconds; 0 if nobody has waited since a link came back */
+    atomic_int takers;  /* those inside await_link */
+    bool passed;        /* the link came back last in a transaction, whose members may use it */
     size_t size;
     sf_db_link links[];
 };
@@ -69,7 +72,7 @@ static void push(sf_db_link **stack, sf_db_link *link)
 /* Under the lock. Returns an idle link, else a closed one to connect, or NULL to give up. */
 static sf_db_link *await_link(sf_db_pool *pool, int64_t deadline)
 {
-    while (!pool->idle) {
+    for (bool announced = false; !pool->idle; announced = true) {
         int64_t now = sf_clock_microseconds();
         bool may_grow = pool->closed && !pool->growing;
         if (now >= deadline)
@@ -84,9 +87,14 @@ static sf_db_link *await_link(sf_db_pool *pool, int64_t deadline)
         if (now >= pool->stalls_at && sf_threads_are_scarce())
             return NULL;
         end = end < now + STALL_US ? end : now + STALL_US;
-        sf_thread_will_wait();
-        struct timespec until = sf_timespec(end);
-        pthread_cond_timedwait(&pool->changed, &pool->lock, &until);
+        if (announced) {
+            struct timespec until = sf_timespec(end);
+            pthread_cond_timedwait(&pool->changed, &pool->lock, &until);
+        } else { /* the thread that takes over may get this one's core, and want the lock */
+            pthread_mutex_unlock(&pool->lock);
+            sf_thread_will_wait();
+            pthread_mutex_lock(&pool->lock);
+        }
     }
     return pop(&pool->idle);
 }
@@ -125,7 +133,9 @@ sf_db_link *sf_db_pool_take(sf_db_pool *pool, sf_error *error)
     sf_error cause;
     for (bool others = true; others;) {
         pthread_mutex_lock(&pool->lock);
+        pool->takers++;
         sf_db_link *link = await_link(pool, deadline);
+        pool->takers--;
         if (!link && sf_clock_microseconds() < deadline)
             sf_fail(&cause, SF_UNAVAILABLE,
                     "the database is not answering, and most workers (SF_THREADS) are taken");
@@ -147,12 +157,13 @@ sf_db_link *sf_db_pool_take(sf_db_pool *pool, sf_error *error)
     return NULL;
 }
 
-static void put_back(sf_db_link *link)
+static void put_back(sf_db_link *link, bool passed)
 {
     sf_db_pool *pool = link->pool;
     bool open = link->connection;
     pthread_mutex_lock(&pool->lock);
     pool->stalls_at = 0;
+    pool->passed = passed;
     link->unused_rounds = 0;
     push(open ? &pool->idle : &pool->closed, link);
     if (!open) {
@@ -167,7 +178,17 @@ void sf_db_pool_give(sf_db_link *link)
 {
     if (link->target->driver->in_transaction(link))
         link->target->driver->rollback(link);
-    put_back(link);
+    put_back(link, false);
+}
+
+void sf_db_pool_pass(sf_db_link *link)
+{
+    put_back(link, true);
+}
+
+bool sf_db_pool_is_wanted(const sf_db_pool *pool)
+{
+    return pool->takers > 0;
 }
 
 bool sf_db_pool_close_unused(sf_db_pool *pool, int rounds)
@@ -186,7 +207,7 @@ bool sf_db_pool_close_unused(sf_db_pool *pool, int rounds)
     while (unused) {
         sf_db_link *link = pop(&unused);
         pool->target->driver->close(link);
-        put_back(link);
+        put_back(link, false);
     }
     return any;
 }
@@ -194,8 +215,8 @@ bool sf_db_pool_close_unused(sf_db_pool *pool, int rounds)
 void sf_db_pool_empty_caches(sf_db_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
-    for (sf_db_link *link = pool->idle; link && pool->target->driver->empty_cache;
-         link = link->next_idle)
+    for (sf_db_link *link = pool->passed ? NULL : pool->idle;
+         link && pool->target->driver->empty_cache; link = link->next_idle)
         pool->target->driver->empty_cache(link);
     pthread_mutex_unlock(&pool->lock);
 }

@@ -5,11 +5,13 @@
 #include "db/driver.h"
 
 typedef struct sf_db_pool sf_db_pool;
+typedef struct sf_db_group sf_db_group;
 
 struct sf_database {
     sf_db_target target;
     sf_db_pool *readers;
     sf_db_pool *writers; /* the same pool, unless the database takes one writer at a time */
+    sf_db_group *group;  /* if it does: through this they write, and share their syncs */
 };
 
 /* The arena owns the pool and closes its links. NULL on failure. */
@@ -23,6 +25,12 @@ sf_db_link *sf_db_pool_take(sf_db_pool *pool, sf_error *error);
 
 /* Rolls back whatever the link left open and returns it to its pool. */
 void sf_db_pool_give(sf_db_link *link);
+
+/* Returns it with its transaction open, for the next who takes it. */
+void sf_db_pool_pass(sf_db_link *link);
+
+/* Whether anybody waits for a link. */
+bool sf_db_pool_is_wanted(const sf_db_pool *pool);
 
 /*
  * Closes the links that have been idle since the call `rounds` calls ago, but for the one that was

@@ -1,8 +1,10 @@
+#include "db/sqlite_driver.h"
+
 #include "base/arena.h"
 #include "base/clock.h"
 #include "base/span.h"
 #include "base/status.h"
-#include "db/driver.h"
+#include "db/redo.h"
 #include "db/reserve.h"
 #include "db/sqlite_file.h"
 #include "db/sqlite_vfs.h"
@@ -66,6 +68,8 @@ static sf_status connect_link(sf_db_link *link, sf_error *error)
             db, SQL_SET_UP, sf_clock_microseconds() + INT64_C(1000) * link->target->timeout_ms);
     if (code == SQLITE_OK)
         code = sqlite3_busy_timeout(db, link->target->timeout_ms);
+    if (code == SQLITE_OK)
+        code = sf_redo_watch_random(db);
     if (code == SQLITE_OK)
         return SF_OK;
     sf_status status = fail(link, code, NULL, error);
@@ -311,14 +315,21 @@ static sf_status script(sf_db_link *link, const char *sql, sf_error *error)
     return code == SQLITE_OK ? SF_OK : fail(link, code, NULL, error);
 }
 
-static sf_status begin(sf_db_link *link, sf_error *error)
+sf_status sf_sqlite_do(sf_db_link *link, const char *sql, sf_error *error)
 {
-    return script(link, SQL_BEGIN, error);
-}
-
-static sf_status commit(sf_db_link *link, sf_error *error)
-{
-    return script(link, SQL_COMMIT, error);
+    sf_db_statement *entry = sf_db_statements_get(&link->statements, sql);
+    if (!entry)
+        return sf_no_memory(error);
+    sqlite3_stmt *statement = entry->prepared;
+    int code = statement ? SQLITE_OK
+                         : sqlite3_prepare_v3(link->connection, sql, -1, SQLITE_PREPARE_PERSISTENT,
+                                              &statement, NULL);
+    entry->prepared = statement;
+    if (code == SQLITE_OK) {
+        sqlite3_step(statement);
+        code = sqlite3_reset(statement);
+    }
+    return code == SQLITE_OK ? SF_OK : fail(link, code, NULL, error);
 }
 
 static void rollback(sf_db_link *link)
@@ -350,8 +361,6 @@ const sf_db_driver sf_sqlite_driver = {
     .close = close_link,
     .run = run,
     .script = script,
-    .begin = begin,
-    .commit = commit,
     .rollback = rollback,
     .in_transaction = in_transaction,
     .empty_log = empty_log,

@@ -16,6 +16,15 @@ COMMIT
 -- name: rollback
 ROLLBACK
 
+-- name: open_member
+SAVEPOINT sf_member
+
+-- name: keep_member
+RELEASE sf_member
+
+-- name: undo_member
+ROLLBACK TO sf_member
+
 -- name: begin_migration
 -- With foreign keys on, rebuilding a table would delete the rows that refer to it.
 PRAGMA foreign_keys = OFF;

@@ -1,12 +1,13 @@
 #include "db/sqlite_vfs.h"
 
+#include "db/redo.h"
 #include "db/reserve.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <sqlite3.h>
 
-enum { FIRST_READ_SLOT = 3 }; /* the locks before it are for writing, checkpoints and recovery */
+enum { WRITE_SLOT = 0, FIRST_READ_SLOT = 3 }; /* those between are for checkpoints and recovery */
 
 /* A file is the system's own, followed by this, which its `pMethods` points to. */
 typedef struct layer {
@@ -14,6 +15,8 @@ typedef struct layer {
     const sqlite3_io_methods *plain;
     const char *name;
     const volatile uint32_t *index; /* the log's index, once SQLite has mapped it */
+    bool keeps_lock;
+    bool has_kept_lock; /* SQLite believes that it has released the write lock */
 } layer;
 
 static sqlite3_vfs *plain_vfs;
@@ -88,7 +91,12 @@ static bool catch_up(void)
 
 static int lock_index(sqlite3_file *file, int slot, int count, int flags)
 {
-    const layer *self = layer_of(file);
+    layer *self = layer_of(file);
+    if (slot == WRITE_SLOT &&
+        (flags & SQLITE_SHM_UNLOCK ? self->keeps_lock : self->has_kept_lock)) {
+        self->has_kept_lock = flags & SQLITE_SHM_UNLOCK;
+        return SQLITE_OK;
+    }
     sf_late_lock *lock = late_lock;
     if (lock && !lock->file && self->index && slot >= FIRST_READ_SLOT &&
         flags == (SQLITE_SHM_LOCK | SQLITE_SHM_SHARED)) {
@@ -139,6 +147,28 @@ bool sf_late_lock_end(sf_late_lock *lock, bool failed)
     return !lock->overtaken && !(failed && lock->file && !header_is_unchanged(lock));
 }
 
+void sf_sqlite_keep_lock(sqlite3 *db, bool keep)
+{
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    if (!file || !file->pMethods || file->pMethods->xWrite != write_file)
+        return;
+    layer *self = layer_of(file);
+    self->keeps_lock = keep;
+    if (!keep && self->has_kept_lock) {
+        self->has_kept_lock = false;
+        self->plain->xShmLock(file, WRITE_SLOT, 1, SQLITE_SHM_UNLOCK | SQLITE_SHM_EXCLUSIVE);
+    }
+}
+
+static int tell_time(sqlite3_vfs *vfs, sqlite3_int64 *now)
+{
+    (void)vfs;
+    int code = plain_vfs->xCurrentTimeInt64(plain_vfs, now);
+    sf_redo_draw(now, sizeof *now);
+    return code;
+}
+
 static size_t plain_size(void)
 {
     return ((size_t)plain_vfs->szOsFile + 7) / 8 * 8;
@@ -153,7 +183,7 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
         return code;
 
     layer *self = (void *)((char *)file + plain_size());
-    *self = (layer){ *file->pMethods, file->pMethods, name, NULL };
+    *self = (layer){ .methods = *file->pMethods, .plain = file->pMethods, .name = name };
     self->methods.xWrite = write_file;
     self->methods.xRead = read_file;
     self->methods.xFetch = map_page;
@@ -176,6 +206,7 @@ static void register_vfs(void)
     our_vfs.zName = "steadfast";
     our_vfs.szOsFile = (int)(plain_size() + sizeof(layer));
     our_vfs.xOpen = open_file;
+    our_vfs.xCurrentTimeInt64 = tell_time;
     sqlite3_vfs_register(&our_vfs, 0);
 }
 

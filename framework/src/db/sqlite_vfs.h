@@ -1,11 +1,14 @@
 /*
  * The layer through which SQLite reaches our files. Its writes draw on the reserve when the disk is
- * full, and its reads can do without a lock while they need only pages that are in memory.
+ * full, and its reads can do without a lock while they need only pages that are in memory. Its
+ * clock tells a statement that is run again (redo.h) the time of its first run.
  */
 #ifndef SF_DB_SQLITE_VFS_H
 #define SF_DB_SQLITE_VFS_H
 
 #include <sf/common.h>
+
+struct sqlite3;
 
 /* Its name. It is not made the default, so a host program's own databases never meet it. */
 const char *sf_sqlite_vfs(void);
@@ -35,5 +38,11 @@ void sf_late_lock_begin(sf_late_lock *lock);
 
 /* Call it after the statement's reset. False if its result has to be discarded. */
 bool sf_late_lock_end(sf_late_lock *lock, bool failed);
+
+/*
+ * While `keep` is set, the connection does not give up the write lock when a transaction ends. So
+ * no other process writes between that transaction and its next one.
+ */
+void sf_sqlite_keep_lock(struct sqlite3 *db, bool keep);
 
 #endif

@@ -1,0 +1,356 @@
+#include "db/group.h"
+
+#include "base/arena.h"
+#include "base/clock.h"
+#include "base/status.h"
+#include "base/waiting.h"
+#include "db/redo.h"
+#include "db/sqlite_driver.h"
+#include "db/sqlite_vfs.h"
+#include "sqlite_driver.sql.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+
+/*
+ * In microseconds from a group's start for each millisecond of SF_DATABASE_TIMEOUT. By default it
+ * takes members for 10 ms, and the one that is still at work after 50 ms is split off.
+ */
+enum { JOINING = 2, PATIENCE = 10 };
+
+enum { STEPS_BETWEEN_CLOCKS = 1000 };
+
+struct sf_db_member {
+    sf_db_group *group;
+    sf_db_member *next;
+    sf_redo redo; /* the member lives in its arena */
+    bool alone;   /* it has no whole record, so it has no neighbours and takes none */
+    bool wrote;
+    bool undone; /* it has rolled back, and waits since it may have read what the others wrote */
+    sf_error outcome;
+    sem_t wake;
+    atomic_bool woken; /* says what the semaphore does, in a way that ThreadSanitizer can see */
+};
+
+struct sf_db_group {
+    sf_db_pool *writer;
+    pthread_mutex_t lock; /* guards all below, and the connection while any member waits */
+    sf_db_link *link;
+    int64_t began;              /* in microseconds */
+    sf_db_member *first, *last; /* they have ended, and wait for the commit */
+    sf_db_member *running;      /* it is in a savepoint if any wait */
+    sf_db_member *settled;      /* they have their outcome, and are woken outside the lock */
+};
+
+static void close_group(void *thing)
+{
+    pthread_mutex_destroy(&((sf_db_group *)thing)->lock);
+}
+
+sf_db_group *sf_db_group_make(sf_arena *arena, sf_db_pool *writer)
+{
+    sf_db_group *group = sf_arena_alloc(arena, sizeof *group);
+    if (!group)
+        return NULL;
+    group->writer = writer;
+    pthread_mutex_init(&group->lock, NULL);
+    return sf_arena_defer(arena, close_group, group);
+}
+
+static int64_t time_after(const sf_db_group *group, int share)
+{
+    return group->began + (int64_t)group->link->target->timeout_ms * share;
+}
+
+static int is_overdue(void *group)
+{
+    return sf_clock_microseconds() >= time_after(group, PATIENCE);
+}
+
+static bool is_open(const sf_db_group *group)
+{
+    return !sqlite3_get_autocommit(group->link->connection);
+}
+
+static sf_status begin(sf_db_group *group, sf_error *error)
+{
+    sf_status status = sf_sqlite_do(group->link, SQL_BEGIN, error);
+    group->began = sf_clock_microseconds();
+    return status;
+}
+
+static void roll_all_back(sf_db_group *group)
+{
+    if (is_open(group))
+        sf_sqlite_do(group->link, SQL_ROLLBACK, NULL);
+}
+
+/* Undoes the work of the running member, and if that fails, everybody's. */
+static void undo_running(sf_db_group *group)
+{
+    if (!group->first || !is_open(group) || sf_sqlite_do(group->link, SQL_UNDO_MEMBER, NULL) ||
+        sf_sqlite_do(group->link, SQL_KEEP_MEMBER, NULL))
+        roll_all_back(group);
+}
+
+/* Whether another try is in order. Nobody knows what a failed sync has left on the disk. */
+static bool commit_or_roll_back(sf_db_group *group, sf_error *outcome)
+{
+    outcome->status = SF_OK;
+    if (sf_sqlite_do(group->link, SQL_COMMIT, outcome) == SF_OK)
+        return false;
+    int code = sqlite3_extended_errcode(group->link->connection);
+    roll_all_back(group);
+    return code != SQLITE_IOERR_FSYNC && code != SQLITE_IOERR_DIR_FSYNC;
+}
+
+/* Runs the members before `end` again and commits them. It returns as commit_or_roll_back does. */
+static bool redo(sf_db_group *group, const sf_db_member *first, const sf_db_member *end,
+                 sf_error *outcome)
+{
+    sf_status status = begin(group, outcome);
+    if (status != SF_OK)
+        return false;
+    for (; first != end && status == SF_OK; first = first->next)
+        status = first->undone ? SF_OK : sf_redo_run(&first->redo, group->link, outcome);
+    if (status == SF_OK)
+        return commit_or_roll_back(group, outcome);
+    roll_all_back(group);
+    return true;
+}
+
+/* Commits those that wait. If they cannot be stored together, each that can is stored by itself. */
+static void store(sf_db_group *group)
+{
+    bool wrote = false;
+    for (const sf_db_member *each = group->first; each; each = each->next)
+        wrote |= each->wrote;
+    if (wrote)
+        sf_thread_will_wait(); /* so that the next group gathers during the sync */
+
+    sf_error outcome;
+    bool again = is_open(group) ? commit_or_roll_back(group, &outcome)
+                                : redo(group, group->first, NULL, &outcome);
+    again &= group->first != group->last;
+    const sf_error *failure = NULL;
+    for (sf_db_member *each = group->first; each; each = each->next) {
+        if (again && !each->undone)
+            redo(group, each, each->next, &outcome);
+        const sf_error *its = each->undone && failure ? failure : &outcome;
+        if (its->status != SF_OK) {
+            each->outcome = *its;
+            failure = &each->outcome;
+        }
+    }
+    group->last->next = group->settled;
+    group->settled = group->first;
+    group->first = group->last = NULL;
+}
+
+/* Commits those that wait, and leaves the running member, if any, as it was but by itself. */
+static void split(sf_db_group *group)
+{
+    sf_db_member *member = group->running;
+    if (!member) {
+        store(group);
+        return;
+    }
+    sf_sqlite_keep_lock(group->link->connection, true);
+    undo_running(group);
+    store(group);
+    if (begin(group, &member->outcome) != SF_OK ||
+        sf_redo_run(&member->redo, group->link, &member->outcome) != SF_OK)
+        roll_all_back(group);
+    sf_sqlite_keep_lock(group->link->connection, false);
+}
+
+/* `given` is the link, if the caller has done with it. */
+static void unlock(sf_db_group *group, sf_db_link *given)
+{
+    sf_db_member *settled = group->settled;
+    bool shared = group->first;
+    group->settled = NULL;
+    pthread_mutex_unlock(&group->lock);
+    if (given)
+        (shared ? sf_db_pool_pass : sf_db_pool_give)(given);
+    for (sf_db_member *next; settled; settled = next) {
+        next = settled->next;
+        settled->woken = true;
+        sem_post(&settled->wake);
+    }
+}
+
+static void free_member(sf_db_member *member)
+{
+    sem_destroy(&member->wake);
+    sf_arena_free(member->redo.arena);
+}
+
+sf_db_member *sf_db_group_begin(sf_db_group *group, sf_error *error)
+{
+    sf_arena *arena = sf_arena_new();
+    sf_db_member *member = arena ? sf_arena_alloc(arena, sizeof *member) : NULL;
+    if (!member) {
+        sf_arena_free(arena);
+        sf_no_memory(error);
+        return NULL;
+    }
+    member->group = group;
+    member->redo.arena = arena;
+    sem_init(&member->wake, 0, 0);
+
+    sf_db_link *link = sf_db_pool_take(group->writer, error);
+    if (link) {
+        pthread_mutex_lock(&group->lock);
+        group->link = link;
+        if (group->first && sf_sqlite_do(link, SQL_OPEN_MEMBER, NULL) != SF_OK)
+            store(group);
+        bool begun = group->first || begin(group, error) == SF_OK;
+        group->running = begun ? member : NULL;
+        unlock(group, begun ? NULL : link);
+        if (begun)
+            return member;
+    }
+    free_member(member);
+    return NULL;
+}
+
+static bool may_have_neighbours(const sf_db_member *member, const sf_db_call *call)
+{
+    return sf_redo_has_room(&member->redo, call) &&
+           sf_sql_starts_with(call->sql, SF_NAMES("SELECT", "INSERT", "UPDATE", "DELETE", "WITH",
+                                                  "REPLACE", "VALUES"));
+}
+
+/* Returns whether it has succeeded. If not, the member has been split off, without the statement.
+ */
+static bool run_among_neighbours(sf_db_member *member, const sf_db_call *call, sf_rows *rows)
+{
+    sf_db_group *group = member->group;
+    sqlite3 *db = group->link->connection;
+    const sf_rows empty = *rows;
+    sf_sqlite_keep_lock(db, true);
+    sqlite3_progress_handler(db, STEPS_BETWEEN_CLOCKS, is_overdue, group);
+    bool done = !member->alone && !is_overdue(group) &&
+                sf_redo_record(&member->redo, group->link, call, rows, &(sf_status){ 0 }, NULL);
+    sqlite3_progress_handler(db, 0, NULL, NULL);
+    if (!done) {
+        *rows = empty;
+        split(group);
+    }
+    sf_sqlite_keep_lock(db, false);
+    return done;
+}
+
+sf_status sf_db_group_run(sf_db_member *member, const sf_db_call *call, sf_rows *rows, bool *open,
+                          sf_error *error)
+{
+    sf_db_group *group = member->group;
+    pthread_mutex_lock(&group->lock);
+    member->alone = member->alone || !may_have_neighbours(member, call);
+    bool done = group->first && run_among_neighbours(member, call, rows);
+    if (group->settled) { /* they need not wait for a statement that may be slow */
+        unlock(group, NULL);
+        pthread_mutex_lock(&group->lock);
+    }
+
+    sf_status status = member->outcome.status;
+    if (status != SF_OK)
+        *error = member->outcome;
+    else if (member->alone)
+        status = group->link->target->driver->run(group->link, call, rows, error);
+    else if (!done)
+        member->alone = !sf_redo_record(&member->redo, group->link, call, rows, &status, error);
+    member->wrote |= rows->changed > 0;
+    *open = is_open(group);
+    unlock(group, NULL);
+    return status;
+}
+
+static bool breaks_a_deferred_key(const sf_db_group *group)
+{
+    int broken = 0;
+    sqlite3_db_status(group->link->connection, SQLITE_DBSTATUS_DEFERRED_FKS, &broken, &(int){ 0 },
+                      0);
+    return broken;
+}
+
+/* Closes the running member's savepoint. Returns whether it has to wait for a commit. */
+static bool finish(sf_db_member *member, bool commit)
+{
+    sf_db_group *group = member->group;
+    if (!commit) {
+        undo_running(group);
+        member->undone = true;
+        return group->first;
+    }
+    member->alone |= breaks_a_deferred_key(group);
+    if (group->first && (member->alone || sf_sqlite_do(group->link, SQL_KEEP_MEMBER, NULL)))
+        split(group);
+    return is_open(group);
+}
+
+/* The first of a group keeps watch, since the running member may be away for long. */
+static void await_outcome(sf_db_member *member, int64_t due, int64_t patience)
+{
+    sf_db_group *group = member->group;
+    for (;;) {
+        const struct timespec until = sf_timespec(due);
+        int failed =
+            due ? sem_clockwait(&member->wake, CLOCK_MONOTONIC, &until) : sem_wait(&member->wake);
+        if (!failed && member->woken)
+            return;
+        if (errno != ETIMEDOUT)
+            continue;
+        due = sf_clock_microseconds() + patience;
+        if (pthread_mutex_trylock(&group->lock) != 0)
+            continue;
+        if (group->first == member)
+            split(group);
+        unlock(group, NULL);
+    }
+}
+
+sf_status sf_db_group_end(sf_db_member *member, bool commit, sf_error *error)
+{
+    sf_db_group *group = member->group;
+    pthread_mutex_lock(&group->lock);
+    bool joins = finish(member, commit);
+    group->running = NULL;
+    if (joins) {
+        *(group->last ? &group->last->next : &group->first) = member;
+        group->last = member;
+        if (member->alone || !is_open(group) || !group->first->wrote ||
+            !sf_db_pool_is_wanted(group->writer) ||
+            sf_clock_microseconds() >= time_after(group, JOINING))
+            store(group);
+    }
+    bool waits = group->first;
+    int64_t due = group->first == member ? time_after(group, PATIENCE) : 0;
+    int64_t patience = due - group->began;
+    unlock(group, group->link);
+
+    if (waits)
+        sf_thread_will_wait();
+    if (joins)
+        await_outcome(member, due, patience);
+    sf_status status = member->outcome.status;
+    if (status != SF_OK && error)
+        *error = member->outcome;
+    free_member(member);
+    return status;
+}
+
+sf_db_link *sf_database_take_writer(sf_database *database, sf_error *error)
+{
+    sf_db_link *link = sf_db_pool_take(database->writers, error);
+    sf_db_group *group = database->group;
+    if (link && group) {
+        pthread_mutex_lock(&group->lock);
+        if (group->first)
+            store(group);
+        unlock(group, NULL);
+    }
+    return link;
+}

@@ -58,6 +58,25 @@ static sf_bytes add_ending(sf_request *req, sf_bytes html, json_t *data, bool er
     return (sf_bytes){ sf_buffer_text(&all), all.size };
 }
 
+/*
+ * Any part of a page may ask whether it has a main form, which only the finished page can tell. So
+ * it is drawn on a guess, and once more if that was wrong.
+ */
+static sf_bytes render_knowing_main_form(sf_request *req, const char *name, json_t *data)
+{
+    /* Users' text cannot be mistaken for this attribute, since its quotes are escaped. */
+    static const char attribute[] = " id=\"" SF_MAIN_FORM "\"";
+    json_t *own = json_object_get(data, "sf");
+    bool guess = sf_template_has_text(req->site->templates, name, attribute);
+    if (guess)
+        sf_json_set(req->arena, own, "mainForm", json_string(SF_MAIN_FORM));
+    sf_bytes html = sf_page_render(req, name, data);
+    if ((strstr(html.data, attribute) != NULL) == guess)
+        return html;
+    sf_json_set(req->arena, own, "mainForm", guess ? json_null() : json_string(SF_MAIN_FORM));
+    return sf_page_render(req, name, data);
+}
+
 static sf_bytes render(sf_request *req, const char *name, json_t *data, bool error_page)
 {
     json_t *own = json_object_get(data, "sf");
@@ -73,12 +92,8 @@ static sf_bytes render(sf_request *req, const char *name, json_t *data, bool err
         show_version(req, own);
     }
 
-    /* Users' text cannot be mistaken for this attribute, since its quotes are escaped. */
-    sf_bytes html = sf_page_render(req, name, data);
-    if (!error_page && strstr(html.data, " id=\"" SF_MAIN_FORM "\"")) {
-        sf_json_set(req->arena, own, "mainForm", json_string(SF_MAIN_FORM));
-        html = sf_page_render(req, name, data);
-    }
+    sf_bytes html =
+        error_page ? sf_page_render(req, name, data) : render_knowing_main_form(req, name, data);
     return sf_form_add_tokens(req, add_ending(req, html, data, error_page));
 }
 

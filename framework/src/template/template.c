@@ -21,6 +21,12 @@ sf_template *sf_template_find(const sf_templates *templates, sf_span name)
     return NULL;
 }
 
+bool sf_template_has_text(const sf_templates *templates, const char *name, const char *text)
+{
+    const sf_template *template = sf_template_find(templates, sf_span_of(name));
+    return template && memmem(template->file->data, template->file->size, text, strlen(text));
+}
+
 /* Drops a byte order mark and the CR of each CRLF. */
 static sf_status read_source(const loader *l, const sf_file *file, sf_buffer *source)
 {

@@ -25,6 +25,9 @@ sf_status sf_templates_check_links(const sf_templates *templates, sf_error *erro
 /* The query, without its "?", by which a URL names this version of a static file. */
 const char *sf_static_query(sf_arena *arena, const sf_file *file);
 
+/* Whether the template's own file, without its partials, has this text. */
+bool sf_template_has_text(const sf_templates *templates, const char *name, const char *text);
+
 /* Values are escaped for HTML unless `name` ends in ".txt". sf_app_render states the errors. */
 sf_status sf_templates_render(const sf_templates *templates, sf_buffer *out, const char *name,
                               const char *language, const json_t *data, sf_error *error);

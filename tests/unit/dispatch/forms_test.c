@@ -13,12 +13,21 @@
 static const char page[] = "{{> alert.html}}<form id=\"sf-form\" method=\"post\"></form>"
                            "[{{form.text}}|{{form.secret}}|{{sf.flash.sent}}|{{sf.mainForm}}]";
 
+static const char maybe[] = "[{{sf.mainForm}}]{{#shown}}<form id=\"sf-form\"></form>{{/shown}}";
+static const char outer[] = "{{> maybe.html}}";
+
 static int runs;
 static int status; /* of the handler's next answer; 0 for a redirect, and 1 for a failure */
 
 static sf_response *form(sf_request *req)
 {
     return sf_reply_template(req, 200, "form-page.html", SF_JSON());
+}
+
+static sf_response *form_if_shown(sf_request *req)
+{
+    return sf_reply_template(req, 200, sf_request_field(req, "template"),
+                             SF_JSON("shown", sf_request_has(req, "shown")));
 }
 
 static sf_response *form_in_bytes(sf_request *req)
@@ -57,10 +66,14 @@ static const sf_module module = {
            ROUTE(SF_POST("/large", submit), POSTED, .requireAuth = true, .maxBody = 4 << 20),
            ROUTE(SF_POST("/upload", submit), .requireAuth = true, .upload.max = 1000,
                  .fields = SF_FIELDS({ .name = "file", .type = SF_UPLOAD })),
+           ROUTE(SF_GET("/draw/:template", form_if_shown), .page = true,
+                 .fields = SF_FIELDS({ .name = "shown", .in = SF_QUERY })),
            ROUTE(SF_GET("/bytes", form_in_bytes), .ownPages = true),
            ROUTE(SF_POST("/api", say_ok), .requireAuth = true)),
-    .files =
-        (const sf_file[]){ { "templates/form-page.html", page, sizeof page - 1, NULL }, { 0 } },
+    .files = (const sf_file[]){ { "templates/form-page.html", page, sizeof page - 1, NULL },
+                                { "templates/maybe.html", maybe, sizeof maybe - 1, NULL },
+                                { "templates/outer.html", outer, sizeof outer - 1, NULL },
+                                { 0 } },
     .signIn.path = "/login",
 };
 
@@ -377,6 +390,15 @@ static void a_language_switch_keeps_the_text_and_sends_nothing(void **state)
     assert_int_equal(runs, 0);
 }
 
+static void the_main_form_is_named_only_on_a_page_that_shows_it(void **state)
+{
+    (void)state;
+    sf_assert_contains(ask("GET", "/draw/maybe.html?shown=1", NULL, NULL), "[sf-form]");
+    sf_assert_contains(ask("GET", "/draw/outer.html?shown=1", NULL, NULL), "[sf-form]");
+    sf_assert_contains(ask("GET", "/draw/maybe.html", NULL, NULL), "[]");
+    sf_assert_contains(ask("GET", "/draw/outer.html", NULL, NULL), "[]");
+}
+
 static void a_flash_shows_once(void **state)
 {
     (void)state;
@@ -459,6 +481,7 @@ int main(void)
         TEST(a_repeat_shows_the_next_person_no_flash_text),
         TEST(text_from_another_site_is_not_shown),
         TEST(a_language_switch_keeps_the_text_and_sends_nothing),
+        TEST(the_main_form_is_named_only_on_a_page_that_shows_it),
         TEST(a_flash_shows_once),
         TEST(a_line_break_is_one_character_and_invisible_text_is_blank),
         TEST(a_browser_sees_pages_that_make_sense),

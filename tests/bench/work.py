@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cache, partial
 from itertools import count
@@ -19,11 +20,12 @@ from pathlib import Path
 from statistics import median
 from urllib.parse import urlencode
 
-from harness import BUILD, EMAIL, ENVIRONMENT, HERE, PASSWORD, ROUNDS, App, Server, body_type, folder, free_port, interleave, on_core, output, ratio, row, stop_servers, table
+from harness import BUILD, EMAIL, ENVIRONMENT, HERE, PASSWORD, ROUNDS, App, Server, body_type, folder, free_port, interleave, on_core, output, ratio, repeat, row, statuses, stop_servers, table, wrk
 
 CONNECTIONS = 32
+MARK = 9 * "@"  # as posts.lua knows it
 PROSE = 'Grüße: the "quick" brown fox & the lazy dog met at 5 < 6, and then they talked it over for a while. '
-OPEN = {f"RATE_LIMIT_{name}_POINTS": 10**9 for name in ("PING", "API_QUOTA", "READ")}
+LIMITS = {"sf-app": ("PING", "API_QUOTA"), "sf-conduit": ("READ", "WRITE")}
 SECRET = os.urandom(32).hex()
 Measure = Callable[[], float]
 serial = count()
@@ -84,41 +86,35 @@ Database = SQLite | PostgreSQL
 
 
 def start(database: Database, program: str = "sf-app", **settings: object) -> App:
-    return App(on_core(0), BUILD / program, SF_TRANSPORT="events", SF_DATABASE_URL=database.url, SF_SECRET=SECRET, **OPEN, **settings)
+    settings |= {f"RATE_LIMIT_{name}_POINTS": 10**9 for name in LIMITS.get(program, ())}
+    return App(on_core(0), BUILD / program, SF_TRANSPORT="events", SF_DATABASE_URL=database.url, SF_SECRET=SECRET, **settings)
 
 
 def seed(name: str, **sizes: object) -> str:
     return (HERE / "work" / name).read_text().format(**sizes)
 
 
-def load(app: App, path: str, status: int, headers: dict[str, str], body: str | None = None, values: int = 10**9) -> Measure:
-    """Measures requests a second. "@N@" in the body or the headers becomes a number, of which there are so many."""
-    lua = ", ".join(f"['{name}'] = [[{value}]]" for name, value in (headers | body_type(body)).items())
-    script = folder() / "request.lua"
-    script.write_text(f"""
-        dofile([[{HERE}/statuses.lua]])
-        wrk.method, wrk.body = '{"GET" if body is None else "POST"}', {"nil" if body is None else f"[==[{body}]==]"}
-        for name, value in pairs({{ {lua} }}) do wrk.headers[name] = value end
-        local before, after, number
-        function init(arguments)
-          before, after = wrk.format():match('^(.-)@N@(.*)$')
-          number = tonumber(arguments[1])
-          if before then
-            wrk.body = wrk.body:gsub('@N@', '@N@------')
-            before, after = wrk.format():match('^(.-)@N@%-*(.*)$')
-          end
-        end
-        """ + (f"function request() number = number + 7919 return before .. string.format('%09d', number % {values}) .. after end" if "@N@" in f"{lua}{body}" else ""))
+def gets(app: App, path: str, headers: dict[str, str]) -> Measure:
+    app.ask(path, None, headers, expect=200)
+    measure = repeat(app, f"http://{{}}{path}", headers)
+    return lambda: measure()[0]
 
-    def measure() -> float:
-        report = output(*on_core(1), "wrk", "-t1", f"-c{CONNECTIONS}", "-d1s", "--timeout", "30s", "-s", script, f"http://127.0.0.1:{app.port}{path}", next(serial))
-        counts = dict(re.findall(r"^status (\d+) (\d+)", report, re.M))
-        check("Socket errors" not in report and list(counts) == [str(status)], f"{path}: {report}{app.log.read_text()[-500:]}")
-        measure.answered += int(counts[str(status)])
-        return float(re.search(r"Requests/sec: *([\d.]+)", report)[1])
 
-    measure.answered = 0
-    return measure
+class Posts:
+    """Measures posts a second, and counts them. MARK in the body or a header becomes one of so many numbers."""
+
+    def __init__(self, app: App, path: str, status: int, headers: dict[str, str], body: str, numbers: int = 10**9) -> None:
+        self.app, self.path, self.status, self.numbers, self.answered = app, path, status, numbers, 0
+        headers = headers | body_type(body) | {"Host": f"127.0.0.1:{app.port}", "Content-Length": len(body)}
+        self.request = folder() / "request"
+        self.request.write_text("\r\n".join([f"POST {path} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items()), "", body]))
+
+    def __call__(self) -> float:
+        started = time.perf_counter()
+        counts = statuses(wrk(self.app, "work/posts.lua", 1, self.request, next(serial), self.numbers))
+        check(list(counts) == [self.status], f"{self.path} gave {counts}: {self.app.log.read_text()[-500:]}")
+        self.answered += counts[self.status]
+        return counts[self.status] / (time.perf_counter() - started)
 
 
 def compare(name: str, ours: Measure, floor_name: str, floor: Measure) -> None:
@@ -126,10 +122,10 @@ def compare(name: str, ours: Measure, floor_name: str, floor: Measure) -> None:
     row(name, f"{median(results['ours']):,.0f}", floor_name, f"{median(results['floor']):,.0f}", f"{ratio(*results.values()):.2f}")
 
 
-def check_stored(database: Database, query: str, load: Measure) -> None:
+def check_stored(database: Database, query: str, posts: Posts) -> None:
     """What was answered is stored once. So may be what was under way when a round ended."""
     stored = int(database.column(query)[0])
-    check(load.answered <= stored <= load.answered + 3 * CONNECTIONS, f"{load.answered} were answered, but {query} gives {stored}")
+    check(posts.answered <= stored <= posts.answered + 3 * CONNECTIONS, f"{posts.answered} were answered, but {query} gives {stored}")
 
 
 def add_notes(app: App, cookie: dict[str, str], notes: int, body: str) -> None:
@@ -140,12 +136,12 @@ def add_notes(app: App, cookie: dict[str, str], notes: int, body: str) -> None:
 def pages(name: str) -> None:
     app = start(SQLite())
     headers = app.sign_in() | {"Accept-Language": "de"}
-    compare(f"{name}: the empty form for a note", load(app, "/notes/new", 200, headers), "The empty limited route", load(app, "/api/ping", 200, headers))
+    compare(f"{name}: the empty form for a note", gets(app, "/notes/new", headers), "The empty limited route", gets(app, "/api/ping", headers))
     for added, total, body in ((1, 1, "Milk"), (19, 20, 2 * PROSE)):
         add_notes(app, headers, added, body)
         page = app.ask("/notes", None, headers, expect=200).text
         check(page.count(" &amp; &lt;more&gt;</a>") == total and 'lang="de"' in page, page)
-        compare(f"{name}: a list of {total}, in German", load(app, "/notes", 200, headers), "The same as JSON", load(app, "/api/notes", 200, headers))
+        compare(f"{name}: a list of {total}, in German", gets(app, "/notes", headers), "The same as JSON", gets(app, "/api/notes", headers))
 
 
 def form_posts(kind: type, name: str) -> None:
@@ -156,8 +152,8 @@ def form_posts(kind: type, name: str) -> None:
     headers["Cookie"] += "".join(f"; {cookie.split(';')[0]}" for cookie in form.headers.get_all("Set-Cookie"))
     token = re.search(r'name="sf_form" value="([^"]+)"', form.text)[1]
     for size, body in (("a line", PROSE), ("40 kB", 400 * PROSE)):
-        posts = load(app, "/notes/new", 303, headers, f"{urlencode({'sf_form': token, 'body': body})}&title=Form@N@")
-        compare(f"{name}: a note of {size}", posts, "The same as JSON", load(app, "/api/notes", 201, headers, json.dumps({"title": "JSON", "body": body})))
+        posts = Posts(app, "/notes/new", 303, headers, f"{urlencode({'sf_form': token, 'body': body})}&title=Form{MARK}")
+        compare(f"{name}: a note of {size}", posts, "The same as JSON", Posts(app, "/api/notes", 201, headers, json.dumps({"title": "JSON", "body": body})))
         check_stored(database, f"SELECT count(*) FROM notes WHERE title LIKE 'Form%' AND length(body) = {len(body)}", posts)
 
 
@@ -177,13 +173,13 @@ def on_postgresql(name: str) -> None:
     session = f"SELECT u.id, email, features, used_at FROM auth_sessions JOIN auth_users u ON u.id = user_id WHERE token_hash = '{token}'"
     floor = "pgbench: the session and the route's one statement"
     check(EMAIL in app.ask("/api/me", None, cookie, expect=200).text, "/api/me shows another user")
-    compare(f"{name}: `GET /api/me`", load(app, "/api/me", 200, cookie), "pgbench: the session", pgbench(database, session))
+    compare(f"{name}: `GET /api/me`", gets(app, "/api/me", cookie), "pgbench: the session", pgbench(database, session))
     for limit in (20, 100):
         path = f"/api/notes?limit={limit}"
         check(len(json.loads(app.ask(path, None, cookie, expect=200).text)["notes"]) == limit, f"{path} lacks notes")
         query = f"SELECT id, title, body FROM notes WHERE user_id = 1 ORDER BY id DESC LIMIT {limit + 1}"
-        compare(f"{name}: `GET /api/notes`, {limit} rows", load(app, path, 200, cookie), floor, pgbench(database, session, query))
-    posts = load(app, "/api/notes", 201, cookie, json.dumps({"title": "Posted", "body": PROSE}))
+        compare(f"{name}: `GET /api/notes`, {limit} rows", gets(app, path, cookie), floor, pgbench(database, session, query))
+    posts = Posts(app, "/api/notes", 201, cookie, json.dumps({"title": "Posted", "body": PROSE}))
     compare(f"{name}: `POST /api/notes`", posts, floor, pgbench(database, session, f"INSERT INTO notes (user_id, title, body) VALUES (1, 'Bare', '{PROSE}') RETURNING id, title, body"))
     check_stored(database, "SELECT count(*) FROM notes WHERE title = 'Posted'", posts)
 
@@ -193,7 +189,7 @@ def quotas(kind: type, name: str) -> None:
         app = start(database := kind(), "tests/bench-quota", SF_DATA_DIR=folder())
         database.fill(f"""WITH RECURSIVE keys (n) AS (SELECT 1000000000 UNION ALL SELECT n + 1 FROM keys WHERE n < {10**9 + keys - 1})
             INSERT INTO sf_quota_usage SELECT 'calls', '{time.strftime("%Y-%m", time.gmtime())}', substr(CAST(n AS TEXT), 2), 0, {10**15} FROM keys""")
-        calls, floor = (load(app, path, 200, {"Team": "@N@"}, "", keys) for path in ("/metered", "/stored"))
+        calls, floor = (Posts(app, path, 200, {"Team": MARK}, "", keys) for path in ("/metered", "/stored"))
         compare(f"{name}: reserve and settle, {keys:,} key{'s' * (keys > 1)}", calls, "A route that stores one row", floor)
         app.stop()
         check(database.column("SELECT count(*) FROM sf_quota_usage") == [str(keys)], "a key was not among those stored")
@@ -232,6 +228,13 @@ def conduit_times(database: Database, accounts: int, articles: int) -> dict[str,
     times["all articles"] = timed("/api/articles", "1 = 1")
     times["a common tag"] = timed("/api/articles?tag=Tag1", "id IN (SELECT article_id FROM tags WHERE canonical = 'tag1')")
     times["an author"] = timed("/api/articles?author=Writer9", "author_id = 9")
+    times["a reader's favourites"] = timed("/api/articles?favorited=Writer9", "id IN (SELECT article_id FROM favorites WHERE user_id = 9)")
+
+    with ThreadPoolExecutor() as background:
+        comments = background.submit(Posts(app, "/api/articles/article-1/comments", 201, headers, json.dumps({"comment": {"body": PROSE}})))
+        time.sleep(0.1)
+        times[f"an author, while {CONNECTIONS} clients write"] = timed("/api/articles?author=Writer9", "author_id = 9")
+        comments.result()
     app.stop()
     return times
 
@@ -247,7 +250,7 @@ def search_times(database: Database, accounts: int) -> dict[str, float]:
     database.fill(seed("accounts.sql", accounts=accounts, numbers=accounts))
     names, times = sorted(database.column("SELECT email FROM auth_users")), {}
     for case, text, after in (("the first page", "", ""), ("a deep page", "", names[-200]), ("a name's start", "grace.g", ""),
-                              ("a name's middle", "garcia12", ""), ("a miss", "nobody", "")):
+                              ("a name's middle, which a large site reads as a start", "garcia12", ""), ("a miss", "nobody", "")):
         times[case], page = milliseconds(app, f"/admin/users?{urlencode({'q': text, 'after': after})}", cookie)
         matches = str.startswith if "Name starts with" in page else str.__contains__
         expected = [name for name in names if name > after and matches(name, text)][:50]

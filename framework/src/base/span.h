@@ -101,13 +101,4 @@ static inline size_t sf_span_count_in(sf_span text, sf_byte_set set)
     return count;
 }
 
-/* For looking at eight bytes of text in one step: a word that has `byte` in each place. */
-#define SF_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
-/* Whether any of the word's bytes is less than `bound`, which is at most 128. */
-static inline bool sf_word_has_less(uint64_t word, unsigned bound)
-{
-    return (word - SF_EACH_BYTE(bound)) & ~word & SF_EACH_BYTE(0x80);
-}
-
 #endif

@@ -85,7 +85,7 @@ size_t sf_rows_changed(const sf_rows *rows)
 static size_t find_column(const sf_rows *rows, const char *name)
 {
     for (size_t i = 0; i < rows->width; i++)
-        if (strcmp(rows->names[i], name) == 0)
+        if (*rows->names[i] == *name && strcmp(rows->names[i], name) == 0)
             return i;
     /* The databases differ in the letter case that they give a table's own columns. */
     size_t i = 0;

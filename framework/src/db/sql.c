@@ -139,6 +139,8 @@ sf_span sf_sql_inserts_into(const char *sql)
 
 bool sf_sql_only_reads(const char *sql)
 {
+    if (strncmp(sql, "SELECT ", 7) == 0) /* as most statements start */
+        return true;
     sf_span token = take_token(&sql);
     if (!sf_span_is(token, "WITH"))
         return sf_span_is(token, "SELECT");

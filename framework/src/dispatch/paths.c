@@ -15,12 +15,16 @@ static size_t method_index(const char *method)
     return index;
 }
 
-static sf_paths *literal(const sf_paths *node, sf_span segment)
+/* The link to the literal child with this segment, or else the empty link at which it belongs. */
+static sf_paths *const *literal(const sf_paths *node, sf_span segment)
 {
-    sf_paths *child = node->literals;
-    while (child && !sf_span_equal(child->segment, segment))
-        child = child->next;
-    return child;
+    uint32_t turns = 0;
+    for (size_t i = 0; i < segment.size; i++)
+        turns = (turns ^ (unsigned char)segment.data[i]) * 0x9e3779b1;
+    sf_paths *const *link = &node->literals;
+    for (; *link && !sf_span_equal((*link)->segment, segment); turns <<= 1)
+        link = &(*link)->siblings[turns >> 31];
+    return link;
 }
 
 static sf_status check_spelling(const char *path, sf_error *error)
@@ -57,13 +61,10 @@ static sf_paths *child_for(sf_paths *node, sf_arena *arena, sf_span segment)
 {
     sf_paths **link = *segment.data == ':'   ? &node->parameter
                       : *segment.data == '*' ? &node->wildcard
-                                             : &node->literals;
-    sf_paths *child = link == &node->literals ? literal(node, segment) : *link;
-    if (!child && (child = sf_arena_alloc(arena, sizeof *child))) {
-        *child = (sf_paths){ .segment = segment, .next = *link };
-        *link = child;
-    }
-    return child;
+                                             : (sf_paths **)literal(node, segment);
+    if (!*link && (*link = sf_arena_alloc(arena, sizeof **link)))
+        (*link)->segment = segment;
+    return *link;
 }
 
 sf_status sf_paths_add(sf_paths *paths, sf_arena *arena, sf_entry *entry, sf_error *error)
@@ -119,7 +120,7 @@ static const sf_entry *descend(const sf_paths *node, size_t method, sf_span path
 
     sf_span rest = path;
     sf_span segment = sf_span_cut(&rest, '/');
-    const sf_paths *child = literal(node, segment);
+    const sf_paths *child = *literal(node, segment);
     const sf_entry *entry = child ? descend(child, method, rest, found) : NULL;
     if (!entry && node->parameter && segment.size) {
         found->value = segment;

@@ -28,10 +28,10 @@ enum { SF_METHOD_COUNT = 7 };
 /* A tree with one level for each segment of a path. Zeroed is empty. */
 typedef struct sf_paths {
     sf_span segment;
-    struct sf_paths *next;      /* among its parent's `literals` */
-    struct sf_paths *literals;  /* tried first */
-    struct sf_paths *parameter; /* then `:name` */
-    struct sf_paths *wildcard;  /* then `*name` */
+    struct sf_paths *siblings[2]; /* a parent's `literals` branch by the bits of their hashes */
+    struct sf_paths *literals;    /* tried first */
+    struct sf_paths *parameter;   /* then `:name` */
+    struct sf_paths *wildcard;    /* then `*name` */
     const sf_entry *entries[SF_METHOD_COUNT];
 } sf_paths;
 

@@ -34,9 +34,9 @@ void sf_headers_add(sf_headers *headers, const char *name, const char *value)
 
 void sf_headers_add_number(sf_headers *headers, const char *name, int64_t value)
 {
-    sf_buffer text = { .arena = headers->arena };
-    sf_buffer_add_number(&text, (uint64_t)value);
-    sf_headers_add(headers, name, sf_buffer_text(&text));
+    char *room = sf_arena_alloc(headers->arena, SF_DECIMAL_SIZE);
+    if (room)
+        sf_headers_add(headers, name, sf_span_decimal(room, (uint64_t)value).data);
 }
 
 static bool frames_the_response(const char *name)

@@ -53,20 +53,24 @@ bool sf_request_ignores(const sf_request *req, const sf_header *header)
 const char *sf_request_header(sf_request *req, const char *name)
 {
     sf_buffer joined = { .arena = req->arena };
-    bool found = false;
+    sf_span value = { 0 };
 
     for (size_t i = 0; i < req->in->header_count; i++) {
         const sf_header *header = &req->in->headers[i];
         if (((*header->name ^ *name) & ~0x20) || strcasecmp(header->name, name) != 0 ||
             sf_request_ignores(req, header))
             continue;
-        if (found)
+        if (value.data) {
+            sf_buffer_add(&joined, value.data, value.size);
             sf_buffer_add_text(&joined, strcasecmp(name, "Cookie") == 0 ? "; " : ", ");
-        sf_span value = sf_span_trim(sf_span_of(header->value));
-        sf_buffer_add(&joined, value.data, value.size);
-        found = true;
+        }
+        value = sf_span_trim(sf_span_of(header->value));
     }
-    return found ? sf_buffer_text(&joined) : NULL;
+    /* Most values need no copy, since they come once and have no space at the end. */
+    if (!value.data || (!joined.size && !value.data[value.size]))
+        return value.data;
+    sf_buffer_add(&joined, value.data, value.size);
+    return sf_buffer_text(&joined);
 }
 
 /* Sec-Fetch-Mode comes over https only. Some HTTP libraries ask for text/html, but none for XHTML.

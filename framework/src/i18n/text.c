@@ -27,22 +27,13 @@ static int32_t take(sf_span *text)
 
 bool sf_text_is_valid(sf_span bytes)
 {
-    for (size_t i = 0; i < bytes.size;) {
-        uint64_t word = 0;
-        if (bytes.size - i >= sizeof word)
-            memcpy(&word, bytes.data + i, sizeof word);
-        if (!(word & SF_EACH_BYTE(0x80)) && !sf_word_has_less(word, 1)) {
-            i += sizeof word;
-            continue;
-        }
-        if ((signed char)bytes.data[i] > 0) {
-            i++;
-            continue;
-        }
-        sf_span rest = { bytes.data + i, bytes.size - i };
-        if (take(&rest) <= 0)
+    while (bytes.size) {
+        if ((signed char)*bytes.data > 0) {
+            size_t ascii = sf_span_count_in(bytes, (sf_byte_set){ .least = 1, .most = 0x7f });
+            bytes = (sf_span){ bytes.data + ascii, bytes.size - ascii };
+        } else if (take(&bytes) <= 0) {
             return false;
-        i = bytes.size - rest.size;
+        }
     }
     return true;
 }

@@ -11,8 +11,10 @@ static int hex_value(char c)
 sf_span sf_percent_decode(sf_arena *arena, sf_span encoded, bool form)
 {
     char *decoded = sf_arena_alloc(arena, encoded.size + 1);
-    size_t size = 0;
-    for (size_t i = 0; decoded && i < encoded.size; i++) {
+    size_t size = decoded ? sf_span_count_in(encoded, (sf_byte_set){ 0, 0xff, { '%', '+' } }) : 0;
+    if (size)
+        memcpy(decoded, encoded.data, size);
+    for (size_t i = size; decoded && i < encoded.size; i++) {
         const char *c = encoded.data + i;
         if (*c == '%' && encoded.size - i > 2 && hex_value(c[1]) >= 0 && hex_value(c[2]) >= 0) {
             decoded[size++] = (char)(hex_value(c[1]) * 16 + hex_value(c[2]));

@@ -53,21 +53,31 @@ copy_sources() {
     cp -R "$checkout"/{CMakeLists.txt,framework,modules,locales,docs,.dev,app} source
 }
 
-# Signs in to the starter project's program, and uses up its limit in German.
-try_program() {
-    export SF_DATA_DIR SF_LISTEN=127.0.0.1:0
-    SF_DATA_DIR=$(mktemp -d -p "$work")
-    quietly "$1" user add ada@example.com <<<"a-long-enough-password"
+# serve PROGRAM sets `server` to its process, and `url` once it listens.
+serve() {
     : >served
-    "$1" >>served 2>&1 &
+    SF_DATA_DIR=${SF_DATA_DIR:-$(mktemp -d -p "$work")} SF_LISTEN=127.0.0.1:0 "$1" >>served 2>&1 &
     server=$!
-    local url call
     until url=$(grep -om1 'http://127.0.0.1:[1-9][0-9]*' served); do
         kill -0 "$server" || fail "$1 did not start: $(<served)"
         sleep 0.05
     done
+}
 
-    call=(curl -si --noproxy '*' --max-time 60 -b jar -c jar -H "Accept-Language: de")
+stop() {
+    kill "$server"
+    wait "$server"
+    server=
+}
+
+# Signs in to the starter project's program, and uses up its limit in German.
+try_program() {
+    export SF_DATA_DIR
+    SF_DATA_DIR=$(mktemp -d -p "$work")
+    quietly "$1" user add ada@example.com <<<"a-long-enough-password"
+    serve "$1"
+
+    local call=(curl -si --noproxy '*' --max-time 60 -b jar -c jar -H "Accept-Language: de")
     has "$("${call[@]}" "$url/")" "Willkommen bei"
     has "$("${call[@]}" "$url/api/login" -d email=ada@example.com -d password=a-long-enough-password)" " 200 "
     add() { "${call[@]}" "$url/api/bookmarks" -d "url=https://example.com/$1"; }
@@ -77,8 +87,5 @@ try_program() {
     refusal=$(add 5)
     has "$refusal" " 429 "
     has "$refusal" "Zu viele Anfragen."
-
-    kill "$server"
-    wait "$server"
-    server=
+    stop
 }

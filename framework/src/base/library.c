@@ -50,7 +50,6 @@ static sf_status fill_table(sf_library *library, sf_error *error)
             return fail_to_load(library, dlerror(), error);
         slot = mempcpy(slot, (const void *)&symbol, sizeof symbol);
     }
-    __atomic_store_n(&library->loaded, true, __ATOMIC_RELEASE);
     return SF_OK;
 }
 
@@ -60,7 +59,9 @@ sf_status sf_library_load(sf_library *library, sf_error *error)
         return SF_OK;
     sf_thread_will_wait();
     pthread_mutex_lock(&lock);
-    sf_status status = library->loaded ? SF_OK : fill_table(library, error);
+    sf_status status = library->loaded || !library->soname ? SF_OK : fill_table(library, error);
+    if (status == SF_OK)
+        __atomic_store_n(&library->loaded, true, __ATOMIC_RELEASE);
     pthread_mutex_unlock(&lock);
     return status;
 }
@@ -103,7 +104,7 @@ static sf_status find(sf_library *library, sf_error *error)
 sf_status sf_library_check(sf_library *library, sf_error *error)
 {
     pthread_mutex_lock(&lock);
-    sf_status status = sf_library_is_loaded(library) ? SF_OK : find(library, error);
+    sf_status status = library->loaded || !library->soname ? SF_OK : find(library, error);
     if (status == SF_OK && !library->checked) {
         library->checked = true;
         library->next = checked;

@@ -4,10 +4,10 @@
 
 #include <sf/library.h>
 
-/* Whether the functions of its table may be called. */
+/* Whether sf_library_load has succeeded, so that using the library takes no more memory. */
 static inline bool sf_library_is_loaded(const sf_library *library)
 {
-    return !library->soname || __atomic_load_n(&library->loaded, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&library->loaded, __ATOMIC_ACQUIRE);
 }
 
 /* Loads all that were checked, which also finds one that is damaged or lacks one of its own. */

@@ -32,8 +32,9 @@ SF_MUST_USE sf_status sf_library_check(sf_library *library, sf_error *error);
 SF_MUST_USE sf_status sf_library_load(sf_library *library, sf_error *error);
 
 /*
- * The same, where there is no error to fill. A failure is reported as by sf_mistake, against
- * `arena` or, if that is NULL, against the request or task that this thread is running.
+ * The same, where there is no error to fill. A failure is logged, and marks as failed both `arena`,
+ * which may be NULL, and that of the running request or task. So a request ends in a 500, and a
+ * queued job is tried again.
  */
 SF_MUST_USE bool sf_library_use(sf_library *library, sf_arena *arena);
 

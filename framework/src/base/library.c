@@ -66,19 +66,28 @@ sf_status sf_library_load(sf_library *library, sf_error *error)
     return status;
 }
 
+SF_PRINTF(2) static void log_error(sf_scope *scope, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    sf_scope_vlog(scope, SF_LOG_ERROR, format, args);
+    va_end(args);
+}
+
+/* This is no mistake, since the queue would not try the job again after one. */
 bool sf_library_use(sf_library *library, sf_arena *arena)
 {
     sf_error error;
     if (sf_library_load(library, &error) == SF_OK)
         return true;
-    /* An arena outside a scope can only fail, which would read as a lack of memory. */
-    const sf_scope *own = arena ? sf_arena_scope(arena) : NULL;
-    const sf_scope *scope = own ? own : sf_scope_current();
-    if (scope)
-        sf_mistake(scope->arena, "%s", error.message);
-    else
+    sf_scope *scope = arena && sf_arena_scope(arena) ? sf_arena_scope(arena) : sf_scope_current();
+    if (scope) {
+        log_error(scope, "%s", error.message);
+        sf_arena_fail(scope->arena);
+    } else {
         fprintf(stderr, "%s\n", error.message);
-    if (arena && !own)
+    }
+    if (arena)
         sf_arena_fail(arena);
     return false;
 }

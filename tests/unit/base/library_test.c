@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sf/library.h>
+#include <sf/queue.h>
 #include <sys/resource.h>
 
 /* The C library brings libresolv, and nothing else in this program loads it. */
@@ -76,21 +77,28 @@ static void concurrent_first_uses_all_get_the_whole_table(void **state)
     }
 }
 
-static sf_response *use_absent(sf_request *req)
+static int attempts;
+
+static sf_status use_absent_at_first(const sf_task *task, const sf_attempt *attempt, sf_error *error)
 {
+    if (attempts++)
+        return SF_OK;
     sf_arena *own = sf_arena_new();
     assert_false(sf_library_use(&absent, own));
     assert_true(sf_arena_failed(own));
     sf_arena_free(own);
-    return sf_reply(req, 200, SF_JSON("fine", true));
+    return SF_OK;
 }
 
-static void a_failed_use_fails_the_request_and_is_logged(void **state)
+static void a_job_whose_use_failed_is_tried_again(void **state)
 {
-    static const sf_route route = { SF_GET("/use", use_absent) };
-    static const sf_route *const routes[] = { &route, NULL };
-    site_start((sf_module){ .routes = routes }, NULL);
-    sf_assert_status(sf_test_get(visitor, "/use"), 500);
+    static const sf_queue_job job = { .name = "use", .run = use_absent_at_first };
+    site_start((sf_module){ .queue = SF_QUEUE(&job) }, NULL);
+    sf_queue_add(sf_test_task(site)->app, sf_test_task(site)->db, &job, SF_JSON("n", 1));
+    sf_test_run_jobs(site);
+    sf_test_advance(site, "1h");
+    sf_test_run_jobs(site);
+    assert_int_equal(attempts, 2);
     assert_has(sf_test_log(site), "install the package libabsent7");
 }
 
@@ -101,7 +109,7 @@ int main(void)
         cmocka_unit_test(a_missing_library_or_function_is_named_with_its_package),
         cmocka_unit_test(a_lack_of_descriptors_is_named_and_does_not_last),
         cmocka_unit_test(concurrent_first_uses_all_get_the_whole_table),
-        cmocka_unit_test(a_failed_use_fails_the_request_and_is_logged),
+        cmocka_unit_test(a_job_whose_use_failed_is_tried_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,7 +23,7 @@ static const char *noted_soname(const char *stem)
 {
     const char *pattern = scratch_printf("(?<=\"soname\":\\[\")%s\\.so[0-9.]*", stem);
     const char *found =
-        process_output(process_run(SF_NAMES("grep", "-aoP", pattern, SAMPLE_APP), NULL, NULL));
+        process_output(process_run(SF_NAMES("grep", "-aoP", pattern, (SAMPLE_APP)), NULL, NULL));
     return *found ? scratch_printf("%.*s", (int)strcspn(found, "\n"), found) : NULL;
 }
 

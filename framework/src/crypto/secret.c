@@ -46,7 +46,9 @@ static void free_cipher(void *cipher)
 static bool sodium_has_cipher(void)
 {
     static _Atomic bool known; /* sodium_init takes a lock */
-    return known || (known = sodium_init() >= 0 && crypto_aead_aes256gcm_is_available());
+    if (!known)
+        known = sodium_init() >= 0 && crypto_aead_aes256gcm_is_available();
+    return known;
 }
 
 static EVP_CIPHER_CTX *start_openssl(sf_arena *arena, const unsigned char *key,

@@ -79,7 +79,8 @@ static void concurrent_first_uses_all_get_the_whole_table(void **state)
 
 static int attempts;
 
-static sf_status use_absent_at_first(const sf_task *task, const sf_attempt *attempt, sf_error *error)
+static sf_status use_absent_at_first(const sf_task *task, const sf_attempt *attempt,
+                                     sf_error *error)
 {
     if (attempts++)
         return SF_OK;

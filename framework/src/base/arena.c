@@ -15,6 +15,8 @@ enum { BLOCK_SIZE = 4096, ALIGNMENT = alignof(max_align_t) };
 /* An arena is counted only beyond this size, which spares most requests the budget's lock. */
 enum { UNCOUNTED_BYTES = 32 * 1024 };
 
+enum { TABLE_BYTES = 16 * 1024 };
+
 typedef struct block {
     struct block *next;
     size_t used;
@@ -91,13 +93,13 @@ bool sf_arena_count(sf_arena *arena, size_t bytes)
     return true;
 }
 
-static block *add_block(sf_arena *arena, size_t size)
+static block *add_block(sf_arena *arena, size_t size, bool zeroed)
 {
     bool oversize = size > BLOCK_SIZE / 2;
     size_t capacity = oversize ? size : BLOCK_SIZE;
     if (!sf_arena_count(arena, capacity))
         return NULL;
-    block *added = malloc(sizeof *added + capacity);
+    block *added = zeroed ? calloc(1, sizeof *added + capacity) : malloc(sizeof *added + capacity);
     if (!added) {
         sf_arena_fail(arena);
         return NULL;
@@ -111,14 +113,14 @@ static block *add_block(sf_arena *arena, size_t size)
 }
 
 /* The bytes are not cleared. */
-static char *take(sf_arena *arena, size_t size)
+static char *take(sf_arena *arena, size_t size, bool zeroed)
 {
     block *from = NULL;
     if (size < PTRDIFF_MAX / 2) {
         size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
         from = arena->blocks;
-        if (!from || from->size - from->used < size)
-            from = add_block(arena, size);
+        if (zeroed || !from || from->size - from->used < size)
+            from = add_block(arena, size, zeroed);
     }
     if (!from) {
         arena->failed = true;
@@ -131,13 +133,16 @@ static char *take(sf_arena *arena, size_t size)
 
 void *sf_arena_alloc(sf_arena *arena, size_t size)
 {
-    char *memory = take(arena, size);
+    /* calloc leaves fresh pages alone, so a large table takes memory only as it fills. */
+    if (size > TABLE_BYTES)
+        return take(arena, size, true);
+    char *memory = take(arena, size, false);
     return memory ? memset(memory, 0, size) : NULL;
 }
 
 char *sf_arena_copy(sf_arena *arena, const void *data, size_t size)
 {
-    char *copy = take(arena, size + 1);
+    char *copy = take(arena, size + 1, false);
     if (copy)
         copy[size] = '\0';
     return copy && size ? memcpy(copy, data, size) : copy;

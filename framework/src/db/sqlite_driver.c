@@ -355,6 +355,11 @@ static bool empty_log(sf_db_link *link)
     return code == SQLITE_OK;
 }
 
+static void empty_cache(sf_db_link *link)
+{
+    sqlite3_db_release_memory(link->connection);
+}
+
 const sf_db_driver sf_sqlite_driver = {
     .name = "sqlite",
     .connect = connect_link,
@@ -364,6 +369,7 @@ const sf_db_driver sf_sqlite_driver = {
     .rollback = rollback,
     .in_transaction = in_transaction,
     .empty_log = empty_log,
+    .empty_cache = empty_cache,
     .make_ledger = SQL_CREATE_LEDGER,
     .begin_migration = SQL_BEGIN_MIGRATION,
     .commit_migration = SQL_COMMIT_MIGRATION,

@@ -80,10 +80,10 @@ static bool names_parameter(const char *path, const char *name)
     return false;
 }
 
-static const sf_field *fields_of(sf_app *app, const sf_auth_flow *flow, const sf_route *route,
-                                 view as)
+static sf_buffer list_fields(sf_arena *scratch, sf_app *app, const sf_auth_flow *flow,
+                             const sf_route *route, view as)
 {
-    sf_buffer all = { .arena = sf_app_arena(app) }, kept = all;
+    sf_buffer all = { .arena = scratch }, kept = all;
     sf_auth_add_fields(&all, app, flow);
     for (const sf_field *own = flow->page.fields; as != JSON && own && own->name; own++)
         sf_buffer_add(&all, own, sizeof *own);
@@ -106,7 +106,22 @@ static const sf_field *fields_of(sf_app *app, const sf_auth_flow *flow, const sf
     }
     if (kept.size)
         sf_buffer_add(&kept, &(sf_field){ 0 }, sizeof(sf_field));
-    return (const void *)kept.data;
+    return kept;
+}
+
+/* A buffer leaves its outgrown copies in its arena, so only the finished list goes in the app's. */
+static const sf_field *fields_of(sf_app *app, const sf_auth_flow *flow, const sf_route *route,
+                                 view as)
+{
+    sf_arena *scratch = sf_arena_new();
+    const sf_buffer list = scratch ? list_fields(scratch, app, flow, route, as) : (sf_buffer){ 0 };
+    sf_field *fields = list.size ? sf_arena_alloc(sf_app_arena(app), list.size) : NULL;
+    if (fields)
+        memcpy(fields, list.data, list.size);
+    if (!scratch || sf_arena_failed(scratch))
+        sf_arena_defer(sf_app_arena(app), NULL, NULL); /* which fails it too */
+    sf_arena_free(scratch);
+    return fields;
 }
 
 /* Makes the flow's limiters, so that start-up checks them, and lists their prefixes. */

@@ -3,6 +3,8 @@
 
 #include "db/pool.h"
 
+#include <sqlite3.h>
+
 enum { LINKS = 3 };
 
 static void take_and_give(sf_db_pool *pool, sf_db_link **links, int count)
@@ -43,10 +45,38 @@ static void spare_connections_close_and_open_again(void **state)
     database_close(&test);
 }
 
+static int cached_bytes(sf_db_pool *pool)
+{
+    sf_db_link *link;
+    int bytes;
+    take_and_give(pool, &link, 1);
+    sqlite3_db_status(link->connection, SQLITE_DBSTATUS_CACHE_USED, &bytes, &(int){ 0 }, 0);
+    return bytes;
+}
+
+static void idle_connections_give_up_their_cached_pages(void **state)
+{
+    test_database test = database_open(sqlite_url(), NULL);
+    sf_db *db = database_handle(&test);
+    sf_db_query(db, "CREATE TABLE a (text TEXT)");
+    sf_db_query(db, "INSERT INTO a VALUES ($1)", scratch_repeat("x", 500000));
+    assert_int_equal(database_number(&test, "SELECT length(text) AS n FROM a"), 500000);
+    sf_db_pool *const pools[] = { test.database->readers, test.database->writers };
+    for (size_t i = 0; i < SF_COUNT(pools); i++)
+        assert_true(cached_bytes(pools[i]) > 400000);
+
+    sf_database_empty_caches(test.database);
+    for (size_t i = 0; i < SF_COUNT(pools); i++)
+        assert_true(cached_bytes(pools[i]) < 50000);
+    assert_int_equal(database_number(&test, "SELECT length(text) AS n FROM a"), 500000);
+    database_close(&test);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spare_connections_close_and_open_again),
+        cmocka_unit_test(idle_connections_give_up_their_cached_pages),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -134,6 +134,7 @@ static sf_status enter(const renderer *r, const scope *in, const sf_node *node, 
             return sf_fail(r->error, SF_INVALID, "%s:%d: there is no template \"%.80s\"",
                            in->template->file->path, node->line, name ? name : "");
     }
+    SF_TRY(sf_template_prepare(r->templates, inner.template, r->error));
     return render(r, &inner, inner.template->nodes);
 }
 
@@ -184,6 +185,7 @@ sf_status sf_templates_render(const sf_templates *templates, sf_buffer *out, con
     const sf_template *template = sf_template_find(templates, sf_span_of(name));
     if (!template)
         return sf_fail(error, SF_NOT_FOUND, "There is no template \"%s\"", name);
+    SF_TRY(sf_template_prepare(templates, template, error));
 
     const char *extension = strrchr(name, '.');
     renderer r = { .templates = templates,

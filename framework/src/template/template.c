@@ -1,4 +1,7 @@
-/* Loading templates. Partials and translations are resolved here, so faults show at start-up. */
+/*
+ * Loading templates. Each is compiled at start-up, with its partials and translations, so that
+ * faults show then. That result is thrown away, and only the templates that get used are kept.
+ */
 #include "base/arena.h"
 #include "base/status.h"
 #include "i18n/text.h"
@@ -6,11 +9,9 @@
 
 typedef struct loader {
     sf_arena *arena;
-    const sf_catalogues *catalogues;
-    sf_templates *templates;
+    const sf_templates *templates;
     const char *path; /* of the template in hand */
     sf_error *error;
-    const sf_file *const *tables;
 } loader;
 
 sf_template *sf_template_find(const sf_templates *templates, sf_span name)
@@ -101,7 +102,7 @@ static bool names_static_file(const sf_node *node)
 static void link_static_file(const loader *l, sf_node *node)
 {
     const sf_file *found = NULL;
-    for (const sf_file *const *table = l->tables; *table; table++)
+    for (const sf_file *const *table = l->templates->tables; *table; table++)
         for (const sf_file *file = *table; file->path; file++)
             if (sf_span_equal(sf_span_of(file->path), node->text))
                 found = file;
@@ -127,10 +128,8 @@ static sf_status check_links(const sf_node *node, const char *path, sf_error *er
 
 sf_status sf_templates_check_links(const sf_templates *templates, sf_error *error)
 {
-    for (const sf_template *each = templates->items; each < templates->items + templates->count;
-         each++)
-        SF_TRY(check_links(each->nodes, each->file->path, error));
-    return SF_OK;
+    const sf_error *broken = &templates->broken_link;
+    return broken->status ? sf_fail(error, broken->status, "%s", broken->message) : SF_OK;
 }
 
 static sf_status resolve(const loader *l, sf_node *nodes);
@@ -147,7 +146,8 @@ static sf_status translate(const loader *l, sf_node *node)
     sf_status status = parse_sentence(l, sentence, node->line, &english);
 
     for (size_t i = 0; status == SF_OK && i < count; i++) {
-        const char *text = sf_catalogues_translate(l->catalogues, languages[i], sentence);
+        const char *text =
+            sf_catalogues_translate(l->templates->catalogues, languages[i], sentence);
         if (text == sentence)
             node->versions[i] = english;
         else if (parse_sentence(l, text, node->line, &node->versions[i]) != SF_OK ||
@@ -180,15 +180,45 @@ static sf_status resolve(const loader *l, sf_node *nodes)
     return status;
 }
 
-static sf_status compile(loader *l, sf_template *template)
+/* Returns the arena of the nodes, or NULL on failure. */
+static sf_arena *compile(const sf_templates *templates, const sf_file *file, sf_node **nodes,
+                         sf_error *error)
 {
-    sf_buffer source = { .arena = l->arena };
-    l->path = template->file->path;
-    sf_status status = read_source(l, template->file, &source);
+    const loader l = { sf_arena_new(), templates, file->path, error };
+    sf_buffer source = { .arena = l.arena };
+    *nodes = NULL;
+    sf_status status = l.arena ? read_source(&l, file, &source) : SF_NO_MEMORY;
     if (status == SF_OK)
-        status = sf_template_parse(l->arena, sf_buffer_text(&source), l->path, 1, &template->nodes,
-                                   l->error);
-    return status == SF_OK ? resolve(l, template->nodes) : status;
+        status = sf_template_parse(l.arena, sf_buffer_text(&source), l.path, 1, nodes, error);
+    if (status == SF_OK)
+        status = resolve(&l, *nodes);
+    if (!l.arena || sf_arena_failed(l.arena))
+        status = sf_no_memory(error);
+    if (status == SF_OK)
+        return l.arena;
+    sf_arena_free(l.arena);
+    return NULL;
+}
+
+sf_status sf_template_prepare(const sf_templates *templates, const sf_template *template,
+                              sf_error *error)
+{
+    if (template->arena)
+        return SF_OK;
+    pthread_mutex_t *lock = (pthread_mutex_t *)&templates->lock;
+    sf_template *own = (sf_template *)template;
+    pthread_mutex_lock(lock);
+    if (!own->arena)
+        own->arena = compile(templates, own->file, &own->nodes, NULL);
+    pthread_mutex_unlock(lock);
+    return own->arena ? SF_OK : sf_no_memory(error);
+}
+
+static void release(void *thing)
+{
+    sf_templates *templates = thing;
+    for (size_t i = 0; i < templates->count; i++)
+        sf_arena_free(templates->items[i].arena);
 }
 
 static sf_templates *collect(sf_arena *arena, const sf_file *const *tables)
@@ -217,14 +247,24 @@ static sf_templates *collect(sf_arena *arena, const sf_file *const *tables)
 sf_templates *sf_templates_load(sf_arena *arena, const sf_file *const *tables,
                                 const sf_catalogues *catalogues, sf_error *error)
 {
-    loader l = { arena, catalogues, collect(arena, tables), .error = error, .tables = tables };
-    sf_status status = SF_OK;
-    if (l.templates) {
-        l.templates->languages = sf_catalogues_languages(catalogues);
-        for (size_t i = 0; i < l.templates->count && status == SF_OK; i++)
-            status = compile(&l, &l.templates->items[i]);
+    sf_templates *templates = sf_arena_defer(arena, release, collect(arena, tables));
+    if (!templates) {
+        sf_no_memory(error);
+        return NULL;
     }
-    if (sf_arena_failed(arena))
-        status = sf_no_memory(error);
-    return status == SF_OK ? l.templates : NULL;
+    templates->tables = tables;
+    templates->catalogues = catalogues;
+    templates->languages = sf_catalogues_languages(catalogues);
+    pthread_mutex_init(&templates->lock, NULL);
+    for (size_t i = 0; i < templates->count; i++) {
+        const sf_file *file = templates->items[i].file;
+        sf_node *nodes;
+        sf_arena *trial = compile(templates, file, &nodes, error);
+        if (!trial)
+            return NULL;
+        if (!templates->broken_link.status)
+            check_links(nodes, file->path, &templates->broken_link);
+        sf_arena_free(trial);
+    }
+    return templates;
 }

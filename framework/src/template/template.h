@@ -15,6 +15,7 @@ typedef struct sf_templates sf_templates;
 /*
  * Checks the `templates/` files of all the tables (which end in NULL); a later file replaces an
  * earlier one with its path. The arena owns the result. NULL, naming file and line, for a bad one.
+ * The result borrows the tables and the catalogues.
  */
 sf_templates *sf_templates_load(sf_arena *arena, const sf_file *const *tables,
                                 const sf_catalogues *catalogues, sf_error *error);

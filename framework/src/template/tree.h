@@ -5,6 +5,9 @@
 #include "base/span.h"
 #include "template/template.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 typedef enum sf_node_kind {
     SF_NODE_MARKUP,    /* text that is written as it is */
     SF_NODE_PROSE,     /* translated text that is escaped as a value is */
@@ -32,9 +35,14 @@ typedef struct sf_template {
     const sf_file *file;
     sf_span name;
     sf_node *nodes;
+    sf_arena *_Atomic arena; /* of the nodes; NULL until the template is first used */
 } sf_template;
 
 struct sf_templates {
+    const sf_file *const *tables;
+    const sf_catalogues *catalogues;
+    sf_error broken_link; /* the first, if any */
+    pthread_mutex_t lock; /* for compiling */
     const char *const *languages;
     size_t count;
     sf_template items[];
@@ -43,6 +51,10 @@ struct sf_templates {
 /* Parses `source`, which the nodes point into. Errors start with `path` and count from `line`. */
 sf_status sf_template_parse(sf_arena *arena, const char *source, const char *path, int line,
                             sf_node **nodes, sf_error *error);
+
+/* Gives the template its nodes, if it has none yet. Only a lack of memory can fail that. */
+sf_status sf_template_prepare(const sf_templates *templates, const sf_template *template,
+                              sf_error *error);
 
 /* The template with this name, or NULL. */
 sf_template *sf_template_find(const sf_templates *templates, sf_span name);

@@ -116,6 +116,7 @@ static void an_operators_is_final_at_once_and_goes_on_after_a_failure(void **sta
 static void the_address_is_free_at_once_and_its_new_account_loses_nothing(void **state)
 {
     account_start(NULL);
+    sf_assert_contains(sf_test_get(owner(), "/account"), "After a week this cannot be undone.");
     sf_assert_status(sf_test_post(owner(), "/api/account/delete", "password=" PASSWORD), 200);
     assert_int_equal(sf_auth_add_user(sf_test_task(app), ADA, NEW_PASSWORD, NULL, NULL, NULL),
                      SF_OK);
@@ -135,6 +136,7 @@ static void the_address_is_free_at_once_and_its_new_account_loses_nothing(void *
 static void without_mail_it_is_final_at_once(void **state)
 {
     account_start(SF_NAMES("SF_ENV=production"));
+    sf_assert_contains(sf_test_get(owner(), "/account"), "This cannot be undone.");
     sf_assert_status(sf_test_post(owner(), "/api/account/delete", "password=" PASSWORD), 200);
     assert_null(stored("SELECT id AS it FROM auth_users"));
 }

@@ -18,4 +18,8 @@ SF_MUST_USE sf_status sf_auth_keep_admin(const sf_auth_call *call, sf_error *err
 /* Gives the call's locked account all of its budgets back, as an operator does. */
 void sf_auth_unlock_fully(sf_auth_call *call, const char *by);
 
+/* sf_auth_set_disabled, in the form of the other changes that take only an id. */
+sf_status sf_auth_disable(const sf_task *task, int64_t id, sf_error *error);
+sf_status sf_auth_enable(const sf_task *task, int64_t id, sf_error *error);
+
 #endif

@@ -183,6 +183,16 @@ sf_status sf_auth_set_disabled(const sf_task *task, int64_t id, bool disabled, s
     return finish(&it, status);
 }
 
+sf_status sf_auth_disable(const sf_task *task, int64_t id, sf_error *error)
+{
+    return sf_auth_set_disabled(task, id, true, error);
+}
+
+sf_status sf_auth_enable(const sf_task *task, int64_t id, sf_error *error)
+{
+    return sf_auth_set_disabled(task, id, false, error);
+}
+
 sf_status sf_auth_delete_user(const sf_task *task, int64_t id, sf_error *error)
 {
     change it;

@@ -1,4 +1,5 @@
 /* The `user` commands. */
+#include "accounts/admin.h"
 #include "journal.sql.h"
 #include "sessions/sessions.h"
 #include "users.sql.h"
@@ -7,7 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <termios.h>
-#include <time.h>
 #include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -90,14 +90,11 @@ static sf_status command_add(const sf_task *task, sf_error *error)
 
 enum { LATEST_EVENTS = 1000 };
 
-static void print_time(int64_t ms)
+/* ISO 8601, to the second. */
+static void print_time(const sf_task *task, int64_t ms)
 {
-    time_t seconds = (time_t)(ms / 1000);
-    struct tm parts;
-    char text[32] = "-";
-    if (gmtime_r(&seconds, &parts))
-        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts);
-    fputs(text, stdout);
+    const char *text = sf_time_text(task->arena, ms);
+    printf("%.19s%s", text ? text : "-", text ? "Z" : "");
 }
 
 static const char *cell(const sf_rows *rows, size_t row, const char *column)
@@ -119,7 +116,7 @@ static sf_status list_batch(const sf_task *task, void *data, sf_error *error)
     for (size_t i = 0; i < sf_rows_count(users); i++) {
         printf("%s\t%s\t%s\t", cell(users, i, "email"),
                sf_rows_int(users, i, "disabled") ? "disabled" : "active", cell(users, i, "factor"));
-        print_time(sf_rows_int(users, i, "created_at"));
+        print_time(task, sf_rows_int(users, i, "created_at"));
         printf("\t%s\n", cell(users, i, "features"));
     }
     return sf_db_status(task->db, error);
@@ -153,95 +150,91 @@ static sf_status command_audit(const sf_task *task, sf_error *error)
     sf_rows *events = task->argc ? events_of(task, task->argv[0])
                                  : sf_db_query(task->db, SQL_LATEST_EVENTS, LATEST_EVENTS);
     for (size_t i = sf_rows_count(events); i-- > 0;) {
-        print_time(sf_rows_int(events, i, "at"));
+        print_time(task, sf_rows_int(events, i, "at"));
         printf("\t%s\t%s\t%s\t%s\n", cell(events, i, "event"), cell(events, i, "email"),
                cell(events, i, "address"), cell(events, i, "detail"));
     }
     return sf_db_status(task->db, error);
 }
 
-/* Opens a transaction, and reads the account that the command's first argument names. */
-static sf_status begin(const sf_task *task, sf_auth_call *call, sf_error *error)
-{
-    *call = (sf_auth_call){ .task = *task,
-                            .account = sf_auth_user_find(
-                                task, sf_text_canonical(task->arena, task->argv[0])) };
-    sf_status status = sf_auth_begin(call).cause ? sf_db_status(task->db, error) : SF_OK;
-    if (status == SF_OK && !call->account.id)
-        return sf_fail(error, SF_NOT_FOUND, "%.254s has no account", task->argv[0]);
-    return status;
-}
+typedef sf_status account_change(const sf_task *task, int64_t id, sf_error *error);
 
-/* Commits if all went well. Only then does it say that the work is `done`, unless that is NULL. */
-static sf_status finish(const sf_task *task, sf_status status, const char *done,
-                        const sf_auth_account *user, sf_error *error)
+/* Makes a change to the account that the first argument names, and then says that it is `done`. */
+static sf_status apply(const sf_task *task, account_change *change, const char *done,
+                       sf_error *error)
 {
+    sf_auth_account user;
+    sf_status status = sf_auth_find_user(task, task->argv[0], &user, error);
     if (status != SF_OK)
         return status;
-    if (sf_db_commit(task->db) == SF_OK && done)
-        printf("%s %s\n", done, user->name);
+    sf_db_begin(task->db);
+    if ((status = change(task, user.id, error)) != SF_OK)
+        return status;
+    if (sf_db_commit(task->db) == SF_OK)
+        printf("%s %s\n", done, user.name);
     return sf_db_status(task->db, error);
 }
 
 static sf_status command_disable(const sf_task *task, sf_error *error)
 {
-    sf_auth_call call;
-    sf_status status = begin(task, &call, error);
-    if (status == SF_OK)
-        status = sf_auth_set_disabled(task, call.account.id, true, error);
-    return finish(task, status, "Disabled", &call.account, error);
+    return apply(task, sf_auth_disable, "Disabled", error);
 }
 
 static sf_status command_enable(const sf_task *task, sf_error *error)
 {
-    sf_auth_call call;
-    sf_status status = begin(task, &call, error);
-    if (status == SF_OK)
-        status = sf_auth_set_disabled(task, call.account.id, false, error);
-    return finish(task, status, "Enabled", &call.account, error);
+    return apply(task, sf_auth_enable, "Enabled", error);
 }
 
 /* It also makes the deletion of closed accounts at that address final, and waits for all of it. */
 static sf_status command_delete(const sf_task *task, sf_error *error)
 {
-    sf_auth_call call;
-    sf_status status = begin(task, &call, error);
-    bool closed = sf_auth_hasten_deletions(task, call.account.name);
-    if (status == SF_OK)
-        status = sf_auth_delete_user(task, call.account.id, error);
-    else if (status == SF_NOT_FOUND && closed)
-        status = SF_OK;
-    status = finish(task, status, "Deleted", &call.account, error);
-    return status == SF_OK ? sf_auth_finish_deletions(task, error) : status;
+    sf_auth_account user = sf_auth_user_find(task, sf_text_canonical(task->arena, task->argv[0]));
+    sf_db_begin(task->db);
+    bool closed = sf_auth_hasten_deletions(task, user.name);
+    if (!user.id && !closed && sf_db_status(task->db, NULL) == SF_OK)
+        return sf_fail(error, SF_NOT_FOUND, "%.254s has no account", task->argv[0]);
+    sf_status status = user.id ? sf_auth_delete_user(task, user.id, error) : SF_OK;
+    if (status != SF_OK)
+        return status;
+    if (sf_db_commit(task->db) == SF_OK)
+        printf("Deleted %s\n", user.name);
+    return sf_auth_finish_deletions(task, error);
+}
+
+static sf_status grant_each(const sf_task *task, int64_t id, sf_error *error)
+{
+    sf_status status = SF_OK;
+    for (int i = 1; status == SF_OK && i < task->argc; i++)
+        status = sf_auth_grant_feature(task, id, task->argv[i], error);
+    return status;
 }
 
 static sf_status command_grant(const sf_task *task, sf_error *error)
 {
-    sf_auth_call call;
-    sf_status status = begin(task, &call, error);
+    return apply(task, grant_each, "Granted to", error);
+}
+
+static sf_status revoke_each(const sf_task *task, int64_t id, sf_error *error)
+{
+    sf_status status = SF_OK;
     for (int i = 1; status == SF_OK && i < task->argc; i++)
-        status = sf_auth_grant_feature(task, call.account.id, task->argv[i], error);
-    return finish(task, status, "Granted to", &call.account, error);
+        status = sf_auth_revoke_feature(task, id, task->argv[i], error);
+    return status;
 }
 
 static sf_status command_revoke(const sf_task *task, sf_error *error)
 {
-    sf_auth_call call;
-    sf_status status = begin(task, &call, error);
-    for (int i = 1; status == SF_OK && i < task->argc; i++)
-        status = sf_auth_revoke_feature(task, call.account.id, task->argv[i], error);
-    return finish(task, status, "Revoked from", &call.account, error);
+    return apply(task, revoke_each, "Revoked from", error);
 }
 
 static sf_status command_reset_link(const sf_task *task, sf_error *error)
 {
-    sf_auth_call call;
+    sf_auth_account user;
     const char *link = NULL;
-    sf_status status = begin(task, &call, error);
+    sf_status status = sf_auth_find_user(task, task->argv[0], &user, error);
     if (status == SF_OK)
-        status = sf_auth_make_reset_link(task, call.account.id, &link, error);
-    status = finish(task, status, NULL, &call.account, error);
-    if (status == SF_OK && link)
+        status = sf_auth_make_reset_link(task, user.id, &link, error);
+    if (link)
         puts(link);
     return status;
 }
@@ -259,17 +252,6 @@ static sf_status command_password(const sf_task *task, sf_error *error)
     if (status == SF_OK)
         printf("Set the password of %s\n", user.name);
     return status;
-}
-
-static sf_status apply(const sf_task *task,
-                       sf_status (*change)(const sf_task *, int64_t, sf_error *), const char *done,
-                       sf_error *error)
-{
-    sf_auth_call call;
-    sf_status status = begin(task, &call, error);
-    if (status == SF_OK)
-        status = change(task, call.account.id, error);
-    return finish(task, status, done, &call.account, error);
 }
 
 static sf_status command_unlock(const sf_task *task, sf_error *error)

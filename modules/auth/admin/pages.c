@@ -5,18 +5,13 @@
 #include "password/password.h"
 
 #include <string.h>
-#include <time.h>
 
 const sf_limit sf_admin_limit = SF_AUTH_LIMIT("sf.admin", 300, "1m");
 
 const char *sf_admin_time(sf_arena *arena, int64_t ms)
 {
-    time_t seconds = (time_t)(ms / 1000);
-    struct tm parts;
-    char text[40] = "";
-    if (gmtime_r(&seconds, &parts))
-        strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S UTC", &parts);
-    return sf_arena_printf(arena, "%s", text);
+    const char *iso = sf_time_text(arena, ms);
+    return iso && *iso ? sf_arena_printf(arena, "%.10s %.8s UTC", iso, iso + 11) : "";
 }
 
 static bool has_page(const sf_auth_flow *flow, const char *path)

@@ -220,21 +220,14 @@ static sf_auth_result apply(sf_auth_call *call,
     return result_of(call, change(&call->task, number(call, "id"), &error), &error, fault);
 }
 
-static sf_auth_result set_disabled(sf_auth_call *call, bool disabled)
-{
-    sf_error error;
-    sf_status status = sf_auth_set_disabled(&call->task, number(call, "id"), disabled, &error);
-    return result_of(call, status, &error, NULL);
-}
-
 static sf_auth_result disable(sf_auth_call *call)
 {
-    return set_disabled(call, true);
+    return apply(call, sf_auth_disable, NULL);
 }
 
 static sf_auth_result enable(sf_auth_call *call)
 {
-    return set_disabled(call, false);
+    return apply(call, sf_auth_enable, NULL);
 }
 
 static sf_auth_result unlock(sf_auth_call *call)

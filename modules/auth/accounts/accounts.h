@@ -32,6 +32,10 @@ extern const sf_auth_fault sf_auth_wrong_proof;
 /* The change before which the account is read. The present is before all that are to come. */
 int64_t sf_auth_moment(const sf_task *task, int64_t account);
 
+/* An account from the columns of its row. `features` has spaces between its words. */
+sf_auth_account sf_auth_account_of(sf_arena *arena, int64_t id, const char *name,
+                                   const char *features);
+
 /*
  * `name` is canonical, with any domain in either spelling. The result has the account's own
  * spelling, or else an id of 0 and the spelling that a new account would get.
@@ -64,12 +68,6 @@ sf_status sf_auth_user_create(sf_auth_call *call, const char *name, const char *
 
 /* The same for someone who signs up, in a transaction that it opens. */
 SF_MUST_USE sf_auth_result sf_auth_sign_up(sf_auth_call *call, const char *name, const char *hash);
-
-typedef enum sf_auth_hook_kind { SF_AUTH_CREATED, SF_AUTH_DELETING } sf_auth_hook_kind;
-
-/* Runs the apps' hooks of this kind. One that refuses undoes the transaction. */
-sf_status sf_auth_run_hooks(const sf_task *task, const sf_auth_account *account,
-                            sf_auth_hook_kind kind, sf_error *error);
 
 /* Sessions, known clients and spent budgets stay. SF_CONFLICT, with nothing written, if taken. */
 sf_status sf_auth_user_rename(sf_auth_call *call, const char *name, sf_error *error);
@@ -132,14 +130,18 @@ const sf_auth_method *sf_auth_code_method(const sf_auth_call *call);
 /* Whether the app requires a second factor, and this account has none. */
 bool sf_auth_must_enrol(const sf_task *task, const sf_auth_account *account);
 
-/* batches.c */
+/* hooks.c */
+
+typedef enum sf_auth_hook_kind { SF_AUTH_CREATED, SF_AUTH_DELETING } sf_auth_hook_kind;
+
+/* Runs the apps' hooks of this kind. One that refuses undoes the transaction. */
+sf_status sf_auth_run_hooks(const sf_task *task, const sf_auth_account *account,
+                            sf_auth_hook_kind kind, sf_error *error);
 
 /* As sf_app_run_task, for one of many transactions in a row. It then rests, for other writers. */
 sf_status sf_auth_run_batch(sf_app *app, const char *name,
                             sf_status (*run)(const sf_task *task, void *data, sf_error *error),
                             void *data, sf_error *error);
-
-/* secured.c */
 
 /* Lets the apps drop what a thief may have set, in the open transaction. */
 void sf_auth_run_secured_hooks(const sf_auth_call *call);

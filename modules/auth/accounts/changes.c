@@ -18,23 +18,6 @@ static int64_t record_quietly(sf_auth_call *call, const char *name, int ends, co
     return sf_auth_record(call, &(sf_auth_change){ .name = name, .ends = ends }, detail);
 }
 
-sf_status sf_auth_run_hooks(const sf_task *task, const sf_auth_account *account,
-                            sf_auth_hook_kind kind, sf_error *error)
-{
-    const sf_auth_state *auth = sf_auth_state_of(task->app);
-    for (size_t i = 0; i < auth->hook_count && sf_db_status(task->db, NULL) == SF_OK; i++) {
-        sf_auth_hook *hook =
-            kind == SF_AUTH_CREATED ? auth->hooks[i].created : auth->hooks[i].deleting;
-        sf_error reason = { .message = "a hook of the app's refused" };
-        sf_status status = hook ? hook(task, account, &reason) : SF_OK;
-        if (status != SF_OK) {
-            sf_db_rollback(task->db);
-            return sf_fail(error, status, "%s", reason.message);
-        }
-    }
-    return sf_db_status(task->db, error);
-}
-
 static sf_status name_taken(const sf_task *task, const char *name, sf_error *error)
 {
     sf_status status = sf_db_status(task->db, error);

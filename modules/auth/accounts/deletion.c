@@ -147,12 +147,8 @@ static sf_status take_step(const sf_task *task, void *data, sf_error *error)
     }
 
     const char *name = sf_rows_text(row, 0, "name");
-    const char *const *features = sf_auth_words(task->arena, sf_rows_text(row, 0, "features"));
-    const sf_auth_account account = { .id = id,
-                                      .name = name,
-                                      .email = name && strchr(name, '@') ? name : NULL,
-                                      .features =
-                                          features ? features : (const char *const[]){ NULL } };
+    const sf_auth_account account =
+        sf_auth_account_of(task->arena, id, name, sf_rows_text(row, 0, "features"));
     sf_status status = name ? sf_auth_run_hooks(task, &account, SF_AUTH_DELETING, error) : SF_OK;
     if (status == SF_OK)
         status = name ? make_final(task, &account, error) : remove_rows(task, id, NULL, error);

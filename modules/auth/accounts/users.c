@@ -9,24 +9,30 @@
 
 enum { LONGEST_FEATURE = 64 };
 
-static sf_auth_account account_in(sf_arena *arena, const sf_rows *found, const char *otherwise)
+sf_auth_account sf_auth_account_of(sf_arena *arena, int64_t id, const char *name,
+                                   const char *features)
 {
     static const char *const none[] = { NULL };
-    const char *const *features = sf_auth_words(arena, sf_rows_text(found, 0, "features"));
+    const char *const *words = sf_auth_words(arena, features);
+    return (sf_auth_account){ .id = id,
+                              .name = name,
+                              .email = name && strchr(name, '@') ? name : NULL,
+                              .features = words ? words : none };
+}
+
+static sf_auth_account account_in(sf_arena *arena, const sf_rows *found, const char *otherwise)
+{
     const char *name = sf_rows_count(found) ? sf_rows_text(found, 0, "email") : otherwise;
-    return (sf_auth_account){
-        .id = sf_rows_int(found, 0, "id"),
-        .name = name,
-        .email = name && strchr(name, '@') ? name : NULL,
-        .features = features ? features : none,
-        .disabled = sf_rows_int(found, 0, "disabled"),
-        .hasPassword = sf_rows_int(found, 0, "passwords"),
-        .legacy_email = sf_rows_text(found, 0, "legacy_email"),
-        .client_generation = sf_rows_int(found, 0, "client_generation"),
-        .key_generation = sf_rows_int(found, 0, "key_generation"),
-        .unlocks = sf_rows_int(found, 0, "unlocks"),
-        .newest_credential = sf_rows_int(found, 0, "newest_credential"),
-    };
+    sf_auth_account account = sf_auth_account_of(arena, sf_rows_int(found, 0, "id"), name,
+                                                 sf_rows_text(found, 0, "features"));
+    account.disabled = sf_rows_int(found, 0, "disabled");
+    account.hasPassword = sf_rows_int(found, 0, "passwords");
+    account.legacy_email = sf_rows_text(found, 0, "legacy_email");
+    account.client_generation = sf_rows_int(found, 0, "client_generation");
+    account.key_generation = sf_rows_int(found, 0, "key_generation");
+    account.unlocks = sf_rows_int(found, 0, "unlocks");
+    account.newest_credential = sf_rows_int(found, 0, "newest_credential");
+    return account;
 }
 
 sf_auth_account sf_auth_user_find(const sf_task *task, const char *name)

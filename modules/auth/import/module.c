@@ -318,15 +318,10 @@ static sf_status store(import_state *import, account *batch, size_t count, sf_er
 
     for (const account *it = batch; it < batch + count; it++) {
         sf_error reason;
-        const char *const *features = sf_auth_words(import->task->arena, it->user.features);
-        const sf_auth_account shown = { .id = it->user.id,
-                                        .email =
-                                            strchr(it->user.email, '@') ? it->user.email : NULL,
-                                        .name = it->user.email,
-                                        .features =
-                                            features ? features : (const char *const[]){ NULL },
-                                        .disabled = it->user.disabled,
-                                        .hasPassword = it->user.password_hash != NULL };
+        sf_auth_account shown =
+            sf_auth_account_of(import->task->arena, it->user.id, it->user.email, it->user.features);
+        shown.disabled = it->user.disabled;
+        shown.hasPassword = it->user.password_hash != NULL;
         sf_status status = sf_auth_run_hooks(import->task, &shown, SF_AUTH_CREATED, &reason);
         if (status != SF_OK)
             return sf_fail(error, status, "line %zu: %s", it->line, reason.message);

@@ -1,7 +1,26 @@
-/* Having the apps drop what a thief may have set, for one account or for many. */
+/* Running the apps' hooks: for one account, or for many in batches. */
 #include "accounts/accounts.h"
 
-enum { BATCH = 100 };
+#include <time.h>
+
+enum { BATCH = 100, LONGEST_REST_MS = 200 };
+
+sf_status sf_auth_run_hooks(const sf_task *task, const sf_auth_account *account,
+                            sf_auth_hook_kind kind, sf_error *error)
+{
+    const sf_auth_state *auth = sf_auth_state_of(task->app);
+    for (size_t i = 0; i < auth->hook_count && sf_db_status(task->db, NULL) == SF_OK; i++) {
+        sf_auth_hook *hook =
+            kind == SF_AUTH_CREATED ? auth->hooks[i].created : auth->hooks[i].deleting;
+        sf_error reason = { .message = "a hook of the app's refused" };
+        sf_status status = hook ? hook(task, account, &reason) : SF_OK;
+        if (status != SF_OK) {
+            sf_db_rollback(task->db);
+            return sf_fail(error, status, "%s", reason.message);
+        }
+    }
+    return sf_db_status(task->db, error);
+}
 
 void sf_auth_run_secured_hooks(const sf_auth_call *call)
 {
@@ -12,6 +31,19 @@ void sf_auth_run_secured_hooks(const sf_auth_call *call)
         if (hook && hook(&call->task, &call->account, &error) != SF_OK)
             sf_app_log(call->task.app, SF_LOG_ERROR, "a `secured` hook failed: %s", error.message);
     }
+}
+
+/* SQLite's waiting writers only look now and then, so the lock is left free half of the time. */
+sf_status sf_auth_run_batch(sf_app *app, const char *name,
+                            sf_status (*run)(const sf_task *task, void *data, sf_error *error),
+                            void *data, sf_error *error)
+{
+    int64_t start = sf_time_monotonic();
+    sf_status status = sf_app_run_task(app, name, run, data, error);
+    int64_t spent = sf_time_monotonic() - start;
+    long rest = spent < LONGEST_REST_MS ? (long)spent : LONGEST_REST_MS;
+    nanosleep(&(struct timespec){ .tv_nsec = rest * 1000000 }, NULL);
+    return status;
 }
 
 typedef struct walk {

@@ -50,14 +50,13 @@ sf_status sf_auth_sweep(const sf_task *task, sf_error *error)
     const struct {
         const char *sql;
         int64_t age;
-        bool retained; /* kept for a while, and not expired, so setting the clock must not erase it
-                        */
+        bool retained; /* it has not expired, so setting the clock must not erase it */
     } sweeps[] = {
         { SQL_SWEEP_IDLE_SESSIONS, auth->session_idle_ms, false },
         { SQL_SWEEP_OLD_SESSIONS, auth->session_lifetime_ms, false },
         { SQL_SWEEP_TOKENS, 0, false },
         /* A link that is opened too late still knows its email, and where its user was heading. */
-        { SQL_SWEEP_TOKENS_WITH_NEXT, SF_AUTH_MINUTE * 60 * 24, false },
+        { SQL_SWEEP_ALL_TOKENS, SF_AUTH_DAY, false },
         { SQL_SWEEP_UNSAVED_CODES, 0, false },
         { SQL_SWEEP_ADDRESSES, 0, false },
         { SQL_SWEEP_CHANGES, SF_AUTH_WEEK, true },

@@ -24,7 +24,7 @@ DELETE FROM auth_tokens
 WHERE token_hash IN
     (SELECT token_hash FROM auth_tokens WHERE expires_at <= $1 AND next_path IS NULL AND kind NOT IN ('signup', 'reset') LIMIT $2)
 
--- name: sweep_tokens_with_next
+-- name: sweep_all_tokens
 DELETE FROM auth_tokens
 WHERE token_hash IN (SELECT token_hash FROM auth_tokens WHERE expires_at <= $1 LIMIT $2)
 

@@ -132,6 +132,14 @@ void begin_recovery(sf_test_client *client, const char *event)
                      303);
 }
 
+void end_all_sessions(void)
+{
+    const sf_command *command = sf_auth_module.commands;
+    while (strcmp(command->name, "sessions end-all") != 0)
+        command++;
+    assert_int_equal(command->run(sf_test_task(app), NULL), SF_OK);
+}
+
 const char *stored(const char *sql)
 {
     sf_db *db = sf_test_task(app)->db;

@@ -54,6 +54,9 @@ const sf_test_response *confirm_reset(sf_test_client *client, const char *token,
 /* Takes all mail, and has the client choose the first change of this kind on a link's page. */
 void begin_recovery(sf_test_client *client, const char *event);
 
+/* Runs the command `sessions end-all`. */
+void end_all_sessions(void);
+
 /* Runs SQL, and returns the cell named "it" in the first row, if there is one. */
 const char *stored(const char *sql);
 

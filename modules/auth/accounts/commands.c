@@ -1,7 +1,8 @@
-/* The `user` commands. */
+/* The `user` commands, and `sessions end-all`. */
+#include "accounts/accounts.h"
 #include "accounts/admin.h"
 #include "journal.sql.h"
-#include "sessions/sessions.h"
+#include "sessions.sql.h"
 #include "users.sql.h"
 
 #include <sf/auth_admin.h>
@@ -269,6 +270,25 @@ static sf_status command_end_sessions(const sf_task *task, sf_error *error)
     return apply(task, sf_auth_end_sessions, "Signed out", error);
 }
 
+static sf_status command_end_all(const sf_task *task, sf_error *error)
+{
+    /* Challenges go first, so that a session which one of them is just opening is seen after. */
+    sf_db_begin(task->db);
+    sf_db_query(task->db, SQL_END_ALL_TOKENS);
+    size_t ended = sf_rows_changed(sf_db_query(task->db, SQL_END_ALL_SESSIONS));
+    sf_auth_audit(&(sf_auth_call){ .task = *task }, "all-sessions-ended", NULL);
+    const sf_auth_state *auth = sf_auth_state_of(task->app);
+    if (sf_db_commit(task->db) != SF_OK)
+        return sf_db_status(task->db, error);
+    printf("Sessions ended: %zu\nAll mailed links and sign-ins under way have ended too.\n", ended);
+    for (size_t i = 0; auth->extensions[i]; i++)
+        if (auth->extensions[i]->afterEndAll)
+            auth->extensions[i]->afterEndAll(task);
+    /* A thief may have signed out, so an account without a session is secured too. */
+    sf_status status = sf_db_status(task->db, error);
+    return status == SF_OK ? sf_auth_secure_accounts(task, SQL_LIST_ALL_ACCOUNTS, error) : status;
+}
+
 /* clang-format off */
 const sf_command sf_auth_commands[] = {
     { "user add", "EMAIL [--feature NAME]...", "Add an account, with the password from standard input", 1, -1, command_add },
@@ -283,7 +303,7 @@ const sf_command sf_auth_commands[] = {
     { "user end-sessions", "EMAIL", "Sign an account out everywhere", 1, 1, command_end_sessions },
     { "user unlock", "EMAIL", "Give an account its sign-in budgets back", 1, 1, command_unlock },
     { "user remove-2fa", "EMAIL", "Turn off a second factor that was lost", 1, 1, command_remove_2fa },
-    { "sessions end-all", "", "Sign everyone out, and end all mailed links", 0, 0, sf_auth_command_end_sessions },
+    { "sessions end-all", "", "Sign everyone out, and end all mailed links", 0, 0, command_end_all },
     { "user audit", "[EMAIL]", "Print the latest sign-in events", 0, 1, command_audit },
     { 0 },
 };

@@ -5,6 +5,8 @@
 #include "accounts/accounts.h"
 
 #include "deletion.sql.h"
+#include "journal.sql.h"
+#include "users.sql.h"
 
 #include <inttypes.h>
 #include <sf/queue.h>
@@ -36,8 +38,8 @@ static void close_account(sf_auth_call *call, int64_t change)
                 now + SF_AUTH_WEEK);
     sf_db_query(task->db, SQL_CLOSE_USER, id);
     sf_db_query(task->db, SQL_RETIRE_ALL_CREDENTIALS, id, now, change);
-    sf_db_query(task->db, SQL_DROP_SESSIONS, id);
-    sf_db_query(task->db, SQL_DROP_TOKENS, id);
+    sf_db_query(task->db, SQL_END_SESSIONS, id, "");
+    sf_db_query(task->db, SQL_END_LINKS, id);
 }
 
 /* Has the apps purge one batch, and deletes the account's row once they have no more. */
@@ -109,7 +111,7 @@ static sf_status forget(const sf_task *task, const char *address, sf_error *erro
         sf_rows_count(sf_db_query(task->db, SQL_FIND_OTHER_USE, address)))
         return SF_OK;
     sf_db_query(task->db, SQL_DROP_HELD_NOTICES, address);
-    sf_db_query(task->db, SQL_DROP_TOKENS_TO, address);
+    sf_db_query(task->db, SQL_END_LINKS_TO, address);
     if (!sf_text_is_email(address))
         return SF_OK;
     sf_db_query(task->db, SQL_BLANK_ACTOR, address);
@@ -137,7 +139,7 @@ static sf_status take_step(const sf_task *task, void *data, sf_error *error)
 {
     int64_t id = *(int64_t *)data;
     sf_db_begin(task->db);
-    sf_db_query(task->db, SQL_HOLD_USER, id);
+    sf_db_query(task->db, SQL_LOCK_USER, id);
     sf_rows *row = sf_db_query(task->db, SQL_READ_DELETION, id, steady_time(task));
     if (!sf_rows_int(row, 0, "remaining")) {
         sf_db_rollback(task->db);

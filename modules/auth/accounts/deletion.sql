@@ -13,12 +13,6 @@ UPDATE auth_users SET email = '(closed ' || id || ')', closed = 1, key_generatio
 -- name: retire_all_credentials
 UPDATE auth_credentials SET removed_at = $2, removed_in = $3 WHERE user_id = $1 AND removed_at IS NULL
 
--- name: drop_sessions
-DELETE FROM auth_sessions WHERE user_id = $1
-
--- name: drop_tokens
-DELETE FROM auth_tokens WHERE user_id = $1
-
 -- name: drop_changes
 DELETE FROM auth_changes WHERE user_id = $1
 
@@ -27,9 +21,6 @@ UPDATE auth_events SET email = NULL, address = NULL, detail = NULL WHERE user_id
 
 -- name: make_final
 UPDATE auth_deletions SET name = NULL, due_at = 0 WHERE user_id = $1
-
--- name: hold_user
-UPDATE auth_users SET closed = closed WHERE id = $1
 
 -- name: drop_user
 DELETE FROM auth_users WHERE id = $1
@@ -63,9 +54,6 @@ UPDATE auth_events SET address = NULL, detail = NULL WHERE detail = $1 AND event
 
 -- name: drop_held_notices
 DELETE FROM auth_held_notices WHERE email = $1
-
--- name: drop_tokens_to
-DELETE FROM auth_tokens WHERE email = $1
 
 -- name: forget_addresses
 UPDATE auth_deletions SET addresses = NULL WHERE user_id = $1

@@ -30,6 +30,9 @@ UPDATE auth_sessions SET totp_pending = NULL WHERE user_id = $1 AND totp_pending
 -- name: end_links
 DELETE FROM auth_tokens WHERE user_id = $1
 
+-- name: end_links_to
+DELETE FROM auth_tokens WHERE email = $1
+
 -- name: end_keys
 UPDATE auth_users SET key_generation = key_generation + 1 WHERE id = $1
 

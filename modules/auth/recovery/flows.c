@@ -1,5 +1,6 @@
 /* Recovering an account: in one call of the API, or on pages that choose, prove and finish. */
 #include "flows/flows.h"
+#include "journal.sql.h"
 #include "password/password.h"
 #include "recovery.sql.h"
 #include "recovery/recovery.h"

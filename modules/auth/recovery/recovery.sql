@@ -55,6 +55,3 @@ UPDATE auth_users SET email = $2, closed = 0 WHERE id = $1
 
 -- name: cancel_deletion
 DELETE FROM auth_deletions WHERE user_id = $1
-
--- name: end_links_to
-DELETE FROM auth_tokens WHERE email = $1

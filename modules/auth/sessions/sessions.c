@@ -1,9 +1,9 @@
 #include "sessions/sessions.h"
 
+#include "journal.sql.h"
 #include "notices.sql.h"
 #include "sessions.sql.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -321,27 +321,8 @@ bool sf_auth_end_other_sessions(sf_auth_call *call)
 {
     sf_auth_tokens_end(call, &sf_auth_challenge, "");
     bool any = sf_rows_changed(
-        sf_db_query(call->task.db, SQL_REVOKE_OTHER_SESSIONS, call->account.id, call->session));
+        sf_db_query(call->task.db, SQL_END_SESSIONS, call->account.id, call->session));
     if (any)
         sf_auth_audit(call, "session-revoked", "others");
     return any;
-}
-
-sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error)
-{
-    /* Challenges go first, so that a session which one of them is just opening is seen after. */
-    sf_db_begin(task->db);
-    sf_db_query(task->db, SQL_END_ALL_TOKENS);
-    size_t ended = sf_rows_changed(sf_db_query(task->db, SQL_END_ALL_SESSIONS));
-    sf_auth_audit(&(sf_auth_call){ .task = *task }, "all-sessions-ended", NULL);
-    const sf_auth_state *auth = sf_auth_state_of(task->app);
-    if (sf_db_commit(task->db) != SF_OK)
-        return sf_db_status(task->db, error);
-    printf("Sessions ended: %zu\nAll mailed links and sign-ins under way have ended too.\n", ended);
-    for (size_t i = 0; auth->extensions[i]; i++)
-        if (auth->extensions[i]->afterEndAll)
-            auth->extensions[i]->afterEndAll(task);
-    /* A thief may have signed out, so an account without a session is secured too. */
-    sf_status status = sf_db_status(task->db, error);
-    return status == SF_OK ? sf_auth_secure_accounts(task, SQL_LIST_ALL_ACCOUNTS, error) : status;
 }

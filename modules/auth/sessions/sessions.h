@@ -50,7 +50,4 @@ json_t *sf_auth_list_sessions(const sf_auth_call *call);
 SF_MUST_USE sf_auth_result sf_auth_end_session(sf_auth_call *call, const char *id);
 bool sf_auth_end_other_sessions(sf_auth_call *call); /* whether there were any */
 
-/* The command that ends everyone's sessions, mailed links and sign-ins under way. */
-sf_status sf_auth_command_end_sessions(const sf_task *task, sf_error *error);
-
 #endif

@@ -1,7 +1,7 @@
 -- name: find_session
-SELECT u.id, u.email, u.features,  s.used_at, s.factor_at, s.language,
+SELECT u.id, u.email, u.features, s.used_at, s.factor_at, s.language,
     coalesce(s.confirmed_at, s.created_at) AS confirmed_at
-FROM auth_sessions s JOIN auth_users u ON u.id = s.user_id 
+FROM auth_sessions s JOIN auth_users u ON u.id = s.user_id
 WHERE s.token_hash = $1 AND s.created_at > $2
 
 -- name: touch_session
@@ -48,9 +48,6 @@ DELETE FROM auth_sessions WHERE token_hash = $1
 -- name: revoke_session
 DELETE FROM auth_sessions WHERE user_id = $1 AND substr(token_hash, 1, 16) = $2
 
--- name: revoke_other_sessions
-DELETE FROM auth_sessions WHERE user_id = $1 AND token_hash <> $2
-
 -- name: end_all_sessions
 DELETE FROM auth_sessions
 
@@ -59,5 +56,3 @@ SELECT id FROM auth_users WHERE id > $1 ORDER BY id LIMIT $2
 
 -- name: end_all_tokens
 DELETE FROM auth_tokens
-
-

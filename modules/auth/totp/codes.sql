@@ -5,9 +5,6 @@ UPDATE auth_sessions SET totp_pending = $2, totp_pending_until = $3 WHERE token_
 -- name: find_pending_secret
 SELECT totp_pending, totp_pending_until FROM auth_sessions WHERE token_hash = $1
 
--- name: drop_pending_secrets
-UPDATE auth_sessions SET totp_pending = NULL WHERE user_id = $1 AND totp_pending IS NOT NULL
-
 -- name: spend_recovery_code
 DELETE FROM auth_credentials WHERE id = $1
 

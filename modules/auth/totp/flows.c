@@ -1,6 +1,7 @@
 /* One-time codes as a second factor: giving one, and turning them on and off. */
 #include "flows/flows.h"
 #include "codes.sql.h"
+#include "journal.sql.h"
 #include "totp/qr.h"
 #include "totp/recovery_codes.h"
 #include "totp/totp.h"
@@ -333,7 +334,7 @@ static sf_auth_result turn_on(sf_auth_call *call)
     SF_AUTH_TRY(find_pending_secret(call, &secret.secret));
     if (!(secret.counter = step_of(call, secret.secret, sf_auth_value(call, "code"))))
         return sf_auth_blame("code", sf_auth_wrong_code(call).fault->sentence);
-    sf_db_query(call->task.db, SQL_DROP_PENDING_SECRETS, call->account.id);
+    sf_db_query(call->task.db, SQL_END_ENROLMENT, call->account.id);
     SF_AUTH_TRY(sf_auth_add_credential(call, &method, &secret, NULL, &already_on));
     /* This route always gives codes, so it replaces those that came with a passkey. */
     return json_object_get(call->outcome.values, "recoveryCodes")

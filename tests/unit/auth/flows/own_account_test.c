@@ -411,7 +411,7 @@ static void one_command_ends_sessions_challenges_links_and_streams(void **state)
     const sf_test_response *stream = sf_test_get(ada, "/api/events");
     assert_true(sf_test_is_open(stream));
 
-    assert_int_equal(sf_auth_command_end_sessions(sf_test_task(app), NULL), SF_OK);
+    end_all_sessions();
     sf_assert_status(sf_test_get(ada, "/api/me"), 401);
     sf_assert_status(
         sf_test_post(ada, "/api/2fa/verify", "challenge=%s&code=%s", challenge, next_code()), 400);

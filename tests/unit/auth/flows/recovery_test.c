@@ -354,7 +354,7 @@ static void only_a_recovery_or_an_operator_ends_a_link(void **state)
     assert_null(sf_test_take_mail(app));
     sf_test_advance(app, "1h");
     const char *held = recovery_link();
-    assert_int_equal(sf_auth_command_end_sessions(sf_test_task(app), NULL), SF_OK);
+    end_all_sessions();
 
     assert_int_equal(sf_auth_set_disabled(sf_test_task(app), 1, true, NULL), SF_OK);
     assert_int_equal(recover(held, PASSWORD), 403);
@@ -437,7 +437,7 @@ static void ending_everyones_keys_or_sessions_secures_their_accounts(void **stat
 
     assert_int_equal(sf_auth_keys_module.commands[0].run(task, NULL), SF_OK);
     assert_string_equal(stored("SELECT min(user_id) AS it FROM sample_webhooks"), "122");
-    assert_int_equal(sf_auth_command_end_sessions(task, NULL), SF_OK);
+    end_all_sessions();
     assert_null(stored("SELECT url AS it FROM sample_webhooks"));
 }
 

@@ -72,6 +72,12 @@ SF_MUST_USE sf_auth_result sf_auth_sign_up(sf_auth_call *call, const char *name,
 /* Sessions, known clients and spent budgets stay. SF_CONFLICT, with nothing written, if taken. */
 sf_status sf_auth_user_rename(sf_auth_call *call, const char *name, sf_error *error);
 
+/* The same as a step of a flow. */
+SF_MUST_USE sf_auth_result sf_auth_change_name(sf_auth_call *call, const char *name);
+
+/* The password of the call's account. Its `id` is 0 if there is none. */
+const sf_auth_credential *sf_auth_password_of(const sf_auth_call *call);
+
 void sf_auth_user_set_password(sf_auth_call *call, const char *hash, const sf_auth_change *change);
 void sf_auth_user_set_disabled(sf_auth_call *call, bool disabled);
 void sf_auth_user_grant(sf_auth_call *call, const char *vetted_feature);

@@ -103,6 +103,19 @@ sf_status sf_auth_user_rename(sf_auth_call *call, const char *name, sf_error *er
     return sf_db_status(task->db, error);
 }
 
+sf_auth_result sf_auth_change_name(sf_auth_call *call, const char *name)
+{
+    sf_status status = sf_auth_user_rename(call, name, NULL);
+    return sf_auth_refuse(status == SF_OK         ? SF_AUTH_OK
+                          : status == SF_CONFLICT ? SF_AUTH_NAME_TAKEN
+                                                  : SF_AUTH_UNAVAILABLE);
+}
+
+const sf_auth_credential *sf_auth_password_of(const sf_auth_call *call)
+{
+    return sf_auth_credentials(&call->task, call->account.id, sf_auth_password_method.name);
+}
+
 void sf_auth_user_set_password(sf_auth_call *call, const char *hash, const sf_auth_change *change)
 {
     const char *kind = sf_auth_password_method.name;

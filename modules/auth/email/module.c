@@ -115,10 +115,7 @@ static sf_auth_result confirm(sf_auth_call *call)
         SF_AUTH_TRY(sf_auth_prove_owner(call));
     }
     SF_AUTH_TRY(sf_auth_spend_link(call));
-    sf_status status = sf_auth_user_rename(call, call->token.data, NULL);
-    return sf_auth_refuse(status == SF_OK         ? SF_AUTH_OK
-                          : status == SF_CONFLICT ? SF_AUTH_NAME_TAKEN
-                                                  : SF_AUTH_UNAVAILABLE);
+    return sf_auth_change_name(call, call->token.data);
 }
 
 /* For the same reason the page does not show the old address. */

@@ -28,6 +28,20 @@ SF_MUST_USE sf_auth_result sf_auth_commit(sf_auth_call *call);
 /* Does what SF_AUTH_BOTH_FACTORS does, for the call's account and with no session. */
 SF_MUST_USE sf_auth_result sf_auth_prove_owner(sf_auth_call *call);
 
+/*
+ * Checks the value `field` against a password's hash, within the account's budget. A wrong one is
+ * audited as `failure`, and gives SF_AUTH_WRONG_PASSWORD. A NULL `hash` is never right.
+ */
+SF_MUST_USE sf_auth_result sf_auth_try_password(sf_auth_call *call, const char *hash,
+                                                const char *field, const char *failure);
+
+/*
+ * The same for the value `code` and the method of `proof`, which it completes. The code is used up
+ * in a transaction that stays open, so a later refusal leaves it good.
+ */
+SF_MUST_USE sf_auth_result sf_auth_try_code(sf_auth_call *call, sf_auth_proof *proof,
+                                            const char *failure);
+
 /* Whether the session began, or was confirmed, in the last ten minutes. */
 bool sf_auth_confirmed_recently(const sf_auth_call *call);
 

@@ -118,6 +118,42 @@ static sf_auth_result watch_budgets(sf_auth_call *call, sf_auth_guard guard)
     return sf_auth_verdict(call->req);
 }
 
+static sf_auth_result count_failure(sf_auth_call *call, const char *event, sf_auth_result refusal)
+{
+    sf_db_rollback(call->task.db);
+    if (sf_db_status(call->task.db, NULL) != SF_OK)
+        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
+    sf_gate_keep(call->req);
+    sf_auth_audit(call, event, NULL);
+    return refusal;
+}
+
+sf_auth_result sf_auth_try_password(sf_auth_call *call, const char *hash, const char *field,
+                                    const char *failure)
+{
+    sf_request *req = call->req;
+    SF_AUTH_TRY(sf_auth_spend(req, &sf_auth_account_password_limit,
+                              sf_auth_account_key(req, &call->account)));
+    sf_status verdict = sf_auth_password_check(&call->task, req, hash, sf_auth_value(call, field),
+                                               call->account.id, NULL);
+    if (verdict == SF_INVALID)
+        return count_failure(call, failure, sf_auth_refuse(SF_AUTH_WRONG_PASSWORD));
+    if (verdict != SF_OK)
+        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
+    sf_auth_refund(req, &sf_auth_account_password_limit);
+    return SF_AUTH_DONE;
+}
+
+sf_auth_result sf_auth_try_code(sf_auth_call *call, sf_auth_proof *proof, const char *failure)
+{
+    SF_AUTH_TRY(sf_auth_spend(call->req, &sf_auth_wrong_code_limit,
+                              sf_auth_account_key(call->req, &call->account)));
+    SF_AUTH_TRY(sf_auth_begin(call));
+    proof->credential = proof->method->spendCode(call, sf_auth_value(call, "code"), &proof->kind);
+    call->code_spent = proof->credential;
+    return call->code_spent ? SF_AUTH_DONE : count_failure(call, failure, sf_auth_wrong_code(call));
+}
+
 static sf_auth_result confirm_owner(sf_auth_call *call, sf_auth_guard guard)
 {
     const char *field = password_field(call->flow);
@@ -136,43 +172,21 @@ static sf_auth_result confirm_owner(sf_auth_call *call, sf_auth_guard guard)
         return result;
     }
 
-    sf_request *req = call->req;
-    SF_AUTH_TRY(sf_auth_spend(req, &sf_auth_account_password_limit,
-                              sf_auth_account_key(req, &call->account)));
-    const char *hash =
-        sf_auth_credentials(&call->task, call->account.id, sf_auth_password_method.name)->secret;
-    sf_status verdict =
-        sf_auth_password_check(&call->task, req, hash, typed(call, field), call->account.id, NULL);
-    if (verdict == SF_INVALID && sf_db_status(call->task.db, NULL) == SF_OK) {
-        sf_gate_keep(req);
-        sf_auth_audit(call, "password-failed", NULL);
-        return sf_auth_blame(field, SF_MSG("That is not your current password."));
-    }
-    if (verdict != SF_OK)
-        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
-    sf_auth_refund(req, &sf_auth_account_password_limit);
-    return SF_AUTH_DONE;
+    sf_auth_result result =
+        sf_auth_try_password(call, sf_auth_password_of(call)->secret, field, "password-failed");
+    return result.cause == SF_AUTH_WRONG_PASSWORD
+               ? sf_auth_blame(field, SF_MSG("That is not your current password."))
+               : result;
 }
 
-/* The code is used up in the change's own transaction, so a refusal leaves it good. */
 static sf_auth_result begin_with_code(sf_auth_call *call)
 {
-    const sf_auth_method *method = sf_auth_code_method(call);
-    if (method)
-        SF_AUTH_TRY(sf_auth_spend(call->req, &sf_auth_wrong_code_limit,
-                                  sf_auth_account_key(call->req, &call->account)));
-    SF_AUTH_TRY(sf_auth_begin(call));
-    call->code_spent =
-        method && method->spendCode(call, typed(call, "code"), &(const char *){ NULL });
-    if (!method || call->code_spent)
-        return SF_AUTH_DONE;
-
-    sf_db_rollback(call->task.db);
-    if (sf_db_status(call->task.db, NULL) != SF_OK)
-        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
-    sf_gate_keep(call->req);
-    sf_auth_audit(call, "2fa-failed", NULL);
-    return sf_auth_blame("code", sf_auth_wrong_code(call).fault->sentence);
+    sf_auth_proof proof = { .method = sf_auth_code_method(call) };
+    if (!proof.method)
+        return sf_auth_begin(call);
+    sf_auth_result result = sf_auth_try_code(call, &proof, "2fa-failed");
+    return result.cause == SF_AUTH_WRONG_CODE ? sf_auth_blame("code", result.fault->sentence)
+                                              : result;
 }
 
 sf_auth_result sf_auth_prove_owner(sf_auth_call *call)

@@ -168,8 +168,7 @@ static sf_auth_result create_account(sf_auth_call *call, const char *name)
     const char *hash = NULL;
     SF_AUTH_TRY(hash_new_password(call, name, &hash));
     SF_AUTH_TRY(sf_auth_sign_up(call, name, hash));
-    int64_t password =
-        sf_auth_credentials(&call->task, call->account.id, sf_auth_password_method.name)->id;
+    int64_t password = sf_auth_password_of(call)->id;
     return sf_auth_proved(call,
                           (sf_auth_proof){ &sf_auth_password_method, password, .kind = "signup" });
 }

@@ -10,8 +10,7 @@ static sf_auth_result attempt(sf_auth_call *call, bool known, bool signs_in)
 {
     const sf_task *task = &call->task;
     const sf_auth_account *account = &call->account;
-    const sf_auth_credential *stored =
-        sf_auth_credentials(task, account->id, sf_auth_password_method.name);
+    const sf_auth_credential *stored = sf_auth_password_of(call);
     const char *renewed = NULL;
     sf_status verdict =
         sf_auth_password_check(task, call->req, account->disabled ? NULL : stored->secret,
@@ -41,9 +40,9 @@ static sf_auth_result check(sf_auth_call *call, const char *name, bool signs_in)
     call->account = guess.user;
     sf_auth_result result = attempt(call, guess.client.known, signs_in);
     if (!result.cause)
-        sf_auth_guess_settle(&guess, SF_OK);
+        sf_auth_guess_was_right(&guess);
     if (result.cause == SF_AUTH_WRONG_PASSWORD) {
-        sf_auth_guess_settle(&guess, SF_INVALID);
+        sf_auth_guess_was_wrong(&guess);
         sf_auth_attack_note_failure(call->task.app);
         sf_auth_audit(call, "login-failed", call->account.disabled ? "disabled" : NULL);
     }
@@ -183,10 +182,7 @@ static sf_auth_result update(sf_auth_call *call)
         SF_AUTH_TRY(sf_auth_password_judge(call->req, password, name ? name : call->account.name,
                                            "password"));
     SF_AUTH_TRY(password ? set_password(call, password) : sf_auth_begin(call));
-    sf_status status = name ? sf_auth_user_rename(call, name, NULL) : SF_OK;
-    return sf_auth_refuse(status == SF_OK         ? SF_AUTH_OK
-                          : status == SF_CONFLICT ? SF_AUTH_NAME_TAKEN
-                                                  : SF_AUTH_UNAVAILABLE);
+    return name ? sf_auth_change_name(call, name) : SF_AUTH_DONE;
 }
 
 const sf_auth_flow sf_auth_update_flow = {

@@ -37,55 +37,24 @@ static sf_auth_result enter(sf_auth_call *call, sf_auth_past past)
                             : (sf_auth_result){ .cause = SF_AUTH_DEAD_LINK, .fault = &dead_link };
 }
 
-static const sf_auth_credential *former_password(const sf_auth_call *call)
-{
-    return sf_auth_credentials(&call->task, call->account.id, sf_auth_password_method.name);
-}
-
-static sf_auth_result count_failure(sf_auth_call *call, sf_auth_result refusal)
-{
-    sf_db_rollback(call->task.db);
-    sf_gate_keep(call->req);
-    sf_auth_audit(call, "recovery-failed", NULL);
-    return refusal;
-}
-
-static sf_status compare(sf_auth_call *call, const char *hash, const char *field)
-{
-    sf_status verdict = sf_auth_password_check(&call->task, call->req, hash,
-                                               sf_auth_value(call, field), call->account.id, NULL);
-    return sf_db_status(call->task.db, NULL) == SF_OK ? verdict : SF_UNAVAILABLE;
-}
-
 static sf_auth_result prove_password(sf_auth_call *call)
 {
-    SF_AUTH_TRY(sf_auth_spend(call->req, &sf_auth_account_password_limit,
-                              sf_auth_account_key(call->req, &call->account)));
-    const sf_auth_credential *stored = former_password(call);
-    bool counts = sf_auth_recovery_accepts(&call->task, stored->id);
-    sf_status verdict = compare(call, counts ? stored->secret : NULL, "formerPassword");
-    if (verdict == SF_INVALID)
-        return count_failure(call, sf_auth_refuse_with(&sf_auth_wrong_proof));
-    if (verdict != SF_OK)
-        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
-    sf_auth_refund(call->req, &sf_auth_account_password_limit);
+    const sf_auth_credential *stored = sf_auth_password_of(call);
+    const char *hash = sf_auth_recovery_accepts(&call->task, stored->id) ? stored->secret : NULL;
+    sf_auth_result result = sf_auth_try_password(call, hash, "formerPassword", "recovery-failed");
+    if (result.cause)
+        return result.cause == SF_AUTH_WRONG_PASSWORD ? sf_auth_refuse_with(&sf_auth_wrong_proof)
+                                                      : result;
     return sf_auth_proved(call,
                           (sf_auth_proof){ &sf_auth_password_method, .credential = stored->id });
 }
 
-/* The code is used up in the recovery's own transaction, so a refusal leaves it good. */
 static sf_auth_result prove_code(sf_auth_call *call)
 {
     sf_auth_proof proof = { .method = sf_auth_code_method(call) };
-    const char *code = sf_auth_value(call, "code");
-    if (!proof.method || sf_text_is_blank(code))
+    if (!proof.method || sf_text_is_blank(sf_auth_value(call, "code")))
         return sf_auth_refuse_with(&factor_needed);
-    SF_AUTH_TRY(sf_auth_spend(call->req, &sf_auth_wrong_code_limit,
-                              sf_auth_account_key(call->req, &call->account)));
-    SF_AUTH_TRY(sf_auth_begin(call));
-    if (!(proof.credential = proof.method->spendCode(call, code, &proof.kind)))
-        return count_failure(call, sf_auth_refuse(SF_AUTH_WRONG_CODE));
-    call->code_spent = true;
+    SF_AUTH_TRY(sf_auth_try_code(call, &proof, "recovery-failed"));
     call->challenge = call->outcome.challenge;
     return sf_auth_proved(call, proof);
 }
@@ -119,7 +88,9 @@ static sf_auth_result hash_new_password(sf_auth_call *call, const char **hash)
     if (!password || !*password)
         return sf_auth_blame("password", SF_MSG("This field is required."));
     SF_AUTH_TRY(sf_auth_password_judge(call->req, password, name, "password"));
-    sf_status same = compare(call, former_password(call)->secret, "password");
+    sf_status same =
+        sf_auth_password_check(&call->task, call->req, sf_auth_password_of(call)->secret, password,
+                               call->account.id, NULL);
     if (same == SF_OK)
         return sf_auth_blame("password",
                              SF_MSG("Somebody else may know that password. Choose another one."));

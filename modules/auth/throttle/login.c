@@ -100,17 +100,17 @@ sf_auth_result sf_auth_guess_admit(sf_request *req, const char *email, const cha
     return result;
 }
 
-void sf_auth_guess_settle(sf_auth_guess *guess, sf_status verdict)
+void sf_auth_guess_was_wrong(const sf_auth_guess *guess)
 {
-    sf_request *req = guess->req;
-    if (verdict == SF_INVALID) {
-        sf_gate_keep(req);
-        mark_if_spent(guess, next_guess(guess));
-    } else if (verdict == SF_OK) {
-        if (guess->client.known)
-            sf_auth_check_forget(req, &sf_auth_login_account_limit, guess->client.key);
-        else
-            sf_auth_refund(req, &sf_auth_login_account_limit);
-        sf_auth_check_forget(req, &sf_auth_login_limit, guess->pair);
-    }
+    sf_gate_keep(guess->req);
+    mark_if_spent(guess, next_guess(guess));
+}
+
+void sf_auth_guess_was_right(const sf_auth_guess *guess)
+{
+    if (guess->client.known)
+        sf_auth_check_forget(guess->req, &sf_auth_login_account_limit, guess->client.key);
+    else
+        sf_auth_refund(guess->req, &sf_auth_login_account_limit);
+    sf_auth_check_forget(guess->req, &sf_auth_login_limit, guess->pair);
 }

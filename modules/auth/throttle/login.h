@@ -15,7 +15,8 @@ typedef struct sf_auth_guess {
 SF_MUST_USE sf_auth_result sf_auth_guess_admit(sf_request *req, const char *email,
                                                const char *password, sf_auth_guess *guess);
 
-/* Settles the budgets once the password was right, wrong (SF_INVALID) or could not be checked. */
-void sf_auth_guess_settle(sf_auth_guess *guess, sf_status verdict);
+/* These settle the budgets. Neither is called if the password could not be checked. */
+void sf_auth_guess_was_wrong(const sf_auth_guess *guess);
+void sf_auth_guess_was_right(const sf_auth_guess *guess);
 
 #endif

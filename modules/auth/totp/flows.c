@@ -80,26 +80,14 @@ static bool takes_codes(const sf_auth_call *call)
     return secret_of(call)->id || sf_auth_count_recovery_codes(call);
 }
 
-/* The code is used up together with what it proves, or not at all. */
-static sf_auth_result attempt(sf_auth_call *call, const char *code)
+static sf_auth_result attempt(sf_auth_call *call)
 {
-    SF_AUTH_TRY(sf_auth_spend(call->req, &sf_auth_wrong_code_limit,
-                              sf_auth_account_key(call->req, &call->account)));
-    SF_AUTH_TRY(sf_auth_begin(call));
     sf_auth_proof proof = { .method =
                                 secret_of(call)->id ? &method : &sf_auth_recovery_code_method };
-    int64_t credential = proof.method->spendCode(call, code, &proof.kind);
-    if (credential) {
-        call->code_spent = true;
-        proof.credential = proof.method == &method ? credential : 0; /* a recovery code is gone */
-        return sf_auth_proved(call, proof);
-    }
-    if (sf_db_status(call->task.db, NULL) != SF_OK)
-        return sf_auth_refuse(SF_AUTH_UNAVAILABLE);
-    sf_db_rollback(call->task.db);
-    sf_gate_keep(call->req);
-    sf_auth_audit(call, "2fa-failed", NULL);
-    return sf_auth_wrong_code(call);
+    SF_AUTH_TRY(sf_auth_try_code(call, &proof, "2fa-failed"));
+    if (proof.method != &method)
+        proof.credential = 0; /* a recovery code is gone */
+    return sf_auth_proved(call, proof);
 }
 
 /* A code can be guessed, so the account has budgets too, and a refusal states the longest wait. */
@@ -116,7 +104,7 @@ static sf_auth_result verify(sf_auth_call *call)
         sf_auth_excuse_device(req, &call->account);
 
     sf_auth_spend_layer(req, &sf_auth_verify_limit, sf_auth_account_key(req, &call->account));
-    return attempt(call, code);
+    return attempt(call);
 }
 
 static json_t *parts_in(const sf_auth_call *call, const char *name)
@@ -181,8 +169,7 @@ const sf_auth_flow sf_auth_verify_flow = {
 /* An account with an authenticator app types its codes into each form that needs one. */
 static sf_auth_result confirm_with_code(sf_auth_call *call)
 {
-    return secret_of(call)->id ? sf_auth_refuse(SF_AUTH_CONFIRMATION_NEEDED)
-                               : attempt(call, sf_auth_value(call, "code"));
+    return secret_of(call)->id ? sf_auth_refuse(SF_AUTH_CONFIRMATION_NEEDED) : attempt(call);
 }
 
 /* Signing out is offered only to someone who would need nothing for it that this page takes too. */

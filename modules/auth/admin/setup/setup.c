@@ -100,8 +100,7 @@ static sf_auth_result set_up(sf_auth_call *call)
         return sf_auth_refuse(sf_db_status(call->task.db, NULL) == SF_OK ? SF_AUTH_SIGNUP_REFUSED
                                                                          : SF_AUTH_UNAVAILABLE);
     }
-    int64_t id =
-        sf_auth_credentials(&call->task, call->account.id, sf_auth_password_method.name)->id;
+    int64_t id = sf_auth_password_of(call)->id;
     return sf_auth_proved(call, (sf_auth_proof){ &sf_auth_password_method, id, .kind = "setup" });
 }
 

@@ -720,9 +720,9 @@ SF_MUST_USE sf_response *sf_auth_sign_in_page(sf_request *req, int64_t id, const
  *
  * POST /api/account/recover undoes its `token`'s own change. It takes `formerPassword`, `code` if
  * one is owed, and the new `password`, which must differ. A proof by passkey or provider needs the
- * pages. It refuses with 401 `wrong_proof`, `wrong_code` or `second_factor_needed`. After 409
- * `email_taken`, add a new `email`. The answer is then `linkSent`, and nothing has changed: repeat
- * the call with the token that is mailed there.
+ * pages. It refuses with 401 `wrong_proof` or `second_factor_needed`, and a wrong code as a sign-in
+ * does. After 409 `email_taken`, add a new `email`. The answer is then `linkSent`, and nothing has
+ * changed: repeat the call with the token that is mailed there.
  *
  * Wrong tries count against `account-password` and `2fa-account`, under keys that only the holder
  * of a link can spend. A browser that was known by its cookie before the change has tries of its

@@ -106,7 +106,7 @@ def reference() -> Iterator[str]:
         for index, (comment, declarations) in enumerate(entries(header)):
             if declarations:
                 yield "### " + ", ".join(map(name_of, declarations))
-                yield "```c\n" + "\n".join(declarations) + "\n```"
+                yield "```c\n" + re.sub(r"\s+SF_VERSIONED_\(\w+\)", "", "\n".join(declarations)) + "\n```"
             elif index:
                 yield "---"
             if comment:

@@ -5,10 +5,10 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 
-# An installed Steadfast is used if there is one. Otherwise, or for a static program, it is built
-# with the app.
+# An installed Steadfast is used if it is recent enough. Otherwise, or for a static program, it is
+# built with the app.
 if(NOT SF_STATIC)
-  find_package(steadfast QUIET)
+  find_package(steadfast @version@ QUIET)
 endif()
 if(NOT steadfast_FOUND)
   include(FetchContent)

@@ -30,7 +30,8 @@ gcc -Iprefix/include -fsyntax-only -aux-info functions headers.c
     gcc -w -fpreprocessed -E -P prefix/include/sf/*.h | # without comments, whose examples declare things too
         grep -zo 'extern const [^;]*;' | tr '\0' '\n' | grep -oP '\w+(?=(\[\w*\])?[,;])'
 } | sort -u >declared
-readelf -sW prefix/lib/*.a | awk '$5 != "LOCAL" && $6 == "DEFAULT" && $7 != "UND" { print $8 }' | sort -u >visible
+readelf -sW prefix/lib/*.a | awk '$5 != "LOCAL" && $6 == "DEFAULT" && $7 != "UND" { print $8 }' |
+    sed -E '/^sf_release_/d; s/_[0-9]+\.[0-9.]+$//' | sort -u >visible
 has "$(<visible)" sf_main
 diff declared visible || fail "those symbols are only declared (<) or only visible (>)"
 
@@ -47,6 +48,16 @@ read -ra flags < <(pkg-config --cflags --libs steadfast-limiter)
 [[ ${flags[*]} != *civetweb* && ${flags[*]} != *sqlite* ]] || fail "too much in ${flags[*]}"
 c++ -x c++ limiter/count.c -o count "${flags[@]}"
 ./count
+
+echo "An object that was built with the headers of another release does not link"
+cp -R prefix/include older
+sed -i 's/define SF_VERSION .*/define SF_VERSION "0.0.1"/' older/sf/common.h
+echo '#include <sf/route.h>' | cc -Iolder -c -x c - -o stale.o
+refuses sf_release_0.0.1 cc limiter/count.c stale.o "${flags[@]}"
+read -ra flags < <(pkg-config --cflags --libs steadfast-testing)
+for start in sf_main sf_start sf_limit_service_new sf_test_new; do # as 0.2.0 declared them
+    refuses "undefined reference to \`$start'" env LC_ALL=C cc -x c - "${flags[@]}" <<<"void $start(void); int main(void) { $start(); }"
+done
 
 echo "A missing library is named"
 refuses "install libsodium-dev" cmake -B limiter/build limiter -DSF_sodium_INCLUDE=

@@ -73,7 +73,7 @@ typedef struct sf_app_options {
  * Call it from the main thread before any other starts, since it sets up signals, locales and
  * SQLite for the whole process.
  */
-int sf_main(int argc, char **argv, const sf_app_options *options);
+int sf_main(int argc, char **argv, const sf_app_options *options) SF_VERSIONED_(sf_main);
 
 /* The name from the app's options. */
 const char *sf_app_name(const sf_app *app);

@@ -28,8 +28,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The release that these headers belong to. */
-#define SF_VERSION "0.2.0"
+/*
+ * The release that these headers belong to. Structs differ between releases, so compile all of an
+ * app again for a new one. An object that was left out fails to link, for lack of a symbol of
+ * its own release.
+ */
+#define SF_VERSION "0.3.0"
 
 /* clang-format off */
 #ifdef __cplusplus
@@ -43,6 +47,18 @@
 #define SF_END_DECLS
 #endif
 /* clang-format on */
+
+/*
+ * Every object of an app refers to the symbol of its release. Objects of 0.2.0 and earlier do not,
+ * so the functions that a program starts with have the version in their symbols too.
+ */
+#define SF_VERSIONED_(name) __asm__(#name "_" SF_VERSION)
+SF_BEGIN_DECLS
+extern const char sf_release_ __asm__("sf_release_" SF_VERSION);
+SF_END_DECLS
+#ifndef SF_BUILDING_LIBRARY_
+static const char *const sf_release_needed_ __attribute__((used)) = &sf_release_;
+#endif
 
 /* These have the compiler check a format, and warn of a result that is not used. */
 #define SF_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))

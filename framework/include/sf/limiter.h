@@ -194,7 +194,8 @@ typedef struct sf_limit_options {
  * Makes a service for a program that has no app, and checks its store. `options` may be NULL.
  * Returns NULL on failure.
  */
-sf_limit_service *sf_limit_service_new(const sf_limit_options *options, sf_error *error);
+sf_limit_service *sf_limit_service_new(const sf_limit_options *options, sf_error *error)
+    SF_VERSIONED_(sf_limit_service_new);
 
 /* Frees the service and its limiters, which no thread may be using. Takes NULL. */
 void sf_limit_service_free(sf_limit_service *service);

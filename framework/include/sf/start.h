@@ -45,7 +45,8 @@ SF_BEGIN_DECLS
  * - CivetWeb ignores SIGPIPE as it starts, and the program's handler is then put back.
  * - In a static program, OpenSSL and the lookup of hosts are kept from loading shared libraries.
  */
-SF_MUST_USE sf_app *sf_start(const sf_app_options *options, sf_error *error);
+SF_MUST_USE sf_app *sf_start(const sf_app_options *options, sf_error *error)
+    SF_VERSIONED_(sf_start);
 
 /*
  * Finishes the requests and jobs in flight, then frees an app from sf_start. Takes NULL. Call it

@@ -2,6 +2,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+const char sf_release_ = 0;
+
 sf_status sf_fail(sf_error *error, sf_status status, const char *format, ...)
 {
     if (!error)

@@ -61,7 +61,8 @@ typedef struct sf_test_event {
  * (SF_NAMES of "NAME=value", or NULL) win over those in `options`. The environment is not read.
  * SF_HTTP_PUBLIC is false, so that a test calls no other server by accident.
  */
-sf_test *sf_test_new(const sf_app_options *options, const char *const *settings);
+sf_test *sf_test_new(const sf_app_options *options, const char *const *settings)
+    SF_VERSIONED_(sf_test_new);
 
 /*
  * Tries to start the app, and returns SF_OK if it starts. Otherwise `error` has the sentence with

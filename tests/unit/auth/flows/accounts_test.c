@@ -300,6 +300,34 @@ static void production_refuses_the_test_switch(void **state)
     assert_has(error.message, "SF_ENV=production refuses");
 }
 
+/* Starts an app with a method of each name. Returns why it refused, or "". */
+static const char *start_with_methods(const char *first, const char *second)
+{
+    const sf_auth_method methods[] = { { .name = first }, { .name = second } };
+    const sf_auth_extension extensions[] = { { .method = methods }, { .method = methods + 1 } };
+    const sf_module one = { .name = "one", .auth = SF_AUTH_EXTEND(extensions) };
+    const sf_module other = { .name = "other", .auth = SF_AUTH_EXTEND(extensions + 1) };
+    const sf_app_options both = { .modules = (const sf_module *const[]){ &one, &other, NULL } };
+    sf_error error;
+    sf_status status = sf_test_try_start(&both, NULL, &error);
+    assert_int_equal(status, *error.message ? SF_INVALID : SF_OK);
+    return scratch_printf("%s", error.message);
+}
+
+static void start_up_refuses_two_methods_with_one_name(void **state)
+{
+    assert_string_equal(start_with_methods("card", "card-2"), "");
+    assert_has(start_with_methods("card", "card"), "two sign-in methods are named card");
+    assert_has(start_with_methods("card", "password"), "two sign-in methods are named password");
+}
+
+static void start_up_refuses_a_bad_method_name(void **state)
+{
+    const char *names[] = { NULL, "", "Card", "smart card", "smart_card", "cärd", "card\n" };
+    for (size_t i = 0; i < COUNT(names); i++)
+        assert_has(start_with_methods("card", names[i]), "a sign-in method needs a name of");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -311,6 +339,8 @@ int main(void)
         TEST(without_a_password_a_recent_sign_in_confirms),
         TEST(a_further_method_joins_the_rules_and_the_pages),
         cmocka_unit_test(production_refuses_the_test_switch),
+        cmocka_unit_test(start_up_refuses_two_methods_with_one_name),
+        cmocka_unit_test(start_up_refuses_a_bad_method_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

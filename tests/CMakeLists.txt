@@ -10,6 +10,7 @@
 #   console/        the appliance in Chromium
 #   websocket/      WebSockets with real clients
 #   package/        installing, a new project, and the tutorial's steps
+#   releases/       what each release stored, and the program that makes those fixtures
 #   docs/           the examples and links of the manual, and the headers' comments
 #   faults/, fuzz/, bench/              failing allocations, fuzz targets, and benchmarks
 #   support/, node/, preload/, data/    what tests share; data/releases/ has what each release stored
@@ -145,9 +146,4 @@ file(GLOB others CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(other IN LISTS others)
   cmake_path(GET other PARENT_PATH folder)
   add_subdirectory(${folder})
-endforeach()
-
-# Some of what release 0.2.0 stored is read by a feature that depends on an option.
-foreach(feature FETCH IMPORT OIDC PASSKEYS)
-  target_compile_definitions(integration-releases_0_2_0 PRIVATE BUILT_${feature}=$<BOOL:${SF_WITH_${feature}}>)
 endforeach()

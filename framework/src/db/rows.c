@@ -17,10 +17,7 @@ bool sf_rows_set_width(sf_rows *rows, size_t width)
 
 void sf_rows_set_name(sf_rows *rows, size_t column, const char *name)
 {
-    if (name)
-        rows->names[column] = sf_arena_copy(rows->arena, name, strlen(name));
-    else
-        sf_arena_fail(rows->arena);
+    rows->names[column] = sf_arena_copy(rows->arena, name, strlen(name));
 }
 
 void sf_rows_set_violation(sf_rows *rows, sf_constraint kind, const char *name)

@@ -34,7 +34,7 @@ typedef struct sf_rows {
 /* Makes room for the names of the columns. False when memory has run out. */
 bool sf_rows_set_width(sf_rows *rows, size_t width);
 
-/* Copies a column's name. A failure marks the arena, and so does a NULL name. */
+/* Copies a column's name. A failure marks the arena. */
 void sf_rows_set_name(sf_rows *rows, size_t column, const char *name);
 
 /* Copies the name, which is NULL if the database gives none. */

@@ -7,6 +7,7 @@
 #include "db/redo.h"
 #include "db/reserve.h"
 #include "db/sqlite_file.h"
+#include "db/sqlite_rows.h"
 #include "db/sqlite_vfs.h"
 #include "ledger.sql.h"
 #include "sqlite_driver.sql.h"
@@ -134,105 +135,24 @@ static bool bind_values(sqlite3_stmt *statement, const sf_db_call *call)
     return (size_t)count == call->count;
 }
 
-static sf_cell read_cell(sqlite3_stmt *statement, int column, sf_rows *rows)
-{
-    sqlite3_value *value = sqlite3_column_value(statement, column);
-    int type = sqlite3_value_type(value);
-    if (type == SQLITE_NULL)
-        return (sf_cell){ .type = SF_VALUE_NULL };
-    if (type == SQLITE_FLOAT)
-        return (sf_cell){ .type = SF_VALUE_REAL, .real = sqlite3_value_double(value) };
-    if (type == SQLITE_INTEGER)
-        return (sf_cell){ .type = SF_VALUE_INT, .integer = sqlite3_value_int64(value) };
-    const void *data = sqlite3_value_blob(value);
-    size_t size = (size_t)sqlite3_value_bytes(value);
-    if (!data && size) {
-        sf_arena_fail(rows->arena);
-        size = 0;
-    }
-    return sf_rows_copy(rows, type == SQLITE_TEXT ? SF_VALUE_TEXT : SF_VALUE_BYTES, data, size);
-}
-
-static void read_names(sqlite3_stmt *statement, sf_rows *rows)
-{
-    int width = sqlite3_column_count(statement);
-    if (!sf_rows_set_width(rows, (size_t)width))
-        return;
-    for (int i = 0; i < width; i++)
-        sf_rows_set_name(rows, (size_t)i, sqlite3_column_name(statement, i));
-}
-
-/* SQLite gives the name only in its message, as in "CHECK constraint failed: NAME". */
-static void read_violation(sqlite3 *db, sf_rows *rows)
-{
-    static const char lead[] = "constraint failed: ";
-    const char *name = strstr(sqlite3_errmsg(db), lead);
-    sf_constraint kind = SF_CONSTRAINT_OTHER;
-    switch (sqlite3_extended_errcode(db)) {
-    case SQLITE_CONSTRAINT_UNIQUE:
-    case SQLITE_CONSTRAINT_PRIMARYKEY:
-    case SQLITE_CONSTRAINT_ROWID:
-        kind = SF_CONSTRAINT_UNIQUE;
-        break;
-    case SQLITE_CONSTRAINT_NOTNULL:
-        kind = SF_CONSTRAINT_NOT_NULL;
-        break;
-    case SQLITE_CONSTRAINT_CHECK:
-        kind = SF_CONSTRAINT_CHECK;
-        break;
-    default: /* ON DELETE RESTRICT has a trigger's code, so the message tells these */
-        if (strcmp(sqlite3_errmsg(db), "FOREIGN KEY constraint failed") == 0)
-            kind = SF_CONSTRAINT_FOREIGN_KEY;
-    }
-    sf_rows_set_violation(rows, kind, name ? name + strlen(lead) : NULL);
-}
-
-static bool read_row(sqlite3_stmt *statement, sf_rows *rows)
-{
-    sf_cell *row = sf_rows_add(rows);
-    for (size_t i = 0; row && i < rows->width; i++)
-        row[i] = read_cell(statement, (int)i, rows);
-    return !sf_arena_failed(rows->arena);
-}
-
-/* SQLite gives a number for a BOOLEAN column and for a condition, where PostgreSQL gives a boolean.
- */
-static void mark_booleans(const sf_db_statement *entry, sf_rows *rows)
-{
-    for (size_t i = 0; rows->count && i < rows->width; i++) {
-        const char *declared = sqlite3_column_decltype(entry->prepared, (int)i);
-        const sf_sql_alias *alias = declared ? NULL : sf_db_statement_alias(entry, rows->names[i]);
-        if (declared ? strcasecmp(declared, "BOOLEAN") != 0 : !alias || !alias->is_condition)
-            continue;
-        for (size_t row = 0; row < rows->count; row++) {
-            sf_cell *cell = &rows->cells[row][i];
-            if (cell->type == SF_VALUE_INT &&
-                (declared || cell->integer == 0 || cell->integer == 1))
-                cell->type = SF_VALUE_BOOL;
-        }
-    }
-}
-
-static sf_status step_through(sf_db_link *link, const sf_db_statement *entry, sf_rows *rows,
+static sf_status step_through(sf_db_link *link, sf_db_statement *entry, sf_rows *rows,
                               sf_error *error)
 {
     sqlite3_stmt *statement = entry->prepared;
     sf_status status = SF_OK;
     int64_t changes = sqlite3_total_changes64(link->connection);
     int code = sqlite3_step(statement);
-    read_names(statement, rows); /* the first step may have prepared it anew, with other columns */
+    sf_sqlite_read_columns(entry, rows);
     while (code == SQLITE_ROW)
-        code = !read_row(statement, rows) ? SQLITE_NOMEM
-               : sf_rows_is_full(rows)    ? SQLITE_DONE
-                                          : sqlite3_step(statement);
+        code = !sf_sqlite_read_row(entry, rows) ? SQLITE_NOMEM
+               : sf_rows_is_full(rows)          ? SQLITE_DONE
+                                                : sqlite3_step(statement);
     if (code != SQLITE_DONE)
         status = fail(link, code, entry->sql, error);
     else if (sqlite3_total_changes64(link->connection) != changes)
         rows->changed = (size_t)sqlite3_changes64(link->connection);
     if (status == SF_CONFLICT)
-        read_violation(link->connection, rows);
-    if (status == SF_OK && !sf_arena_failed(rows->arena))
-        mark_booleans(entry, rows);
+        sf_sqlite_read_violation(link->connection, rows);
     sqlite3_reset(statement);
     return status;
 }

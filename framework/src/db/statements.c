@@ -53,6 +53,7 @@ void sf_db_statements_trim(sf_db_statement **list, size_t keep,
         *list = dropped->next;
         if (dropped->prepared)
             release(dropped->prepared, data);
+        free(dropped->columns);
         free(dropped);
     }
 }

@@ -8,7 +8,8 @@ enum { SF_DB_STATEMENT_CAP = 100 };
 
 typedef struct sf_db_statement {
     struct sf_db_statement *next;
-    void *prepared; /* the driver's; NULL until it has prepared the statement */
+    void *prepared;                /* the driver's; NULL until it has prepared the statement */
+    struct sf_db_columns *columns; /* the driver's, from malloc, or NULL */
     size_t size;
     char *sql; /* it follows the aliases */
     size_t alias_count;

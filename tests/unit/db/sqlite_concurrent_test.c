@@ -4,6 +4,7 @@
 #include "db/backup.h"
 
 #include <glob.h>
+#include <sf/data.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -77,6 +78,21 @@ static void rebuilding_a_table_keeps_the_rows_that_refer_to_it(void **state)
     database_close(&test);
 }
 
+static void a_kept_statement_follows_its_tables_columns(void **state)
+{
+    test_database test = database_open(sqlite_url(), NULL);
+    sf_db *db = database_handle(&test);
+    sf_db_query(db, "CREATE TABLE a AS SELECT 1 AS n");
+    sf_rows *before = sf_db_query(db, "SELECT * FROM a");
+    sf_db_query(db, "DROP TABLE a");
+    sf_db_query(db, "CREATE TABLE a (flag BOOLEAN, n)");
+    sf_db_query(db, "INSERT INTO a VALUES (1, 2)");
+    sf_rows *after = sf_db_query(db, "SELECT * FROM a");
+    assert_string_equal(sf_json_text(test.arena, SF_JSON("before", before, "after", after)),
+                        "{\"before\":[{\"n\":1}],\"after\":[{\"flag\":true,\"n\":2}]}");
+    database_close(&test);
+}
+
 static void a_backup_holds_what_was_committed_and_replaces_nothing(void **state)
 {
     test_database test = database_open(sqlite_url(), NULL);
@@ -113,6 +129,7 @@ int main(void)
         cmocka_unit_test(the_file_is_private_logged_ahead_and_synced),
         cmocka_unit_test(a_writer_waits_only_so_long_for_another),
         cmocka_unit_test(rebuilding_a_table_keeps_the_rows_that_refer_to_it),
+        cmocka_unit_test(a_kept_statement_follows_its_tables_columns),
         cmocka_unit_test(a_backup_holds_what_was_committed_and_replaces_nothing),
     };
     return run_query_suite(sqlite_url) + run_walk_suite(sqlite_url) +

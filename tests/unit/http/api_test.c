@@ -218,6 +218,16 @@ static void the_users_id_is_a_number_or_a_mistake(void **state)
     sf_assert_json(sf_test_get(visitor, "/id"), "id", "9007199254740993");
 }
 
+static void a_header_is_trimmed_and_its_repeats_are_joined(void **state)
+{
+    sf_assert_json(ask("GET", "/who", SF_NAMES("Authorization:a"), NULL), "credential", "a");
+    sf_assert_json(ask("GET", "/who", SF_NAMES("Authorization: a \t"), NULL), "credential", "a");
+    sf_assert_json(ask("GET", "/who", SF_NAMES("Authorization: "), NULL), "credential", "");
+    sf_assert_json(ask("GET", "/who",
+                       SF_NAMES("Authorization: a ", "authorization:", "AUTHORIZATION: c"), NULL),
+                   "credential", "a, , c");
+}
+
 static void declarations_that_cannot_work_stop_start_up(void **state)
 {
     assert_site_refused(
@@ -242,6 +252,7 @@ int main(void)
         TEST(any_origin_may_call_but_never_with_what_a_browser_adds),
         TEST(a_preflight_opens_only_the_method_that_is_public),
         TEST(the_users_id_is_a_number_or_a_mistake),
+        TEST(a_header_is_trimmed_and_its_repeats_are_joined),
         cmocka_unit_test(declarations_that_cannot_work_stop_start_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

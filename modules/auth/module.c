@@ -7,12 +7,11 @@ extern const sf_file sf_auth_files[];
 
 static const sf_auth_extension routes = {
     .method = &sf_auth_password_method,
-    .routes =
-        SF_AUTH_FLOWS(&sf_auth_login_flow, &sf_auth_logout_flow, &sf_auth_me_flow,
-                      &sf_auth_reset_flow, &sf_auth_reset_confirm_flow, &sf_auth_signup_flow,
-                      &sf_auth_signup_confirm_flow, &sf_auth_username_signup_flow,
-                      &sf_auth_password_flow, &sf_auth_sessions_flow, &sf_auth_end_session_flow,
-                      &sf_auth_end_sessions_flow, &sf_auth_unlock_flow, &sf_auth_top_flow),
+    .routes = SF_AUTH_FLOWS(
+        &sf_auth_login_flow, &sf_auth_logout_flow, &sf_auth_reset_flow, &sf_auth_reset_confirm_flow,
+        &sf_auth_signup_flow, &sf_auth_signup_confirm_flow, &sf_auth_username_signup_flow,
+        &sf_auth_password_flow, &sf_auth_sessions_flow, &sf_auth_end_session_flow,
+        &sf_auth_end_sessions_flow, &sf_auth_unlock_flow, &sf_auth_top_flow),
 };
 
 static const sf_job jobs[] = {

@@ -86,10 +86,11 @@ void sf_auth_adopt_language(sf_request *req, const sf_auth_token *token);
 
 /* The flows that are not public, and the parts of their pages. */
 
-extern const sf_auth_flow sf_auth_me_flow, sf_auth_sessions_flow, sf_auth_end_session_flow,
+extern const sf_auth_flow sf_auth_sessions_flow, sf_auth_end_session_flow,
     sf_auth_end_sessions_flow, sf_auth_account_flow, sf_auth_unlock_flow, sf_auth_top_flow;
 extern const sf_auth_flow sf_auth_reset_done_flow, sf_auth_username_signup_flow;
-extern const sf_route sf_auth_logout_page, sf_auth_logout_submit, sf_auth_login_leave;
+extern const sf_route sf_auth_me_route, sf_auth_logout_page, sf_auth_logout_submit,
+    sf_auth_login_leave;
 extern const sf_auth_extension sf_auth_totp_routes, sf_auth_totp_pages;
 extern const sf_sealed sf_auth_totp_sealed[];
 

@@ -219,6 +219,9 @@ const sf_route *const *sf_auth_make_routes(sf_app *app, sf_error *error)
 {
     const sf_auth_state *auth = sf_auth_state_of(app);
     sf_buffer routes = { .arena = sf_app_arena(app) };
+    if (!auth->without_routes)
+        sf_buffer_add(&routes, (const void *)&(const sf_route *){ &sf_auth_me_route },
+                      sizeof(sf_route *));
     for (size_t i = 0; auth->extensions[i / 2]; i++) {
         const sf_auth_extension *extension = auth->extensions[i / 2];
         for (const sf_auth_flow *const *flow = i % 2 ? extension->pages : extension->routes;

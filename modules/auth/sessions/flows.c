@@ -5,19 +5,20 @@
 
 #include <string.h>
 
-static sf_auth_result show_user(sf_auth_call *call)
+/* This is no flow, since it has no fields, limits or page, and many apps ask it on every view. */
+static sf_response *show_user(sf_request *req)
 {
-    const sf_user *user = sf_request_user(call->req);
-    return sf_auth_give(
-        call, SF_JSON("id", user->id, sf_auth_name_field(call->task.app), user->email, "features",
-                      user->features ? user->features : (const char *const[]){ NULL }));
+    const sf_user *user = sf_request_user(req);
+    return sf_reply(req, 200,
+                    SF_JSON("id", user->id, sf_auth_name_field(sf_request_app(req)), user->email,
+                            "features",
+                            user->features ? user->features : (const char *const[]){ NULL }));
 }
 
-const sf_auth_flow sf_auth_me_flow = {
-    SF_AUTH_API("GET", "/api/me"),
+const sf_route sf_auth_me_route = {
+    SF_GET("/api/me", show_user),
     .summary = "Show the signed-in user",
-    .guard = SF_AUTH_USER,
-    .run = show_user,
+    .requireAuth = true,
 };
 
 static sf_auth_result log_out(sf_auth_call *call)

@@ -147,6 +147,10 @@ static const sf_auth_flow list_flow = {
     .summary = "List the bans in force",
     SF_ADMIN_READS,
     .run = list,
+    .results =
+        SF_FIELDS({ "bans", SF_OBJECT, .required = true, .many = true,
+                    .fields = SF_FIELDS({ "limit", .required = true }, { "key", .required = true },
+                                        { "endsAt", SF_INTEGER, .required = true }) }),
     .page = { "/admin/limits", "admin/limits.html", .draw = draw },
 };
 

@@ -54,6 +54,13 @@ static const sf_auth_flow search_flow = {
     .fields = SF_FIELDS({ .name = "q", .in = SF_QUERY, .max = 254 },
                         { .name = "after", .in = SF_QUERY, .max = 254 }),
     .run = search,
+    .results = SF_FIELDS(
+        { "accounts", SF_OBJECT, .required = true, .many = true,
+          .fields = SF_FIELDS({ "id", SF_INTEGER, .required = true }, { "name", .required = true },
+                              { "features", .required = true, .many = true },
+                              { "disabled", SF_BOOLEAN, .required = true },
+                              { "createdAt", .required = true }) },
+        { "after", .required = true, .nullable = true }),
     .page = { "/admin/users", "admin/users.html", .draw = draw_search },
 };
 
@@ -87,6 +94,15 @@ static const sf_auth_flow events_flow = {
     .fields = SF_FIELDS({ .name = "account", .type = SF_INTEGER, .in = SF_QUERY },
                         { .name = "before", .type = SF_INTEGER, .in = SF_QUERY }),
     .run = list_events,
+    .results =
+        SF_FIELDS({ "events", SF_OBJECT, .required = true, .many = true,
+                    .fields = SF_FIELDS({ "id", SF_INTEGER, .required = true },
+                                        { "at", .required = true }, { "event", .required = true },
+                                        { "name", .required = true, .nullable = true },
+                                        { "address", .required = true, .nullable = true },
+                                        { "detail", .required = true, .nullable = true },
+                                        { "by", .required = true, .nullable = true }) },
+                  { .name = "before", .type = SF_INTEGER }),
     .page = { "/admin/events", "admin/events.html", .draw = draw_events },
 };
 
@@ -117,6 +133,13 @@ static const sf_auth_flow show_flow = {
     SF_ADMIN_READS,
     .fields = SF_FIELDS(ID),
     .run = show,
+    .results = SF_FIELDS(
+        { "account", SF_OBJECT, .required = true,
+          .fields = SF_FIELDS({ "id", SF_INTEGER, .required = true }, { "name", .required = true },
+                              { "features", .required = true, .many = true },
+                              { "disabled", SF_BOOLEAN, .required = true },
+                              { "hasPassword", SF_BOOLEAN, .required = true },
+                              { "secondFactor", SF_BOOLEAN, .required = true }) }),
     .page = { "/admin/users/:id", "admin/user.html", .draw = draw_account },
 };
 
@@ -317,6 +340,16 @@ static sf_response *show_link(sf_auth_call *call, sf_auth_result result)
     return sf_auth_show(call, 200, "admin/link.html");
 }
 
+static const sf_auth_flow link_flow = {
+    SF_AUTH_API("POST", "/api/admin/accounts/:id/reset-link"),
+    .summary = "Make a link that resets a password",
+    SF_ADMIN_CHANGES,
+    .fields = SF_FIELDS(ID),
+    .run = make_link,
+    .results = SF_FIELDS({ .name = "link", .required = true }),
+    .page = { "/admin/users/:id/reset-link", "admin/user.html", draw_account, .answer = show_link },
+};
+
 static sf_response *to_search(sf_auth_call *call, sf_auth_result result)
 {
     return sf_admin_answer(call, result, "/admin/users");
@@ -341,7 +374,7 @@ const sf_auth_flow *const sf_admin_user_flows[] = {
     CHANGE("unlock", unlock, "Give an account its sign-in budgets back", "user.html", to_account, ID),
     CHANGE("end-sessions", end_sessions, "Sign an account out everywhere", "user.html", to_account, ID),
     CHANGE("remove-2fa", remove_2fa, "Remove an account's second factors", "user.html", to_account, ID),
-    CHANGE("reset-link", make_link, "Make a link that resets a password", "user.html", show_link, ID),
+    &link_flow,
     CHANGE("password", set_password, "Set an account's password, and unlock it", "password.html", to_account,
            ID, { .name = "password", .type = SF_PASSWORD, .required = true }),
     CHANGE("delete", delete_account, "Delete an account", "delete.html", to_search, ID),

@@ -76,6 +76,7 @@ static const sf_auth_flow pending_flow = {
     .offered = sf_auth_names_are_emails,
     .guard = SF_AUTH_SESSION,
     .run = show_pending,
+    .results = SF_FIELDS({ "pending", .required = true, .nullable = true }),
 };
 
 static sf_auth_result cancel(sf_auth_call *call)

@@ -306,6 +306,15 @@ const sf_auth_flow sf_auth_key_list_flow = {
     .summary = "List your API keys",
     .guard = SF_AUTH_SESSION,
     .run = list,
+    .results = SF_FIELDS(
+        { "keys", SF_OBJECT, .required = true, .many = true,
+          .fields = SF_FIELDS({ "id", .required = true }, { "name", .required = true },
+                              { "start", .required = true, .nullable = true },
+                              { "features", .required = true, .many = true },
+                              { "active", SF_BOOLEAN, .required = true },
+                              { "createdAt", SF_INTEGER, .required = true },
+                              { "expiresAt", SF_INTEGER, .required = true, .nullable = true },
+                              { "usedAt", SF_INTEGER, .required = true, .nullable = true }) }),
 };
 
 static const char *time_in(sf_arena *arena, const json_t *key, const char *name)

@@ -54,6 +54,9 @@ static const sf_auth_flow providers_flow = {
     SF_AUTH_API("GET", "/api/oidc"),
     .summary = "List the providers that one can sign in with",
     .run = list_providers,
+    .results = SF_FIELDS(
+        { "providers", SF_OBJECT, .required = true, .many = true,
+          .fields = SF_FIELDS({ "name", .required = true }, { "label", .required = true }) }),
 };
 
 /* For an issuer that the settings do not name, `provider` is null and `label` is the issuer. */
@@ -92,6 +95,13 @@ static const sf_auth_flow identities_flow = {
     .summary = "List your linked accounts at providers",
     .guard = SF_AUTH_SESSION,
     .run = list_identities,
+    .results = SF_FIELDS(
+        { "identities", SF_OBJECT, .required = true, .many = true,
+          .fields = SF_FIELDS(
+              { "id", .required = true }, { "provider", .required = true, .nullable = true },
+              { "label", .required = true }, { "issuer", .required = true },
+              { "subject", .required = true }, { "email", .required = true, .nullable = true },
+              { "createdAt", SF_INTEGER, .required = true }) }),
 };
 
 static const sf_auth_credential *chosen_identity(const sf_auth_call *call)

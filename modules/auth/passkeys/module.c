@@ -111,6 +111,11 @@ static const sf_auth_flow list_flow = {
     .summary = "List your passkeys",
     .guard = SF_AUTH_SESSION,
     .run = list,
+    .results = SF_FIELDS(
+        { "passkeys", SF_OBJECT, .required = true, .many = true,
+          .fields = SF_FIELDS({ "id", .required = true }, { "name", .required = true },
+                              { "createdAt", SF_INTEGER, .required = true },
+                              { "usedAt", SF_INTEGER, .required = true, .nullable = true }) }),
 };
 
 static bool add_date(sf_arena *arena, json_t *passkey, const char *time, const char *name)

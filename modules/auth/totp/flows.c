@@ -236,6 +236,8 @@ static const sf_auth_flow status_flow = {
     .guard = SF_AUTH_SESSION,
     .enrols = true,
     .run = show_status,
+    .results = SF_FIELDS({ "enabled", SF_BOOLEAN, .required = true },
+                         { "recoveryCodesLeft", SF_INTEGER, .required = true }),
 };
 
 static sf_auth_result require_off(sf_auth_call *call)

@@ -1,8 +1,12 @@
-
+/* Which passwords may be chosen. */
+#include "loaded/zxcvbn.h"
 #include "password/password.h"
-#include "password/strength.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <zxcvbn.h>
+
+enum { SHORTEST_WORD = 3 };
 
 typedef enum fault {
     NONE,
@@ -33,16 +37,54 @@ static const struct {
                      "This password is too easy to guess, because it is made of common words or passwords. Add a few less common words.") },
 };
 
+static void add_words(sf_buffer *words, const char *text, const char *separators)
+{
+    for (size_t size; *text; text += size + (text[size] != '\0')) {
+        size = strcspn(text, separators);
+        const char *word = size >= SHORTEST_WORD ? sf_arena_copy(words->arena, text, size) : NULL;
+        if (word)
+            sf_buffer_add(words, &word, sizeof word);
+    }
+}
+
+static fault weakness_of(const ZxcMatch_t *parts)
+{
+    const ZxcMatch_t *longest = NULL;
+    for (const ZxcMatch_t *part = parts; part; part = part->Next) {
+        int kind = (int)part->Type & ~MULTIPLE_MATCH;
+        if (kind == USER_MATCH || kind == USER_LEET_MATCH)
+            return PERSONAL;
+        if (kind != LONG_PWD_MATCH && (!longest || part->Length > longest->Length))
+            longest = part;
+    }
+    bool pattern = longest && (longest->Type >= MULTIPLE_MATCH || longest->Type == REPEATS_MATCH ||
+                               longest->Type == SEQUENCE_MATCH || longest->Type == SPATIAL_MATCH);
+    return pattern ? PATTERN : COMMON;
+}
+
+/*
+ * A guesser knows the two names, whole and word by word. libzxcvbn looks for patterns in the first
+ * 100 bytes alone, which bounds a call at about the time of one hash and 10 KB of stack.
+ */
 static fault weakness_in(const sf_task *task, const char *password, const char *name)
 {
-    sf_auth_strength strength =
-        sf_auth_strength_of(task->arena, password, SF_NAMES(name, sf_app_name(task->app)),
-                            sf_auth_state_of(task->app)->password_min_bits);
-    if (strength == SF_AUTH_STRONG)
-        return NONE;
-    return strength == SF_AUTH_WEAK_PERSONAL  ? PERSONAL
-           : strength == SF_AUTH_WEAK_PATTERN ? PATTERN
-                                              : COMMON;
+    sf_arena *arena = task->arena;
+    if (!sf_library_use(&libzxcvbn, arena))
+        return COMMON;
+    sf_buffer words = { .arena = arena };
+    for (const char *const *known = SF_NAMES(name, sf_app_name(task->app)); *known; known++) {
+        const char *text = sf_text_canonical(arena, *known);
+        for (const char *const *by = SF_NAMES("", "@", "@ .-_+"); text && *by; by++)
+            add_words(&words, text, *by);
+    }
+    sf_buffer_add(&words, &(const char *){ NULL }, sizeof(const char *));
+
+    ZxcMatch_t *parts = NULL;
+    double bits = ZxcvbnMatch(password, sf_arena_failed(arena) ? NULL : (void *)words.data, &parts);
+    fault found =
+        bits >= (double)sf_auth_state_of(task->app)->password_min_bits ? NONE : weakness_of(parts);
+    ZxcvbnFreeInfo(parts);
+    return found;
 }
 
 static fault fault_in(const sf_task *task, const char *typed, const char *name)

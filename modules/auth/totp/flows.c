@@ -2,7 +2,6 @@
 #include "flows/flows.h"
 #include "codes.sql.h"
 #include "journal.sql.h"
-#include "totp/qr.h"
 #include "totp/recovery_codes.h"
 #include "totp/totp.h"
 

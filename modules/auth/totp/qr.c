@@ -1,6 +1,6 @@
-#include "totp/qr.h"
-
+/* The QR code that an authenticator app scans. */
 #include "loaded/qrcodegen.h"
+#include "totp/totp.h"
 
 #include <qrcodegen/qrcodegen.h>
 

@@ -16,4 +16,7 @@ SF_MUST_USE bool sf_auth_totp_code(const char *secret, int64_t step,
 /* The step that gives `code`, of the one at `now` and its two neighbours. 0 if none does. */
 int64_t sf_auth_totp_match(const char *secret, const char *code, int64_t now);
 
+/* The text as a QR code in an <svg> element, black on white. NULL if too long, or on failure. */
+const char *sf_auth_qr_svg(sf_arena *arena, const char *text);
+
 #endif

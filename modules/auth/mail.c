@@ -1,4 +1,3 @@
-
 /* The mail that sign-in sends, whether a link or a notice. */
 #include "accounts/accounts.h"
 

@@ -26,8 +26,7 @@ static void configure_hashing(sf_app *app, sf_auth_state *auth)
 
 static void configure_policy(sf_app *app, sf_auth_state *auth, const sf_auth_options *options)
 {
-    /* 27 bits are about the hundred million guesses that zxcvbn's authors call safely unguessable.
-     */
+    /* 27 bits are about a hundred million guesses, which zxcvbn's authors call safe. */
     sf_settings *settings = sf_app_settings(app);
     int bits = options->passwordMinBits ? options->passwordMinBits : 27;
     int length = options->passwordMinLength ? options->passwordMinLength : 15;

@@ -33,8 +33,7 @@ static bool fit_to_disk(sf_db *db)
     return more;
 }
 
-/* What was stamped during a wild jump of the clock, which has since been undone, would never end.
- */
+/* What was stamped during a jump of the clock that has since been undone would never end. */
 static void sweep_future(sf_db *db, int64_t now)
 {
     int64_t future = now + SF_AUTH_DAY;

@@ -91,8 +91,7 @@ bool sf_auth_remove_second_factors(sf_auth_call *call);
 
 /* deletion.c */
 
-/* Final at once. A hook that refuses, or a row that refers to the account, undoes the transaction.
- */
+/* Final at once. A hook that refuses, or a row that refers to it, undoes the transaction. */
 sf_status sf_auth_user_delete(sf_auth_call *call, sf_error *error);
 
 /* Closes the account, whose deletion becomes final when its recovery links have expired. */
@@ -111,8 +110,7 @@ sf_status sf_auth_finish_deletions(const sf_task *task, sf_error *error);
 int64_t sf_auth_credential_store(sf_auth_call *call, const char *kind,
                                  sf_auth_credential credential, int64_t change);
 
-/* Marks one as removed by `change`, or with an `id` of 0 all of the kind. False if there is none.
- */
+/* Marks one as removed by `change`, or with an `id` of 0 all of the kind. False for none. */
 bool sf_auth_credentials_retire(sf_auth_call *call, const char *kind, int64_t id, int64_t change);
 
 bool sf_auth_has_credential(const sf_auth_call *call, int64_t id);

@@ -14,8 +14,7 @@
 
 static const sf_auth_change deleted = { "user-deleted", true, .ends = SF_AUTH_ENDS_LINKS };
 
-/* What a deletion is due by. It leaves out the last week's jumps of the clock, which may be wrong.
- */
+/* The time without the last week's jumps of the clock, which may be wrong. */
 static int64_t steady_time(const sf_task *task)
 {
     return sf_app_cutoff(task->app, SF_AUTH_WEEK) + SF_AUTH_WEEK;

@@ -1,5 +1,4 @@
-/* The flows for administrators. Each that changes something calls the C function for that change.
- */
+/* The flows for administrators. Each change is made by the public C function for it. */
 #ifndef SF_AUTH_ADMIN_FLOWS_H
 #define SF_AUTH_ADMIN_FLOWS_H
 

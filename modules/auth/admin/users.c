@@ -143,8 +143,7 @@ static const sf_auth_flow show_flow = {
     .page = { "/admin/users/:id", "admin/user.html", .draw = draw_account },
 };
 
-/* Turns what a C function has given into a result. `fault` is for the refusal that it is known for.
- */
+/* Turns what a C function has given into a result. `fault` is for its usual refusal. */
 static sf_auth_result result_of(sf_auth_call *call, sf_status status, const sf_error *error,
                                 const sf_auth_fault *fault)
 {
@@ -310,8 +309,7 @@ static sf_auth_result set_password(sf_auth_call *call)
                      NULL);
 }
 
-/* A device has no SF_BASE_URL, and its users reach it at the address that its administrator does.
- */
+/* A device has no SF_BASE_URL, and its users reach it where its administrator does. */
 static const char *as_reached(sf_auth_call *call, const char *link)
 {
     const sf_app *app = call->task.app;

@@ -14,8 +14,7 @@ sf_auth_further_column *sf_auth_import_read_arguments(const sf_task *task, const
  * column has two meanings. */
 sf_status sf_auth_import_expect_columns(const sf_auth_further_column *columns, sf_error *error);
 
-/* Sets `locked` if a cell says so, and never clears it. SF_INVALID for one that leaves any doubt.
- */
+/* Sets `locked` if a cell says so, and never clears it. SF_INVALID for an unclear cell. */
 sf_status sf_auth_import_read_lock(const sf_auth_further_column *columns, sf_arena *scratch,
                                    bool *locked, sf_error *error);
 

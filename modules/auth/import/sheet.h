@@ -33,8 +33,7 @@ typedef struct sf_auth_sheet_row {
     bool too_wide;                      /* it has something beyond the header's last column */
 } sf_auth_sheet_row;
 
-/* The row, and what is allocated in `scratch`, last until this returns. A failure ends the reading.
- */
+/* The row and `scratch` last until this returns. A failure ends the reading. */
 typedef sf_status sf_auth_sheet_visitor(const sf_auth_sheet_row *row, sf_arena *scratch, void *data,
                                         sf_error *error);
 

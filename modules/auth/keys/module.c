@@ -130,8 +130,7 @@ static sf_response *draw_new(sf_auth_call *call)
     return NULL;
 }
 
-/* A new key waits for its page in a cookie, sealed for this session, so the server keeps no copy.
- */
+/* A new key waits in a cookie that is sealed for this session, so the server keeps no copy. */
 static sf_cookie cookie_of(const sf_auth_call *call, const char *id)
 {
     return (sf_cookie){ .name = sf_arena_printf(call->task.arena, "sf_key_%s", id) };

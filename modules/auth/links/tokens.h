@@ -8,8 +8,7 @@
 
 #define SF_AUTH_LINK_LIFETIME (15 * SF_AUTH_MINUTE)
 
-/* A sign-in that waits for its second factor. Its data is the first proof's credential and method.
- */
+/* A sign-in that owes a second factor. Its data is the first proof's credential and method. */
 extern const sf_auth_link sf_auth_challenge;
 
 /*
@@ -40,8 +39,7 @@ const char *sf_auth_latest_token_data(const sf_auth_call *call, const sf_auth_li
 /* A hint grants nothing: it only fills in the reset form. */
 extern const sf_auth_link sf_auth_reset_link, sf_auth_signup_link, sf_auth_hint_link;
 
-/* A mail that somebody is waiting for, which goes ahead of any backlog and expires with its link.
- */
+/* A mail that somebody waits for, which goes ahead of any backlog and expires with its link. */
 sf_mail sf_auth_link_mail(const sf_app *app, const char *to, const char *language);
 
 /* The key of a cap on mail to any address. All those that differ in a "+tag" reach one person. */

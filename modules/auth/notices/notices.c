@@ -1,4 +1,3 @@
-
 /* Mail that tells an account's owner of a change, or of a sign-in from a new device. */
 #include "notices.sql.h"
 #include "recovery/recovery.h"
@@ -11,9 +10,7 @@
 
 enum { MOST_DEVICES = 50, BATCH = 100 };
 
-const sf_limit sf_auth_notice_limit = {
-    .keyPrefix = "sf.notice-mail", .limit = 3, .window = "1h", .onStoreError = SF_FAIL_OPEN
-};
+const sf_limit sf_auth_notice_limit = SF_AUTH_LIMIT("sf.notice-mail", 3, "1h");
 
 typedef struct notice {
     const char *to;

@@ -163,11 +163,6 @@ static const sf_auth_extension extension = {
                                 { 0 } },
 };
 
-static sf_status configure(sf_app *app, void *state, sf_error *error)
-{
-    return sf_oidc_providers_configure(app, (sf_oidc_provider **)state, error);
-}
-
 extern const sf_file sf_auth_oidc_files[];
 
 const sf_module sf_auth_oidc_module = {
@@ -177,5 +172,5 @@ const sf_module sf_auth_oidc_module = {
     .auth = SF_AUTH_EXTEND(&extension, &sf_oidc_visits, &sf_oidc_confirm_link),
     .files = sf_auth_oidc_files,
     .stateSize = sizeof(sf_oidc_provider *),
-    .configure = configure,
+    .configure = sf_oidc_providers_configure,
 };

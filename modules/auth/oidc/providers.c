@@ -140,8 +140,9 @@ static sf_status add_provider(sf_app *app, sf_oidc_provider **place, const char 
     return SF_OK;
 }
 
-sf_status sf_oidc_providers_configure(sf_app *app, sf_oidc_provider **first, sf_error *error)
+sf_status sf_oidc_providers_configure(sf_app *app, void *state, sf_error *error)
 {
+    sf_oidc_provider **first = (sf_oidc_provider **)state;
     sf_settings *settings = sf_app_settings(app);
     sf_status status = SF_OK;
     const char *variable;

@@ -28,8 +28,8 @@ typedef struct sf_oidc_provider {
     sf_oidc_document keys;
 } sf_oidc_provider;
 
-/* Reads the settings into a list in the app's arena, sorted by name. */
-sf_status sf_oidc_providers_configure(sf_app *app, sf_oidc_provider **first, sf_error *error);
+/* Reads the settings into a list sorted by name. The module's state points to its first. */
+sf_status sf_oidc_providers_configure(sf_app *app, void *state, sf_error *error);
 
 sf_oidc_provider *sf_oidc_providers(const sf_app *app);
 

@@ -126,8 +126,7 @@ static bool add_date(sf_arena *arena, json_t *passkey, const char *time, const c
                passkey, sf_json_make(arena, SF_JSON(name, sf_arena_copy(arena, when, 10)))) == 0;
 }
 
-/* Gives `methods.passkey`, with no `origin` where passkeys cannot work, and the chosen `passkey`.
- */
+/* Gives the chosen `passkey`, and `methods.passkey`, with no `origin` where none can work. */
 static void draw_part(sf_auth_call *call)
 {
     sf_arena *arena = call->task.arena;
@@ -392,10 +391,6 @@ static const sf_auth_extension pages = { .pages =
                                              SF_AUTH_FLOWS(&add_flow, &rename_flow, &remove_flow),
                                          .parts = parts };
 
-typedef struct passkeys_state {
-    bool announced;
-} passkeys_state;
-
 static void announce(const sf_task *task)
 {
     const char *url = sf_app_base_url(task->app);
@@ -414,10 +409,10 @@ static void announce(const sf_task *task)
 /* The address is announced here, because only a server runs jobs, and by then it knows its port. */
 static sf_status sweep(const sf_task *task, sf_error *error)
 {
-    passkeys_state *state = sf_app_state(task->app, &sf_auth_passkeys_module);
-    if (!state->announced)
+    bool *announced = sf_app_state(task->app, &sf_auth_passkeys_module);
+    if (!*announced)
         announce(task);
-    state->announced = true;
+    *announced = true;
     return sf_passkey_challenges_sweep(task, error);
 }
 
@@ -435,7 +430,7 @@ const sf_module sf_auth_passkeys_module = {
     .auth = SF_AUTH_EXTEND(&routes),
     .files = sf_auth_passkeys_files,
     .jobs = (const sf_job[]){ { SF_PASSKEY_SWEEP_JOB, "10m", sweep }, { 0 } },
-    .stateSize = sizeof(passkeys_state),
+    .stateSize = sizeof(bool),
     .configure = configure,
 };
 

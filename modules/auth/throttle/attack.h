@@ -27,8 +27,7 @@ typedef struct sf_auth_attack {
 /* Counts a sign-in that gave a wrong email or password. It never waits for the store. */
 void sf_auth_attack_note_failure(sf_app *app);
 
-/* The job that adds this process's failures to the site's, and tells of an attack's start and end.
- */
+/* The job that adds this process's failures to the site's, and tells of an attack. */
 sf_status sf_auth_attack_watch(const sf_task *task, sf_error *error);
 
 void sf_auth_attack_report(sf_metrics *metrics, const sf_auth_attack *attack);

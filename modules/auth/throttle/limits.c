@@ -7,7 +7,6 @@
 #define FIXED(prefix, count, seconds, block) \
     { .keyPrefix = (prefix), .points = (count), .duration = (seconds), .blockDuration = (block), \
       .onStoreError = SF_FAIL_OPEN }
-
 /* clang-format on */
 
 const sf_limit sf_auth_login_ip_limit = FIXED("login-ip", 20, 60, 60);

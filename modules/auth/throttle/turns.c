@@ -104,8 +104,7 @@ static int spend_proof(sf_request *req, sf_auth_hash_queue *queue, int64_t now)
     if (!colon || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")])
         return 0;
 
-    /* One bit of grace lets a client finish during a rise, and makes a hoard worthless after two.
-     */
+    /* A bit of grace lets a client finish during a rise. Stored proofs are stale after two. */
     char *rest;
     long bits = strtol(proof, &rest, 10);
     if (*rest != '.' || bits < sf_auth_hash_queue_bits(queue, now) - 1 ||

@@ -1,5 +1,4 @@
-/* How a request gets its turn at hashing, and the proof of work that it is offered if it does not.
- */
+/* How a request gets its turn at hashing, or else is offered a proof of work. */
 #ifndef SF_AUTH_TURNS_H
 #define SF_AUTH_TURNS_H
 

@@ -6,9 +6,13 @@
 #include <sf/quota.h>
 
 static sf_status hook_result;
+static const char *meanwhile; /* SQL to run after a reservation's first look, and before its lock */
 
 static int64_t tokens_of_plan(const sf_task *task, const char *team)
 {
+    if (meanwhile)
+        sf_db_query(task->db, meanwhile);
+    meanwhile = NULL;
     return sf_rows_int(sf_db_query(task->db, "SELECT tokens FROM plans WHERE team = $1", team), 0,
                        "tokens");
 }
@@ -167,6 +171,21 @@ static void the_real_cost_is_billed_until_the_month_is_used_up(void **state)
     sf_assert_status(post("estimate=100&cost=2"), 200);
     assert_string_equal(standing("last"), "115+0");
     assert_string_equal(standing("2027-02"), "2+0");
+}
+
+static void what_others_take_just_before_the_lock_is_counted(void **state)
+{
+    start(NULL);
+    sf_assert_status(post("estimate=1&cost=1"), 200);
+    meanwhile = "UPDATE sf_quota_usage SET used = 60";
+    sf_assert_json(post("estimate=41"), "remaining", "40");
+    meanwhile = "UPDATE sf_quota_usage SET used = 70";
+    sf_assert_status(post("estimate=30&cost=0"), 200);
+
+    meanwhile = "INSERT INTO sf_quota_reservations (id, quota, period, key, amount, expires_at) "
+                "SELECT 'other', quota, period, key, 30, 9000000000000 FROM sf_quota_usage";
+    sf_assert_json(post("estimate=0"), "code", "quota_reserved");
+    assert_string_equal(standing(NULL), "70+30");
 }
 
 static void a_request_that_fails_or_never_settles_costs_nothing(void **state)
@@ -394,6 +413,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_real_cost_is_billed_until_the_month_is_used_up),
+        cmocka_unit_test(what_others_take_just_before_the_lock_is_counted),
         cmocka_unit_test(a_request_that_fails_or_never_settles_costs_nothing),
         cmocka_unit_test(the_quota_comes_after_the_other_checks_and_spends_no_limit),
         cmocka_unit_test(a_fixed_cost_needs_no_settle),

@@ -19,6 +19,9 @@ const sf_route sf_auth_me_route = {
     SF_GET("/api/me", show_user),
     .summary = "Show the signed-in user",
     .requireAuth = true,
+    .replyFields =
+        SF_FIELDS({ "id", .required = true }, { "email", .nullable = true },
+                  { "username", .nullable = true }, { "features", .required = true, .many = true }),
 };
 
 static sf_auth_result log_out(sf_auth_call *call)
@@ -79,6 +82,15 @@ const sf_auth_flow sf_auth_sessions_flow = {
     .summary = "List your sessions",
     .guard = SF_AUTH_SESSION,
     .run = list_sessions,
+    .results = SF_FIELDS(
+        { "sessions", SF_OBJECT, .required = true, .many = true,
+          .fields = SF_FIELDS(
+              { "id", .required = true }, { "current", SF_BOOLEAN, .required = true },
+              { "createdAt", SF_INTEGER, .required = true },
+              { "usedAt", SF_INTEGER, .required = true }, { "address", .required = true },
+              { "agent", .required = true }, { "method", .required = true, .nullable = true },
+              { "credentialName", .required = true, .nullable = true },
+              { "secondFactor", .required = true, .nullable = true }) }),
 };
 
 /* Without an id, it ends all but the call's own. */

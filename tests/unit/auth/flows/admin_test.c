@@ -2,6 +2,8 @@
 /* test: on-postgresql:no-sanitizer */
 #include "support/account.h"
 
+#include "flows/flows.h"
+
 #include <sf/auth_admin.h>
 
 #define TASK sf_test_task(app)
@@ -317,6 +319,64 @@ static void an_administrator_who_undoes_a_deletion_comes_back_without_the_featur
     sf_assert_status(sf_test_get(ada, "/api/admin/accounts"), 403);
 }
 
+static void assert_members(const char *path, json_t *object, const sf_field *fields);
+
+static void assert_value(const char *path, json_t *value, const sf_field *field)
+{
+    bool fits = field->type == SF_OBJECT    ? json_is_object(value)
+                : field->type == SF_INTEGER ? json_is_integer(value)
+                : field->type == SF_BOOLEAN ? json_is_boolean(value)
+                                            : json_is_string(value);
+    if (!fits)
+        fail_msg("%s: `%s` has another type than it declares", path, field->name);
+    if (field->type == SF_OBJECT)
+        assert_members(path, value, field->fields);
+}
+
+static void assert_members(const char *path, json_t *object, const sf_field *fields)
+{
+    size_t declared = 0;
+    for (const sf_field *field = fields; field && field->name; field++) {
+        json_t *value = json_object_get(object, field->name);
+        declared += value != NULL;
+        if (value ? json_is_null(value) && field->nullable : !field->required)
+            continue;
+        assert_int_equal(json_is_array(value), field->many);
+        if (!field->many)
+            assert_value(path, value, field);
+        for (size_t i = 0; i < json_array_size(value); i++)
+            assert_value(path, json_array_get(value, i), field);
+    }
+    if (declared != json_object_size(object))
+        fail_msg("%s gives a member that it does not declare", path);
+}
+
+/* The OpenAPI document is made from these declarations. */
+static void each_route_that_reads_declares_what_it_gives(void **state)
+{
+    start();
+    sf_assert_status(sf_test_post(ada, "/api/keys", "name=Script&features=admin"), 201);
+    sf_assert_status(sf_test_post(ada, "/api/admin/limits/ban", "key=192.0.2.9"), 200);
+    stored(
+        "INSERT INTO auth_credentials (user_id, kind, handle, public_id, label, detail, added_at) "
+        "VALUES (1, 'oidc', 'https://id.example 7', 'a', NULL, 'https://id.example', 1), "
+        "(1, 'passkey', 'b', 'b', 'Laptop', 'b', 1)");
+    assert_members("/api/me", sf_test_get(ada, "/api/me")->json, sf_auth_me_route.replyFields);
+    int read = 0;
+    for (const sf_auth_extension **each = sf_auth_state_of(TASK->app)->extensions; *each; each++)
+        for (const sf_auth_flow *const *flow = (*each)->routes; flow && *flow; flow++) {
+            if (strcmp((*flow)->method, "GET") != 0)
+                continue;
+            const char *path = (*flow)->api, *id = strchr(path, ':');
+            const sf_test_response *reply =
+                sf_test_get(ada, id ? scratch_printf("%.*s1", (int)(id - path), path) : path);
+            sf_assert_status(reply, 200);
+            assert_members(path, reply->json, (*flow)->results);
+            read++;
+        }
+    assert_true(read >= 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -331,6 +391,7 @@ int main(void)
         TEST(a_limited_client_is_seen_freed_and_banned),
         TEST(freeing_an_address_ends_its_block_after_wrong_passwords),
         TEST(an_administrator_who_undoes_a_deletion_comes_back_without_the_feature),
+        TEST(each_route_that_reads_declares_what_it_gives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -145,11 +145,11 @@ const sf_auth_flow *sf_auth_find_flow(const sf_app *app,
                                       bool (*test)(const sf_auth_flow *flow, const char *text),
                                       const char *text)
 {
-    const sf_auth_state *auth = sf_auth_state_of(app);
-    for (size_t i = 0; auth->extensions[i / 2]; i++) {
-        const sf_auth_extension *extension = auth->extensions[i / 2];
-        for (const sf_auth_flow *const *flow = i % 2 ? extension->pages : extension->routes;
-             flow && *flow; flow++)
+    for (const sf_auth_extension **each = sf_auth_state_of(app)->extensions; *each; each++) {
+        for (const sf_auth_flow *const *flow = (*each)->routes; flow && *flow; flow++)
+            if (test(*flow, text))
+                return *flow;
+        for (const sf_auth_flow *const *flow = (*each)->pages; flow && *flow; flow++)
             if (test(*flow, text))
                 return *flow;
     }

@@ -1,5 +1,4 @@
-/* The routes that come from flows: one for JSON, and for a page one that draws and one that posts.
- */
+/* A flow's routes: one for JSON, and for a page one that draws and one that posts. */
 #include "flows/flows.h"
 #include "recovery/recovery.h"
 
@@ -215,6 +214,15 @@ static sf_status add_flow(sf_buffer *routes, sf_app *app, const sf_auth_flow *fl
     return SF_OK;
 }
 
+static sf_status add_flows(sf_buffer *routes, sf_app *app, const sf_auth_flow *const *flows,
+                           bool as_page, sf_error *error)
+{
+    sf_status status = SF_OK;
+    for (; status == SF_OK && flows && *flows; flows++)
+        status = add_flow(routes, app, *flows, as_page, error);
+    return status;
+}
+
 const sf_route *const *sf_auth_make_routes(sf_app *app, sf_error *error)
 {
     const sf_auth_state *auth = sf_auth_state_of(app);
@@ -222,13 +230,10 @@ const sf_route *const *sf_auth_make_routes(sf_app *app, sf_error *error)
     if (!auth->without_routes)
         sf_buffer_add(&routes, (const void *)&(const sf_route *){ &sf_auth_me_route },
                       sizeof(sf_route *));
-    for (size_t i = 0; auth->extensions[i / 2]; i++) {
-        const sf_auth_extension *extension = auth->extensions[i / 2];
-        for (const sf_auth_flow *const *flow = i % 2 ? extension->pages : extension->routes;
-             flow && *flow; flow++)
-            if (add_flow(&routes, app, *flow, i % 2, error) != SF_OK)
-                return NULL;
-    }
+    for (const sf_auth_extension **each = auth->extensions; *each; each++)
+        if (add_flows(&routes, app, (*each)->routes, false, error) != SF_OK ||
+            add_flows(&routes, app, (*each)->pages, true, error) != SF_OK)
+            return NULL;
     sf_buffer_add(&routes, (const void *)&(sf_route *){ NULL }, sizeof(sf_route *));
     if (!sf_arena_failed(routes.arena))
         return (const void *)routes.data;

@@ -3,6 +3,7 @@
 #include "support/smtp.h"
 #include "support/support.h"
 
+#include <sodium.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -48,6 +49,9 @@ static void the_idle_sample_maps_only_what_it_needs(void **state)
                                                 on_events() ? "libcivetweb" : "libuv");
              *name; name++)
             assert_int_equal(count_of(idle, *name), 0);
+        /* The page has a sealed token, for which only an older processor needs OpenSSL. */
+        if (sodium_init() >= 0 && crypto_aead_aes256gcm_is_available())
+            assert_int_equal(count_of(idle, "libcrypto"), 0);
     }
 }
 

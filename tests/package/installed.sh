@@ -73,6 +73,35 @@ for flag in $libraries; do
     [[ $library == steadfast-* ]] || has "$depends" "lib${library/crypto/ssl}"
 done
 
+echo "A small app maps few libraries, built with CMake or with pkg-config"
+cp -R "$checkout/tests/bench/two-routes" .
+# Not every compiler passes --as-needed by itself.
+build two-routes -DCMAKE_EXE_LINKER_FLAGS=-Wl,--no-as-needed
+read -ra flags < <(pkg-config --cflags --libs steadfast-framework)
+cc -Wl,--no-as-needed two-routes/main.c -o two-routes/build/plain "${flags[@]}"
+for program in two-routes/build/{two-routes,plain}; do
+    serve "$program"
+    has "$(curl -si --noproxy '*' --max-time 60 "$url/api/ping")" " 200 "
+    mapped=$(grep -o '/[^ ]*\.so\.[^ ]*' "/proc/$server/maps" | sort -u)
+    stop
+    has "$mapped" libsodium
+    (($(wc -l <<<"$mapped") <= 10)) || fail "$program maps more than 10 libraries: $mapped"
+done
+
+echo "An app may call a library that the framework loads"
+cat >own.c <<'END'
+#include <openssl/sha.h>
+#include <sf/sf.h>
+int main(void)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    return !SHA256((const void *)"abc", 3, digest) || digest[0] != 0xba ||
+           !sf_hmac_sha1("key", 3, "", 0, digest) || digest[0] != 0xf4;
+}
+END
+cc own.c -o own "${flags[@]}" -lcrypto
+./own
+
 echo "A new project builds, and the tutorial's steps work in it"
 python3 "$checkout/tests/package/follow_tutorial.py" "$checkout/docs/tutorial.md" shop
 build shop -DCMAKE_C_FLAGS=-Werror

@@ -123,11 +123,13 @@ static sf_rows *find_by_token(sf_request *req, const char *token, const char **d
         return NULL;
 
     int64_t used_at = sf_rows_int(found, 0, "used_at");
-    if (now - used_at >= SF_AUTH_MINUTE)
+    bool lately = now - used_at < SF_AUTH_MINUTE;
+    if (!lately)
         used_at = sf_auth_last_use(task.app, *digest, used_at);
     if (now - used_at >= auth->session_idle_ms)
         return NULL;
-    sf_auth_note_use(req, *digest, used_at, SQL_TOUCH_SESSION);
+    if (!lately)
+        sf_auth_note_use(req, *digest, used_at, SQL_TOUCH_SESSION);
     watch_language(req, found, *digest);
     return found;
 }

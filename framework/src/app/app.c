@@ -2,6 +2,7 @@
 
 #include "app/data_dir.h"
 #include "app/host.h"
+#include "base/reclaim.h"
 #include "base/settings.h"
 #include "i18n/packed.h"
 #include "limit/service.h"
@@ -30,6 +31,8 @@ static sf_status load_modules(sf_app *app, sf_error *error)
     sf_buffer states = { .arena = app->arena };
     for (const sf_module **module = site->modules; *module; module++) {
         void *state = sf_arena_alloc(app->arena, (*module)->stateSize);
+        if (state) /* so that a table in it takes memory only as it fills */
+            sf_reclaim_pages(state, (*module)->stateSize);
         sf_buffer_add(&states, &state, sizeof state);
         if ((*module)->signIn.path) {
             site->sign_in_path = (*module)->signIn.path;

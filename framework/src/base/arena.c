@@ -15,8 +15,6 @@ enum { BLOCK_SIZE = 4096, ALIGNMENT = alignof(max_align_t) };
 /* An arena is counted only beyond this size, which spares most requests the budget's lock. */
 enum { UNCOUNTED_BYTES = 32 * 1024 };
 
-enum { TABLE_BYTES = 16 * 1024 };
-
 typedef struct block {
     struct block *next;
     size_t used;
@@ -93,13 +91,13 @@ bool sf_arena_count(sf_arena *arena, size_t bytes)
     return true;
 }
 
-static block *add_block(sf_arena *arena, size_t size, bool zeroed)
+static block *add_block(sf_arena *arena, size_t size)
 {
     bool oversize = size > BLOCK_SIZE / 2;
     size_t capacity = oversize ? size : BLOCK_SIZE;
     if (!sf_arena_count(arena, capacity))
         return NULL;
-    block *added = zeroed ? calloc(1, sizeof *added + capacity) : malloc(sizeof *added + capacity);
+    block *added = malloc(sizeof *added + capacity);
     if (!added) {
         sf_arena_fail(arena);
         return NULL;
@@ -113,14 +111,14 @@ static block *add_block(sf_arena *arena, size_t size, bool zeroed)
 }
 
 /* The bytes are not cleared. */
-static char *take(sf_arena *arena, size_t size, bool zeroed)
+static char *take(sf_arena *arena, size_t size)
 {
     block *from = NULL;
     if (size < PTRDIFF_MAX / 2) {
         size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
         from = arena->blocks;
-        if (zeroed || !from || from->size - from->used < size)
-            from = add_block(arena, size, zeroed);
+        if (!from || from->size - from->used < size)
+            from = add_block(arena, size);
     }
     if (!from) {
         arena->failed = true;
@@ -133,16 +131,13 @@ static char *take(sf_arena *arena, size_t size, bool zeroed)
 
 void *sf_arena_alloc(sf_arena *arena, size_t size)
 {
-    /* calloc leaves fresh pages alone, so a large table takes memory only as it fills. */
-    if (size > TABLE_BYTES)
-        return take(arena, size, true);
-    char *memory = take(arena, size, false);
+    char *memory = take(arena, size);
     return memory ? memset(memory, 0, size) : NULL;
 }
 
 char *sf_arena_copy(sf_arena *arena, const void *data, size_t size)
 {
-    char *copy = take(arena, size + 1, false);
+    char *copy = take(arena, size + 1);
     if (copy)
         copy[size] = '\0';
     return copy && size ? memcpy(copy, data, size) : copy;

@@ -101,6 +101,13 @@ def keys(app: App, _: str) -> None:
         sent += load(app, "/api/ping", first=sent, count=KEYS, connections=32)
 
 
+def stored(app: App, _: str) -> None:
+    """A window of more than an hour is counted in SQLite."""
+    sent = 0
+    while sent < KEYS // 10:
+        sent += load(app, "/api/reports", first=sent, count=KEYS, connections=8)
+
+
 def logins(app: App, _: str) -> None:
     if 401 not in statuses(wrk(app, "spray.lua", 3, connections=190)):
         sys.exit("No password was checked.")
@@ -126,6 +133,7 @@ def caches(app: App, cookie: str) -> None:
 
 BURSTS = {
     keys: f"{KEYS:,} limiter keys, which expire",
+    stored: f"{KEYS // 10:,} keys in the limiter's file",
     connections: f"{CROWD:,} connections",
     logins: "A flood of wrong logins",
     pages: "Answers of 1 MB",
@@ -140,7 +148,7 @@ def after_bursts(chosen: list) -> None:
     runs, calm_at = [], 0.0
     for burst in chosen:
         for label, transport in TRANSPORTS.items():
-            app = App(SF_TRANSPORT=transport, SF_LOG_LEVEL="", RATE_LIMIT_TRUST_PROXY_DEPTH=1, RATE_LIMIT_API_QUOTA_POINTS=10**9, RATE_LIMIT_PING_DURATION=KEY_SECONDS)
+            app = App(SF_TRANSPORT=transport, SF_LOG_LEVEL="", RATE_LIMIT_TRUST_PROXY_DEPTH=1, RATE_LIMIT_API_QUOTA_POINTS=10**9, RATE_LIMIT_PING_DURATION=KEY_SECONDS, RATE_LIMIT_REPORTS_DURATION="1d")
             session = app.sign_in()
             app.ask("/account", None, session, expect=200)
             time.sleep(0.5)

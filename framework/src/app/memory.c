@@ -31,6 +31,7 @@ sf_status sf_app_reclaim_memory(const sf_task *task, sf_error *error)
     bool over = memory->owns_process && sf_burst_is_over(&memory->burst, processor_microseconds());
     if (over) {
         sf_database_empty_caches(app->site.database);
+        sf_limit_service_empty_cache(app->site.limits);
         memory->settled_at = memory->seconds + SETTLING_SECONDS;
     }
     if (freed || over || memory->seconds == memory->settled_at)

@@ -200,3 +200,8 @@ void sf_limit_service_warn_if_off(sf_limit_service *service)
                          ending(&name, "ENABLED"), each->base.policy.prefix);
     }
 }
+
+void sf_limit_service_empty_cache(sf_limit_service *service)
+{
+    sf_sqlite_store_empty_cache(service->link.store);
+}

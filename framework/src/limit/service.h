@@ -40,6 +40,9 @@ sf_status sf_limit_service_start(sf_limit_service *service, sf_error *error);
 /* Gives back the memory of keys that have expired, which otherwise waits for new keys to come. */
 void sf_limit_service_shrink(sf_limit_service *service);
 
+/* Frees the pages that the sqlite store has cached. */
+void sf_limit_service_empty_cache(sf_limit_service *service);
+
 typedef struct sf_store_report {
     const char *name;
     bool healthy; /* false during an outage */

@@ -341,3 +341,13 @@ const sf_store *sf_sqlite_store(sf_arena *arena, const char *path, sf_error *err
     self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     return &self->store;
 }
+
+void sf_sqlite_store_empty_cache(const sf_store *store)
+{
+    sqlite_store *self = store && store->update == update ? store->data : NULL;
+    if (!self || pthread_mutex_trylock(&self->lock) != 0)
+        return;
+    if (self->db)
+        sqlite3_db_release_memory(self->db);
+    pthread_mutex_unlock(&self->lock);
+}

@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { WORKER_THREAD = 1 };
+enum { WORKER_THREAD = 1, WARM_MS = 2000 };
 
 typedef struct civetweb_server {
     sf_server base;
@@ -196,7 +196,7 @@ static sf_status start(sf_server *base, sf_error *error)
         return status;
     }
 
-    server->standby = (sf_standby){ .lock = PTHREAD_MUTEX_INITIALIZER };
+    server->standby = (sf_standby){ .warm_ms = WARM_MS, .lock = PTHREAD_MUTEX_INITIALIZER };
     mg_init_library(0);
     sf_status status = start_masked(server, error);
     if (status != SF_OK)

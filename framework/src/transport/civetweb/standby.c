@@ -8,7 +8,6 @@ enum {
     /* Between these numbers of free workers, connections come and go without a call. */
     FEWEST_FREE = 2,
     MOST_FREE = 6,
-    WARM_MS = 2000,
     /* CivetWeb's stacks have 100 KiB, and no more than this is used before the first callback. */
     START_BYTES = 16 * 1024,
     /* Room for the frame of sf_reclaim_pages, several times over. */
@@ -62,7 +61,7 @@ static bool await_need(sf_standby *standby, bool warm)
     sf_sleeper self = { .next = *place };
     sf_condition_init(&self.call);
     *place = &self;
-    const struct timespec end = sf_timespec(sf_clock_microseconds() + WARM_MS * INT64_C(1000));
+    const struct timespec end = sf_timespec(sf_clock_microseconds() + standby->warm_ms * 1000);
     for (int late = 0; !late && !self.called;)
         late = warm ? pthread_cond_timedwait(&self.call, &standby->lock, &end)
                     : pthread_cond_wait(&self.call, &standby->lock);

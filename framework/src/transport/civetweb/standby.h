@@ -9,10 +9,14 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct sf_standby {
-    pthread_mutex_t lock;      /* the owner sets it up, and zeroes the rest */
-    struct sf_sleeper *asleep; /* the latest first, whose memory is still warm */
+    /* The owner sets these two, and zeroes the rest. */
+    int64_t warm_ms; /* how long a worker keeps its memory */
+    pthread_mutex_t lock;
+
+    struct sf_sleeper *asleep; /* the latest first, and those without their memory last */
     int free;                  /* workers that wait for a connection, or are on their way there */
     bool dismissed;
 } sf_standby;

@@ -76,7 +76,7 @@ static bool header_is_unchanged(const sf_late_lock *lock)
 static bool catch_up(void)
 {
     sf_late_lock *lock = late_lock;
-    if (!lock || !lock->owed)
+    if (!lock || !lock->file || !lock->owed)
         return true;
     const sqlite3_io_methods *plain = layer_of(lock->file)->plain;
     if (!lock->overtaken && plain->xShmLock(lock->file, lock->slot, 1,

@@ -84,7 +84,7 @@ int64_t sf_auth_record(sf_auth_call *call, const sf_auth_change *change, const c
     sf_rows *entry =
         sf_db_query(call->task.db, SQL_ADD_CHANGE, account->id, sf_app_now(call->task.app),
                     change->name, former_name, account->client_generation, address_of(call),
-                    call->req ? sf_auth_agent_text(call->req) : NULL, call->session);
+                    call->req ? sf_auth_agent_text(call->req) : NULL);
     sf_auth_audit(call, change->name, detail);
     end(call, change->ends);
     if (change->mailed)

@@ -16,9 +16,8 @@ SELECT DISTINCT address
 FROM (SELECT address FROM auth_events WHERE user_id = $1 ORDER BY id DESC LIMIT 100) AS latest
 
 -- name: add_change
-INSERT INTO auth_changes (user_id, at, event, name_before, client_generation_before, address, agent, session_method, session_credential)
-VALUES ($1, $2, $3, $4, $5, $6, $7,
-    (SELECT method FROM auth_sessions WHERE token_hash = $8), (SELECT credential_id FROM auth_sessions WHERE token_hash = $8))
+INSERT INTO auth_changes (user_id, at, event, name_before, client_generation_before, address, agent)
+VALUES ($1, $2, $3, $4, $5, $6, $7)
 RETURNING id
 
 -- name: end_sessions

@@ -1,6 +1,5 @@
 -- The journal of the last week's changes, with the account as it was just before each. It has no
--- foreign key, since a deletion is a change too. `address` is NULL unless a request made the change,
--- and the two session columns tell how the session in which it was made had begun.
+-- foreign key, since a deletion is a change too. `address` is NULL unless a request made the change.
 CREATE TABLE auth_changes (
     id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     user_id BIGINT NOT NULL,
@@ -9,9 +8,7 @@ CREATE TABLE auth_changes (
     name_before TEXT NOT NULL,
     client_generation_before BIGINT NOT NULL,
     address TEXT,
-    agent TEXT,
-    session_method TEXT,
-    session_credential BIGINT
+    agent TEXT
 ) STRICT;
 CREATE INDEX sf_auth_changes_by_user ON auth_changes (user_id, id);
 CREATE INDEX sf_auth_changes_by_time ON auth_changes (at);

@@ -322,11 +322,6 @@ static void the_journal_knows_the_account_before_each_change_for_a_week(void **s
         stored(
             "SELECT name_before AS it FROM auth_changes WHERE event = 'email-changed' AND address IS NULL"),
         ADA);
-    assert_string_equal(
-        stored(
-            "SELECT origin.event AS it FROM auth_changes n JOIN auth_credentials c ON c.id = n.session_credential "
-            "JOIN auth_changes origin ON origin.id = c.added_in"),
-        "password-reset");
 
     const char *count =
         "SELECT (SELECT count(*) FROM auth_credentials) || ' ' || (SELECT count(*) FROM auth_changes) AS it";

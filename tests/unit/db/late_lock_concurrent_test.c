@@ -111,6 +111,13 @@ static void an_overtaken_read_starts_again_with_the_lock(void **state)
     assert_true(empty_log());
 }
 
+/* Here no read of the file would fail, but the later rows would be newer than the first. */
+static void an_overtaken_read_starts_again_also_if_the_log_was_empty(void **state)
+{
+    assert_true(empty_log());
+    an_overtaken_read_starts_again_with_the_lock(state);
+}
+
 static void a_failing_read_names_its_cause(void **state)
 {
     sf_db *db = database_handle(&test);
@@ -161,6 +168,7 @@ int main(void)
         TEST(a_read_from_memory_holds_no_lock_and_sees_one_moment),
         TEST(a_read_from_the_file_holds_the_lock_until_it_ends),
         TEST(an_overtaken_read_starts_again_with_the_lock),
+        TEST(an_overtaken_read_starts_again_also_if_the_log_was_empty),
         TEST(a_failing_read_names_its_cause),
         TEST(reads_beside_a_writer_are_whole_and_never_go_back),
     };

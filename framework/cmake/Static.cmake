@@ -54,3 +54,31 @@ target_compile_options(steadfast-framework INTERFACE $<$<BOOL:${SF_LINKS_STATIC_
 target_link_options(steadfast-framework INTERFACE
                     $<IF:$<BOOL:${SF_LINKS_STATIC_PIE}>,-static-pie,-static>
                     $<$<BOOL:${SF_PACKS_RELOCATIONS}>:LINKER:-z,pack-relative-relocs>)
+
+# Linux maps a program in windows of 64 KiB, so code that never runs is resident if its neighbour
+# does. Putting the objects that every server runs side by side saves 2 MB. This changes only their
+# order, so a name in the list that matches nothing does no harm. The list is made on x86-64.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/hot_code.txt)
+  file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/hot_code.txt lines REGEX "^lib")
+  set(hot "")
+  foreach(line IN LISTS lines)
+    string(REPLACE " " ";" members ${line})
+    list(POP_FRONT members archive)
+    list(TRANSFORM members REPLACE "(.+)" "*${archive}:\\1.o(.text .text.*)\n")
+    string(APPEND hot ${members})
+  endforeach()
+  # The large tables of these libraries are seldom read, so they make way too.
+  set(tables zxcvbn utf8proc unistring idn2 crypt sodium m-*)
+  list(TRANSFORM tables REPLACE "(.+)" "*lib\\1.a:*(.rodata)\n")
+  list(JOIN tables "" tables)
+
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/generated/hot_code.ld)
+  file(CONFIGURE OUTPUT ${script} CONTENT "SECTIONS { .text.common : {\n${hot}} } INSERT BEFORE .text;
+SECTIONS { .rodata.tables : {\n${tables}} } INSERT AFTER .rodata;\n")
+  check_linker_flag(C "LINKER:-T,${script}" SF_LINKS_HOT_CODE)
+  if(SF_LINKS_HOT_CODE)
+    target_link_options(steadfast-framework INTERFACE LINKER:-T,${script})
+    set_property(TARGET steadfast-framework APPEND PROPERTY INTERFACE_LINK_DEPENDS ${script})
+  endif()
+endif()

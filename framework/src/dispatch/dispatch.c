@@ -231,7 +231,7 @@ static sf_response *respond(dispatch *self, bool turned_away)
     if (req->site->wrapper)
         req->site->wrapper->settle(req, response);
     sf_origin_share(req);
-    sf_limit_tell(req, req->entry, response);
+    sf_limit_tell(req, response);
     return response;
 }
 

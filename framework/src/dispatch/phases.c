@@ -7,21 +7,6 @@
 #include "http/page.h"
 #include "http/share.h"
 
-/* Each phase returns the response that ends the request, or NULL to pass it on. */
-typedef sf_response *phase(sf_request *req, const sf_entry *entry);
-
-static sf_response *check_origin(sf_request *req, const sf_entry *entry)
-{
-    (void)entry;
-    return sf_origin_check(req);
-}
-
-static sf_response *run_middleware(sf_request *req, const sf_entry *entry)
-{
-    (void)entry;
-    return sf_extras_run_middleware(req);
-}
-
 static sf_response *refuse_stranger(sf_request *req)
 {
     for (const sf_module **module = req->site->modules; *module; module++) {
@@ -41,57 +26,42 @@ static sf_response *refuse_stranger(sf_request *req)
     return sf_response_error(req, 401, sf_translate(req, "You need to sign in."));
 }
 
-static sf_response *require_user(sf_request *req, const sf_entry *entry)
+static sf_response *require_user(sf_request *req)
 {
-    if (!entry->needs_user)
+    if (!req->entry->needs_user)
         return NULL;
 
     const sf_user *user = sf_request_user(req);
     if (!user) {
         /* A wrong token costs its point, even if keeping a draft then ends in a 503. */
-        sf_response *limited = sf_limit_turned_away(req, entry);
+        sf_response *limited = sf_limit_turned_away(req);
         if (!sf_request_failed(req))
             sf_gate_keep(req);
         return limited ? limited : refuse_stranger(req);
     }
 
-    if (!sf_entry_admits(entry, user))
+    if (!sf_entry_admits(req->entry, user))
         return sf_reply_error(req, 403, "missing_feature",
                               SF_MSG("You do not have permission to do this."));
     return NULL;
 }
 
-static sf_response *authorize(sf_request *req, const sf_entry *entry)
+static sf_response *authorize(sf_request *req)
 {
-    const sf_authorizer *authorizer = &entry->route->authorize;
+    const sf_authorizer *authorizer = &req->route->authorize;
     if (!authorizer->check)
         return NULL;
     req->answer->personal = true;
     return authorizer->check(req, authorizer->argument);
 }
 
-static sf_response *admit_upload(sf_request *req, const sf_entry *entry)
+static sf_response *read_input(sf_request *req)
 {
-    (void)entry;
-    return sf_request_admit_upload(req);
-}
-
-static sf_response *read_input(sf_request *req, const sf_entry *entry)
-{
-    (void)entry;
     return req->route->deferBody ? NULL : sf_request_validate(req);
 }
 
-/* It comes after every limit, so that a request which one of them refuses writes nothing. */
-static sf_response *reserve_quota(sf_request *req, const sf_entry *entry)
+static sf_response *run_handler(sf_request *req)
 {
-    (void)entry;
-    return sf_meter_reserve(req);
-}
-
-static sf_response *run_handler(sf_request *req, const sf_entry *entry)
-{
-    (void)entry;
     if (!sf_share_commit(req))
         return NULL;
     req->handled = req->gate.in_handler = true;
@@ -106,27 +76,27 @@ static sf_response *run_handler(sf_request *req, const sf_entry *entry)
 
 sf_response *sf_phases_run(sf_request *req, sf_phase stop)
 {
-    static phase *const phases[SF_PHASE_END] = {
-        [SF_PHASE_ORIGIN] = check_origin,
-        [SF_PHASE_MIDDLEWARE] = run_middleware,
+    /* Each returns the response that ends the request, or NULL to pass it on. */
+    static sf_handler *const phases[SF_PHASE_END] = {
+        [SF_PHASE_ORIGIN] = sf_origin_check,
+        [SF_PHASE_MIDDLEWARE] = sf_extras_run_middleware,
         [SF_PHASE_ADDRESS_LIMITS] = sf_limit_address,
         [SF_PHASE_USER] = require_user,
         [SF_PHASE_USER_LIMITS] = sf_limit_user,
         [SF_PHASE_AUTHORIZE] = authorize,
-        [SF_PHASE_UPLOAD] = admit_upload,
+        [SF_PHASE_UPLOAD] = sf_request_admit_upload,
         [SF_PHASE_INPUT] = read_input,
         [SF_PHASE_COST_LIMITS] = sf_limit_cost,
-        [SF_PHASE_QUOTA] = reserve_quota,
+        [SF_PHASE_QUOTA] = sf_meter_reserve, /* last, so that a refused request writes nothing */
         [SF_PHASE_HANDLER] = run_handler,
     };
 
     sf_response *response = NULL;
-    while (req->phase < stop && !sf_request_failed(req) &&
-           !(response = phases[req->phase](req, req->entry)))
+    while (req->phase < stop && !sf_request_failed(req) && !(response = phases[req->phase](req)))
         req->phase++;
     /* A phase that failed has checked nothing, so its NULL must not let the request through. */
     if (!response && sf_request_failed(req))
         response = sf_response_new(req, 500);
-    sf_response *limited = response ? sf_limit_turned_away(req, req->entry) : NULL;
+    sf_response *limited = response ? sf_limit_turned_away(req) : NULL;
     return limited ? limited : response;
 }

@@ -112,7 +112,7 @@ static sf_response *run_step(sf_request *req, sf_handler *step)
     if (!response)
         return NULL;
     req->form->ended = true;
-    sf_response *limited = sf_limit_turned_away(req, req->entry);
+    sf_response *limited = sf_limit_turned_away(req);
     return limited ? limited : response;
 }
 

@@ -138,18 +138,12 @@ static bool feed(sf_exchange *exchange, const char *data, ssize_t count)
     return sf_body_feed(exchange->request, data, count);
 }
 
-static void end_transaction(sf_request *req)
-{
-    if (req->db)
-        sf_db_rollback(req->db);
-}
-
 /* Has the route's form show the refusal. */
 static sf_response *redraw(sf_request *req, const sf_response *refusal)
 {
     req->answer->refusal = refusal;
     sf_response *response = req->route->form(req);
-    end_transaction(req);
+    sf_request_end_transaction(req, false);
     return response ? response : sf_request_mistake(req, "the form returned NULL");
 }
 
@@ -167,21 +161,21 @@ static sf_response *draw(sf_request *req, sf_response *response)
     return response;
 }
 
-static bool gate_passes(const sf_site *site, sf_log_gate *gate, int64_t *skipped)
+/* Anyone can cause refusals and cuts at will, so only a few a second are logged. */
+static bool may_log_refusal(dispatch *self)
 {
-    return sf_log_gate_pass(gate, sf_clock_monotonic(site->options.clock), skipped);
+    sf_site *site = self->request.site;
+    return sf_log_gate_pass(&site->refusal_lines, sf_clock_monotonic(site->options.clock),
+                            &self->skipped);
 }
 
 /* Logs why the request failed, unless that was a mistake, which is logged when it is made. */
 static sf_status report_failure(sf_request *req)
 {
-    sf_error cause = { .status = SF_NO_MEMORY, .message = "out of memory" };
-    int64_t skipped;
     if (req->scope.mistake && !sf_arena_failed(req->arena))
         return SF_INVALID;
-    if (!sf_arena_failed(req->arena))
-        sf_db_status(req->db, &cause);
-    if (gate_passes(req->site, &req->site->failure_lines, &skipped))
+    sf_error cause = sf_request_failure(req);
+    if (sf_request_may_log_failure(req))
         sf_request_log(req, SF_LOG_ERROR, "%s %s: %s", req->in->method, req->in->path,
                        cause.message);
     return cause.status;
@@ -207,9 +201,7 @@ static sf_response *respond(dispatch *self, bool turned_away)
     sf_response *response = turned_away      ? sf_reply_unavailable(req)
                             : self->response ? self->response
                                              : run_from_body(req);
-    if (req->db && response->status < 400)
-        sf_db_expect_committed(req->db);
-    end_transaction(req);
+    sf_request_end_transaction(req, response->status < 400);
 
     /* A request that has had its verdict pays for it, even if the page for that cannot be drawn. */
     bool judged = !sf_request_failed(req) && response->status != 503;
@@ -242,9 +234,8 @@ static sf_outgoing run_request(dispatch *self, bool turned_away)
     const sf_response *response = respond(self, turned_away);
     sf_scope_enter(outer);
 
-    /* Anyone can cause refusals at will, so only a few a second are logged. */
     if (self->logged && response->status >= 400)
-        self->logged = gate_passes(req->site, &req->site->refusal_lines, &self->skipped);
+        self->logged = may_log_refusal(self);
     req->scope.id_logged |= self->logged;
     sf_outgoing out = sf_response_finish(req, response);
     if (sf_arena_failed(req->arena))
@@ -304,10 +295,9 @@ static void finish(sf_exchange *exchange, sf_ending ending)
     dispatch *self = (dispatch *)exchange->request;
     if (!self)
         return;
-    sf_site *site = self->request.site;
     if (ending && self->dispatcher->traffic)
         sf_traffic_count_cut(self->dispatcher->traffic, self->request.entry, ending);
-    if (self->logged || (ending && gate_passes(site, &site->refusal_lines, &self->skipped)))
+    if (self->logged || (ending && may_log_refusal(self)))
         log_request(self, exchange->out.status, ending);
     if (self->request.extras.hooks)
         sf_extras_run_hooks(&self->request,

@@ -3,7 +3,6 @@
  * then ".DRAFT.VERSION" if it has an origin. sf-forms.js reads the version too.
  */
 #include "app/app.h"
-#include "base/clock.h"
 #include "crypto/secret.h"
 #include "forms/forms.h"
 #include "http/fields.h"
@@ -191,11 +190,9 @@ bool sf_form_may_write(sf_request *req, const char *key, int64_t cost)
 bool sf_form_db_works(sf_request *req, const sf_db *db)
 {
     sf_error cause;
-    int64_t skipped;
     if (sf_db_status(db, &cause) == SF_OK)
         return true;
-    if (sf_log_gate_pass(&req->site->failure_lines, sf_clock_monotonic(req->site->options.clock),
-                         &skipped))
+    if (sf_request_may_log_failure(req))
         sf_request_log(req, SF_LOG_ERROR, "%s %s: %s", req->in->method, req->in->path,
                        cause.message);
     return false;

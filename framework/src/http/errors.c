@@ -131,10 +131,7 @@ static sf_response *ask_app(sf_request *req, const sf_response *error)
     req->in_shared_code = true;
     sf_response *own = req->site->options.onError(req, &problem);
     req->in_shared_code = was_shared;
-    if (req->db) {
-        sf_db_expect_committed(req->db);
-        sf_db_rollback(req->db);
-    }
+    sf_request_end_transaction(req, true);
     return own;
 }
 

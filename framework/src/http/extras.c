@@ -72,9 +72,7 @@ static sf_status run_hook(sf_request *req, sf_after_hook *hook, sf_outcome outco
 
     sf_fail(error, SF_FAILED, "it gave no reason");
     status = hook(req, outcome, error);
-    if (status == SF_OK)
-        sf_db_expect_committed(db);
-    sf_db_rollback(db);
+    sf_request_end_transaction(req, status == SF_OK);
     return sf_db_status(db, error) != SF_OK ? error->status : status;
 }
 
@@ -87,8 +85,7 @@ void sf_extras_run_hooks(sf_request *req, sf_outcome outcome)
     }
 
     sf_scope *outer = sf_scope_enter(&req->scope);
-    if (req->db)
-        sf_db_rollback(req->db);
+    sf_request_end_transaction(req, false);
     for (const struct sf_after *each = req->extras.hooks; each; each = each->next) {
         sf_error error;
         /* A mistake is logged when it is made. */

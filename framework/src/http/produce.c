@@ -67,21 +67,14 @@ static bool settle(sf_request *req, const sf_arena *lasting)
 {
     if (req->answer->headers.count || req->extras.hooks)
         sf_request_mistake(req, "a producer set a header or a hook after the head was sent");
-    if (req->db) {
-        sf_db_expect_committed(req->db);
-        sf_db_rollback(req->db);
-    }
+    sf_request_end_transaction(req, true);
     if (sf_arena_failed(lasting))
         sf_arena_fail(req->arena);
     if (!sf_request_failed(req))
         return true;
-
-    sf_error cause = { .status = SF_NO_MEMORY, .message = "out of memory" };
-    if (!sf_arena_failed(req->arena) && req->db)
-        sf_db_status(req->db, &cause);
     if (!req->scope.mistake)
         sf_request_log(req, SF_LOG_ERROR, "%s %s: %s", req->in->method, req->in->path,
-                       cause.message);
+                       sf_request_failure(req).message);
     return false;
 }
 

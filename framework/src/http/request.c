@@ -1,6 +1,7 @@
 #include "http/request.h"
 
 #include "base/arena.h"
+#include "base/clock.h"
 #include "i18n/text.h"
 #include "net/percent.h"
 
@@ -257,4 +258,31 @@ bool sf_request_failed(const sf_request *req)
 {
     return req->scope.mistake || sf_arena_failed(req->arena) ||
            (req->db && sf_db_status(req->db, NULL) != SF_OK);
+}
+
+sf_error sf_request_failure(const sf_request *req)
+{
+    sf_error cause = { .status = SF_NO_MEMORY, .message = "out of memory" };
+    if (sf_arena_failed(req->arena))
+        return cause;
+    if (req->db)
+        sf_db_status(req->db, &cause);
+    else if (req->scope.mistake)
+        sf_fail(&cause, SF_INVALID, "%s", req->scope.mistake);
+    return cause;
+}
+
+bool sf_request_may_log_failure(const sf_request *req)
+{
+    return sf_log_gate_pass(&req->site->failure_lines, sf_clock_monotonic(req->site->options.clock),
+                            &(int64_t){ 0 });
+}
+
+void sf_request_end_transaction(sf_request *req, bool succeeded)
+{
+    if (!req->db)
+        return;
+    if (succeeded)
+        sf_db_expect_committed(req->db);
+    sf_db_rollback(req->db);
 }

@@ -97,6 +97,15 @@ const char *sf_cookie_name(const sf_request *req, const char *name);
 /* Whether memory, the database or the app has let the request down. */
 bool sf_request_failed(const sf_request *req);
 
+/* Why a request has failed. */
+sf_error sf_request_failure(const sf_request *req);
+
+/* Whether a failure may be logged. Under a flood of them, only a few a second are. */
+bool sf_request_may_log_failure(const sf_request *req);
+
+/* Rolls back what the app's code has left open. If that code `succeeded`, a change is a failure. */
+void sf_request_end_transaction(sf_request *req, bool succeeded);
+
 /* Whether a browser will show the response as a page, and not hand it to a script. */
 bool sf_request_is_navigation(sf_request *req);
 

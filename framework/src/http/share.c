@@ -1,7 +1,6 @@
 #include "http/share.h"
 
 #include "base/arena.h"
-#include "base/clock.h"
 
 /* FNV-1a. It starts from the budget's address, so nobody outside knows which names come out alike.
  */
@@ -55,9 +54,7 @@ bool sf_share_was_refused(sf_request *req)
     sf_resource resource;
     if (!sf_arena_forgive_refusal(req->arena, &resource))
         return false;
-    sf_site *site = req->site;
-    if (sf_log_gate_pass(&site->failure_lines, sf_clock_monotonic(site->options.clock),
-                         &(int64_t){ 0 }))
+    if (sf_request_may_log_failure(req))
         sf_request_log(req, SF_LOG_WARN, "%s %s: the client would have more than its share of %s",
                        req->in->method, req->in->path, names[resource]);
     return true;

@@ -1,7 +1,6 @@
 #include "sse/recheck.h"
 
 #include "base/arena.h"
-#include "base/clock.h"
 #include "http/response.h"
 #include "http/share.h"
 #include "limit/in_flight.h"
@@ -139,18 +138,13 @@ static bool is_entitled(sf_request *req, const char *user_id)
 static sf_status judge(sf_request *req, const char *user_id)
 {
     bool entitled = is_entitled(req, user_id);
-    if (sf_request_failed(req)) {
-        sf_error cause = { .status = SF_NO_MEMORY, .message = "out of memory" };
-        int64_t skipped;
-        sf_db_status(sf_request_db(req), &cause);
-        if (sf_log_gate_pass(&req->site->failure_lines,
-                             sf_clock_monotonic(req->site->options.clock), &skipped))
-            sf_request_log(req, SF_LOG_ERROR,
-                           "an event stream of %s was cut, since its user could not be checked: %s",
-                           req->route->path, cause.message);
-        return SF_FAILED;
-    }
-    return entitled ? SF_OK : SF_NOT_FOUND;
+    if (!sf_request_failed(req))
+        return entitled ? SF_OK : SF_NOT_FOUND;
+    if (sf_request_may_log_failure(req))
+        sf_request_log(req, SF_LOG_ERROR,
+                       "an event stream of %s was cut, since its user could not be checked: %s",
+                       req->route->path, sf_request_failure(req).message);
+    return SF_FAILED;
 }
 
 /* From here on it is no mere check: limits are spent and hooks run, as in a handler. */
@@ -161,21 +155,12 @@ static sf_status perform(sf_request *req, sf_budget *budget,
     sf_share_open(req, budget);
     sf_share_settle(req);
     act(req, data);
-    if (req->db) {
-        sf_db_expect_committed(req->db);
-        sf_db_rollback(req->db);
-    }
+    sf_request_end_transaction(req, true);
     sf_share_close(req);
     bool failed = sf_request_failed(req);
-    sf_error cause = { .status = SF_NO_MEMORY, .message = "out of memory" };
-    if (failed && !req->scope.mistake &&
-        sf_log_gate_pass(&req->site->failure_lines, sf_clock_monotonic(req->site->options.clock),
-                         &(int64_t){ 0 })) {
-        if (!sf_arena_failed(req->arena))
-            sf_db_status(req->db, &cause);
+    if (failed && !req->scope.mistake && sf_request_may_log_failure(req))
         sf_request_log(req, SF_LOG_ERROR, "a socket of %s was closed: %s", req->route->path,
-                       cause.message);
-    }
+                       sf_request_failure(req).message);
     sf_places_leave(&req->answer->places);
     if (req->extras.hooks)
         sf_extras_run_hooks(req, (sf_outcome){ .status = failed ? 500 : 200 });

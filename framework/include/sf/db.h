@@ -129,13 +129,19 @@ sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t co
  * Opens a transaction, which holds one connection. Unless it is committed, it rolls back when the
  * handler, job or command returns; if that reports success while changes are uncommitted, it fails
  * instead. A violated constraint undoes only its own statement. Transactions do not nest.
+ *
+ * On SQLite, writers that wait together share one sync of the disk. A transaction may therefore
+ * read what the one before it has yet to sync. sf_db_commit and sf_db_rollback wait for that sync,
+ * and fail the handle if it fails. So do nothing that cannot be undone until one of them has
+ * returned. Outside a transaction, a statement shows only what is on the disk.
  */
 void sf_db_begin(sf_db *db);
 
 /* Whether a transaction is open, for code that joins its caller's or else opens its own. */
 bool sf_db_in_transaction(const sf_db *db);
 
-/* Commits. Returns SF_OK only if everything since sf_db_begin is stored. */
+/* Commits. Returns SF_OK only if everything since sf_db_begin is stored, and outlives a power cut.
+ */
 sf_status sf_db_commit(sf_db *db);
 
 /* Undoes the open transaction, if there is one. */

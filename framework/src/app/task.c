@@ -27,6 +27,7 @@ sf_status sf_task_end(sf_task *task, sf_status status, sf_error *error)
 {
     if (status == SF_OK)
         sf_db_expect_committed(task->db);
+    sf_db_rollback(task->db); /* which fails if the task has read what could not be stored */
 
     /* "No such row" after a failed query would be a lie, so the failure wins. */
     if (sf_arena_failed(task->arena))

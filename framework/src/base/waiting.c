@@ -18,6 +18,11 @@ bool sf_threads_are_scarce(void)
     return own_pool && own_pool->is_scarce(own_pool);
 }
 
+bool sf_threads_have_backlog(void)
+{
+    return own_pool && own_pool->has_backlog && own_pool->has_backlog(own_pool);
+}
+
 void sf_condition_init(pthread_cond_t *condition)
 {
     pthread_condattr_t monotonic;

@@ -10,6 +10,7 @@
 typedef struct sf_thread_pool {
     void (*will_wait)(struct sf_thread_pool *pool);
     bool (*is_scarce)(struct sf_thread_pool *pool);
+    bool (*has_backlog)(struct sf_thread_pool *pool); /* may be NULL */
 } sf_thread_pool;
 
 /* Makes the calling thread one of the pool's. On any other thread the calls below do nothing. */
@@ -20,6 +21,9 @@ void sf_thread_will_wait(void);
 
 /* Whether so few threads are free that a wait which is getting nowhere should be given up. */
 bool sf_threads_are_scarce(void);
+
+/* Whether requests wait for a thread. If none do, a short wait is not worth announcing. */
+bool sf_threads_have_backlog(void);
 
 /* Makes a condition whose pthread_cond_timedwait takes a time of CLOCK_MONOTONIC. */
 void sf_condition_init(pthread_cond_t *condition);

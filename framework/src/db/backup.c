@@ -1,6 +1,7 @@
 #include "db/backup.h"
 
 #include "base/status.h"
+#include "db/sqlite_file.h"
 #include "ledger.sql.h"
 #include "sqlite_driver.sql.h"
 
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PATIENCE_MS = 30000 };
+static const int patience_ms = 30000;
 
 bool sf_sqlite_is_file(const char *path)
 {
@@ -39,18 +40,10 @@ bool sf_sqlite_is_cut(const char *path)
     return cut;
 }
 
-/* SQLite's own handler soon looks only ten times a second, and a busy server leaves short gaps. */
-static int wait_for_lock(void *unused, int tries)
-{
-    (void)unused;
-    sqlite3_sleep(1);
-    return tries < PATIENCE_MS;
-}
-
 static int open_existing(sqlite3 **db, const char *path)
 {
     int code = sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE, NULL);
-    return code == SQLITE_OK ? sqlite3_busy_handler(*db, wait_for_lock, NULL) : code;
+    return code == SQLITE_OK ? sf_sqlite_wait_up_to(*db, &patience_ms) : code;
 }
 
 typedef struct connections {

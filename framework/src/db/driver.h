@@ -28,7 +28,8 @@ typedef struct sf_db_link {
     sf_db_statement *statements;
     struct sf_db_pool *pool;
     struct sf_db_link *next_idle;
-    int unused_rounds; /* of sf_db_pool_close_unused */
+    int64_t roomy_until; /* in milliseconds: so long, its disk is taken to have plenty of room */
+    int unused_rounds;   /* of sf_db_pool_close_unused */
 } sf_db_link;
 
 typedef struct sf_db_call {

@@ -9,10 +9,6 @@
 #include "db/sqlite_vfs.h"
 #include "sqlite_driver.sql.h"
 
-#include <errno.h>
-#include <semaphore.h>
-#include <stdatomic.h>
-
 /*
  * In microseconds from a group's start for each millisecond of SF_DATABASE_TIMEOUT. By default it
  * takes members for 10 ms, and the one that is still at work after 50 ms is split off.
@@ -28,24 +24,29 @@ struct sf_db_member {
     bool alone;   /* it has no whole record, so it has no neighbours and takes none */
     bool wrote;
     bool undone; /* it has rolled back, and waits since it may have read what the others wrote */
+    bool settled;
     sf_error outcome;
-    sem_t wake;
-    atomic_bool woken; /* says what the semaphore does, in a way that ThreadSanitizer can see */
 };
 
 struct sf_db_group {
     sf_db_pool *writer;
-    pthread_mutex_t lock; /* guards all below, and the connection while any member waits */
+    pthread_mutex_t lock;   /* guards all below, and the connection while any member waits */
+    pthread_cond_t watch;   /* for the first member */
+    pthread_cond_t settled; /* for the others */
     sf_db_link *link;
     int64_t began;              /* in microseconds */
     sf_db_member *first, *last; /* they have ended, and wait for the commit */
-    sf_db_member *running;      /* it is in a savepoint if any wait */
-    sf_db_member *settled;      /* they have their outcome, and are woken outside the lock */
+    sf_db_member *running;      /* the one in a savepoint behind them, if any */
+    int waking;                 /* members that are settled, and have yet to learn it */
+    bool owes_wake; /* they are woken outside the lock, which they would only wait for */
 };
 
 static void close_group(void *thing)
 {
-    pthread_mutex_destroy(&((sf_db_group *)thing)->lock);
+    sf_db_group *group = thing;
+    pthread_cond_destroy(&group->watch);
+    pthread_cond_destroy(&group->settled);
+    pthread_mutex_destroy(&group->lock);
 }
 
 sf_db_group *sf_db_group_make(sf_arena *arena, sf_db_pool *writer)
@@ -55,6 +56,8 @@ sf_db_group *sf_db_group_make(sf_arena *arena, sf_db_pool *writer)
         return NULL;
     group->writer = writer;
     pthread_mutex_init(&group->lock, NULL);
+    sf_condition_init(&group->watch);
+    sf_condition_init(&group->settled);
     return sf_arena_defer(arena, close_group, group);
 }
 
@@ -126,7 +129,7 @@ static void store(sf_db_group *group)
     bool wrote = false;
     for (const sf_db_member *each = group->first; each; each = each->next)
         wrote |= each->wrote;
-    if (wrote)
+    if (wrote && (group->first != group->last || sf_threads_have_backlog()))
         sf_thread_will_wait(); /* so that the next group gathers during the sync */
 
     sf_error outcome;
@@ -142,9 +145,10 @@ static void store(sf_db_group *group)
             each->outcome = *its;
             failure = &each->outcome;
         }
+        each->settled = true;
+        group->waking++;
     }
-    group->last->next = group->settled;
-    group->settled = group->first;
+    group->owes_wake = true;
     group->first = group->last = NULL;
 }
 
@@ -165,54 +169,51 @@ static void split(sf_db_group *group)
     sf_sqlite_keep_lock(group->link->connection, false);
 }
 
+/* The lock is held through a sync. */
+static void lock(sf_db_group *group)
+{
+    if (pthread_mutex_trylock(&group->lock) == 0)
+        return;
+    sf_thread_will_wait();
+    pthread_mutex_lock(&group->lock);
+}
+
 /* `given` is the link, if the caller has done with it. */
 static void unlock(sf_db_group *group, sf_db_link *given)
 {
-    sf_db_member *settled = group->settled;
-    bool shared = group->first;
-    group->settled = NULL;
+    bool shared = group->first, owes_wake = group->owes_wake;
+    group->owes_wake = false;
     pthread_mutex_unlock(&group->lock);
     if (given)
         (shared ? sf_db_pool_pass : sf_db_pool_give)(given);
-    for (sf_db_member *next; settled; settled = next) {
-        next = settled->next;
-        settled->woken = true;
-        sem_post(&settled->wake);
+    if (owes_wake) {
+        pthread_cond_broadcast(&group->watch);
+        pthread_cond_broadcast(&group->settled);
     }
-}
-
-static void free_member(sf_db_member *member)
-{
-    sem_destroy(&member->wake);
-    sf_arena_free(member->redo.arena);
 }
 
 sf_db_member *sf_db_group_begin(sf_db_group *group, sf_error *error)
 {
     sf_arena *arena = sf_arena_new();
     sf_db_member *member = arena ? sf_arena_alloc(arena, sizeof *member) : NULL;
-    if (!member) {
-        sf_arena_free(arena);
+    sf_db_link *link = member ? sf_db_pool_take(group->writer, error) : NULL;
+    if (!member)
         sf_no_memory(error);
-        return NULL;
-    }
-    member->group = group;
-    member->redo.arena = arena;
-    sem_init(&member->wake, 0, 0);
-
-    sf_db_link *link = sf_db_pool_take(group->writer, error);
     if (link) {
-        pthread_mutex_lock(&group->lock);
+        member->group = group;
+        member->redo.arena = arena;
+        lock(group);
         group->link = link;
         if (group->first && sf_sqlite_do(link, SQL_OPEN_MEMBER, NULL) != SF_OK)
             store(group);
-        bool begun = group->first || begin(group, error) == SF_OK;
-        group->running = begun ? member : NULL;
-        unlock(group, begun ? NULL : link);
-        if (begun)
+        bool joined = group->first;
+        group->running = joined ? member : NULL;
+        unlock(group, NULL);
+        if (joined || begin(group, error) == SF_OK)
             return member;
+        sf_db_pool_give(link);
     }
-    free_member(member);
+    sf_arena_free(arena);
     return NULL;
 }
 
@@ -223,8 +224,7 @@ static bool may_have_neighbours(const sf_db_member *member, const sf_db_call *ca
                                                   "REPLACE", "VALUES"));
 }
 
-/* Returns whether it has succeeded. If not, the member has been split off, without the statement.
- */
+/* False if the statement is still to be run, by a member that has been split off. */
 static bool run_among_neighbours(sf_db_member *member, const sf_db_call *call, sf_rows *rows)
 {
     sf_db_group *group = member->group;
@@ -247,15 +247,12 @@ sf_status sf_db_group_run(sf_db_member *member, const sf_db_call *call, sf_rows 
                           sf_error *error)
 {
     sf_db_group *group = member->group;
-    pthread_mutex_lock(&group->lock);
+    lock(group);
     member->alone = member->alone || !may_have_neighbours(member, call);
     bool done = group->first && run_among_neighbours(member, call, rows);
-    if (group->settled) { /* they need not wait for a statement that may be slow */
-        unlock(group, NULL);
-        pthread_mutex_lock(&group->lock);
-    }
+    unlock(group, NULL);
 
-    sf_status status = member->outcome.status;
+    sf_status status = done ? SF_OK : member->outcome.status;
     if (status != SF_OK)
         *error = member->outcome;
     else if (member->alone)
@@ -263,8 +260,7 @@ sf_status sf_db_group_run(sf_db_member *member, const sf_db_call *call, sf_rows 
     else if (!done)
         member->alone = !sf_redo_record(&member->redo, group->link, call, rows, &status, error);
     member->wrote |= rows->changed > 0;
-    *open = is_open(group);
-    unlock(group, NULL);
+    *open = done || is_open(group);
     return status;
 }
 
@@ -291,54 +287,56 @@ static bool finish(sf_db_member *member, bool commit)
     return is_open(group);
 }
 
-/* The first of a group keeps watch, since the running member may be away for long. */
-static void await_outcome(sf_db_member *member, int64_t due, int64_t patience)
+/* The threads of the group before this one are about to go on, and may well bring more. */
+static bool expects_more(const sf_db_group *group)
+{
+    return group->waking || sf_db_pool_is_wanted(group->writer);
+}
+
+/* The first member commits if nobody else comes to do it, or the running one is away for long. */
+static void await_outcome(sf_db_member *member)
 {
     sf_db_group *group = member->group;
-    for (;;) {
-        const struct timespec until = sf_timespec(due);
-        int failed =
-            due ? sem_clockwait(&member->wake, CLOCK_MONOTONIC, &until) : sem_wait(&member->wake);
-        if (!failed && member->woken)
-            return;
-        if (errno != ETIMEDOUT)
-            continue;
-        due = sf_clock_microseconds() + patience;
-        if (pthread_mutex_trylock(&group->lock) != 0)
-            continue;
-        if (group->first == member)
+    lock(group);
+    while (!member->settled) {
+        const struct timespec due = sf_timespec(time_after(group, PATIENCE));
+        if (group->first != member)
+            pthread_cond_wait(&group->settled, &group->lock);
+        else if (is_overdue(group) || (!group->running && !expects_more(group)))
             split(group);
-        unlock(group, NULL);
+        else
+            pthread_cond_timedwait(&group->watch, &group->lock, &due);
     }
+    bool unattended = !--group->waking && group->first && !group->running;
+    unlock(group, NULL);
+    if (unattended)
+        pthread_cond_broadcast(&group->watch);
 }
 
 sf_status sf_db_group_end(sf_db_member *member, bool commit, sf_error *error)
 {
     sf_db_group *group = member->group;
-    pthread_mutex_lock(&group->lock);
+    lock(group);
     bool joins = finish(member, commit);
     group->running = NULL;
     if (joins) {
         *(group->last ? &group->last->next : &group->first) = member;
         group->last = member;
-        if (member->alone || !is_open(group) || !group->first->wrote ||
-            !sf_db_pool_is_wanted(group->writer) ||
+        if (member->alone || !is_open(group) || !group->first->wrote || !expects_more(group) ||
             sf_clock_microseconds() >= time_after(group, JOINING))
             store(group);
     }
-    bool waits = group->first;
-    int64_t due = group->first == member ? time_after(group, PATIENCE) : 0;
-    int64_t patience = due - group->began;
+    bool needs_relief = group->first && !group->waking; /* else those that wake take over */
     unlock(group, group->link);
 
-    if (waits)
+    if (needs_relief)
         sf_thread_will_wait();
     if (joins)
-        await_outcome(member, due, patience);
+        await_outcome(member);
     sf_status status = member->outcome.status;
     if (status != SF_OK && error)
         *error = member->outcome;
-    free_member(member);
+    sf_arena_free(member->redo.arena);
     return status;
 }
 
@@ -347,7 +345,7 @@ sf_db_link *sf_database_take_writer(sf_database *database, sf_error *error)
     sf_db_link *link = sf_db_pool_take(database->writers, error);
     sf_db_group *group = database->group;
     if (link && group) {
-        pthread_mutex_lock(&group->lock);
+        lock(group);
         if (group->first)
             store(group);
         unlock(group, NULL);

@@ -86,11 +86,18 @@ int sf_redo_watch_random(sqlite3 *db)
                : sqlite3_create_function(db, "randomblob", 1, flags, NULL, random_blob, NULL, NULL);
 }
 
-/* FNV-1a */
+/* FNV-1a, a word at a time, with a shift that brings the high bits down again. */
 static uint64_t mix(uint64_t digest, const void *data, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        digest = (digest ^ ((const unsigned char *)data)[i]) * 0x100000001b3;
+    for (size_t at = 0; at < size; at += sizeof digest) {
+        uint64_t word = 0;
+        if (size - at < sizeof word)
+            memcpy(&word, (const char *)data + at, size - at);
+        else
+            memcpy(&word, (const char *)data + at, sizeof word);
+        digest = (digest ^ word) * 0x100000001b3;
+        digest ^= digest >> 29;
+    }
     return digest;
 }
 

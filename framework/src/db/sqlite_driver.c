@@ -68,7 +68,7 @@ static sf_status connect_link(sf_db_link *link, sf_error *error)
         code = sf_sqlite_switch_to_wal(
             db, SQL_SET_UP, sf_clock_microseconds() + INT64_C(1000) * link->target->timeout_ms);
     if (code == SQLITE_OK)
-        code = sqlite3_busy_timeout(db, link->target->timeout_ms);
+        code = sf_sqlite_wait_up_to(db, &link->target->timeout_ms);
     if (code == SQLITE_OK)
         code = sf_redo_watch_random(db);
     if (code == SQLITE_OK)
@@ -208,6 +208,21 @@ static bool may_use_reserve(const sf_db_target *target, const sf_db_call *call)
     return allowed && size <= SF_SQLITE_PAGE;
 }
 
+/* As sf_reserve_growth_limit. No disk loses the room that needs no limit within a moment. */
+static int64_t growth_limit(sf_db_link *link, const sf_db_call *call)
+{
+    enum { MOMENT_MS = 20 };
+    if (sf_sql_only_reads(call->sql))
+        return -1;
+    int64_t now = sf_clock_monotonic(NULL);
+    if (now < link->roomy_until || may_use_reserve(link->target, call))
+        return -1;
+    int64_t limit = sf_reserve_growth_limit(link->target->address);
+    if (limit < 0)
+        link->roomy_until = now + MOMENT_MS;
+    return limit;
+}
+
 /* SQLite raises a limit that is too low to the present size, and goes on using free pages. */
 static void limit_pages(sf_db_link *link, int64_t pages)
 {
@@ -218,9 +233,7 @@ static void limit_pages(sf_db_link *link, int64_t pages)
 
 static sf_status run(sf_db_link *link, const sf_db_call *call, sf_rows *rows, sf_error *error)
 {
-    int64_t limit = sf_sql_only_reads(call->sql) || may_use_reserve(link->target, call)
-                        ? -1
-                        : sf_reserve_growth_limit(link->target->address);
+    int64_t limit = growth_limit(link, call);
     if (limit < 0)
         return run_statement(link, call, rows, error);
     limit_pages(link, limit / SF_SQLITE_PAGE + 1);
@@ -266,12 +279,12 @@ static bool in_transaction(const sf_db_link *link)
 /* Writers wait while this waits for readers, so it soon gives up on a long one. */
 static bool empty_log(sf_db_link *link)
 {
-    sqlite3_busy_timeout(link->connection, 100);
+    sf_sqlite_wait_up_to(link->connection, &(int){ 100 });
     int code = sqlite3_exec(link->connection, SQL_READ_SCHEMA, NULL, NULL, NULL);
     if (code == SQLITE_OK)
         code = sqlite3_wal_checkpoint_v2(link->connection, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL,
                                          NULL);
-    sqlite3_busy_timeout(link->connection, link->target->timeout_ms);
+    sf_sqlite_wait_up_to(link->connection, &link->target->timeout_ms);
     return code == SQLITE_OK;
 }
 

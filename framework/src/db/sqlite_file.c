@@ -48,6 +48,25 @@ int sf_sqlite_open(const char *path, int flags, sqlite3 **db)
                            sf_sqlite_vfs());
 }
 
+/* SQLite's own handler soon looks only ten times a second. */
+static int wait_for_lock(void *ms, int tries)
+{
+    static _Thread_local int64_t deadline;
+    int64_t now = sf_clock_microseconds();
+    if (!tries)
+        deadline = now + *(const int *)ms * INT64_C(1000);
+    if (now >= deadline)
+        return 0;
+    sf_thread_will_wait();
+    sqlite3_sleep(1);
+    return 1;
+}
+
+int sf_sqlite_wait_up_to(sqlite3 *db, const int *ms)
+{
+    return sqlite3_busy_handler(db, wait_for_lock, (void *)ms);
+}
+
 /* SQLite lets its log reach 1,000 pages before it starts it again, which is all of a small disk. */
 static int fit_log_to_disk(sqlite3 *db)
 {

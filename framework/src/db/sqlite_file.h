@@ -19,6 +19,10 @@ void sf_sqlite_take_over(void);
 /* sqlite3_open_v2, for one thread at a time. `flags` are any beyond reading and writing. */
 int sf_sqlite_open(const char *path, int flags, sqlite3 **db);
 
+/* As sqlite3_busy_timeout, but it finds the short gaps that a busy process leaves. `ms` is
+ * borrowed. */
+int sf_sqlite_wait_up_to(sqlite3 *db, const int *ms);
+
 /*
  * Runs `sql`, which switches the file to WAL. Of two processes that do so at once, one is refused
  * without a call to its busy handler, so this tries again until `deadline_us`, by

@@ -23,7 +23,8 @@ static void show_version(sf_request *req, json_t *own)
         origin->replacing = answer->outdated;
     }
     if (origin->replacing && sf_secret_equal(origin->version, answer->version))
-        sf_json_set(req->arena, own, "newer", json_incref(answer->versioned));
+        sf_json_set(req->arena, own, "newer",
+                    json_incref(json_array_get(sf_rows_json(answer->versioned), 0)));
 }
 
 /* The cap on a form that posts to this page's own path, or 0 if the script need not hold to one. */

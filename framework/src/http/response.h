@@ -29,15 +29,15 @@ struct sf_response {
 /* What holds for whichever response a request gets. */
 typedef struct sf_answer {
     sf_headers headers;
-    bool personal;              /* no cache may keep it, even though nobody is signed in */
-    bool page;                  /* errors are HTML */
-    bool flashed;               /* it carries a flash for the next page */
-    bool outdated;              /* the client started from another version than `version` */
-    const char *version;        /* of the row that it is about, or NULL */
-    json_t *versioned;          /* that row */
-    const sf_response *refusal; /* the one that the route's form is being drawn around */
-    sf_response spare;          /* stands in for a response that could not be allocated */
-    struct sf_place *places;    /* held under caps on requests in flight */
+    bool personal;                   /* no cache may keep it, even though nobody is signed in */
+    bool page;                       /* errors are HTML */
+    bool flashed;                    /* it carries a flash for the next page */
+    bool outdated;                   /* the client started from another version than `version` */
+    const char *version;             /* of the row that it is about, or NULL */
+    const struct sf_rows *versioned; /* the first of these is that row */
+    const sf_response *refusal;      /* the one that the route's form is being drawn around */
+    sf_response spare;               /* stands in for a response that could not be allocated */
+    struct sf_place *places;         /* held under caps on requests in flight */
 } sf_answer;
 
 /* response.c */

@@ -1,6 +1,6 @@
 /* Keeps a client that has read an older version of something from overwriting a newer one. */
+#include "db/rows.h"
 #include "http/conditions.h"
-#include "json/json.h"
 
 #include <sf/crypto.h>
 
@@ -14,11 +14,11 @@ static bool take_version(sf_request *req, const sf_rows *rows)
 {
     if (!rows || !sf_rows_count(rows))
         return false;
-    json_t *row = json_array_get(sf_rows_json(rows), 0);
-    const char *text = sf_json_text(req->arena, SF_DATA(row));
-    const char *digest = sf_sha256(req->arena, text, strlen(text));
+    sf_buffer text = { .arena = req->arena };
+    sf_rows_write(&text, rows, 1);
+    const char *digest = sf_sha256(req->arena, sf_buffer_text(&text), text.size);
     req->answer->version = sf_arena_printf(req->arena, "%.32s", digest ? digest : "");
-    req->answer->versioned = row;
+    req->answer->versioned = rows;
     return true;
 }
 

@@ -134,13 +134,13 @@ static test_database test;
 typedef struct writer {
     sf_thread_pool pool; /* through which it is seen to wait */
     const char *sql[5];
-    bool lone, rolls_back;
     void (*meanwhile)(struct writer *self); /* after its first statement */
     struct writer *next;                    /* it asks for its turn during this one's */
+    bool lone, rolls_back;
 
-    pthread_t thread;
     atomic_bool waits, returned;
     bool had_neighbour;
+    pthread_t thread;
     const char *seen[5];
     sf_status statuses[5];
     sf_error error;
@@ -384,9 +384,10 @@ static void no_failure_undoes_a_neighbour(void **state)
 
 static void what_cannot_be_shared_goes_on_by_itself(void **state)
 {
+    const char *duplicate = ADD("a");
     const char *large = scratch_printf("UPDATE items SET bulk = '%s'", scratch_repeat("x", 300000));
     for (const char *const *sql =
-             SF_NAMES(ADD("a"), "CREATE TABLE more (n)", "SAVEPOINT sf_member", large,
+             SF_NAMES(duplicate, "CREATE TABLE more (n)", "SAVEPOINT sf_member", large,
                       "PRAGMA defer_foreign_keys = ON", "SELECT hex(randomblob(300000)) AS seen");
          *sql; sql++) {
         open_with(PATIENT);
@@ -615,6 +616,50 @@ static void any_mix_ends_as_if_each_had_been_alone(void **state)
     }
 }
 
+enum { THREADS = 8, WRITES = 30 };
+
+typedef struct series {
+    int number;
+    writer writes[WRITES];
+} series;
+
+static void *write_series(void *data)
+{
+    series *self = data;
+    for (int i = 0; i < WRITES; i++) {
+        writer *it = &self->writes[i];
+        int kind = (i + self->number) % 10;
+        *it = (writer){ .pool = { .will_wait = note_wait, .is_scarce = never_scarce },
+                        .sql = { scratch_printf(ADD("%d-%d"), self->number, i),
+                                 kind == 0 ? ADD("refused") : NULL },
+                        .rolls_back = kind == 5,
+                        .lone = kind > 5 };
+        write_in_turn(it);
+    }
+    return NULL;
+}
+
+/* With this setting, a group that waited for one who never comes would outlast the test. */
+static void free_running_writers_all_get_their_answers(void **state)
+{
+    open_with("SF_DATABASE_TIMEOUT=10d");
+    run_sql("PRAGMA wal_autocheckpoint = 30");
+    static series all[THREADS];
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        all[i].number = i;
+        pthread_create(&threads[i], NULL, write_series, &all[i]);
+    }
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    for (int i = 0; i < THREADS; i++)
+        for (const writer *it = all[i].writes; it < all[i].writes + WRITES; it++)
+            if (!it->sql[1] && !it->rolls_back)
+                assert_stored(it);
+    assert_int_equal(database_number(&test, "SELECT count(*) FROM items"),
+                     THREADS * WRITES * 8 / 10);
+}
+
 static int close_last(void **state)
 {
     database_close(&test);
@@ -636,6 +681,7 @@ int main(void)
         cmocka_unit_test(one_that_takes_long_lets_the_others_go_and_still_commits),
         cmocka_unit_test(a_migration_or_a_checkpoint_commits_those_before_it),
         cmocka_unit_test(any_mix_ends_as_if_each_had_been_alone),
+        cmocka_unit_test(free_running_writers_all_get_their_answers),
     };
     return cmocka_run_group_tests(tests, NULL, close_last);
 }

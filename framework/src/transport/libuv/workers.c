@@ -117,6 +117,15 @@ static bool is_scarce(sf_thread_pool *pool)
     return self->busy > self->most * 7 / 8;
 }
 
+static bool has_backlog(sf_thread_pool *pool)
+{
+    sf_workers *self = SF_OWNER(pool, sf_workers, pool);
+    pthread_mutex_lock(&self->lock);
+    bool any = self->queued;
+    pthread_mutex_unlock(&self->lock);
+    return any;
+}
+
 static void run_next(sf_workers *self)
 {
     sf_ring *turn = sf_ring_remove(self->queue.next);
@@ -247,7 +256,7 @@ static void *supervise(void *argument)
 
 sf_status sf_workers_start(sf_workers *self, sf_error *error)
 {
-    self->pool = (sf_thread_pool){ will_wait, is_scarce };
+    self->pool = (sf_thread_pool){ will_wait, is_scarce, has_backlog };
     self->cores = (int)uv_available_parallelism();
     sf_ring_init(&self->queue);
     sf_ring_init(&self->all);

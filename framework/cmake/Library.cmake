@@ -1,6 +1,7 @@
 # steadfast_library(NAME SOURCE...) adds one of our own static libraries as steadfast::NAME. Its
 # public headers are in include/ beside the calling CMakeLists.txt, and each symbol that they do
-# not declare is hidden.
+# not declare is hidden, and may change in any release. Hidden symbols carry the prefix sf_ too, since
+# static linking still sees them. The package tests check both rules.
 function(steadfast_library name)
   add_library(steadfast-${name} STATIC ${ARGN})
   add_library(steadfast::${name} ALIAS steadfast-${name})

@@ -1,3 +1,20 @@
+/*
+ * The auth module. Each feature has a folder, with its flows, SQL and templates:
+ *
+ *     flows/             takes every flow through the same steps, and makes its routes and pages
+ *     throttle/          the limits, known clients and the hashing queue
+ *     accounts/          accounts, credentials, the journal, the C functions and the commands
+ *     sessions/          sessions, and sf_auth_proved, the only door to one
+ *     password/, totp/   the two built-in methods
+ *     links/             tokens that work once, mailed links, reset and sign-up
+ *     notices/           mail on a change
+ *     recovery/          undoing a thief's changes
+ *     email/, deletion/  further modules in this library
+ *
+ * The other folders are libraries of their own. admin/ and import/ use the private headers, and the
+ * rest the installed ones alone. Shared pages include the parts that modules declare, and name no
+ * method. Only sf_auth_pages_module links the templates and the framework's forms.
+ */
 #include "flows/flows.h"
 #include "loaded/qrcodegen.h"
 #include "loaded/zxcvbn.h"

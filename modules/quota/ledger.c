@@ -1,4 +1,8 @@
-/* What is stored: usage, reservations, limits of single keys, and thresholds that were reached. */
+/*
+ * What is stored: usage, reservations, limits of single keys, and thresholds that were reached.
+ * Reservations for one key take turns on its row of usage. Settling deletes the reservation's row
+ * in the transaction that bills it, so it cannot happen twice.
+ */
 #include "quota.sql.h"
 #include "state.h"
 

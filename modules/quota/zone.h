@@ -1,6 +1,7 @@
 /*
  * A time zone, read from the system's files. The C library cannot do this for us, since it knows
- * one zone for the whole process. Times here are seconds since 1970.
+ * one zone for the whole process, and the libraries that know more would bring C++, ICU or GLib
+ * with them. Times here are seconds since 1970.
  */
 #ifndef SF_QUOTA_ZONE_H
 #define SF_QUOTA_ZONE_H

@@ -1,4 +1,8 @@
-/* The table of credentials, and what an account holds of each method. */
+/*
+ * The table of credentials, and what an account holds of each method. Passwords, one-time secrets,
+ * recovery codes, passkeys and identities are all rows of it, each with the time and the change
+ * that added and removed it. A removed one stays for a week.
+ */
 #include "accounts/accounts.h"
 
 #include "credentials.sql.h"

@@ -1,4 +1,9 @@
-/* The journal of changes and the audit log, each written in the transaction of what it records. */
+/*
+ * The journal of changes and the audit log, each written in the transaction of what it records. A
+ * row of the journal stays for a week. It has the account's name before the change, so with the
+ * credentials it tells how the account stood at that moment. Of what a change ends, sessions and
+ * links are deleted, and a counter in auth_users ends API keys and known clients.
+ */
 #include "accounts/accounts.h"
 
 #include "journal.sql.h"

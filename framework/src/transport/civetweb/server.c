@@ -1,3 +1,8 @@
+/*
+ * CivetWeb is only a transport: one callback answers everything, with no document root. Its
+ * routing, form, cookie and header helpers go unused, since each misreads some input. transfer.c
+ * adds the checks of headers that it lacks, and watchdog.c the deadlines.
+ */
 #include "transport/transport.h"
 
 #include "base/crash.h"

@@ -4,19 +4,8 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 enum { MOST_LISTED = 1000 };
-
-const char *sf_queue_time_text(sf_arena *arena, int64_t ms)
-{
-    time_t seconds = (time_t)(ms / 1000);
-    struct tm utc = { 0 };
-    char text[40] = "";
-    gmtime_r(&seconds, &utc);
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &utc);
-    return sf_arena_printf(arena, "%s", text);
-}
 
 static sf_status list(const sf_task *task, sf_error *error)
 {
@@ -29,8 +18,9 @@ static sf_status list(const sf_task *task, sf_error *error)
              *column; column++)
             printf("%s\t", sf_rows_text(jobs, i, *column));
         int64_t due_at = sf_rows_int(jobs, i, "due_at");
+        const char *due = due_at ? sf_time_text(task->arena, due_at) : NULL;
         const char *cause = sf_rows_text(jobs, i, "cause");
-        printf("%s\t%s\t%s\n", due_at ? sf_queue_time_text(task->arena, due_at) : "-",
+        printf("%s\t%s\t%s\n", due ? sf_arena_printf(task->arena, "%.19sZ", due) : "-",
                sf_rows_text(jobs, i, "payload"), cause ? cause : "-");
     }
     if (sf_rows_count(jobs) > MOST_LISTED)

@@ -102,9 +102,6 @@ sf_status sf_queue_dispatch(const sf_task *task, sf_error *error);
 /* Ends the wait of a dispatcher that is running. */
 void sf_queue_signal(sf_queue *queue);
 
-/* Such as "2027-01-15T08:00:00Z". */
-const char *sf_queue_time_text(sf_arena *arena, int64_t ms);
-
 extern const sf_command sf_queue_commands[];
 
 #endif

@@ -52,8 +52,7 @@ static const char *check(const sf_queue *queue, const sf_queue_job *job, sf_queu
     return NULL;
 }
 
-/* 60 bits of a digest, so that nobody can choose a text that shares another's number. 0 for NULL.
- */
+/* 60 bits of a digest, so that nobody can choose a text with another's number. 0 for NULL. */
 static int64_t number_of(sf_arena *arena, const char *text)
 {
     const char *digest = text ? sf_sha256(arena, text, strlen(text)) : NULL;
@@ -136,8 +135,8 @@ void sf_queue_add_daily(const sf_task *task, sf_queue *queue)
         int64_t day = sf_queue_latest_day(queue, kind);
         if (!kind->job->daily || day == kind->day_seen)
             continue;
-        const char *date =
-            sf_arena_printf(task->arena, "%.10s", sf_queue_time_text(task->arena, day));
+        const char *time = sf_time_text(task->arena, day);
+        const char *date = sf_arena_printf(task->arena, "%.10s", time ? time : "");
         sf_db_begin(task->db);
         if (sf_rows_changed(sf_db_query(task->db, SQL_NEXT_DAY, kind->job->name, day,
                                         day + INT64_C(2) * SF_QUEUE_DAY_MS)))

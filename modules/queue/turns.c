@@ -45,8 +45,7 @@ static int64_t *last_passed(candidate job)
 
 /*
  * A lane gets another worker only while it holds fewer than are free, and a destination that has
- * one never gets the last. So whoever holds none finds one free, unless several others hang at
- * once.
+ * one never gets the last. So whoever holds none finds one free, unless several hang at once.
  */
 static bool is_within_share(const sf_queue *queue, candidate job)
 {
@@ -62,8 +61,7 @@ static bool is_within_share(const sf_queue *queue, candidate job)
     return held < free;
 }
 
-/* Goes once round the lanes of a priority, of which `first` heads the one with the lowest number.
- */
+/* Goes once round the lanes of a priority. `first` heads the one with the lowest number. */
 static candidate next_in_round(sf_db *db, const sf_queue *queue, candidate first)
 {
     int64_t lane = *last_passed(first) ? *last_passed(first) : *last_lane(first), start = -1;

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
 
 /* An argument without the spaces around it. NULL if it is absent, and "" if it is not UTF-8. */
 static const char *argument(const sf_task *task, int index)
@@ -55,14 +54,10 @@ static const char *limit_text(sf_arena *arena, int64_t limit)
     return limit == SF_QUOTA_UNLIMITED ? "unlimited" : sf_arena_printf(arena, "%" PRId64, limit);
 }
 
-static void print_time(const char *label, int64_t ms)
+static void print_time(sf_arena *arena, const char *label, int64_t ms)
 {
-    time_t seconds = (time_t)(ms / 1000);
-    struct tm utc = { 0 };
-    char text[40] = "";
-    gmtime_r(&seconds, &utc);
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &utc);
-    printf("%s\t%s\n", label, text);
+    const char *text = sf_time_text(arena, ms);
+    printf("%s\t%s\n", label, text ? sf_arena_printf(arena, "%.19sZ", text) : "-");
 }
 
 static sf_status print_usage(const sf_task *task, const sf_quota *quota, const char *period,
@@ -74,8 +69,8 @@ static sf_status print_usage(const sf_task *task, const sf_quota *quota, const c
     if (!usage.period)
         return unknown_period(period, error);
     printf("period\t%s\n", usage.period);
-    print_time("starts", usage.startsAt);
-    print_time("ends", usage.endsAt);
+    print_time(task->arena, "starts", usage.startsAt);
+    print_time(task->arena, "ends", usage.endsAt);
     printf("limit\t%s\nused\t%" PRId64 "\nreserved\t%" PRId64 "\nremaining\t%s\n",
            limit_text(task->arena, usage.limit), usage.used, usage.reserved,
            limit_text(task->arena, usage.remaining));

@@ -98,7 +98,7 @@ static void on_chunk(wslay_event_context_ptr wslay,
     if (!self->in_control_frame && !self->failure &&
         !(reserve(self, &self->message, chunk->data_length + 1, false) &&
           append(self, &self->message, chunk->data, chunk->data_length)))
-        self->failure = 1013;
+        self->failure = SF_TRY_AGAIN_LATER;
 }
 
 static void on_frame_end(wslay_event_context_ptr wslay, void *data)
@@ -200,7 +200,7 @@ void sf_frames_send(sf_frames *self, uint8_t opcode, sf_bytes content)
     const struct wslay_event_msg message = { opcode, content.data, content.size };
     if (!reserve(self, &self->output, LONGEST_HEAD + content.size, false) ||
         wslay_event_queue_msg(self->wslay, &message) != 0)
-        sf_frames_close(self, 1013, NULL);
+        sf_frames_close(self, SF_TRY_AGAIN_LATER, NULL);
     else
         self->closed = wslay_event_send(self->wslay) != 0;
 }

@@ -1,6 +1,6 @@
 /*
- * Bytes in, whole messages out, and the other way round. wslay does the frames. Its state takes 8
- * KB, so a socket has it only while a message or a frame is unfinished.
+ * Bytes in, whole messages out, and the other way round. wslay does the frames. Its state takes
+ * 8 KB, so a socket has it only while a message or a frame is unfinished.
  */
 #ifndef SF_WEBSOCKET_FRAMES_H
 #define SF_WEBSOCKET_FRAMES_H
@@ -9,6 +9,9 @@
 
 #include <sf/websocket.h>
 #include <wslay/wslay.h>
+
+/* A close code that wslay has no name for. */
+enum { SF_TRY_AGAIN_LATER = 1013 };
 
 /* Memory that the charge counts, and that is wiped. */
 typedef struct sf_held {

@@ -13,12 +13,10 @@
 
 enum {
     DEFAULT_MAX_MESSAGE = 64 * 1024,
-    RESTING_SIZE =
-        2048, /* about what an idle socket holds, with two copies of its request's head */
+    IDLE_SIZE = 2048, /* about what an idle socket holds, with two copies of its request's head */
     PING_AFTER_MS = 25000,
     PONG_WITHIN_MS = 30000,
-    LONGEST_REASON = 123,
-    TRY_AGAIN_LATER = 1013
+    LONGEST_REASON = 123
 };
 
 typedef struct websocket {
@@ -47,7 +45,7 @@ static void call_app(sf_request *req, void *data)
     if (!self->message)
         rules->onOpen(req);
     else if (rules->rateLimit.keyPrefix && sf_request_enforce(req, &rules->rateLimit, NULL))
-        sf_frames_close(&self->frames, TRY_AGAIN_LATER, "too_many_messages");
+        sf_frames_close(&self->frames, SF_TRY_AGAIN_LATER, "too_many_messages");
     else if (!sf_request_failed(req))
         rules->onMessage(req, *self->message);
     calling = NULL;
@@ -132,7 +130,7 @@ static int64_t take_event(websocket *self)
 {
     sf_piece piece = self->events->next(self->events);
     if (piece.kind == SF_PIECE_FAILED && self->events->has_failed(self->events))
-        sf_frames_close(&self->frames, TRY_AGAIN_LATER, "too_slow");
+        sf_frames_close(&self->frames, SF_TRY_AGAIN_LATER, "too_slow");
     else if (piece.kind == SF_PIECE_FAILED || piece.kind == SF_PIECE_LAST)
         close_as_refused(self, piece.kind == SF_PIECE_FAILED);
     else
@@ -251,7 +249,7 @@ sf_source *sf_websocket_new(sf_request *req, sf_source *events)
     *owner = self;
     if (!self->credentials)
         sf_arena_fail(req->arena);
-    return self->credentials && sf_charge_take(&self->frames.charge, SF_MEMORY, RESTING_SIZE)
+    return self->credentials && sf_charge_take(&self->frames.charge, SF_MEMORY, IDLE_SIZE)
                ? &self->source
                : NULL;
 }

@@ -31,7 +31,7 @@ typedef struct sf_fetch_call {
     int64_t deadline;
     sf_wire_exchange *exchange; /* NULL for a stand-in's answer */
     sf_wire_answer answer;
-} journey;
+} sf_fetch_call;
 
 /* The socket, an epoll set, and the pair with which libcurl wakes itself. */
 enum { OPEN_CALL_DESCRIPTORS = 4 };
@@ -145,7 +145,7 @@ static sf_status gather_headers(sf_arena *arena, sf_fetch_request *request, sf_e
 }
 
 /* Checks the request, and fills in what it leaves out. */
-static sf_status prepare(journey *call, sf_error *error)
+static sf_status prepare(sf_fetch_call *call, sf_error *error)
 {
     sf_fetch_request *request = &call->request;
     sf_status status = sf_wire_start(error);
@@ -179,14 +179,14 @@ static sf_status prepare(journey *call, sf_error *error)
     return gather_headers(call->arena, request, error);
 }
 
-static void give_up(journey *call, sf_status status, const char *reason)
+static void give_up(sf_fetch_call *call, sf_status status, const char *reason)
 {
     sf_wire_close(call->exchange);
     call->answer.ended = true;
     sf_fail(&call->answer.failure, status, "%s", reason);
 }
 
-static void ask_stand_in(journey *call)
+static void ask_stand_in(sf_fetch_call *call)
 {
     const fetcher *self = call->fetcher;
     sf_wire_answer *answer = &call->answer;
@@ -215,7 +215,7 @@ static void ask_stand_in(journey *call)
 }
 
 /* Sends the request to the present URL, in place of any earlier exchange. */
-static void send_request(journey *call)
+static void send_request(sf_fetch_call *call)
 {
     const fetcher *self = call->fetcher;
     sf_wire_close(call->exchange);
@@ -236,7 +236,7 @@ static void send_request(journey *call)
 }
 
 /* Blocks until the answer's headers are in, or with `whole` until all of it is. */
-static sf_status await_answer(journey *call, bool whole, sf_error *error)
+static sf_status await_answer(sf_fetch_call *call, bool whole, sf_error *error)
 {
     const sf_wire_answer *answer = &call->answer;
     int64_t glance_at = sf_time_monotonic() + GLANCE_MS;
@@ -267,7 +267,7 @@ static const char *redirect_of(const sf_fetch_request *request, const sf_wire_an
     return follows ? sf_fetch_header(response->headers, "Location") : NULL;
 }
 
-static sf_status turn_to(journey *call, const char *location, sf_error *error)
+static sf_status take_redirect(sf_fetch_call *call, const char *location, sf_error *error)
 {
     static const char *const no_headers[] = { NULL };
     sf_wire_url next;
@@ -287,8 +287,8 @@ static sf_status turn_to(journey *call, const char *location, sf_error *error)
     return SF_OK;
 }
 
-/* Follows the redirects, up to the headers of the answer. */
-static sf_status travel(journey *call, sf_error *error)
+/* Sends the request, and goes on until the headers of the last answer are in. */
+static sf_status follow_redirects(sf_fetch_call *call, sf_error *error)
 {
     sf_status status = prepare(call, error);
     for (int redirects = 0; status == SF_OK && !sf_arena_failed(call->arena); redirects++) {
@@ -298,7 +298,7 @@ static sf_status travel(journey *call, sf_error *error)
         if (!location)
             break;
         status = redirects < MAX_REDIRECTS
-                     ? turn_to(call, location, error)
+                     ? take_redirect(call, location, error)
                      : sf_fail(error, SF_INVALID, "it redirects more than %d times", MAX_REDIRECTS);
     }
     return sf_arena_failed(call->arena) ? sf_fail(error, SF_NO_MEMORY, "out of memory") : status;
@@ -312,8 +312,7 @@ static sf_status judge(int status, sf_error *error)
     return sf_fail(error, passing ? SF_UNAVAILABLE : SF_FAILED, "it answered %d", status);
 }
 
-/* The seconds in Retry-After, or 0. A date there is by the other server's clock, if it tells that.
- */
+/* The seconds in Retry-After, or 0. A date there counts from the answer's Date, if it has one. */
 static int wait_asked_for(const sf_app *app, const sf_wire_answer *answer)
 {
     const char *text = sf_fetch_header(answer->headers, "Retry-After");
@@ -329,7 +328,7 @@ static int wait_asked_for(const sf_app *app, const sf_wire_answer *answer)
 }
 
 /* Counts the call as failed, and names its server in the error. */
-static sf_status report(journey *call, sf_status status, const char *reason, sf_error *error)
+static sf_status report(sf_fetch_call *call, sf_status status, const char *reason, sf_error *error)
 {
     sf_wire_close(call->exchange);
     call->fetcher->failures++;
@@ -337,8 +336,7 @@ static sf_status report(journey *call, sf_status status, const char *reason, sf_
                    call->url.origin ? call->url.origin : "another server", reason);
 }
 
-/* With a `caller`, the body of a 2xx is left for its reply to read. Any other is read to its end.
- */
+/* With a `caller`, the body of a 2xx is left for its reply to read. Any other is read whole. */
 static sf_status make_call(sf_app *app, sf_db *db, const sf_request *caller,
                            const sf_fetch_request *request, sf_fetch_response *response,
                            sf_error *error)
@@ -361,15 +359,16 @@ static sf_status make_call(sf_app *app, sf_db *db, const sf_request *caller,
     }
     if (caller && !sf_arena_reserve_files(arena, OPEN_CALL_DESCRIPTORS))
         return sf_fail(error, SF_UNAVAILABLE, "the client has its share of open files");
-    journey *call = sf_arena_alloc(arena, sizeof *call);
+    sf_fetch_call *call = sf_arena_alloc(arena, sizeof *call);
     if (!call)
         return sf_fail(error, SF_NO_MEMORY, "out of memory");
-    *call = (journey){ .fetcher = self, .arena = arena, .caller = caller, .request = *request };
+    *call =
+        (sf_fetch_call){ .fetcher = self, .arena = arena, .caller = caller, .request = *request };
     self->calls++;
 
     const sf_wire_answer *answer = &call->answer;
     sf_error cause;
-    sf_status status = travel(call, &cause);
+    sf_status status = follow_redirects(call, &cause);
     bool streams = status == SF_OK && caller && judge(answer->status, NULL) == SF_OK;
     if (status == SF_OK && !streams)
         status = await_answer(call, true, &cause);
@@ -406,7 +405,7 @@ sf_status sf_fetch_open(sf_request *req, const sf_fetch_request *request,
 }
 
 typedef struct relay {
-    journey *call;
+    sf_fetch_call *call;
     sf_fetch_sent *sent;
     bool sending; /* the answer's body holds the piece that was produced last */
 } relay;

@@ -1,5 +1,4 @@
-/* Takes the place of curl.c in a build without libcurl, where an app with the module cannot start.
- */
+/* Replaces curl.c in a build without libcurl, where an app with the module cannot start. */
 #include "wire.h"
 
 sf_status sf_wire_check(sf_error *error)

@@ -25,7 +25,7 @@ static sf_status check(sf_arena *arena, const sf_mail *mail, sf_error *error)
 
 /*
  * A line each for the recipient, the language, TOKEN.EXPIRY and the subject, and then the body.
- * Release 0.1.0 wrote no expiry, and takes that whole line as the token.
+ * Mail that release 0.1.0 queued has the token alone.
  */
 static const char *seal(sf_app *app, sf_arena *arena, const sf_mail *mail)
 {

@@ -6,9 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    DEFERRAL_MS = 5 * 24 * 3600 * 1000
-}; /* how long a server that is up may put one message off */
+/* How long a server that is up may put one message off. */
+enum { DEFERRAL_MS = 5 * 24 * 3600 * 1000 };
 
 static sf_status deliver(const sf_task *task, const sf_attempt *job, sf_error *error)
 {
@@ -56,7 +55,8 @@ bool sf_mail_available(const sf_app *app)
 
 sf_status sf_mail_send(sf_app *app, sf_db *db, const sf_mail *mail, sf_error *error)
 {
-    if (!sf_app_state(app, &sf_mail_module))
+    const sf_mailer *mailer = sf_app_state(app, &sf_mail_module);
+    if (!mailer)
         return sf_fail(error, SF_INVALID, "add sf_mail_module to the app's modules to send mail");
     if (!sf_mail_available(app)) {
         sf_app_log(app, SF_LOG_ERROR, "a mail was refused: %s", SF_MAIL_NO_URL);
@@ -69,7 +69,6 @@ sf_status sf_mail_send(sf_app *app, sf_db *db, const sf_mail *mail, sf_error *er
     const char *sealed;
     sf_status status = sf_mail_seal(app, arena, mail, &sealed, error);
     if (status == SF_OK) {
-        const sf_mailer *mailer = sf_app_state(app, &sf_mail_module);
         const sf_queue_options options = { .priority = mail->priority,
                                            .destination =
                                                mailer->smtp ? mail->to : mailer->folder };

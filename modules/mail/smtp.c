@@ -49,9 +49,8 @@ static bool is_ipv6(sf_arena *arena, const char *host)
 }
 
 /*
- * Refuses whatever could be read in two ways, so that libcurl finds the same host. A raw "/", "?"
- * or
- * "#" in a password would make its start the port.
+ * Refuses whatever could be read in two ways, so that libcurl finds the same host. In a password,
+ * a raw "/", "?" or "#" would make its start the port.
  */
 static bool parse_url(sf_arena *arena, const char *text, mail_url *url)
 {

@@ -125,12 +125,3 @@ sf_test_outcome sf_test_begin_exchange(sf_app *app, sf_incoming in, sf_bytes bod
         sf_test_end_exchange(flight);
     return outcome;
 }
-
-sf_test_outcome sf_test_exchange(sf_app *app, sf_incoming in, sf_bytes body, sf_arena *arena)
-{
-    sf_test_outcome outcome = sf_test_begin_exchange(app, in, body, false, arena);
-    if (outcome.stream)
-        outcome.stream->close(outcome.stream, SF_ENDED_WHOLE);
-    outcome.stream = NULL;
-    return outcome;
-}

@@ -1,5 +1,4 @@
-/* What one key of a limiter should do, written from the documentation and sharing no code with it.
- */
+/* What one key of a limiter should do, written from the docs and sharing no code with it. */
 #ifndef SF_TESTING_MODEL_H
 #define SF_TESTING_MODEL_H
 

@@ -24,8 +24,6 @@ static void hang_up(void *open)
 
 void sf_test_keep_open(sf_test *test, sf_test_response *response, const sf_test_outcome *outcome)
 {
-    if (!test->tasks)
-        test->tasks = sf_test_need(sf_arena_new());
     sf_test_connection *open = sf_test_need(sf_arena_alloc(test->arena, sizeof *open));
     *open = (sf_test_connection){
         .response = response,

@@ -60,6 +60,7 @@ static sf_test *start(const sf_app_options *options, const char *const *settings
     sf_buffer_printf(&folder, "%s/sf-test-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     *test = (sf_test){
         .arena = arena,
+        .tasks = sf_test_need(sf_arena_new()),
         .folder = sf_test_need(mkdtemp(sf_test_need(folder.data))),
         .clock = { read_clock, read_clock, test },
         .log_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -123,8 +124,6 @@ void sf_test_free(sf_test *test)
 
 const sf_task *sf_test_task(sf_test *test)
 {
-    if (!test->tasks)
-        test->tasks = sf_test_need(sf_arena_new());
     sf_task *task = sf_test_need(sf_arena_alloc(test->tasks, sizeof *task));
     sf_error error;
     assert_int_equal(sf_task_begin(task, test->app, "test", "task", &error), SF_OK);

@@ -44,12 +44,10 @@ typedef struct sf_test_connection {
 /* Gives the response what the outcome left open, until the test hangs up or ends. */
 void sf_test_keep_open(sf_test *test, sf_test_response *response, const sf_test_outcome *outcome);
 
-/* Runs one request through the dispatcher, and copies the response into `arena`. */
-sf_test_outcome sf_test_exchange(sf_app *app, sf_incoming in, sf_bytes body, sf_arena *arena);
-
 /*
- * The same, but leaves an event stream open, and with `hold` the exchange too. What `in` and `body`
- * point to must then last until sf_test_end_exchange.
+ * Runs one request through the dispatcher, and copies the response into `arena`. It leaves an event
+ * stream open, and with `hold` the exchange too. What `in` and `body` point to must then last until
+ * sf_test_end_exchange.
  */
 sf_test_outcome sf_test_begin_exchange(sf_app *app, sf_incoming in, sf_bytes body, bool hold,
                                        sf_arena *arena);

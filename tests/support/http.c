@@ -144,11 +144,6 @@ static bool read_body(int socket, const sf_test_response *response, sf_buffer *b
     return true;
 }
 
-static void free_json(void *json)
-{
-    json_decref(json);
-}
-
 static const sf_test_response *read_response(int socket, bool with_body)
 {
     sf_arena *arena = scratch_arena();
@@ -172,7 +167,7 @@ static const sf_test_response *read_response(int socket, bool with_body)
     response->body = sf_buffer_text(&body);
     response->size = body.size;
     json_t *json = json_loadb(response->body, body.size, JSON_DECODE_ANY, NULL);
-    response->json = json ? sf_arena_defer(arena, free_json, json) : NULL;
+    response->json = json ? sf_json_keep(arena, json) : NULL;
     return response;
 }
 

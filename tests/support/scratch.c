@@ -1,6 +1,7 @@
 #include "support/scratch.h"
 
 #include "base/arena.h"
+#include "base/span.h"
 
 #include <arpa/inet.h>
 #include <ftw.h>
@@ -131,11 +132,7 @@ int scratch_port(void)
 const char *const *scratch_join(const char *const *first, const char *const *second)
 {
     const char *const *lists[] = { first, second };
-    size_t count = 0;
-    for (size_t i = 0; i < 2; i++)
-        for (const char *const *item = lists[i]; item && *item; item++)
-            count++;
-
+    size_t count = sf_names_count(first) + sf_names_count(second);
     const char **all = scratch_defer(free, calloc(count + 1, sizeof *all)), **end = all;
     for (size_t i = 0; i < 2; i++)
         for (const char *const *item = lists[i]; item && *item; item++)

@@ -1,6 +1,5 @@
 #include "notes.h"
 
-#include "live.h"
 #include "webhook/webhook.h"
 
 #include <string.h>
@@ -15,6 +14,19 @@ notes_batch notes_find(sf_request *req, const char *sql, int64_t size)
     return (notes_batch){ notes, SF_DATA(sf_rows_int(notes, sf_rows_count(notes) - 1, "id")) };
 }
 
+const char *notes_topic(sf_request *req)
+{
+    return sf_arena_printf(sf_request_arena(req), "notes:%s", sf_request_user(req)->id);
+}
+
+/* The event waits for the commit of the open transaction. */
+static void publish(sf_request *req, const sf_rows *note)
+{
+    if (sf_rows_count(note))
+        sf_request_publish(req, notes_topic(req), NULL,
+                           SF_DATA(json_array_get(sf_rows_json(note), 0)));
+}
+
 sf_rows *notes_create(sf_request *req, const char *body)
 {
     sf_db *db = sf_request_db(req);
@@ -22,6 +34,7 @@ sf_rows *notes_create(sf_request *req, const char *body)
     sf_rows *note =
         sf_db_query(db, SQL_CREATE_NOTE, sf_request_user(req)->id, notes_title(req), body);
     webhook_send_note(req, note);
+    publish(req, note);
     sf_db_commit(db);
     return note;
 }
@@ -49,6 +62,7 @@ sf_response *notes_change(sf_request *req, const char *title, const char *body, 
     if (refusal)
         return refusal; /* which rolls back */
     *note = sf_db_query(db, SQL_CHANGE_NOTE, user, id, title, body);
+    publish(req, *note);
     sf_db_commit(db);
     return NULL;
 }
@@ -61,7 +75,9 @@ sf_response *notes_delete(sf_request *req, sf_rows **note)
     sf_response *refusal = sf_request_check_version(req, *note);
     if (refusal)
         return refusal; /* which rolls back */
-    live_publish_deletion(req, *note);
+    if (sf_rows_count(*note))
+        sf_request_publish(req, notes_topic(req), "deleted",
+                           SF_JSON("id", sf_request_int(req, "id")));
     sf_db_commit(db);
     return NULL;
 }

@@ -33,9 +33,11 @@ typedef struct notes_batch {
     sf_data next; /* the `before` that gives the following batch, or null after the last */
 } notes_batch;
 
-/* Up to `size` of the user's notes as `sql` lists them, from the request's `before` field onward.
- */
+/* Up to `size` of the user's notes as `sql` lists them, from the request's `before` onward. */
 notes_batch notes_find(sf_request *req, const char *sql, int64_t size);
+
+/* The topic that hears of each of the user's notes that is created, changed or deleted. */
+const char *notes_topic(sf_request *req);
 
 /* Stores a new note with the request's title, and queues it for the user's webhook. */
 sf_rows *notes_create(sf_request *req, const char *body);

@@ -32,8 +32,7 @@ extern const sf_file conduit_files[];
 
 static const sf_slot article_slot = SF_SLOT(int64_t);
 
-/* Every error is {"errors": {SUBJECT: [TEXT]}}, where the subject is a field or the error's code.
- */
+/* Every error is {"errors": {SUBJECT: [TEXT]}}, where the subject is a field or a code. */
 static sf_response *shape_error(sf_request *req, const sf_problem *problem)
 {
     sf_arena *arena = sf_request_arena(req);

@@ -6,8 +6,7 @@
 
 extern const sf_module webhook_module;
 
-/* Queues the note in the first row, if the user has a webhook. Call it in the note's transaction.
- */
+/* Queues the first row's note, if the user has a webhook. Call it in the note's transaction. */
 void webhook_send_note(sf_request *req, const sf_rows *note);
 
 #endif

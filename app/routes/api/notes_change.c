@@ -1,4 +1,3 @@
-#include "live.h"
 #include "notes.h"
 
 static sf_response *change_note(sf_request *req)
@@ -12,7 +11,6 @@ static sf_response *change_note(sf_request *req)
     if (refusal)
         return refusal;
     sf_reply_version(req, note);
-    live_publish(req, note);
     return sf_reply_row(req, 200, note);
 }
 

@@ -1,11 +1,9 @@
-#include "live.h"
 #include "notes.h"
 
 static sf_response *create_note(sf_request *req)
 {
     sf_rows *note = notes_create(req, sf_request_field(req, "body"));
     sf_reply_version(req, note);
-    live_publish(req, note);
     return sf_reply_row(req, 201, note);
 }
 

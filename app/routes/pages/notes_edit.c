@@ -1,4 +1,3 @@
-#include "live.h"
 #include "notes.h"
 
 static sf_response *edit_note(sf_request *req)
@@ -17,7 +16,6 @@ static sf_response *save_note(sf_request *req)
     if (!sf_rows_count(note))
         return sf_reply_error(
             req, 404, NULL, SF_MSG("There is no such note. You can save your text as a new one."));
-    live_publish(req, note);
     sf_reply_flash(req, "noteSaved", NULL);
     return sf_reply_redirect(req, "/notes");
 }

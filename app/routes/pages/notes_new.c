@@ -1,4 +1,3 @@
-#include "live.h"
 #include "notes.h"
 
 static sf_response *form(sf_request *req)
@@ -8,8 +7,7 @@ static sf_response *form(sf_request *req)
 
 static sf_response *create_note(sf_request *req)
 {
-    sf_rows *note = notes_create(req, notes_typed_body(req));
-    live_publish(req, note);
+    notes_create(req, notes_typed_body(req));
     sf_reply_flash(req, "noteSaved", NULL);
     return sf_reply_redirect(req, "/notes");
 }

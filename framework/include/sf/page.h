@@ -114,11 +114,10 @@ const char *sf_request_flash(sf_request *req);
  * - A refusal by the handler is kept for three seconds, so a double-clicked wrong password is one
  *   guess. A 429 or a failure of the server is not kept.
  * - If the server was killed, a repeat waits for up to two seconds, and runs if nothing was stored.
- * - A stored post whose answer cannot be given again gets a 409 with the code `already_sent`, on a
- *   page with the typed text. That is so if it was killed or failed after its commit, if its body
- *   is not text of up to 64 KiB, and for a day after the minute is over.
- * - A redirect is repeated even if the session has ended. A user's page or flash text is repeated
- *   only while that user is signed in.
+ * - A repeat that cannot be given the answer gets a 409 with the code `already_sent`, on a page
+ *   that shows its owner the typed text. That is so if the post was killed or failed after its
+ *   commit, if the body is not text of up to 64 KiB, and for a day after the minute is over. It is
+ *   also so for a page whose user has signed out; a redirect then only loses its flash text.
  * - A post of more than 1 MiB is read only after middleware, limits and sign-in, so its repeat
  *   passes those too.
  * - The limit `sf.forms` bounds the results that are kept, at 120 posts a minute for each address

@@ -42,13 +42,18 @@ typedef struct sf_claim {
     sf_db_companion mark;
 } sf_claim;
 
-/* The fields are compared and not the bytes, since a multipart body gets a new boundary each time.
- */
+/* A form's fields are compared, since a multipart body gets a new boundary each time. */
 static const char *post_id(sf_request *req)
 {
+    json_t *fields = sf_fields_posted(req);
+    if (!fields && (req->intake.receiver || req->intake.fault.code))
+        return NULL; /* its bytes are not at hand either */
     sf_buffer post = { .arena = req->arena };
     sf_buffer_printf(&post, "%s ", req->in->query ? req->in->query : "");
-    sf_json_write(&post, sf_fields_posted(req));
+    if (fields)
+        sf_json_write(&post, fields);
+    else
+        sf_buffer_add(&post, req->intake.bytes.data, req->intake.bytes.size);
     /* For a long post, the plain digest is many times quicker than the keyed one. */
     const char *digest = sf_sha256(req->arena, sf_buffer_text(&post), post.size);
     return digest ? sf_form_row_id(req, sf_form_browser(req, false), digest) : NULL;
@@ -121,6 +126,18 @@ static bool owner_has_left(sf_request *req)
     return !user || !sf_form_was_drawn_for(req, user->id);
 }
 
+/* The first post went through, but its answer was lost, is too old, or is another user's. */
+static sf_response *refuse_stored(sf_request *req)
+{
+    req->answer->personal = true;
+    req->form->hidden = owner_has_left(req);
+    req->form->token = NULL; /* so that the user can choose to send the text as a new form */
+    req->form->may_retry = true;
+    return sf_reply_error(
+        req, 409, "already_sent",
+        SF_MSG("This form has already been sent. Check what it saved before you send it again."));
+}
+
 static sf_response *unpack(sf_request *req, const char *sealed)
 {
     const char *text = sf_app_unseal(req->site->app, req->arena, RESULT_PURPOSE, sealed);
@@ -133,10 +150,8 @@ static sf_response *unpack(sf_request *req, const char *sealed)
         unpack_headers(&req->answer->headers, json_object_get(result, "answer"));
     if (left)
         sf_flash_withhold_text(req);
-    if (!body || withheld) {
-        req->form->hidden = true; /* nothing is unsent, so the error page shows no text */
-        return sf_reply_error(req, 409, NULL, SF_MSG("This form has already been sent."));
-    }
+    if (!body || withheld)
+        return refuse_stored(req);
 
     sf_response *response = sf_response_new(req, status);
     response->type = text_in(result, "type");
@@ -144,18 +159,6 @@ static sf_response *unpack(sf_request *req, const char *sealed)
     response->body.bytes = (sf_bytes){ body, strlen(body) };
     unpack_headers(&response->headers, json_object_get(result, "headers"));
     return response;
-}
-
-/* The first post stored something, but its answer was lost or is too old to give again. */
-static sf_response *refuse_stored(sf_request *req)
-{
-    req->answer->personal = true;
-    req->form->hidden = owner_has_left(req);
-    req->form->token = NULL; /* so that the user can choose to send the text as a new form */
-    req->form->may_retry = true;
-    return sf_reply_error(
-        req, 409, "already_sent",
-        SF_MSG("This form has already been sent. Check what it saved before you send it again."));
 }
 
 /* Pauses, unless too many requests are pausing already. */

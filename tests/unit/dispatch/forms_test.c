@@ -42,6 +42,8 @@ static sf_response *submit(sf_request *req)
         sf_db_query(sf_request_db(req), "SELECT * FROM missing");
     if (status == 200)
         return sf_reply_bytes(req, 200, "text/plain", (sf_bytes){ "shown-once", 10 });
+    if (status == 201)
+        return sf_reply_bytes(req, 201, "image/png", (sf_bytes){ "\x89PNG", 4 });
     if (status > 1)
         return sf_reply_error(req, status, NULL, "No.");
     sf_reply_cookie(req, &(sf_cookie){ .name = "prize", .value = "gold-coin" });
@@ -62,6 +64,7 @@ static const sf_module module = {
                                      { .name = "q", .type = SF_INTEGER, .in = SF_QUERY })),
            ROUTE(SF_POST("/own/:n", submit), POSTED, .requireAuth = true),
            ROUTE(SF_POST("/bare", submit), .requireAuth = true), ROUTE(SF_POST("/public", submit)),
+           ROUTE(SF_POST("/button", submit), .page = true, .once = true, .maxBody = 500),
            ROUTE(SF_POST("/deferred", submit), .requireAuth = true, .deferBody = true),
            ROUTE(SF_POST("/large", submit), POSTED, .requireAuth = true, .maxBody = 4 << 20),
            ROUTE(SF_POST("/upload", submit), .requireAuth = true, .upload.max = 1000,
@@ -211,8 +214,22 @@ static void a_kept_page_is_not_shown_once_its_user_has_left(void **state)
     status = 200;
     for (int i = 0; i < 2; i++)
         sf_assert_contains(post("/own/1", AS_ADA, token, "text=a"), "shown-once");
-    sf_assert_status(post("/own/1", BROWSER, token, "text=a"), 409);
-    sf_assert_status(post("/own/1", AS_ROOT, token, "text=a"), 409);
+    for (const char *const *other = SF_NAMES(BROWSER, AS_ROOT); *other; other++) {
+        const sf_test_response *withheld = post("/own/1", *other, token, "text=a");
+        sf_assert_status(withheld, 409);
+        assert_null(strstr(withheld->body, "<textarea"));
+    }
+    assert_int_equal(runs, 1);
+}
+
+static void a_repeat_whose_answer_was_not_kept_gets_its_text_back(void **state)
+{
+    const char *token = load("/own/1", AS_ADA);
+    status = 201;
+    sf_assert_status(post("/own/1", AS_ADA, token, "text=typed"), 201);
+    const sf_test_response *repeat = post("/own/1", AS_ADA, token, "text=typed");
+    sf_assert_status(repeat, 409);
+    sf_assert_contains(repeat, "typed</textarea>");
     assert_int_equal(runs, 1);
 }
 
@@ -280,6 +297,19 @@ static int post_as(const char *who, const char *path, const char *type, const ch
         .method = "POST", .path = path, .headers = SF_NAMES(who), .type = type, .body = body
     };
     return sf_test_send(visitor, &request)->status;
+}
+
+static void a_post_without_fields_is_repeated_by_its_bytes(void **state)
+{
+    const char *token = load("/open", BROWSER), *in_url = text_of("/button?%s", token);
+    const char *plain = "application/x-www-form-urlencoded";
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(post_as(BROWSER, in_url, plain, ""), 303);
+        assert_int_equal(post_as(BROWSER, "/button", "text/plain", text_of("%s\r\na", token)), 303);
+        assert_int_equal(post_as(BROWSER, "/button", "text/plain", text_of("%s\r\nb", token)), 303);
+        assert_int_equal(runs, 3);
+    }
+    assert_int_equal(post_as(BROWSER, in_url, plain, scratch_repeat("x", 501)), 413);
 }
 
 static void every_kind_of_post_acts_only_for_its_own_user(void **state)
@@ -469,6 +499,8 @@ int main(void)
         TEST(another_browser_and_a_post_without_a_token_run_by_themselves),
         TEST(a_refusal_or_a_failure_does_not_stick),
         TEST(a_double_click_is_refused_once),
+        TEST(a_post_without_fields_is_repeated_by_its_bytes),
+        TEST(a_repeat_whose_answer_was_not_kept_gets_its_text_back),
         TEST(a_kept_page_is_not_shown_once_its_user_has_left),
         TEST(an_apps_data_and_the_frameworks_never_meet),
         TEST(a_flood_soon_stops_writing),

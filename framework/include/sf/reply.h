@@ -40,10 +40,10 @@ SF_MUST_USE sf_response *sf_reply_redirect(sf_request *req, const char *location
  * The embedded file `static/PATH`, or 404. Every app serves these under /static/, so call this only
  * for another path. A folder gives its index.html, after a redirect that adds a missing slash.
  *
- * Ranges and conditions are answered as by sf_reply_file, but there is no `Last-Modified`, and
- * several ranges get the whole file. A client that accepts it gets gzip where that saves a tenth,
- * or the Brotli of a `PATH.br` that your bundler made. Under the URL from a template's
- * `{{static/PATH}}` a browser keeps the file for a year, and under any other it checks the ETag.
+ * Ranges and conditions are answered as by sf_reply_file, by the ETag, since an embedded file has
+ * no date. A client that accepts it gets gzip where that saves a tenth, or the Brotli of a
+ * `PATH.br` that your bundler made. Under the URL from a template's `{{static/PATH}}` a browser
+ * keeps the file for a year, and under any other it checks the ETag.
  */
 SF_MUST_USE sf_response *sf_reply_static(sf_request *req, const char *path);
 

@@ -1,5 +1,6 @@
 #include "http/conditions.h"
 
+#include "base/arena.h"
 #include "input/byte_ranges.h"
 
 #include <sf/crypto.h>
@@ -57,10 +58,10 @@ static const char *content_range(sf_arena *arena, sf_byte_range range, int64_t s
                            (long long)(range.offset + range.size - 1), (long long)size);
 }
 
-/* A multipart/byteranges body, read from the file a piece at a time. */
+/* A multipart/byteranges body, read from the whole one a piece at a time. */
 typedef struct parts {
     sf_source source;
-    int descriptor;
+    sf_body whole;
     sf_byte_ranges ranges;
     const char *heads[SF_BYTE_RANGE_CAP + 1]; /* the last closes the body */
     size_t next;
@@ -81,28 +82,31 @@ static sf_piece next_piece(sf_source *source)
 
     size_t size = self->rest.size < (int64_t)sizeof self->piece ? (size_t)self->rest.size
                                                                 : sizeof self->piece;
-    ssize_t count = pread(self->descriptor, self->piece, size, self->rest.offset);
+    const char *held = self->whole.bytes.data;
+    const char *data = held ? held + self->rest.offset : self->piece;
+    ssize_t count = held ? (ssize_t)size
+                         : pread(self->whole.file.descriptor, self->piece, size, self->rest.offset);
     if (count <= 0)
         return (sf_piece){ .kind = SF_PIECE_FAILED };
     self->rest = (sf_byte_range){ self->rest.offset + count, self->rest.size - count };
-    return (sf_piece){ .kind = SF_PIECE_MORE, .bytes = { self->piece, (size_t)count } };
+    return (sf_piece){ .kind = SF_PIECE_MORE, .bytes = { data, (size_t)count } };
 }
 
-static void send_several(sf_arena *arena, sf_response *response, const sf_byte_ranges *ranges)
+static void send_several(sf_arena *arena, sf_response *response, const sf_byte_ranges *ranges,
+                         int64_t size)
 {
-    const sf_file_part file = response->body.file;
     const char *boundary = sf_random_token(arena);
     parts *self = sf_arena_alloc(arena, sizeof *self);
-    if (!self || !boundary)
+    if (!self || !boundary || !sf_arena_take(arena, SF_WORKERS, 1))
         return;
 
     self->source.next = next_piece;
-    self->descriptor = file.descriptor;
+    self->whole = response->body;
     self->ranges = *ranges;
     for (size_t i = 0; i < ranges->count; i++)
-        self->heads[i] = sf_arena_printf(
-            arena, "\r\n--%s\r\nContent-Type: %s\r\nContent-Range: %s\r\n\r\n", boundary,
-            response->type, content_range(arena, ranges->items[i], file.size));
+        self->heads[i] =
+            sf_arena_printf(arena, "\r\n--%s\r\nContent-Type: %s\r\nContent-Range: %s\r\n\r\n",
+                            boundary, response->type, content_range(arena, ranges->items[i], size));
     self->heads[ranges->count] = sf_arena_printf(arena, "\r\n--%s--\r\n", boundary);
     response->status = 206;
     response->type = sf_arena_printf(arena, "multipart/byteranges; boundary=%s", boundary);
@@ -138,8 +142,8 @@ static sf_response *narrow(sf_request *req, sf_response *response, const sf_vers
                        sf_arena_printf(req->arena, "bytes */%lld", (long long)size));
     } else if (ranges.count == 1) {
         send_one(req->arena, response, ranges.items[0], size);
-    } else if (version->body.file.size) {
-        send_several(req->arena, response, &ranges);
+    } else {
+        send_several(req->arena, response, &ranges, size);
     }
     return response;
 }

@@ -121,7 +121,7 @@ static sf_response *send_file(sf_request *req, const char *folder, const char *p
         .body.file = { .descriptor = *file, .size = facts.st_size },
     };
     sf_response *response = sf_response_for_version(req, version);
-    if (response->body.source || response->body.file.size > LONG_FILE)
+    if (response->body.file.size > LONG_FILE)
         sf_arena_take(req->arena, SF_WORKERS, 1);
     return response;
 }

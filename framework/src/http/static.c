@@ -36,6 +36,10 @@ static embedded find(sf_request *req, const char *path, const char *more)
 /* Accept-Encoding has the weights and the wildcard of Accept-Language. */
 static bool accepts(sf_request *req, const char *encoding)
 {
+    /* A client would try to decompress several ranges together with the lines between them. */
+    const char *ranges = sf_request_header(req, "Range");
+    if (ranges && strchr(ranges, ','))
+        return false;
     sf_language offered = sf_language_read(sf_span_of(encoding));
     return sf_language_choose(&offered, 1, sf_span_of(sf_request_header(req, "Accept-Encoding")));
 }

@@ -49,6 +49,12 @@ static void a_file_is_compressed_for_those_who_accept_it(void **state)
     sf_assert_status(fresh, 304);
     sf_assert_header(fresh, "Vary", "Accept-Encoding");
     sf_assert_status(ask("GET", CSS, SF_NAMES(cached), NULL), 200);
+
+    const sf_test_response *parts =
+        ask("GET", CSS, SF_NAMES("Range: bytes=0-9,20-29", "Accept-Encoding: gzip"), NULL);
+    sf_assert_status(parts, 206);
+    sf_assert_header(parts, "Content-Encoding", NULL);
+    sf_assert_contains(parts, scratch_printf("%.10s", plain->body + 20));
 }
 
 static void a_page_links_to_a_version_that_can_be_cached_for_good(void **state)

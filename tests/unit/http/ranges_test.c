@@ -66,14 +66,17 @@ static void a_range_past_the_end_is_416(void **state)
 
 static void several_ranges_come_as_parts(void **state)
 {
-    const sf_test_response *parts = GET("/a.txt", "Range: bytes=-2,1-3");
-    sf_assert_status(parts, 206);
-    const char *boundary = strchr(sf_test_header(parts, "Content-Type"), '=') + 1;
-    const char *head = scratch_printf(
-        "\r\n--%s\r\nContent-Type: text/plain; charset=utf-8\r\nContent-Range: bytes", boundary);
-    assert_string_equal(parts->body,
-                        scratch_printf("%s 8-9/10\r\n\r\n89%s 1-3/10\r\n\r\n123\r\n--%s--\r\n",
-                                       head, head, boundary));
+    for (const char *const *path = SF_NAMES("/a.txt", "/static/a.txt"); *path; path++) {
+        const sf_test_response *parts = GET(*path, "Range: bytes=-2,1-3");
+        sf_assert_status(parts, 206);
+        const char *boundary = strchr(sf_test_header(parts, "Content-Type"), '=') + 1;
+        const char *head = scratch_printf(
+            "\r\n--%s\r\nContent-Type: text/plain; charset=utf-8\r\nContent-Range: bytes",
+            boundary);
+        assert_string_equal(parts->body,
+                            scratch_printf("%s 8-9/10\r\n\r\n89%s 1-3/10\r\n\r\n123\r\n--%s--\r\n",
+                                           head, head, boundary));
+    }
 }
 
 static void conditions_are_weighed_in_order(void **state)

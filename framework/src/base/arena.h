@@ -49,8 +49,8 @@ void sf_buffer_vprintf(sf_buffer *buffer, const char *format, va_list args);
 /* Appends a number without the cost of printf. */
 void sf_buffer_add_number(sf_buffer *buffer, uint64_t number);
 
-/* Appends the fewest digits, from 15 up, that read back as the same double. */
-void sf_buffer_add_real(sf_buffer *buffer, double number);
+/* Appends the fewest digits, from 15 up to `most`, that read back as the same double. */
+void sf_buffer_add_real(sf_buffer *buffer, double number, int most);
 
 /* sf_buffer_add inline, so that a literal costs a few moves. Responses are built with it. */
 static inline void sf_buffer_append(sf_buffer *buffer, const void *data, size_t size)

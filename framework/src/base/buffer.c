@@ -38,13 +38,13 @@ void sf_buffer_add_number(sf_buffer *buffer, uint64_t number)
     sf_buffer_append(buffer, digits.data, digits.size);
 }
 
-void sf_buffer_add_real(sf_buffer *buffer, double number)
+void sf_buffer_add_real(sf_buffer *buffer, double number, int most)
 {
     char text[32];
     int digits = DBL_DIG;
     do
         snprintf(text, sizeof text, "%.*g", digits, number);
-    while (strtod(text, NULL) != number && digits++ < DBL_DECIMAL_DIG);
+    while (strtod(text, NULL) != number && digits++ < most);
 
     char *comma = strchr(text, ','); /* if the app has called setlocale */
     if (comma)

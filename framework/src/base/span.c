@@ -1,5 +1,8 @@
 #include "base/span.h"
 
+#include <locale.h>
+#include <stdlib.h>
+
 static bool is_space(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
@@ -34,6 +37,14 @@ bool sf_span_to_int(sf_span span, int64_t *value)
     }
     *value = sum;
     return span.size > first;
+}
+
+double sf_strtod(const char *text, char **end)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", 0); /* glibc has it ready, so this cannot fail */
+    double number = strtod_l(text, end, plain);
+    freelocale(plain);
+    return number;
 }
 
 bool sf_span_to_bool(sf_span span, bool *value)

@@ -62,6 +62,9 @@ static inline sf_span sf_span_decimal(char room[SF_DECIMAL_SIZE], uint64_t numbe
 /* Reads a decimal integer with an optional sign, and nothing else. */
 bool sf_span_to_int(sf_span span, int64_t *value);
 
+/* strtod with a decimal point, also if the app has called setlocale. */
+double sf_strtod(const char *text, char **end);
+
 /* Reads true/false, 1/0, yes/no or on/off. */
 bool sf_span_to_bool(sf_span span, bool *value);
 

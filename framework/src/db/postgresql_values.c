@@ -151,7 +151,7 @@ static sf_cell read_cell(sf_rows *rows, Oid type, sf_span text)
     if (whole && sf_span_to_int(text, &integer))
         return (sf_cell){ .type = SF_VALUE_INT, .integer = integer };
     if (type == FLOAT4 || type == FLOAT8)
-        return (sf_cell){ .type = SF_VALUE_REAL, .real = strtod(text.data, NULL) };
+        return (sf_cell){ .type = SF_VALUE_REAL, .real = sf_strtod(text.data, NULL) };
     if (type == BOOL)
         return (sf_cell){ .type = SF_VALUE_BOOL, .integer = *text.data == 't' };
     if (type == BYTEA)

@@ -4,7 +4,7 @@
 #include "base/scope.h"
 #include "base/span.h"
 
-#include <stdlib.h>
+#include <float.h>
 
 enum { PAGE_BYTES = 256 * 1024 };
 
@@ -115,7 +115,7 @@ static const char *integer_text(sf_arena *arena, int64_t number)
 static const char *real_text(sf_arena *arena, double number)
 {
     sf_buffer text = { .arena = arena };
-    sf_buffer_add_real(&text, number);
+    sf_buffer_add_real(&text, number, DBL_DECIMAL_DIG);
     return sf_buffer_text(&text);
 }
 
@@ -179,7 +179,7 @@ double sf_rows_real(const sf_rows *rows, size_t row, const char *column)
     case SF_VALUE_REAL:
         return cell.real;
     default:
-        return strtod(cell.bytes.data, NULL);
+        return sf_strtod(cell.bytes.data, NULL);
     }
 }
 

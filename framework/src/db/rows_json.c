@@ -9,7 +9,6 @@
 #include <math.h>
 #include <sf/clock.h>
 #include <sf/data.h>
-#include <stdlib.h>
 
 enum { TREE_BYTES_PER_CELL = 128 }; /* about what Jansson allocates, beside the text */
 
@@ -62,7 +61,7 @@ static bool fits_double(const char *decimal, double nearest)
 
 static json_t *decimal_json(const char *decimal)
 {
-    double nearest = strtod(decimal, NULL);
+    double nearest = sf_strtod(decimal, NULL);
     if (!fits_double(decimal, nearest))
         return json_string(decimal);
     return isfinite(nearest) ? json_real(nearest) : json_null();

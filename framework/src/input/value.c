@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <sf/text.h>
-#include <stdlib.h>
 
 typedef struct check {
     const sf_sent *sent;
@@ -85,7 +84,7 @@ static double typed_number(sf_span typed)
 {
     char *end = NULL;
     bool decimal = typed.size && strspn(typed.data, "0123456789+-.eE") == typed.size;
-    double number = decimal ? strtod(typed.data, &end) : NAN;
+    double number = decimal ? sf_strtod(typed.data, &end) : NAN;
     return decimal && end == typed.data + typed.size ? number : NAN;
 }
 

@@ -11,11 +11,9 @@
 #include "crypto/siphash.h"
 #include "i18n/text.h"
 
-#include <locale.h>
 #include <math.h>
 #include <pthread.h>
 #include <setjmp.h>
-#include <stdlib.h>
 #include <yajl/yajl_parse.h>
 
 typedef struct parse {
@@ -153,11 +151,9 @@ static int on_number(void *data, const char *digits, size_t size)
         return add(self, json_integer(whole));
 
     const char *text = sf_arena_copy(self->arena, digits, size);
-    locale_t plain = text ? newlocale(LC_ALL_MASK, "C", 0) : 0;
-    if (!plain)
-        return add(self, NULL);
-    double real = strtod_l(text, NULL, plain);
-    freelocale(plain);
+    if (!text)
+        return false;
+    double real = sf_strtod(text, NULL);
     return strpbrk(text, ".eE") && isfinite(real) ? add(self, json_real(real))
                                                   : stop(self, SF_JSON_OVERFLOW);
 }

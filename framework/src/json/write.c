@@ -8,6 +8,7 @@
 #include "i18n/text.h"
 #include "json/json.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { DEPTH_CAP = 128 };
@@ -49,7 +50,7 @@ void sf_json_write_integer(sf_buffer *out, int64_t number)
 static void write_real(sf_buffer *out, double number)
 {
     size_t start = out->size;
-    sf_buffer_add_real(out, number);
+    sf_buffer_add_real(out, number, DBL_DECIMAL_DIG);
     if (!strpbrk(sf_buffer_text(out) + start, ".e"))
         sf_buffer_add_text(out, ".0");
 }

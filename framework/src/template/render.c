@@ -2,6 +2,7 @@
 #include "base/status.h"
 #include "template/tree.h"
 
+#include <float.h>
 #include <limits.h>
 
 typedef struct renderer {
@@ -75,7 +76,7 @@ static void write_value(sf_buffer *out, const json_t *value, bool escape)
     else if (json_is_integer(value))
         sf_buffer_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
     else if (json_is_real(value))
-        sf_buffer_printf(out, "%.15g", json_real_value(value));
+        sf_buffer_add_real(out, json_real_value(value), DBL_DIG);
     else if (json_is_boolean(value))
         sf_buffer_add_text(out, json_is_true(value) ? "true" : "false");
 }

@@ -135,6 +135,22 @@ static void a_violated_constraint_undoes_its_own_statement_alone(void **state)
     assert_int_equal(database_number(&test, "SELECT sum(id) FROM things"), 1 + 2 + 5);
 }
 
+static void a_deferred_violation_can_be_found_and_mended_before_the_commit(void **state)
+{
+    sf_db_query(
+        db, "CREATE TABLE later (thing BIGINT REFERENCES things DEFERRABLE INITIALLY DEFERRED)");
+    assert_int_equal(sf_db_check_deferred(db, NULL), SF_OK);
+    sf_db_begin(db);
+    sf_db_query(db, "INSERT INTO later VALUES (1)");
+    assert_int_equal(sf_db_check_deferred(db, NULL), SF_CONFLICT);
+    assert_int_equal(sf_db_check_deferred(db, NULL), SF_CONFLICT);
+    sf_db_query(db, ADD, 1, "a");
+    assert_int_equal(sf_db_check_deferred(db, NULL), SF_OK);
+    assert_int_equal(sf_db_commit(db), SF_OK);
+    assert_int_equal(database_number(&test, "SELECT thing FROM later"), 1);
+    assert_int_equal(sf_rows_status(sf_db_query(db, "DROP TABLE later")), SF_OK);
+}
+
 static void a_violation_has_a_kind_and_a_name(void **state)
 {
     bool remote = sf_database_is_remote(test.database);
@@ -441,6 +457,7 @@ int run_query_suite(database_maker *make)
         QUERY_TEST(parameters_go_by_their_numbers_and_any_type),
         QUERY_TEST(text_that_is_no_number_matches_no_row),
         QUERY_TEST(a_violated_constraint_undoes_its_own_statement_alone),
+        QUERY_TEST(a_deferred_violation_can_be_found_and_mended_before_the_commit),
         QUERY_TEST(a_violation_has_a_kind_and_a_name),
         QUERY_TEST(an_integer_fits_a_function_and_has_room_in_arithmetic),
         QUERY_TEST(nan_is_never_stored_as_null),

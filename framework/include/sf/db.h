@@ -144,6 +144,13 @@ bool sf_db_in_transaction(const sf_db *db);
  */
 sf_status sf_db_commit(sf_db *db);
 
+/*
+ * SF_CONFLICT if the open transaction violates a deferred constraint. A commit would then fail the
+ * handle, but after this you can roll back and refuse in your own words. Call it after the last
+ * write, since PostgreSQL defers nothing in that transaction once it has passed.
+ */
+sf_status sf_db_check_deferred(sf_db *db, sf_error *error);
+
 /* Undoes the open transaction, if there is one. */
 void sf_db_rollback(sf_db *db);
 

@@ -272,6 +272,14 @@ static bool breaks_a_deferred_key(const sf_db_group *group)
     return broken;
 }
 
+bool sf_db_group_breaks_a_key(sf_db_member *member)
+{
+    pthread_mutex_lock(&member->group->lock);
+    bool broken = breaks_a_deferred_key(member->group);
+    unlock(member->group, NULL);
+    return broken;
+}
+
 /* Closes the running member's savepoint. Returns whether it has to wait for a commit. */
 static bool finish(sf_db_member *member, bool commit)
 {

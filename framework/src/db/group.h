@@ -28,6 +28,9 @@ sf_db_member *sf_db_group_begin(sf_db_group *group, sf_error *error);
 sf_status sf_db_group_run(sf_db_member *member, const sf_db_call *call, sf_rows *rows, bool *open,
                           sf_error *error);
 
+/* Whether the member's work so far violates a deferred foreign key. */
+bool sf_db_group_breaks_a_key(sf_db_member *member);
+
 /*
  * Commits or rolls back, and frees the member. SF_OK means that what it committed is on the disk,
  * and so is all that it has read.

@@ -4,6 +4,7 @@
 #include "db/group.h"
 #include "db/sql.h"
 #include "i18n/text.h"
+#include "postgresql_driver.sql.h"
 
 typedef struct hook {
     struct hook *next;
@@ -296,6 +297,16 @@ bool sf_db_empty_log(sf_db *db)
     bool emptied = driver->empty_log(link);
     sf_db_pool_give(link);
     return emptied;
+}
+
+sf_status sf_db_check_deferred(sf_db *db, sf_error *error)
+{
+    bool violated =
+        sound(db) && db->member
+            ? sf_db_group_breaks_a_key(db->member)
+            : db->link && sf_rows_status(sf_db_query(db, SQL_CHECK_DEFERRED)) == SF_CONFLICT;
+    return violated ? sf_fail(error, SF_CONFLICT, "a deferred constraint is violated")
+                    : sf_db_status(db, error);
 }
 
 sf_status sf_db_commit(sf_db *db)

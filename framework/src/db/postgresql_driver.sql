@@ -26,6 +26,9 @@ RELEASE sf_write
 -- name: undo_write
 ROLLBACK TO sf_write
 
+-- name: check_deferred
+SET CONSTRAINTS ALL IMMEDIATE
+
 -- name: commit
 COMMIT
 

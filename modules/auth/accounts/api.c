@@ -57,13 +57,15 @@ static sf_status begin(change *it, const sf_task *task, int64_t id, sf_error *er
 static sf_status finish(const change *it, sf_status status)
 {
     sf_db *db = it->call.task.db;
+    if (it->joins)
+        return status == SF_OK ? sf_db_status(db, it->error) : status;
+    if (status == SF_OK)
+        status = sf_db_check_deferred(db, it->error);
     if (status != SF_OK) {
-        if (!it->joins)
-            sf_db_rollback(db);
+        sf_db_rollback(db);
         return status;
     }
-    if (!it->joins && sf_db_commit(db) == SF_CONFLICT)
-        return sf_fail(it->error, SF_CONFLICT, "a constraint of the app's forbids the change");
+    sf_db_commit(db);
     return sf_db_status(db, it->error);
 }
 

@@ -22,8 +22,10 @@ static sf_auth_result delete_account(sf_auth_call *call)
 {
     SF_AUTH_TRY(keep_admin(call));
     sf_db *db = call->task.db;
-    sf_error error = { .message = "a constraint of the app's forbids it" };
+    sf_error error = { 0 };
     sf_status status = sf_auth_user_delete(call, &error);
+    if (status == SF_OK)
+        status = sf_db_check_deferred(db, &error);
     if (status == SF_OK && sf_auth_offers_recovery(call)) {
         /* That has only shown that the app would not refuse. */
         sf_db_rollback(db);

@@ -69,8 +69,9 @@ static sf_status erase(const sf_task *task, const sf_setup *setup, sf_error *err
     sf_db_query(db, SQL_ERASE_HELD_NOTICES);
     sf_db_query(db, SQL_REOPEN_SETUP, sf_random_token(task->arena));
     sf_auth_audit(&(sf_auth_call){ .task = *task }, "factory-reset", NULL);
-    if (sf_db_commit(db) == SF_CONFLICT)
+    if (sf_db_check_deferred(db, NULL) == SF_CONFLICT)
         return sf_fail(error, SF_CONFLICT, "a constraint of the app's forbids the reset");
+    sf_db_commit(db);
     return sf_db_status(db, error);
 }
 

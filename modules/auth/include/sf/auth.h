@@ -41,8 +41,8 @@ extern const sf_module sf_auth_email_module, sf_auth_email_pages_module;
 
 /*
  * Lets users delete their own account: at POST /api/account/delete, and on a page too. It is a
- * sensitive change, with `password` and `code`. If a hook refuses, the answer is 409
- * `deletion_refused`.
+ * sensitive change, with `password` and `code`. If a hook or one of the app's constraints refuses,
+ * the answer is 409 `deletion_refused`.
  *
  * The account is closed at once. Nobody can sign in to it, the functions here do not find it, and
  * its address is free to sign up again. Its row in `auth_users` stays, with `closed = 1` and a

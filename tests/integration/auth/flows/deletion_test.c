@@ -4,6 +4,8 @@
 
 #include "accounts/accounts.h"
 
+#include <sf/auth_admin.h>
+
 #define LATER "lovelace@example.org"
 #define HOME "198.51.100.77"
 
@@ -141,6 +143,45 @@ static void without_mail_it_is_final_at_once(void **state)
     assert_null(stored("SELECT id AS it FROM auth_users"));
 }
 
+static void a_deferred_key_refuses_each_way_of_deleting(const char *const *settings)
+{
+    account_start(settings);
+    stored("CREATE TABLE invoices (user_id BIGINT REFERENCES auth_users DEFERRABLE INITIALLY "
+           "DEFERRED)");
+    stored("INSERT INTO invoices VALUES (1)");
+    sf_test_client *ada = owner();
+    const sf_test_response *refusal =
+        sf_test_post(ada, "/api/account/delete", "password=" PASSWORD);
+    sf_assert_status(refusal, 409);
+    sf_assert_json(refusal, "code", "deletion_refused");
+
+    const sf_task *task = sf_test_task(app);
+    assert_int_equal(sf_auth_delete_user(task, 1, NULL), SF_CONFLICT);
+    assert_int_equal(sf_auth_factory_reset(task, NULL), SF_CONFLICT);
+    assert_int_equal(sf_db_status(task->db, NULL), SF_OK);
+
+    assert_int_equal(sf_auth_add_user(task, LATER, PASSWORD, SF_NAMES("admin"), NULL, NULL), SF_OK);
+    sf_test_client *admin = stranger();
+    sf_assert_status(sf_test_post(admin, "/api/login", "email=" LATER "&password=" PASSWORD), 200);
+    sf_assert_json(sf_test_post(admin, "/api/admin/accounts/1/delete", "{}"), "code",
+                   "deletion_refused");
+
+    sf_assert_json(sf_test_get(ada, "/api/me"), "email", ADA);
+    assert_null(stored("SELECT user_id AS it FROM auth_deletions"));
+    stored("DELETE FROM invoices");
+    sf_assert_status(sf_test_post(ada, "/api/account/delete", "password=" PASSWORD), 200);
+}
+
+static void a_deferred_key_refuses_with_mail(void **state)
+{
+    a_deferred_key_refuses_each_way_of_deleting(NULL);
+}
+
+static void a_deferred_key_refuses_without_mail(void **state)
+{
+    a_deferred_key_refuses_each_way_of_deleting(SF_NAMES("SF_ENV=production"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +189,8 @@ int main(void)
         TEST(an_operators_is_final_at_once_and_goes_on_after_a_failure),
         TEST(the_address_is_free_at_once_and_its_new_account_loses_nothing),
         TEST(without_mail_it_is_final_at_once),
+        TEST(a_deferred_key_refuses_with_mail),
+        TEST(a_deferred_key_refuses_without_mail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

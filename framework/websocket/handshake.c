@@ -15,10 +15,7 @@ enum { KEY_BYTES = 16, KEY_LENGTH = 24, LARGEST_MESSAGE = 1 << 30 };
 
 static bool lists(sf_request *req, const char *header, const char *word)
 {
-    for (sf_span rest = sf_span_of(sf_request_header(req, header)); rest.data;)
-        if (sf_span_is(sf_span_trim(sf_span_cut(&rest, ',')), word))
-            return true;
-    return false;
+    return sf_span_lists(sf_span_of(sf_request_header(req, header)), word);
 }
 
 static bool asks_for_socket(sf_request *req, const char *key)

@@ -59,6 +59,14 @@ bool sf_span_to_bool(sf_span span, bool *value)
     return false;
 }
 
+bool sf_span_lists(sf_span list, const char *word)
+{
+    while (list.data)
+        if (sf_span_is(sf_span_trim(sf_span_cut(&list, ',')), word))
+            return true;
+    return false;
+}
+
 size_t sf_names_count(const char *const *names)
 {
     size_t count = 0;

@@ -68,6 +68,9 @@ double sf_strtod(const char *text, char **end);
 /* Reads true/false, 1/0, yes/no or on/off. */
 bool sf_span_to_bool(sf_span span, bool *value);
 
+/* Whether a list with commas between its items has `word`, ignoring ASCII case. */
+bool sf_span_lists(sf_span list, const char *word);
+
 /* Counts a list that ends in NULL, or is NULL. */
 size_t sf_names_count(const char *const *names);
 

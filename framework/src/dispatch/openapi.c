@@ -3,7 +3,6 @@
 #include "base/arena.h"
 #include "dispatch/origin.h"
 #include "http/upload.h"
-#include "json/parse.h"
 
 #include <ctype.h>
 

@@ -35,8 +35,7 @@ typedef struct sf_paths {
     const sf_entry *entries[SF_METHOD_COUNT];
 } sf_paths;
 
-/* Adds the entry and fills in its parameters. SF_INVALID for a bad method or path, or a duplicate.
- */
+/* Adds the entry, and fills in its parameters. SF_INVALID for a bad or duplicate route. */
 sf_status sf_paths_add(sf_paths *paths, sf_arena *arena, sf_entry *entry, sf_error *error);
 
 /* Whether two patterns match the same paths, whatever their parameters are named. */

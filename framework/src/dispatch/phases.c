@@ -40,7 +40,7 @@ static sf_response *require_user(sf_request *req)
         return limited ? limited : refuse_stranger(req);
     }
 
-    if (!sf_entry_admits(req->entry, user))
+    if (!sf_route_admits(req->route, user))
         return sf_reply_error(req, 403, "missing_feature",
                               SF_MSG("You do not have permission to do this."));
     return NULL;

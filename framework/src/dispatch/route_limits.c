@@ -21,7 +21,7 @@ static sf_response *pass(sf_request *req, bool spend)
     const sf_entry *entry = req->entry;
     /* The wait of a limit that comes after sign-in matters to those who would get that far. */
     if (entry->limits_after_auth && req->gate.refuser->decision.status == SF_OK &&
-        (!entry->needs_user || sf_entry_admits(entry, sf_request_user(req))))
+        (!entry->needs_user || (sf_request_user(req) && sf_route_admits(req->route, req->user))))
         meet(req, true, false);
     return sf_gate_refusal(req);
 }

@@ -43,8 +43,7 @@ static size_t find_among(const sf_site *site, bool replaceable, const char *name
     return matches;
 }
 
-/* A library's route never gets the app's middleware in place of a library's guard, nor the reverse.
- */
+/* A library's route never gets the app's middleware in place of its guard, nor the reverse. */
 static sf_status add_named(sf_buffer *chain, const sf_site *site, const sf_module *owner,
                            const char *name, sf_error *error)
 {
@@ -199,12 +198,4 @@ sf_status sf_table_build(sf_table *table, sf_arena *arena, const sf_site *site, 
         if (check_handler_limits(table->entries[i].route, site, &cause) != SF_OK)
             return fail_at(table->entries[i].route, &cause, error);
     return SF_OK;
-}
-
-bool sf_entry_admits(const sf_entry *entry, const sf_user *user)
-{
-    for (const char *const *feature = entry->route->requireFeatures; feature && *feature; feature++)
-        if (!sf_user_has_feature(user, *feature))
-            return false;
-    return user != NULL;
 }

@@ -15,9 +15,6 @@ typedef struct sf_table {
 /* The first route at fault gives SF_INVALID, with its file and line. */
 sf_status sf_table_build(sf_table *table, sf_arena *arena, const sf_site *site, sf_error *error);
 
-/* Whether there is a user, who has the features that the entry's route requires. */
-bool sf_entry_admits(const sf_entry *entry, const sf_user *user);
-
 /* The limiter that has been made for a key prefix, or NULL. */
 sf_limiter *sf_table_limiter(const sf_site *site, const char *prefix);
 

@@ -9,8 +9,7 @@
 
 #include <sf/crypto.h>
 
-/* It has the browser's id, and outlasts its closing. Its absence spares every other page a query.
- */
+/* It has the browser's id, and outlasts its closing. Its absence spares each page a query. */
 #define DRAFT_COOKIE "sf_draft"
 #define DRAFT_PARAMETER "sf_draft" /* names one of the several drafts of a page */
 #define DRAFT_PURPOSE "sf form draft"

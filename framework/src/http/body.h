@@ -4,8 +4,7 @@
 
 #include "http/request.h"
 
-/* Whether the body is an upload that has not passed the route's checks, so that none may read it.
- */
+/* Whether the body is an upload that must not be read until it passes the route's checks. */
 bool sf_body_is_withheld(const sf_request *req);
 
 /* Whether more of the body is to come, and is worth taking. */

@@ -76,8 +76,7 @@ typedef struct sf_source {
     void (*watch)(struct sf_source *source, void (*wake)(void *data), void *data);
     void (*close)(struct sf_source *source, sf_ending ending);
 
-    /* An event stream may have this: whether `next` would fail. If it comes to, `wake` is called.
-     */
+    /* An event stream may have this: whether `next` would fail. `wake` tells of a change. */
     bool (*has_failed)(struct sf_source *source);
 
     /* The dispatcher's own: it calls this as it hands an event stream to the transport. */
@@ -136,8 +135,7 @@ typedef struct sf_exchange {
     bool turned_away;  /* set before `run`, which then answers 503 in the handler's place */
 } sf_exchange;
 
-/* A transport calls `admit`, `run` and `finish` once each, in that order. The first two may block.
- */
+/* A transport calls `admit`, `run` and `finish` once each, in order. The first two may block. */
 typedef struct sf_responder {
     /* Makes the checks that need no body. Returns whether `run` will want the rest of the body. */
     bool (*admit)(void *context, sf_exchange *exchange);
@@ -150,8 +148,7 @@ typedef struct sf_responder {
      */
     bool (*feed)(sf_exchange *exchange, const char *data, ssize_t count);
 
-    /* Fills in `out`, also when memory has run out. Until the head is sent nothing else can fail.
-     */
+    /* Fills in `out`, also without memory. Until the head is sent nothing else can fail. */
     void (*run)(sf_exchange *exchange);
 
     /*

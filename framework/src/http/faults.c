@@ -106,8 +106,7 @@ static bool tells_a_size(sf_fault fault)
            fault.code == SF_FAULT_FILE_TOO_LARGE;
 }
 
-/* Apps' catalogues are keyed by these sentences, so each keeps the conversion it was released with.
- */
+/* Apps' catalogues are keyed by these sentences, so each keeps its released conversion. */
 static const char *sentence_of(sf_request *req, sf_fault fault)
 {
     const char *english = wordings[fault.code].sentence;

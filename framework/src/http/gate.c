@@ -21,8 +21,7 @@ bool sf_limit_has_numbers(const sf_limit *limit)
            limit->window || limit->inFlight;
 }
 
-/* Fills in what a chosen limit leaves unset. A limit with a prefix of its own has its own numbers.
- */
+/* Fills in what a chosen limit leaves unset. One with a prefix of its own has its own numbers. */
 static void inherit(sf_limit *chosen, const sf_limit *usual)
 {
     if (!chosen->key && !chosen->by) {

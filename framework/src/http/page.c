@@ -3,7 +3,6 @@
 #include "base/arena.h"
 #include "http/wrapper.h"
 #include "i18n/language.h"
-#include "json/parse.h"
 
 #include <sf/text.h>
 

@@ -74,8 +74,7 @@ const char *sf_request_header(sf_request *req, const char *name)
     return sf_buffer_text(&joined);
 }
 
-/* Sec-Fetch-Mode comes over https only. Some HTTP libraries ask for text/html, but none for XHTML.
- */
+/* Sec-Fetch-Mode comes over https only. Some libraries ask for text/html, but none for XHTML. */
 bool sf_request_is_navigation(sf_request *req)
 {
     const char *mode = sf_request_header(req, "Sec-Fetch-Mode");
@@ -218,6 +217,14 @@ const sf_user *sf_user_copy(sf_arena *arena, sf_user user)
 bool sf_user_has_feature(const sf_user *user, const char *feature)
 {
     return user && sf_names_find(user->features, sf_names_count(user->features), feature);
+}
+
+bool sf_route_admits(const sf_route *route, const sf_user *user)
+{
+    for (const char *const *feature = route->requireFeatures; feature && *feature; feature++)
+        if (!sf_user_has_feature(user, *feature))
+            return false;
+    return true;
 }
 
 const char *sf_request_language(sf_request *req)

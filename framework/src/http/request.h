@@ -94,6 +94,9 @@ bool sf_body_is_compressed(sf_request *req);
 /* The name under which a browser keeps the cookie. */
 const char *sf_cookie_name(const sf_request *req, const char *name);
 
+/* Whether the user, who may be NULL, has every feature that the route requires. */
+bool sf_route_admits(const sf_route *route, const sf_user *user);
+
 /* Whether memory, the database or the app has let the request down. */
 bool sf_request_failed(const sf_request *req);
 

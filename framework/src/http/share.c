@@ -2,8 +2,7 @@
 
 #include "base/arena.h"
 
-/* FNV-1a. It starts from the budget's address, so nobody outside knows which names come out alike.
- */
+/* FNV-1a. It starts from the budget's address, so nobody outside knows which names collide. */
 static uint64_t number_of(const sf_budget *budget, char kind, const char *name)
 {
     uint64_t hash = (uintptr_t)budget ^ (uint64_t)kind << 56;

@@ -10,8 +10,7 @@ bool sf_upload_is_raw(const sf_route *route);
 /* Asks the route for room, and checks the head against it. Without a fault the body may be read. */
 sf_fault sf_upload_admit(sf_request *req);
 
-/* Takes the next piece of the body, or its end if the data is NULL. It runs none of the app's code.
- */
+/* Takes the next piece of the body, or with NULL data its end. It runs none of the app's code. */
 sf_fault sf_upload_take(sf_receiver *self, sf_span piece);
 
 /* Asks for room again once the body has arrived, since other uploads may have ended meanwhile. */

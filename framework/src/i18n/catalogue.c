@@ -68,8 +68,7 @@ __attribute__((weak)) void __lsan_disable(void);
 __attribute__((weak)) void __lsan_enable(void);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-/* glibc loses about 35 bytes for each locale that it finds through LOCPATH. That is no app's leak.
- */
+/* glibc loses about 35 bytes for each locale found through LOCPATH. That is no app's leak. */
 static locale_t new_locale(const char *name)
 {
     if (__lsan_disable)

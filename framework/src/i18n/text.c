@@ -240,8 +240,7 @@ bool sf_text_is_email(const char *text)
     return is_dotted(local, "!#$%&'*+-/=?^_`{|}~") && is_dotted(domain, "-");
 }
 
-/* Takes `domain`, which libidn2 made. IDNA maps some characters to ones that no address may have.
- */
+/* Frees `domain`, which libidn2 made. IDNA maps some characters to ones that no address has. */
 static const char *with_domain(sf_arena *arena, const char *email, char *domain)
 {
     const char *changed =

@@ -35,8 +35,7 @@ static bool is_blank(const sf_sent *sent, const sf_field *field, const json_t *v
     return (field->type == SF_PASSWORD ? text : sf_span_trim(text)).size == 0;
 }
 
-/* Optional text may be empty, which is how it is cleared. In any other field a blank is no value.
- */
+/* Optional text may be empty, which is how it is cleared. Elsewhere a blank is no value. */
 static bool has_value(const sf_sent *sent, const sf_field *field, const json_t *value)
 {
     if (field->many && json_is_array(value))

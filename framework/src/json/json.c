@@ -22,14 +22,8 @@ json_t *sf_json_find(json_t *root, const char *path)
         return value;
 
     value = root;
-    for (sf_span rest = sf_span_of(path); value && rest.data;) {
-        sf_span step = sf_span_cut(&rest, '.');
-        int64_t index;
-        if (json_is_array(value))
-            value = sf_span_to_int(step, &index) ? json_array_get(value, (size_t)index) : NULL;
-        else
-            value = json_object_getn(value, step.data, step.size);
-    }
+    for (sf_span rest = sf_span_of(path); value && rest.data;)
+        value = sf_json_member(value, sf_span_cut(&rest, '.'));
     return value;
 }
 

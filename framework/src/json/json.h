@@ -11,9 +11,21 @@ enum { SF_NESTING_CAP = 32, SF_JSON_VALUE_CAP = 10000 };
 /* Gives Jansson's hash tables a random seed. Call it before an object is made. */
 void sf_json_set_up(void);
 
+/* NULL for NULL. It is for json_pack's "O*", since "s*" leaves out a text if memory runs out. */
+json_t *sf_json_optional(sf_arena *arena, const char *text);
+
 /* These take over the reference to `value`. */
 void sf_json_set(sf_arena *arena, json_t *object, const char *name, json_t *value);
 void sf_json_append(sf_arena *arena, json_t *array, json_t *value);
+
+/* An object's member, or for a number an array's item. NULL if there is none. */
+static inline json_t *sf_json_member(const json_t *parent, sf_span name)
+{
+    int64_t index;
+    if (json_is_array(parent) && sf_span_to_int(name, &index))
+        return json_array_get(parent, (size_t)index);
+    return json_object_getn(parent, name.data, name.size);
+}
 
 /* Follows a dotted path such as "notes.0.id". NULL if it leads nowhere. */
 json_t *sf_json_find(json_t *root, const char *path);

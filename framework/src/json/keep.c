@@ -1,5 +1,5 @@
 /* Values that an arena owns. Passwords and tokens pass through them, so they are wiped as it is. */
-#include "json/parse.h"
+#include "json/json.h"
 
 #include <string.h>
 

@@ -23,8 +23,4 @@ typedef struct sf_json_fault {
 /* Parses text into a value that the arena owns, or gives NULL and the fault. */
 json_t *sf_json_read(sf_arena *arena, sf_span text, sf_json_fault *fault);
 
-/* NULL for NULL. It is for "O*" in json_pack, whose "s*" leaves out a text that it has no memory
- * for. */
-json_t *sf_json_optional(sf_arena *arena, const char *text);
-
 #endif

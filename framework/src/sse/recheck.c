@@ -128,10 +128,8 @@ static bool is_entitled(sf_request *req, const char *user_id)
         return false;
     const sf_route *route = req->route;
     const sf_user *user = sf_request_user(req);
-    bool entitled = !user_id || (user && strcmp(user->id, user_id) == 0);
-    for (const char *const *feature = route->requireFeatures; feature && *feature; feature++)
-        entitled &= sf_user_has_feature(user, *feature);
-    return entitled && !sf_request_failed(req) &&
+    bool same_user = !user_id || (user && strcmp(user->id, user_id) == 0);
+    return same_user && sf_route_admits(route, user) && !sf_request_failed(req) &&
            !(route->authorize.check && route->authorize.check(req, route->authorize.argument));
 }
 

@@ -44,8 +44,7 @@ static sf_piece next_piece(sf_source *source)
     if (taken.dropped)
         return (sf_piece){ .kind = SF_PIECE_FAILED };
 
-    /* Only the database knows whether another process has ended the session since the last check.
-     */
+    /* Only the database knows whether another process has ended the session meanwhile. */
     bool is_newer = self->credentials && taken.event && taken.event->serial > self->cleared;
     if (is_newer || now >= self->recheck_at) {
         self->cleared = self->hub->last_serial;

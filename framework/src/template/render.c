@@ -1,6 +1,7 @@
 #include "base/arena.h"
 #include "base/status.h"
 #include "template/tree.h"
+#include "json/json.h"
 
 #include <float.h>
 #include <limits.h>
@@ -23,14 +24,6 @@ typedef struct scope {
     int depth;
 } scope;
 
-static const json_t *member(const json_t *data, sf_span name)
-{
-    int64_t index;
-    if (json_is_array(data) && sf_span_to_int(name, &index))
-        return json_array_get(data, (size_t)index);
-    return json_object_getn(data, name.data, name.size);
-}
-
 /* Only the first part of a dotted name is looked for in outer scopes. */
 static const json_t *look_up(const scope *in, sf_span name)
 {
@@ -38,9 +31,9 @@ static const json_t *look_up(const scope *in, sf_span name)
     sf_span first = sf_span_cut(&name, '.');
     const json_t *value = NULL;
     for (; in && !value; in = in->outer)
-        value = itself ? in->data : member(in->data, first);
+        value = itself ? in->data : sf_json_member(in->data, first);
     while (!itself && name.data)
-        value = member(value, sf_span_cut(&name, '.'));
+        value = sf_json_member(value, sf_span_cut(&name, '.'));
     return value;
 }
 
@@ -71,10 +64,8 @@ static void write_value(sf_buffer *out, const json_t *value, bool escape)
 {
     if (json_is_string(value))
         write_text(out, (sf_span){ json_string_value(value), json_string_length(value) }, escape);
-    else if (json_is_integer(value) && json_integer_value(value) >= 0)
-        sf_buffer_add_number(out, (uint64_t)json_integer_value(value));
     else if (json_is_integer(value))
-        sf_buffer_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        sf_json_write_integer(out, json_integer_value(value));
     else if (json_is_real(value))
         sf_buffer_add_real(out, json_real_value(value), DBL_DIG);
     else if (json_is_boolean(value))

@@ -7,14 +7,6 @@ static bool read_length(sf_span text, int64_t *length)
     return text.size && *text.data != '+' && *text.data != '-' && sf_span_to_int(text, length);
 }
 
-static bool lists(sf_span list, const char *word)
-{
-    while (list.data)
-        if (sf_span_is(sf_span_trim(sf_span_cut(&list, ',')), word))
-            return true;
-    return false;
-}
-
 static sf_fault read_headers(sf_incoming *in, sf_framing *framing)
 {
     int sizes = 0, hosts = 0;
@@ -35,7 +27,7 @@ static sf_fault read_headers(sf_incoming *in, sf_framing *framing)
         } else if (sf_span_is(name, "Expect")) {
             framing->expects_continue = !framing->old && sf_span_is(value, "100-continue");
         } else if (sf_span_is(name, "Connection")) {
-            framing->last |= lists(value, "close");
+            framing->last |= sf_span_lists(value, "close");
         }
     }
     return hosts || framing->old ? SF_FAULT(NONE) : SF_FAULT(NO_HOST);

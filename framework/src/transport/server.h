@@ -24,7 +24,7 @@
 typedef struct sf_server sf_server;
 
 typedef enum sf_transport_kind {
-    SF_TRANSPORT_AUTO, /* CivetWeb, unless an option needs the other or the build lacks it */
+    SF_TRANSPORT_AUTO, /* CivetWeb, if the build has it, on loopback, where it can serve */
     SF_TRANSPORT_CIVETWEB,
     SF_TRANSPORT_EVENTS
 } sf_transport_kind;

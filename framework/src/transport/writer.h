@@ -48,9 +48,8 @@ sf_body sf_take_last_byte(sf_bytes *parts, size_t count, sf_file_part *file);
 /* A body may take any time, in either direction, while this much moves in each timeout. */
 enum { SF_LEAST_PROGRESS = 16 * 1024 };
 
-enum {
-    SF_MAX_SKIPPED_BODY = 64 * 1024, /* a larger unread body is not worth its connection */
-};
+/* A larger unread body is not worth its connection. */
+enum { SF_MAX_SKIPPED_BODY = 64 * 1024 };
 
 /* Start with it zeroed, and clear `begun` for each further response. */
 typedef struct sf_pace {

@@ -21,8 +21,7 @@ typedef struct sf_standby {
     bool dismissed;
 } sf_standby;
 
-/* A worker calls this when it is `fresh`, and after each connection. It returns when it is needed.
- */
+/* A worker calls this when it is `fresh`, and after each connection. It waits to be needed. */
 void sf_standby_wait(sf_standby *standby, bool fresh);
 
 /* A worker calls this when it has got a connection, so that another is there for the next. */

@@ -218,9 +218,7 @@ static sf_fault check_lines(const struct mg_request_info *request)
 static bool civetweb_will_close(const struct mg_connection *connection)
 {
     sf_span list = sf_span_of(mg_get_header(connection, "Connection"));
-    bool closes = list.data != NULL;
-    while (list.data)
-        closes &= !sf_span_is(sf_span_trim(sf_span_cut(&list, ',')), "keep-alive");
+    bool closes = list.data && !sf_span_lists(list, "keep-alive");
     return closes || mg_get_header(connection, "Trailer") || mg_get_header(connection, "Upgrade");
 }
 

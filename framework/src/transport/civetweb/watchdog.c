@@ -9,11 +9,11 @@
 
 #include "base/clock.h"
 #include "loaded/civetweb.h"
+#include "transport/endpoint.h"
 #include "transport/leftovers.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <netdb.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -61,24 +61,12 @@ struct sf_watchdog {
     bool drained;           /* under the lock */
 };
 
-typedef struct endpoint {
-    char address[64];
-    int port;
-} endpoint;
-
-/* `get` is getsockname or getpeername. False unless the descriptor is a socket with that end. */
-static bool read_endpoint(int descriptor, int (*get)(int, struct sockaddr *, socklen_t *),
-                          endpoint *end)
+/* `get` is getsockname or getpeername. 0 unless the descriptor is a socket with that end. */
+static int port_at(int descriptor, int (*get)(int, struct sockaddr *, socklen_t *),
+                   sf_endpoint *end)
 {
-    struct sockaddr_storage raw;
-    socklen_t size = sizeof raw;
-    char port[8];
-    if (get(descriptor, (struct sockaddr *)&raw, &size) != 0 ||
-        getnameinfo((struct sockaddr *)&raw, size, end->address, sizeof end->address, port,
-                    sizeof port, NI_NUMERICHOST | NI_NUMERICSERV) != 0)
-        return false;
-    end->port = (int)strtol(port, NULL, 10);
-    return true;
+    *end = (sf_endpoint){ .size = sizeof end->address };
+    return get(descriptor, &end->address.any, &end->size) == 0 ? sf_endpoint_port(end) : 0;
 }
 
 /* Steps through the sockets on the server's port. -1 ends the list, and the next call restarts. */
@@ -86,25 +74,27 @@ static int next_socket(sf_watchdog *watchdog)
 {
     for (struct dirent *entry; (entry = readdir(watchdog->descriptors));) {
         int descriptor = (int)strtol(entry->d_name, NULL, 10);
-        endpoint local;
-        if (*entry->d_name != '.' && read_endpoint(descriptor, getsockname, &local) &&
-            (local.port == watchdog->port || !watchdog->port))
+        int port =
+            *entry->d_name != '.' ? port_at(descriptor, getsockname, &(sf_endpoint){ 0 }) : 0;
+        if (port && (port == watchdog->port || !watchdog->port))
             return descriptor;
     }
     rewinddir(watchdog->descriptors);
     return -1;
 }
 
-static bool is_peer(const struct mg_request_info *peer, const endpoint *end)
+static bool is_peer(const struct mg_request_info *peer, const sf_endpoint *end)
 {
-    return peer->remote_port == end->port && strcmp(peer->remote_addr, end->address) == 0;
+    char host[SF_ENDPOINT_TEXT_SIZE];
+    return peer->remote_port == sf_endpoint_port(end) &&
+           strcmp(peer->remote_addr, sf_endpoint_host(end, host)) == 0;
 }
 
 static void cut_off(sf_watchdog *watchdog, int count)
 {
     for (int socket; (socket = next_socket(watchdog)) >= 0;) {
-        endpoint peer;
-        if (!read_endpoint(socket, getpeername, &peer))
+        sf_endpoint peer;
+        if (!port_at(socket, getpeername, &peer))
             continue;
         for (const overdue *each = watchdog->overdue; each < watchdog->overdue + count; each++)
             if (is_peer(each->peer, &peer))
@@ -269,8 +259,8 @@ int sf_watch_socket(sf_watch *watch)
 
     pthread_mutex_lock(&watchdog->lock);
     for (int socket; (socket = next_socket(watchdog)) >= 0;) {
-        endpoint peer;
-        if (read_endpoint(socket, getpeername, &peer) &&
+        sf_endpoint peer;
+        if (port_at(socket, getpeername, &peer) &&
             is_peer(mg_get_request_info(watch->connection), &peer))
             watch->socket = socket;
     }

@@ -66,8 +66,7 @@ sf_status sf_loop_open(sf_loop *self, sf_error *error);
 
 sf_status sf_loop_start(sf_loop *self, sf_error *error);
 
-/* Gives every connection a turn, so that it can see `stop_deadline`, and waits until none is left.
- */
+/* Gives every connection a turn in which to see `stop_deadline`, and waits until none is left. */
 void sf_loop_stop(sf_loop *self);
 
 void sf_loop_close(sf_loop *self);

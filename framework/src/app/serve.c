@@ -1,10 +1,9 @@
 #include "app/commands.h"
 
 #include "app/data_dir.h"
-#include "base/arena.h"
-#include "base/crash.h"
 #include "base/log_output.h"
 #include "base/reclaim.h"
+#include "base/waiting.h"
 
 #include <limits.h>
 #include <sf/start.h>

@@ -109,14 +109,3 @@ void sf_crash_report_add_thread(void)
          pthread_setspecific(stack_key, stack) != 0))
         release_stack(stack);
 }
-
-void sf_block_signals(sigset_t *before)
-{
-    static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL };
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < SF_COUNT(faults); i++)
-        sigdelset(&blocked, faults[i]);
-
-    pthread_sigmask(SIG_BLOCK, &blocked, before);
-}

@@ -2,7 +2,6 @@
 #ifndef SF_BASE_CRASH_H
 #define SF_BASE_CRASH_H
 
-#include <signal.h>
 #include <stdbool.h>
 
 /* Handles the signals of a crash, except those that the app or a sanitizer handles already. */
@@ -13,8 +12,5 @@ void sf_crash_report_install(bool json);
  * reported too. What it sets up is released when the thread ends.
  */
 void sf_crash_report_add_thread(void);
-
-/* Blocks all signals but those of a fault, for the threads that this one is about to start. */
-void sf_block_signals(sigset_t *before);
 
 #endif

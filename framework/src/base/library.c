@@ -66,14 +66,6 @@ sf_status sf_library_load(sf_library *library, sf_error *error)
     return status;
 }
 
-SF_PRINTF(2) static void log_error(sf_scope *scope, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    sf_scope_vlog(scope, SF_LOG_ERROR, format, args);
-    va_end(args);
-}
-
 /* This is no mistake, since the queue would not try the job again after one. */
 bool sf_library_use(sf_library *library, sf_arena *arena)
 {
@@ -82,7 +74,7 @@ bool sf_library_use(sf_library *library, sf_arena *arena)
         return true;
     sf_scope *scope = arena && sf_arena_scope(arena) ? sf_arena_scope(arena) : sf_scope_current();
     if (scope) {
-        log_error(scope, "%s", error.message);
+        sf_scope_log(scope, SF_LOG_ERROR, "%s", error.message);
         sf_arena_fail(scope->arena);
     } else {
         fprintf(stderr, "%s\n", error.message);

@@ -1,8 +1,6 @@
 /* Nothing here calls printf or gmtime, which are slow for every request and unsafe in a crash. */
 #include "base/log_line.h"
 
-#include "base/clock.h"
-
 #include <string.h>
 
 enum { DAY_MS = 24 * 3600 * 1000 };

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -243,11 +242,7 @@ sf_status sf_log_output_start(bool json, sf_error *error)
     output.json = json;
     output.stopping = false;
 
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    int failure = pthread_create(&output.thread, NULL, run_writer, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int failure = sf_thread_start(&output.thread, NULL, run_writer, NULL);
     output.running = !failure;
     return failure ? sf_fail(error, SF_FAILED, "cannot start a thread for the log: %s",
                              strerror(failure))

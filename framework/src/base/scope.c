@@ -39,7 +39,7 @@ void sf_scope_vlog(sf_scope *scope, sf_log_level level, const char *format, va_l
     sf_logger_vprintf(logger, level, scope->id ? fields : NULL, format, args);
 }
 
-SF_PRINTF(3) static void log_line(sf_scope *scope, sf_log_level level, const char *format, ...)
+void sf_scope_log(sf_scope *scope, sf_log_level level, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -70,7 +70,7 @@ void sf_vmistake(sf_arena *arena, const char *format, va_list args)
     scope->mistake = sf_arena_printf(arena, "%s", text);
     /* At once, since the handler may go on to crash over what it was given. */
     if (scope->id)
-        log_line(scope, SF_LOG_ERROR, "%s", text);
+        sf_scope_log(scope, SF_LOG_ERROR, "%s", text);
 }
 
 void sf_mistake(sf_arena *arena, const char *format, ...)

@@ -40,6 +40,7 @@ sf_scope *sf_scope_current(void);
 const char *sf_scope_id(const sf_scope *scope, char text[SF_SCOPE_ID_SIZE]);
 
 /* Logs a line with the request's id, if the scope has one. */
+SF_PRINTF(3) void sf_scope_log(sf_scope *scope, sf_log_level level, const char *format, ...);
 void sf_scope_vlog(sf_scope *scope, sf_log_level level, const char *format, va_list args);
 
 /* What sf_mistake does: it fails the arena's scope. */

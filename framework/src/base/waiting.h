@@ -1,8 +1,12 @@
-/* How code that blocks cooperates with a transport whose threads are shared by all its clients. */
+/*
+ * Starting threads and waiting on them, and how code that blocks cooperates with a transport whose
+ * threads are shared by all its clients.
+ */
 #ifndef SF_BASE_WAITING_H
 #define SF_BASE_WAITING_H
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
@@ -24,6 +28,13 @@ bool sf_threads_are_scarce(void);
 
 /* Whether requests wait for a thread. If none do, a short wait is not worth announcing. */
 bool sf_threads_have_backlog(void);
+
+/* Blocks all signals but those of a fault, for the threads that this one is about to start. */
+void sf_block_signals(sigset_t *before);
+
+/* pthread_create, for a thread that takes none of the process's signals. */
+int sf_thread_start(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                    void *data);
 
 /* Makes a condition whose pthread_cond_timedwait takes a time of CLOCK_MONOTONIC. */
 void sf_condition_init(pthread_cond_t *condition);

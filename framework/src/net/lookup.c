@@ -5,7 +5,6 @@
 #include "base/waiting.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,20 +49,6 @@ static void *resolve_name(void *data)
     return NULL;
 }
 
-/* Returns 0 or an errno. The thread takes none of the process's signals. */
-static int start_thread(sf_lookup *lookup)
-{
-    pthread_t thread;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int code = pthread_create(&thread, NULL, resolve_name, lookup);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!code)
-        pthread_detach(thread);
-    return code;
-}
-
 sf_status sf_lookup_start(sf_lookup **out, const char *host, int port, sf_error *error)
 {
     sf_lookup *lookup = calloc(1, sizeof *lookup + strlen(host) + 1);
@@ -77,11 +62,15 @@ sf_status sf_lookup_start(sf_lookup **out, const char *host, int port, sf_error 
 
     resolve(lookup, AI_NUMERICHOST);
     lookup->ended = !lookup->code;
-    int code = lookup->ended ? 0 : start_thread(lookup);
+    bool is_name = !lookup->ended;
+    pthread_t thread;
+    int code = is_name ? sf_thread_start(&thread, NULL, resolve_name, lookup) : 0;
     if (code) {
         destroy(lookup);
         return sf_fail(error, SF_UNAVAILABLE, "cannot start a thread: %s", strerror(code));
     }
+    if (is_name)
+        pthread_detach(thread);
     *out = lookup;
     return SF_OK;
 }

@@ -8,6 +8,7 @@
 #include "base/crash.h"
 #include "base/span.h"
 #include "base/status.h"
+#include "base/waiting.h"
 #include "loaded/civetweb.h"
 #include "transport/civetweb/standby.h"
 #include "transport/civetweb/transfer.h"

@@ -5,7 +5,6 @@
 #include "loaded/uv.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uv.h>
@@ -30,13 +29,10 @@ struct sf_worker {
 
 static int start_thread(pthread_t *thread, void *(*main)(void *), void *argument)
 {
-    sigset_t before;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    sf_block_signals(&before);
-    int failure = pthread_create(thread, &attributes, main, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int failure = sf_thread_start(thread, &attributes, main, argument);
     pthread_attr_destroy(&attributes);
     return failure;
 }

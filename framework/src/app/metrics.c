@@ -51,7 +51,8 @@ static void add_limits(sf_metrics *metrics, sf_limit_service *limits)
 
     sf_store_report store = sf_limit_service_report(limits);
     sf_metrics_gauge(metrics, "sf_limit_store_up",
-                     "1 unless the limit store, or a shard of it, is in an outage.", store.healthy);
+                     "1 unless the limit store, or a shard of it, is in an outage.",
+                     !store.outages);
     sf_metrics_gauge(metrics, "sf_limit_store_outages",
                      "Shards of the limit store that are in an outage.", store.outages);
     sf_metrics_counter(metrics, "sf_limit_store_failures_total",

@@ -17,12 +17,10 @@ enum {
     SF_DEFAULT_TIMEOUT_MS = 100,
     SF_LONG_WINDOW_MS = 3600000, /* the default store keeps longer ones in the file */
     SF_PREFIXES_MAX = 65535,
-    SF_TALLY_STRIPES = 16,
     SF_LIMITER_BUCKETS = 256,
     SF_OCCUPANT_BUCKETS = 2048,
 };
 
-/* Each thread counts on one of several cache lines, so that tallies do not slow decisions. */
 typedef struct sf_tally_stripe {
     alignas(64) _Atomic int64_t allowed;
     _Atomic int64_t refused;
@@ -69,7 +67,7 @@ typedef struct sf_prefix {
     struct sf_prefix *next_in_bucket;
     struct sf_prefix *_Atomic next; /* in the order of their making */
     sf_log_gate gate;
-    sf_tally_stripe tallies[SF_TALLY_STRIPES];
+    sf_tally_stripe tallies[SF_STRIPES];
 } sf_prefix;
 
 static inline sf_prefix *sf_prefix_of(const sf_limiter *limiter)

@@ -6,18 +6,9 @@
 
 enum { OVERFLOW_WARNING_MS = 60000 };
 
-static sf_tally_stripe *own_stripe(sf_limiter *limiter)
-{
-    static atomic_uint threads;
-    static _Thread_local unsigned thread;
-    if (!thread)
-        thread = ++threads;
-    return &sf_prefix_of(limiter)->tallies[thread % SF_TALLY_STRIPES];
-}
-
 static void tally(sf_limiter *limiter, const sf_decision *decision)
 {
-    sf_tally_stripe *stripe = own_stripe(limiter);
+    sf_tally_stripe *stripe = &sf_prefix_of(limiter)->tallies[sf_own_stripe()];
     _Atomic int64_t *counter = decision->allowed           ? &stripe->allowed
                                : decision->status == SF_OK ? &stripe->refused
                                                            : &stripe->unavailable;
@@ -249,7 +240,7 @@ sf_policy sf_limiter_policy_for(sf_limiter *limiter, const char *key, bool *shar
 sf_tally sf_limiter_tally(const sf_limiter *limiter)
 {
     sf_tally sum = { 0 };
-    for (size_t i = 0; i < SF_TALLY_STRIPES; i++) {
+    for (size_t i = 0; i < SF_STRIPES; i++) {
         sum.allowed += sf_prefix_of(limiter)->tallies[i].allowed;
         sum.refused += sf_prefix_of(limiter)->tallies[i].refused;
         sum.unavailable += sf_prefix_of(limiter)->tallies[i].unavailable;

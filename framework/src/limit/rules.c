@@ -126,7 +126,7 @@ sf_status sf_rules_replace(sf_rules *rules, const sf_rule *list, size_t count, s
     if (!old)
         return SF_OK;
     /* A reader that arrives after its stripe was seen empty can only get the new index. */
-    for (size_t i = 0; i < SF_READER_STRIPES; i++)
+    for (size_t i = 0; i < SF_STRIPES; i++)
         while (rules->readers[i].count)
             nanosleep(&(struct timespec){ .tv_nsec = 20000 }, NULL);
     sf_arena_free(old->arena);
@@ -185,12 +185,7 @@ static sf_ruling find(const sf_rule_index *index, const char *prefix, const char
 
 sf_ruling sf_rules_find(sf_rules *rules, const char *prefix, const char *key)
 {
-    static atomic_uint threads;
-    static _Thread_local unsigned thread;
-    if (!thread)
-        thread = ++threads;
-
-    atomic_int *readers = &rules->readers[thread % SF_READER_STRIPES].count;
+    atomic_int *readers = &rules->readers[sf_own_stripe()].count;
     ++*readers;
     const sf_rule_index *index = rules->index;
     sf_ruling found = index ? find(index, prefix, key) : (sf_ruling){ 0 };

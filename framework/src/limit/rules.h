@@ -10,7 +10,17 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
-enum { SF_READER_STRIPES = 16 };
+/* Each thread counts on one of several cache lines, so that counting does not slow decisions. */
+enum { SF_STRIPES = 16 };
+
+static inline unsigned sf_own_stripe(void)
+{
+    static atomic_uint threads;
+    static _Thread_local unsigned thread;
+    if (!thread)
+        thread = ++threads;
+    return thread % SF_STRIPES;
+}
 
 /* What holds for a key. A member that is 0 changes nothing. */
 typedef struct sf_ruling {
@@ -30,7 +40,7 @@ typedef struct sf_rules {
     struct sf_rule_index *_Atomic index; /* NULL while there are none */
     struct {
         alignas(64) atomic_int count;
-    } readers[SF_READER_STRIPES];
+    } readers[SF_STRIPES];
 } sf_rules;
 
 /* Puts a copy of `list` in force. It cannot fail with a count of 0, which frees everything. */

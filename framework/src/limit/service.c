@@ -107,7 +107,6 @@ sf_store_report sf_limit_service_report(sf_limit_service *service)
     const sf_link *link = &service->link;
     return (sf_store_report){ .name = sf_limit_service_is_shared(service) ? link->store->name
                                                                           : "memory",
-                              .healthy = !link->down,
                               .outages = link->down,
                               .failures = link->failures,
                               .overflows = service->overflows };

@@ -45,11 +45,9 @@ void sf_limit_service_empty_cache(sf_limit_service *service);
 
 typedef struct sf_store_report {
     const char *name;
-    bool healthy; /* false during an outage */
-    int outages;  /* under way: one for each shard that is down */
+    int outages; /* under way: one for each shard that is down */
     int64_t failures;
-    int64_t
-        overflows; /* steps that went to a shared bucket, since memory had no room for the key */
+    int64_t overflows; /* steps that shared one budget, since memory had no room for the key */
 } sf_store_report;
 
 sf_store_report sf_limit_service_report(sf_limit_service *service);

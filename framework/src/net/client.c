@@ -28,10 +28,10 @@ struct sf_client_rules {
     const sf_ranges *allowlist;
 };
 
-static const sf_ranges *read_ranges(sf_arena *arena, sf_settings *settings, const char *name,
-                                    sf_error *error)
+/* Whether a proxy's header is ever believed. */
+static bool has_proxy(const sf_client_rules *rules)
 {
-    return sf_ranges_parse(arena, name, sf_setting_text(settings, name, NULL), error);
+    return rules->depth || rules->proxies->count || rules->trusts_unix;
 }
 
 static const sf_ranges *read_proxies(sf_client_rules *rules, sf_arena *arena, sf_settings *settings,
@@ -59,7 +59,7 @@ static sf_status read_header(sf_client_rules *rules, sf_settings *settings, sf_e
                        "RATE_LIMIT_TRUST_PROXY_HEADER is \"%.80s\", but must name one header, such "
                        "as Forwarded or X-Real-IP",
                        name);
-    if (name && !sf_client_rules_trust_proxy(rules))
+    if (name && !has_proxy(rules))
         return sf_fail(error, SF_INVALID,
                        "RATE_LIMIT_TRUST_PROXY_HEADER is set, so RATE_LIMIT_TRUST_PROXY must list "
                        "the proxies that may send it");
@@ -94,12 +94,14 @@ sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
     rules->global = global;
     rules->proxies = read_proxies(rules, arena, settings, error);
     if (rules->proxies)
-        rules->allowlist = read_ranges(arena, settings, "RATE_LIMIT_ALLOWLIST", error);
+        rules->allowlist =
+            sf_ranges_parse(arena, "RATE_LIMIT_ALLOWLIST",
+                            sf_setting_text(settings, "RATE_LIMIT_ALLOWLIST", NULL), error);
     if (!rules->proxies || !rules->allowlist)
         return NULL;
 
     const char *depth = sf_setting_text(settings, "RATE_LIMIT_TRUST_PROXY_DEPTH", NULL);
-    if (depth && sf_client_rules_trust_proxy(rules)) {
+    if (depth && has_proxy(rules)) {
         sf_fail(error, SF_INVALID,
                 "RATE_LIMIT_TRUST_PROXY_DEPTH and RATE_LIMIT_TRUST_PROXY are both set; choose one");
         return NULL;
@@ -125,11 +127,6 @@ const char *sf_client_rules_header(const sf_client_rules *rules)
 int sf_client_rules_ipv6_bits(const sf_client_rules *rules)
 {
     return rules ? rules->ipv6_bits : SF_USUAL_IPV6_BITS;
-}
-
-bool sf_client_rules_trust_proxy(const sf_client_rules *rules)
-{
-    return rules->depth || rules->proxies->count || rules->trusts_unix;
 }
 
 /* Whether the entries hold the whole range between them, as 0.0.0.0/1 and 128.0.0.0/1 do. */
@@ -288,9 +285,9 @@ void sf_client_identify(const sf_client_rules *rules, const char *peer, const ch
     bool found = rules->depth             ? find_by_depth(rules, chain, &address)
                  : believed && chain.size ? find_past_proxies(rules, chain, &address)
                                           : sf_address_parse(sf_span_of(peer), &address);
-    int doubt = believed                             ? (chain.size ? NO_DOUBT : HEADER_IS_MISSING)
-                : sf_client_rules_trust_proxy(rules) ? PEER_IS_NOT_LISTED
-                                                     : NO_PROXY_IS_SET;
+    int doubt = believed           ? (chain.size ? NO_DOUBT : HEADER_IS_MISSING)
+                : has_proxy(rules) ? PEER_IS_NOT_LISTED
+                                   : NO_PROXY_IS_SET;
     *client = (sf_client){ .key = "global",
                            .doubt = rules->global->doubt_logged[doubt] ? NO_DOUBT : doubt };
     if (!found) {

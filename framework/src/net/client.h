@@ -25,9 +25,6 @@ sf_client_rules *sf_client_rules_load(sf_arena *arena, sf_settings *settings,
 /* For production: warns of an allowlist or a list of proxies that holds every address. */
 void sf_client_rules_warn_if_open(const sf_client_rules *rules);
 
-/* Whether a proxy's header is ever believed. */
-bool sf_client_rules_trust_proxy(const sf_client_rules *rules);
-
 /* Whether RATE_LIMIT_TRUST_PROXY lists this peer. */
 bool sf_client_rules_list_proxy(const sf_client_rules *rules, const char *peer);
 

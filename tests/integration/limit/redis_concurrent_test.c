@@ -464,10 +464,10 @@ static void a_shard_has_its_own_outage_which_ends_with_or_without_its_keys(void 
         redis_cli(cluster[i], SF_NAMES("CONFIG", "SET", "maxmemory", "0"));
     sf_limiter_consume(limiter, keys[1]);
     assert_string_equal(redis_cli(cluster[1], SF_NAMES("GET", "rl:test:{c}")), "1");
-    assert_false(sf_limit_service_report(limits->service).healthy);
+    assert_int_equal(sf_limit_service_report(limits->service).outages, 1);
     fake_clock_advance(&limits->time, 5000);
     sf_limiter_consume(limiter, keys[0]);
-    assert_true(sf_limit_service_report(limits->service).healthy);
+    assert_int_equal(sf_limit_service_report(limits->service).outages, 0);
     assert_int_equal(count_of(limits->log, "has recovered for the shard"), 2);
 }
 

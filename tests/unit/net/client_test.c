@@ -164,7 +164,7 @@ static void a_bad_depth_warns_and_means_zero(void **state)
          bad++) {
         const char *setting = scratch_printf("RATE_LIMIT_TRUST_PROXY_DEPTH=%s", *bad);
         warning = "";
-        assert_false(sf_client_rules_trust_proxy(load(SF_NAMES(setting), NULL)));
+        assert_string_equal(key(setting, "192.0.2.1", "203.0.113.7"), "192.0.2.1");
         assert_has(warning, *bad);
     }
 }

@@ -14,6 +14,7 @@
 #include <sf/file.h>
 #include <sf/gate.h>
 #include <sf/json.h>
+#include <sf/library.h>
 #include <sf/limiter.h>
 #include <sf/log.h>
 #include <sf/module.h>
@@ -27,6 +28,7 @@
 #include <sf/store.h>
 #include <sf/stream.h>
 #include <sf/text.h>
+#include <sf/tls.h>
 #include <sf/upload.h>
 
 #endif

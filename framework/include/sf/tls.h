@@ -13,12 +13,8 @@ SF_BEGIN_DECLS
 /*
  * Checks that the two belong together, are strong enough and are meant for a server. It checks the
  * dates only if the clock is believable, and never the names or who has signed.
- */
-sf_status sf_tls_check(const sf_app *app, const char *certificate, const char *key,
-                       sf_error *error);
-
-/*
- * Checks the pair and stores it in the data folder, where it takes the place of SF_TLS_CERT's. This
+ *
+ * Then it stores the pair in the data folder, where it takes the place of SF_TLS_CERT's. This
  * process uses it for new connections at once, and any other after SIGHUP. SF_FAILED if SF_TLS_CERT
  * is not set.
  */

@@ -25,10 +25,10 @@ static const char *as_typed(const char *text)
     return sf_span_trim(sf_span_without_mark(sf_span_of(text ? text : ""))).data;
 }
 
-static sf_status take(const sf_app *app, const char *certificate, const char *key, const char *path,
-                      sf_error *error)
+static sf_status take(const sf_app *app, const char *certificate, const char *key, sf_error *error)
 {
     SF_TRY(sf_library_load(&libssl, error));
+    const char *path = app->server.installed_cert;
     int cause;
     int64_t now = sf_app_clock_believable(app) ? sf_app_system_time(app) : 0;
     sf_pair_flaw flaw =
@@ -40,10 +40,9 @@ static sf_status take(const sf_app *app, const char *certificate, const char *ke
     return cause ? sf_fail(error, SF_FAILED, "cannot write %s: %s", path, strerror(cause)) : SF_OK;
 }
 #else
-static sf_status take(const sf_app *app, const char *certificate, const char *key, const char *path,
-                      sf_error *error)
+static sf_status take(const sf_app *app, const char *certificate, const char *key, sf_error *error)
 {
-    (void)app, (void)certificate, (void)key, (void)path;
+    (void)app, (void)certificate, (void)key;
     return sf_fail(error, SF_FAILED, "HTTPS needs a build with -DSF_WITH_EVENTS=ON");
 }
 #endif
@@ -53,16 +52,11 @@ static sf_status reload(sf_app *app, sf_error *error)
     return app->listening ? sf_server_reload(app->listening, error) : SF_OK;
 }
 
-sf_status sf_tls_check(const sf_app *app, const char *certificate, const char *key, sf_error *error)
-{
-    return take(app, certificate, key, NULL, error);
-}
-
 sf_status sf_tls_install(sf_app *app, const char *certificate, const char *key, sf_error *error)
 {
     if (!app->server.tls_cert)
         return sf_fail(error, SF_FAILED, "SF_TLS_CERT is not set, so the app serves no HTTPS");
-    SF_TRY(take(app, certificate, key, app->server.installed_cert, error));
+    SF_TRY(take(app, certificate, key, error));
     return reload(app, error);
 }
 

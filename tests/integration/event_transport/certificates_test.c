@@ -97,7 +97,6 @@ static void an_owners_pair_is_used_at_once_and_until_it_is_removed(void **state)
     sf_buffer_printf(&saved, "%s", "\xef\xbb\xbf  ");
     for (const char *c = scratch_read(pair); *c; c++)
         sf_buffer_printf(&saved, "%s%c", *c == '\n' ? "\r" : "", *c);
-    assert_int_equal(sf_tls_check(app, sf_buffer_text(&saved), NULL, NULL), SF_OK);
     assert_false(is_trusted("127.0.0.1", pair));
     assert_int_equal(sf_tls_install(app, sf_buffer_text(&saved), NULL, NULL), SF_OK);
     assert_true(is_trusted("127.0.0.1", pair));
@@ -137,10 +136,10 @@ static void a_bad_pair_is_refused_with_its_cause_and_changes_nothing(void **stat
 
     const char *for_a_day = made_with(SF_NAMES("-newkey", "ed25519", "-days", "1"));
     sf_error error;
-    site_start((sf_module){ 0 }, NULL);
+    site_start((sf_module){ 0 }, SF_NAMES("SF_TLS_CERT=self-signed"));
     sf_test_advance(site, "3650d");
     sf_test_advance(site, "3650d");
-    assert_int_equal(sf_tls_check(sf_test_task(site)->app, for_a_day, NULL, &error), SF_INVALID);
+    assert_int_equal(sf_tls_install(sf_test_task(site)->app, for_a_day, NULL, &error), SF_INVALID);
     assert_has(error.message, "has expired");
 }
 

@@ -159,7 +159,7 @@ sf_pair_flaw sf_pair_take(const char *chain, const char *key, int64_t now, const
         flaw = check_use(context);
     if (!flaw && now)
         flaw = sf_pair_check_dates(context, now);
-    *cause = !flaw && path ? sf_pair_save(context, path, true) : 0;
+    *cause = flaw ? 0 : sf_pair_save(context, path, true);
     SSL_CTX_free(context);
     ERR_clear_error();
     return flaw;

@@ -34,8 +34,8 @@ sf_pair_flaw sf_pair_check_dates(const SSL_CTX *context, int64_t now);
 int sf_pair_save(SSL_CTX *context, const char *path, bool replace);
 
 /*
- * Checks a pair in PEM text, and its dates unless `now` is 0. If it is sound and there is a `path`,
- * it is saved there, and `cause` is what sf_pair_save gave.
+ * Checks a pair in PEM text, and its dates unless `now` is 0. If it is sound, it is saved at
+ * `path`, and `cause` is what sf_pair_save gave.
  */
 sf_pair_flaw sf_pair_take(const char *chain, const char *key, int64_t now, const char *path,
                           int *cause);

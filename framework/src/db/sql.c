@@ -110,7 +110,7 @@ static size_t parameter_number(sf_span token)
 sf_sql_use sf_sql_use_of(const char *sql, size_t number)
 {
     place at = { .condition_depth = NOWHERE, .row_depth = NOWHERE, .set_depth = NOWHERE };
-    bool only_reads = sf_sql_starts_with(sql, SF_NAMES("SELECT"));
+    bool only_reads = sf_sql_only_reads(sql);
     sf_sql_use most = SF_SQL_COMPARED;
     for (sf_span before = { 0 }, token; (token = take_token(&sql)).size; before = token) {
         step(&at, token);

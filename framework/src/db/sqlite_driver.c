@@ -1,6 +1,5 @@
 #include "db/sqlite_driver.h"
 
-#include "base/arena.h"
 #include "base/clock.h"
 #include "base/span.h"
 #include "base/status.h"

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <sf/crypto.h>
 #include <stdio.h>
 #include <sys/stat.h>

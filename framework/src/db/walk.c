@@ -1,6 +1,5 @@
 /* Reads one page of a query, or walks all of it in pages that each start after the last key. */
 #include "base/arena.h"
-#include "base/scope.h"
 #include "base/span.h"
 #include "db/rows.h"
 #include "walk.sql.h"

@@ -17,6 +17,7 @@ static void each_use_of_a_parameter_is_told(void **state)
         { "VCC", "INSERT INTO t SELECT $1 FROM u JOIN v ON v.id = $2 WHERE $3 IN (a, b)" },
         { "CC", "DELETE FROM t WHERE a = CASE WHEN b THEN 1 END OR c IN (SELECT $1) OR d = $2" },
         { "CCV", "SELECT a = $1 FROM t WHERE b IS DISTINCT FROM $2 LIMIT $3" },
+        { "C", "WITH u AS (SELECT a FROM t) SELECT a = $1 FROM u" },
         { "CV", "WITH u AS (SELECT 1 FROM t WHERE a = $1) SELECT store($2)" },
         { "S", "UPDATE t SET \"where\" = 'it''s where', b = E'\\' where', c = $$ where $$, "
                "/* where */ -- where\n d = $1" },

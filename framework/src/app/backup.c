@@ -1,4 +1,4 @@
-/* The command `backup`. */
+/* The command `backup`, and removing what a killed one has left. */
 #include "app/commands.h"
 
 #include "app/backup_layout.h"
@@ -7,12 +7,15 @@
 #include "db/backup.h"
 #include "db/reserve.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <sf/crypto.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/resource.h>
+#include <time.h>
 
 static sf_status write_new(const char *path, sf_span bytes, sf_error *error)
 {
@@ -234,6 +237,61 @@ static void name_what_is_missing(const backup *self, bool has_secret)
     }
 }
 
+/* An empty one may be about to be locked, and one with anything else in it is not a backup's. */
+static bool is_dead_backup(const char *path)
+{
+    int handle = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = handle >= 0 ? fdopendir(handle) : NULL;
+    if (!folder) {
+        if (handle >= 0)
+            close(handle);
+        return false;
+    }
+    int ours = 0, others = -2; /* for "." and ".." */
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (strcmp(entry->d_name, "rest") == 0 || fnmatch("database*", entry->d_name, 0) == 0)
+            ours++;
+        else
+            others++;
+    bool dead = ours && others <= 0 && flock(handle, LOCK_EX | LOCK_NB) == 0;
+    closedir(folder);
+    return dead;
+}
+
+/*
+ * Release 0.2.0 wrote a backup as one file, and held no lock on it. SQLite writes the file's header
+ * last, and until then keeps a journal beside it.
+ */
+static void remove_dead_copy(const char *path)
+{
+    enum { DAY = 24 * 3600 };
+    struct stat facts;
+    char journal[PATH_MAX + sizeof "-journal"];
+    snprintf(journal, sizeof journal, "%s-journal", path);
+    if (lstat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || time(NULL) - facts.st_mtime < DAY)
+        return;
+    if (unlink(journal) == 0 || !facts.st_size || sf_sqlite_is_file(path))
+        unlink(path);
+}
+
+void sf_backup_remove_dead(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return;
+    char path[PATH_MAX];
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        if (fnmatch("*.partial-??????", entry->d_name, 0) != 0 ||
+            snprintf(path, sizeof path, "%s/%s", folder, entry->d_name) >= (int)sizeof path)
+            continue;
+        if (is_dead_backup(path))
+            sf_folder_remove(path);
+        else
+            remove_dead_copy(path);
+    }
+    closedir(entries);
+}
+
 /* Each file that changes at the last moment takes a descriptor. */
 static void allow_many_descriptors(void)
 {
@@ -273,8 +331,8 @@ sf_status sf_command_backup(const sf_task *task, sf_error *error)
     SF_TRY(sf_db_status(task->db, error));
 
     allow_many_descriptors();
-    sf_folder_remove_dead_backups(parent_of(task->arena, self.file));
-    sf_folder_remove_dead_backups(app->data_dir);
+    sf_backup_remove_dead(parent_of(task->arena, self.file));
+    sf_backup_remove_dead(app->data_dir);
     self.partial = mkdtemp(partial.data);
     if (!self.partial)
         return cannot_write(self.file, error);

@@ -14,6 +14,12 @@ sf_status sf_command_serve(const sf_task *task, sf_error *error);
 sf_status sf_command_backup(const sf_task *task, sf_error *error);
 sf_status sf_command_restore(const sf_task *task, sf_error *error);
 
+/*
+ * Removes from the folder what backups left when they were killed. A backup is put together in a
+ * folder named FILE.partial-XXXXXX, which it holds locked. Release 0.2.0 used a file of that name.
+ */
+void sf_backup_remove_dead(const char *folder);
+
 /* These use the database, so they belong to sf_core_module and get an app that has started. */
 sf_status sf_command_limits_get(const sf_task *task, sf_error *error);
 sf_status sf_command_limits_reset(const sf_task *task, sf_error *error);

@@ -1,6 +1,5 @@
 /* The module that every app has: the framework's own files, table and routes. */
 #include "app/commands.h"
-#include "app/mirror.h"
 #include "db/reserve.h"
 #include "limit/in_flight.h"
 
@@ -68,7 +67,7 @@ static sf_status prepare_uploads(const sf_task *task, sf_error *error)
 static sf_status start(const sf_task *task, void *state, sf_error *error)
 {
     (void)state;
-    sf_folder_remove_dead_backups(task->app->data_dir);
+    sf_backup_remove_dead(task->app->data_dir);
     SF_TRY(prepare_uploads(task, error));
     SF_TRY(sf_limit_rules_refresh(task, error));
     return sf_secret_check(task, error);

@@ -107,17 +107,21 @@ bool sf_folder_sync(const char *path)
     return synced;
 }
 
-/* Processes that start together all end up with the file of whichever links it first. */
-static bool write_once(const char *path, char *draft, const char *text)
+/* Processes that start together all end up with the secret of whichever links its file first. */
+static bool write_secret_once(sf_arena *arena, const char *path)
 {
-    int file = mkostemp(draft, O_CLOEXEC);
+    const char *text = sf_random_token(arena);
+    sf_buffer name = { .arena = arena };
+    sf_buffer_printf(&name, "%s.XXXXXX", path);
+    errno = ENOMEM;
+    int file = sf_arena_failed(arena) ? -1 : mkostemp(name.data, O_CLOEXEC);
     if (file < 0)
         return false;
     bool written = dprintf(file, "%s\n", text) > 0 && fsync(file) == 0 &&
-                   (link(draft, path) == 0 || errno == EEXIST);
+                   (link(name.data, path) == 0 || errno == EEXIST);
     int cause = errno;
     close(file);
-    unlink(draft);
+    unlink(name.data);
     errno = cause;
     return written;
 }
@@ -221,13 +225,8 @@ sf_status sf_data_dir_make_secret(const sf_task *task, sf_error *error)
 {
     const sf_app *app = task->app;
     const char *path = sf_arena_printf(task->arena, "%s/secret", app->data_dir);
-    const char *fresh = sf_random_token(task->arena);
-    sf_buffer draft = { .arena = task->arena };
-    sf_buffer_printf(&draft, "%s.XXXXXX", path);
-    if (sf_arena_failed(task->arena))
-        return sf_no_memory(error);
     return access(path, F_OK) == 0 ||
-                   (write_once(path, draft.data, fresh) && sf_folder_sync(app->data_dir))
+                   (write_secret_once(task->arena, path) && sf_folder_sync(app->data_dir))
                ? SF_OK
                : cannot_write(app, error);
 }
@@ -248,12 +247,7 @@ sf_status sf_command_secret_renew(const sf_task *task, sf_error *error)
     const char *path = sf_arena_printf(task->arena, "%s/secret", app->data_dir);
     const char *previous = sf_arena_printf(task->arena, "%s.previous", path);
     const char *next = sf_arena_printf(task->arena, "%s.next", path);
-    const char *fresh = sf_random_token(task->arena);
-    sf_buffer draft = { .arena = task->arena };
-    sf_buffer_printf(&draft, "%s.XXXXXX", path);
-    if (sf_arena_failed(task->arena))
-        return sf_no_memory(error);
-    if (!(write_once(next, draft.data, fresh) && (link(path, previous) == 0 || errno == EEXIST) &&
+    if (!(write_secret_once(task->arena, next) && (link(path, previous) == 0 || errno == EEXIST) &&
           sf_folder_sync(app->data_dir) && rename(next, path) == 0 &&
           sf_folder_sync(app->data_dir)))
         return sf_fail(error, SF_FAILED, "cannot replace %s: %s", path, strerror(errno));

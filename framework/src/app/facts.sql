@@ -6,6 +6,9 @@ SELECT value FROM sf_facts WHERE name = $1
 SELECT (oid::bigint << 31) + 'sf_facts'::regclass::oid::bigint AS place
 FROM pg_database WHERE datname = current_database()
 
+-- name: postgresql_now
+SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT) AS now
+
 -- name: add_fact
 INSERT INTO sf_facts (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING
 

@@ -17,7 +17,6 @@ typedef struct runner {
 
 typedef struct entry {
     struct entry *next;
-    sf_app *app;
     const sf_job *job;
     int64_t period_ms;
     int64_t next_period; /* when it begins */
@@ -54,7 +53,7 @@ static sf_status add(sf_jobs *jobs, const sf_job *job, sf_error *error)
     *end = sf_arena_alloc(jobs->app->arena, sizeof **end);
     if (!*end)
         return sf_no_memory(error);
-    **end = (entry){ .app = jobs->app, .job = job, .period_ms = period_ms, .spare.jobs = jobs };
+    **end = (entry){ .job = job, .period_ms = period_ms, .spare.jobs = jobs };
     return SF_OK;
 }
 
@@ -79,9 +78,9 @@ static sf_status call(const sf_task *task, void *each, sf_error *error)
     return ((entry *)each)->job->run(task, error);
 }
 
-static sf_status run(entry *each, sf_error *error)
+static sf_status run(const sf_jobs *jobs, entry *each, sf_error *error)
 {
-    return sf_app_run_task(each->app, each->job->name, call, each, error);
+    return sf_app_run_task(jobs->app, each->job->name, call, each, error);
 }
 
 static void make_due(sf_jobs *jobs, entry *each)
@@ -108,7 +107,7 @@ static void run_and_log(sf_jobs *jobs, entry *each)
 
     /* A frequent job would fill the log during an outage, so a repeat is left out. */
     sf_error error;
-    if (run(each, &error) == SF_OK)
+    if (run(jobs, each, &error) == SF_OK)
         *error.message = '\0';
     else if (strcmp(error.message, each->failure.message) != 0)
         sf_logger_printf(&jobs->app->site.logger, SF_LOG_ERROR, "job %s failed: %s",
@@ -267,7 +266,7 @@ sf_status sf_jobs_run_now(sf_jobs *jobs, sf_error *error)
             if (!take_wake(jobs, each) && !first)
                 continue;
             ran = true;
-            sf_status status = run(each, error);
+            sf_status status = run(jobs, each, error);
             if (status != SF_OK)
                 return sf_fail(error, status, "%s: %s", each->job->name, error->message);
         }

@@ -32,9 +32,9 @@ static void follow_resets(const sf_task *task, sf_rules_copy *copy)
 
 static sf_status load(const sf_task *task, sf_rules_copy *copy, sf_error *error)
 {
-    const sf_rows *fact = sf_db_query(task->db, SQL_FIND_FACT, VERSION_FACT);
+    const char *fact = sf_fact(task, VERSION_FACT);
     SF_TRY(sf_db_status(task->db, error));
-    const char *version = sf_rows_count(fact) ? sf_rows_text(fact, 0, "value") : "";
+    const char *version = fact ? fact : "";
     if (strcmp(version, copy->version) == 0)
         return SF_OK;
 

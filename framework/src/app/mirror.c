@@ -2,19 +2,15 @@
 
 #include "base/span.h"
 #include "base/status.h"
-#include "db/backup.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/sendfile.h>
-#include <time.h>
 #include <unistd.h>
 
 static void describe(sf_folder_entry *entry, const struct stat *facts)
@@ -253,59 +249,4 @@ sf_status sf_mirror_update(sf_mirror *mirror, sf_error *error)
 {
     SF_TRY(list(mirror, error));
     return sf_mirror_copy_pinned(mirror, error);
-}
-
-/* An empty one may be about to be locked, and one with anything else in it is not a backup's. */
-static bool is_dead_backup(const char *path)
-{
-    int handle = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *folder = handle >= 0 ? fdopendir(handle) : NULL;
-    if (!folder) {
-        if (handle >= 0)
-            close(handle);
-        return false;
-    }
-    int ours = 0, others = -2; /* for "." and ".." */
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (strcmp(entry->d_name, "rest") == 0 || fnmatch("database*", entry->d_name, 0) == 0)
-            ours++;
-        else
-            others++;
-    bool dead = ours && others <= 0 && flock(handle, LOCK_EX | LOCK_NB) == 0;
-    closedir(folder);
-    return dead;
-}
-
-/*
- * Release 0.2.0 wrote a backup as one file, and held no lock on it. SQLite writes the file's header
- * last, and until then keeps a journal beside it.
- */
-static void remove_dead_copy(const char *path)
-{
-    enum { DAY = 24 * 3600 };
-    struct stat facts;
-    char journal[PATH_MAX + sizeof "-journal"];
-    snprintf(journal, sizeof journal, "%s-journal", path);
-    if (lstat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || time(NULL) - facts.st_mtime < DAY)
-        return;
-    if (unlink(journal) == 0 || !facts.st_size || sf_sqlite_is_file(path))
-        unlink(path);
-}
-
-void sf_folder_remove_dead_backups(const char *folder)
-{
-    DIR *entries = opendir(folder);
-    if (!entries)
-        return;
-    char path[PATH_MAX];
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        if (fnmatch("*.partial-??????", entry->d_name, 0) != 0 ||
-            snprintf(path, sizeof path, "%s/%s", folder, entry->d_name) >= (int)sizeof path)
-            continue;
-        if (is_dead_backup(path))
-            sf_folder_remove(path);
-        else
-            remove_dead_copy(path);
-    }
-    closedir(entries);
 }

@@ -28,12 +28,6 @@ sf_status sf_folder_list(sf_listing *out, sf_arena *arena, const char *folder,
 /* Removes a file, or a folder with all that is in it. */
 void sf_folder_remove(const char *path);
 
-/*
- * Removes from the folder what backups left when they were killed. A backup is put together in a
- * folder named FILE.partial-XXXXXX, which it holds locked. Release 0.2.0 used a file of that name.
- */
-void sf_folder_remove_dead_backups(const char *folder);
-
 typedef struct sf_mirror {
     sf_arena *arena;
     const char *from;

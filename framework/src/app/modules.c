@@ -1,7 +1,7 @@
 /* Puts an app's modules in loading order. */
 #include "app/app.h"
 
-#include <sf/reply.h>
+#include <sf/page.h>
 
 /* Its address is NULL in a program that neither draws a page nor names it. */
 #pragma weak sf_forms_module

@@ -1,7 +1,6 @@
 /* What an app offers to its modules. */
 #include "app/app.h"
 
-#include "base/clock.h"
 #include "http/request.h"
 
 const char *sf_app_name(const sf_app *app)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/waiting.h"
+#include "facts.sql.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -235,8 +236,7 @@ sf_status sf_time_follow_database(const sf_task *task, sf_error *error)
     if (line.now - line.read.wall <= SF_TIMELINE_MARGIN_MS ||
         !sf_database_is_remote(task->app->site.database))
         return SF_OK;
-    const sf_rows *theirs = sf_db_query(
-        task->db, "SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT) AS now");
+    const sf_rows *theirs = sf_db_query(task->db, SQL_POSTGRESQL_NOW);
     SF_TRY(sf_db_status(task->db, error));
 
     /* The time goes back even where there is no folder to store it in. */

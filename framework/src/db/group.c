@@ -1,6 +1,5 @@
 #include "db/group.h"
 
-#include "base/arena.h"
 #include "base/clock.h"
 #include "base/status.h"
 #include "base/waiting.h"

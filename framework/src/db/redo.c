@@ -120,14 +120,8 @@ static uint64_t digest_of(const sf_rows *rows)
 
 static size_t size_of(const sf_db_call *call)
 {
-    size_t size = sizeof(step) + strlen(call->sql) + call->count * sizeof(sf_value);
-    for (size_t i = 0; i < call->count; i++) {
-        const sf_value *value = &call->values[i];
-        size += value->type == SF_VALUE_TEXT    ? sf_span_of(value->text).size
-                : value->type == SF_VALUE_BYTES ? value->bytes.size
-                                                : 0;
-    }
-    return size;
+    return sizeof(step) + strlen(call->sql) + call->count * sizeof(sf_value) +
+           sf_values_size(call->values, call->count);
 }
 
 static step *copy(sf_arena *arena, const sf_db_call *call)
@@ -136,14 +130,7 @@ static step *copy(sf_arena *arena, const sf_db_call *call)
     sf_value *values = sf_arena_alloc(arena, call->count * sizeof *values);
     if (!it || !values)
         return NULL;
-    for (size_t i = 0; i < call->count; i++) {
-        sf_value *value = &values[i];
-        *value = call->values[i];
-        if (value->type == SF_VALUE_TEXT && value->text)
-            value->text = sf_arena_copy(arena, value->text, strlen(value->text));
-        if (value->type == SF_VALUE_BYTES && value->bytes.data)
-            value->bytes.data = sf_arena_copy(arena, value->bytes.data, value->bytes.size);
-    }
+    sf_values_copy(arena, values, call->values, call->count);
     it->call = *call;
     it->call.sql = sf_arena_copy(arena, call->sql, strlen(call->sql));
     it->call.values = values;

@@ -1,12 +1,33 @@
 #include "db/rows.h"
 
 #include "base/arena.h"
-#include "base/scope.h"
 #include "base/span.h"
 
 #include <float.h>
 
 enum { PAGE_BYTES = 256 * 1024 };
+
+size_t sf_values_size(const sf_value *values, size_t count)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += values[i].type == SF_VALUE_TEXT    ? sf_span_of(values[i].text).size
+                : values[i].type == SF_VALUE_BYTES ? values[i].bytes.size
+                                                   : 0;
+    return size;
+}
+
+void sf_values_copy(sf_arena *arena, sf_value *out, const sf_value *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        sf_value *copy = &out[i];
+        *copy = values[i];
+        if (copy->type == SF_VALUE_TEXT && copy->text)
+            copy->text = sf_arena_copy(arena, copy->text, strlen(copy->text));
+        if (copy->type == SF_VALUE_BYTES && copy->bytes.data)
+            copy->bytes.data = sf_arena_copy(arena, copy->bytes.data, copy->bytes.size);
+    }
+}
 
 bool sf_rows_set_width(sf_rows *rows, size_t width)
 {

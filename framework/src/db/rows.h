@@ -1,4 +1,4 @@
-/* How a driver hands over a result, which is copied so that the connection is free at once. */
+/* A statement's values, and its result, which is copied so that the connection is free at once. */
 #ifndef SF_DB_ROWS_H
 #define SF_DB_ROWS_H
 
@@ -30,6 +30,12 @@ typedef struct sf_rows {
     bool more;       /* of a page: the first row of the next one is at `count` */
     sf_cell **cells; /* by row, then by column */
 } sf_rows;
+
+/* How many bytes of text and of bytes the values hold. */
+size_t sf_values_size(const sf_value *values, size_t count);
+
+/* Fills `out` with the values, and the arena with their text and bytes. A failure marks it. */
+void sf_values_copy(sf_arena *arena, sf_value *out, const sf_value *values, size_t count);
 
 /* Makes room for the names of the columns. False when memory has run out. */
 bool sf_rows_set_width(sf_rows *rows, size_t width);

@@ -153,6 +153,18 @@ static bool set_cell(json_t *object, const sf_rows *rows, size_t row, size_t col
     return true;
 }
 
+/* A new reference, or NULL where set_cell fails. */
+static json_t *row_json(const sf_rows *rows, size_t row)
+{
+    json_t *object = json_object();
+    bool whole = object;
+    for (size_t i = 0; whole && i < rows->width; i++)
+        whole = set_cell(object, rows, row, i);
+    if (!whole)
+        json_decref(object);
+    return whole ? object : NULL;
+}
+
 json_t *sf_rows_json(const sf_rows *rows)
 {
     if (!rows->arena ||
@@ -160,12 +172,8 @@ json_t *sf_rows_json(const sf_rows *rows)
         return NULL;
     json_t *array = sf_json_keep(rows->arena, json_array());
     bool whole = array;
-    for (size_t row = 0; whole && row < rows->count; row++) {
-        json_t *object = json_object();
-        whole = json_array_append_new(array, object) == 0;
-        for (size_t i = 0; whole && i < rows->width; i++)
-            whole = set_cell(object, rows, row, i);
-    }
+    for (size_t row = 0; whole && row < rows->count; row++)
+        whole = json_array_append_new(array, row_json(rows, row)) == 0;
     if (!whole)
         sf_arena_fail(rows->arena);
     return whole ? array : NULL;
@@ -217,18 +225,6 @@ static void write_flat(sf_buffer *out, const sf_rows *rows, size_t row, const me
     sf_buffer_add_text(out, "}");
 }
 
-/* A row with objects in it goes through a tree, which is freed before the next row. */
-static void write_nested(sf_buffer *out, const sf_rows *rows, size_t row)
-{
-    json_t *object = json_object();
-    bool whole = object;
-    for (size_t i = 0; whole && i < rows->width; i++)
-        whole = set_cell(object, rows, row, i);
-    if (!whole)
-        sf_arena_fail(out->arena);
-    write_tree(out, object);
-}
-
 void sf_rows_write(sf_buffer *out, const sf_rows *rows, size_t count)
 {
     member *members = count ? sf_arena_alloc(out->arena, rows->width * sizeof *members) : NULL;
@@ -252,8 +248,8 @@ void sf_rows_write(sf_buffer *out, const sf_rows *rows, size_t count)
         sf_buffer_append(out, ",", row > 0);
         if (flat)
             write_flat(out, rows, row, members);
-        else
-            write_nested(out, rows, row);
+        else /* a row with objects in it goes through a tree, which is freed before the next */
+            write_tree(out, row_json(rows, row));
     }
 }
 

@@ -195,16 +195,11 @@ static sf_status run_statement(sf_db_link *link, const sf_db_call *call, sf_rows
  */
 static bool may_use_reserve(const sf_db_target *target, const sf_db_call *call)
 {
-    size_t size = 0;
-    for (const sf_value *value = call->values; value && value < call->values + call->count; value++)
-        size += value->type == SF_VALUE_TEXT    ? sf_span_of(value->text).size
-                : value->type == SF_VALUE_BYTES ? value->bytes.size
-                                                : 0;
     sf_span table = sf_sql_inserts_into(call->sql);
     bool allowed = !table.size;
     for (const sf_db_prefix *it = target->reserved_for; it && !allowed; it = it->next)
         allowed = strncasecmp(table.data, it->text, strlen(it->text)) == 0;
-    return allowed && size <= SF_SQLITE_PAGE;
+    return allowed && sf_values_size(call->values, call->count) <= SF_SQLITE_PAGE;
 }
 
 /* As sf_reserve_growth_limit. No disk loses the room that needs no limit within a moment. */

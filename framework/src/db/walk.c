@@ -80,14 +80,7 @@ sf_walk *sf_walk_prepare(sf_arena *arena, const char *key, const char *sql, cons
     walk->batch_rows = FIRST_ROWS;
     walk->statement.arena = walk->last_key.arena = arena;
     walk->count = count;
-    for (size_t i = 0; i < count; i++) {
-        sf_value *copy = &walk->values[i];
-        *copy = values[i];
-        if (copy->text)
-            copy->text = sf_arena_printf(arena, "%s", copy->text);
-        if (copy->bytes.data)
-            copy->bytes.data = sf_arena_copy(arena, copy->bytes.data, copy->bytes.size);
-    }
+    sf_values_copy(arena, walk->values, values, count);
     return sf_arena_failed(arena) ? NULL : walk;
 }
 

@@ -38,7 +38,6 @@ static const sf_route readiness_route = {
 static sf_status configure(sf_app *app, void *state, sf_error *error)
 {
     (void)state;
-    SF_TRY(sf_templates_check_links(app->site.templates, error));
     app->site.spool.folder = sf_setting_text(
         app->settings, "SF_UPLOAD_DIR", sf_arena_printf(app->arena, "%s/incoming", app->data_dir));
     app->limit_rules.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

@@ -99,7 +99,7 @@ static bool names_static_file(const sf_node *node)
 }
 
 /* Turns {{static/a.css}} into the text "static/a.css?v=DIGEST". */
-static void link_static_file(const loader *l, sf_node *node)
+static sf_status link_static_file(const loader *l, sf_node *node)
 {
     const sf_file *found = NULL;
     for (const sf_file *const *table = l->templates->tables; *table; table++)
@@ -107,29 +107,12 @@ static void link_static_file(const loader *l, sf_node *node)
             if (sf_span_equal(sf_span_of(file->path), node->text))
                 found = file;
     if (!found)
-        return;
+        return sf_fail(l->error, SF_INVALID, "%s:%d: there is no file \"%.*s\"", l->path,
+                       node->line, (int)node->text.size, node->text.data);
     node->kind = SF_NODE_PROSE;
     node->text = sf_span_of(
         sf_arena_printf(l->arena, "%s?%s", found->path, sf_static_query(l->arena, found)));
-}
-
-/* Loading has linked every tag whose file exists. */
-static sf_status check_links(const sf_node *node, const char *path, sf_error *error)
-{
-    for (; node; node = node->next) {
-        if (names_static_file(node))
-            return sf_fail(error, SF_INVALID, "%s:%d: there is no file \"%.*s\"", path, node->line,
-                           (int)node->text.size, node->text.data);
-        const sf_node *inner = node->kind == SF_NODE_SENTENCE ? node->versions[0] : node->children;
-        SF_TRY(check_links(inner, path, error));
-    }
     return SF_OK;
-}
-
-sf_status sf_templates_check_links(const sf_templates *templates, sf_error *error)
-{
-    const sf_error *broken = &templates->broken_link;
-    return broken->status ? sf_fail(error, broken->status, "%s", broken->message) : SF_OK;
 }
 
 static sf_status resolve(const loader *l, sf_node *nodes);
@@ -137,9 +120,7 @@ static sf_status resolve(const loader *l, sf_node *nodes);
 static sf_status translate(const loader *l, sf_node *node)
 {
     const char *const *languages = l->templates->languages;
-    size_t count = 0;
-    while (languages[count])
-        count++;
+    size_t count = sf_names_count(languages);
     const char *sentence = unwrap(l->arena, node->text);
     sf_node *english = NULL;
     node->versions = sf_arena_alloc(l->arena, count * sizeof *node->versions);
@@ -169,7 +150,7 @@ static sf_status resolve(const loader *l, sf_node *nodes)
         if (node->kind == SF_NODE_SENTENCE)
             status = translate(l, node);
         else if (names_static_file(node))
-            link_static_file(l, node);
+            status = link_static_file(l, node);
         else if (node->kind != SF_NODE_PARTIAL)
             status = resolve(l, node->children);
         else if (*node->text.data != '*' &&
@@ -257,13 +238,10 @@ sf_templates *sf_templates_load(sf_arena *arena, const sf_file *const *tables,
     templates->languages = sf_catalogues_languages(catalogues);
     pthread_mutex_init(&templates->lock, NULL);
     for (size_t i = 0; i < templates->count; i++) {
-        const sf_file *file = templates->items[i].file;
         sf_node *nodes;
-        sf_arena *trial = compile(templates, file, &nodes, error);
+        sf_arena *trial = compile(templates, templates->items[i].file, &nodes, error);
         if (!trial)
             return NULL;
-        if (!templates->broken_link.status)
-            check_links(nodes, file->path, &templates->broken_link);
         sf_arena_free(trial);
     }
     return templates;

@@ -20,9 +20,6 @@ typedef struct sf_templates sf_templates;
 sf_templates *sf_templates_load(sf_arena *arena, const sf_file *const *tables,
                                 const sf_catalogues *catalogues, sf_error *error);
 
-/* Refuses a {{static/NAME}} that names no file. */
-sf_status sf_templates_check_links(const sf_templates *templates, sf_error *error);
-
 /* The query, without its "?", by which a URL names this version of a static file. */
 const char *sf_static_query(sf_arena *arena, const sf_file *file);
 

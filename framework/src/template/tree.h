@@ -41,7 +41,6 @@ typedef struct sf_template {
 struct sf_templates {
     const sf_file *const *tables;
     const sf_catalogues *catalogues;
-    sf_error broken_link; /* the first, if any */
     pthread_mutex_t lock; /* for compiling */
     const char *const *languages;
     size_t count;

@@ -1,6 +1,24 @@
 # The functions that an app's CMakeLists.txt calls. It gets them, and the libraries steadfast::NAME,
 # from find_package(steadfast), or from FetchContent, which builds neither the tests nor the sample.
 #
+# The libraries are static, and each brings those that it needs:
+#
+#   steadfast::framework         sf/sf.h                    routes, limits, database, pages, server
+#   steadfast::limiter           sf/limiter.h               limits alone, with no HTTP or database
+#   steadfast::queue             sf/queue.h                 queued jobs
+#   steadfast::quota             sf/quota.h                 quotas
+#   steadfast::mail              sf/mail.h                  mail
+#   steadfast::fetch             sf/fetch.h, sf/oauth.h     calls to other servers
+#   steadfast::websocket         sf/websocket.h             WebSockets
+#   steadfast::auth              sf/auth.h, sf/auth_flow.h  sign-in and its pages
+#   steadfast::auth-admin        sf/auth_admin.h            the first run, pages for administrators
+#   steadfast::auth-import       sf/auth_import.h           importing accounts
+#   steadfast::auth-keys         sf/auth_keys.h             API keys
+#   steadfast::auth-login-link   sf/auth_login_link.h       sign-in by mailed link
+#   steadfast::auth-oidc         sf/auth_oidc.h             OpenID Connect
+#   steadfast::auth-passkeys     sf/auth_passkeys.h         passkeys
+#   steadfast::testing           sf/testing.h               the test kit
+#
 # Without CMake, link with `pkg-config --cflags --libs steadfast-auth`, and run the program with
 # SF_LOCALE_DIR set to what `pkg-config --variable=localedir steadfast-auth` prints.
 

@@ -71,7 +71,7 @@ typedef struct sf_app_options {
 /*
  * Runs the command line and returns the exit status: 0, 1 for a failure, or 2 for wrong usage.
  * Call it from the main thread before any other starts, since it sets up signals, locales and
- * SQLite for the whole process.
+ * SQLite for the whole process. A server also tunes malloc, so that memory goes back after a burst.
  */
 int sf_main(int argc, char **argv, const sf_app_options *options) SF_VERSIONED_(sf_main);
 
@@ -124,7 +124,8 @@ bool sf_app_clock_believable(const sf_app *app);
 
 /*
  * For deleting what is only kept for a while, such as a log: whatever sf_app_now stamped before the
- * result is really `age_ms` old. Setting the clock ahead makes nothing older.
+ * result is really `age_ms` old. A jump of the clock by a day or more counts as no time, so setting
+ * it ahead erases nothing. A day or more for which the app was stopped is such a jump too.
  */
 int64_t sf_app_cutoff(const sf_app *app, int64_t age_ms);
 
@@ -150,8 +151,8 @@ sf_status sf_app_run_task(sf_app *app, const char *name,
                           void *data, sf_error *error);
 
 /*
- * Whether the app runs as a server, where jobs have threads. False in a command and in the test
- * kit.
+ * Whether the app runs as a server, where jobs run by themselves. False in a command and in the
+ * test kit.
  */
 bool sf_app_serving(const sf_app *app);
 

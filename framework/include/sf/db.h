@@ -44,7 +44,19 @@
  *     A column keeps its case         it is in lower case   lower-case columns, and an alias
  *
  * SQLite runs in WAL mode with foreign keys on, has one writer at a time, and has a commit on the
- * disk before it reports success.
+ * disk before it reports success. Writers that wait together share one sync of the disk, whether
+ * each is a transaction or a single statement:
+ *
+ * - One that fails or rolls back leaves the others stored. If the sync fails, they all fail.
+ * - They return in no particular order, so what follows their commits, such as their events, may
+ *   come in another order than they were stored.
+ * - A group takes new writers for 1/500 of SF_DATABASE_TIMEOUT, which is 10 ms by default. It waits
+ *   for a slow one until 1/100 has passed, and that one then goes on alone.
+ * - A transaction gets a sync of its own if it violates a constraint, has over 256 KiB of values
+ *   and results, or does more than read and change rows.
+ *
+ * Connections open when they are needed, up to SF_DATABASE_POOL and SQLite's one for writing. A
+ * server closes spare ones after 5 to 10 idle seconds, or on PostgreSQL after about a minute.
  *
  * On PostgreSQL transactions are READ COMMITTED, whatever the server's default. Start-up warns of
  * an encoding that cannot hold all text, and refuses such a database while it is empty. The app's
@@ -130,18 +142,17 @@ sf_rows *sf_db_run(sf_db *db, const char *sql, const sf_value *values, size_t co
  * handler, job or command returns; if that reports success while changes are uncommitted, it fails
  * instead. A violated constraint undoes only its own statement. Transactions do not nest.
  *
- * On SQLite, writers that wait together share one sync of the disk. A transaction may therefore
- * read what the one before it has yet to sync. sf_db_commit and sf_db_rollback wait for that sync,
- * and fail the handle if it fails. So do nothing that cannot be undone until one of them has
- * returned. Outside a transaction, a statement shows only what is on the disk.
+ * On SQLite it makes other writers wait, even if it only reads. It may read what the writer before
+ * it has yet to sync. sf_db_commit and sf_db_rollback wait for that sync, and fail the handle if it
+ * fails. So do nothing that cannot be undone until one of them has returned, and the handle has not
+ * failed. Outside a transaction, a statement shows only what is on the disk.
  */
 void sf_db_begin(sf_db *db);
 
 /* Whether a transaction is open, for code that joins its caller's or else opens its own. */
 bool sf_db_in_transaction(const sf_db *db);
 
-/* Commits. Returns SF_OK only if everything since sf_db_begin is stored, and outlives a power cut.
- */
+/* Commits. SF_OK means that everything since sf_db_begin is stored, and outlives a power cut. */
 sf_status sf_db_commit(sf_db *db);
 
 /*
@@ -222,7 +233,7 @@ sf_bytes sf_rows_bytes(const sf_rows *rows, size_t row, const char *column);
  * Returns an array with an object for each row, with bytes in hex. The arena owns it, so in a
  * format of Jansson's use "O" and never "o". If memory runs out or some text is not UTF-8, it gives
  * NULL and marks the arena as failed. A NUMERIC that is no 64-bit integer and has more than 15
- * significant digits is a string.
+ * significant digits is a string, so round a result such as `avg(price)` to keep it a number.
  *
  * An alias with dots, such as "author.name", puts its column in a nested object. An alias may end
  * in a type: ":bool" for a number, ":time" for milliseconds that are to be ISO 8601, ":json" for

@@ -97,14 +97,19 @@ typedef struct sf_command {
 } sf_command;
 
 /*
- * A periodic job. It runs in every serving process: at start-up, then once in each period, and
- * whenever sf_app_wake asks for it. It may block without holding up other jobs, and never runs
- * twice at once: a period that begins while it runs is skipped. Each run may be on another thread.
+ * A periodic job. It runs at start-up, then once in each period counted from there, and whenever
+ * sf_app_wake asks for it. Every serving process runs it, so it must be safe to run in several at
+ * once. Work that one process should do belongs in the queue (sf/queue.h).
+ *
+ * In a process it never runs twice at once. A period that begins during a run is skipped, while a
+ * wake during a run brings one more. A job may block, which delays the others by about 10 ms. It
+ * has a thread only while it runs, so keep nothing in thread-local storage between runs. A failure
+ * is logged, unless the run before it failed with the same message.
  */
 typedef struct sf_job {
     const char *name;
-    const char *every;                                      /* a duration string */
-    sf_status (*run)(const sf_task *task, sf_error *error); /* a failure is logged */
+    const char *every; /* a duration string */
+    sf_status (*run)(const sf_task *task, sf_error *error);
 } sf_job;
 
 /* Jobs for the durable queue, and the module that runs them. SF_QUEUE in sf/queue.h fills it. */

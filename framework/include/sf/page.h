@@ -107,7 +107,8 @@ const char *sf_request_flash(sf_request *req);
  * Repeats. A post repeats another if the same browser sends the same token and values. On a route
  * with `once`, a repeat within a minute gets the first post's status, headers, cookies and body,
  * and nothing runs again: no middleware, limit or handler. While the first is running, on any host,
- * the repeat waits for up to 15 seconds and then gets a 503.
+ * the repeat waits for up to 15 seconds and then gets a 503. So does one that finds 32 others
+ * waiting in its process.
  *
  * - The handler's first commit also marks the post as stored, so put all of a post's writes in one
  *   transaction. None is open before that, so the handler may hash or call another server.

@@ -219,6 +219,7 @@ SF_MUST_USE sf_response *sf_request_enforce(sf_request *req, const sf_limit *lim
  * Says what the request really costs under a limit that its route or sf_request_enforce has spent,
  * and charges or gives back the difference, even past the limit. `cost` is the total, so a producer
  * may say it after each piece, or a hook once at the end. Returns the count as it then stands.
+ * Points of a fixed window that has ended meanwhile are not given back.
  */
 sf_decision sf_request_set_cost(sf_request *req, const char *key_prefix, int64_t cost);
 

@@ -18,7 +18,7 @@
  * The store `redis` decides in one round trip, by Redis's clock. A fixed window is a decimal count
  * with an expiry at rl:PREFIX:KEY, so a Node service that uses rate-limiter-flexible with the
  * keyPrefix "rl:PREFIX" spends the same budget. Such a count keeps its expiry under new numbers,
- * and a limit above it lifts its block.
+ * and a limit above it lifts its block. If Redis's clock steps back, it lasts that much longer.
  *
  * User 1 of one app is not user 1 of another, so Redis has an app's own ids at
  * rl:PREFIX:{rl:PREFIX:KEY}:APP, where APP is a random id from the app's database. That goes for a

@@ -21,7 +21,8 @@ SF_BEGIN_DECLS
  *
  * `name` may come from the client, but `folder` must not. The folder is made if need be, and must
  * be on the file system of SF_UPLOAD_DIR. A backup holds it if it is under sf_app_data_dir. Keep a
- * file before you commit the row or add the job that names it, and share the folder between hosts.
+ * file before you commit the row or add the job that names it, and delete it after the row, so that
+ * neither a job nor a backup finds it missing. Share the folder between hosts.
  */
 SF_MUST_USE sf_response *sf_upload_keep(sf_request *req, const sf_upload *upload,
                                         const char *folder, const char *name);

@@ -210,8 +210,8 @@ sf_status sf_auth_set_disabled(const sf_task *task, int64_t id, bool disabled, s
 sf_status sf_auth_delete_user(const sf_task *task, int64_t id, sf_error *error);
 
 /*
- * Grants a feature, from the account's next request on. SF_INVALID if the name is not valid for a
- * feature.
+ * Grants a feature, from the account's next request on. SF_INVALID unless its name has 1 to 64
+ * ASCII letters, digits, dots, underscores, colons and dashes, and does not start with a dash.
  */
 sf_status sf_auth_grant_feature(const sf_task *task, int64_t id, const char *feature,
                                 sf_error *error);
@@ -423,6 +423,7 @@ SF_MUST_USE sf_response *sf_auth_sign_in_page(sf_request *req, int64_t id, const
  * ### Routes
  *
  * The `openapi` command describes them in full. A success has `"ok": true`, except that of a GET.
+ * A body may have 16 KiB.
  *
  *     Route                          Takes                          Gives
  *     POST /api/login                email, password                token, or a challenge

@@ -37,7 +37,7 @@ typedef struct sf_fetch_request {
     const char *type;           /* NULL for JSON if the body starts with "{" or "[", else a form */
     const char *body;
     size_t size;         /* 0 if the body ends at its NUL */
-    const char *timeout; /* a duration for the whole call, redirects included; NULL for "10s" */
+    const char *timeout; /* for the whole call with its redirects, up to "1d"; NULL for "10s" */
     size_t maxSize;      /* of the answer's body; 0 for 1 MiB */
 } sf_fetch_request;
 

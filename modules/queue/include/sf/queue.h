@@ -4,8 +4,9 @@
  * side. The payload is stored as plain JSON, so pass a secret through sf_app_seal first.
  *
  * A job starts at once in the process that added it if one of its SF_QUEUE_WORKERS is free, and
- * each process also polls twice a second. The highest priority goes first. Within a priority owners
- * take turns, one job each, in the order in which their jobs fell due. Each process also shares out
+ * each process also polls twice a second. A worker is a thread that lasts for one job, so an idle
+ * queue has none. The highest priority goes first. Within a priority owners take turns, one job
+ * each, and an owner's jobs go in the order in which they fell due. Each process also shares out
  * its workers:
  *
  * - An owner gets another worker only while they hold fewer than are free. Of four workers, an
@@ -45,8 +46,8 @@ typedef struct sf_queue_job {
 
     /*
      * Does the work. SF_OK ends the job. SF_INVALID, or a mistake such as bad SQL, marks it as
-     * failed, and keeps it for an operator without another try. Any other failure is retried, and
-     * not before the error's `retryAfter`, up to a day.
+     * failed, and keeps it for an operator for 30 days without another try. Any other failure is
+     * retried, and not before the error's `retryAfter`, up to a day.
      */
     sf_status (*run)(const sf_task *task, const sf_attempt *attempt, sf_error *error);
 
@@ -66,6 +67,7 @@ typedef struct sf_queue_job {
     /*
      * Calls `run` inside the transaction that removes the job, so that its changes to the database
      * are stored exactly once. Keep such a job short, since SQLite allows no other write meanwhile.
+     * The commit may still fail, so leave what cannot be undone to sf_db_after_commit.
      */
     bool transaction;
 

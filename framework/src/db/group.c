@@ -75,11 +75,19 @@ static bool is_open(const sf_db_group *group)
     return !sqlite3_get_autocommit(group->link->connection);
 }
 
+/* From here on the file stays locked, through any rollback or commit, until unlock_file. */
 static sf_status begin(sf_db_group *group, sf_error *error)
 {
     sf_status status = sf_sqlite_do(group->link, SQL_BEGIN, error);
+    if (status == SF_OK)
+        sf_sqlite_keep_lock(group->link->connection, true);
     group->began = sf_clock_microseconds();
     return status;
+}
+
+static void unlock_file(sf_db_group *group)
+{
+    sf_sqlite_keep_lock(group->link->connection, false);
 }
 
 static void roll_all_back(sf_db_group *group)
@@ -134,7 +142,7 @@ static void store(sf_db_group *group)
     sf_error outcome;
     bool again = is_open(group) ? commit_or_roll_back(group, &outcome)
                                 : redo(group, group->first, NULL, &outcome);
-    again &= group->first != group->last;
+    again &= !group->last->alone;
     const sf_error *failure = NULL;
     for (sf_db_member *each = group->first; each; each = each->next) {
         if (again && !each->undone)
@@ -149,6 +157,8 @@ static void store(sf_db_group *group)
     }
     group->owes_wake = true;
     group->first = group->last = NULL;
+    if (!group->running)
+        unlock_file(group);
 }
 
 /* Commits those that wait, and leaves the running member, if any, as it was but by itself. */
@@ -159,13 +169,11 @@ static void split(sf_db_group *group)
         store(group);
         return;
     }
-    sf_sqlite_keep_lock(group->link->connection, true);
     undo_running(group);
     store(group);
     if (begin(group, &member->outcome) != SF_OK ||
         sf_redo_run(&member->redo, group->link, &member->outcome) != SF_OK)
         roll_all_back(group);
-    sf_sqlite_keep_lock(group->link->connection, false);
 }
 
 /* The lock is held through a sync. */
@@ -229,7 +237,6 @@ static bool run_among_neighbours(sf_db_member *member, const sf_db_call *call, s
     sf_db_group *group = member->group;
     sqlite3 *db = group->link->connection;
     const sf_rows empty = *rows;
-    sf_sqlite_keep_lock(db, true);
     sqlite3_progress_handler(db, STEPS_BETWEEN_CLOCKS, is_overdue, group);
     bool done = !member->alone && !is_overdue(group) &&
                 sf_redo_record(&member->redo, group->link, call, rows, &(sf_status){ 0 }, NULL);
@@ -238,8 +245,20 @@ static bool run_among_neighbours(sf_db_member *member, const sf_db_call *call, s
         *rows = empty;
         split(group);
     }
-    sf_sqlite_keep_lock(db, false);
     return done;
+}
+
+/* A violation that has left nothing behind needs no place in the record. */
+static sf_status run_first(sf_db_member *member, const sf_db_call *call, sf_rows *rows,
+                           sf_error *error)
+{
+    sf_db_link *link = member->group->link;
+    int64_t changes = sqlite3_total_changes64(link->connection);
+    sf_status status;
+    if (!sf_redo_record(&member->redo, link, call, rows, &status, error))
+        member->alone =
+            status != SF_CONFLICT || sqlite3_total_changes64(link->connection) != changes;
+    return status;
 }
 
 sf_status sf_db_group_run(sf_db_member *member, const sf_db_call *call, sf_rows *rows, bool *open,
@@ -257,7 +276,7 @@ sf_status sf_db_group_run(sf_db_member *member, const sf_db_call *call, sf_rows 
     else if (member->alone)
         status = group->link->target->driver->run(group->link, call, rows, error);
     else if (!done)
-        member->alone = !sf_redo_record(&member->redo, group->link, call, rows, &status, error);
+        status = run_first(member, call, rows, error);
     member->wrote |= rows->changed > 0;
     *open = done || is_open(group);
     return status;
@@ -273,7 +292,7 @@ static bool breaks_a_deferred_key(const sf_db_group *group)
 
 bool sf_db_group_breaks_a_key(sf_db_member *member)
 {
-    pthread_mutex_lock(&member->group->lock);
+    lock(member->group);
     bool broken = breaks_a_deferred_key(member->group);
     unlock(member->group, NULL);
     return broken;
@@ -332,6 +351,8 @@ sf_status sf_db_group_end(sf_db_member *member, bool commit, sf_error *error)
         if (member->alone || !is_open(group) || !group->first->wrote || !expects_more(group) ||
             sf_clock_microseconds() >= time_after(group, JOINING))
             store(group);
+    } else {
+        unlock_file(group);
     }
     bool needs_relief = group->first && !group->waking; /* else those that wake take over */
     unlock(group, group->link);

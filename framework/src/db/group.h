@@ -7,8 +7,9 @@
  * A member that cannot go on among neighbours is split off: its work is undone, the others are
  * committed, and it is run again from its record (redo.h) in a transaction of its own. That befalls
  * one that meets any error, one that is large, one that does more than read and change rows, and
- * one that keeps the others waiting. If SQLite has rolled everything back, the others are run again
- * as well. The file stays locked meanwhile, so that they find what they found before.
+ * one that keeps the others waiting. If SQLite has rolled everything back or the commit fails, the
+ * others are run again as well. The file stays locked meanwhile, so that they find what they found
+ * before.
  */
 #ifndef SF_DB_GROUP_H
 #define SF_DB_GROUP_H

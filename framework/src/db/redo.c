@@ -6,6 +6,7 @@ enum { LARGEST = 256 << 10 }; /* bytes of values, draws and results in one recor
 
 typedef struct draw {
     struct draw *next;
+    sf_draw_kind kind;
     size_t size;
     char bytes[];
 } draw;
@@ -32,17 +33,18 @@ static bool take_room(sf_redo *redo, size_t size)
     return redo->size < LARGEST;
 }
 
-void sf_redo_draw(void *bytes, size_t size)
+void sf_redo_draw(sf_draw_kind kind, void *bytes, size_t size)
 {
     if (!running.next_draw)
         return;
     draw *it = *running.next_draw;
     if (running.record && take_room(running.record, sizeof *it + size) &&
         (it = sf_arena_alloc(running.record->arena, sizeof *it + size))) {
+        it->kind = kind;
         it->size = size;
         memcpy(it->bytes, bytes, size);
         *running.next_draw = it;
-    } else if (it && it->size == size) {
+    } else if (it && it->kind == kind && it->size == size) {
         memcpy(bytes, it->bytes, size);
     }
     if (it)
@@ -54,7 +56,7 @@ static void random_number(sqlite3_context *context, int count, sqlite3_value **v
     (void)count, (void)values;
     int64_t number;
     sqlite3_randomness(sizeof number, &number);
-    sf_redo_draw(&number, sizeof number);
+    sf_redo_draw(SF_DRAW_RANDOM, &number, sizeof number);
     sqlite3_result_int64(context, number == INT64_MIN ? 0 : number); /* abs() would fail on it */
 }
 
@@ -73,7 +75,7 @@ static void random_blob(sqlite3_context *context, int count, sqlite3_value **val
         return;
     }
     sqlite3_randomness(size, bytes);
-    sf_redo_draw(bytes, (size_t)size);
+    sf_redo_draw(SF_DRAW_RANDOM, bytes, (size_t)size);
     sqlite3_result_blob(context, bytes, size, sqlite3_free);
 }
 
@@ -146,6 +148,8 @@ bool sf_redo_record(sf_redo *redo, sf_db_link *link, const sf_db_call *call, sf_
                     sf_status *status, sf_error *error)
 {
     step *it = take_room(redo, size_of(call)) ? copy(redo->arena, call) : NULL;
+    if (!redo->first)
+        redo->last_rowid = sqlite3_last_insert_rowid(link->connection);
     running = (performance){ redo, it ? &it->draws : NULL };
     *status = link->target->driver->run(link, call, rows, error);
     running = (performance){ 0 };
@@ -163,6 +167,8 @@ sf_status sf_redo_run(const sf_redo *redo, sf_db_link *link, sf_error *error)
 {
     sf_arena *arena = sf_arena_new();
     sf_status status = arena ? SF_OK : sf_no_memory(error);
+    if (redo->first)
+        sqlite3_set_last_insert_rowid(link->connection, redo->last_rowid);
     for (step *it = redo->first; it && status == SF_OK; it = it->next) {
         sf_rows rows = { .arena = arena, .paged = it->paged };
         running = (performance){ .next_draw = &it->draws };

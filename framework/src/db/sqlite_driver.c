@@ -22,6 +22,10 @@ static sf_status fail(const sf_db_link *link, int code, const char *sql, sf_erro
     if (code == SQLITE_CONSTRAINT &&
         sqlite3_extended_errcode(link->connection) == SQLITE_CONSTRAINT_DATATYPE)
         code = SQLITE_MISMATCH;
+    if (sqlite3_extended_errcode(link->connection) == SF_SQLITE_BLANK_FRAME)
+        return sf_fail(error, SF_FAILED,
+                       "SQLite before 3.50.2 cannot commit safely after it has undone a large part "
+                       "of a transaction; use smaller transactions, or a newer SQLite");
     switch (code) {
     case SQLITE_CONSTRAINT:
         return sf_fail(error, SF_CONFLICT, "%s", cause);

@@ -6,8 +6,11 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sqlite3.h>
+#include <string.h>
 
 enum { WRITE_SLOT = 0, FIRST_READ_SLOT = 3 }; /* those between are for checkpoints and recovery */
+
+enum { LOG_HEADER_SIZE = 32, FRAME_HEADER_SIZE = 24, FRAME_SALT_AT = 8 };
 
 /* A file is the system's own, followed by this, which its `pMethods` points to. */
 typedef struct layer {
@@ -17,6 +20,7 @@ typedef struct layer {
     const volatile uint32_t *index; /* the log's index, once SQLite has mapped it */
     bool keeps_lock;
     bool has_kept_lock; /* SQLite believes that it has released the write lock */
+    int64_t blank_at;   /* the transaction's first frame in the log that lacks its checksum, or 0 */
 } layer;
 
 static sqlite3_vfs *plain_vfs;
@@ -42,6 +46,30 @@ static int write_file(sqlite3_file *file, const void *data, int size, sqlite3_in
         code = layer_of(file)->plain->xWrite(file, data, size, offset);
     while (made_room(file, code));
     return code;
+}
+
+/* A connection's log keeps its notes with its database, which sees transactions end. */
+static int64_t *blank_at(const sqlite3_file *log)
+{
+    return &layer_of(sqlite3_database_file_object(layer_of(log)->name))->blank_at;
+}
+
+/* Headers are written in order, so one that is whole also stands for all that come behind it. */
+static int write_log(sqlite3_file *file, const void *data, int size, sqlite3_int64 offset)
+{
+    static const char blank[FRAME_HEADER_SIZE - FRAME_SALT_AT];
+    int64_t *first = size <= LOG_HEADER_SIZE ? blank_at(file) : NULL;
+    if (first && (!*first || offset <= *first)) {
+        bool is_blank = size == FRAME_HEADER_SIZE &&
+                        memcmp((const char *)data + FRAME_SALT_AT, blank, sizeof blank) == 0;
+        *first = is_blank ? offset : 0;
+    }
+    return write_file(file, data, size, offset);
+}
+
+static int sync_log(sqlite3_file *file, int flags)
+{
+    return *blank_at(file) ? SF_SQLITE_BLANK_FRAME : layer_of(file)->plain->xSync(file, flags);
 }
 
 static int map_index(sqlite3_file *file, int region, int size, int extend, void volatile **memory)
@@ -92,6 +120,8 @@ static bool catch_up(void)
 static int lock_index(sqlite3_file *file, int slot, int count, int flags)
 {
     layer *self = layer_of(file);
+    if (slot == WRITE_SLOT)
+        self->blank_at = 0;
     if (slot == WRITE_SLOT &&
         (flags & SQLITE_SHM_UNLOCK ? self->keeps_lock : self->has_kept_lock)) {
         self->has_kept_lock = flags & SQLITE_SHM_UNLOCK;
@@ -165,7 +195,7 @@ static int tell_time(sqlite3_vfs *vfs, sqlite3_int64 *now)
 {
     (void)vfs;
     int code = plain_vfs->xCurrentTimeInt64(plain_vfs, now);
-    sf_redo_draw(now, sizeof *now);
+    sf_redo_draw(SF_DRAW_TIME, now, sizeof *now);
     return code;
 }
 
@@ -185,6 +215,11 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
     layer *self = (void *)((char *)file + plain_size());
     *self = (layer){ .methods = *file->pMethods, .plain = file->pMethods, .name = name };
     self->methods.xWrite = write_file;
+    if (flags & SQLITE_OPEN_WAL &&
+        sqlite3_database_file_object(name)->pMethods->xWrite == write_file) {
+        self->methods.xWrite = write_log;
+        self->methods.xSync = sync_log;
+    }
     self->methods.xRead = read_file;
     self->methods.xFetch = map_page;
     self->methods.xFileSize = measure_file;

@@ -14,6 +14,14 @@ struct sqlite3;
 const char *sf_sqlite_vfs(void);
 
 /*
+ * A transaction that outgrows the cache writes frames to the log whose checksums follow at its
+ * commit. If a savepoint or a statement is undone in between, SQLite before 3.50.2 may forget some.
+ * After a crash the log would then end there, without that commit or any later one. So such a
+ * commit fails with this code, and stores nothing.
+ */
+#define SF_SQLITE_BLANK_FRAME SQLITE_IOERR_DATA
+
+/*
  * Taking and releasing a read lock are two system calls, which cost as much as a small query. The
  * lock only keeps writers from reusing the parts of the files that a reader may still want. With or
  * without it, SQLite starts each read by comparing the header of the log's index, in shared memory,
@@ -41,7 +49,8 @@ bool sf_late_lock_end(sf_late_lock *lock, bool failed);
 
 /*
  * While `keep` is set, the connection does not give up the write lock when a transaction ends. So
- * no other process writes between that transaction and its next one.
+ * no other process writes between that transaction and its next one. Nor can one restart the log
+ * during the checkpoint that may follow a commit, which loses writes in SQLite before 3.51.3.
  */
 void sf_sqlite_keep_lock(struct sqlite3 *db, bool keep);
 

@@ -394,7 +394,7 @@ static void what_cannot_be_shared_goes_on_by_itself(void **state)
         writer chain[] = { { .sql = { ADD("a") } },
                            { .sql = { ADD("b"), *sql, ADD("c") } },
                            { .sql = { ADD("d") } } };
-        assert_int_equal(play(chain, COUNT(chain)), 3);
+        assert_int_equal(play(chain, COUNT(chain)), *sql == duplicate ? 2 : 3);
         for (size_t i = 0; i < COUNT(chain); i++)
             assert_stored(&chain[i]);
         assert_string_equal(after_power_cut(syncs, NAMES), "a b c d");
@@ -426,7 +426,9 @@ static void what_the_disk_refuses_fails_only_those_who_relied_on_it(void **state
             { .sql = { "SELECT count(*) AS seen FROM items" }, .rolls_back = true },
         };
         poison_code = *code;
+        int before = unlocks;
         play(chain, COUNT(chain));
+        assert_int_equal(unlocks - before, 1); /* so no other process could get in between */
         assert_stored(&chain[0]);
         assert_int_equal(chain[1].error.status, SF_OK);
         assert_has(chain[2].error.message, *code == SQLITE_FULL ? "full" : "disk I/O error");
@@ -435,6 +437,72 @@ static void what_the_disk_refuses_fails_only_those_who_relied_on_it(void **state
         assert_int_equal(chain[5].error.status, SF_UNAVAILABLE);
         assert_string_equal(after_power_cut(chain[4].syncs, NAMES), "a b");
     }
+}
+
+/* It changes more pages than the cache holds, most of them again and again. */
+#define SCATTER(last_key)                                                                               \
+    "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900)"                    \
+    " INSERT INTO wide SELECT iif(i < 900, iif(i < 600, i * 9, i % 31 * 9 + 4500 + i / 1e3), " last_key \
+    "), zeroblob(900) FROM n"
+
+/* After that, SQLite before 3.50.2 leaves out checksums, and the log is read only up to there. */
+static void undoing_a_large_change_costs_no_later_write(void **state)
+{
+    const writer undoers[] = {
+        { .sql = { SCATTER("0") }, .rolls_back = true },
+        { .sql = { SCATTER("0"), "INSERT INTO nowhere VALUES (1)" } },
+        { .sql = { SCATTER("9") }, .lone = true },
+        { .sql = { ADD("b"), SCATTER("9") } },
+        { .sql = { "SAVEPOINT mine", SCATTER("0"), "ROLLBACK TO mine", ADD("b") } },
+    };
+    for (size_t i = 0; i < COUNT(undoers); i++) {
+        open_with(PATIENT);
+        run_sql("CREATE TABLE wide (key PRIMARY KEY, filler) WITHOUT ROWID");
+        run_sql("PRAGMA cache_size = 10");
+        writer chain[] = { { .sql = { ADD("a") } }, undoers[i] }, later = { .sql = { ADD("z") } };
+        play(chain, COUNT(chain));
+        play(&later, 1);
+        assert_stored(&chain[0]);
+        assert_stored(&later);
+        assert_string_equal(after_power_cut(syncs, "SELECT count(*) FROM wide"), "0");
+        if (i == 2)
+            assert_int_equal(chain[1].statuses[0], SF_CONFLICT);
+        if (i == 3)
+            assert_stored(&chain[1]);
+        if (i == 4 && chain[1].error.status != SF_OK) /* it has no record to be run again from */
+            assert_has(chain[1].error.message, "3.50.2");
+        bool has_b = i >= 3 && chain[1].error.status == SF_OK;
+        assert_string_equal(after_power_cut(syncs, NAMES), has_b ? "a b z" : "a z");
+    }
+}
+
+static void a_second_run_starts_from_the_same_last_rowid(void **state)
+{
+    open_with(PATIENT);
+    writer chain[] = {
+        { .sql = { ADD("a") } },
+        { .sql = { "INSERT OR IGNORE INTO items (name) VALUES ('a')",
+                   "SELECT last_insert_rowid() || ' ' || changes() AS seen", ADD("b"),
+                   "CREATE TABLE more (n)" } },
+    };
+    play(chain, COUNT(chain));
+    assert_string_equal(chain[1].seen[1], "1 0");
+    assert_int_equal(chain[1].error.status, SF_OK);
+    assert_string_equal(after_power_cut(chain[1].syncs, NAMES), "a b");
+}
+
+static void a_second_run_takes_no_random_number_for_the_time(void **state)
+{
+    open_with(PATIENT);
+    writer chain[] = {
+        { .sql = { ADD("POISON") } },
+        { .sql = { "INSERT INTO items (name, bulk, luck) VALUES"
+                   " (iif(EXISTS (SELECT 1 FROM items), random(), 0), date() > '2020', 0)" } },
+    };
+    poison_code = SQLITE_FULL;
+    play(chain, COUNT(chain));
+    assert_int_equal(chain[1].error.status, SF_OK);
+    assert_string_equal(after_power_cut(chain[1].syncs, "SELECT bulk FROM items"), "1");
 }
 
 static writer *early;
@@ -678,6 +746,9 @@ int main(void)
         cmocka_unit_test(what_cannot_be_shared_goes_on_by_itself),
         cmocka_unit_test(a_lone_statement_keeps_what_or_fail_leaves),
         cmocka_unit_test(what_the_disk_refuses_fails_only_those_who_relied_on_it),
+        cmocka_unit_test(undoing_a_large_change_costs_no_later_write),
+        cmocka_unit_test(a_second_run_starts_from_the_same_last_rowid),
+        cmocka_unit_test(a_second_run_takes_no_random_number_for_the_time),
         cmocka_unit_test(one_that_takes_long_lets_the_others_go_and_still_commits),
         cmocka_unit_test(a_migration_or_a_checkpoint_commits_those_before_it),
         cmocka_unit_test(any_mix_ends_as_if_each_had_been_alone),

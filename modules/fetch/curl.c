@@ -34,9 +34,11 @@ typedef struct sf_wire_exchange {
     char failure[CURL_ERROR_SIZE];
 } transfer;
 
+/* Before 7.84, libcurl may be started only while no other thread uses it. */
 sf_status sf_wire_check(sf_error *error)
 {
-    return sf_library_check(&libcurl, error);
+    return LIBCURL_VERSION_NUM < 0x075400 ? sf_wire_start(error)
+                                          : sf_library_check(&libcurl, error);
 }
 
 /* If this fails, curl_easy_init tries again, and fails in its turn. */

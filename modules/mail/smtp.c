@@ -41,11 +41,27 @@ typedef struct mail_url {
     bool secure, signs_in, has_path;
 } mail_url;
 
-static bool is_ipv6(sf_arena *arena, const char *host)
+/* Reads "[ADDRESS]" or "[ADDRESS%ZONE]". */
+static bool read_ipv6(sf_arena *arena, const char *host, struct in6_addr *address)
 {
-    unsigned char address[16];
     const char *bare = sf_arena_printf(arena, "%.*s", (int)strcspn(host + 1, "%]"), host + 1);
     return host[strlen(host) - 1] == ']' && inet_pton(AF_INET6, bare, address) == 1;
+}
+
+/* Only the letters of an international name may be percent-encoded. */
+static bool is_name(const char *host)
+{
+    for (const char *at = host; (at = strchr(at, '%')); at++)
+        if (!strspn(at + 1, "89abcdefABCDEF"))
+            return false;
+    return !strpbrk(host, "!\"$&'()*+,;<=>[\\]^`{|}");
+}
+
+/* Whether "USER:PASSWORD;OPTIONS@", of which each part may be missing, has one of the first two. */
+static bool has_login(const char *text)
+{
+    const char *colon = text + strcspn(text, ":@");
+    return !strchr(":;@", *text) || (*colon == ':' && !strchr(";@", colon[1]));
 }
 
 /*
@@ -61,28 +77,34 @@ static bool parse_url(sf_arena *arena, const char *text, mail_url *url)
     if (!url->secure && strncasecmp(text, "smtp://", 7) != 0)
         return false;
 
-    const char *start = strchr(text, '/') + 2, *path = start + strcspn(start, "/");
+    const char *start = strchr(text, '/') + 2;
+    start += *start == '/'; /* libcurl forgives a third slash */
+    const char *path = start + strcspn(start, "/");
     const char *at = memchr(start, '@', (size_t)(path - start)), *host = at ? at + 1 : start;
     size_t size = *host == '[' ? strcspn(host, "]/") : strcspn(host, ":/");
     size += host[size] == ']';
     url->host = sf_arena_printf(arena, "%.*s", (int)size, host);
-    url->signs_in = at && start + strspn(start, ":") < at;
+    url->signs_in = at && has_login(start);
     url->has_path = strlen(path) > 1;
 
     const char *port = host + size + (host[size] == ':');
     return *url->host && !strchr(host, '@') &&
-           (*host == '[' ? is_ipv6(arena, url->host)
-                         : !strpbrk(url->host, "!\"$%&'()*+,;<=>[\\]^`{|}")) &&
+           (*host == '[' ? read_ipv6(arena, url->host, &(struct in6_addr){ 0 })
+                         : is_name(url->host)) &&
            (host + size == path ||
             (host[size] == ':' && port + strspn(port, "0123456789") == path &&
              strtol(port, NULL, 10) <= UINT16_MAX));
 }
 
-static bool is_loopback(const char *host)
+/* An address has many spellings, such as 127.1. */
+static bool is_loopback(sf_arena *arena, const char *host)
 {
-    unsigned char address[4];
-    return strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
-           (inet_pton(AF_INET, host, address) == 1 && address[0] == 127);
+    struct in_addr v4;
+    struct in6_addr v6;
+    if (*host == '[')
+        return read_ipv6(arena, host, &v6) && IN6_IS_ADDR_LOOPBACK(&v6);
+    return strcasecmp(host, "localhost") == 0 ||
+           (inet_aton(host, &v4) && ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET);
 }
 
 /* The host of SF_BASE_URL as EHLO takes it: a domain in ASCII, or an address in brackets. */
@@ -104,7 +126,7 @@ static sf_status choose_tls(sf_app *app, const mail_url *url, sf_smtp *smtp, sf_
 {
     static const long modes[] = { CURLUSESSL_ALL, CURLUSESSL_TRY, CURLUSESSL_NONE };
     sf_settings *settings = sf_app_settings(app);
-    bool local = is_loopback(url->host);
+    bool local = is_loopback(sf_app_arena(app), url->host);
 
     smtp->trusted = sf_setting_text(settings, "SSL_CERT_FILE", NULL);
     smtp->tls = modes[sf_setting_choice(settings, "SF_MAIL_STARTTLS", local ? 1 : 0,
@@ -118,6 +140,21 @@ static sf_status choose_tls(sf_app *app, const mail_url *url, sf_smtp *smtp, sf_
     return sf_fail(error, SF_INVALID,
                    "SF_MAIL_STARTTLS lets the password in SF_MAIL_URL go to another machine in "
                    "the clear: set it to \"required\", or use smtps://");
+}
+
+/* If this fails, curl_easy_init tries again, and fails in its turn. */
+static void start_curl(void)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+static sf_status load_curl(sf_error *error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    sf_status status = sf_library_load(&libcurl, error);
+    if (status == SF_OK)
+        pthread_once(&once, start_curl);
+    return status;
 }
 
 sf_status sf_smtp_configure(sf_app *app, const char *text, const sf_smtp **smtp, sf_error *error)
@@ -142,7 +179,10 @@ sf_status sf_smtp_configure(sf_app *app, const char *text, const sf_smtp **smtp,
     }
     *smtp = made;
     sf_status status = choose_tls(app, &url, made, error);
-    return status == SF_OK ? sf_library_check(&libcurl, error) : status;
+    if (status != SF_OK)
+        return status;
+    /* Before 7.84, libcurl may be started only while no other thread uses it. */
+    return LIBCURL_VERSION_NUM < 0x075400 ? load_curl(error) : sf_library_check(&libcurl, error);
 }
 
 static size_t give_text(char *out, size_t size, size_t count, void *data)
@@ -236,18 +276,10 @@ static sf_mail_outcome judge(const conversation *talk)
     return sf_smtp_verdict(talk->objection, to_recipient);
 }
 
-/* If this fails, curl_easy_init tries again, and fails in its turn. */
-static void start_curl(void)
-{
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-}
-
 sf_mail_outcome sf_smtp_send(sf_mail_attempt *attempt)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (sf_library_load(&libcurl, &attempt->cause) != SF_OK)
+    if (load_curl(&attempt->cause) != SF_OK)
         return SF_MAIL_STALLED;
-    pthread_once(&once, start_curl);
 
     sf_arena *arena = attempt->task->arena;
     sf_mailer mailer = *attempt->mailer;

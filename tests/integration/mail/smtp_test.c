@@ -130,6 +130,25 @@ static void a_url_is_checked_at_start_up(void **state)
         "in the clear");
 }
 
+/* libcurl will connect with the URL, so start-up must find the same host and password in it. */
+static void a_url_is_read_as_libcurl_reads_it(void **state)
+{
+    for (const char *const *rest = SF_NAMES(
+             "a:b@127.1", "a:b@127.000.000.001", "a:b@0x7f000001", "a:b@[0:0:0:0:0:0:0:1]",
+             "a:b@[::1%25lo]", "/a:b@localhost", ";AUTH=PLAIN@mail.invalid", "m%C3%A4il.invalid");
+         *rest; rest++)
+        site_start(mailing, SF_NAMES(scratch_printf("SF_MAIL_URL=smtp://%s", *rest),
+                                     "SF_MAIL_STARTTLS=off", "SF_MAIL_FROM=shop@example.com"));
+    for (const char *const *rest = SF_NAMES("::@mail.invalid", ";AUTH=PLAIN:b@mail.invalid",
+                                            "a:b@127.0.0.1.invalid", "a:b@0127.0.0.1", "a:b@[::2]");
+         *rest; rest++)
+        assert_site_refused(
+            mailing,
+            SF_NAMES(scratch_printf("SF_MAIL_URL=smtp://%s", *rest), "SF_MAIL_STARTTLS=off"),
+            "in the clear");
+    assert_site_refused(mailing, SF_NAMES("SF_MAIL_URL=smtp://a%40host"), "SF_MAIL_URL must be");
+}
+
 static void only_a_reply_about_the_message_refuses_it(void **state)
 {
     const struct {
@@ -187,6 +206,7 @@ int main(void)
         cmocka_unit_test(a_dead_server_loses_nothing_and_a_bad_recipient_holds_up_nobody),
         cmocka_unit_test(a_password_for_another_machine_needs_verified_tls),
         cmocka_unit_test(a_url_is_checked_at_start_up),
+        cmocka_unit_test(a_url_is_read_as_libcurl_reads_it),
         cmocka_unit_test(only_a_reply_about_the_message_refuses_it),
         cmocka_unit_test(no_answer_to_a_recipient_pauses_the_mail_of_others),
     };

@@ -44,6 +44,10 @@ SF_BEGIN_DECLS
  *   override each request's language, and the app's text domains are bound.
  * - CivetWeb ignores SIGPIPE as it starts, and the program's handler is then put back.
  * - In a static program, OpenSSL and the lookup of hosts are kept from loading shared libraries.
+ *
+ * Libraries such as libcurl and OpenSSL are loaded at their first use, and stay after sf_stop. So a
+ * program that calls chroot later, or forbids opening files, needs a build with
+ * -DSF_WITH_DLOPEN=OFF. Call sf_stop before exit, not from atexit: OpenSSL may have ended by then.
  */
 SF_MUST_USE sf_app *sf_start(const sf_app_options *options, sf_error *error)
     SF_VERSIONED_(sf_start);

@@ -34,7 +34,8 @@ SF_BEGIN_DECLS
 /*
  * Starts the app for a program with a `main` of its own: it migrates, listens and runs the jobs,
  * and returns the app, or NULL on failure. Its threads block every signal except those of a crash.
- * Unlike sf_main, it reports no crashes and does not raise the limit on descriptors.
+ * Unlike sf_main, it reports no crashes and does not raise the limit on descriptors. Nor does it
+ * tune malloc or empty SQLite's caches, so less memory goes back after a burst.
  *
  * The program's signal handlers, its locale and the settings of its libraries stay as they are, but
  * for these changes, which the libraries leave no way round:

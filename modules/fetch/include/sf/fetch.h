@@ -2,7 +2,8 @@
  * Calls to other servers by HTTP and HTTPS, through libcurl 7.71 or later. A call blocks its thread
  * and opens a connection of its own. With libcurl before 7.87, it can outlast its timeout while it
  * waits for a name server. TLS is 1.2 or later and always verified, against the system's
- * authorities or SSL_CERT_FILE.
+ * authorities or SSL_CERT_FILE. libcurl is loaded at the first call, but a version before 7.84 at
+ * start-up, since it cannot be started beside other threads.
  *
  * A URL may come from a user, so only public addresses are reached, and proxy variables are
  * ignored. An address is judged as its socket opens, so after the name is resolved and again for

@@ -31,7 +31,13 @@ target_link_options(steadfast-framework INTERFACE LINKER:--gc-sections,-z,relro,
 
 # A position-independent program is loaded at a random address. glibc has none for 32-bit ARM.
 check_linker_flag(C "-fPIE;-static-pie" SF_LINKS_STATIC_PIE)
-check_linker_flag(C "-fPIE;-static-pie;LINKER:--fatal-warnings,-z,pack-relative-relocs" SF_PACKS_RELOCATIONS)
+
+# A linker may pack relocations that the C library cannot unpack, as glibc before 2.36 cannot.
+include(CheckSymbolExists)
+check_symbol_exists(DT_RELR elf.h SF_UNPACKS_RELOCATIONS)
+if(SF_UNPACKS_RELOCATIONS)
+  check_linker_flag(C "-fPIE;-static-pie;LINKER:--fatal-warnings,-z,pack-relative-relocs" SF_PACKS_RELOCATIONS)
+endif()
 
 # Debian 12's archive of libzxcvbn can be linked only at a fixed address.
 if(SF_LINKS_STATIC_PIE)

@@ -207,6 +207,11 @@ static int rank_offer(const sf_language *offered, const wishes *list)
 
 const sf_language *sf_language_choose(const sf_language *offered, size_t count, sf_span accepted)
 {
+    /* The `locale` cookie is one offered tag, and so is the header of many programs. */
+    for (size_t i = 0; i < count; i++)
+        if (is_spelled_alike(accepted, offered[i].tag))
+            return &offered[i];
+
     wishes list;
     read_wishes(&list, accepted);
     const sf_language *best = NULL;

@@ -60,6 +60,9 @@ SF_MUST_USE sf_response *sf_reply_events(sf_request *req, const char *const *top
  * transaction is open, it publishes at once. `name` is NULL for a plain message. Text, as in
  * `SF_DATA("hello")`, is sent as it is, and any other data as JSON. An event of more than 512 KiB
  * is a mistake. Each line break in a text arrives as a line feed.
+ *
+ * On SQLite, the streams of this process get events in the order of the transactions that published
+ * them. On PostgreSQL and through Redis, the events of two that commit together may change places.
  */
 void sf_request_publish(sf_request *req, const char *topic, const char *name, sf_data data);
 

@@ -76,11 +76,16 @@ typedef struct publication {
     const char *text;
 } publication;
 
-static void send_out(void *data)
+static void deliver(void *data)
 {
     const publication *event = data;
     event->events->hub.published++;
     sf_hub_deliver(&event->events->hub, event->topic, sf_span_of(event->text));
+}
+
+static void relay(void *data)
+{
+    const publication *event = data;
     sf_relay_send(event->events->relay, event->arena, event->topic, event->text);
 }
 
@@ -97,7 +102,9 @@ void sf_task_publish(const sf_task *task, const char *topic, const char *name, s
         .text = format_event(task->arena, name, data),
     };
     /* After a mistake or a failure the handle calls nothing. */
-    sf_db_after_commit(task->db, send_out, event);
+    sf_db_in_commit_order(task->db, deliver, event);
+    if (self->relay)
+        sf_db_after_commit(task->db, relay, event);
 }
 
 void sf_request_publish(sf_request *req, const char *topic, const char *name, sf_data data)

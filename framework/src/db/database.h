@@ -72,6 +72,13 @@ typedef struct sf_db_companion {
  */
 void sf_db_join_commit(sf_db *db, const sf_db_companion *companion);
 
+/*
+ * As sf_db_after_commit, but ahead of those calls, and on SQLite in the order in which this
+ * process's transactions wrote. Another thread may make the call while all writers wait, so it must
+ * neither block nor use the database.
+ */
+void sf_db_in_commit_order(sf_db *db, void (*call)(void *data), void *data);
+
 /* How often the handle has committed a change. */
 size_t sf_db_commit_count(const sf_db *db);
 

@@ -1,5 +1,6 @@
 #include "db/group.h"
 
+#include "base/arena.h"
 #include "base/clock.h"
 #include "base/status.h"
 #include "base/waiting.h"
@@ -24,6 +25,7 @@ struct sf_db_member {
     bool wrote;
     bool undone; /* it has rolled back, and waits since it may have read what the others wrote */
     bool settled;
+    const sf_db_hook *in_order;
     sf_error outcome;
 };
 
@@ -39,6 +41,12 @@ struct sf_db_group {
     int waking;                 /* members that are settled, and have yet to learn it */
     bool owes_wake; /* they are woken outside the lock, which they would only wait for */
 };
+
+void sf_db_hooks_call(const sf_db_hook *hooks)
+{
+    for (; hooks; hooks = hooks->next)
+        hooks->call(hooks->data);
+}
 
 static void close_group(void *thing)
 {
@@ -80,14 +88,14 @@ static sf_status begin(sf_db_group *group, sf_error *error)
 {
     sf_status status = sf_sqlite_do(group->link, SQL_BEGIN, error);
     if (status == SF_OK)
-        sf_sqlite_keep_lock(group->link->connection, true);
+        sf_sqlite_keep_lock(group->link->connection, SF_KEEP);
     group->began = sf_clock_microseconds();
     return status;
 }
 
 static void unlock_file(sf_db_group *group)
 {
-    sf_sqlite_keep_lock(group->link->connection, false);
+    sf_sqlite_keep_lock(group->link->connection, SF_KEEP_NOT);
 }
 
 static void roll_all_back(sf_db_group *group)
@@ -139,6 +147,8 @@ static void store(sf_db_group *group)
     if (wrote && (group->first != group->last || sf_threads_have_backlog()))
         sf_thread_will_wait(); /* so that the next group gathers during the sync */
 
+    if (!group->running)
+        sf_sqlite_keep_lock(group->link->connection, SF_KEEP_UNTIL_CHECKPOINT);
     sf_error outcome;
     bool again = is_open(group) ? commit_or_roll_back(group, &outcome)
                                 : redo(group, group->first, NULL, &outcome);
@@ -151,6 +161,8 @@ static void store(sf_db_group *group)
         if (its->status != SF_OK) {
             each->outcome = *its;
             failure = &each->outcome;
+        } else {
+            sf_db_hooks_call(each->in_order);
         }
         each->settled = true;
         group->waking++;
@@ -199,7 +211,7 @@ static void unlock(sf_db_group *group, sf_db_link *given)
     }
 }
 
-sf_db_member *sf_db_group_begin(sf_db_group *group, sf_error *error)
+sf_db_member *sf_db_group_begin(sf_db_group *group, sf_arena *owner, sf_error *error)
 {
     sf_arena *arena = sf_arena_new();
     sf_db_member *member = arena ? sf_arena_alloc(arena, sizeof *member) : NULL;
@@ -209,6 +221,7 @@ sf_db_member *sf_db_group_begin(sf_db_group *group, sf_error *error)
     if (link) {
         member->group = group;
         member->redo.arena = arena;
+        sf_arena_charge_to(arena, sf_arena_charge(owner)->budget, sf_arena_charge(owner)->client);
         lock(group);
         group->link = link;
         if (group->first && sf_sqlite_do(link, SQL_OPEN_MEMBER, NULL) != SF_OK)
@@ -339,10 +352,12 @@ static void await_outcome(sf_db_member *member)
         pthread_cond_broadcast(&group->watch);
 }
 
-sf_status sf_db_group_end(sf_db_member *member, bool commit, sf_error *error)
+sf_status sf_db_group_end(sf_db_member *member, bool commit, const sf_db_hook *in_order,
+                          sf_error *error)
 {
     sf_db_group *group = member->group;
     lock(group);
+    member->in_order = in_order;
     bool joins = finish(member, commit);
     group->running = NULL;
     if (joins) {

@@ -6,11 +6,9 @@
 #include "i18n/text.h"
 #include "postgresql_driver.sql.h"
 
-typedef struct hook {
-    struct hook *next;
-    void (*call)(void *data);
-    void *data;
-} hook;
+typedef struct hooks {
+    sf_db_hook *first, *last;
+} hooks;
 
 /* A violated constraint, which the app has to look at before anything more is stored. */
 typedef struct violation {
@@ -29,8 +27,7 @@ struct sf_db {
     size_t commits;
     const sf_db_companion *companion;
     bool has_written;
-    hook *after_commit;
-    hook **hooks_end;
+    hooks in_order, after_commit;
     violation *violations; /* the latest first */
     sf_error failure;
 };
@@ -48,9 +45,12 @@ bool sf_db_in_transaction(const sf_db *db)
 static sf_status release(sf_db *db, bool commit)
 {
     sf_error *error = db->failure.status == SF_OK ? &db->failure : NULL;
-    sf_status status = db->member ? sf_db_group_end(db->member, commit, error)
+    const sf_db_hook *in_order = commit ? db->in_order.first : NULL;
+    sf_status status = db->member ? sf_db_group_end(db->member, commit, in_order, error)
                        : commit   ? db->database->target.driver->commit(db->link, error)
                                   : SF_OK;
+    if (db->link && status == SF_OK)
+        sf_db_hooks_call(in_order);
     if (db->link)
         sf_db_pool_give(db->link);
     db->member = NULL;
@@ -67,7 +67,7 @@ static void end_transaction(void *handle)
         return;
     if (sf_db_in_transaction(db))
         release(db, false);
-    db->after_commit = NULL;
+    db->in_order = db->after_commit = (hooks){ 0 };
     while (db->violations && db->violations->in_transaction)
         db->violations = db->violations->next;
 }
@@ -267,7 +267,7 @@ void sf_db_begin(sf_db *db)
     if (sf_db_in_transaction(db))
         sf_fail(&db->failure, SF_INVALID, "sf_db_begin was called inside a transaction");
     else if (db->database->group)
-        db->member = sf_db_group_begin(db->database->group, &db->failure);
+        db->member = sf_db_group_begin(db->database->group, db->arena, &db->failure);
     else if ((db->link = sf_db_pool_take(db->database->writers, &db->failure)))
         db->database->target.driver->begin(db->link, &db->failure);
     sound(db);
@@ -319,10 +319,9 @@ sf_status sf_db_commit(sf_db *db)
         return sf_fail(&db->failure, SF_INVALID, "sf_db_commit was called outside a transaction");
 
     sf_status status = store(db);
-    hook *hooks = status == SF_OK ? db->after_commit : NULL;
+    const sf_db_hook *after_commit = status == SF_OK ? db->after_commit.first : NULL;
     end_transaction(db);
-    for (; hooks; hooks = hooks->next)
-        hooks->call(hooks->data);
+    sf_db_hooks_call(after_commit);
     return status;
 }
 
@@ -352,7 +351,7 @@ void sf_db_expect_committed(sf_db *db)
             "a success was reported for changes that were never committed; call sf_db_commit or sf_db_rollback");
 }
 
-void sf_db_after_commit(sf_db *db, void (*call)(void *data), void *data)
+static void add_hook(sf_db *db, hooks *list, void (*call)(void *data), void *data)
 {
     if (!sound(db))
         return;
@@ -360,12 +359,22 @@ void sf_db_after_commit(sf_db *db, void (*call)(void *data), void *data)
         call(data);
         return;
     }
-    hook *added = sf_arena_alloc(db->arena, sizeof *added);
+    sf_db_hook *added = sf_arena_alloc(db->arena, sizeof *added);
     if (added) {
-        *added = (hook){ .call = call, .data = data };
-        *(db->after_commit ? db->hooks_end : &db->after_commit) = added;
-        db->hooks_end = &added->next;
+        *added = (sf_db_hook){ .call = call, .data = data };
+        *(list->last ? &list->last->next : &list->first) = added;
+        list->last = added;
     }
+}
+
+void sf_db_after_commit(sf_db *db, void (*call)(void *data), void *data)
+{
+    add_hook(db, &db->after_commit, call, data);
+}
+
+void sf_db_in_commit_order(sf_db *db, void (*call)(void *data), void *data)
+{
+    add_hook(db, &db->in_order, call, data);
 }
 
 sf_status sf_db_status(const sf_db *db, sf_error *error)

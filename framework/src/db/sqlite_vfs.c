@@ -18,7 +18,7 @@ typedef struct layer {
     const sqlite3_io_methods *plain;
     const char *name;
     const volatile uint32_t *index; /* the log's index, once SQLite has mapped it */
-    bool keeps_lock;
+    sf_keeping keeping;
     bool has_kept_lock; /* SQLite believes that it has released the write lock */
     int64_t blank_at;   /* the transaction's first frame in the log that lacks its checksum, or 0 */
 } layer;
@@ -117,13 +117,21 @@ static bool catch_up(void)
     return !lock->overtaken;
 }
 
+static void release_kept_lock(sqlite3_file *file)
+{
+    layer *self = layer_of(file);
+    if (self->has_kept_lock)
+        self->plain->xShmLock(file, WRITE_SLOT, 1, SQLITE_SHM_UNLOCK | SQLITE_SHM_EXCLUSIVE);
+    self->has_kept_lock = false;
+}
+
 static int lock_index(sqlite3_file *file, int slot, int count, int flags)
 {
     layer *self = layer_of(file);
     if (slot == WRITE_SLOT)
         self->blank_at = 0;
     if (slot == WRITE_SLOT &&
-        (flags & SQLITE_SHM_UNLOCK ? self->keeps_lock : self->has_kept_lock)) {
+        (flags & SQLITE_SHM_UNLOCK ? self->keeping != SF_KEEP_NOT : self->has_kept_lock)) {
         self->has_kept_lock = flags & SQLITE_SHM_UNLOCK;
         return SQLITE_OK;
     }
@@ -142,8 +150,13 @@ static int lock_index(sqlite3_file *file, int slot, int count, int flags)
         lock->owed = false;
         return SQLITE_OK;
     }
-    return flags & SQLITE_SHM_UNLOCK || catch_up() ? self->plain->xShmLock(file, slot, count, flags)
-                                                   : SQLITE_INTERRUPT;
+    if (flags & SQLITE_SHM_LOCK && !catch_up())
+        return SQLITE_INTERRUPT;
+    int code = self->plain->xShmLock(file, slot, count, flags);
+    if (self->keeping == SF_KEEP_UNTIL_CHECKPOINT && slot == FIRST_READ_SLOT &&
+        flags == (SQLITE_SHM_LOCK | SQLITE_SHM_EXCLUSIVE)) /* as a checkpoint begins to copy */
+        release_kept_lock(file);
+    return code;
 }
 
 static int read_file(sqlite3_file *file, void *data, int size, sqlite3_int64 offset)
@@ -177,18 +190,15 @@ bool sf_late_lock_end(sf_late_lock *lock, bool failed)
     return !lock->overtaken && !(failed && lock->file && !header_is_unchanged(lock));
 }
 
-void sf_sqlite_keep_lock(sqlite3 *db, bool keep)
+void sf_sqlite_keep_lock(sqlite3 *db, sf_keeping keeping)
 {
     sqlite3_file *file = NULL;
     sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
     if (!file || !file->pMethods || file->pMethods->xWrite != write_file)
         return;
-    layer *self = layer_of(file);
-    self->keeps_lock = keep;
-    if (!keep && self->has_kept_lock) {
-        self->has_kept_lock = false;
-        self->plain->xShmLock(file, WRITE_SLOT, 1, SQLITE_SHM_UNLOCK | SQLITE_SHM_EXCLUSIVE);
-    }
+    layer_of(file)->keeping = keeping;
+    if (keeping == SF_KEEP_NOT)
+        release_kept_lock(file);
 }
 
 static int tell_time(sqlite3_vfs *vfs, sqlite3_int64 *now)

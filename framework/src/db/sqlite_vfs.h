@@ -48,10 +48,15 @@ void sf_late_lock_begin(sf_late_lock *lock);
 bool sf_late_lock_end(sf_late_lock *lock, bool failed);
 
 /*
- * While `keep` is set, the connection does not give up the write lock when a transaction ends. So
- * no other process writes between that transaction and its next one. Nor can one restart the log
- * during the checkpoint that may follow a commit, which loses writes in SQLite before 3.51.3.
+ * A connection that keeps the write lock does not give it up when a transaction ends. So no other
+ * process writes between that transaction and its next one.
+ *
+ * A commit may be followed by a checkpoint, during which other processes can have their turn. They
+ * must wait until it has begun: SQLite before 3.51.3 loses writes if they restart the log just
+ * then.
  */
-void sf_sqlite_keep_lock(struct sqlite3 *db, bool keep);
+typedef enum sf_keeping { SF_KEEP_NOT, SF_KEEP_UNTIL_CHECKPOINT, SF_KEEP } sf_keeping;
+
+void sf_sqlite_keep_lock(struct sqlite3 *db, sf_keeping keeping);
 
 #endif

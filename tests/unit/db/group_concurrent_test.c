@@ -3,6 +3,7 @@
 #include "support/database.h"
 #include "support/support.h"
 
+#include "base/arena.h"
 #include "base/waiting.h"
 
 #include <sqlite3.h>
@@ -25,7 +26,21 @@ static remains synced[MOST_SYNCS];
 static atomic_int syncs, unlocks, syncs_to_fail;
 static atomic_int poison_code; /* for a write to the log that holds the word POISON */
 
+static atomic_bool locked, locked_as_checkpoint_began, locked_in_checkpoint; /* for writing */
+static atomic_int steps_to_fault; /* the write or allocation that brings it to 0 fails */
+
 static sqlite3_vfs *plain_vfs, watched_vfs;
+static sqlite3_mem_methods plain_memory;
+
+static bool faults(void)
+{
+    return steps_to_fault > 0 && --steps_to_fault == 0;
+}
+
+static void *allocate(int size)
+{
+    return faults() ? NULL : plain_memory.xMalloc(size);
+}
 
 /* It follows the system's own file, whose `pMethods` points to it. */
 typedef struct watched_file {
@@ -61,6 +76,10 @@ static int sync_file(sqlite3_file *file, int flags)
 
 static int write_file(sqlite3_file *file, const void *data, int size, sqlite3_int64 offset)
 {
+    if (faults())
+        return SQLITE_IOERR_WRITE;
+    if (!watched(file)->is_log)
+        locked_in_checkpoint = locked;
     return poison_code && memmem(data, (size_t)size, "POISON", 6)
                ? poison_code
                : watched(file)->plain->xWrite(file, data, size, offset);
@@ -69,6 +88,10 @@ static int write_file(sqlite3_file *file, const void *data, int size, sqlite3_in
 static int lock_file(sqlite3_file *file, int slot, int count, int flags)
 {
     unlocks += slot == 0 && flags & SQLITE_SHM_UNLOCK;
+    if (slot == 0)
+        locked = flags & SQLITE_SHM_LOCK;
+    if (slot == 3 && flags == (SQLITE_SHM_LOCK | SQLITE_SHM_EXCLUSIVE))
+        locked_as_checkpoint_began = locked;
     return watched(file)->plain->xShmLock(file, slot, count, flags);
 }
 
@@ -89,6 +112,11 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
 
 static void watch_the_disk(void)
 {
+    sqlite3_config(SQLITE_CONFIG_GETMALLOC, &plain_memory);
+    sqlite3_mem_methods memory = plain_memory;
+    memory.xMalloc = allocate;
+    sqlite3_config(SQLITE_CONFIG_MALLOC, &memory);
+
     plain_vfs = sqlite3_vfs_find(NULL);
     watched_vfs = *plain_vfs;
     watched_vfs.zName = "watched";
@@ -505,6 +533,64 @@ static void a_second_run_takes_no_random_number_for_the_time(void **state)
     assert_string_equal(after_power_cut(chain[1].syncs, "SELECT bulk FROM items"), "1");
 }
 
+#define NOTE(who) "INSERT INTO notes VALUES (" #who ", random()) RETURNING rowid || luck AS seen"
+
+static void whichever_step_fails_each_write_is_stored_once_or_not_at_all(void **state)
+{
+    open_with(PATIENT);
+    run_sql("CREATE TABLE notes (who, luck)");
+    run_sql("PRAGMA wal_autocheckpoint = 1");
+    for (int step = 1, left = 0; !left; step++) {
+        run_sql("DELETE FROM notes");
+        writer chain[] = { { .sql = { NOTE(0) } },
+                           { .sql = { NOTE(1) }, .rolls_back = true },
+                           { .sql = { NOTE(2), "PRAGMA user_version = 1" } },
+                           { .sql = { NOTE(3) } },
+                           { .sql = { NOTE(4) }, .lone = true } };
+        steps_to_fault = step;
+        play(chain, COUNT(chain));
+        left = atomic_exchange(&steps_to_fault, 0);
+
+        int failures = 0;
+        for (size_t i = 0; i < COUNT(chain); i++) {
+            bool stored = chain[i].error.status == SF_OK && !chain[i].rolls_back;
+            failures += chain[i].error.status != SF_OK;
+            const char *query =
+                scratch_printf("SELECT group_concat(rowid || luck) FROM notes WHERE who = %zu", i);
+            assert_string_equal(after_power_cut(syncs, query), stored ? chain[i].seen[0] : "");
+        }
+        assert_in_range(failures, 0, 1);
+    }
+}
+
+/* Under a steady load, a checkpoint is when another process gets its turn. */
+static void others_may_write_during_a_checkpoint_but_not_as_it_begins(void **state)
+{
+    open_with(NULL);
+    run_sql("PRAGMA wal_autocheckpoint = 1");
+    locked_as_checkpoint_began = false;
+    locked_in_checkpoint = true;
+    run_sql(ADD("a"));
+    assert_true(locked_as_checkpoint_began);
+    assert_false(locked_in_checkpoint);
+}
+
+static void a_record_is_charged_to_its_client(void **state)
+{
+    open_with(NULL);
+    sf_budget budget = { .lock = PTHREAD_MUTEX_INITIALIZER };
+    sf_arena *arena = sf_arena_new();
+    sf_arena_charge_to(arena, &budget, 1);
+    sf_db *db = sf_database_handle(test.database, arena);
+    sf_db_begin(db);
+    sf_db_query(db, "INSERT INTO items (bulk) VALUES ($1)", scratch_repeat("x", 200000));
+    int64_t held = budget.held[SF_MEMORY];
+    assert_int_equal(sf_db_commit(db), SF_OK);
+    assert_int_equal(budget.held[SF_MEMORY], 0);
+    sf_arena_free(arena);
+    assert_in_range(held, 150000, 250000);
+}
+
 static writer *early;
 static atomic_int unlocks_meanwhile;
 
@@ -749,6 +835,9 @@ int main(void)
         cmocka_unit_test(undoing_a_large_change_costs_no_later_write),
         cmocka_unit_test(a_second_run_starts_from_the_same_last_rowid),
         cmocka_unit_test(a_second_run_takes_no_random_number_for_the_time),
+        cmocka_unit_test(whichever_step_fails_each_write_is_stored_once_or_not_at_all),
+        cmocka_unit_test(others_may_write_during_a_checkpoint_but_not_as_it_begins),
+        cmocka_unit_test(a_record_is_charged_to_its_client),
         cmocka_unit_test(one_that_takes_long_lets_the_others_go_and_still_commits),
         cmocka_unit_test(a_migration_or_a_checkpoint_commits_those_before_it),
         cmocka_unit_test(any_mix_ends_as_if_each_had_been_alone),

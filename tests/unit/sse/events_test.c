@@ -1,6 +1,9 @@
 /* Server-sent events in one process. */
+/* test: tsan */
 #include "support/account.h"
 #include "support/site.h"
+
+#include <pthread.h>
 
 static const sf_user *holder; /* of the key that the requests carry */
 static int rechecks;
@@ -125,6 +128,41 @@ static void an_event_waits_for_its_commit_and_is_lost_without_one(void **state)
     assert_null(sf_test_take_event(stream));
     sf_db_commit(task->db);
     assert_string_equal(sf_test_take_event(stream)->data, "7");
+}
+
+enum { EDITORS = 8, EDITS = 10 };
+
+static sf_status edit(const sf_task *task, void *data, sf_error *error)
+{
+    sf_db_begin(task->db);
+    sf_rows *row = sf_db_query(task->db, "UPDATE counter SET n = n + 1 RETURNING n");
+    sf_task_publish(task, "a", NULL, SF_DATA(sf_rows_int(row, 0, "n")));
+    return sf_db_commit(task->db);
+}
+
+static void *keep_editing(void *app)
+{
+    for (int i = 0; i < EDITS; i++)
+        if (sf_app_run_task(app, "edit", edit, NULL, NULL) != SF_OK)
+            break;
+    return NULL;
+}
+
+static void writers_that_share_a_sync_publish_in_the_order_that_they_wrote(void **state)
+{
+    const sf_test_response *stream = sf_test_get(visitor, "/follow/a");
+    const sf_task *task = sf_test_task(site);
+    sf_db_query(task->db, "CREATE TABLE counter AS SELECT 0 AS n");
+    pthread_t editors[EDITORS];
+    for (int i = 0; i < EDITORS; i++)
+        pthread_create(&editors[i], NULL, keep_editing, task->app);
+    for (int i = 0; i < EDITORS; i++)
+        pthread_join(editors[i], NULL);
+    for (int n = 1; n <= EDITORS * EDITS; n++) {
+        const sf_test_event *event = sf_test_take_event(stream);
+        assert_non_null(event);
+        assert_string_equal(event->data, scratch_printf("%d", n));
+    }
 }
 
 static void a_quiet_stream_sends_heartbeats(void **state)
@@ -266,6 +304,8 @@ int main(void)
         cmocka_unit_test_setup(a_stream_gets_each_event_of_its_topics_once, start),
         cmocka_unit_test_setup(text_with_line_breaks_stays_one_event, start),
         cmocka_unit_test_setup(an_event_waits_for_its_commit_and_is_lost_without_one, start),
+        cmocka_unit_test_setup(writers_that_share_a_sync_publish_in_the_order_that_they_wrote,
+                               start),
         cmocka_unit_test_setup(a_quiet_stream_sends_heartbeats, start),
         cmocka_unit_test_setup(a_reader_that_falls_behind_is_dropped_alone, start),
         cmocka_unit_test_setup(streams_beyond_half_the_workers_get_503, start),

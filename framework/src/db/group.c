@@ -112,15 +112,26 @@ static void undo_running(sf_db_group *group)
         roll_all_back(group);
 }
 
-/* Whether another try is in order. Nobody knows what a failed sync has left on the disk. */
+static int stop_at_row(void *data, int width, char **values, char **names)
+{
+    (void)data, (void)width, (void)values, (void)names;
+    return 1;
+}
+
+/*
+ * Whether another try is in order. Nobody knows what a failed sync has left on the disk, and with
+ * attached files a commit may fail after it has stored the main one.
+ */
 static bool commit_or_roll_back(sf_db_group *group, sf_error *outcome)
 {
     outcome->status = SF_OK;
     if (sf_sqlite_do(group->link, SQL_COMMIT, outcome) == SF_OK)
         return false;
-    int code = sqlite3_extended_errcode(group->link->connection);
+    sqlite3 *db = group->link->connection;
+    int code = sqlite3_extended_errcode(db);
     roll_all_back(group);
-    return code != SQLITE_IOERR_FSYNC && code != SQLITE_IOERR_DIR_FSYNC;
+    return code != SQLITE_IOERR_FSYNC && code != SQLITE_IOERR_DIR_FSYNC &&
+           sqlite3_exec(db, SQL_ATTACHED_FILES, stop_at_row, NULL, NULL) == SQLITE_OK;
 }
 
 /* Runs the members before `end` again and commits them. It returns as commit_or_roll_back does. */

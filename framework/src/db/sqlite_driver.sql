@@ -16,6 +16,9 @@ COMMIT
 -- name: rollback
 ROLLBACK
 
+-- name: attached_files
+SELECT name FROM pragma_database_list WHERE seq > 1
+
 -- name: open_member
 SAVEPOINT sf_member
 

@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/waiting.h"
+#include "db/sqlite_file.h"
 
 #include <sqlite3.h>
 #include <stdatomic.h>
@@ -552,15 +553,32 @@ static void whichever_step_fails_each_write_is_stored_once_or_not_at_all(void **
         left = atomic_exchange(&steps_to_fault, 0);
 
         int failures = 0;
+        const char *told = "";
         for (size_t i = 0; i < COUNT(chain); i++) {
-            bool stored = chain[i].error.status == SF_OK && !chain[i].rolls_back;
-            failures += chain[i].error.status != SF_OK;
-            const char *query =
-                scratch_printf("SELECT group_concat(rowid || luck) FROM notes WHERE who = %zu", i);
-            assert_string_equal(after_power_cut(syncs, query), stored ? chain[i].seen[0] : "");
+            if (chain[i].error.status != SF_OK)
+                failures++;
+            else if (!chain[i].rolls_back)
+                told = scratch_printf("%s%s", told, chain[i].seen[0]);
         }
+        assert_string_equal(
+            after_power_cut(syncs, "SELECT group_concat(rowid || luck, '') FROM notes"), told);
         assert_in_range(failures, 0, 1);
     }
+}
+
+static void a_commit_that_fails_in_an_attached_file_is_not_repeated(void **state)
+{
+    open_with(NULL);
+    const char *other = scratch_printf("%s/other.db", scratch_folder());
+    assert_true(sf_sqlite_make_file(other));
+    run_sql(scratch_printf("ATTACH '%s' AS other", other));
+    run_sql("CREATE TABLE other.texts (text)");
+    writer both = { .sql = { "INSERT INTO items (bulk) VALUES (1)",
+                             "INSERT INTO other.texts VALUES ('POISON')" } };
+    poison_code = SQLITE_FULL;
+    play(&both, 1);
+    assert_has(both.error.message, "full");
+    assert_in_range(database_number(&test, "SELECT count(*) FROM items"), 0, 1);
 }
 
 /* Under a steady load, a checkpoint is when another process gets its turn. */
@@ -836,6 +854,7 @@ int main(void)
         cmocka_unit_test(a_second_run_starts_from_the_same_last_rowid),
         cmocka_unit_test(a_second_run_takes_no_random_number_for_the_time),
         cmocka_unit_test(whichever_step_fails_each_write_is_stored_once_or_not_at_all),
+        cmocka_unit_test(a_commit_that_fails_in_an_attached_file_is_not_repeated),
         cmocka_unit_test(others_may_write_during_a_checkpoint_but_not_as_it_begins),
         cmocka_unit_test(a_record_is_charged_to_its_client),
         cmocka_unit_test(one_that_takes_long_lets_the_others_go_and_still_commits),

@@ -35,7 +35,8 @@ static sf_ending collect(const sf_body *body, bool hold, sf_buffer *text)
     char *end = size ? sf_buffer_reserve(text, size) : NULL;
     if (end && pread(body->file.descriptor, end, size, body->file.offset) != body->file.size)
         return SF_ENDED_FAILED;
-    text->size += end ? size : 0;
+    if (end)
+        text->data[text->size += size] = '\0';
 
     sf_piece piece = { .kind =
                            body->source && !body->source->watch ? SF_PIECE_MORE : SF_PIECE_LAST };

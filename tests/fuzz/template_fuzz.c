@@ -19,7 +19,7 @@ static void fuzz(sf_arena *arena, sf_span input)
     json_t *data = json_pack("{s:s, s:[s], s:{s:i, s:f, s:b}}", "x", "<", "l", "<", "o", "i", 1,
                              "f", 0.5, "b", false);
     sf_buffer out = { .arena = arena };
-    sf_templates_render(templates, &out, "a", "de", data, &error);
+    sf_templates_render(templates, &out, "a", "de", data, NULL, &error);
     json_decref(data);
     bool may_be_raw = strpbrk(input.data, "<&") || strstr(input.data, "}}}");
     REQUIRE(may_be_raw || !strchr(sf_buffer_text(&out), '<'));

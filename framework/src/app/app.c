@@ -163,6 +163,7 @@ sf_app *sf_app_new(const sf_app_options *options, sf_error *error)
     }
 
     app->arena = arena;
+    app->keys.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     app->site.app = app;
     app->site.options = *options;
     app->site.options.name = options->name ? options->name : "app";

@@ -7,6 +7,7 @@
 #include "app/memory.h"
 #include "app/time.h"
 #include "base/status.h"
+#include "crypto/secret.h"
 #include "dispatch/dispatch.h"
 #include "transport/server.h"
 
@@ -39,6 +40,7 @@ struct sf_app {
     const char *secret;
     const char *previous_secret; /* NULL outside a rotation */
     const char *retired_keys;    /* of earlier secrets, each before a space; NULL for none */
+    sf_recent_keys keys;
     atomic_bool writes_with_previous;
     bool secret_in_folder;
     const char *metrics_token;

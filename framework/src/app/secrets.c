@@ -11,7 +11,6 @@
 #include "app/app.h"
 
 #include "app/data_dir.h"
-#include "crypto/secret.h"
 #include "facts.sql.h"
 
 #include <inttypes.h>
@@ -36,36 +35,51 @@ static const char *in_use(const sf_app *app)
     return app->writes_with_previous ? app->previous_secret : app->secret;
 }
 
-const char *sf_app_sign(const sf_app *app, sf_arena *arena, const char *purpose, const char *text)
+static const sf_key *key_of(const sf_app *app, const char *secret, sf_arena *arena, sf_key_use use,
+                            const char *purpose)
 {
-    return app->secret ? sf_secret_sign(in_use(app), arena, purpose, text) : NULL;
+    return sf_secret_key((sf_recent_keys *)&app->keys, secret, arena, use, purpose);
 }
 
-static bool signed_with(const char *secret, sf_arena *arena, const char *purpose, const char *text,
-                        const char *signature)
+static const char *sign_with(const sf_app *app, const char *secret, sf_arena *arena,
+                             const char *purpose, const char *text)
 {
-    return secret && sf_secret_equal(signature, sf_secret_sign(secret, arena, purpose, text));
+    return text ? sf_key_sign(key_of(app, secret, arena, SF_KEY_TO_SIGN, purpose), arena, text)
+                : NULL;
+}
+
+static const char *unseal_with(const sf_app *app, const char *secret, sf_arena *arena,
+                               const char *purpose, const char *sealed)
+{
+    return sealed
+               ? sf_key_unseal(key_of(app, secret, arena, SF_KEY_TO_SEAL, purpose), arena, sealed)
+               : NULL;
+}
+
+const char *sf_app_sign(const sf_app *app, sf_arena *arena, const char *purpose, const char *text)
+{
+    return app->secret ? sign_with(app, in_use(app), arena, purpose, text) : NULL;
 }
 
 bool sf_app_verify(const sf_app *app, sf_arena *arena, const char *purpose, const char *text,
                    const char *signature)
 {
-    return signed_with(app->secret, arena, purpose, text, signature) ||
-           signed_with(app->previous_secret, arena, purpose, text, signature);
+    return sf_secret_equal(signature, sign_with(app, app->secret, arena, purpose, text)) ||
+           sf_secret_equal(signature, sign_with(app, app->previous_secret, arena, purpose, text));
 }
 
 const char *sf_app_seal(const sf_app *app, sf_arena *arena, const char *purpose, const char *text)
 {
-    return app->secret ? sf_secret_seal(in_use(app), arena, purpose, text) : NULL;
+    return app->secret && text
+               ? sf_key_seal(key_of(app, in_use(app), arena, SF_KEY_TO_SEAL, purpose), arena, text)
+               : NULL;
 }
 
 const char *sf_app_unseal_recent(const sf_app *app, sf_arena *arena, const char *purpose,
                                  const char *sealed)
 {
-    const char *text = app->secret ? sf_secret_unseal(app->secret, arena, purpose, sealed) : NULL;
-    return text || !app->previous_secret
-               ? text
-               : sf_secret_unseal(app->previous_secret, arena, purpose, sealed);
+    const char *text = unseal_with(app, app->secret, arena, purpose, sealed);
+    return text ? text : unseal_with(app, app->previous_secret, arena, purpose, sealed);
 }
 
 const char *sf_app_unseal(const sf_app *app, sf_arena *arena, const char *purpose,

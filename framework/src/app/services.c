@@ -108,5 +108,5 @@ void sf_app_log(sf_app *app, sf_log_level level, const char *format, ...)
 sf_status sf_app_render(const sf_app *app, sf_buffer *out, const char *name, const char *language,
                         const json_t *data, sf_error *error)
 {
-    return sf_templates_render(app->site.templates, out, name, language, data, error);
+    return sf_templates_render(app->site.templates, out, name, language, data, NULL, error);
 }

@@ -110,8 +110,7 @@ static block *add_block(sf_arena *arena, size_t size)
     return added;
 }
 
-/* The bytes are not cleared. */
-static char *take(sf_arena *arena, size_t size)
+char *sf_arena_alloc_uncleared(sf_arena *arena, size_t size)
 {
     block *from = NULL;
     if (size < PTRDIFF_MAX / 2) {
@@ -131,13 +130,13 @@ static char *take(sf_arena *arena, size_t size)
 
 void *sf_arena_alloc(sf_arena *arena, size_t size)
 {
-    char *memory = take(arena, size);
+    char *memory = sf_arena_alloc_uncleared(arena, size);
     return memory ? memset(memory, 0, size) : NULL;
 }
 
 char *sf_arena_copy(sf_arena *arena, const void *data, size_t size)
 {
-    char *copy = take(arena, size + 1);
+    char *copy = sf_arena_alloc_uncleared(arena, size + 1);
     if (copy)
         copy[size] = '\0';
     return copy && size ? memcpy(copy, data, size) : copy;

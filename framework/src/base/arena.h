@@ -16,6 +16,9 @@ typedef union sf_arena_room {
 /* sf_arena_new for an arena that starts in `room`, so that most requests never call malloc. */
 sf_arena *sf_arena_new_in(sf_arena_room *room);
 
+/* For bytes that are written before they are read. */
+char *sf_arena_alloc_uncleared(sf_arena *arena, size_t size);
+
 /* How much memory it has taken from the heap. */
 size_t sf_arena_size(const sf_arena *arena);
 
@@ -41,7 +44,7 @@ bool sf_arena_forgive_refusal(sf_arena *arena, sf_resource *lacking);
 /* Records a failure that happened outside the arena, such as in a library. */
 void sf_arena_fail(sf_arena *arena);
 
-/* Makes room for `extra` more bytes and returns where they go, or NULL. */
+/* Makes room for `extra` more bytes and a NUL, and returns where they go, or NULL. */
 char *sf_buffer_reserve(sf_buffer *buffer, size_t extra);
 
 void sf_buffer_vprintf(sf_buffer *buffer, const char *format, va_list args);

@@ -12,11 +12,12 @@ char *sf_buffer_reserve(sf_buffer *buffer, size_t extra)
 
     size_t needed = extra < SIZE_MAX / 2 ? buffer->size + extra + 1 : SIZE_MAX;
     size_t capacity = needed > 2 * buffer->capacity ? needed : 2 * buffer->capacity;
-    char *data = sf_arena_alloc(buffer->arena, capacity);
+    char *data = sf_arena_alloc_uncleared(buffer->arena, capacity);
     if (!data)
         return NULL;
     if (buffer->size)
         memcpy(data, buffer->data, buffer->size);
+    data[buffer->size] = '\0';
     buffer->data = data;
     buffer->capacity = capacity;
     return data + buffer->size;

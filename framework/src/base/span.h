@@ -2,6 +2,7 @@
 #ifndef SF_BASE_SPAN_H
 #define SF_BASE_SPAN_H
 
+#include <endian.h>
 #include <sf/common.h>
 #include <string.h>
 #include <strings.h>
@@ -77,10 +78,19 @@ size_t sf_names_count(const char *const *names);
 /* Whether `name` is among the first `count` names. */
 bool sf_names_find(const char *const *names, size_t count, const char *name);
 
-/* The bytes from `least` to `most`, but for two. */
+/* The bytes from `least` to `most`, but for up to five others than NUL. */
 typedef struct sf_byte_set {
-    unsigned char least, most, but[2];
+    unsigned char least, most, but[5];
 } sf_byte_set;
+
+static inline bool sf_byte_is_in(unsigned char byte, sf_byte_set set)
+{
+#pragma GCC unroll 5
+    for (size_t i = 0; i < sizeof set.but; i++)
+        if (set.but[i] && byte == set.but[i])
+            return false;
+    return byte >= set.least && byte <= set.most;
+}
 
 /* How many bytes at the start of the text are in the set. It looks at sixteen in one step. */
 static inline size_t sf_span_count_in(sf_span text, sf_byte_set set)
@@ -93,16 +103,20 @@ static inline size_t sf_span_count_in(sf_span text, sf_byte_set set)
         union {
             signed char each __attribute__((vector_size(16)));
             uint64_t halves[2];
-        } out = { (block < set.least) | (block > set.most) | (block == set.but[0]) |
-                  (block == set.but[1]) };
-        if (out.halves[0] | out.halves[1])
-            break;
+        } out = { (block < set.least) | (block > set.most) };
+#pragma GCC unroll 5
+        for (size_t i = 0; i < sizeof set.but; i++)
+            if (set.but[i])
+                out.each |= block == set.but[i];
+        if (out.halves[0])
+            return count + (size_t)__builtin_ctzll(le64toh(out.halves[0])) / 8;
+        if (out.halves[1])
+            return count + 8 + (size_t)__builtin_ctzll(le64toh(out.halves[1])) / 8;
         if (count == last)
             return text.size;
         count = count + sizeof block < last ? count + sizeof block : last;
     }
-    while (count < text.size && bytes[count] >= set.least && bytes[count] <= set.most &&
-           bytes[count] != set.but[0] && bytes[count] != set.but[1])
+    while (count < text.size && sf_byte_is_in(bytes[count], set))
         count++;
     return count;
 }

@@ -10,7 +10,12 @@
 #include <sodium.h>
 
 /* A sealed text is the nonce, the ciphertext and the tag. */
-enum { KEY_SIZE = 32, NONCE_SIZE = 12, TAG_SIZE = 16, OVERHEAD = NONCE_SIZE + TAG_SIZE };
+enum {
+    KEY_SIZE = sizeof(sf_key),
+    NONCE_SIZE = 12,
+    TAG_SIZE = 16,
+    OVERHEAD = NONCE_SIZE + TAG_SIZE
+};
 
 static unsigned char *hmac(sf_arena *arena, const void *key, size_t key_size, const char *text)
 {
@@ -22,18 +27,61 @@ static unsigned char *hmac(sf_arena *arena, const void *key, size_t key_size, co
 }
 
 /* `use` keeps the keys for signing apart from those for sealing. The arena wipes the key. */
-static unsigned char *root_key(const char *secret, sf_arena *arena, const char *use)
+static unsigned char *root_key(const char *secret, sf_arena *arena, sf_key_use use)
 {
-    return hmac(arena, secret, strlen(secret), use);
+    return hmac(arena, secret, strlen(secret), use == SF_KEY_TO_SIGN ? "sign" : "seal");
 }
 
-const char *sf_secret_sign(const char *secret, sf_arena *arena, const char *purpose,
-                           const char *text)
+static const sf_key *derive(const unsigned char *root, sf_arena *arena, const char *purpose)
 {
-    if (!text)
+    return (const sf_key *)hmac(arena, root, KEY_SIZE, purpose);
+}
+
+static bool recall(sf_recent_keys *recent, const char *secret, sf_key_use use, const char *purpose,
+                   sf_key *key)
+{
+    bool found = false;
+    pthread_mutex_lock(&recent->lock);
+    for (size_t i = 0; !found && i < SF_COUNT(recent->items); i++) {
+        const struct sf_recent_key *item = &recent->items[i];
+        found = item->secret == secret && item->use == use && strcmp(item->purpose, purpose) == 0;
+        if (found)
+            *key = item->key;
+    }
+    pthread_mutex_unlock(&recent->lock);
+    return found;
+}
+
+static void remember(sf_recent_keys *recent, const char *secret, sf_key_use use,
+                     const char *purpose, const sf_key *key)
+{
+    pthread_mutex_lock(&recent->lock);
+    struct sf_recent_key *item = &recent->items[recent->added++ % SF_COUNT(recent->items)];
+    item->secret = secret;
+    item->use = use;
+    memcpy(item->purpose, purpose, strlen(purpose) + 1);
+    item->key = *key;
+    pthread_mutex_unlock(&recent->lock);
+}
+
+const sf_key *sf_secret_key(sf_recent_keys *recent, const char *secret, sf_arena *arena,
+                            sf_key_use use, const char *purpose)
+{
+    if (!secret)
         return NULL;
-    unsigned char *key = hmac(arena, root_key(secret, arena, "sign"), KEY_SIZE, purpose);
-    unsigned char *mac = hmac(arena, key, KEY_SIZE, text);
+    bool fits = recent && strlen(purpose) < sizeof recent->items->purpose;
+    sf_key *known = fits ? sf_arena_alloc(arena, sizeof *known) : NULL;
+    if (known && recall(recent, secret, use, purpose, known))
+        return known;
+    const sf_key *key = derive(root_key(secret, arena, use), arena, purpose);
+    if (key && fits)
+        remember(recent, secret, use, purpose, key);
+    return key;
+}
+
+const char *sf_key_sign(const sf_key *key, sf_arena *arena, const char *text)
+{
+    unsigned char *mac = text ? hmac(arena, key, KEY_SIZE, text) : NULL;
     return mac ? sf_base64url(arena, mac, KEY_SIZE) : NULL;
 }
 
@@ -92,25 +140,22 @@ static bool decrypt_box(sf_arena *arena, const unsigned char *key, unsigned char
            EVP_CipherFinal(cipher, text + size, &written);
 }
 
-const char *sf_secret_seal(const char *secret, sf_arena *arena, const char *purpose,
-                           const char *text)
+const char *sf_key_seal(const sf_key *key, sf_arena *arena, const char *text)
 {
-    if (!text)
+    if (!key || !text)
         return NULL;
     size_t size = strlen(text);
     unsigned char *box = size <= INT_MAX ? sf_arena_alloc(arena, size + OVERHEAD) : NULL;
-    const unsigned char *key = hmac(arena, root_key(secret, arena, "seal"), KEY_SIZE, purpose);
-    if (box && key && sf_random_bytes(box, NONCE_SIZE) &&
-        encrypt_box(arena, key, box, (const unsigned char *)text, size))
+    if (box && sf_random_bytes(box, NONCE_SIZE) &&
+        encrypt_box(arena, key->bytes, box, (const unsigned char *)text, size))
         return sf_base64url(arena, box, size + OVERHEAD);
     sf_arena_fail(arena);
     return NULL;
 }
 
-static const char *unseal(const unsigned char *root, sf_arena *arena, const char *purpose,
-                          const char *sealed)
+const char *sf_key_unseal(const sf_key *key, sf_arena *arena, const char *sealed)
 {
-    size_t length = sealed ? strlen(sealed) : 0;
+    size_t length = key && sealed ? strlen(sealed) : 0;
     size_t size;
     unsigned char *box = length && length <= INT_MAX ? sf_arena_alloc(arena, length) : NULL;
     if (!box ||
@@ -120,20 +165,32 @@ static const char *unseal(const unsigned char *root, sf_arena *arena, const char
         return NULL;
 
     size -= OVERHEAD;
-    const unsigned char *key = hmac(arena, root, KEY_SIZE, purpose);
     unsigned char *text = sf_arena_alloc(arena, size + 1);
-    return key && text && decrypt_box(arena, key, box, text, size) ? (const char *)text : NULL;
+    return text && decrypt_box(arena, key->bytes, box, text, size) ? (const char *)text : NULL;
+}
+
+const char *sf_secret_sign(const char *secret, sf_arena *arena, const char *purpose,
+                           const char *text)
+{
+    return sf_key_sign(sf_secret_key(NULL, secret, arena, SF_KEY_TO_SIGN, purpose), arena, text);
+}
+
+const char *sf_secret_seal(const char *secret, sf_arena *arena, const char *purpose,
+                           const char *text)
+{
+    return sf_key_seal(sf_secret_key(NULL, secret, arena, SF_KEY_TO_SEAL, purpose), arena, text);
 }
 
 const char *sf_secret_unseal(const char *secret, sf_arena *arena, const char *purpose,
                              const char *sealed)
 {
-    return sealed ? unseal(root_key(secret, arena, "seal"), arena, purpose, sealed) : NULL;
+    return sf_key_unseal(sf_secret_key(NULL, secret, arena, SF_KEY_TO_SEAL, purpose), arena,
+                         sealed);
 }
 
 const char *sf_secret_sealing_key(const char *secret, sf_arena *arena)
 {
-    const unsigned char *root = root_key(secret, arena, "seal");
+    const unsigned char *root = root_key(secret, arena, SF_KEY_TO_SEAL);
     return root ? sf_base64url(arena, root, KEY_SIZE) : NULL;
 }
 
@@ -146,6 +203,6 @@ const char *sf_secret_unseal_with_key(sf_span key, sf_arena *arena, const char *
                    sodium_base642bin(root, KEY_SIZE, key.data, key.size, NULL, &size, NULL,
                                      sodium_base64_VARIANT_URLSAFE_NO_PADDING) == 0 &&
                    size == KEY_SIZE
-               ? unseal(root, arena, purpose, sealed)
+               ? sf_key_unseal(derive(root, arena, purpose), arena, sealed)
                : NULL;
 }

@@ -67,6 +67,12 @@ static json_t *decimal_json(const char *decimal)
     return isfinite(nearest) ? json_real(nearest) : json_null();
 }
 
+static bool is_plain_text(const sf_cell *cell)
+{
+    return cell->type == SF_VALUE_TEXT && !cell->decimal &&
+           sf_text_is_valid((sf_span){ cell->bytes.data, cell->bytes.size });
+}
+
 static json_t *cell_json(sf_arena *arena, sf_cell cell)
 {
     sf_buffer hex = { .arena = arena };
@@ -78,6 +84,8 @@ static json_t *cell_json(sf_arena *arena, sf_cell cell)
     case SF_VALUE_REAL:
         return isfinite(cell.real) ? json_real(cell.real) : json_null();
     case SF_VALUE_TEXT:
+        if (is_plain_text(&cell)) /* Jansson's own check is many times slower */
+            return json_stringn_nocheck(cell.bytes.data, cell.bytes.size);
         return cell.decimal ? decimal_json(cell.bytes.data)
                             : json_stringn(cell.bytes.data, cell.bytes.size);
     case SF_VALUE_BYTES:
@@ -214,8 +222,7 @@ static void write_flat(sf_buffer *out, const sf_rows *rows, size_t row, const me
         sf_buffer_append(out, members[i].lead.data, members[i].lead.size);
         if (stored && cell->type == SF_VALUE_INT)
             sf_json_write_integer(out, cell->integer);
-        else if (stored && cell->type == SF_VALUE_TEXT && !cell->decimal &&
-                 sf_text_is_valid((sf_span){ cell->bytes.data, cell->bytes.size }))
+        else if (stored && is_plain_text(cell))
             sf_json_write_text(out, (sf_span){ cell->bytes.data, cell->bytes.size });
         else
             write_tree(out, sf_rows_cell_json(rows, row, i));
@@ -271,10 +278,51 @@ static json_t *make_array(const sf_deferred_data *data)
     return sf_rows_json(((const rows_data *)data)->rows);
 }
 
+static bool read_cell(const void *source, size_t row, sf_span column, sf_data *out)
+{
+    const sf_rows *rows = source;
+    for (size_t i = 0; column.size && i < rows->width; i++) {
+        if (*rows->names[i] != *column.data || !sf_span_equal(sf_span_of(rows->names[i]), column))
+            continue;
+        const sf_cell *cell = &rows->cells[row][i];
+        if (cell->type == SF_VALUE_TEXT)
+            *out = sf_data_(SF_DATA_TEXT_, cell->bytes.data);
+        else if (cell->type == SF_VALUE_NULL)
+            *out = (sf_data){ .kind = SF_DATA_NULL_ };
+        else
+            *out = (sf_data){ .kind = cell->type == SF_VALUE_INT ? SF_DATA_INT_ : SF_DATA_BOOL_,
+                              .integer = cell->integer };
+        return true;
+    }
+    return false;
+}
+
+/* Whatever has to be converted, or may be a mistake, goes through a tree. */
+static bool as_table(const sf_deferred_data *data, sf_data_table *table)
+{
+    const sf_rows *rows = ((const rows_data *)data)->rows;
+    if (!rows->count || rows->count > UINT32_MAX)
+        return false;
+    for (size_t i = 0; i < rows->width; i++) {
+        if (!*rows->names[i] || type_of(rows->names[i]) != AS_STORED)
+            return false;
+        for (size_t row = 0; row < rows->count; row++) {
+            const sf_cell *cell = &rows->cells[row][i];
+            if (cell->type != SF_VALUE_INT && cell->type != SF_VALUE_BOOL &&
+                cell->type != SF_VALUE_NULL && !is_plain_text(cell))
+                return false;
+        }
+    }
+    if (!is_flat(rows))
+        return false;
+    *table = (sf_data_table){ .rows = rows, .count = rows->count, .read = read_cell };
+    return true;
+}
+
 sf_data sf_data_rows_(const sf_rows *rows)
 {
     rows_data *self = rows && rows->arena ? sf_arena_alloc(rows->arena, sizeof *self) : NULL;
     if (self)
-        *self = (rows_data){ { write_array, make_array }, rows };
+        *self = (rows_data){ { write_array, make_array, as_table }, rows };
     return sf_data_(SF_DATA_DEFERRED_, self);
 }

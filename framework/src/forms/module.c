@@ -3,6 +3,7 @@
  * program which draws a page has the module too, and app/modules.c then loads it.
  */
 #include "app/app.h"
+#include "base/arena.h"
 #include "forms/forms.h"
 #include "http/fields.h"
 #include "http/wrapper.h"
@@ -43,16 +44,18 @@ static sf_bytes add_ending(sf_request *req, sf_bytes html, json_t *data, bool er
                    (req->answer->refusal || form->switching);
     int64_t cap = body_cap(req);
     if (!(redrawn || cap || form->origin.draft || form->origin.version) ||
-        !strcasestr(html.data, "<form"))
+        !(strstr(html.data, "<form") || strcasestr(html.data, "<form")))
         return html;
     sf_json_set(req->arena, json_object_get(data, "sf"), "script",
                 json_incref(sf_json_make(req->arena, SF_JSON("redrawn", redrawn, "maxBody", cap))));
     sf_bytes ending = sf_page_render(req, "forms-end.html", data);
 
     const char *start = html.data, *end = start + html.size, *at = end;
-    for (const char *found = start; (found = strstr(found, "</body>")); found++)
-        at = found;
+    while (at && strncmp(at, "</body>", 7) != 0)
+        at = memrchr(start, '<', (size_t)(at - start));
+    at = at ? at : end;
     sf_buffer all = { .arena = req->arena };
+    sf_buffer_reserve(&all, html.size + ending.size);
     sf_buffer_add(&all, start, (size_t)(at - start));
     sf_buffer_add(&all, ending.data, ending.size);
     sf_buffer_add(&all, at, (size_t)(end - at));
@@ -105,7 +108,7 @@ static sf_bytes render_error(sf_request *req, json_t *data)
 
 sf_response *sf_reply_template(sf_request *req, int status, const char *name, sf_data data)
 {
-    json_t *object = sf_json_make(req->arena, data);
+    json_t *object = sf_json_make_for_template(req->arena, data, &req->page_parts.tables);
     if (!name || !json_is_object(object))
         return sf_request_mistake(req, "a page needs a template's name, and an object as its data");
 

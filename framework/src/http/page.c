@@ -68,23 +68,30 @@ static json_t *refusal_data(sf_request *req, const sf_response *refusal)
                      refusal->field_errors);
 }
 
-static json_t *common_data(sf_request *req)
+/* SF_JSON's pairs end with the block that they are in. */
+static sf_data lasting(sf_arena *arena, sf_data object)
 {
+    object.pointer =
+        sf_arena_copy(arena, object.pointer, 2 * (size_t)object.integer * sizeof object);
+    return object.pointer ? object : SF_DATA(NULL);
+}
+
+static sf_data common_data(sf_request *req)
+{
+    sf_arena *arena = req->arena;
     const sf_user *user = req->user;
     const char *language = sf_request_language(req);
-    json_t *data =
-        json_pack("{s:s, s:s, s:s, s:{s:b}, s:O*}", "app", req->site->options.name, "base",
-                  req->site->base_path, "language", language, "languageIs", language, true,
-                  "signIn", sf_json_optional(req->arena, req->site->sign_in_path));
-    if (data && user)
-        sf_json_set(req->arena, data, "user",
-                    json_pack("{s:s, s:O*}", "id", user->id, "email",
-                              sf_json_optional(req->arena, user->email)));
-    if (data)
-        sf_json_set(req->arena, data, "path", json_string_nocheck(req->in->path));
-    if (data && req->in->query)
-        sf_json_set(req->arena, data, "query", json_string_nocheck(req->in->query));
-    return data;
+    /* clang-format off */
+    return lasting(arena, SF_JSON(
+        "base", req->site->base_path,
+        "app", req->site->options.name,
+        "language", language,
+        "languageIs", lasting(arena, SF_JSON(language, (bool)true)),
+        "signIn", req->site->sign_in_path,
+        "user", user ? lasting(arena, SF_JSON("id", user->id, "email", user->email)) : SF_DATA(NULL),
+        "path", req->in->path,
+        "query", req->in->query));
+    /* clang-format on */
 }
 
 /* A sign-in page says where its user is heading. Any other `nextQuery` is an app's own business. */
@@ -114,8 +121,9 @@ sf_bytes sf_page_render(sf_request *req, const char *name, const json_t *data)
 {
     sf_buffer body = { .arena = req->arena };
     sf_error error;
-    if (!sf_arena_failed(req->arena) && sf_templates_render(req->site->templates, &body, name,
-                                                            req->language, data, &error) != SF_OK)
+    if (!sf_arena_failed(req->arena) &&
+        sf_templates_render(req->site->templates, &body, name, req->language, data,
+                            &req->page_parts, &error) != SF_OK)
         sf_request_mistake(req, "%s", error.message);
     return (sf_bytes){ sf_buffer_text(&body), body.size };
 }
@@ -124,7 +132,8 @@ json_t *sf_page_data(sf_request *req, json_t *own)
 {
     sf_arena *arena = req->arena;
     const sf_response *refusal = req->answer->refusal;
-    json_t *all = sf_json_keep(arena, common_data(req));
+    req->page_parts.defaults = common_data(req);
+    json_t *all = sf_json_keep(arena, json_object());
     if (json_object_update(all, own) != 0 ||
         (refusal && json_object_update(all, sf_json_keep(arena, refusal_data(req, refusal))) != 0))
         sf_arena_fail(arena);

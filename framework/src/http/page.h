@@ -13,7 +13,7 @@ sf_response *sf_page_to_sign_in(sf_request *req, const char *next);
 /* The sentence that says how long to wait. */
 const char *sf_page_wait(sf_request *req, int64_t seconds);
 
-/* A template's own data, joined with what every page sees. */
+/* A template's own data, joined with `sf`. It also sets the request's `page_parts.defaults`. */
 json_t *sf_page_data(sf_request *req, json_t *own);
 
 sf_bytes sf_page_render(sf_request *req, const char *name, const json_t *data);

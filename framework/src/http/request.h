@@ -63,6 +63,7 @@ struct sf_request {
     bool has_page;            /* it posts to a page, and a GET of the same path gives one */
     struct sf_form *form;     /* NULL until a form is posted or drawn */
     const char *form_version; /* of the row that the posted form was drawn from, or NULL */
+    sf_page_parts page_parts; /* of the page that is being drawn */
 
     /* The code that runs serves every route, so it may ask for fields that this one lacks. */
     bool in_shared_code;

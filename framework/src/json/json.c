@@ -39,12 +39,27 @@ static json_t *make_texts(sf_arena *arena, const char *const *texts)
     return array;
 }
 
-static json_t *make_object(sf_arena *arena, const sf_data *pairs, int64_t count)
+static json_t *make_member(sf_arena *arena, sf_data data, const sf_data_table **tables)
 {
+    const sf_deferred_data *deferred = data.kind == SF_DATA_DEFERRED_ ? data.pointer : NULL;
+    sf_data_table *table = tables && deferred ? sf_arena_alloc(arena, sizeof *table) : NULL;
+    if (!table || !deferred->as_table(deferred, table))
+        return make(arena, data);
+    /* The arena keeps it, so that no other value can get its address. */
+    json_t *stand_in = sf_json_keep(arena, json_array());
+    table->stand_in = stand_in;
+    table->next = *tables;
+    *tables = table;
+    return json_incref(stand_in);
+}
+
+static json_t *make_object(sf_arena *arena, sf_data data, const sf_data_table **tables)
+{
+    const sf_data *pairs = data.pointer;
     json_t *object = json_object();
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < data.integer; i++)
         sf_json_set(arena, object, sf_data_checked_text(arena, pairs[2 * i].pointer),
-                    make(arena, pairs[2 * i + 1]));
+                    make_member(arena, pairs[2 * i + 1], tables));
     return object;
 }
 
@@ -62,7 +77,7 @@ static json_t *make(sf_arena *arena, sf_data data)
     case SF_DATA_TEXTS_:
         return make_texts(arena, data.pointer);
     case SF_DATA_OBJECT_:
-        return make_object(arena, data.pointer, data.integer);
+        return make_object(arena, data, NULL);
     case SF_DATA_JSON_:
         return json_incref((json_t *)data.pointer);
     case SF_DATA_DEFERRED_:
@@ -75,6 +90,13 @@ static json_t *make(sf_arena *arena, sf_data data)
 json_t *sf_json_make(sf_arena *arena, sf_data data)
 {
     return sf_json_keep(arena, make(arena, data));
+}
+
+json_t *sf_json_make_for_template(sf_arena *arena, sf_data data, const sf_data_table **tables)
+{
+    *tables = NULL;
+    return sf_json_keep(arena, data.kind == SF_DATA_OBJECT_ ? make_object(arena, data, tables)
+                                                            : make(arena, data));
 }
 
 const char *sf_json_text(sf_arena *arena, sf_data data)

@@ -43,11 +43,29 @@ void sf_json_write_text(sf_buffer *out, sf_span text);
  * not their walk, so that a reply allocates no tree.
  */
 
+/* An array of objects with the same members, which a template reads where it lies. */
+typedef struct sf_data_table {
+    const struct sf_data_table *next;
+    const json_t *stand_in;
+    const void *rows;
+    size_t count; /* from 1 to UINT32_MAX */
+    /* Gives a whole number, a boolean, a text or a null. False if there is no such column. */
+    bool (*read)(const void *rows, size_t row, sf_span column, sf_data *cell);
+} sf_data_table;
+
 /* What an sf_data of the kind SF_DATA_DEFERRED_ points to: a value that can do either itself. */
 typedef struct sf_deferred_data {
     void (*write)(const struct sf_deferred_data *self, sf_buffer *out);
     json_t *(*make)(const struct sf_deferred_data *self); /* the result is an arena's */
+    /* False, with nothing filled in, if the value is no plain table. */
+    bool (*as_table)(const struct sf_deferred_data *self, sf_data_table *table);
 } sf_deferred_data;
+
+/*
+ * sf_json_make for a template's data. A member that is a plain table gets only an empty array to
+ * stand in for it, and `tables` becomes the list of those.
+ */
+json_t *sf_json_make_for_template(sf_arena *arena, sf_data data, const sf_data_table **tables);
 
 /* Returns the kind, or SF_DATA_NULL_ and a mistake for what JSON cannot hold. */
 int sf_data_checked_kind(sf_arena *arena, sf_data data);

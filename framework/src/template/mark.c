@@ -42,8 +42,8 @@ static const char *const attribute_names[ATTRIBUTES] = {
 
 typedef struct tag {
     sf_span name; /* with the slash of an end tag */
-    attribute has[ATTRIBUTES];
     const char *end;
+    bool may_matter; /* it may have `formaction`, `formmethod` or the mark's name */
 } tag;
 
 /* A way to send a form: the form's own tag, or a button that changes its address or method. */
@@ -65,29 +65,36 @@ typedef struct sender {
 typedef struct page {
     sf_arena *arena;
     const sf_mark *mark;
+    size_t name_size; /* of the mark */
     sender *senders;
     json_t *forms_by_id; /* each value is a place in `forms` */
     sf_buffer forms;     /* of pointers */
     bool foreign_base;
 } page;
 
-static const char *skip(const char *at, const char *end, int set, bool inside)
+static inline const char *skip(const char *at, const char *end, int set, bool inside)
 {
     while (at < end && (bool)(classes[(unsigned char)*at] & set) == inside)
         at++;
     return at;
 }
 
+static bool is_letter(char c)
+{
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
 /* As sf_span_is, but quick to refuse. `word` is in lower case. */
-static bool is_word(sf_span name, const char *word)
+static inline bool is_word(sf_span name, const char *word)
 {
     return name.size && (*name.data | 0x20) == *word && sf_span_is(name, word);
 }
 
-static const char *read_attribute(const char *start, const char *end, tag *into)
+static inline attribute read_attribute(const char *start, const char *end, sf_span *name)
 {
     const char *at = skip(start + 1, end, SPACE | SLASH | CLOSE | EQUALS, false);
-    sf_span name = { start, (size_t)(at - start) }, value = { at, 0 };
+    *name = (sf_span){ start, (size_t)(at - start) };
+    sf_span value = { at, 0 };
     const char *next = skip(at, end, SPACE, true);
     if (next < end && *next == '=') {
         next = skip(next + 1, end, SPACE, true);
@@ -98,19 +105,27 @@ static const char *read_attribute(const char *start, const char *end, tag *into)
         value = (sf_span){ next + quoted, (size_t)(at - next) - quoted };
         at += quoted && at < end;
     }
-    for (size_t i = 0; i < ATTRIBUTES; i++)
-        if (is_word(name, attribute_names[i]) && !into->has[i].value.data)
-            into->has[i] = (attribute){ { start, (size_t)(at - start) }, value };
-    return at;
+    return (attribute){ { start, (size_t)(at - start) }, value };
 }
 
-/* `start` is just after the "<". */
-static tag read_tag(const char *start, const char *end)
+/* `start` is just after the "<". Most tags need only be passed over, and then `has` is NULL. */
+static inline tag read_tag(const page *p, const char *start, const char *end, attribute *has)
 {
     const char *at = skip(start + 1, end, SPACE | SLASH | CLOSE, false);
-    tag it = { .name = { start, (size_t)(at - start) }, .has[ACTION].whole.data = at };
-    while ((at = skip(at, end, SPACE | SLASH, true)) < end && *at != '>')
-        at = read_attribute(at, end, &it);
+    tag it = { .name = { start, (size_t)(at - start) } };
+    if (has)
+        has[ACTION].whole.data = at;
+    while (at < end && *at != '>' && (at = skip(at, end, SPACE | SLASH, true)) < end &&
+           *at != '>') {
+        sf_span name;
+        const attribute found = read_attribute(at, end, &name);
+        at += found.whole.size;
+        it.may_matter |= is_word(name, "formaction") || is_word(name, "formmethod") ||
+                         (found.value.size == p->name_size && is_word(name, "name"));
+        for (size_t i = 0; has && i < ATTRIBUTES; i++)
+            if (is_word(name, attribute_names[i]) && !has[i].value.data)
+                has[i] = found;
+    }
     it.end = at + (at < end);
     return it;
 }
@@ -118,15 +133,12 @@ static tag read_tag(const char *start, const char *end)
 /* What looks like a tag inside one of these elements is only text. */
 static const char *skip_text(const tag *it, const char *end)
 {
-    static const char *const names[] = { "script", "style", "textarea", "title" };
-    size_t i = 0;
-    while (i < SF_COUNT(names) && !is_word(it->name, names[i]))
-        i++;
-    if (i == SF_COUNT(names))
+    if (!is_word(it->name, "script") && !is_word(it->name, "style") &&
+        !is_word(it->name, "textarea") && !is_word(it->name, "title"))
         return it->end;
     for (const char *at = it->end; (at = memmem(at, (size_t)(end - at), "</", 2)); at += 2)
         if ((size_t)(end - at) > it->name.size + 2 &&
-            strncasecmp(at + 2, names[i], it->name.size) == 0 &&
+            strncasecmp(at + 2, it->name.data, it->name.size) == 0 &&
             classes[(unsigned char)at[it->name.size + 2]] & (SPACE | SLASH | CLOSE))
             return at;
     return end;
@@ -174,6 +186,9 @@ static const char *url_in(sf_arena *arena, sf_span value)
 
 static bool is_local(const page *p, sf_span value)
 {
+    /* Most are a plain path, with nothing after the slash that could stand for a second one. */
+    if (value.size > 1 && *value.data == '/' && is_letter(value.data[1]))
+        return !p->foreign_base;
     const char *url = url_in(p->arena, value);
     sf_span scheme = { url, strcspn(url, ":/\\?#") };
     bool absolute = url[scheme.size] == ':';
@@ -220,17 +235,21 @@ static void find_senders(page *p, sf_span html)
             const char *close = memmem(at + 1, (size_t)(end - at) - 1, "-->", 3);
             at = close ? close : end;
         }
-        if (at == end || (*at != '/' && ((*at | 0x20) < 'a' || (*at | 0x20) > 'z')))
+        if (at == end || (*at != '/' && !is_letter(*at)))
             continue;
-        const tag it = read_tag(at, end);
-        const attribute *has = it.has;
+        const tag it = read_tag(p, at, end, NULL);
         at = skip_text(&it, end);
 
         /* A form's tag inside another form counts for nothing. */
-        bool opens = !open && is_word(it.name, "form");
+        bool opens = !open && is_word(it.name, "form"), is_base = is_word(it.name, "base");
         if (is_word(it.name, "/form"))
             open = NULL;
-        else if (is_word(it.name, "base"))
+        if (!opens && !is_base && !it.may_matter)
+            continue;
+
+        attribute has[ATTRIBUTES] = { 0 };
+        read_tag(p, it.name.data, end, has);
+        if (is_base)
             p->foreign_base |= !is_local(p, has[HREF].value);
         else if (open && has[VALUE].value.size && sf_span_is(has[NAME].value, p->mark->name))
             open->marked = true;
@@ -293,9 +312,20 @@ static void add_marked_action(const page *p, sf_buffer *out, const sender *way, 
     sf_buffer_add(out, "\"", 1);
 }
 
+static void add_field(sf_buffer *out, const char *name, const char *value)
+{
+    sf_buffer_add_text(out, "<input type=\"hidden\" name=\"");
+    sf_buffer_add_text(out, name);
+    sf_buffer_add_text(out, "\" value=\"");
+    sf_buffer_add_text(out, value);
+    sf_buffer_add_text(out, "\">");
+}
+
 sf_span sf_mark_forms(sf_arena *arena, sf_span html, const sf_mark *mark)
 {
-    page p = { .arena = arena, .mark = mark, .forms.arena = arena };
+    page p = {
+        .arena = arena, .mark = mark, .name_size = strlen(mark->name), .forms.arena = arena
+    };
     if (html.size)
         find_senders(&p, html);
     for (sender *way = p.senders; way; way = way->next)
@@ -327,8 +357,7 @@ sf_span sf_mark_forms(sf_arena *arena, sf_span html, const sf_mark *mark)
         if (in_url)
             add_marked_action(&p, &out, way, value);
         else
-            sf_buffer_printf(&out, "<input type=\"hidden\" name=\"%s\" value=\"%s\">", mark->name,
-                             value);
+            add_field(&out, mark->name, value);
     }
     if (!value)
         return html;

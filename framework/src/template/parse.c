@@ -49,6 +49,8 @@ static sf_node *add(parser *p, sf_node_kind kind, sf_span text)
     sf_node *node = sf_arena_alloc(p->arena, sizeof *node);
     if (node) {
         *node = (sf_node){ .kind = kind, .line = p->line, .text = text };
+        const char *dot = kind == SF_NODE_MARKUP ? NULL : memchr(text.data, '.', text.size);
+        node->first_size = dot ? between(text.data, dot).size : text.size;
         *p->tail = node;
         p->tail = &node->next;
     }

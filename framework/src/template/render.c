@@ -4,72 +4,163 @@
 #include "json/json.h"
 
 #include <float.h>
-#include <limits.h>
+
+enum { MOST_ROOM = 16 * 1024 }; /* that a page gets before it has been drawn */
+
+/* What a name stands for: a part of the data's tree, of one of its tables, or of the defaults. */
+typedef struct value {
+    enum { MISSING, TREE, TABLE, ROW, PAIRS, INTEGER, TEXT } kind;
+    uint32_t number; /* which row, or how many pairs */
+    union {
+        const json_t *tree;
+        const sf_data_table *table; /* also of a row */
+        const sf_data *pairs;
+        const char *text;
+        int64_t integer;
+    };
+} value;
+
+static const value missing = { .kind = MISSING };
 
 typedef struct renderer {
     const sf_templates *templates;
     sf_buffer *out;
     size_t language;
     bool html;
+    const sf_data_table *tables;
     sf_error *error;
 } renderer;
 
 /* One level of nesting: a section or a partial. */
 typedef struct scope {
     const struct scope *outer;
-    const json_t *data; /* NULL if this level adds none */
+    value data; /* missing if this level adds none */
     const sf_template *template;
     const sf_span *indent; /* set for a partial */
     bool indented;         /* whether write_indent writes anything */
     int depth;
 } scope;
 
+static value of_tree(const renderer *r, const json_t *tree)
+{
+    for (const sf_data_table *table = json_is_array(tree) ? r->tables : NULL; table;
+         table = table->next)
+        if (table->stand_in == tree)
+            return (value){ TABLE, .table = table };
+    return (value){ tree ? TREE : MISSING, .tree = tree };
+}
+
+static value of_data(sf_data data)
+{
+    if (data.kind == SF_DATA_OBJECT_)
+        return (value){ PAIRS, (uint32_t)data.integer, .pairs = data.pointer };
+    if (data.kind == SF_DATA_TEXT_)
+        return (value){ TEXT, .text = data.pointer };
+    if (data.kind == SF_DATA_INT_)
+        return (value){ INTEGER, .integer = data.integer };
+    return (value){ TREE,
+                    .tree = data.kind == SF_DATA_BOOL_ ? json_boolean(data.integer) : json_null() };
+}
+
+static value among_pairs(value object, sf_span name)
+{
+    const sf_data *end = object.pairs + 2 * (size_t)object.number;
+    for (const sf_data *pair = object.pairs; name.size && pair < end; pair += 2) {
+        const char *key = pair->pointer;
+        if (*key == *name.data && pair[1].kind != SF_DATA_NULL_ &&
+            sf_span_equal(sf_span_of(key), name))
+            return of_data(pair[1]);
+    }
+    return missing;
+}
+
+static inline value member_of(const renderer *r, value parent, sf_span name)
+{
+    sf_data cell;
+    int64_t row;
+    if (parent.kind == TREE)
+        return of_tree(r, sf_json_member(parent.tree, name));
+    if (parent.kind == PAIRS)
+        return among_pairs(parent, name);
+    if (parent.kind == ROW && parent.table->read(parent.table->rows, parent.number, name, &cell))
+        return of_data(cell);
+    if (parent.kind == TABLE && sf_span_to_int(name, &row) && (uint64_t)row < parent.table->count)
+        return (value){ ROW, (uint32_t)row, .table = parent.table };
+    return missing;
+}
+
 /* Only the first part of a dotted name is looked for in outer scopes. */
-static const json_t *look_up(const scope *in, sf_span name)
+static value look_up(const renderer *r, const scope *in, const sf_node *node)
 {
-    bool itself = name.size == 1 && *name.data == '.';
-    sf_span first = sf_span_cut(&name, '.');
-    const json_t *value = NULL;
-    for (; in && !value; in = in->outer)
-        value = itself ? in->data : sf_json_member(in->data, first);
+    /* A partial's name is in the data if it starts with "*". */
+    size_t star = node->kind == SF_NODE_PARTIAL, size = node->first_size;
+    sf_span first = { node->text.data + star, size - star }, name = { 0 };
+    if (size < node->text.size)
+        name = (sf_span){ node->text.data + size + 1, node->text.size - size - 1 };
+    bool itself = name.data && !first.size && !name.size;
+    value found = missing;
+    for (; in && !found.kind; in = in->outer)
+        if (in->data.kind)
+            found = itself ? in->data : member_of(r, in->data, first);
     while (!itself && name.data)
-        value = sf_json_member(value, sf_span_cut(&name, '.'));
-    return value;
+        found = member_of(r, found, sf_span_cut(&name, '.'));
+    return found;
 }
 
-static bool is_truthy(const json_t *value)
+static bool is_truthy(value it)
 {
-    return json_is_object(value) || json_is_true(value) || json_array_size(value) ||
-           json_string_length(value) || json_number_value(value) != 0;
+    switch (it.kind) {
+    case TREE:
+        return json_is_object(it.tree) || json_is_true(it.tree) || json_array_size(it.tree) ||
+               json_string_length(it.tree) || json_number_value(it.tree) != 0;
+    case INTEGER:
+        return it.integer;
+    case TEXT:
+        return *it.text;
+    default:
+        return it.kind != MISSING;
+    }
 }
 
-static void write_text(sf_buffer *out, sf_span text, bool escape)
+static void write_escaped(sf_buffer *out, sf_span text)
 {
-    static const char *const entities[UCHAR_MAX + 1] = {
+    static const char *const entities[] = {
         ['"'] = "&quot;", ['&'] = "&amp;", ['\''] = "&#39;", ['<'] = "&lt;", ['>'] = "&gt;",
     };
-    size_t written = 0;
-    for (size_t i = 0; escape && i < text.size; i++) {
-        unsigned char c = (unsigned char)text.data[i];
-        if (entities[c]) {
-            sf_buffer_add(out, text.data + written, i - written);
-            sf_buffer_add_text(out, entities[c]);
-            written = i + 1;
-        }
+    while (text.size) {
+        size_t plain =
+            sf_span_count_in(text, (sf_byte_set){ 0, 0xff, { '"', '&', '\'', '<', '>' } });
+        sf_buffer_append(out, text.data, plain);
+        if (plain == text.size)
+            return;
+        sf_buffer_add_text(out, entities[(unsigned char)text.data[plain]]);
+        text = (sf_span){ text.data + plain + 1, text.size - plain - 1 };
     }
-    sf_buffer_add(out, text.data + written, text.size - written);
 }
 
-static void write_value(sf_buffer *out, const json_t *value, bool escape)
+static inline void write_text(sf_buffer *out, sf_span text, bool escape)
 {
-    if (json_is_string(value))
-        write_text(out, (sf_span){ json_string_value(value), json_string_length(value) }, escape);
-    else if (json_is_integer(value))
-        sf_json_write_integer(out, json_integer_value(value));
-    else if (json_is_real(value))
-        sf_buffer_add_real(out, json_real_value(value), DBL_DIG);
-    else if (json_is_boolean(value))
-        sf_buffer_add_text(out, json_is_true(value) ? "true" : "false");
+    if (escape)
+        write_escaped(out, text);
+    else
+        sf_buffer_append(out, text.data, text.size);
+}
+
+static void write_value(sf_buffer *out, value it, bool escape)
+{
+    const json_t *tree = it.kind == TREE ? it.tree : NULL;
+    if (it.kind == TEXT)
+        write_text(out, sf_span_of(it.text), escape);
+    else if (it.kind == INTEGER)
+        sf_json_write_integer(out, it.integer);
+    else if (json_is_string(tree))
+        write_text(out, (sf_span){ json_string_value(tree), json_string_length(tree) }, escape);
+    else if (json_is_integer(tree))
+        sf_json_write_integer(out, json_integer_value(tree));
+    else if (json_is_real(tree))
+        sf_buffer_add_real(out, json_real_value(tree), DBL_DIG);
+    else if (json_is_boolean(tree))
+        sf_buffer_add_text(out, json_is_true(tree) ? "true" : "false");
 }
 
 static void write_indent(sf_buffer *out, const scope *in)
@@ -101,7 +192,7 @@ static void write_lines(const renderer *r, const scope *in, const sf_node *node)
 
 static sf_status render(const renderer *r, const scope *in, const sf_node *nodes);
 
-static sf_status enter(const renderer *r, const scope *in, const sf_node *node, const json_t *data)
+static sf_status enter(const renderer *r, const scope *in, const sf_node *node, value data)
 {
     if (in->depth == SF_TEMPLATE_DEPTH)
         return sf_fail(r->error, SF_INVALID,
@@ -120,8 +211,9 @@ static sf_status enter(const renderer *r, const scope *in, const sf_node *node, 
     inner.indented = node->indent.data && (node->indent.size || in->indented);
     inner.template = node->target;
     if (!inner.template) {
-        const sf_span variable = { node->text.data + 1, node->text.size - 1 };
-        const char *name = json_string_value(look_up(in, variable));
+        const value it = look_up(r, in, node);
+        const char *name =
+            it.kind == TEXT ? it.text : json_string_value(it.kind == TREE ? it.tree : NULL);
         if (!name || !(inner.template = sf_template_find(r->templates, sf_span_of(name))))
             return sf_fail(r->error, SF_INVALID, "%s:%d: there is no template \"%.80s\"",
                            in->template->file->path, node->line, name ? name : "");
@@ -132,12 +224,15 @@ static sf_status enter(const renderer *r, const scope *in, const sf_node *node, 
 
 static sf_status render_section(const renderer *r, const scope *in, const sf_node *node)
 {
-    const json_t *value = look_up(in, node->text);
-    if (!json_is_array(value))
-        return is_truthy(value) ? enter(r, in, node, value) : SF_OK;
+    const value it = look_up(r, in, node);
+    if (it.kind != TABLE && !(it.kind == TREE && json_is_array(it.tree)))
+        return is_truthy(it) ? enter(r, in, node, it) : SF_OK;
+    size_t count = it.kind == TABLE ? it.table->count : json_array_size(it.tree);
     sf_status status = SF_OK;
-    for (size_t i = 0; status == SF_OK && i < json_array_size(value); i++)
-        status = enter(r, in, node, json_array_get(value, i));
+    for (size_t i = 0; status == SF_OK && i < count; i++)
+        status = enter(r, in, node,
+                       it.kind == TABLE ? (value){ ROW, (uint32_t)i, .table = it.table }
+                                        : of_tree(r, json_array_get(it.tree, i)));
     return status;
 }
 
@@ -152,16 +247,16 @@ static sf_status render(const renderer *r, const scope *in, const sf_node *nodes
             break;
         case SF_NODE_VALUE:
         case SF_NODE_RAW_VALUE:
-            write_value(r->out, look_up(in, node->text), r->html && node->kind == SF_NODE_VALUE);
+            write_value(r->out, look_up(r, in, node), r->html && node->kind == SF_NODE_VALUE);
             break;
         case SF_NODE_SECTION:
             status = render_section(r, in, node);
             break;
         case SF_NODE_INVERTED:
-            status = is_truthy(look_up(in, node->text)) ? SF_OK : enter(r, in, node, NULL);
+            status = is_truthy(look_up(r, in, node)) ? SF_OK : enter(r, in, node, missing);
             break;
         case SF_NODE_PARTIAL:
-            status = enter(r, in, node, NULL);
+            status = enter(r, in, node, missing);
             break;
         case SF_NODE_SENTENCE:
             status = render(r, in, node->versions[r->language]);
@@ -172,9 +267,10 @@ static sf_status render(const renderer *r, const scope *in, const sf_node *nodes
 }
 
 sf_status sf_templates_render(const sf_templates *templates, sf_buffer *out, const char *name,
-                              const char *language, const json_t *data, sf_error *error)
+                              const char *language, const json_t *data, const sf_page_parts *parts,
+                              sf_error *error)
 {
-    const sf_template *template = sf_template_find(templates, sf_span_of(name));
+    sf_template *template = sf_template_find(templates, sf_span_of(name));
     if (!template)
         return sf_fail(error, SF_NOT_FOUND, "There is no template \"%s\"", name);
     SF_TRY(sf_template_prepare(templates, template, error));
@@ -183,11 +279,22 @@ sf_status sf_templates_render(const sf_templates *templates, sf_buffer *out, con
     renderer r = { .templates = templates,
                    .out = out,
                    .html = !extension || strcmp(extension, ".txt") != 0,
+                   .tables = parts ? parts->tables : NULL,
                    .error = error };
     for (size_t i = 0; language && templates->languages[i]; i++)
         if (strcmp(templates->languages[i], language) == 0)
             r.language = i;
 
-    sf_status status = render(&r, &(scope){ .data = data, .template = template }, template->nodes);
+    /* The arena keeps, and at last wipes, all that a buffer outgrows. */
+    size_t start = out->size, room = template->room;
+    if (room)
+        sf_buffer_reserve(out, room);
+    const scope defaults = { .data = parts ? of_data(parts->defaults) : missing };
+    const scope top = { .outer = &defaults, .data = of_tree(&r, data), .template = template };
+    sf_status status = render(&r, &top, template->nodes);
+    size_t next = ((out->size - start) | 255) + 256;
+    next = next < MOST_ROOM ? next : MOST_ROOM;
+    if (next != room)
+        template->room = next;
     return sf_arena_failed(out->arena) ? sf_no_memory(error) : status;
 }

@@ -4,7 +4,7 @@
 
 #include "base/scope.h"
 #include "i18n/catalogue.h"
-#include <jansson.h>
+#include "json/json.h"
 #include <sf/file.h>
 
 /* How deep sections and partials may nest, together. */
@@ -26,8 +26,18 @@ const char *sf_static_query(sf_arena *arena, const sf_file *file);
 /* Whether the template's own file, without its partials, has this text. */
 bool sf_template_has_text(const sf_templates *templates, const char *name, const char *text);
 
-/* Values are escaped for HTML unless `name` ends in ".txt". sf_app_render states the errors. */
+/* What a page's template sees beside the tree of its data, at less cost than a tree. */
+typedef struct sf_page_parts {
+    const sf_data_table *tables; /* from sf_json_make_for_template */
+    sf_data defaults; /* an object of texts, booleans and such objects; a null is no member */
+} sf_page_parts;
+
+/*
+ * Values are escaped for HTML unless `name` ends in ".txt". `parts` may be NULL. sf_app_render
+ * states the errors.
+ */
 sf_status sf_templates_render(const sf_templates *templates, sf_buffer *out, const char *name,
-                              const char *language, const json_t *data, sf_error *error);
+                              const char *language, const json_t *data, const sf_page_parts *parts,
+                              sf_error *error);
 
 #endif

@@ -25,6 +25,7 @@ typedef struct sf_node {
     int line;
     bool starts_line;                 /* of text, which a partial's indentation then precedes */
     sf_span text;                     /* the text, the name or the English sentence */
+    size_t first_size;                /* of a name, up to its first dot */
     struct sf_node *children;         /* of a section */
     struct sf_node **versions;        /* of a sentence, one for each language */
     const struct sf_template *target; /* of a partial; NULL for {{>*name}} */
@@ -35,6 +36,7 @@ typedef struct sf_template {
     const sf_file *file;
     sf_span name;
     sf_node *nodes;
+    _Atomic size_t room;     /* for the next page, going by the last one */
     sf_arena *_Atomic arena; /* of the nodes; NULL until the template is first used */
 } sf_template;
 

@@ -37,6 +37,9 @@ static const char *const pages[] = {
     "<form method=post action=\"//own.example:81/\">",
     "<form method=post action=\" /\n\\other.example\">",
     "<form method=post action=\"&#x2F;&sol;other.example\">",
+    "<form method=post action=\"/&#47;other.example\">",
+    "<form method=post><INPUT Value=own NAME=M>",
+    "<SCRIPT><form method=post></script><form method=post>@",
     "<form method=post action=\"mailto:own.example\">",
     "<base href=\"//other.example\"><form method=post action=/a></form><form method=post>@",
 };

@@ -43,8 +43,8 @@ static const char *outcome(const example *e)
     sf_error error;
     sf_templates *templates =
         sf_templates_load(out.arena, (const sf_file *[]){ files, NULL }, shop(), &error);
-    bool done =
-        templates && sf_templates_render(templates, &out, name, e->language, data, &error) == SF_OK;
+    bool done = templates && sf_templates_render(templates, &out, name, e->language, data, NULL,
+                                                 &error) == SF_OK;
     json_decref(data);
     return done ? sf_buffer_text(&out) : scratch_printf("%s", error.message);
 }
@@ -199,9 +199,10 @@ static void a_later_table_replaces_a_template_wherever_it_is_used(void **state)
     sf_buffer out = { .arena = scratch_arena() };
     sf_templates *templates =
         sf_templates_load(out.arena, (const sf_file *[]){ first, second, NULL }, shop(), NULL);
-    assert_int_equal(sf_templates_render(templates, &out, "a", "en", NULL, NULL), SF_OK);
+    assert_int_equal(sf_templates_render(templates, &out, "a", "en", NULL, NULL, NULL), SF_OK);
     assert_string_equal(out.data, "[new]");
-    assert_int_equal(sf_templates_render(templates, &out, "c", "en", NULL, NULL), SF_NOT_FOUND);
+    assert_int_equal(sf_templates_render(templates, &out, "c", "en", NULL, NULL, NULL),
+                     SF_NOT_FOUND);
 }
 
 int main(void)

@@ -161,7 +161,7 @@ static sf_status settle(const sf_task *task, sf_error *error)
     int64_t cost;
     if (!read_amount(argument(task, 1), &cost))
         return sf_fail(error, SF_INVALID, "a cost is a number from 0 to 10^15");
-    if (!sf_ledger_settle(task, argument(task, 0), cost))
+    if (!sf_ledger_settle(task, NULL, argument(task, 0), cost))
         return sf_fail(error, SF_NOT_FOUND,
                        "there is no reservation \"%.80s\"; it may have been settled already",
                        argument(task, 0));

@@ -68,6 +68,7 @@ void sf_hold_settle_later(sf_quotas *quotas, sf_hold *hold, int64_t cost)
 }
 
 typedef struct bill {
+    const char *row;
     const char *id;
     int64_t cost;
 } bill;
@@ -75,14 +76,15 @@ typedef struct bill {
 static sf_status store_bill(const sf_task *task, void *data, sf_error *error)
 {
     const bill *owed = data;
-    sf_ledger_settle(task, owed->id, owed->cost);
+    sf_ledger_settle(task, owed->row, owed->id, owed->cost);
     return sf_db_status(task->db, error);
 }
 
-static sf_status try_to_settle(const sf_quotas *quotas, const sf_hold *hold, int64_t cost,
-                               sf_error *error)
+static sf_status try_to_settle(const sf_quotas *quotas, const sf_hold *hold, const char *row,
+                               int64_t cost, sf_error *error)
 {
-    return sf_app_run_task(quotas->app, SF_QUOTA_JOB, store_bill, &(bill){ hold->id, cost }, error);
+    return sf_app_run_task(quotas->app, SF_QUOTA_JOB, store_bill, &(bill){ row, hold->id, cost },
+                           error);
 }
 
 /* The log is what is left of the bill if the process dies before the database is back. */
@@ -96,10 +98,10 @@ static void log_unbilled(const sf_quotas *quotas, const sf_hold *hold, int64_t c
                    outlook, hold->id, cost, cause->message);
 }
 
-void sf_hold_settle(sf_quotas *quotas, sf_hold *hold, int64_t cost)
+void sf_hold_settle(sf_quotas *quotas, sf_hold *hold, const char *row, int64_t cost)
 {
     sf_error error;
-    if (try_to_settle(quotas, hold, cost, &error) == SF_OK) {
+    if (try_to_settle(quotas, hold, row, cost, &error) == SF_OK) {
         sf_hold_free(quotas, hold);
         return;
     }
@@ -131,7 +133,7 @@ static sf_status settle_owed(const sf_task *task, sf_quotas *quotas, sf_error *e
     sf_status status = SF_OK;
     for (size_t i = 0; i < list.size / sizeof(sf_hold *) && status != SF_UNAVAILABLE; i++) {
         sf_error cause;
-        if (try_to_settle(quotas, owed[i], owed[i]->cost, &cause) == SF_OK)
+        if (try_to_settle(quotas, owed[i], NULL, owed[i]->cost, &cause) == SF_OK)
             sf_hold_free(quotas, owed[i]);
         else
             status = sf_fail(error, cause.status, "%s", cause.message);
@@ -143,6 +145,11 @@ static sf_status settle_owed(const sf_task *task, sf_quotas *quotas, sf_error *e
 static bool has_passed(int64_t ms, int64_t since, int64_t now)
 {
     return now - since >= ms || now < since;
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return strcmp(((const sf_hold *)a)->id, ((const sf_hold *)b)->id);
 }
 
 /* Most work ends within a third of the lease, and so costs no write here unless it is a stream. */
@@ -158,8 +165,10 @@ static void renew(const sf_task *task, sf_quotas *quotas)
     }
     pthread_mutex_unlock(&quotas->lock);
 
-    const sf_hold *due = (void *)copies.data;
+    sf_hold *due = (void *)copies.data;
     size_t count = copies.size / sizeof *due;
+    if (count) /* in the order of a batch, or the two could deadlock */
+        qsort(due, count, sizeof *due, by_id);
     for (size_t i = 0; i < count; i++) {
         if (i % RENEWALS_AT_ONCE == 0)
             sf_db_begin(task->db);
@@ -254,7 +263,7 @@ void sf_holds_stop(sf_quotas *quotas)
     for (sf_hold *hold = quotas->holds, *next; hold; hold = next) {
         next = hold->next;
         if (error.status == SF_UNAVAILABLE ||
-            try_to_settle(quotas, hold, hold->cost, &error) != SF_OK)
+            try_to_settle(quotas, hold, NULL, hold->cost, &error) != SF_OK)
             log_unbilled(quotas, hold, hold->cost, "before the app stopped", &error);
         sf_hold_free(quotas, hold);
     }

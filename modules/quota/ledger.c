@@ -167,54 +167,6 @@ sf_status sf_quota_override_clear(const sf_task *task, const sf_quota *quota, co
     return sf_db_status(task->db, error);
 }
 
-/* Returns whether it opened a transaction, which it does unless the caller has one. */
-static bool join_or_begin(sf_db *db)
-{
-    if (sf_db_in_transaction(db))
-        return false;
-    sf_db_begin(db);
-    return true;
-}
-
-/* Returns whether the work is `done` and sound. */
-static bool end_own(sf_db *db, bool own, bool done)
-{
-    if (own && done)
-        sf_db_commit(db);
-    else if (own)
-        sf_db_rollback(db);
-    return done && sf_db_status(db, NULL) == SF_OK;
-}
-
-bool sf_ledger_reserve(const sf_task *task, const sf_quota_ask *ask, const char *id,
-                       sf_quota_usage *usage)
-{
-    const sf_quota *quota = ask->kind->quota;
-    const sf_period period = sf_period_at(ask->kind->calendar, sf_app_now(task->app));
-
-    /* This first look takes no lock, so a client that is refused holds up no writer. */
-    *usage = read_usage(task, quota, ask->key, &period, false);
-    if (ask->enforced && !sf_quota_fits(ask->estimate, usage->remaining))
-        return false;
-
-    /* As in sf_quota_fits, even work that is estimated at nothing needs something to be left. */
-    int64_t most_taken = ask->enforced && usage->limit != SF_QUOTA_UNLIMITED
-                             ? usage->limit - (ask->estimate ? ask->estimate : 1)
-                             : INT64_MAX;
-    bool own = join_or_begin(task->db);
-    sf_db_query(task->db, SQL_LOCK_USAGE, quota->name, period.name, ask->key, usage->limit);
-    int64_t now = sf_app_now(task->app);
-    bool fits =
-        sf_rows_changed(sf_db_query(task->db, SQL_RESERVE, quota->name, period.name, ask->key, now,
-                                    id, ask->estimate < SF_QUOTA_MAX ? ask->estimate : SF_QUOTA_MAX,
-                                    now + sf_quotas_of(task->app)->lease_ms, most_taken));
-    if (!fits) {
-        read_standing(task, quota, usage);
-        set_limit(usage, usage->limit);
-    }
-    return end_own(task->db, own, fits);
-}
-
 /* A row of sf_quota_thresholds. */
 typedef struct threshold {
     const sf_quota_kind *kind;
@@ -322,12 +274,99 @@ static void bill(const sf_task *task, const sf_rows *reservation, int64_t cost)
                         cost);
 }
 
-bool sf_ledger_settle(const sf_task *task, const char *id, int64_t cost)
+/* Ends the reservations among the changes, and bills their sum. */
+static void store_settles(const sf_task *task, sf_change *const *changes)
 {
-    bool own = join_or_begin(task->db);
-    const sf_rows *ended = sf_db_query(task->db, SQL_END_RESERVATION, id);
-    bill(task, ended, cost - sf_rows_int(ended, 0, "billed"));
-    return end_own(task->db, own, sf_rows_count(ended) > 0);
+    const sf_rows *any = NULL;
+    int64_t sum = 0;
+    for (sf_change *change; (change = *changes); changes++) {
+        if (change->ask)
+            continue;
+        const sf_rows *ended = sf_db_query(task->db, SQL_END_RESERVATION, change->id);
+        change->made = sf_rows_count(ended) > 0;
+        if (change->made) {
+            any = ended;
+            sum += change->cost - sf_rows_int(ended, 0, "billed");
+        }
+    }
+    if (any)
+        bill(task, any, sum);
+}
+
+/* Stores each new reservation that fits beside those before it. */
+static void store_reserves(const sf_task *task, sf_change *const *changes)
+{
+    int64_t stored_limit = -1;
+    for (sf_change *change; (change = *changes); changes++) {
+        const sf_quota_ask *ask = change->ask;
+        if (!ask)
+            continue;
+        const sf_quota *quota = ask->kind->quota;
+        sf_quota_usage *usage = change->usage;
+        if (usage->limit != stored_limit)
+            sf_db_query(task->db, SQL_LOCK_USAGE, quota->name, usage->period, ask->key,
+                        usage->limit);
+        stored_limit = usage->limit;
+
+        /* As in sf_quota_fits, even work that is estimated at nothing needs something left. */
+        int64_t most_taken = ask->enforced && usage->limit != SF_QUOTA_UNLIMITED
+                                 ? usage->limit - (ask->estimate ? ask->estimate : 1)
+                                 : INT64_MAX;
+        int64_t now = sf_app_now(task->app);
+        change->made = sf_rows_changed(
+            sf_db_query(task->db, SQL_RESERVE, quota->name, usage->period, ask->key, now,
+                        change->id, ask->estimate < SF_QUOTA_MAX ? ask->estimate : SF_QUOTA_MAX,
+                        now + sf_quotas_of(task->app)->lease_ms, most_taken));
+        if (!change->made) {
+            read_standing(task, quota, usage);
+            set_limit(usage, usage->limit);
+        }
+    }
+}
+
+/* Settles come first, since every writer locks reservations before their row of usage. */
+static sf_status store(const sf_task *task, void *changes, sf_error *error)
+{
+    bool own = !sf_db_in_transaction(task->db), any = false;
+    if (own)
+        sf_db_begin(task->db);
+    store_settles(task, changes);
+    store_reserves(task, changes);
+    for (sf_change *const *each = changes; *each; each++)
+        any |= (*each)->made;
+    if (own && any)
+        sf_db_commit(task->db);
+    else if (own)
+        sf_db_rollback(task->db);
+    return sf_db_status(task->db, error);
+}
+
+/* A task that has failed changes nothing, even through another's handle. */
+static bool make(const sf_task *task, sf_change *change)
+{
+    if (sf_db_status(task->db, NULL) == SF_OK)
+        sf_batch_join(sf_quotas_of(task->app), task, change, store);
+    return change->made && sf_db_status(task->db, NULL) == SF_OK;
+}
+
+bool sf_ledger_reserve(const sf_task *task, const sf_quota_ask *ask, const char *id,
+                       sf_quota_usage *usage, const char **row)
+{
+    const sf_quota *quota = ask->kind->quota;
+    const sf_period period = sf_period_at(ask->kind->calendar, sf_app_now(task->app));
+
+    /* This first look takes no lock, so a client that is refused holds up no writer. */
+    *usage = read_usage(task, quota, ask->key, &period, false);
+    if (ask->enforced && !sf_quota_fits(ask->estimate, usage->remaining))
+        return false;
+    if (ask->shares_commit)
+        *row = sf_arena_printf(task->arena, "%s %s %s", quota->name, period.name, ask->key);
+    return make(task, &(sf_change){ .row = *row, .id = id, .ask = ask, .usage = usage });
+}
+
+bool sf_ledger_settle(const sf_task *task, const char *row, const char *id, int64_t cost)
+{
+    return make(task, &(sf_change){ .row = row, .id = id, .cost = cost });
 }
 
 void sf_ledger_bill_expired(const sf_task *task)

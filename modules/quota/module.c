@@ -2,6 +2,7 @@
 #include "state.h"
 
 #include <string.h>
+#include <strings.h>
 #include <time.h>
 
 extern const sf_file sf_quota_files[];
@@ -70,14 +71,15 @@ static sf_status configure(sf_app *app, void *state, sf_error *error)
     *quotas = (sf_quotas){
         .app = app,
         .lease_ms = sf_setting_duration(settings, "SF_QUOTA_LEASE", 30000, 3000),
+        .batches =
+            strncasecmp(sf_setting_text(settings, "SF_DATABASE_URL", ""), "postgres", 8) == 0,
+        .patience_ms = 250,
         .refuses_nobody = sf_setting_bool(settings, "SF_INTEGRATION_TEST", false),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&quotas->stopped_changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    pthread_condattr_init(&quotas->monotonic);
+    pthread_condattr_setclock(&quotas->monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&quotas->stopped_changed, &quotas->monotonic);
 
     sf_status status = SF_OK;
     for (const sf_module *const *module = sf_app_modules(app); *module; module++)

@@ -14,11 +14,14 @@ WHERE sf_quota_usage.allowance <> excluded.allowance
 
 -- name: reserve
 -- It adds no row if more than $8 is used or reserved, as `standing` counts at the time $4.
+-- The row may be there already, if the answer to a batch's commit was lost.
 INSERT INTO sf_quota_reservations (id, quota, period, key, amount, expires_at)
 SELECT $5, quota, period, key, $6, $7 FROM sf_quota_usage
-WHERE quota = $1 AND period = $2 AND key = $3 AND used + (
+WHERE quota = $1 AND period = $2 AND key = $3 AND (used + (
     SELECT coalesce(sum(amount), 0) FROM sf_quota_reservations
     WHERE quota = $1 AND period = $2 AND key = $3 AND (expires_at > $4 OR served > billed)) <= $8
+    OR EXISTS (SELECT 1 FROM sf_quota_reservations WHERE id = $5))
+ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at
 
 -- name: renew
 UPDATE sf_quota_reservations SET expires_at = $2, served = $3 WHERE id = $1

@@ -6,6 +6,7 @@
 struct sf_reservation {
     sf_quotas *quotas;
     char id[SF_RESERVATION_ID_SIZE];
+    const char *row;
     sf_hold *hold; /* NULL once it is settled */
 
     /* Whether it is known to have been in the database, since a transaction may undo it. */
@@ -63,7 +64,7 @@ sf_reservation *sf_reservation_make(const sf_task *task, const sf_quota_ask *ask
         sf_arena_defer(task->arena, drop_hold, NULL); /* marks the arena as failed */
         return NULL;
     }
-    if (!sf_ledger_reserve(task, ask, reservation->id, usage)) {
+    if (!sf_ledger_reserve(task, ask, reservation->id, usage, &reservation->row)) {
         drop_hold(reservation);
         return NULL;
     }
@@ -80,7 +81,7 @@ void sf_reservation_close(sf_reservation *reservation, int64_t cost)
 {
     sf_hold *hold = reservation->hold;
     reservation->hold = NULL;
-    sf_hold_settle(reservation->quotas, hold, cost);
+    sf_hold_settle(reservation->quotas, hold, reservation->row, cost);
 }
 
 sf_reservation *sf_quota_reserve(const sf_task *task, const sf_quota *quota, const char *key,
@@ -89,7 +90,8 @@ sf_reservation *sf_quota_reserve(const sf_task *task, const sf_quota *quota, con
     const sf_quota_kind *kind = sf_quota_expect(task, quota, key);
     if (!kind)
         return NULL;
-    const sf_quota_ask ask = { kind, key, estimate, !sf_quotas_of(task->app)->refuses_nobody };
+    const sf_quota_ask ask = { kind, key, estimate,
+                               .enforced = !sf_quotas_of(task->app)->refuses_nobody };
     return sf_reservation_make(task, &ask, &(sf_quota_usage){ 0 });
 }
 
@@ -100,7 +102,7 @@ sf_status sf_quota_settle(const sf_task *task, sf_reservation *reservation, int6
         if (sf_db_status(task->db, NULL) == SF_OK)
             sf_mistake(task->arena, "sf_quota_settle was called for work that was refused");
     } else if (sf_quota_expect_cost(task->arena, cost) && reservation->hold) {
-        reservation->stored |= sf_ledger_settle(task, reservation->id, cost);
+        reservation->stored |= sf_ledger_settle(task, NULL, reservation->id, cost);
         if (!reservation->stored && sf_db_status(task->db, NULL) == SF_OK)
             sf_mistake(task->arena, "a quota's reservation was rolled back before it was settled");
         sf_db_after_commit(task->db, drop_hold, reservation);

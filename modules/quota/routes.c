@@ -93,6 +93,7 @@ static sf_meter_refusal reserve(sf_request *req, const sf_route *route)
         .key = declared->key ? declared->key(req) : sf_request_user(req)->id,
         .estimate = declared->reserve ? declared->reserve(req) : price,
         .enforced = !sf_quotas_of(task.app)->refuses_nobody && !sf_gate_is_exempt(req, false),
+        .shares_commit = sf_quotas_of(task.app)->batches,
     };
     if (sf_db_in_transaction(task.db))
         sf_mistake(task.arena, "a transaction was left open before the route's quota");

@@ -20,14 +20,26 @@ typedef struct sf_quota_kind {
 /* A reservation that this process answers for. */
 typedef struct sf_hold sf_hold;
 
+/* A thread whose change waits to be stored. */
+typedef struct sf_waiter {
+    struct sf_waiter *next;
+    struct sf_change *change;
+    pthread_cond_t called;
+    enum { SF_WAITER_QUEUED, SF_WAITER_TAKEN, SF_WAITER_STORED, SF_WAITER_ALONE } state;
+} sf_waiter;
+
 typedef struct sf_quotas {
     sf_app *app;
     sf_quota_kind *kinds;
     int64_t lease_ms;
+    int64_t patience_ms; /* a longer wait for a batch is left to the database, which can give up */
     bool refuses_nobody; /* under SF_INTEGRATION_TEST */
+    bool batches;        /* not on SQLite, whose writers share their commits anyway */
+    pthread_condattr_t monotonic;
 
     pthread_mutex_t lock; /* guards the rest */
     sf_hold *holds;
+    sf_waiter *waiters;
     int64_t tidied_at;
 
     /* A command runs no jobs, so its first reservation starts a thread in their place. */
@@ -66,20 +78,51 @@ typedef struct sf_quota_ask {
     const char *key;
     int64_t estimate;
     bool enforced;
+
+    /* For a route. A handler's own changes stay on its handle, whose commits `once` relies on. */
+    bool shares_commit;
 } sf_quota_ask;
 
-/* Stores a reservation under `id` if it fits, and says whether it did. `usage` is from before. */
+/*
+ * Stores a reservation under `id` if it fits, and says whether it did. `usage` is from before. If
+ * it shares a commit, `row` gets a name for its row of usage.
+ */
 bool sf_ledger_reserve(const sf_task *task, const sf_quota_ask *ask, const char *id,
-                       sf_quota_usage *usage);
+                       sf_quota_usage *usage, const char **row);
 
-/* Ends the reservation and bills `cost`. Returns false if there is none such, or on failure. */
-bool sf_ledger_settle(const sf_task *task, const char *id, int64_t cost);
+/*
+ * Ends the reservation and bills `cost`. Returns false if there is none such, or on failure.
+ * Without its `row`, which may be NULL, it shares no commit.
+ */
+bool sf_ledger_settle(const sf_task *task, const char *row, const char *id, int64_t cost);
 
 /* Bills what the streams of expired reservations had served. A late settle bills the rest. */
 void sf_ledger_bill_expired(const sf_task *task);
 
 /* Calls the hooks of thresholds that have been reached. A failure is logged and tried later. */
 void sf_ledger_call_hooks(const sf_quotas *quotas);
+
+/* batch.c: lets the changes to one row of usage share a transaction. */
+
+/* A reservation to store, or without `ask` one to settle. */
+typedef struct sf_change {
+    const char *row; /* NULL to store it alone, as inside a transaction */
+    const char *id;
+    const sf_quota_ask *ask;
+    sf_quota_usage *usage;
+    int64_t cost;
+    bool made;
+} sf_change;
+
+/* Stores `changes`, an array of pointers that is in the order of their ids and ends in NULL. */
+typedef sf_status sf_batch_store(const sf_task *task, void *changes, sf_error *error);
+
+/*
+ * Returns once the change has been through `store`, perhaps with others and on another thread. If
+ * that fails, it goes through alone on the task's handle.
+ */
+void sf_batch_join(sf_quotas *quotas, const sf_task *task, sf_change *change,
+                   sf_batch_store *store);
 
 /* holds.c: keeps reservations alive, and stores what could not be stored at once. */
 
@@ -96,7 +139,7 @@ void sf_hold_note_served(sf_quotas *quotas, sf_hold *hold, int64_t served);
 void sf_hold_settle_later(sf_quotas *quotas, sf_hold *hold, int64_t cost);
 
 /* Settles through a handle of its own, or else later. The caller gives up the hold. */
-void sf_hold_settle(sf_quotas *quotas, sf_hold *hold, int64_t cost);
+void sf_hold_settle(sf_quotas *quotas, sf_hold *hold, const char *row, int64_t cost);
 
 /* The periodic job. */
 sf_status sf_holds_keep(const sf_task *task, sf_error *error);

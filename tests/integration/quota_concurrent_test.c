@@ -1,5 +1,5 @@
 /* Real processes that share a quota. Given arguments, this program is the app that they run. */
-/* test: tsan on-events:no-tsan on-postgresql */
+/* test: tsan on-events:no-tsan on-postgresql on-pgbouncer:no-sanitizer */
 #include "support/postgresql.h"
 #include "support/support.h"
 

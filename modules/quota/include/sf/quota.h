@@ -26,8 +26,9 @@
  * when it opens. A process renews its reservations while their work runs. One that was stalled past
  * SF_QUOTA_LEASE can still settle, so usage may then pass the limit.
  *
- * A request costs two commits and a refusal none. The reservations of one key take turns, so its
- * rate is bound by how fast the database commits.
+ * A request waits for two commits, and a refusal needs none. The requests of one key take turns on
+ * its row, in all processes. Those that wait together in one process share a commit, if the quota
+ * is their route's.
  *
  * RATE_LIMIT_ENABLED and the allowlist do not affect quotas. Under SF_INTEGRATION_TEST, and for a
  * request that a test switch exempts, they count and refuse nobody. In the test kit,

@@ -9,6 +9,8 @@
 #include "db/sqlite_vfs.h"
 #include "sqlite_driver.sql.h"
 
+#include <stdatomic.h>
+
 /*
  * In microseconds from a group's start for each millisecond of SF_DATABASE_TIMEOUT. By default it
  * takes members for 10 ms, and the one that is still at work after 50 ms is split off.
@@ -31,6 +33,7 @@ struct sf_db_member {
 
 struct sf_db_group {
     sf_db_pool *writer;
+    atomic_int coming;      /* members that have asked for the writer, and are not running yet */
     pthread_mutex_t lock;   /* guards all below, and the connection while any member waits */
     pthread_cond_t watch;   /* for the first member */
     pthread_cond_t settled; /* for the others */
@@ -226,10 +229,13 @@ sf_db_member *sf_db_group_begin(sf_db_group *group, sf_arena *owner, sf_error *e
 {
     sf_arena *arena = sf_arena_new();
     sf_db_member *member = arena ? sf_arena_alloc(arena, sizeof *member) : NULL;
+    group->coming++;
     sf_db_link *link = member ? sf_db_pool_take(group->writer, error) : NULL;
     if (!member)
         sf_no_memory(error);
-    if (link) {
+    if (!link) {
+        group->coming--;
+    } else {
         member->group = group;
         member->redo.arena = arena;
         sf_arena_charge_to(arena, sf_arena_charge(owner)->budget, sf_arena_charge(owner)->client);
@@ -239,6 +245,7 @@ sf_db_member *sf_db_group_begin(sf_db_group *group, sf_arena *owner, sf_error *e
             store(group);
         bool joined = group->first;
         group->running = joined ? member : NULL;
+        group->coming--;
         unlock(group, NULL);
         if (joined || begin(group, error) == SF_OK)
             return member;
@@ -340,7 +347,7 @@ static bool finish(sf_db_member *member, bool commit)
 /* The threads of the group before this one are about to go on, and may well bring more. */
 static bool expects_more(const sf_db_group *group)
 {
-    return group->waking || sf_db_pool_is_wanted(group->writer);
+    return group->waking || group->coming;
 }
 
 /* The first member commits if nobody else comes to do it, or the running one is away for long. */

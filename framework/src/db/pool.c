@@ -4,7 +4,6 @@
 #include "base/waiting.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <time.h>
 
 /* After a refusal, how long the pool makes do with the connections that it has. */
@@ -24,7 +23,6 @@ struct sf_db_pool {
     int64_t grow_from;  /* in microseconds */
     sf_error refusal;   /* why the latest new connection failed, if it did */
     int64_t stalls_at;  /* in microseconds; 0 if nobody has waited since a link came back */
-    atomic_int takers;  /* those inside await_link */
     bool passed;        /* the link came back last in a transaction, whose members may use it */
     size_t size;
     sf_db_link links[];
@@ -133,9 +131,7 @@ sf_db_link *sf_db_pool_take(sf_db_pool *pool, sf_error *error)
     sf_error cause;
     for (bool others = true; others;) {
         pthread_mutex_lock(&pool->lock);
-        pool->takers++;
         sf_db_link *link = await_link(pool, deadline);
-        pool->takers--;
         if (!link && sf_clock_microseconds() < deadline)
             sf_fail(&cause, SF_UNAVAILABLE,
                     "the database is not answering, and most workers (SF_THREADS) are taken");
@@ -184,11 +180,6 @@ void sf_db_pool_give(sf_db_link *link)
 void sf_db_pool_pass(sf_db_link *link)
 {
     put_back(link, true);
-}
-
-bool sf_db_pool_is_wanted(const sf_db_pool *pool)
-{
-    return pool->takers > 0;
 }
 
 bool sf_db_pool_close_unused(sf_db_pool *pool, int rounds)

@@ -29,9 +29,6 @@ void sf_db_pool_give(sf_db_link *link);
 /* Returns it with its transaction open, for the next who takes it. */
 void sf_db_pool_pass(sf_db_link *link);
 
-/* Whether anybody waits for a link. */
-bool sf_db_pool_is_wanted(const sf_db_pool *pool);
-
 /*
  * Closes the links that have been idle since the call `rounds` calls ago, but for the one that was
  * used last. Returns whether there were any.

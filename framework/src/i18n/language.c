@@ -81,7 +81,9 @@ static void take_part(sf_span *tag, size_t least, size_t most, char *part)
 
 static int compare_tags(const void *a, const void *b)
 {
-    int first = *(const unsigned char *)a - *(const unsigned char *)b; /* spares most calls */
+    const tag_parts *left = a, *right = b;
+    int first =
+        (unsigned char)*left->language - (unsigned char)*right->language; /* spares most calls */
     return first ? first : memcmp(a, b, sizeof(tag_parts));
 }
 

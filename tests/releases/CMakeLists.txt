@@ -3,9 +3,6 @@
 # For a new kind of stored data, add a step to make.c, and a check that starts at that release.
 add_library(release-support STATIC app.c keys.c)
 target_link_libraries(release-support PUBLIC test-support)
-foreach(feature FETCH IMPORT OIDC PASSKEYS)
-  target_compile_definitions(release-support PUBLIC BUILT_${feature}=$<BOOL:${SF_WITH_${feature}}>)
-endforeach()
 
 add_executable(release-command command.c)
 add_executable(make-fixtures make.c save.c)

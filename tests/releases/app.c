@@ -85,7 +85,7 @@ void use_data(const char *folder, const char *url, const char *const *more)
                  "SF_SECRET=the secret of every host");
     const char *const *provider = SF_NAMES(
         ("SF_OIDC_ID_ISSUER=" ISSUER), "SF_OIDC_ID_CLIENT_ID=app", "SF_OIDC_ID_CLIENT_SECRET=hush");
-    settings = scratch_join(scratch_join(more, own), BUILT_OIDC ? provider : NULL);
+    settings = scratch_join(scratch_join(more, own), SF_BUILT_OIDC ? provider : NULL);
 }
 
 void start_at(int64_t now)
@@ -94,7 +94,7 @@ void start_at(int64_t now)
     delivered = announced = "";
     const sf_app_options options = options_at(now);
     app = sf_test_new(&options, settings);
-    if (BUILT_FETCH)
+    if (SF_BUILT_FETCH)
         sf_test_answer(app, WEBHOOK, &(sf_fetch_response){ .status = 0 });
 }
 

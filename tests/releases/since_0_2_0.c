@@ -113,7 +113,7 @@ static void blocks_hold_for_their_hour_and_refusals_are_remembered(void **state)
 
 static void a_job_that_failed_is_tried_again(void **state)
 {
-    if (!BUILT_FETCH)
+    if (!SF_BUILT_FETCH)
         skip();
     open_release(state);
     sf_test_answer(app, WEBHOOK, &(sf_fetch_response){ .status = 204 });
@@ -127,7 +127,7 @@ static void a_job_that_failed_is_tried_again(void **state)
 
 static void a_passkey_signs_in_and_its_counter_is_kept(void **state)
 {
-    if (!BUILT_PASSKEYS)
+    if (!SF_BUILT_PASSKEYS)
         skip();
     open_release(state);
     const test_passkey bobs = { held("privateKey"), held("bobPasskey"), held("bobHandle") };
@@ -139,7 +139,7 @@ static void a_passkey_signs_in_and_its_counter_is_kept(void **state)
 
 static void an_identity_leads_to_its_account(void **state)
 {
-    if (!BUILT_OIDC)
+    if (!SF_BUILT_OIDC)
         skip();
     open_release(state);
     sf_test_client *eve = sign_in_at_provider(held("privateKey"), "other@example.com");
@@ -148,7 +148,7 @@ static void an_identity_leads_to_its_account(void **state)
 
 static void an_imported_hash_still_takes_its_password(void **state)
 {
-    if (!BUILT_IMPORT)
+    if (!SF_BUILT_IMPORT)
         skip();
     open_release(state);
     const char *query = "SELECT user_id AS it FROM auth_credentials WHERE secret LIKE 'imported:%'";

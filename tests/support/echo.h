@@ -64,7 +64,7 @@ static inline void echo_run(sf_exchange *exchange)
     else if (strcmp(in->path, "/out-of-memory") == 0)
         sf_arena_fail(arena);
     else if (strcmp(in->path, "/huge") == 0 && sf_buffer_reserve(&body, HUGE_RESPONSE))
-        body.size = HUGE_RESPONSE;
+        memset(body.data, 0, (body.size = HUGE_RESPONSE) + 1);
     else if (strcmp(in->path, "/unread") != 0)
         status = echo_read(in, &body);
 

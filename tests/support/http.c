@@ -112,6 +112,7 @@ static bool read_exactly(int socket, sf_buffer *text, size_t size)
         count = recv(socket, sf_buffer_reserve(text, size), size, 0);
         if (count <= 0)
             return false;
+        text->data[text->size + (size_t)count] = '\0';
     }
     return true;
 }

@@ -374,7 +374,7 @@ static void each_route_that_reads_declares_what_it_gives(void **state)
             assert_members(path, reply->json, (*flow)->results);
             read++;
         }
-    assert_true(read >= 10);
+    assert_true(read >= 9 + 2 * SF_BUILT_OIDC + SF_BUILT_PASSKEYS);
 }
 
 int main(void)

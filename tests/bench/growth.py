@@ -39,6 +39,7 @@ def request_cost(path: str, body: str | None, headers: dict[str, str]) -> tuple[
 
 
 def blocklist_cost(lines: int) -> tuple[float, float]:
+    """Start-up frees most of a megabyte, in which a list of 100,000 lines would partly hide."""
     path = folder() / "list"
     path.write_text("".join(f"password-{i}\n" for i in range(lines)))
     app = App(SF_PASSWORD_BLOCKLIST=path)
@@ -60,7 +61,7 @@ def compare(name: str, size: int, cost: object) -> None:
 table("Input", "Size", "ms", "ms at 10 times", "Added MB", "MB at 10 times")
 for name, (size, make) in REQUESTS.items():
     compare(name, size, lambda n: request_cost(*make(n)))
-compare("Blocklist lines, at start-up", 100_000, blocklist_cost)
+compare("Blocklist lines, at start-up", 300_000, blocklist_cost)
 compare("Key length, for 10,000 keys", 1000, key_cost)
 
 table("Distinct keys", "Keys held", "Added MB")
